@@ -1,0 +1,1 @@
+"""Local-first, verbatim memory for coding agents."""

@@ -1,0 +1,1 @@
+"""The store and everything derived from it. A plain library that knows no queue."""

@@ -1,0 +1,1 @@
+"""The single writer: it drains the queue, answers the socket and runs upkeep."""
