@@ -1,0 +1,184 @@
+"""Replace secrets and `<private>` passages with `[masked:<kind>]` before text goes anywhere."""
+
+from __future__ import annotations
+
+from stillroom_events.secret_patterns import (
+    CONTEXTS,
+    PASSWORD,
+    SHORTEST_TOKEN,
+    TOKENS,
+    compiled,
+    is_secret,
+    kind_of,
+    secrecy,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from stillroom_events.secret_patterns import SecretPattern, Span
+
+_MAX_PASSES = 8
+_COLOUR = r"(\x1b\[[0-9;]{0,40}[mK])"
+_TOKEN_BYTES = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
+_TOKEN_SHAPE = bytes(ord("x") if byte in _TOKEN_BYTES else ord(" ") for byte in range(256))
+_LONG_WORD = b"x" * SHORTEST_TOKEN
+_TOKEN_TRIGGERS = tuple((trigger, pattern) for pattern in TOKENS for trigger in pattern.triggers)
+_CONTEXT_TRIGGERS = tuple((trigger, pattern) for pattern in CONTEXTS for trigger in pattern.triggers)
+_HEADERS = ("authorization", "proxy-authorization", "cookie", "set-cookie")
+
+
+def mask(text: str) -> str:
+    """Return the text with each secret replaced by a marker. Masking the result changes nothing."""
+    # A marker can bring a name and a value within reach of each other, so repeat until nothing is found.
+    for _ in range(_MAX_PASSES):
+        spans = _find_through_colours(text) if "\x1b" in text else _find(text)
+        if not spans:
+            return text
+        text = _replace(text, spans)
+    # Only crafted text gets here. Giving it up keeps the time linear and lets nothing through.
+    return "[masked:secret]"
+
+
+def mask_fields(value: Any) -> Any:
+    """Mask every string in a JSON-like value, reading each key as the name of what it holds."""
+    return _mask_field("", value)
+
+
+def _mask_field(name: str, value: object) -> object:
+    if isinstance(value, str):
+        return _mask_named(name, value)
+    if isinstance(value, dict):
+        fields: dict[object, object] = {}
+        for key, item in value.items():
+            label = value.get("name", value.get("key", name)) if key == "value" else key
+            safe_key = mask(key) if isinstance(key, str) else key
+            while safe_key in fields:  # Two secrets used as keys must not collapse into one entry.
+                safe_key = f"{safe_key} {len(fields)}"
+            fields[safe_key] = _mask_field(label if isinstance(label, str) else "", item)
+        return fields
+    if isinstance(value, list | tuple):
+        items, label = [], name
+        for item in value:
+            items.append(_mask_field(label, item))
+            is_flag = isinstance(item, str) and item.startswith("--") and "=" not in item
+            label = item if is_flag and not label.startswith("--") else name
+        return tuple(items) if isinstance(value, tuple) else items
+    if type(value) is int and value > 999 and secrecy(name) == PASSWORD:
+        return "[masked:password]"
+    return value
+
+
+def _mask_named(name: str, value: str) -> str:
+    if name.lower() in _HEADERS:
+        header = name + ": "
+        return mask(header + value).removeprefix(header)
+    masked = mask(value)
+    strength = secrecy(name)
+    if strength and not masked.startswith("[masked:") and is_secret(name, strength, masked):
+        return f"[masked:{kind_of(strength)}]"
+    return masked
+
+
+def _find(text: str) -> list[Span]:
+    if len(text) < 6:
+        return []
+    if "\0" in text:
+        text = text.replace("\0", "\n")
+    # One byte a character keeps offsets true, which `str.lower` alone does not.
+    narrow = text.encode("ascii", "replace")
+    lowered = narrow.lower().decode("ascii")
+    spans = _private_passages(text, lowered) if "<private>" in lowered else []
+    if long_words := _long_words(narrow):
+        for trigger, pattern in _TOKEN_TRIGGERS:
+            if trigger in long_words:
+                spans += _scan(pattern, trigger, text, text, word_start=True)
+    for trigger, pattern in _CONTEXT_TRIGGERS:
+        if trigger in lowered:
+            spans += _scan(pattern, trigger, text, lowered, word_start=False)
+    return spans
+
+
+def _long_words(narrow: bytes) -> str:
+    """The few words long enough to be a token: searching only these spares the text sixty scans."""
+    shape = narrow.translate(_TOKEN_SHAPE) + b" "
+    words = []
+    end = 0
+    while (start := shape.find(_LONG_WORD, end)) >= 0:
+        end = shape.find(b" ", start)
+        words.append(narrow[start:end])
+    return b" ".join(words).decode("ascii")
+
+
+def _scan(pattern: SecretPattern, trigger: str, text: str, view: str, *, word_start: bool) -> list[Span]:
+    spans = []
+    resume = 0
+    while (start := view.find(trigger, resume)) >= 0:
+        resume = start + 1
+        if word_start and not _starts_word(view, start):
+            continue
+        if match := compiled(pattern.regex).match(view, start):
+            resume = match.end()
+            if span := pattern.judge(text, match, pattern.kind):
+                spans.append(span)
+                resume = max(resume, span[1])
+    return spans
+
+
+def _starts_word(text: str, start: int) -> bool:
+    previous = text[start - 1 : start]
+    if not (previous.isascii() and previous.isalnum()):
+        return True
+    # An escape such as `\n` or `%3D` ends in a letter, yet separates words.
+    return text[start - 2 : start - 1] == "\\" or text[start - 3 : start - 2] == "%"
+
+
+def _private_passages(text: str, lowered: str) -> list[Span]:
+    spans = []
+    unclosed: list[int] = []
+    for tag in compiled("</?private>").finditer(lowered):
+        if tag[0] == "<private>":
+            unclosed.append(tag.start())
+        elif unclosed and not _is_quoted(text, *tag.span()):
+            spans.append((unclosed.pop(), tag.end(), "private"))
+    for start in unclosed:
+        end = start + len("<private>")
+        is_type_argument = text[start - 1 : start].isalnum() and text.startswith("<Private>", start)
+        is_named = compiled(r" tags?\b").match(lowered, end) is not None
+        if not (_is_quoted(text, start, end) or is_type_argument or is_named):
+            return [*spans, (start, len(text), "private")]
+    return spans
+
+
+def _is_quoted(text: str, start: int, end: int) -> bool:
+    return text[start - 1 : start] + text[end : end + 1] in ("``", '""', "''")
+
+
+def _find_through_colours(text: str) -> list[Span]:
+    """Search the text as a terminal shows it, then map what is found back onto the original."""
+    from bisect import bisect_left, bisect_right
+
+    pieces = compiled(_COLOUR).split(text)
+    positions, hidden = [], [0]
+    shown = 0
+    for visible, code in zip(pieces[::2], pieces[1::2], strict=False):
+        shown += len(visible)
+        positions.append(shown)
+        hidden.append(hidden[-1] + len(code))
+    spans = [
+        (start + hidden[bisect_right(positions, start)], end + hidden[bisect_left(positions, end)], kind)
+        for start, end, kind in _find("".join(pieces[::2]))
+    ]
+    return spans
+
+
+def _replace(text: str, spans: list[Span]) -> str:
+    """Overlapping spans become one marker, named after the first; on a tie, the more specific pattern."""
+    pieces = []
+    done = 0
+    for start, end, kind in sorted(spans, key=lambda span: span[0]):
+        if start >= done:
+            pieces += [text[done:start], f"[masked:{kind}]"]
+        done = max(done, end)
+    return "".join(pieces) + text[done:]
