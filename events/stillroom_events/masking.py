@@ -25,8 +25,20 @@ _TOKEN_BYTES = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_
 _TOKEN_SHAPE = bytes(ord("x") if byte in _TOKEN_BYTES else ord(" ") for byte in range(256))
 _LONG_WORD = b"x" * SHORTEST_TOKEN
 _TOKEN_TRIGGERS = tuple((trigger, pattern) for pattern in TOKENS for trigger in pattern.triggers)
-_CONTEXT_TRIGGERS = tuple((trigger, pattern) for pattern in CONTEXTS for trigger in pattern.triggers)
 _HEADERS = ("authorization", "proxy-authorization", "cookie", "set-cookie")
+
+
+def _group_by_stem(*stems: str) -> dict[str, list[tuple[str, SecretPattern]]]:
+    """Triggers that share a stem cost one scan between them when the stem is absent."""
+    groups: dict[str, list[tuple[str, SecretPattern]]] = {}
+    for pattern in CONTEXTS:
+        for trigger in pattern.triggers:
+            stem = next((stem for stem in stems if stem in trigger), trigger)
+            groups.setdefault(stem, []).append((trigger, pattern))
+    return groups
+
+
+_CONTEXT_TRIGGERS = _group_by_stem("auth", "pass", "key", "token", "secret", "-----", "hooks")
 
 
 def mask(text: str) -> str:
@@ -76,7 +88,10 @@ def _mask_named(name: str, value: str) -> str:
         return mask(header + value).removeprefix(header)
     masked = mask(value)
     strength = secrecy(name)
-    if strength and not masked.startswith("[masked:") and is_secret(name, strength, masked):
+    if strength is None or compiled(r"\[masked:[a-z-]+\]").fullmatch(masked):
+        return masked
+    # The masked form is judged too, or a second call could reach another verdict.
+    if is_secret(name, strength, value) or is_secret(name, strength, masked):
         return f"[masked:{kind_of(strength)}]"
     return masked
 
@@ -90,13 +105,16 @@ def _find(text: str) -> list[Span]:
     narrow = text.encode("ascii", "replace")
     lowered = narrow.lower().decode("ascii")
     spans = _private_passages(text, lowered) if "<private>" in lowered else []
-    if long_words := _long_words(narrow):
+    long_words = _long_words(narrow) if len(text) >= SHORTEST_TOKEN else ""
+    if long_words:
         for trigger, pattern in _TOKEN_TRIGGERS:
             if trigger in long_words:
                 spans += _scan(pattern, trigger, text, text, word_start=True)
-    for trigger, pattern in _CONTEXT_TRIGGERS:
-        if trigger in lowered:
-            spans += _scan(pattern, trigger, text, lowered, word_start=False)
+    for stem in _CONTEXT_TRIGGERS:
+        if stem in lowered:
+            for trigger, pattern in _CONTEXT_TRIGGERS[stem]:
+                if trigger in lowered and pattern.needs in lowered:
+                    spans += _scan(pattern, trigger, text, lowered, word_start=False)
     return spans
 
 
@@ -107,7 +125,10 @@ def _long_words(narrow: bytes) -> str:
     end = 0
     while (start := shape.find(_LONG_WORD, end)) >= 0:
         end = shape.find(b" ", start)
-        words.append(narrow[start:end])
+        word = narrow[start:end]
+        # Hashes and UUIDs abound, and no token is all hexadecimal.
+        if word.strip(b"0123456789abcdef-"):
+            words.append(word)
     return b" ".join(words).decode("ascii")
 
 
@@ -166,11 +187,10 @@ def _find_through_colours(text: str) -> list[Span]:
         shown += len(visible)
         positions.append(shown)
         hidden.append(hidden[-1] + len(code))
-    spans = [
+    return [
         (start + hidden[bisect_right(positions, start)], end + hidden[bisect_left(positions, end)], kind)
         for start, end, kind in _find("".join(pieces[::2]))
     ]
-    return spans
 
 
 def _replace(text: str, spans: list[Span]) -> str:

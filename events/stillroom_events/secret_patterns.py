@@ -99,6 +99,11 @@ _REFERENCE = (
     r"|(?:~|\.\.?|\$\w+)/|/[a-z_.-]+(?:/[\w.@-]+)*/?$|/(?:Users|home|etc|run|tmp|var)/|[A-Z]:\\|[a-z]+://"
 )
 _CODE = r"[&*!@(\[{-]*[A-Za-z_][\w.:?!>-]*[(\[<]|[&*!]*[A-Za-z_]\w*(?:(?:\??\.|::|->)[A-Za-z_]\w*)+!?$|[(\[{]"
+_ENV_CODE = r"(?:args|config|env|import|os|process|self|settings|this)\.[A-Za-z_]"
+_ENV_CODE += r"|[A-Za-z_][\w.]*[(\[].*[)\]\"',(]$|[(\[{]$"
+_NOTATION = r"[#*(\[\\]|0x[\dA-Fa-f]{1,16}$|[A-Z][a-z]+\["
+# Unquoted code that is not a call: the end of an argument list, a constant, a private name or a type.
+_FRAGMENT = r"\w+[)\]}](?:$|[.\[)])|[A-Z]+(?:_[A-Z\d]+)+$|_\w+$|[A-Z]\w*(?:Key|Secret|Token)(?:[A-Z][a-z]+)*$"
 _IDENTIFIER = r"(?:[A-Za-z]+\d{0,3}[_./:-])+[A-Za-z]*\d{0,4}$|[A-Z]?[a-z]{2,}(?:[A-Z][a-z]{2,})+\d{0,3}$"
 _DIGEST = (
     r"(?:[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}|[\da-f]{40}|[\da-f]{64})$|sha\d+[:-]|toolu_|call_|msg_"
@@ -131,17 +136,23 @@ def is_secret(name: str, strength: str, value: str) -> bool:
         return name.isupper() and value in ("password", "secret", "pass") and strength != AMBIGUOUS
     if strength != AMBIGUOUS:
         if " " in value:
-            return strength == PASSWORD and "password" not in lowered
+            return name.isupper() or (strength == PASSWORD and "password" not in lowered)
         names_itself = lowered.replace("_", "").replace("-", "") == name.lower().replace("_", "")
         names_variable = value.isupper() and "_" in value and secrecy(value) is not None
         return not names_itself and not names_variable
     if " " in value or not value.isascii() or len(value) < 6 or value.replace(".", "").isdigit():
         return False
+    if compiled(_NOTATION).match(value) or (name.lower().endswith("pat") and not value.isalnum()):
+        return False
     if name.isupper() and "_" in name:
-        return _is_mixed(value) or (value.isalpha() and len(value) >= 8) or _is_scrambled(value)
+        return (
+            _is_mixed(value)
+            or (value.isalpha() and value.islower() and len(value) >= 8)
+            or _is_scrambled(value)
+        )
     if compiled(_IDENTIFIER).match(value):
         return False
-    if name.lower() in ("key", "keys"):
+    if name.lower().rstrip("0123456789") in ("key", "keys"):
         return (
             len(value) >= 20 and value.isalnum() and _is_mixed(value) and not compiled(_DIGEST).match(value)
         )
@@ -151,7 +162,7 @@ def is_secret(name: str, strength: str, value: str) -> bool:
 
 
 def _is_scrambled(value: str) -> bool:
-    return len(value) >= 16 and value not in (value.lower(), value.upper()) and not value.istitle()
+    return len(value) >= 16 and value not in (value.lower(), value.upper()) and "." not in value
 
 
 def kind_of(strength: str) -> str:
@@ -191,11 +202,15 @@ _PROSE = _NOT_VALUES | _words("and are argument as flag for from if in instead i
 def _credential(text: str, match: Match[str], kind: str) -> Span | None:
     start, end = match.span(1)
     value = text[start:end]
-    is_odd = _is_mixed(value) or value.endswith("=") or (value.isalpha() and not value[1:].islower())
-    has_scheme = match[0].startswith("authorization") and text[start - 2].isalpha()
+    is_odd = (
+        _is_mixed(value)
+        or (value.endswith("=") and len(value) % 8 in (0, 4) and len(value) > 4)
+        or (value.isalpha() and not value[1:].islower())
+    )
+    has_scheme = match[0].startswith("authorization") and text[start - 2].isalpha() and text[start - 1] == " "
     if compiled(_CODE).match(value) and not has_scheme:
         return None
-    return _argument(text, match, kind) if is_odd or (has_scheme and value.isalpha()) else None
+    return _argument(text, match, kind) if is_odd or has_scheme else None
 
 
 def _spoken(text: str, match: Match[str], kind: str) -> Span | None:
@@ -224,11 +239,9 @@ def _private_key(text: str, match: Match[str], kind: str) -> Span | None:
     end, line = match.end(), compiled(_PEM_LINE)
     while found := line.match(text, end):
         end = found.end()
-    if end == match.end():
-        return None
-    footer = compiled(_PEM_GAP + r"(?:[\w+/=]{1,15}" + _PEM_GAP + r")?-----END [A-Z\d ]{1,40}-----")
-    found = footer.match(text, end)
-    return match.start(), found.end() if found else end, kind
+    if found := compiled(_PEM_FOOTER).match(text, end):
+        end = found.end()
+    return None if end == match.end() else (match.start(), end, kind)
 
 
 def _private_key_tail(text: str, match: Match[str], kind: str) -> Span | None:
@@ -244,15 +257,17 @@ def _private_key_tail(text: str, match: Match[str], kind: str) -> Span | None:
     return (start, match.end(), kind) if end - start > 40 else None
 
 
+# What may lie between a key's lines: quotes, escapes, and the line prefixes of file readers, diff and grep.
 _PEM_GAP = (
-    r"(?:[\s\"',>#*]|\\+[nr]|\\$|\d{1,7}[→\t:|]|(?<=\n)[+-](?!----)|\+\s|[\w./-]{1,80}[:-]\d+[:-]){0,200}+"
+    r"(?:[\s\"',>#*]|\\{1,4}[nrt\n]|\d{1,7}(?:[→\t:|]|\\t)|(?<=\n)[+-](?!----[^-])|\+\s"
+    r"|(?<=\n)[\w./-]{1,80}[:-]\d{1,7}[:-]){0,200}+"
 )
 _PEM_LINE = (
     _PEM_GAP + r"(?:(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{0,100}|[A-Za-z\d+/=]{16,}"
     r"|[A-Za-z\d+/]{0,15}=+(?![^\s\\])|[A-Za-z\d+/]{4,15}\Z)"
 )
+_PEM_FOOTER = rf"(?:{_PEM_GAP}[\w+/=.]++){{0,4}}{_PEM_GAP}-----END [A-Z\d ]{{1,40}}-----"
 _NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
-_BARE = r"(?:[^\s\\]|\\(?![nr\"]))"
 _QUOTED = {
     '"': r'"{1,3}((?:[^"\\\n]|\\.)*+)("?)',
     "'": r"'{1,3}((?:[^'\\\n]|\\.)*+)('?)",
@@ -269,9 +284,7 @@ def _assignment(text: str, match: Match[str], kind: str) -> Span | None:
         name = name[1:]
     strength = PASSWORD if name == "PWD" and before.endswith(";") else secrecy(name)
     start = match.end()
-    if strength is None or (
-        before.endswith(("${", "/")) and match[2].startswith(":") and "_auth" not in name
-    ):
+    if strength is None or (before.endswith(("${", "/")) and match[2] == ":"):
         return None
     quoted = compiled(_QUOTED[text[start]]).match(text, start) if text[start] in _QUOTED else None
     if quoted is None:
@@ -285,54 +298,67 @@ def _assignment(text: str, match: Match[str], kind: str) -> Span | None:
 
 def _bare_value(text: str, start: int, name: str, strength: str, sign: str, before: str) -> Span | None:
     """Without quotes, a value may be code or prose, so it must look like neither."""
-    is_env = sign == "=" and name.isupper()
+    is_env = sign in ("=", ":-") and name.isupper()
     opener = before.rstrip(" ")[-1:]
-    stop = "&" if before.endswith(("?", "&")) else ";" if opener == ";" else ""
-    stop += "" if is_env and opener not in ('"', "'", "`") else "\"'`"
-    character = _BARE.replace(r"\s", r"\s" + stop)
+    stop = "&" if before.endswith(("?", "&", "#")) else ";" if opener == ";" else ""
+    stop += "" if is_env and opener not in ('"', "'", "`", "{") else "\"'`"
+    character = rf"(?:[^\s\\{stop}]|\\(?![nr\"]))"
     found = compiled(character + "{1,200}").match(text, start)
     if found is None:
         return None
-    value = found[0].rstrip(",;)}]'\"`" if opener.strip() or not is_env else ",;")
+    value = found[0].rstrip(",;" if is_env and not opener.strip() else ",;)}]'\"`")
     value = value if is_env else value.rstrip(".:")
     end = start + len(value)
-    if not is_secret(name, strength, value):
+    if is_env and name.endswith(("_KEY", "_TOKEN")) and len(value) >= 8:
+        strength = CREDENTIAL
+    if not is_secret(name, strength, value) or compiled(_ENV_CODE if is_env else _CODE).match(
+        found[0] if is_env else value
+    ):
         return None
-    if compiled(_CODE).match(value):
-        is_call = "." in value or found[0].endswith((")", "]", ",", ";", "(", "[", "{")) or value[0] in "([{"
-        if not is_env or (is_call and ("(" in value or "[" in value or not _is_mixed(value))):
-            return None
-    elif not is_env and (not _is_mixed(value.strip("*&")) or "_" in value or value[0].isupper()):
-        ends_line = compiled(r"[ \t]*(?:[\r\n#]|\\n|\Z)").match(text, end, end + 40) is not None
-        is_setting = ends_line and opener not in ("(", ",", ".") and not (opener.isalpha() and sign != "=")
-        is_word = compiled(r"[&*]?(?:[A-Za-z_]+|[a-z]+\d?(?:_[a-z]+\d?)+)$").match(value) is not None
-        if is_word and not _is_plain_setting(value, sign, is_setting or opener in (";", "?", "&")):
-            return None
-        if not (is_word or is_setting or stop[:1] in "&;" or _is_mixed(value) or value.isdigit()):
+    if not is_env:
+        ends_line = compiled(r"[ \t]*(?:[\r\n#]|\\n|\Z)| \w+=").match(text, end, end + 40) is not None
+        in_setting = (
+            ends_line and opener not in ("(", ",", ".", "=") and (sign == "=" or not opener.isalpha())
+        )
+        in_setting = in_setting or (
+            sign == "=" and (before.endswith(("?", "&", ";")) or text.endswith("--" + name + sign, 0, start))
+        )
+        if not _is_literal(name, value, ":" if sign.strip() == ":" else sign, in_setting):
             return None
     if len(found[0]) == 200 and (rest := compiled(character + "++").match(text, start)):
         end = rest.end()
     return start, end, kind_of(strength)
 
 
-def _is_plain_setting(word: str, sign: str, stands_alone: bool) -> bool:
+def _is_literal(name: str, value: str, sign: str, in_setting: bool) -> bool:
     """`password: swordfish` is a setting; `password: SecretStr` and `password = new_password` are code."""
-    if not stands_alone or (secrecy(word) is not None and not word.isalpha()):
+    if compiled(_FRAGMENT).match(value):
         return False
-    return word.islower() and word.isalpha() if sign != "=" else word[0] not in "&*"
+    if not compiled(r"[&*]*(?:[A-Za-z_]+|[a-z]+\d?(?:_[a-z]+\d?)+)$").match(value):
+        return in_setting or _is_mixed(value) or value.isdigit()
+    if not in_setting or value[0] in "&*":
+        return False
+    if name.isupper() and value.islower() and sign == ":":
+        return True
+    if (secrecy(value) is not None and not value.islower()) or ("_" in value and sign != "="):
+        return False
+    return sign == "=" or value.islower() or (value.istitle() and len(value) > 7)
 
 
 class SecretPattern:
     """One way to spot a secret. In `sample`, the part between « and » is what must be masked."""
 
-    __slots__ = ("judge", "kind", "regex", "sample", "triggers")
+    __slots__ = ("judge", "kind", "needs", "regex", "sample", "triggers")
 
-    def __init__(self, kind: str, triggers: str, regex: str, sample: str, judge: Judge = _whole) -> None:
+    def __init__(
+        self, kind: str, triggers: str, regex: str, sample: str, judge: Judge = _whole, needs: str = ""
+    ) -> None:
         self.kind = kind
         self.triggers = tuple(triggers.split("|"))
         self.regex = regex
         self.sample = sample
         self.judge = judge
+        self.needs = needs  # A second literal, for a trigger too common to justify compiling.
 
 
 def _vendor(kind: str, prefixes: str, body: str, sample_body: str = "a1B2" * 12) -> SecretPattern:
@@ -382,7 +408,8 @@ _PEM_LABEL = r"[a-z\d ]{0,20}private key(?: block)?-----"
 _ARGUMENT = r"""(?:"([^"\n]{1,200})"|'([^'\n]{1,200})'|([^\s"'`|<>-][^\s"'`]*+))"""
 _SAME_COMMAND = r"(?:[^\n|;&]|\\\n){0,300}?"
 _SPOKEN = (
-    r"(?: (?:for|to|of|on)(?: [\w.@'-]{1,40}){1,4}?)?(?: is| was|'s| to| should be)(?: now| set to| still)?:? "
+    r"(?: (?:for|to|of|on)(?: [\w.@'-]{1,40}){1,4}?)?"
+    r"(?: is| was|'s| to| should be)(?: now| set to| still)?:? "
     r"""(?:["'`“]([^\s"'`]{1,200})["'`]|(\S{1,200}))"""
 )
 _NAME_TRIGGERS = ("key", "token", "secret", "pass", "pw", "auth", "credential", "_pat", "salt")
@@ -402,9 +429,11 @@ CONTEXTS = (
     SecretPattern(
         "password",
         "://",
-        r"""://[^\s:/\[\]"'<>]{0,100}+:((?:(?!://)[^\s@"]){1,200}+(?:@[^\s@/"',]{0,100}+(?=@)){0,5})@(?=[\w\[$/{])""",
+        r"""://[^\s:/\[\]"'<>]{0,100}+:((?:(?!://)[^\s@"]){0,2000}+"""
+        r"""(?:@(?:[^\s@/"',]{0,100}+|(?!localhost)\w{1,20}/[^\s@/"',]{1,40}+)(?=@)){0,5})@(?=[\w\[$/{])""",
         "postgres://app:«p@ss/w#rd»@db.internal:5432/orders",
         _url_password,
+        needs="@",
     ),
     SecretPattern(
         "webhook",
@@ -415,7 +444,8 @@ CONTEXTS = (
     SecretPattern(
         "authorization",
         "authorization",
-        r"""authorization[\\"'\]]{0,3} ?[:=,] {0,4}[\\"'`]{0,3}(?:(?:bearer|basic|token|bot|apikey|key) )?"""
+        r"""authorization[\\"'\]]{0,3} ?(?:[:=]|,(?= ?["']b)) {0,4}[\\"'`]{0,3}"""
+        r"""(?:(?:bearer|basic|token|bot|apikey|key) )?"""
         r"([\w.~+/=:|-]{4,}+)(?![(\[])",
         "Authorization: Basic «dXNlcjpw" + "YXNz»",
         _credential,
@@ -425,8 +455,9 @@ CONTEXTS = (
     ),
     SecretPattern(
         "cookie",
-        "cookie",
-        r"""cookie[\\"']{0,3}: {0,4}[\\"']{0,3}([\w.-]{1,80}=(?:[^\s"'`\\]|(?<=;) |(?<==)"[^\s"]{1,999}")++)""",
+        "cookie:|cookie\"|cookie'|cookie\\",
+        r"""cookie[\\"']{0,3}: {0,4}[\\"']{0,3}"""
+        r"""([\w.-]{1,80}=(?:[^\s"'`\\]|(?<=;) |(?<==)"[^\s"]{1,999}")++)""",
         "-H 'Cookie: «sid=a1B2c3; theme=dark»' -v",
     ),
     SecretPattern(
@@ -469,7 +500,8 @@ CONTEXTS = (
     SecretPattern(
         "password",
         "identified by '|password '",
-        r"(?:identified by|(?:(?<=with )|(?<=login )|(?<=encrypted ))password) '([^'\n]{1,200})'",
+        r"(?:(?:(?<=['\"`] )|(?<=\w )(?=[^\n;]{1,200}';))identified by"
+        r"|(?:(?<=with )|(?<=login )|(?<=encrypted ))password) '([^'\n]{1,200})'",
         "CREATE USER app WITH PASSWORD '«swordfish»';",
     ),
     SecretPattern(
@@ -479,14 +511,28 @@ CONTEXTS = (
         "<password>«swordfish»</password>",
     ),
     SecretPattern(
-        "secret", "&sig=|signature=", r"&?sig(?:nature)?=([\w%+/=-]{30,})", "?sv=1&sig=«" + "a1B2" * 9 + "»"
+        "secret",
+        "&sig=|signature=",
+        r"&?sig(?:nature)?=(?=[^\s&]{0,29}\d)([\w%+/=-]{30,})",
+        "?sv=1&sig=«" + "a1B2" * 9 + "»",
     ),
     SecretPattern(
-        "password", "pass", "pass(?:word|phrase|code)" + _SPOKEN, "the password is «Xy7!abc».", _spoken
+        "password",
+        "password |password's|passphrase |passcode ",
+        "pass(?:word|phrase|code)" + _SPOKEN,
+        "the password is «Xy7!abc».",
+        _spoken,
+    ),
+    SecretPattern(
+        "password",
+        "password ",
+        r"""password (?:["'`]([^\s"'`]{0,99}\d[^\s"'`]{0,99})["'`]|(?=[a-z!@]{1,40}\d)([^\s"'`]{6,200}))""",
+        "log in with password «Xy7!abc» today",
+        _spoken,
     ),
     SecretPattern(
         "secret",
-        "api key|access key|secret|token",
+        "api key |access key |secret is|secret was|secret key |secret for|token is|token was|token for",
         r"(?:api key|access key|secret(?: key)?|token)" + _SPOKEN,
         "my API key is «a1B2c3d4e5», thanks",
         _spoken,
@@ -495,7 +541,8 @@ CONTEXTS = (
         "secret",
         "|".join(_NAME_TRIGGERS),
         r"""([\w-]{2,48}+)(?:\\?["']\]?|\*\*)?"""
-        r"""((?:: ?[a-z&]{3,9} ?|[ \t]{0,40})(?::=|=>|\??=(?![=~]))[ \t]{0,40}+|[ \t]?:(?!:)(?:\*\*)?[ \t]{0,40}+"""
+        r"""((?:: ?[a-z&]{3,9} ?|[ \t]{0,40})(?::=|=>|\??=(?![=~]))[ \t]{0,40}+"""
+        r"""|:-(?=[^\s}]{1,200}\})|[ \t]?:(?!:)(?:\*\*)?[ \t]{0,40}+"""
         r"""|\r?\n[ \t]{1,40}value: )(?=\S)""",
         "MY_SERVICE_KEY=«abc123def456»\r\n",
         _assignment,
