@@ -1,0 +1,85 @@
+"""Where Stillroom keeps its state."""
+
+from __future__ import annotations
+
+import os
+
+from stillroom_events.errors import StillroomError
+
+# A socket address holds 104 bytes on macOS and 108 on Linux.
+_LONGEST_SOCKET_PATH = 100
+
+
+class Home:
+    """The state folder. Paths are strings, because hooks cannot afford to import pathlib."""
+
+    def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
+        chosen = path or os.environ.get("STILLROOM_HOME") or "~/.stillroom"
+        self.path = os.path.abspath(os.path.expanduser(chosen))
+        self.config = self.join("config.toml")
+        self.palace = self.join("palace.sqlite3")
+        self.index = self.join("index")
+        self.events = self.join("events")
+        self.spool = self.join("spool")
+        self.run = self.join("run")
+
+    def join(self, *parts: str) -> str:
+        return os.path.join(self.path, *parts)
+
+    def folder(self, *parts: str) -> str:
+        """Return a folder of the home, creating both as private if they are missing."""
+        path = self.join(*parts)
+        if not os.path.isdir(path):
+            os.makedirs(self.path, 0o700, exist_ok=True)
+            os.makedirs(path, 0o700, exist_ok=True)
+        return path
+
+    def socket(self, name: str) -> str:
+        """Return a socket's path, in a folder that only this user can enter."""
+        path = os.path.join(self.folder("run"), f"{name}.sock")
+        if len(os.fsencode(os.path.realpath(self.run))) + len("/worker.sock") <= _LONGEST_SOCKET_PATH:
+            return os.path.realpath(path)
+        # Not TMPDIR: hosts and terminals disagree about it, and they must meet at one socket.
+        short = f"/tmp/stillroom-{os.getuid()}"
+        os.makedirs(short, 0o700, exist_ok=True)
+        found = os.lstat(short)
+        if found.st_uid != os.getuid() or found.st_mode & 0o077:
+            raise StillroomError(f"{short} is not private to this user; remove it or shorten STILLROOM_HOME")
+        identity = os.stat(self.run)
+        return f"{short}/{identity.st_dev}-{identity.st_ino}-{name}.sock"
+
+
+def file_name(text: str) -> str:
+    """Turn an id that came from outside into a name that stays inside its folder."""
+    safe = "".join(c if c.isascii() and (c.isalnum() or c in "-_.") else "_" for c in text[:150])
+    return safe.lstrip(".") or "_"
+
+
+def write_atomically(path: str, content: bytes, *, durable: bool = False) -> None:
+    """Replace a private file so that readers see the old content or the new, never a part."""
+    folder = os.path.dirname(path)
+    draft = os.path.join(folder, f".{os.urandom(8).hex()}.draft")
+    try:
+        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+            file.write(content)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        os.replace(draft, path)
+    except BaseException:
+        remove(draft)
+        raise
+    if durable:
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def remove(path: str) -> None:
+    """Delete a file that may already be gone."""
+    try:
+        os.unlink(path)
+    except FileNotFoundError:
+        pass

@@ -1,0 +1,56 @@
+"""Enqueueing: dramatiq's message, written to Redis directly or else to the spool."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from stillroom_events import quickjson, resp, spool
+from stillroom_events.home import Home
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+JOB_FORMAT = 1
+LIVE, BULK = "stillroom-live", "stillroom-bulk"
+QUEUES = (LIVE, BULK)
+NAMESPACE = "dramatiq"
+_REDIS_TIMEOUT_S = 0.3
+
+
+def redis_address(home: Home, queue_setting: str, redis_url: str) -> str | None:
+    """Return the URL to try before the spool."""
+    if queue_setting.lower() == "spool":
+        return None
+    return redis_url or "unix://" + home.socket("redis").replace("%", "%25").replace("?", "%3F")
+
+
+def enqueue(home: Home, redis_url: str | None, queue: str, actor: str, job: dict[str, Any]) -> str:
+    """Store a job durably and return where: "redis" or "spool". Its text must already be masked."""
+    message_id = os.urandom(16).hex()
+    message = quickjson.dumps(
+        {
+            "queue_name": queue,
+            "actor_name": actor,
+            "args": [job],
+            "kwargs": {},
+            "options": {"redis_message_id": message_id, "format": JOB_FORMAT},
+            "message_id": message_id,
+            "message_timestamp": time.time_ns() // 1_000_000,
+        }
+    )
+    if redis_url:
+        key = f"{NAMESPACE}:{queue}"
+        try:
+            commands: list[resp.Command] = [
+                ("HSET", f"{key}.msgs", message_id, message),
+                ("RPUSH", key, message_id),
+            ]
+            resp.transact(redis_url, commands, _REDIS_TIMEOUT_S)
+        except OSError:
+            pass  # Redis may have taken it after all; jobs are idempotent, so spool it too.
+        else:
+            return "redis"
+    spool.put(home, queue, message)
+    return "spool"

@@ -1,0 +1,91 @@
+"""Reading, following and pruning the event log."""
+
+import heapq
+import json
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from stillroom_events.home import Home
+from stillroom_events.log import HOOK_NAMES, session_log
+
+Event = dict[str, Any]
+
+
+class EventReader:
+    """Yields each matching event once, however often it is asked."""
+
+    def __init__(self, home: Home, session_id: str | None, hook: str | None, event: str | None) -> None:
+        self._home, self._session_id, self._event = home, session_id, event
+        self._hook = _short_hook_name(hook) if hook else None
+        self._offsets: dict[Path, int] = {}
+        self.matched = 0
+        self.skipped_lines = 0
+
+    def pick(self, limit: int, *, newest: bool) -> list[Event]:
+        """Return the newest or the oldest unread events, in time order."""
+        choose = heapq.nlargest if newest else heapq.nsmallest
+        return sorted(choose(limit, self._unread(), key=_time), key=_time)
+
+    def follow(self) -> Iterator[Event]:
+        while True:
+            yield from sorted(self._unread(), key=_time)
+            time.sleep(0.2)
+
+    def _unread(self) -> Iterator[Event]:
+        if self._session_id:
+            paths = [Path(session_log(self._home, self._session_id))]
+        else:
+            paths = sorted(Path(self._home.events).glob("*.jsonl"))
+        for path in paths:
+            try:
+                yield from self._read(path)
+            except FileNotFoundError:
+                self._offsets.pop(path, None)
+
+    def _read(self, path: Path) -> Iterator[Event]:
+        size, offset = path.stat().st_size, self._offsets.get(path, 0)
+        if size == offset:
+            return
+        with path.open("rb") as file:
+            file.seek(offset if offset < size else 0)
+            while (line := file.readline()).endswith(b"\n"):
+                self._offsets[path] = file.tell()
+                event = _parse(line)
+                if event is None:
+                    self.skipped_lines += 1
+                elif self._matches(event):
+                    self.matched += 1
+                    yield event
+
+    def _matches(self, event: Event) -> bool:
+        hook = _short_hook_name(str(event.get("hook")))
+        return self._hook in (None, hook) and self._event in (None, event.get("event"))
+
+
+def prune(home: Home, keep_days: float, max_mb: float) -> None:
+    """Remove logs that are too old, then the oldest of the rest until they fit."""
+    logs = [(path.stat(), path) for path in Path(home.events).glob("*.jsonl")]
+    cutoff, room = time.time() - keep_days * 86400, max_mb * 1e6
+    for found, path in sorted(logs, key=lambda log: -log[0].st_mtime):
+        room -= found.st_size
+        if found.st_mtime < cutoff or room < 0:
+            path.unlink(missing_ok=True)
+
+
+def _parse(line: bytes) -> Event | None:
+    try:
+        event = json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+    return event if isinstance(event, dict) and event.get("v") in (1, 2) else None
+
+
+def _time(event: Event) -> str:
+    return str(event.get("ts"))
+
+
+def _short_hook_name(name: str) -> str:
+    full = name.lower().replace("memory", "mempalace")
+    return next((short for short, known in HOOK_NAMES.items() if known == full), full)

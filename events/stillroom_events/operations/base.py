@@ -1,0 +1,58 @@
+"""The vocabulary that operations are declared in."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Generic, Literal, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, ValidationError
+
+from stillroom_events.errors import StillroomError
+
+Role = Literal["user", "assistant", "tool", "note", "file"]
+Lowered = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+Several = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+# On the command line, the argument is given by position and not as a flag.
+Positional = Field(json_schema_extra={"positional": True})
+
+
+class Request(BaseModel):
+    """An operation's arguments. The docstring of a subclass is the operation's help text."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, populate_by_name=True)
+
+
+class Shape(BaseModel):
+    """A part of a result."""
+
+    model_config = ConfigDict(defer_build=True)
+
+
+class Result(Shape):
+    warnings: list[str] = Field(default_factory=list)
+
+
+RequestT = TypeVar("RequestT", bound=Request)
+ResultT = TypeVar("ResultT", bound=Result)
+
+
+@dataclass(frozen=True)
+class Operation(Generic[RequestT, ResultT]):
+    name: str
+    request: type[RequestT]
+    result: type[ResultT]
+    access: Literal["read", "write", "destructive"]
+    # Local operations run in the caller's process and need no worker.
+    local: bool = False
+
+    def parse(self, arguments: dict[str, Any]) -> RequestT:
+        try:
+            return self.request.model_validate(arguments)
+        except ValidationError as error:
+            raise StillroomError(f"bad argument {first_problem(error)}") from None
+
+
+def first_problem(error: ValidationError) -> str:
+    """Describe a validation failure without quoting the input, which may hold a secret."""
+    problem = error.errors(include_input=False)[0]
+    message = problem["msg"].removeprefix("Value error, ")
+    return f"`{problem['loc'][0]}`: {message}" if problem["loc"] else f"combination: {message}"

@@ -1,0 +1,55 @@
+"""Operations that add to the palace."""
+
+from typing import Annotated
+
+from pydantic import AliasChoices, Field
+
+from stillroom_events.operations.base import Name, Operation, Positional, Request, Result, Several, Shape
+
+LONGEST_NOTE = 1_000_000
+
+
+class Remember(Request):
+    """File a note, word for word."""
+
+    text: Annotated[str, Positional] = Field(min_length=1, max_length=LONGEST_NOTE, description="The note.")
+    wing: Name | None = Field(None, description="Its wing; by default this project's.")
+    room: Name = Field("notes", description="Its room.")
+
+
+class Remembered(Result):
+    drawer_id: str
+    wing: str
+    room: str
+    already_stored: bool
+
+
+class Mine(Request):
+    """Import transcripts from files or folders. Returns once they can be searched by keyword."""
+
+    paths: Annotated[list[str], Several, Positional] = Field(
+        min_length=1, validation_alias=AliasChoices("paths", "path"), description="Files or folders."
+    )
+    wing: Name | None = Field(None, description="File everything in this wing, not each project's own.")
+
+
+class FailedFile(Shape):
+    path: str
+    reason: str
+
+
+class Mined(Result):
+    """`records` is always `stored` plus `pending` plus the sum of `skipped`."""
+
+    files: int
+    records: int
+    stored: int
+    pending: int
+    skipped: dict[str, int]
+    drawers_added: int
+    skipped_files: dict[str, int]
+    failed_files: list[FailedFile]
+
+
+REMEMBER = Operation("remember", Remember, Remembered, "write")
+MINE = Operation("mine", Mine, Mined, "write")

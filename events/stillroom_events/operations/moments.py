@@ -1,0 +1,33 @@
+"""Dates and times as people type them."""
+
+import re
+from datetime import datetime
+from typing import Annotated
+
+from pydantic import AfterValidator, BeforeValidator
+
+_YEAR_FIRST = re.compile(r"(\d{4})(?:[-/.](\d\d?)(?:[-/.](\d\d?))?)?([T ].*)?", re.IGNORECASE)
+_SPELLED_OUT = ("%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y", "%B %Y", "%b %Y")
+
+
+def parse_moment(value: object) -> object:
+    """Accept ISO 8601, year-first dates and named months. 01/02/2026 is ambiguous, and refused."""
+    if not isinstance(value, str):
+        return value
+    text = value.strip()
+    if match := _YEAR_FIRST.fullmatch(text):
+        year, month, day, clock = match.groups()
+        return datetime.fromisoformat(f"{year}-{month or 1:0>2}-{day or 1:0>2}{(clock or '').upper()}")
+    for spelling in _SPELLED_OUT:
+        try:
+            return datetime.strptime(text.replace(",", ""), spelling)
+        except ValueError:
+            continue
+    raise ValueError("give the year first, as in 2026-03-14 or 2026-03-14T09:30")
+
+
+def _in_local_zone(moment: datetime) -> datetime:
+    return moment if moment.tzinfo else moment.astimezone()
+
+
+Moment = Annotated[datetime, BeforeValidator(parse_moment), AfterValidator(_in_local_zone)]

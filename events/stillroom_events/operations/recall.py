@@ -1,0 +1,103 @@
+"""Operations that read the palace."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from stillroom_events.operations.base import (
+    Lowered,
+    Name,
+    Operation,
+    Positional,
+    Request,
+    Result,
+    Role,
+    Shape,
+)
+from stillroom_events.operations.moments import Moment
+
+LONGEST_QUERY = 20_000
+
+
+class Drawer(Shape):
+    drawer_id: str
+    text: str
+    wing: str
+    room: str
+    role: Role
+    kind: str
+    session_id: str | None
+    agent_id: str | None
+    source_file: str | None
+    source_line: int | None
+    authored_at: str
+
+
+class Hit(Drawer):
+    score: float
+    matched_via: Literal["keyword", "vector", "both", "context"]
+
+
+class Search(Request):
+    """Find passages by their words and their meaning."""
+
+    query: Annotated[str, Positional] = Field(
+        min_length=1, max_length=LONGEST_QUERY, description="Any text; nothing in it is syntax."
+    )
+    wing: Name | None = Field(None, description="The wing to search; by default this project's, else all.")
+    all: bool = Field(False, description="Search every wing.")
+    room: Name | None = Field(None, description="Only this room.")
+    role: Annotated[Role, Lowered] | None = Field(None, description="Only this role's text.")
+    session: Name | None = Field(None, description="Only this session.")
+    since: Moment | None = Field(None, description="Only text from this date or time on.")
+    before: Moment | None = Field(None, description="Only text from before this date or time.")
+    asked_at: Moment | None = Field(None, description="The moment that the query counts as now.")
+    limit: int | None = Field(
+        None, ge=1, le=10_000, description="The most results; by default 10, or all that fit `max_chars`."
+    )
+    max_chars: int | None = Field(None, ge=1, description="The most characters of text in all results.")
+
+    @model_validator(mode="after")
+    def _one_scope(self) -> Self:
+        if self.wing and self.all:
+            raise ValueError("give `wing` or `all`, not both")
+        return self
+
+
+class Found(Result):
+    results: list[Hit]
+    available_in_scope: int
+    total_before_filter: int
+
+
+class Get(Request):
+    """Show a drawer with its neighbours in the conversation."""
+
+    drawer_id: Annotated[Name, Positional] = Field(description="The id that a search or briefing cited.")
+    neighbours: int = Field(2, ge=0, le=200, description="How many drawers to show on each side.")
+
+
+class Opened(Result):
+    drawer: Drawer
+    before: list[Drawer]
+    after: list[Drawer]
+
+
+class WakeUp(Request):
+    """Print the briefing that a new session in this project would get."""
+
+    wing: Name | None = Field(None, description="The wing to brief on; by default the project's.")
+    project: str | None = Field(None, description="The project's folder; by default the current one.")
+    session: Name | None = Field(None, description="The session being briefed, whose event log records it.")
+
+
+class Briefing(Result):
+    text: str
+    wing: str | None
+    drawer_ids: list[str]
+    token_estimate: int
+
+
+SEARCH = Operation("search", Search, Found, "read")
+GET = Operation("get", Get, Opened, "read")
+WAKE_UP = Operation("wake-up", WakeUp, Briefing, "read")

@@ -1,0 +1,112 @@
+"""Operations that watch and steer the worker and its queue."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from stillroom_events.operations.base import Name, Operation, Positional, Request, Result, Several, Shape
+
+
+class Status(Request):
+    """Show what the palace holds and how the worker and its queue are doing."""
+
+
+class WorkerState(Shape):
+    pid: int
+    version: str
+
+
+class QueueState(Shape):
+    backend: Literal["redis", "spool"]
+    pending: int
+    dead: int
+    oldest_s: float
+
+
+class State(Result):
+    drawers: int
+    wings: dict[str, int]
+    vectors_pending: int
+    paused: bool
+    worker: WorkerState
+    queue: QueueState
+
+
+class Drain(Request):
+    """Wait until no job and no vector is pending."""
+
+    timeout: float | None = Field(None, gt=0, description="Give up with an error after this many seconds.")
+
+
+class DeadLetters(Request):
+    """List the jobs that failed for good."""
+
+
+class DeadJob(Shape):
+    job_id: str
+    actor: str
+    failed_at: str
+    error: str
+
+
+class DeadJobs(Result):
+    jobs: list[DeadJob]
+
+
+class Retry(Request):
+    """Put dead letters back on the queue."""
+
+    job_ids: Annotated[list[str], Several, Positional] = Field([], description="The jobs; by default all.")
+
+
+class Retried(Result):
+    retried: int
+
+
+class Events(Request):
+    """Show the event log: what was filed, briefed or skipped, and why."""
+
+    session: Name | None = Field(None, description="Only this session.")
+    hook: Name | None = Field(None, description="Only this hook, such as `capture` or `briefing`.")
+    event: Name | None = Field(None, description="Only this event, such as `capture_skipped`.")
+    limit: int = Field(50, ge=1, le=100_000, description="The most events to show.")
+    tail: bool = Field(True, description="Show the newest events, not the oldest.")
+
+
+class EventPage(Result):
+    session_id: str | None
+    event_count: int
+    returned: int
+    skipped_lines: int
+    events: list[dict[str, Any]]
+
+
+class Pause(Request):
+    """Stop capturing in every session. What is said meanwhile is never filed."""
+
+
+class Resume(Request):
+    """Capture again after a pause."""
+
+
+class PauseState(Result):
+    paused: bool
+
+
+class Stop(Request):
+    """Stop the worker and its private Redis. The next hook or command starts them again."""
+
+
+class Stopped(Result):
+    stopped: bool
+    pid: int | None
+
+
+STATUS = Operation("status", Status, State, "read")
+DRAIN = Operation("drain", Drain, State, "read")
+DEAD_LETTERS = Operation("dead-letters", DeadLetters, DeadJobs, "read")
+RETRY = Operation("retry", Retry, Retried, "write")
+EVENTS = Operation("events", Events, EventPage, "read", local=True)
+PAUSE = Operation("pause", Pause, PauseState, "write", local=True)
+RESUME = Operation("resume", Resume, PauseState, "write", local=True)
+STOP = Operation("stop", Stop, Stopped, "write", local=True)

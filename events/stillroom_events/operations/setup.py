@@ -1,0 +1,46 @@
+"""Operations that set Stillroom up and show it off."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from stillroom_events.operations.base import Operation, Positional, Request, Result, Shape
+
+
+class HostRequest(Request):
+    host: Annotated[Literal["claude-code"], Positional] = Field(description="The coding agent.")
+
+
+class Install(HostRequest):
+    """Wire Stillroom into a host, keeping your other settings."""
+
+
+class Uninstall(HostRequest):
+    """Unwire Stillroom from a host. The palace stays."""
+
+
+class Wired(Result):
+    host: str
+    settings_file: str
+    changed: bool
+
+
+class Demo(Request):
+    """Play two sessions through the real hooks in a throwaway home, and show the second being briefed."""
+
+
+class Turn(Shape):
+    role: str
+    text: str
+
+
+class Played(Result):
+    first_session: list[Turn]
+    second_session: list[Turn]
+    briefing: str
+    queue_backend: str
+
+
+INSTALL = Operation("install", Install, Wired, "write", local=True)
+UNINSTALL = Operation("uninstall", Uninstall, Wired, "write", local=True)
+DEMO = Operation("demo", Demo, Played, "read", local=True)

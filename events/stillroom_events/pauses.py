@@ -1,0 +1,73 @@
+"""When capture was paused.
+
+The host keeps writing its transcript during a pause, so the times are recorded: what was said then stays
+out of the palace when that transcript is read later.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+
+from stillroom_events import quickjson
+from stillroom_events.home import Home, file_name, write_atomically
+
+_FOREVER = float("inf")
+# The host writes a turn's last rows just after the hook that reports it.
+_TRANSCRIPT_LAG_S = 2.0
+
+
+class Pauses:
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._path = home.join("pauses", "all.json")
+        self._spans = self._read(self._path)
+        self._session_spans: dict[str, list[list[float]]] = {}
+
+    @property
+    def active(self) -> bool:
+        return bool(self._spans) and self._spans[-1][1] == _FOREVER
+
+    def pause(self) -> None:
+        if not self.active:
+            self._spans.append([time.time(), _FOREVER])
+            self._write(self._path, self._spans)
+
+    def resume(self) -> None:
+        if self.active:
+            self._spans[-1][1] = time.time()
+            self._write(self._path, self._spans)
+
+    def note_session(self, session_id: str, *, paused: bool, starting: bool) -> None:
+        """Record whether the `paused` setting holds for a session, as each of its hooks finds it."""
+        path = self._session_path(session_id)
+        spans = self._read(path)
+        was_paused = bool(spans) and spans[-1][1] == _FOREVER
+        if paused and not was_paused:
+            # Found mid-session, the pause began at some unknown time since the last capture.
+            spans.append([time.time() - _TRANSCRIPT_LAG_S if starting else 0.0, _FOREVER])
+        elif was_paused and not paused:
+            spans[-1][1] = time.time()
+        else:
+            return
+        self._write(path, spans)
+
+    def covers(self, session_id: str, moment: float) -> bool:
+        if session_id not in self._session_spans:
+            self._session_spans[session_id] = self._read(self._session_path(session_id))
+        return any(start <= moment < end for start, end in self._spans + self._session_spans[session_id])
+
+    def _session_path(self, session_id: str) -> str:
+        return self._home.join("pauses", f"session-{file_name(session_id)}.json")
+
+    @staticmethod
+    def _read(path: str) -> list[list[float]]:
+        try:
+            with open(path, "rb") as file:
+                return list(quickjson.loads(file.read()))
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+
+    def _write(self, path: str, spans: list[list[float]]) -> None:
+        self._home.folder("pauses")
+        write_atomically(path, quickjson.dumps(spans), durable=True)

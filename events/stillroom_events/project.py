@@ -1,0 +1,67 @@
+"""Which project a directory belongs to, read from the file system without running git."""
+
+from __future__ import annotations
+
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+_WORKTREE_FOLDERS = ("/.claude/worktrees/", "/.worktrees/")
+
+
+def common_git_dir(directory: str) -> str | None:
+    """Return the git folder that a repository, its subfolders and its worktrees all share."""
+    if not os.path.isabs(directory):
+        return None
+    start = folder = os.path.realpath(directory)
+    user_home = os.path.realpath(os.path.expanduser("~"))
+    # A dotfiles repository in the user's home must not swallow every project below it.
+    while folder == start or folder != user_home:
+        marker = os.path.join(folder, ".git")
+        if os.path.isdir(marker):
+            return marker
+        if pointer := _first_line(marker):
+            own = os.path.join(folder, pointer.removeprefix("gitdir:").strip())
+            return os.path.realpath(os.path.join(own, _first_line(os.path.join(own, "commondir"))))
+        if folder == (folder := os.path.dirname(folder)):
+            break
+    return None
+
+
+def project_root(directory: str) -> str:
+    """Return the main checkout of a directory's repository, or else the directory itself."""
+    if git_dir := common_git_dir(directory):
+        return git_dir.removesuffix("/.git")
+    # The worktree of an old transcript is often gone, but its path still names the project.
+    for folder in _WORKTREE_FOLDERS:
+        directory = directory.partition(folder)[0]
+    return os.path.realpath(directory) if os.path.isabs(directory) else directory
+
+
+def is_excluded(directory: str, patterns: Sequence[str]) -> bool:
+    """Tell whether a directory, or its project, is at or below an excluded folder."""
+    if not patterns or not directory:
+        return False
+    places = {directory, os.path.realpath(directory), project_root(directory)}
+    return any(_is_below(place, pattern) for place in places for pattern in patterns)
+
+
+def _is_below(place: str, pattern: str) -> bool:
+    pattern = os.path.expanduser(pattern).rstrip("/")
+    if os.path.isabs(pattern) and f"{place}/".startswith((f"{pattern}/", f"{os.path.realpath(pattern)}/")):
+        return True
+    if os.path.isabs(pattern) and not any(wildcard in pattern for wildcard in "*?["):
+        return False
+    from fnmatch import fnmatchcase
+
+    return fnmatchcase(f"{place}/", f"{pattern}/*" if os.path.isabs(pattern) else f"*/{pattern}/*")
+
+
+def _first_line(path: str) -> str:
+    try:
+        with open(path, "rb") as file:
+            return os.fsdecode(file.readline(4096)).strip()
+    except OSError:
+        return ""

@@ -1,0 +1,39 @@
+"""JSON through the standard library's C core, without the `re` import that `json` brings."""
+
+from __future__ import annotations
+
+import _json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class _Grammar:
+    strict = False
+    object_hook = object_pairs_hook = None
+    parse_float = parse_constant = float
+    parse_int = int
+
+
+_scan = _json.make_scanner(_Grammar)  # type: ignore[arg-type]
+
+
+def loads(raw: bytes) -> Any:
+    """Parse one JSON value, or raise ValueError."""
+    text = raw.decode("utf-8-sig", "replace").strip()
+    try:
+        value, end = _scan(text, 0)
+    except (StopIteration, SystemError, RecursionError):
+        # SystemError is how the C scanner reports bad syntax while `json` is not loaded.
+        raise ValueError("not valid JSON") from None
+    if end != len(text):
+        raise ValueError("text follows the JSON value")
+    return value
+
+
+def dumps(value: object) -> bytes:
+    """Encode a value as one ASCII line. Anything that JSON lacks is written as its text."""
+    quote = _json.encode_basestring_ascii
+    encode = _json.make_encoder(None, str, quote, None, ":", ",", False, True, True)
+    return "".join(encode(value, 0)).encode("ascii")

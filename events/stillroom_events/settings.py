@@ -1,0 +1,78 @@
+"""Every setting, with its default and meaning. The reference page is generated from this model."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from stillroom_events import config
+from stillroom_events.errors import StillroomError
+from stillroom_events.home import Home
+from stillroom_events.operations.base import Lowered, Role, first_problem
+
+Listed = BeforeValidator(config.as_list)
+
+
+class WorkerSettings(BaseModel):
+    """Settings that hold for the life of a worker. It restarts when the file changes one."""
+
+    model_config = ConfigDict(frozen=True)
+
+    queue: Annotated[Literal["auto", "spool"], Lowered] = Field(
+        "auto", description="`auto` uses Redis where there is one; `spool` never does."
+    )
+    redis_url: str = Field(
+        "",
+        pattern=r"^$|^(redis|rediss|unix)://",
+        description="An existing Redis to use instead of a private one. Give each palace its own database.",
+    )
+    embed_roles: Annotated[tuple[Annotated[Role, Lowered], ...], Listed] = Field(
+        ("user", "note", "assistant", "tool", "file"), description="The roles whose text gets vectors."
+    )
+    events_keep_days: float = Field(30, gt=0, description="Event logs older than this are removed.")
+    events_max_mb: float = Field(50, gt=0, description="Beyond this size, the oldest event logs go first.")
+
+
+class Settings(WorkerSettings):
+    """All settings. Those declared here can differ from one call or hook to the next."""
+
+    exclude: Annotated[tuple[str, ...], Listed] = Field(
+        (), description="Project folders, or glob patterns for them, that are never captured or briefed."
+    )
+    paused: bool = Field(False, description="Capture nothing. As a variable, it pauses one session.")
+    briefing_tokens: int = Field(1500, ge=0, description="The most tokens in a briefing; 0 turns it off.")
+    emit_events: bool = Field(True, description="Write the event log.")
+    capture_emit_events: bool = Field(True, description="Write the capture hook's events.")
+    briefing_emit_events: bool = Field(True, description="Write the briefing hook's events.")
+
+    def emits(self, hook: str) -> bool:
+        return self.emit_events and getattr(self, f"{hook}_emit_events", True)
+
+    def overridden(self, overrides: Mapping[str, Any]) -> "Settings":
+        """Apply one caller's overrides to the settings that can differ between calls."""
+        own = {key: value for key, value in overrides.items() if key in PER_CALL}
+        return parse({**self.model_dump(), **own}) if own else self
+
+    def differences(self, other: "Settings") -> list[str]:
+        """Name the settings that a worker would have to restart for."""
+        return [key for key in WorkerSettings.model_fields if getattr(self, key) != getattr(other, key)]
+
+
+PER_CALL = frozenset(Settings.model_fields) - frozenset(WorkerSettings.model_fields)
+
+
+def parse(values: Mapping[str, Any]) -> Settings:
+    try:
+        return Settings.model_validate(values)
+    except ValidationError as error:
+        raise StillroomError(f"bad setting {first_problem(error)}") from None
+
+
+def for_worker(home: Home) -> Settings:
+    """Load settings, leaving out per-call variables: they belong to whoever happened to start the worker."""
+    lasting = {key: value for key, value in config.from_environment().items() if key not in PER_CALL}
+    return parse({**config.from_file(home), **lasting})
+
+
+def unknown_keys(home: Home) -> list[str]:
+    return sorted(set(config.from_file(home)) - set(Settings.model_fields))

@@ -1,0 +1,29 @@
+"""The briefing that opens a session."""
+
+from __future__ import annotations
+
+import os
+
+from stillroom_events import jobs, spool
+from stillroom_events.errors import WorkerUnavailable
+from stillroom_hooks.session import Session
+
+# After a reboot the first session waits for the worker once; without that it would go unbriefed.
+COLD_START_S = 4.0
+ANSWER_S = 1.5
+
+
+def briefing(session: Session) -> str:
+    """Return the text to inject, which is empty if there is nothing to say."""
+    if session.excluded:
+        session.skipped("briefing", "excluded")
+        return ""
+    running = session.wake_worker()
+    if not running and not os.path.exists(session.home.palace) and not spool.waiting(session.home, jobs.LIVE):
+        session.skipped("briefing", "no_content")
+        return ""
+    try:
+        return str(session.ask("wake-up", {}, start_s=COLD_START_S, answer_s=ANSWER_S)["text"])
+    except WorkerUnavailable as error:
+        session.skipped("briefing", "mempalace_unavailable", detail=str(error))
+        return ""

@@ -1,0 +1,71 @@
+"""Capture: put what a session said and did on the queue, masked."""
+
+from __future__ import annotations
+
+import time
+
+from stillroom_events import channel, jobs
+from stillroom_events.masking import mask, mask_fields
+from stillroom_events.pauses import Pauses
+from stillroom_hooks.session import Session
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from typing import Any
+
+
+def said(role: str, text: str) -> dict[str, Any]:
+    return {"type": "message", "role": role, "text": text}
+
+
+def used_tool(call_id: str, name: str, arguments: object, output: str, *, failed: bool) -> dict[str, Any]:
+    return {"type": "tool", "id": call_id, "name": name, "input": arguments, "text": output, "failed": failed}
+
+
+def may_capture(session: Session, *, starting: bool = False) -> bool:
+    """Tell whether this session may be captured now, and log the reason if not."""
+    if session.excluded:
+        session.skipped("capture", "excluded")
+        return False
+    pauses, paused = Pauses(session.home), session.config.flag("paused", False)
+    pauses.note_session(session.id, paused=paused, starting=starting)
+    if paused or pauses.active:
+        session.skipped("capture", "paused")
+        return False
+    return True
+
+
+def capture(
+    session: Session,
+    happenings: Sequence[dict[str, Any]] = (),
+    *,
+    transcripts: Sequence[str] = (),
+    agent_id: str | None = None,
+    ended: bool = False,
+) -> None:
+    """Enqueue the transcripts by reference, and as text what they may not hold yet."""
+    if not may_capture(session):
+        return
+    job = {
+        "host": session.host,
+        "session_id": session.id,
+        "agent_id": agent_id,
+        "project": session.project,
+        "at": time.time(),
+        "transcripts": list(transcripts),
+        "happenings": [_masked(happening) for happening in happenings],
+        "ended": ended,
+        "emit_events": session.config.emits("capture"),
+    }
+    address = jobs.redis_address(session.home, session.config.text("queue"), session.config.text("redis_url"))
+    backend = jobs.enqueue(session.home, address, jobs.LIVE, "capture", job)
+    if session.wake_worker() and backend == "spool":
+        channel.nudge(session.home)
+
+
+def _masked(happening: dict[str, Any]) -> dict[str, Any]:
+    masked = {**happening, "text": mask(happening["text"])}
+    if "input" in happening:
+        masked["input"] = mask_fields(happening["input"])
+    return masked

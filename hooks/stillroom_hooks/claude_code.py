@@ -1,0 +1,115 @@
+"""The Claude Code adapter: its payloads in, its one accepted output shape out."""
+
+from __future__ import annotations
+
+import os
+
+from stillroom_events.errors import StillroomError
+from stillroom_events.home import Home
+from stillroom_hooks.capture import capture, may_capture, said, used_tool
+from stillroom_hooks.session import Session
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    Payload = dict[str, Any]
+
+HOST = "claude-code"
+# Their responses repeat the edit, and often the whole file, which the call already holds.
+_EDITORS = ("Edit", "MultiEdit", "NotebookEdit", "Write", "TodoWrite")
+_OUTPUT_FIELDS = ("stdout", "stderr", "file", "content", "text", "result", "results", "filenames", "output")
+
+
+def handle(home: Home, payload: Payload) -> dict[str, Any] | None:
+    """Act on one hook payload and return what to print, if anything."""
+    event, session_id = payload.get("hook_event_name"), payload.get("session_id")
+    if not isinstance(event, str) or not isinstance(session_id, str) or not session_id:
+        raise StillroomError("the payload has no hook_event_name or no session_id")
+    if event not in _HANDLERS:
+        return None
+    # `cwd` follows the agent's `cd`; the variable keeps naming the project.
+    project = os.environ.get("CLAUDE_PROJECT_DIR") or _text(payload, "cwd") or os.getcwd()
+    context = _HANDLERS[event](Session(home, HOST, session_id, project), payload)
+    return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}} if context else None
+
+
+def _session_start(session: Session, payload: Payload) -> str:
+    from stillroom_hooks.briefing import briefing
+
+    if not session.excluded:
+        may_capture(session, starting=True)
+    return briefing(session)
+
+
+def _prompt(session: Session, payload: Payload) -> None:
+    capture(session, [said("user", _text(payload, "prompt"))], transcripts=_transcripts(payload))
+
+
+def _tool(session: Session, payload: Payload) -> None:
+    name, failed = _text(payload, "tool_name"), "error" in payload
+    if failed:
+        output = _text(payload, "error")
+    else:
+        output = "" if name in _EDITORS else _output_text(payload.get("tool_response"))
+    use = used_tool(_text(payload, "tool_use_id"), name, payload.get("tool_input"), output, failed=failed)
+    capture(session, [use], transcripts=_transcripts(payload), agent_id=_text(payload, "agent_id") or None)
+
+
+def _stop(session: Session, payload: Payload) -> None:
+    # The transcript lags at this point, so the last message travels as text.
+    reply = said("assistant", _text(payload, "last_assistant_message"))
+    capture(session, [reply], transcripts=_transcripts(payload))
+
+
+def _subagent_stop(session: Session, payload: Payload) -> None:
+    # Compaction reports its summary as a subagent without a type.
+    if _text(payload, "agent_type"):
+        reply = said("assistant", _text(payload, "last_assistant_message"))
+        capture(
+            session, [reply], transcripts=_transcripts(payload), agent_id=_text(payload, "agent_id") or None
+        )
+    else:
+        capture(session, transcripts=_transcripts(payload))
+
+
+def _pre_compact(session: Session, payload: Payload) -> None:
+    capture(session, transcripts=_transcripts(payload))
+
+
+def _session_end(session: Session, payload: Payload) -> None:
+    capture(session, transcripts=_transcripts(payload), ended=True)
+
+
+_HANDLERS: dict[str, Callable[[Session, Payload], str | None]] = {
+    "SessionStart": _session_start,
+    "UserPromptSubmit": _prompt,
+    "PostToolUse": _tool,
+    "PostToolUseFailure": _tool,
+    "Stop": _stop,
+    "SubagentStop": _subagent_stop,
+    "PreCompact": _pre_compact,
+    "SessionEnd": _session_end,
+}
+
+
+def _text(payload: Payload, key: str) -> str:
+    value = payload.get(key)
+    return value if isinstance(value, str) else ""
+
+
+def _transcripts(payload: Payload) -> list[str]:
+    paths = (_text(payload, key) for key in ("transcript_path", "agent_transcript_path"))
+    return [os.path.abspath(os.path.expanduser(path)) for path in paths if path]
+
+
+def _output_text(response: object) -> str:
+    """Return the text in a tool's response. The transcript's version replaces it if that holds more."""
+    if isinstance(response, dict):
+        if response.get("isImage") or response.get("type") in ("image", "pdf"):
+            return ""
+        response = [response[field] for field in _OUTPUT_FIELDS if field in response]
+    if isinstance(response, list):
+        return "\n".join(text for part in response if (text := _output_text(part)))
+    return response if isinstance(response, str) else ""

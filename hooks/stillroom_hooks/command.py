@@ -1,0 +1,84 @@
+"""`stillroom-hook HOST`: read a payload from stdin, and exit 0 in time whatever is broken."""
+
+from __future__ import annotations
+
+import _signal  # type: ignore[import-not-found]
+import os
+import sys
+
+from stillroom_events import log, quickjson
+from stillroom_events.config import Config
+from stillroom_events.errors import StillroomError
+from stillroom_events.home import Home
+from stillroom_hooks import claude_code
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, NoReturn
+
+LARGEST_PAYLOAD = 32_000_000
+_STDIN_S = 2.0
+_DEADLINE_S = 6.0
+
+
+class _DeadlinePassed(BaseException):
+    """Not an Exception, so that no fallback on the way up mistakes it for its own failure."""
+
+
+def main() -> NoReturn:
+    payload: dict[str, Any] = {}
+    try:
+        _signal.signal(_signal.SIGALRM, _give_up)
+        if sys.argv[1:] != [claude_code.HOST]:
+            os.write(2, f"usage: stillroom-hook {claude_code.HOST} < payload.json\n".encode())
+        else:
+            _signal.setitimer(_signal.ITIMER_REAL, _STDIN_S)
+            payload = _read_payload()
+            _signal.setitimer(_signal.ITIMER_REAL, _DEADLINE_S)
+            _print(claude_code.handle(Home(), payload))
+    except BaseException as error:  # noqa: BLE001 - a hook never harms a session
+        _report(payload, error)
+    finally:
+        # Skips the interpreter's teardown, and any lookup thread that is still waiting.
+        os._exit(0)
+
+
+def _give_up(signal: int, frame: object) -> NoReturn:
+    raise _DeadlinePassed("the hook ran out of time")
+
+
+def _read_payload() -> dict[str, Any]:
+    raw = sys.stdin.buffer.read(LARGEST_PAYLOAD + 1)
+    if len(raw) > LARGEST_PAYLOAD:
+        raise StillroomError(f"the payload is larger than the limit of {LARGEST_PAYLOAD // 10**6} MB")
+    try:
+        payload = quickjson.loads(raw)
+    except ValueError:
+        payload = None
+    if not isinstance(payload, dict):
+        raise StillroomError("the payload is not a JSON object")
+    return payload
+
+
+def _print(output: dict[str, Any] | None) -> None:
+    if output:
+        sys.stdout.buffer.write(quickjson.dumps(output) + b"\n")
+        sys.stdout.buffer.flush()
+
+
+def _report(payload: dict[str, Any], error: BaseException) -> None:
+    # Other exceptions may quote the payload, which is not masked yet.
+    readable = isinstance(error, StillroomError | OSError | _DeadlinePassed)
+    detail = str(error) if readable else type(error).__name__
+    os.write(2, f"stillroom-hook: {detail}\n".encode(errors="replace"))
+    if payload.get("hook_event_name") == "SessionStart":
+        _print({"systemMessage": f"Stillroom is not working: {detail}"})
+    home = Home()
+    try:
+        emits = Config(home).emits("capture")
+    except StillroomError:
+        emits = True
+    if emits:
+        session_id = str(payload.get("session_id") or "")
+        data = {"reason": "hook_error", "detail": detail}
+        log.append(home, log.record("capture", "capture_failed", session_id, False, None, data))

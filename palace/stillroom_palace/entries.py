@@ -1,0 +1,72 @@
+"""Entries: the things that were said or done, on their way into the palace."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from enum import StrEnum
+
+from stillroom_events.fence import without_recalled
+from stillroom_events.masking import mask
+from stillroom_events.operations.base import Role
+
+_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class Kind(StrEnum):
+    MESSAGE = "message"
+    NOTE = "note"
+    THINKING = "thinking"
+    DELEGATION = "delegation"  # an agent's instruction to a subagent
+    PLAN = "plan"
+    FEEDBACK = "feedback"  # the user's answer or refusal, inside the host's wording of a tool result
+    CALL = "call"
+    EDIT = "edit"
+    TODO = "todo"
+    OUTPUT = "output"
+    ERROR = "error"
+    READ = "read"  # a file's content
+    RECEIPT = "receipt"  # a tool's confirmation, which mostly repeats its call
+
+
+@dataclass(frozen=True, slots=True)
+class Content:
+    role: Role
+    kind: Kind
+    text: str
+    room: str = "conversation"
+    tool: str | None = None
+    target: str | None = None
+    call_id: str | None = None
+    is_result: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Skip:
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    authored_at: float
+    # The source's id for the record, which its copies share. None for what a hook reports.
+    record_id: str | None
+    session_id: str | None = None
+    agent_id: str | None = None
+    project: str | None = None
+    source_file: str | None = None
+    source_line: int | None = None
+
+
+def well_formed(text: str) -> str:
+    """Replace half surrogate pairs, which hosts produce by cutting text and UTF-8 cannot hold."""
+    return text if text.isascii() else _LONE_SURROGATE.sub("\ufffd", text)
+
+
+def storable(text: str) -> str:
+    """Return text as it may be stored: secrets masked, and nothing that was recalled from the palace."""
+    return mask(without_recalled(well_formed(text)))
+
+
+def digest(*parts: object) -> bytes:
+    joined = "\x1f".join(map(str, parts))
+    return hashlib.blake2b(joined.encode(errors="replace"), digest_size=16).digest()

@@ -1,0 +1,120 @@
+"""Filing records, and accounting for every one of them."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from stillroom_palace.entries import Origin, Skip
+from stillroom_palace.palace import Palace
+from stillroom_palace.sources.base import PENDING, Record, Source
+from stillroom_palace.store import cursors, wings
+from stillroom_palace.store.filing import DUPLICATE, Filed, Filing
+
+# A long file is filed in transactions this short, so that other writers never wait for long.
+_SLICE_S = 0.15
+
+
+@dataclass
+class Tally:
+    stored: int = 0
+    pending: int = 0
+    skipped: Counter[str] = field(default_factory=Counter)
+    drawers: int = 0
+    bytes_read: int = 0
+
+    @property
+    def records(self) -> int:
+        return self.stored + self.pending + self.skipped.total()
+
+    def add(self, other: "Tally") -> None:
+        self.stored += other.stored
+        self.pending += other.pending
+        self.skipped += other.skipped
+        self.drawers += other.drawers
+        self.bytes_read += other.bytes_read
+
+
+@dataclass
+class Batch:
+    """The outcome of one committed transaction."""
+
+    tally: Tally = field(default_factory=Tally)
+    filed: list[Filed] = field(default_factory=list)
+    # Records that an earlier read of the same file has dealt with.
+    records_before: int = 0
+    offset: int = 0
+
+
+@dataclass
+class Ingest:
+    """Files records under one set of rules."""
+
+    palace: Palace
+    # Returns the reason why a record from there must stay out, if there is one.
+    refusal: Callable[[Origin], str | None] = lambda origin: None
+    wing: str | None = None
+    project: str | None = None
+
+    def records(self, records: Iterable[Record | Skip]) -> Batch:
+        batch = Batch()
+        with self.palace.filing() as filing:
+            known_wings: dict[str | None, str] = {}
+            for record in records:
+                self._file(filing, record, batch, known_wings)
+        return batch
+
+    def file(self, path: Path, source: Source) -> Iterator[Batch]:
+        """File what is new in a file. Each batch commits with its cursor, so a crash repeats nothing."""
+        more = True
+        while more:
+            batch, more = self._slice(path, source)
+            yield batch
+
+    def _slice(self, path: Path, source: Source) -> tuple[Batch, bool]:
+        with self.palace.filing() as filing:
+            cursor, records_before = cursors.load(filing.db, path)
+            batch, more, start = Batch(records_before=records_before), False, cursor.offset
+            known_wings: dict[str | None, str] = {}
+            deadline = time.monotonic() + _SLICE_S
+            with closing(source.read(path, cursor)) as records:
+                for record in records:
+                    self._file(filing, record, batch, known_wings)
+                    if more := record is not PENDING and time.monotonic() > deadline:
+                        break
+            batch.offset, batch.tally.bytes_read = cursor.offset, cursor.offset - start
+            if cursor.offset != start:
+                settled = records_before + batch.tally.records - batch.tally.pending
+                cursors.save(filing.db, path, source.name, cursor, settled)
+        return batch, more
+
+    def _file(
+        self, filing: Filing, record: Record | Skip, batch: Batch, known_wings: dict[str | None, str]
+    ) -> None:
+        outcomes = [record] if isinstance(record, Skip) else self._outcomes(filing, record, known_wings)
+        filed = [outcome for outcome in outcomes if isinstance(outcome, Filed)]
+        reasons = [outcome.reason for outcome in outcomes if isinstance(outcome, Skip)] or ["empty"]
+        if filed:
+            batch.filed += filed
+            batch.tally.stored += 1
+            batch.tally.drawers += sum(entry.drawers for entry in filed)
+        elif record is PENDING:
+            batch.tally.pending += 1
+        else:
+            batch.tally.skipped[DUPLICATE if DUPLICATE in reasons else reasons[0]] += 1
+
+    def _outcomes(
+        self, filing: Filing, record: Record, known_wings: dict[str | None, str]
+    ) -> list[Filed | Skip]:
+        origin = replace(record.origin, project=self.project) if self.project else record.origin
+        if reason := self.refusal(origin):
+            return [Skip(reason)]
+        if origin.project not in known_wings:
+            by_project = origin.project and not self.wing and wings.assign(filing.db, origin.project)
+            known_wings[origin.project] = self.wing or by_project or wings.GENERAL
+        wing = known_wings[origin.project]
+        return [
+            item if isinstance(item, Skip) else filing.file(item, origin, wing) for item in record.contents
+        ]

@@ -1,0 +1,1 @@
+"""Finding passages: keywords, vectors, ranking and packing."""

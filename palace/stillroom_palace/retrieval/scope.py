@@ -1,0 +1,50 @@
+"""The part of the palace that one search looks at."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stillroom_palace.store.catalog import ROLES, Catalog, Columns
+
+
+@dataclass(frozen=True)
+class Filters:
+    wing: str | None = None
+    room: str | None = None
+    role: str | None = None
+    session: str | None = None
+    since: float | None = None
+    before: float | None = None
+
+
+class Scope:
+    """The drawers that pass the filters. Scores are arrays in the order of `drawers`."""
+
+    def __init__(self, catalog: Catalog, filters: Filters) -> None:
+        everything = catalog.columns
+        passes = everything.chars > 0
+        for name, codes, column in (
+            (filters.wing, catalog.wings, everything.wing),
+            (filters.room, catalog.rooms, everything.room),
+            (filters.role, ROLES, everything.role),
+            (filters.session, catalog.sessions, everything.session),
+        ):
+            if name is not None:
+                passes &= column == codes.get(name, -1)
+        if filters.since is not None:
+            passes &= everything.authored_at >= filters.since
+        if filters.before is not None:
+            passes &= everything.authored_at < filters.before
+        self.drawers = np.flatnonzero(passes)
+        self.columns: Columns = everything.select(self.drawers)
+        self._places = np.full(len(passes), -1, np.intp)
+        self._places[self.drawers] = np.arange(len(self.drawers))
+
+    def __len__(self) -> int:
+        return len(self.drawers)
+
+    def places(self, drawers: NDArray[np.int64]) -> NDArray[np.intp]:
+        """Return the positions of those drawers that are in scope."""
+        found = self._places[drawers[drawers < len(self._places)]]
+        return found[found >= 0]

@@ -1,0 +1,153 @@
+"""Claude Code transcripts: `~/.claude/projects/<project>/<session>.jsonl` and the files beside them."""
+
+import re
+from collections.abc import Generator
+from dataclasses import astuple
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from stillroom_palace.entries import Content, Kind, Origin, Skip
+from stillroom_palace.sources import jsonl, tools
+from stillroom_palace.sources.base import Cursor, Record
+from stillroom_palace.sources.claude_code_wording import user_text, without_wrappers
+from stillroom_palace.sources.jsonl import Row, text_field
+
+LARGEST_SAVED_OUTPUT = 16_000_000
+_MOST_OPEN_CALLS = 200
+_SAVED_OUTPUT = re.compile(r"<persisted-output>\n.{0,200}?saved to: (.{1,2000})")
+_OWN_KEYS = {"sessionId", "leafUuid", "parentUuid", "isSnapshotUpdate"}
+
+
+class ClaudeCode:
+    name = "claude-code"
+
+    def recognises(self, path: Path) -> bool:
+        return path.suffix.lower() == ".jsonl" and any(
+            "type" in row
+            and (_OWN_KEYS & row.keys() or (row["type"] in ("user", "assistant") and "message" in row))
+            for row in jsonl.first_rows(path)
+        )
+
+    def read(self, path: Path, cursor: Cursor) -> Generator[Record | Skip]:
+        transcript = _Transcript(path, cursor)
+        for row in jsonl.rows(path, cursor):
+            try:
+                yield row if isinstance(row, Skip) else transcript.record(row)
+            except RecursionError:
+                yield Skip("too_deep")
+
+
+class _Transcript:
+    def __init__(self, path: Path, cursor: Cursor) -> None:
+        self._path, self._cursor = path, cursor
+        self._open_calls: dict[str, Any] = cursor.state.setdefault("calls", {})
+        self._main = path.parent.parent if path.parent.name == "subagents" else path.with_suffix("")
+
+    def record(self, row: Row) -> Record | Skip:
+        row = _as_user_row(row) or row
+        if reason := _reason_to_skip(row):
+            return Skip(reason)
+        origin = self._origin(row)
+        return Record(
+            origin, [self._content(row, block, origin) for block in _blocks(row["message"].get("content"))]
+        )
+
+    def _origin(self, row: Row) -> Origin:
+        state = self._cursor.state
+        # The first directory is the project: later ones follow the agent's `cd`.
+        if "project" not in state and (directory := text_field(row, "cwd")):
+            state["project"] = _started_in(directory, self._main.parent.name)
+        state["at"] = jsonl.moment(row.get("timestamp")) or state.get("at") or self._path.stat().st_mtime
+        session_id = text_field(row, "sessionId") or self._main.name
+        return Origin(
+            authored_at=state["at"],
+            record_id=text_field(row, "uuid") or f"{session_id}:{self._cursor.line}",
+            session_id=session_id,
+            agent_id=(text_field(row, "agentId") or "sidechain") if row.get("isSidechain") else None,
+            project=state.get("project"),
+            source_file=str(self._path),
+            source_line=self._cursor.line,
+        )
+
+    def _content(self, row: Row, block: Row, origin: Origin) -> Content | Skip:
+        match block.get("type"):
+            case "text" if row["type"] == "user":
+                return user_text(text_field(block, "text"), to_subagent=origin.agent_id is not None)
+            case "text":
+                return Content("assistant", Kind.MESSAGE, text_field(block, "text"))
+            case "thinking":
+                return Content("assistant", Kind.THINKING, text_field(block, "thinking"))
+            case "tool_use" | "server_tool_use":
+                return self._call(block)
+            case "tool_result":
+                return self._result(block)
+            case "image" | "document":
+                return Skip("not_text")
+        return Skip("unknown_block")
+
+    def _call(self, block: Row) -> Content | Skip:
+        call_id = text_field(block, "id")
+        call, content = tools.describe_call(call_id, text_field(block, "name"), block.get("input"))
+        self._open_calls[call_id] = astuple(call)
+        if len(self._open_calls) > _MOST_OPEN_CALLS:
+            del self._open_calls[next(iter(self._open_calls))]
+        return content
+
+    def _result(self, block: Row) -> Content | Skip:
+        call_id = text_field(block, "tool_use_id")
+        known = self._open_calls.pop(call_id, None)
+        parts = [text_field(part, "text") for part in _blocks(block.get("content"))]
+        output = without_wrappers("\n".join(part for part in parts if part))
+        if saved := _SAVED_OUTPUT.match(output):
+            output = self._saved_output(PurePosixPath(saved[1]).name) or output
+        call = tools.Call(*known) if known else tools.UNKNOWN_CALL
+        return tools.describe_result(call_id, call, output, failed=bool(block.get("is_error")))
+
+    def _saved_output(self, name: str) -> str | None:
+        """Read a long output from beside the transcript. The path in its text is never followed."""
+        path = self._main / "tool-results" / name
+        try:
+            if path.is_file() and path.stat().st_size <= LARGEST_SAVED_OUTPUT:
+                return path.read_bytes().decode(errors="replace")
+        except OSError:
+            pass  # The preview in the transcript is all that is left.
+        return None
+
+
+def _reason_to_skip(row: Row) -> str | None:
+    if row.get("type") not in ("user", "assistant"):
+        return "bookkeeping"
+    if not isinstance(row.get("message"), dict):
+        return "malformed"
+    if row.get("isCompactSummary"):
+        return "compaction_summary"
+    if text_field(row.get("origin"), "kind") == "task-notification":
+        return "task_notification"
+    if row.get("isMeta") or row["message"].get("model") == "<synthetic>":
+        return "host_boilerplate"
+    return None
+
+
+def _as_user_row(row: Row) -> Row | None:
+    """What a user types while the agent is working is recorded only as an attachment."""
+    typed = row.get("attachment")
+    if not isinstance(typed, dict) or (typed.get("type"), typed.get("commandMode")) != (
+        "queued_command",
+        "prompt",
+    ):
+        return None
+    if typed.get("isMeta") or text_field(typed.get("origin"), "kind") not in ("", "human"):
+        return None
+    return {**row, "type": "user", "message": {"content": typed.get("prompt")}}
+
+
+def _blocks(content: object) -> list[Row]:
+    parts = content if isinstance(content, list) else [content]
+    blocks = [{"type": "text", "text": part} if isinstance(part, str) else part for part in parts]
+    return [block for block in blocks if isinstance(block, dict)]
+
+
+def _started_in(directory: str, folder_name: str) -> str:
+    """The host names a transcript's folder after the project, which a resumed session may have moved below."""
+    candidates = (str(path) for path in PurePosixPath(directory).parents)
+    return next((path for path in candidates if re.sub(r"[^A-Za-z0-9]", "-", path) == folder_name), directory)

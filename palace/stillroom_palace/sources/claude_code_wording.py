@@ -1,0 +1,77 @@
+"""Telling a user's words from what Claude Code writes in the user's name."""
+
+import re
+
+from stillroom_palace.entries import Content, Kind, Skip
+
+_WRAPPERS = ("system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics")
+_NOT_THE_USER = {
+    "<task-notification": "task_notification",
+    "<teammate-message": "task_notification",
+    "<local-command-": "host_boilerplate",
+    "<user-prompt-submit-hook": "host_boilerplate",
+    "[Request interrupted by user": "host_boilerplate",
+    "Caveat: The messages below were generated": "host_boilerplate",
+    "Base directory for this skill:": "host_boilerplate",
+    "Stop hook feedback:": "host_boilerplate",
+    "This session is being continued from a previous conversation": "compaction_summary",
+}
+_BARE_COMMAND = re.compile(r"/[\w:-]*")
+_SHELL_TAG = re.compile(r"</?bash-(?:input|stdout|stderr)>")
+
+
+def user_text(text: str, *, to_subagent: bool = False) -> Content | Skip:
+    words = without_wrappers(text)
+    opening = words.lstrip()
+    if text.strip() and not opening:
+        return Skip("host_boilerplate")
+    if reason := next((reason for start, reason in _NOT_THE_USER.items() if opening.startswith(start)), None):
+        return Skip(reason)
+    if opening.startswith("<command-"):
+        # Only a command's arguments are the user's words. Spelled as typed, they match the hook's copy.
+        arguments = _inside("command-args", words).strip()
+        words = f"{_inside('command-name', words)} {arguments}" if arguments else "/"
+    if _BARE_COMMAND.fullmatch(words.strip()):
+        return Skip("slash_command")
+    if opening.startswith("<bash-"):
+        kind = Kind.CALL if opening.startswith("<bash-input>") else Kind.OUTPUT
+        plain = _SHELL_TAG.sub("", words.replace("</bash-stdout><bash-stderr>", "\n"))
+        return Content("tool", kind, plain, "bash", "Bash", is_result=kind is Kind.OUTPUT)
+    if to_subagent:
+        return Skip("host_boilerplate") if words == "Warmup" else Content("assistant", Kind.DELEGATION, words)
+    return Content("user", Kind.MESSAGE, words)
+
+
+def without_wrappers(text: str) -> str:
+    """Remove the notices that the host puts before and after a text. One in the middle is quoted, and stays."""
+    start, end = 0, len(text)
+    while True:
+        before = (start, end)
+        for tag in _WRAPPERS:
+            opening, closing = f"<{tag}>", f"</{tag}>"
+            if text.startswith(opening, start) and (close := text.find(closing, start, end)) >= 0:
+                start = _past_newlines(text, close + len(closing), end)
+            last = _before_newlines(text, start, end)
+            if (
+                text.endswith(closing, start, last)
+                and (opened := text.rfind(f"\n{opening}", start, last)) >= 0
+            ):
+                end = _before_newlines(text, start, opened)
+        if before == (start, end):
+            return text[start:end]
+
+
+def _past_newlines(text: str, start: int, end: int) -> int:
+    while start < end and text[start] == "\n":
+        start += 1
+    return start
+
+
+def _before_newlines(text: str, start: int, end: int) -> int:
+    while end > start and text[end - 1] == "\n":
+        end -= 1
+    return end
+
+
+def _inside(tag: str, text: str) -> str:
+    return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0]

@@ -1,0 +1,86 @@
+"""Tool calls and their results as text, the same whichever host or route reports them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from stillroom_events.masking import mask_fields
+from stillroom_palace.entries import Content, Kind, Skip, storable
+
+RECALLED = Skip("recalled_memory")
+_LONGEST_TARGET = 1000
+_PATH_FIELDS = ("file_path", "notebook_path", "path")
+_TARGET_FIELDS = ("command", "pattern", *_PATH_FIELDS, "url", "query")
+
+# The kinds of a tool's call and of its result, by its name in lower case.
+_KINDS = {
+    name: kinds
+    for names, kinds in (
+        ("edit multiedit notebookedit write", (Kind.EDIT, Kind.RECEIPT)),
+        ("read notebookread", (Kind.CALL, Kind.READ)),
+        ("todowrite taskcreate taskupdate", (Kind.TODO, Kind.RECEIPT)),
+        ("exitplanmode", (Kind.PLAN, Kind.RECEIPT)),
+        ("agent task sendmessage", (Kind.DELEGATION, Kind.OUTPUT)),
+        ("askuserquestion", (Kind.CALL, Kind.FEEDBACK)),
+    )
+    for name in names.split()
+}
+_REFUSAL = "The user doesn't want to proceed with this tool use."
+_GIVES_A_REASON = re.compile(r"the user said:|reason for the rejection:")
+_OWN_COMMAND = re.compile(
+    r"(?:^|[;&|(\n]|\brun |-m )\s*(?:\w+=\S* +){0,8}(?:[\w.~/-]{0,200}/)?stillroom +(?:--json +)?"
+    r"(?:search|get|wake-up|events|remember)\b"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """What a result needs to know about its call."""
+
+    tool: str
+    target: str | None
+    room: str
+    # It consults the palace, so filing it would store what is already there.
+    own: bool
+
+
+UNKNOWN_CALL = Call("tool", None, "tool", False)
+
+
+def describe_call(call_id: str, tool: str, arguments: object) -> tuple[Call, Content | Skip]:
+    fields = dict(mask_fields(arguments)) if isinstance(arguments, dict) else {"input": arguments}
+    lead = next((name for name in _TARGET_FIELDS if isinstance(fields.get(name), str)), None)
+    target = storable(fields.pop(lead)) if lead else ""
+    room = re.split(r"[/\\]", target)[-1] if lead in _PATH_FIELDS else ""
+    own = (tool.startswith("mcp__") and "stillroom" in tool) or (
+        lead == "command" and "stillroom" in target and bool(_OWN_COMMAND.search(target))
+    )
+    call = Call(tool, target[:_LONGEST_TARGET] or None, (room or tool.lower())[:100] or "tool", own)
+    if own:
+        return call, RECALLED
+    text = "\n".join([f"{tool} {target}".rstrip(), *_lines("", fields)])
+    kind = _KINDS.get(tool.lower(), (Kind.CALL,))[0]
+    return call, Content("tool", kind, text, call.room, tool, call.target, call_id or None)
+
+
+def describe_result(call_id: str, call: Call, output: str, *, failed: bool) -> Content | Skip:
+    if call.own:
+        return RECALLED
+    kind = _KINDS.get(call.tool.lower(), (Kind.CALL, Kind.OUTPUT))[1]
+    if failed and output.startswith(_REFUSAL):
+        kind = Kind.FEEDBACK if _GIVES_A_REASON.search(output) else Kind.RECEIPT
+    elif failed:
+        kind = Kind.ERROR
+    return Content("tool", kind, output, call.room, call.tool, call.target, call_id or None, is_result=True)
+
+
+def _lines(name: str, value: object) -> Iterator[str]:
+    """Write arguments without JSON's escapes, so that their text stays verbatim and searchable."""
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from _lines(key, inner)
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _lines(name, inner)
+    elif value is not None:
+        yield f"{name}:\n{value}" if "\n" in str(value) else f"{name}: {value}"

@@ -1,0 +1,103 @@
+"""Every drawer's particulars as arrays in memory, so that a search filters and groups without SQL."""
+
+import json
+import sqlite3
+from collections.abc import Collection
+from dataclasses import dataclass, fields
+from typing import Any, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stillroom_events.operations.base import Role
+from stillroom_palace.entries import Kind
+
+ROLES: dict[str, int] = {role: code for code, role in enumerate(get_args(Role))}
+KINDS: dict[str, int] = {kind: code for code, kind in enumerate(Kind)}
+_SELECT = """
+    SELECT d.id, d.entry, d.chars, e.authored_at, coalesce(m.vector, 0), m.drawer IS NOT NULL,
+           e.agent_id IS NOT NULL, e.role, e.kind, e.wing, e.room, coalesce(e.session_id, 'entry ' || e.id)
+    FROM drawers d JOIN entries e ON e.id = d.entry LEFT JOIN embeddings m ON m.drawer = d.id
+"""
+_LOAD_ROWS = 20_000
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Arrays indexed by drawer number. `chars` is 0 where there is no drawer."""
+
+    entry: NDArray[np.int32]
+    chars: NDArray[np.int32]
+    authored_at: NDArray[np.float64]
+    vector: NDArray[np.int32]
+    wants_vector: NDArray[np.bool_]
+    by_subagent: NDArray[np.bool_]
+    role: NDArray[np.int32]
+    kind: NDArray[np.int32]
+    wing: NDArray[np.int32]
+    room: NDArray[np.int32]
+    session: NDArray[np.int32]
+
+    @classmethod
+    def empty(cls, size: int) -> "Columns":
+        special = {"authored_at": np.float64, "wants_vector": np.bool_, "by_subagent": np.bool_}
+        arrays: list[Any] = [np.zeros(size, special.get(field.name, np.int32)) for field in fields(cls)]
+        return cls(*arrays)
+
+    @property
+    def arrays(self) -> list[NDArray[Any]]:
+        return [getattr(self, field.name) for field in fields(self)]
+
+    def select(self, index: slice | NDArray[np.intp]) -> "Columns":
+        return Columns(*(array[index] for array in self.arrays))
+
+
+class Catalog:
+    """Changed only under the write lock. Readers take `columns` once and keep to that."""
+
+    def __init__(self, db: sqlite3.Connection) -> None:
+        self.wings: dict[str, int] = {}
+        self.rooms: dict[str, int] = {}
+        self.sessions: dict[str, int] = {}
+        self._room_for_more = self.columns = Columns.empty(1)
+        self._load(db.execute(_SELECT))
+
+    def refresh(self, db: sqlite3.Connection, drawers: Collection[int]) -> None:
+        query = f"{_SELECT} WHERE d.id IN (SELECT value FROM json_each(?))"
+        gone = set(drawers) - self._load(db.execute(query, (json.dumps(list(drawers)),)))
+        self.columns.chars[[drawer for drawer in gone if drawer < len(self.columns.chars)]] = 0
+
+    def wing_sizes(self) -> dict[str, int]:
+        columns, wings = self.columns, dict(self.wings)
+        sizes = np.bincount(columns.wing[columns.chars > 0], minlength=len(wings))
+        return {wing: int(sizes[code]) for wing, code in sorted(wings.items()) if sizes[code]}
+
+    def _load(self, rows: sqlite3.Cursor) -> set[int]:
+        loaded: set[int] = set()
+        rows.row_factory = None
+        while batch := rows.fetchmany(_LOAD_ROWS):
+            numbers, *values, roles, kinds, wings, rooms, sessions = zip(*batch, strict=True)
+            coded = [
+                [codes.setdefault(name, len(codes)) for name in names]
+                for codes, names in (
+                    (ROLES, roles),
+                    (KINDS, kinds),
+                    (self.wings, wings),
+                    (self.rooms, rooms),
+                    (self.sessions, sessions),
+                )
+            ]
+            size = max(max(numbers) + 1, len(self.columns.chars))
+            self._grow(size)
+            for array, column in zip(self._room_for_more.arrays, [*values, *coded], strict=True):
+                array[list(numbers)] = column
+            self.columns = self._room_for_more.select(slice(size))
+            loaded.update(numbers)
+        return loaded
+
+    def _grow(self, size: int) -> None:
+        if size > len(self._room_for_more.chars):
+            larger = Columns.empty(size * 3 // 2)
+            for new, old in zip(larger.arrays, self._room_for_more.arrays, strict=True):
+                new[: len(old)] = old
+            self._room_for_more = larger

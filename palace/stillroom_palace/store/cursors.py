@@ -1,0 +1,34 @@
+"""Remembering how far each source file has been read."""
+
+import json
+import sqlite3
+from pathlib import Path
+
+from stillroom_palace.entries import digest, well_formed
+from stillroom_palace.sources.base import Cursor
+
+_SAMPLE_BYTES = 2048
+
+
+def load(db: sqlite3.Connection, path: Path) -> tuple[Cursor, int]:
+    """Return where to go on, and the records before there. A rewritten file starts again."""
+    row = db.execute("SELECT * FROM cursors WHERE path = ?", (well_formed(str(path)),)).fetchone()
+    if row is None or row["fingerprint"] != _fingerprint(path, row["offset"]):
+        return Cursor(), 0
+    return Cursor(row["offset"], row["line"], json.loads(row["state"])), row["records"]
+
+
+def save(db: sqlite3.Connection, path: Path, source: str, cursor: Cursor, records: int) -> None:
+    fingerprint, state = _fingerprint(path, cursor.offset), json.dumps(cursor.state)
+    db.execute(
+        "INSERT OR REPLACE INTO cursors VALUES (?, ?, ?, ?, ?, ?, ?)",
+        (well_formed(str(path)), source, cursor.offset, cursor.line, records, fingerprint, state),
+    )
+
+
+def _fingerprint(path: Path, offset: int) -> bytes:
+    size = min(offset, _SAMPLE_BYTES)
+    with path.open("rb") as file:
+        head = file.read(size)
+        file.seek(offset - size)
+        return digest(head, file.read(size))

@@ -1,0 +1,88 @@
+"""The palace's SQLite file: one writing connection, and a pool of reading ones."""
+
+import os
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.resources import files
+from queue import Empty, SimpleQueue
+
+from stillroom_events.errors import StillroomError
+
+FORMAT = 1
+
+
+class Database:
+    def __init__(self, path: str) -> None:
+        self._path = path
+        self._idle_readers: SimpleQueue[sqlite3.Connection] = SimpleQueue()
+        self.write_lock = threading.RLock()
+        # SQLite gives its side files the mode of the main one.
+        os.close(os.open(path, os.O_CREAT | os.O_RDONLY, 0o600))
+        self._writer = self._connect()
+        try:
+            self._prepare()
+        except sqlite3.DatabaseError as error:
+            raise StillroomError(f"cannot open {path}: {error}") from None
+
+    def _prepare(self) -> None:
+        (found,) = self._writer.execute("PRAGMA user_version").fetchone()
+        if found > FORMAT:
+            raise StillroomError(
+                f"{self._path} has format {found}, which is newer than this Stillroom's {FORMAT}; upgrade Stillroom"
+            )
+        schema = files(__package__).joinpath("schema.sql").read_text("utf-8")
+        self._writer.executescript(
+            # FULL, because a job is acknowledged as soon as its commit returns.
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
+            "PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 16000000;"
+            f"BEGIN; {schema}; PRAGMA user_version = {FORMAT}; COMMIT;"
+        )
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = sqlite3.connect(self._path, timeout=30, isolation_level=None, check_same_thread=False)
+        connection.row_factory = sqlite3.Row
+        return connection
+
+    @contextmanager
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        """Run one transaction. Writers take turns, so each should stay short."""
+        with self.write_lock:
+            self._writer.execute("BEGIN IMMEDIATE")
+            try:
+                yield self._writer
+                self._writer.commit()
+            except BaseException:
+                self._writer.rollback()
+                raise
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        """Read one consistent state, without waiting for a writer."""
+        try:
+            reader = self._idle_readers.get_nowait()
+        except Empty:
+            reader = self._connect()
+            reader.execute("PRAGMA query_only = ON")
+        reader.execute("BEGIN")
+        try:
+            yield reader
+        finally:
+            reader.rollback()
+            self._idle_readers.put(reader)
+
+    def close(self) -> None:
+        while not self._idle_readers.empty():
+            self._idle_readers.get().close()
+        with self.write_lock:
+            self._writer.close()
+
+
+def read_meta(db: sqlite3.Connection, key: str) -> str | None:
+    row = db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
+    return str(row[0]) if row else None
+
+
+def write_meta(db: sqlite3.Connection, key: str, value: str) -> None:
+    db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, value))

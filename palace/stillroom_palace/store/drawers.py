@@ -1,0 +1,54 @@
+"""Reading drawers back."""
+
+import json
+import sqlite3
+from collections.abc import Iterable
+from datetime import UTC, datetime
+
+from stillroom_events.errors import StillroomError
+from stillroom_events.operations.recall import Drawer, Opened
+
+SELECT = """
+    SELECT d.id, d.drawer_id, d.text, d.entry, d.part, e.wing, e.room, e.role, e.kind, e.session_id,
+           e.agent_id, e.source_file, e.source_line, e.authored_at, e.tool, e.target
+    FROM entries e JOIN drawers d ON d.entry = e.id
+"""
+
+
+def iso(moment: float) -> str:
+    return datetime.fromtimestamp(moment, UTC).isoformat(timespec="seconds")
+
+
+def as_drawer(row: sqlite3.Row) -> Drawer:
+    return Drawer.model_validate({**dict(row), "authored_at": iso(row["authored_at"])})
+
+
+def by_number(db: sqlite3.Connection, numbers: Iterable[int]) -> dict[int, sqlite3.Row]:
+    wanted = json.dumps([int(number) for number in numbers])
+    rows = db.execute(f"{SELECT} WHERE d.id IN (SELECT value FROM json_each(?))", (wanted,))
+    return {row["id"]: row for row in rows}
+
+
+def by_id(db: sqlite3.Connection, drawer_id: str) -> sqlite3.Row:
+    row: sqlite3.Row | None = db.execute(f"{SELECT} WHERE d.drawer_id = ?", (drawer_id.lower(),)).fetchone()
+    if row is None:
+        raise StillroomError(f"there is no drawer {drawer_id!r}")
+    return row
+
+
+def with_neighbours(db: sqlite3.Connection, drawer_id: str, count: int) -> Opened:
+    row = by_id(db, drawer_id)
+    # A note has no session: its only neighbours are its other parts.
+    thread = (
+        "e.session_id = :session_id AND e.agent_id IS :agent_id" if row["session_id"] else "e.id = :entry"
+    )
+
+    def side(comparison: str, order: str) -> list[Drawer]:
+        query = f"""
+            {SELECT} WHERE {thread} AND e.authored_at {comparison}= :authored_at
+            AND (e.authored_at, e.id, d.part) {comparison} (:authored_at, :entry, :part)
+            ORDER BY e.authored_at {order}, e.id {order}, d.part {order} LIMIT :count
+        """
+        return [as_drawer(found) for found in db.execute(query, {**dict(row), "count": count})]
+
+    return Opened(drawer=as_drawer(row), before=side("<", "DESC")[::-1], after=side(">", "ASC"))

@@ -1,0 +1,122 @@
+"""Filing an entry exactly once, whichever way and however often it arrives."""
+
+import sqlite3
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from stillroom_palace import passages
+from stillroom_palace.entries import Content, Origin, Skip, digest, storable, well_formed
+from stillroom_palace.store import keywords
+from stillroom_palace.vectors import backlog
+
+DUPLICATE = "already_stored"
+
+
+@dataclass(frozen=True, slots=True)
+class Filed:
+    drawer_id: str
+    drawers: int
+    wing: str
+    content: Content
+    text: str
+    session_id: str | None
+
+
+class Filing:
+    """One write transaction. `touched` collects the drawers whose in-memory copy must follow the commit."""
+
+    def __init__(self, db: sqlite3.Connection, embed_roles: Collection[str]) -> None:
+        self.db = db
+        self.touched: set[int] = set()
+        self._embed_roles = embed_roles
+
+    def file(self, content: Content, origin: Origin, wing: str) -> Filed | Skip:
+        text = storable(content.text)
+        if not text.strip():
+            return Skip("recalled_memory" if content.text.strip() else "empty")
+        slot = slot_of(content, origin, text)
+        copy = digest(origin.record_id or slot.hex(), content.role, content.call_id, text.strip())
+        if not self.db.execute("INSERT OR IGNORE INTO copies VALUES (?)", (copy,)).rowcount:
+            return Skip(DUPLICATE)
+
+        from_hook = origin.record_id is None
+        sibling = self.db.execute(
+            "SELECT id, nth, from_hook, chars FROM entries WHERE slot = ? ORDER BY from_hook = ?, nth LIMIT 1",
+            (slot, from_hook),
+        ).fetchone()
+        if sibling and sibling["from_hook"] != from_hook:
+            self._merge(sibling, slot, content, origin, text)
+            return Skip(DUPLICATE)
+        nth = 0
+        if sibling:
+            (nth,) = self.db.execute("SELECT max(nth) + 1 FROM entries WHERE slot = ?", (slot,)).fetchone()
+        entry = self._add_entry(slot, nth, content, origin, wing, len(text))
+        count = self._add_drawers(entry, slot, nth, content, text)
+        return Filed(drawer_id(slot, nth, 0), count, wing, content, text, origin.session_id)
+
+    def _merge(self, twin: sqlite3.Row, slot: bytes, content: Content, origin: Origin, text: str) -> None:
+        """Join a hook's and a transcript's account: the transcript's position, and the fuller text."""
+        if origin.record_id is not None:
+            self.db.execute(
+                "UPDATE entries SET from_hook = 0, authored_at = ?, source_file = ?, source_line = ? WHERE id = ?",
+                (origin.authored_at, _plain(origin.source_file), origin.source_line, twin["id"]),
+            )
+        drawers = self.db.execute("SELECT id, text FROM drawers WHERE entry = ?", (twin["id"],)).fetchall()
+        self.touched.update(drawer["id"] for drawer in drawers)
+        if content.call_id and len(text) > twin["chars"]:
+            for drawer in drawers:
+                keywords.remove(self.db, drawer["id"], drawer["text"])
+            self.db.execute("DELETE FROM drawers WHERE entry = ?", (twin["id"],))
+            self.db.execute("UPDATE entries SET chars = ? WHERE id = ?", (len(text), twin["id"]))
+            self._add_drawers(twin["id"], slot, twin["nth"], content, text)
+
+    def _add_entry(
+        self, slot: bytes, nth: int, content: Content, origin: Origin, wing: str, chars: int
+    ) -> int:
+        columns = {
+            "slot": slot,
+            "nth": nth,
+            "from_hook": origin.record_id is None,
+            "wing": well_formed(wing),
+            "room": storable(content.room),
+            "role": content.role,
+            "kind": content.kind.value,
+            "session_id": _plain(origin.session_id),
+            "agent_id": _plain(origin.agent_id),
+            "authored_at": origin.authored_at,
+            "source_file": _plain(origin.source_file),
+            "source_line": origin.source_line,
+            "tool": _plain(content.tool),
+            "target": content.target and storable(content.target),
+            "call_id": _plain(content.call_id),
+            "chars": chars,
+        }
+        insert = f"INSERT INTO entries ({', '.join(columns)}) VALUES (:{', :'.join(columns)}) RETURNING id"
+        return int(self.db.execute(insert, columns).fetchone()[0])
+
+    def _add_drawers(self, entry: int, slot: bytes, nth: int, content: Content, text: str) -> int:
+        parts = passages.split(text)
+        for part, passage in enumerate(parts):
+            (drawer,) = self.db.execute(
+                "INSERT INTO drawers (drawer_id, entry, part, chars, text) VALUES (?, ?, ?, ?, ?) RETURNING id",
+                (drawer_id(slot, nth, part), entry, part, len(passage), passage),
+            ).fetchone()
+            keywords.add(self.db, drawer, passage)
+            backlog.plan(self.db, drawer, content.role, content.kind, part, self._embed_roles)
+            self.touched.add(drawer)
+        return len(parts)
+
+
+def slot_of(content: Content, origin: Origin, text: str) -> bytes:
+    """Hooks know a tool call by its id, but a message only by its words."""
+    if content.call_id:
+        return digest(origin.session_id, content.call_id, content.is_result)
+    return digest(origin.session_id or origin.record_id, content.role, text.strip())
+
+
+def drawer_id(slot: bytes, nth: int, part: int) -> str:
+    return digest(slot.hex(), nth, part)[:8].hex()
+
+
+def _plain(text: str | None) -> str | None:
+    return text and well_formed(text)

@@ -1,0 +1,91 @@
+"""Which wing a project has. It follows from the git remote or the folder, never from content."""
+
+import configparser
+import os
+import re
+import sqlite3
+from dataclasses import dataclass
+
+from stillroom_events.project import common_git_dir, project_root
+from stillroom_palace.entries import well_formed
+
+GENERAL = "general"
+# The scheme and any credentials go, so that one repository is the same over ssh and https.
+_REMOTE = re.compile(r"(?:[a-z+]+://)?(?:.*@)?(?P<host>[^/:]*)(?::\d+(?=/))?[:/]+(?P<path>.+?)(?:\.git)?/*")
+
+
+@dataclass(frozen=True)
+class _Project:
+    folder: str
+    remote: str | None
+
+    @classmethod
+    def at(cls, directory: str) -> "_Project":
+        return cls(well_formed(project_root(directory)), _remote(directory))
+
+    @property
+    def identities(self) -> list[str]:
+        return [f"folder:{self.folder}", *([f"remote:{self.remote}"] if self.remote else [])]
+
+
+def find(db: sqlite3.Connection, directory: str) -> str | None:
+    """Return the project's wing: its own, or else one that nobody has claimed and that bears its name."""
+    project = _Project.at(directory)
+    if known := _known(db, project):
+        return known
+    name = _free_name(db, project)
+    return name if exists(db, name) else None
+
+
+def assign(db: sqlite3.Connection, directory: str) -> str:
+    project = _Project.at(directory)
+    wing = _known(db, project) or _free_name(db, project)
+    db.executemany(
+        "INSERT INTO projects VALUES (?, ?) ON CONFLICT DO UPDATE SET wing = excluded.wing WHERE wing != excluded.wing",
+        [(identity, wing) for identity in project.identities],
+    )
+    return wing
+
+
+def exists(db: sqlite3.Connection, wing: str) -> bool:
+    return db.execute("SELECT 1 FROM entries WHERE wing = ?", (wing,)).fetchone() is not None
+
+
+def _known(db: sqlite3.Connection, project: _Project) -> str | None:
+    by_folder, *by_remote = (
+        db.execute("SELECT wing FROM projects WHERE identity = ?", (identity,)).fetchone()
+        for identity in project.identities
+    )
+    if by_remote and by_remote[0]:
+        return str(by_remote[0][0])
+    if by_folder is None:
+        return None
+    # A repository that gains its first remote keeps its wing. Another one cloned into its place does not.
+    other_remote = "SELECT 1 FROM projects WHERE wing = ? AND identity LIKE 'remote:%'"
+    replaced = project.remote and db.execute(other_remote, (by_folder[0],)).fetchone()
+    return None if replaced else str(by_folder[0])
+
+
+def _free_name(db: sqlite3.Connection, project: _Project) -> str:
+    """Return the shortest ending of the project's path that no other project goes by."""
+    parts = [part for part in re.split(r"[/\\]", project.remote or project.folder) if part] or [GENERAL]
+    taken = {wing for (wing,) in db.execute("SELECT wing FROM projects")}
+    endings = ["-".join(parts[-length:]) for length in range(1, len(parts) + 1)]
+    numbered = [f"{endings[-1]}-{number}" for number in range(2, len(taken) + 3)]
+    return next(name for name in endings + numbered if name not in taken)
+
+
+def _remote(directory: str) -> str | None:
+    if (git_dir := common_git_dir(directory)) is None:
+        return None
+    config = configparser.ConfigParser(strict=False, interpolation=None, allow_no_value=True)
+    try:
+        with open(os.path.join(git_dir, "config"), encoding="utf-8-sig", errors="replace") as file:
+            config.read_file(line.strip() for line in file)
+    except (OSError, configparser.Error):
+        return None
+    url = (config.get('remote "origin"', "url", fallback=None) or "").strip('"')
+    if url.startswith("."):
+        url = os.path.normpath(os.path.join(project_root(directory), url))
+    match = _REMOTE.fullmatch(url)
+    return f"{match['host'].lower()}/{match['path']}" if match else None

@@ -1,0 +1,1 @@
+"""Embedding models, the stored vectors and the disposable index over them."""

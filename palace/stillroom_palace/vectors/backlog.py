@@ -1,0 +1,54 @@
+"""Which drawers get a vector, and in what order."""
+
+import sqlite3
+from collections.abc import Collection
+
+from stillroom_palace.entries import Kind
+from stillroom_palace.store.database import read_meta, write_meta
+
+_EVERY_PART = 1 << 30
+# Kind: its priority, and how many of an entry's drawers are worth a vector. Keywords cover the rest.
+_WORTH = {
+    Kind.NOTE: (1, _EVERY_PART),
+    Kind.FEEDBACK: (1, _EVERY_PART),
+    Kind.MESSAGE: (2, _EVERY_PART),
+    Kind.PLAN: (3, _EVERY_PART),
+    Kind.ERROR: (4, 2),
+}
+
+
+def plan(
+    db: sqlite3.Connection, drawer: int, role: str, kind: str, part: int, roles: Collection[str]
+) -> None:
+    priority, parts = _WORTH.get(Kind(kind), (0, 0))
+    if role in roles and part < parts:
+        db.execute("INSERT INTO embeddings VALUES (?, ?, NULL)", (drawer, 0 if role == "user" else priority))
+
+
+def keep_current(db: sqlite3.Connection, model: str, roles: Collection[str]) -> None:
+    """Plan again after a change of model or rules. Vectors of different models are never kept together."""
+    rules = repr((model, sorted(roles), [(kind.value, worth) for kind, worth in _WORTH.items()]))
+    if read_meta(db, "embedding_rules") == rules:
+        return
+    if read_meta(db, "embedding_model") != model:
+        db.execute("DELETE FROM vectors")
+        write_meta(db, "embedding_model", model)
+    db.execute("DELETE FROM embeddings")
+    for row in db.execute(
+        "SELECT d.id, e.role, e.kind, d.part FROM drawers d JOIN entries e ON e.id = d.entry"
+    ):
+        plan(db, row["id"], row["role"], row["kind"], row["part"], roles)
+    write_meta(db, "embedding_rules", rules)
+
+
+def count(db: sqlite3.Connection) -> int:
+    return int(db.execute("SELECT count(*) FROM embeddings WHERE vector IS NULL").fetchone()[0])
+
+
+def next_up(db: sqlite3.Connection, limit: int) -> list[sqlite3.Row]:
+    """Return the most urgent drawers without a vector; within a priority, the newest."""
+    query = """
+        SELECT d.id, d.text FROM embeddings m JOIN drawers d ON d.id = m.drawer
+        WHERE m.vector IS NULL ORDER BY m.priority, m.drawer DESC LIMIT ?
+    """
+    return db.execute(query, (limit,)).fetchall()
