@@ -77,3 +77,22 @@ CREATE TABLE IF NOT EXISTS embeddings (
     vector INTEGER
 );
 CREATE INDEX IF NOT EXISTS embeddings_pending ON embeddings (priority, drawer DESC) WHERE vector IS NULL;
+
+-- Sentences of a main conversation that state a decision or leave something open.
+CREATE TABLE IF NOT EXISTS statements (
+    drawer INTEGER NOT NULL REFERENCES drawers ON DELETE CASCADE,
+    start INTEGER NOT NULL,    -- the sentence is text[start:end] of the drawer, in characters
+    end INTEGER NOT NULL,
+    category TEXT NOT NULL,    -- `decision` or `open`
+    voice TEXT NOT NULL,       -- whose words they are: `user` or `assistant`
+    firm INTEGER NOT NULL,     -- 1 for an outright statement, 0 for a passing one
+    wing TEXT NOT NULL,        -- copied from the entry, like the time, so that one index finds the latest
+    authored_at REAL NOT NULL,
+    PRIMARY KEY (drawer, start)
+) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS statements_latest ON statements (wing, category, voice, firm, authored_at);
+
+-- The main conversations, so that a briefing never has to step over subagents' entries.
+CREATE INDEX IF NOT EXISTS main_in_wing ON entries (wing, kind, role, authored_at) WHERE agent_id IS NULL;
+CREATE INDEX IF NOT EXISTS main_in_session ON entries (session_id, wing, kind, role, authored_at)
+    WHERE agent_id IS NULL;

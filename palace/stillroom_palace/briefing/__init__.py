@@ -1,0 +1,1 @@
+"""The note that a new session gets about its project."""

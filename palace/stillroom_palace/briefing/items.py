@@ -1,0 +1,63 @@
+"""What a briefing is made of, and reading it from entries."""
+
+import sqlite3
+from dataclasses import dataclass
+from enum import StrEnum
+
+from stillroom_palace.quoting import Quotation
+
+# Drawers read from each end of a long entry: more than any quotation can hold.
+_EDGE_PARTS = 4
+
+
+class Section(StrEnum):
+    LEFT_OFF = "Where work left off"
+    DECIDED = "Decisions and notes (newest first; a later one may overrule an earlier)"
+    OPEN = "Left open at the time"
+    EARLIER = "Earlier sessions"
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    section: Section
+    quotation: Quotation
+    # The most that it deserves, however much room there is.
+    tokens: int
+    # Its place in the record, for items with the same time.
+    position: tuple[int, int]
+
+
+def latest(
+    db: sqlite3.Connection, wing: str, kind: str, role: str, limit: int, session_id: str | None = None
+) -> list[sqlite3.Row]:
+    """Return entries of the main conversation with their first drawer, newest first."""
+    index, in_session = (
+        ("main_in_session", "AND e.session_id = :session") if session_id else ("main_in_wing", "")
+    )
+    query = f"""
+        SELECT e.id, e.role, e.kind, e.session_id, e.authored_at, e.tool, e.target, e.call_id, e.chars,
+               d.drawer_id, d.text
+        FROM entries e INDEXED BY {index} CROSS JOIN drawers d ON d.entry = e.id AND d.part = 0
+        WHERE e.wing = :wing AND e.kind = :kind AND e.role = :role AND e.agent_id IS NULL {in_session}
+        ORDER BY e.authored_at DESC, e.id DESC LIMIT :limit
+    """
+    values = {"wing": wing, "kind": kind, "role": role, "limit": limit, "session": session_id}
+    return db.execute(query, values).fetchall()
+
+
+def text_of(db: sqlite3.Connection, entry: sqlite3.Row) -> str:
+    """Return an entry's text, without the middle if it is very long."""
+    if entry["chars"] <= len(entry["text"]):
+        return str(entry["text"])
+    query = "SELECT part, text FROM drawers WHERE entry = ? ORDER BY part {} LIMIT ?"
+    parts = {
+        row["part"]: row["text"]
+        for order in ("ASC", "DESC")
+        for row in db.execute(query.format(order), (entry["id"], _EDGE_PARTS))
+    }
+    return "".join(("" if n == 0 or n - 1 in parts else " […] ") + parts[n] for n in sorted(parts))
+
+
+def quote(section: Section, entry: sqlite3.Row, speaker: str, text: str, tokens: int, start: int = 0) -> Item:
+    quotation = Quotation(entry["drawer_id"], entry["authored_at"], speaker, text)
+    return Item(section, quotation, tokens, (entry["id"], start))

@@ -1,0 +1,1 @@
+"""What is read out of the drawers after they are filed. All of it can be rebuilt."""

@@ -1,0 +1,53 @@
+"""Finding the sentences that someone wrote, among the code and logs that they pasted."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+# Of a very long message, only the two ends are read: what lies between is pasted.
+_EDGE_CHARS = 16_000
+_LONGEST_SENTENCE = 600
+
+_LINE = re.compile(r"[^\n]+")
+_BULLET = re.compile(r"\s*(?:[-*•+]|\d{1,2}[.)])\s+")
+_HEADING = re.compile(r"#{1,6} .*|\*\*[^*]{1,60}\*\*:?|.{1,60}[:：]\**")
+_PASTED = re.compile(
+    r"""(?: {4}|\t|\s*(?:[>$|{}<\"]|//|/\*|@@|\+\+\+|--\s|\#\s*(?:TODO|FIXME)|\d+[→:|\t]|\[?\d{4}-\d\d-\d\d[T ]\d
+    |\[?\d\d:\d\d:\d\d|\[?(?:INFO|WARN|WARNING|ERROR|DEBUG|TRACE|FATAL|FAILED|PASSED)\b|npm\ (?:ERR|WARN|warn)
+    |(?:\w*(?:Error|Warning|Exception)|error|warning|hint|help|fatal|remote)(?:\[\w+\])?:|[\w./-]+\.\w+:\d+
+    |[\u2500-\u259f]))""".replace(" {4}", r"\ {4}"),
+    re.VERBOSE,
+)
+_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?]+[)*”\"]*(?=\s)|[。！？]")
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    start: int
+    end: int
+    # The heading of the list that this sentence starts an item of.
+    heading: str = ""
+
+
+def sentences(text: str, start: int, end: int) -> Iterator[Sentence]:
+    in_code, heading = False, ""
+    for match in _LINE.finditer(text, start, end):
+        line = match[0].rstrip()
+        if line.count("```") % 2 or line.lstrip().startswith("~~~"):
+            in_code = not in_code
+            continue
+        if in_code or not line or start + _EDGE_CHARS < match.start() < end - _EDGE_CHARS:
+            continue
+        bullet = _BULLET.match(line)
+        if not bullet:
+            heading = line if _HEADING.fullmatch(line) else ""
+            if _PASTED.match(line) or line.endswith(("{", ");")) or line.startswith("#"):
+                continue
+        first = match.start() + (bullet.end() if bullet else 0)
+        last = min(match.start() + len(line), first + _EDGE_CHARS)
+        under = heading if bullet and not line[0].isspace() else ""
+        for stop in [*(found.end() for found in _SENTENCE_END.finditer(text, first, last)), last]:
+            words = text[first:stop].lstrip()
+            if 3 < len(words) <= _LONGEST_SENTENCE:
+                yield Sentence(stop - len(words), stop, under)
+            first, under = stop, ""
