@@ -6,7 +6,6 @@ out of the palace when that transcript is read later.
 
 from __future__ import annotations
 
-import os
 import time
 
 from stillroom_events import quickjson

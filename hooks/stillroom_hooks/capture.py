@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 
 from stillroom_events import channel, jobs
@@ -13,6 +14,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any
+
+# Masking more than this would be felt, and the worker finds it in the transcript anyway.
+_LEFT_TO_TRANSCRIPT = 250_000
 
 
 def said(role: str, text: str) -> dict[str, Any]:
@@ -47,6 +51,8 @@ def capture(
     """Enqueue the transcripts by reference, and as text what they may not hold yet."""
     if not may_capture(session):
         return
+    if any(os.path.isfile(path) for path in transcripts):
+        happenings = [happening for happening in happenings if len(str(happening)) < _LEFT_TO_TRANSCRIPT]
     job = {
         "host": session.host,
         "session_id": session.id,

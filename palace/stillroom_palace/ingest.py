@@ -57,6 +57,8 @@ class Ingest:
     refusal: Callable[[Origin], str | None] = lambda origin: None
     wing: str | None = None
     project: str | None = None
+    # Asks for the current transaction to end early.
+    cut_short: Callable[[], bool] = lambda: False
 
     def records(self, records: Iterable[Record | Skip]) -> Batch:
         batch = Batch()
@@ -82,7 +84,7 @@ class Ingest:
             with closing(source.read(path, cursor)) as records:
                 for record in records:
                     self._file(filing, record, batch, known_wings)
-                    if more := record is not PENDING and time.monotonic() > deadline:
+                    if more := record is not PENDING and (time.monotonic() > deadline or self.cut_short()):
                         break
             batch.offset, batch.tally.bytes_read = cursor.offset, cursor.offset - start
             if cursor.offset != start:

@@ -30,7 +30,7 @@ def stem(word: str) -> str:
 
 
 def tokens(text: str) -> list[str]:
-    """Return words and whole identifiers, without accents. Scripts without spaces give characters and pairs."""
+    """Return words and whole identifiers, unaccented. Unspaced scripts give characters and pairs."""
     text = ANSI.sub("", text)
     if text.isascii():
         return _TOKEN.findall(text)

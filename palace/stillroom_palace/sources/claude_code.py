@@ -148,6 +148,6 @@ def _blocks(content: object) -> list[Row]:
 
 
 def _started_in(directory: str, folder_name: str) -> str:
-    """The host names a transcript's folder after the project, which a resumed session may have moved below."""
+    """A transcript's folder is named after the project, which a resumed session may have moved below."""
     candidates = (str(path) for path in PurePosixPath(directory).parents)
     return next((path for path in candidates if re.sub(r"[^A-Za-z0-9]", "-", path) == folder_name), directory)

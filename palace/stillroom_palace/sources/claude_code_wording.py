@@ -43,7 +43,7 @@ def user_text(text: str, *, to_subagent: bool = False) -> Content | Skip:
 
 
 def without_wrappers(text: str) -> str:
-    """Remove the notices that the host puts before and after a text. One in the middle is quoted, and stays."""
+    """Remove the host's notices before and after a text. One in the middle is quoted, and stays."""
     start, end = 0, len(text)
     while True:
         before = (start, end)

@@ -50,7 +50,7 @@ UNKNOWN_CALL = Call("tool", None, "tool", False)
 def describe_call(call_id: str, tool: str, arguments: object) -> tuple[Call, Content | Skip]:
     fields = dict(mask_fields(arguments)) if isinstance(arguments, dict) else {"input": arguments}
     lead = next((name for name in _TARGET_FIELDS if isinstance(fields.get(name), str)), None)
-    target = storable(fields.pop(lead)) if lead else ""
+    target = storable(str(fields.pop(lead))) if lead else ""
     room = re.split(r"[/\\]", target)[-1] if lead in _PATH_FIELDS else ""
     own = (tool.startswith("mcp__") and "stillroom" in tool) or (
         lead == "command" and "stillroom" in target and bool(_OWN_COMMAND.search(target))

@@ -30,7 +30,7 @@ class Database:
         (found,) = self._writer.execute("PRAGMA user_version").fetchone()
         if found > FORMAT:
             raise StillroomError(
-                f"{self._path} has format {found}, which is newer than this Stillroom's {FORMAT}; upgrade Stillroom"
+                f"{self._path} has format {found}, newer than this Stillroom's {FORMAT}; upgrade Stillroom"
             )
         schema = files(__package__).joinpath("schema.sql").read_text("utf-8")
         self._writer.executescript(

@@ -17,9 +17,10 @@ class Filed:
     drawer_id: str
     drawers: int
     wing: str
-    content: Content
+    room: str
+    kind: str
+    tool: str | None
     text: str
-    session_id: str | None
 
 
 class Filing:
@@ -41,7 +42,7 @@ class Filing:
 
         from_hook = origin.record_id is None
         sibling = self.db.execute(
-            "SELECT id, nth, from_hook, chars FROM entries WHERE slot = ? ORDER BY from_hook = ?, nth LIMIT 1",
+            "SELECT * FROM entries WHERE slot = ? ORDER BY from_hook = ?, nth LIMIT 1",
             (slot, from_hook),
         ).fetchone()
         if sibling and sibling["from_hook"] != from_hook:
@@ -52,13 +53,16 @@ class Filing:
             (nth,) = self.db.execute("SELECT max(nth) + 1 FROM entries WHERE slot = ?", (slot,)).fetchone()
         entry = self._add_entry(slot, nth, content, origin, wing, len(text))
         count = self._add_drawers(entry, slot, nth, content, text)
-        return Filed(drawer_id(slot, nth, 0), count, wing, content, text, origin.session_id)
+        return Filed(
+            drawer_id(slot, nth, 0), count, wing, content.room, content.kind.value, content.tool, text
+        )
 
     def _merge(self, twin: sqlite3.Row, slot: bytes, content: Content, origin: Origin, text: str) -> None:
         """Join a hook's and a transcript's account: the transcript's position, and the fuller text."""
         if origin.record_id is not None:
             self.db.execute(
-                "UPDATE entries SET from_hook = 0, authored_at = ?, source_file = ?, source_line = ? WHERE id = ?",
+                "UPDATE entries SET from_hook = 0, authored_at = ?, source_file = ?, source_line = ?"
+                " WHERE id = ?",
                 (origin.authored_at, _plain(origin.source_file), origin.source_line, twin["id"]),
             )
         drawers = self.db.execute("SELECT id, text FROM drawers WHERE entry = ?", (twin["id"],)).fetchall()
@@ -98,7 +102,7 @@ class Filing:
         parts = passages.split(text)
         for part, passage in enumerate(parts):
             (drawer,) = self.db.execute(
-                "INSERT INTO drawers (drawer_id, entry, part, chars, text) VALUES (?, ?, ?, ?, ?) RETURNING id",
+                "INSERT INTO drawers VALUES (NULL, ?, ?, ?, ?, ?) RETURNING id",
                 (drawer_id(slot, nth, part), entry, part, len(passage), passage),
             ).fetchone()
             keywords.add(self.db, drawer, passage)

@@ -41,7 +41,8 @@ def assign(db: sqlite3.Connection, directory: str) -> str:
     project = _Project.at(directory)
     wing = _known(db, project) or _free_name(db, project)
     db.executemany(
-        "INSERT INTO projects VALUES (?, ?) ON CONFLICT DO UPDATE SET wing = excluded.wing WHERE wing != excluded.wing",
+        "INSERT INTO projects VALUES (?, ?)"
+        " ON CONFLICT DO UPDATE SET wing = excluded.wing WHERE wing != excluded.wing",
         [(identity, wing) for identity in project.identities],
     )
     return wing

@@ -1,0 +1,82 @@
+"""Turning a command line into an operation's name and arguments."""
+
+import argparse
+from typing import Any, NoReturn
+
+from stillroom.cli.commands import Argument, Command
+from stillroom_events import __version__
+
+# What only a terminal can do, and so is no operation.
+FOREGROUND_COMMANDS = {"worker": Command(help="Run the worker in the foreground.", arguments=[])}
+_TYPES = {"integer": int, "number": float}
+_FREE_TEXT = ("query", "text")
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message}\n")
+
+
+def parse(words: list[str], operations: dict[str, Command]) -> tuple[str, dict[str, Any]]:
+    commands = {**operations, **FOREGROUND_COMMANDS}
+    if words[:1] == ["--json"] and len(words) > 1:
+        words = [words[1], "--json", *words[2:]]
+    if not words or words[0] not in commands:
+        _explain(words, commands)
+    name, command = words[0], commands[words[0]]
+    parser = _Parser(prog=f"stillroom {name}", description=command["help"], allow_abbrev=False)
+    for argument in command["arguments"]:
+        _add(parser, argument)
+    parser.add_argument("--json", action="store_true", help="Print the result as JSON.")
+    if name == "events":
+        parser.add_argument("-f", "--follow", action="store_true", help="Keep printing events as they come.")
+
+    parsed, unknown = parser.parse_known_args(words[1:])
+    arguments = {key: value for key, value in vars(parsed).items() if value not in (None, [])}
+    for key in _FREE_TEXT:
+        if isinstance(typed := vars(parsed).get(key), list):
+            # A query such as `--no-verify` is text, unless there is other text and it may be a mistyped flag.
+            if not typed and len(unknown) == 1:
+                typed, unknown = unknown, []
+            if not typed:
+                parser.error(f"the following arguments are required: {key.upper()}")
+            arguments[key] = " ".join(typed)
+    if unknown := [word for word in unknown if word != "--"]:
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}")
+    return name, arguments
+
+
+def _add(parser: argparse.ArgumentParser, argument: Argument) -> None:
+    name, kind = argument["name"], argument["type"]
+    options: dict[str, Any] = {"help": argument["help"].replace("%", "%%")}
+    if kind == "boolean":
+        options.update(
+            action=argparse.BooleanOptionalAction if argument["default"] else "store_true", default=None
+        )
+    elif argument["choices"]:
+        options.update(choices=argument["choices"], type=str.lower)
+    else:
+        options.update(type=_TYPES.get(kind, str), metavar=name.upper())
+    if not argument["positional"]:
+        if kind == "array":
+            options["action"] = "append"
+        parser.add_argument(f"--{name.replace('_', '-')}", required=argument["required"], **options)
+    elif name in _FREE_TEXT:
+        parser.add_argument(name, nargs="*", **options)
+    elif kind == "array":
+        parser.add_argument(name, nargs="+" if argument["required"] else "*", **options)
+    else:
+        parser.add_argument(name, nargs=None if argument["required"] else "?", **options)
+
+
+def _explain(words: list[str], commands: dict[str, Command]) -> NoReturn:
+    parser = _Parser(prog="stillroom", description="Local-first, verbatim memory for coding agents.")
+    parser.add_argument("--version", action="version", version=f"stillroom {__version__}")
+    if words and not words[0].startswith("-") and words[0] != "help":
+        parser.error(f"there is no command {words[0]!r}; `stillroom --help` lists them")
+    listing = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for name, command in commands.items():
+        listing.add_parser(name, help=command["help"])
+    parser.parse_args([word for word in words if word != "help"])
+    parser.print_help()
+    parser.exit()

@@ -1,0 +1,71 @@
+"""Handlers of the operations that run in the caller's process, and so work while the worker is down."""
+
+import os
+import time
+from collections.abc import Callable
+from typing import Any
+
+from stillroom import demo
+from stillroom.hosts import claude_code
+from stillroom_events import operations
+from stillroom_events.config import Config
+from stillroom_events.home import Home
+from stillroom_events.locks import ProcessLock
+from stillroom_events.log_reader import EventReader
+from stillroom_events.operations.running import EventPage, Events, Pause, PauseState, Resume, Stop, Stopped
+from stillroom_events.pauses import Pauses
+
+_STOP_S = 6.0
+
+
+def perform(home: Home, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
+    operation = operations.named(name)
+    result = HANDLERS[name](home, operation.parse(arguments))
+    return dict(operation.result.model_validate(result).model_dump())
+
+
+def _events(home: Home, request: Events) -> EventPage:
+    reader = EventReader(home, request.session, request.hook, request.event)
+    events = reader.pick(request.limit, newest=request.tail)
+    return EventPage(
+        session_id=request.session,
+        event_count=reader.matched,
+        returned=len(events),
+        skipped_lines=reader.skipped_lines,
+        events=events,
+    )
+
+
+def _pause(home: Home, request: Pause) -> PauseState:
+    Pauses(home).pause()
+    return PauseState(paused=True)
+
+
+def _resume(home: Home, request: Resume) -> PauseState:
+    Pauses(home).resume()
+    still = Config(home).flag("paused", False)
+    return PauseState(paused=still, warnings=["the `paused` setting keeps capture paused"] if still else [])
+
+
+def _stop(home: Home, request: Stop) -> Stopped:
+    if not os.path.isdir(home.run):
+        return Stopped(stopped=False, pid=None)
+    # A worker that a hook has just started does not hold its own lock yet.
+    deadline = time.monotonic() + _STOP_S
+    while ProcessLock(home, "start").holder() and time.monotonic() < deadline:
+        time.sleep(0.01)
+    pid = ProcessLock(home, "worker").end_holder(_STOP_S)
+    # A killed worker leaves its Redis behind.
+    ProcessLock(home, "redis").end_holder(_STOP_S)
+    return Stopped(stopped=pid is not None, pid=pid)
+
+
+HANDLERS: dict[str, Callable[[Home, Any], object]] = {
+    "demo": lambda home, request: demo.run(),
+    "events": _events,
+    "install": lambda home, request: claude_code.install(),
+    "pause": _pause,
+    "resume": _resume,
+    "stop": _stop,
+    "uninstall": lambda home, request: claude_code.uninstall(),
+}

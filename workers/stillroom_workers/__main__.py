@@ -1,0 +1,89 @@
+"""`python -m stillroom_workers`: become the one worker of a home, or leave it to the one there is."""
+
+import os
+import signal
+import sys
+import time
+import traceback
+from typing import NoReturn
+
+from stillroom_events import __version__, launch
+from stillroom_events.errors import StillroomError
+from stillroom_events.home import Home, write_atomically
+from stillroom_events.locks import ProcessLock
+
+_HANDOVER_S = 5.0
+
+
+def main() -> NoReturn:
+    home, detached = Home(), "--detached" in sys.argv
+    os.umask(0o077)
+    status = 0
+    try:
+        if _take_over(home):
+            if detached:
+                os.close(launch.START_DESCRIPTOR)
+            _work(home, detached=detached)
+        elif not detached:
+            print(
+                f"stillroom: a worker is already running for {home.path}; `stillroom stop` ends it",
+                file=sys.stderr,
+            )
+            status = 1
+    except Exception as error:  # noqa: BLE001 - recorded for the caller that is waiting for this worker
+        expected = isinstance(error, StillroomError | OSError)
+        reason = (
+            str(error) if expected else f"the worker failed with {error!r}; see {home.join('worker.log')}"
+        )
+        if not expected:
+            traceback.print_exc()
+        print(f"stillroom: {reason}", file=sys.stderr)
+        write_atomically(launch.failure_path(home), reason.encode(errors="replace"))
+        status = 1
+    finally:
+        sys.stderr.flush()
+        # Threads that wait on the write lock would keep a normal exit from finishing.
+        os._exit(status)
+
+
+def _take_over(home: Home) -> bool:
+    """Take the lock before the slow imports, so that a crowd of starters costs little."""
+    lock = ProcessLock(home, "worker")
+    # Callers that check on the lock hold it for an instant.
+    for _ in range(50):
+        if (descriptor := lock.acquire()) is not None:
+            lock.sign(descriptor, os.getpid(), __version__)
+            return True
+        holder = lock.holder()
+        if holder and launch.is_outdated(holder[1]):
+            lock.end_holder(_HANDOVER_S)
+        elif holder and holder[0]:
+            return False
+        time.sleep(0.01)
+    return False
+
+
+def _work(home: Home, *, detached: bool) -> None:
+    os.chmod(home.path, 0o700)
+    os.environ["STILLROOM_HOME"] = home.path
+    # Not the user's project: that could then not be unmounted, and libraries would read its `.env`.
+    os.chdir(home.path)
+    os.environ.update(OPENBLAS_NUM_THREADS="1", TOKENIZERS_PARALLELISM="false", HF_HUB_DISABLE_TELEMETRY="1")
+    os.environ.update(HF_HUB_DISABLE_PROGRESS_BARS="1", ORT_DISABLE_TELEMETRY="1")
+    # A read should not wait the default 5 ms each time it needs the GIL back.
+    sys.setswitchinterval(0.001)
+    from stillroom_workers.worker import Worker
+
+    worker = Worker(home)
+    launch.forget_start_failure(home)
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, lambda *_: worker.request_stop())
+    if not detached:
+        print(f"Stillroom worker {os.getpid()} is serving {home.path}. Ctrl-C stops it.", file=sys.stderr)
+    worker.run()
+    if worker.settings.need_restart() and os.path.isdir(home.run):
+        os.execv(sys.executable, launch.worker_command())
+
+
+if __name__ == "__main__":
+    main()

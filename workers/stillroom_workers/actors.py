@@ -1,0 +1,163 @@
+"""The jobs. Each is idempotent, and gives the same palace in whatever order it runs."""
+
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from pydantic import BaseModel
+
+from stillroom_events import jobs
+from stillroom_events.pauses import Pauses
+from stillroom_events.project import is_excluded
+from stillroom_palace.entries import Content, Kind, Origin, Skip
+from stillroom_palace.ingest import Batch, Ingest, Tally
+from stillroom_palace.sources import SOURCES, tools
+from stillroom_palace.sources.base import Record
+from stillroom_palace.sources.claude_code_wording import user_text
+from stillroom_workers.events import describe
+
+if TYPE_CHECKING:
+    from stillroom_workers.worker import Worker
+
+# A transcript that takes longer is an old one seen for the first time, and moves to the bulk queue.
+_LIVE_READ_S = 1.0
+
+
+class Happening(BaseModel):
+    type: Literal["message", "tool"]
+    text: str
+    role: Literal["user", "assistant"] = "assistant"
+    id: str = ""
+    name: str = ""
+    input: Any = None
+    failed: bool = False
+
+
+class Capture(BaseModel):
+    host: str
+    session_id: str
+    project: str
+    at: float
+    agent_id: str | None = None
+    transcripts: list[str] = []
+    happenings: list[Happening] = []
+    ended: bool = False
+    emit_events: bool = True
+
+
+class MineFile(BaseModel):
+    path: str
+    source: str
+    wing: str | None = None
+    project: str | None = None
+    import_id: str | None = None
+
+
+def capture(worker: "Worker", arguments: dict[str, Any]) -> None:
+    job = Capture.model_validate(arguments)
+    ingest = Ingest(worker.palace, _refusal(worker), project=job.project)
+    try:
+        for path in _transcripts(job):
+            deadline = time.monotonic() + _LIVE_READ_S
+            for batch in ingest.file(path, SOURCES[job.host]):
+                _announce(worker, job, batch, "transcript")
+                if time.monotonic() > deadline:
+                    rest = MineFile(path=str(path), source=job.host, project=job.project)
+                    worker.queue.enqueue(jobs.BULK, "mine_file", rest.model_dump())
+                    break
+    finally:
+        # Also when the transcript cannot be read: this text does not depend on it.
+        _announce(worker, job, ingest.records(_records(job)), "hook")
+        worker.wake_chores()
+
+
+def mine_file(worker: "Worker", arguments: dict[str, Any]) -> None:
+    job = MineFile.model_validate(arguments)
+    watcher = worker.imports.get(job.import_id or "")
+    ingest = Ingest(worker.palace, _refusal(worker), job.wing, job.project, cut_short=worker.foreground.busy)
+    total = Tally()
+    try:
+        for number, batch in enumerate(ingest.file(Path(job.path), SOURCES[job.source])):
+            if number == 0 and batch.records_before:
+                batch.tally.skipped["already_read"] += batch.records_before
+            total.add(batch.tally)
+            if watcher:
+                watcher.advance(job.path, batch.tally, batch.offset)
+            worker.foreground.give_way()
+    except Exception as error:
+        if watcher:
+            watcher.fail(job.path, describe(error))
+        raise
+    finally:
+        worker.wake_chores()
+    if total.bytes_read:
+        worker.events.emit(
+            "tool", "file_mined", None, path=job.path, stored=total.stored, skipped=total.skipped
+        )
+    if watcher:
+        watcher.finish(job.path)
+
+
+ACTORS = {"capture": capture, "mine_file": mine_file}
+
+
+def _refusal(worker: "Worker") -> Callable[[Origin], str | None]:
+    pauses, patterns = Pauses(worker.home), worker.settings.latest_valid().exclude
+    excluded: dict[str | None, bool] = {}
+
+    def refusal(origin: Origin) -> str | None:
+        if origin.project not in excluded:
+            excluded[origin.project] = is_excluded(origin.project or "", patterns)
+        if excluded[origin.project]:
+            return "excluded"
+        return "paused" if pauses.covers(origin.session_id or "", origin.authored_at) else None
+
+    return refusal
+
+
+def _transcripts(job: Capture) -> list[Path]:
+    paths = [Path(path) for path in job.transcripts]
+    if job.ended and paths:
+        # A subagent that was still running reports no stop of its own.
+        paths += sorted((paths[0].with_suffix("") / "subagents").glob("*.jsonl"))
+    return [path.resolve() for path in paths if path.is_file()]
+
+
+def _records(job: Capture) -> Iterator[Record]:
+    origin = Origin(job.at, None, job.session_id, job.agent_id)
+    for happening in job.happenings:
+        contents: list[Content | Skip]
+        if happening.type == "tool":
+            call, asked = tools.describe_call(happening.id, happening.name, happening.input)
+            contents = [
+                asked,
+                tools.describe_result(happening.id, call, happening.text, failed=happening.failed),
+            ]
+        elif happening.role == "user":
+            contents = [user_text(happening.text, to_subagent=job.agent_id is not None)]
+        else:
+            contents = [Content("assistant", Kind.MESSAGE, happening.text)]
+        yield Record(origin, contents)
+
+
+def _announce(worker: "Worker", job: Capture, batch: Batch, route: str) -> None:
+    if not job.emit_events:
+        return
+    for filed in batch.filed:
+        worker.events.emit(
+            "capture",
+            "drawer_filed",
+            job.session_id,
+            text=filed.text,
+            drawer_id=filed.drawer_id,
+            wing=filed.wing,
+            room=filed.room,
+            category=filed.kind,
+            content_bytes=len(filed.text.encode()),
+            source=filed.tool or route,
+        )
+    for reason, count in batch.tally.skipped.items():
+        worker.events.emit(
+            "capture", "capture_skipped", job.session_id, ok=False, reason=reason, records=count
+        )

@@ -1,0 +1,87 @@
+"""Background work in small steps, which gives way to anyone who is waiting for an answer."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from stillroom_workers.events import EventLog, describe
+
+_LONGEST_COURTESY_S = 0.25
+_RETRY_S = (0.1, 1.0, 5.0, 30.0, 300.0)
+
+
+class Foreground:
+    """Counts the reads in progress. Sharing the GIL with bulk work would make each several times slower."""
+
+    def __init__(self) -> None:
+        self._reads = 0
+        self._changed = threading.Condition()
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        with self._changed:
+            self._reads += 1
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._reads -= 1
+                self._changed.notify_all()
+
+    def busy(self) -> bool:
+        return self._reads > 0
+
+    def give_way(self) -> None:
+        with self._changed:
+            self._changed.wait_for(lambda: not self._reads, _LONGEST_COURTESY_S)
+
+
+class Chore:
+    """A thread that repeats a step for as long as it finds work, and then sleeps until it is woken."""
+
+    def __init__(self, name: str, step: Callable[[], bool], foreground: Foreground, events: EventLog) -> None:
+        self.name = name
+        self._step, self._foreground, self._events = step, foreground, events
+        self._thread = threading.Thread(target=self._run, name=name, daemon=True)
+        self._woken, self._stopping = threading.Event(), threading.Event()
+        self._working = True
+        self._failures = 0
+        self._last_error = ""
+
+    @property
+    def settled(self) -> bool:
+        """It has nothing to do, or keeps failing."""
+        return self.problem is not None or not (self._woken.is_set() or self._working)
+
+    @property
+    def problem(self) -> str | None:
+        return f"{self.name} keeps failing: {self._last_error}" if self._failures > 2 else None
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    def stop(self, patience_s: float) -> None:
+        self._stopping.set()
+        self._woken.set()
+        if self._thread.is_alive():
+            self._thread.join(patience_s)
+
+    def _run(self) -> None:
+        while not self._stopping.is_set():
+            self._working = True
+            self._woken.clear()
+            self._foreground.give_way()
+            try:
+                more = self._step()
+            except Exception as error:  # noqa: BLE001 - the job boundary
+                self._failures, self._last_error = self._failures + 1, describe(error)
+                self._events.problem("chore_failed", chore=self.name, reason=self._last_error)
+                self._stopping.wait(_RETRY_S[min(self._failures, len(_RETRY_S)) - 1])
+                continue
+            self._failures = 0
+            if not more and not self._woken.is_set():
+                self._working = False
+                self._woken.wait()

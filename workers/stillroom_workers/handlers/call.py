@@ -1,0 +1,47 @@
+"""One caller's request, and the table that binds each operation to its handler."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from stillroom_events.operations.base import Operation, RequestT, ResultT
+from stillroom_events.settings import Settings
+
+if TYPE_CHECKING:
+    from stillroom_workers.worker import Worker
+
+
+@dataclass
+class Call:
+    worker: "Worker"
+    overrides: dict[str, Any]
+    cwd: str
+    # Tells the caller how far the work is, and that the worker is alive.
+    report: Callable[[dict[str, Any]], None]
+
+    @cached_property
+    def settings(self) -> Settings:
+        return self.worker.settings.current().overridden(self.overrides)
+
+    def project(self, given: str | None = None) -> str:
+        """Return the caller's project folder."""
+        if given is None:
+            return self.cwd
+        below = os.path.join(self.cwd, given)
+        # A folder that is not there is kept as it was spelled: old transcripts may name it so.
+        return below if os.path.isdir(below) else given
+
+
+HANDLERS: dict[str, Callable[[Call, Any], Any]] = {}
+
+
+def handles(
+    operation: Operation[RequestT, ResultT],
+) -> Callable[[Callable[[Call, RequestT], ResultT]], Callable[[Call, RequestT], ResultT]]:
+    def bind(handler: Callable[[Call, RequestT], ResultT]) -> Callable[[Call, RequestT], ResultT]:
+        HANDLERS[operation.name] = handler
+        return handler
+
+    return bind

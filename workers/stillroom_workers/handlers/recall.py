@@ -1,0 +1,113 @@
+"""Handlers that read the palace."""
+
+import time
+
+from stillroom_palace.briefing.compose import compose
+from stillroom_palace.curation import statements
+
+from stillroom_events import jobs
+from stillroom_events.operations.recall import (
+    GET,
+    SEARCH,
+    WAKE_UP,
+    Briefing,
+    Found,
+    Get,
+    Opened,
+    Search,
+    WakeUp,
+)
+from stillroom_palace.retrieval import search as retrieval
+from stillroom_palace.retrieval.scope import Filters
+from stillroom_palace.store import drawers, wings
+from stillroom_workers import health
+from stillroom_workers.handlers.call import Call, handles
+
+_MODEL_LOAD_S = 10.0
+# After `/clear`, the new session starts while the last words of the old one are still queued.
+_CATCH_UP_S = 0.8
+
+
+@handles(SEARCH)
+def search(call: Call, request: Search) -> Found:
+    worker = call.worker
+    embedder = worker.model.ready(_MODEL_LOAD_S)
+    with worker.foreground.reading():
+        wing = request.wing or (None if request.all or request.session else _project_wing(call, None))
+        filters = Filters(
+            wing=wing,
+            room=request.room,
+            role=request.role,
+            session=request.session,
+            since=request.since.timestamp() if request.since else None,
+            before=request.before.timestamp() if request.before else None,
+        )
+        found = retrieval.search(
+            worker.palace,
+            embedder,
+            request.query,
+            filters,
+            limit=request.limit or 10,
+            max_chars=request.max_chars,
+        )
+    if wing and wing not in worker.palace.catalog.wings:
+        found.warnings.append(f"there is no wing {wing!r}; `stillroom status` lists them")
+    found.warnings += worker.model.warnings()
+    return found
+
+
+@handles(GET)
+def get(call: Call, request: Get) -> Opened:
+    with call.worker.palace.database.reading() as db:
+        return drawers.with_neighbours(db, request.drawer_id, request.neighbours)
+
+
+@handles(WAKE_UP)
+def wake_up(call: Call, request: WakeUp) -> Briefing:
+    worker, deadline = call.worker, time.monotonic() + _CATCH_UP_S
+    while (
+        not worker.queue.redis_is_out
+        and worker.queue.state([jobs.LIVE]).pending
+        and time.monotonic() < deadline
+    ):
+        time.sleep(0.005)
+    with worker.foreground.reading():
+        while statements.catch_up(worker.palace) and time.monotonic() < deadline:
+            pass
+        briefing = Briefing(text="", wing=None, drawer_ids=[], token_estimate=0)
+        if wing := request.wing or _project_wing(call, request.project):
+            briefing = compose(
+                worker.palace,
+                wing,
+                tokens=call.settings.briefing_tokens,
+                now=time.time(),
+                session_id=request.session,
+                notices=health.notices(worker),
+            )
+    if request.session and call.settings.emits("briefing"):
+        _log_briefing(call, request.session, briefing)
+    return briefing
+
+
+def _log_briefing(call: Call, session_id: str, briefing: Briefing) -> None:
+    if not briefing.text:
+        reason = "no_content" if call.settings.briefing_tokens else "disabled"
+        call.worker.events.emit("briefing", "briefing_skipped", session_id, ok=False, reason=reason)
+        return
+    call.worker.events.emit(
+        "briefing",
+        "briefing_assembled",
+        session_id,
+        project=briefing.wing,
+        section_count=sum(line.startswith("#") for line in briefing.text.splitlines()),
+        token_estimate=briefing.token_estimate,
+        results_fetched=len(briefing.drawer_ids),
+        results_after_rerank=len(briefing.drawer_ids),
+        importance_weight=0.0,
+        memory_ids=briefing.drawer_ids,
+    )
+
+
+def _project_wing(call: Call, project: str | None) -> str | None:
+    with call.worker.palace.database.reading() as db:
+        return wings.find(db, call.project(project))

@@ -1,0 +1,66 @@
+"""Handlers that watch and steer the worker."""
+
+import math
+import time
+
+from stillroom_events.errors import StillroomError
+from stillroom_events.operations.running import (
+    DEAD_LETTERS,
+    DRAIN,
+    RETRY,
+    STATUS,
+    DeadJobs,
+    DeadLetters,
+    Drain,
+    Retried,
+    Retry,
+    State,
+    Status,
+)
+from stillroom_palace.vectors import backlog
+from stillroom_workers import health
+from stillroom_workers.handlers.call import Call, handles
+
+_POLL_S = 0.05
+# The private Redis is restarted within this time. Jobs may be waiting inside it.
+_REDIS_PATIENCE_S = 8.0
+
+
+@handles(STATUS)
+def status(call: Call, request: Status) -> State:
+    call.worker.model.ready(wait_s=3)
+    return health.state(call.worker)
+
+
+@handles(DRAIN)
+def drain(call: Call, request: Drain) -> State:
+    worker, started, most = call.worker, time.monotonic(), 0
+    worker.model.try_again()
+    while True:
+        queued = worker.queue.state().pending
+        with worker.palace.database.reading() as db:
+            vectors = backlog.count(db)
+        waited = time.monotonic() - started
+        awaiting_model = vectors and not worker.model.ready() and not worker.model.failure
+        awaiting_redis = worker.queue.redis_is_out and waited < _REDIS_PATIENCE_S
+        if not (queued or awaiting_model or awaiting_redis) and all(chore.settled for chore in worker.chores):
+            return health.state(worker)
+        if waited > (request.timeout or math.inf):
+            raise StillroomError(
+                f"{queued} jobs and {vectors} vectors are still pending after {request.timeout:g} s"
+            )
+        most = max(most, queued + vectors)
+        call.report({"done": most - queued - vectors, "total": most, "unit": " items"})
+        time.sleep(_POLL_S if waited < 2 else 4 * _POLL_S)
+
+
+@handles(DEAD_LETTERS)
+def dead_letters(call: Call, request: DeadLetters) -> DeadJobs:
+    return DeadJobs(jobs=call.worker.queue.dead_letters.listing())
+
+
+@handles(RETRY)
+def retry(call: Call, request: Retry) -> Retried:
+    retried = call.worker.queue.dead_letters.retry(request.job_ids)
+    call.worker.queue.nudge()
+    return Retried(retried=retried)

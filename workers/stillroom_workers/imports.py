@@ -1,0 +1,88 @@
+"""Following a `mine` while its files go through the queue."""
+
+import os
+import threading
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from stillroom_events.errors import StillroomError
+from stillroom_events.operations.filing import FailedFile, Mined
+from stillroom_palace.entries import well_formed
+from stillroom_palace.ingest import Tally
+
+_NOT_WALKED = {".git", "node_modules"}
+
+
+class Import:
+    """The running totals. They live in memory only: without them the jobs still do their work."""
+
+    def __init__(self) -> None:
+        self.id = os.urandom(8).hex()
+        self.skipped_files: Counter[str] = Counter()
+        self._tally = Tally()
+        self._failed: list[FailedFile] = []
+        self._sizes: dict[str, int] = {}
+        self._unfinished: dict[str, int] = {}
+        self._changed = threading.Condition()
+
+    def expect(self, path: str, size: int) -> None:
+        with self._changed:
+            self._sizes[path] = self._unfinished[path] = size
+
+    def advance(self, path: str, tally: Tally, offset: int) -> None:
+        with self._changed:
+            if path in self._unfinished:
+                self._tally.add(tally)
+                self._unfinished[path] = max(self._sizes[path] - offset, 0)
+
+    def finish(self, path: str) -> None:
+        with self._changed:
+            self._unfinished.pop(path, None)
+            self._changed.notify_all()
+
+    def fail(self, path: str, reason: str) -> None:
+        with self._changed:
+            if all(failed.path != well_formed(path) for failed in self._failed):
+                self._failed.append(FailedFile(path=well_formed(path), reason=reason))
+        self.finish(path)
+
+    def wait(self, seconds: float) -> bool:
+        with self._changed:
+            return self._changed.wait_for(lambda: not self._unfinished, seconds)
+
+    def progress(self) -> tuple[int, int]:
+        with self._changed:
+            total = sum(self._sizes.values())
+            return total - sum(self._unfinished.values()), total
+
+    def summary(self) -> Mined:
+        return Mined(
+            files=len(self._sizes),
+            records=self._tally.records,
+            stored=self._tally.stored,
+            pending=self._tally.pending,
+            skipped=dict(self._tally.skipped.most_common()),
+            drawers_added=self._tally.drawers,
+            skipped_files=dict(self.skipped_files),
+            failed_files=self._failed,
+        )
+
+    def walk(self, roots: Sequence[Path]) -> Iterator[Path]:
+        """Yield each file at or below the roots once, in a stable order."""
+        if missing := [root for root in roots if not root.exists()]:
+            raise StillroomError(f"there is no file or folder {missing[0]}")
+        seen: set[Path] = set()
+        for root in roots:
+            for path in self._files_below(root) if root.is_dir() else [root]:
+                if path not in seen:
+                    seen.add(path)
+                    yield path
+
+    def _files_below(self, root: Path) -> Iterator[Path]:
+        def unreadable(error: OSError) -> None:
+            self.fail(error.filename, error.strerror or "unreadable")
+
+        for folder, folders, names in os.walk(root, onerror=unreadable):
+            folders[:] = sorted(set(folders) - _NOT_WALKED)
+            yield from (Path(folder, name) for name in sorted(names))

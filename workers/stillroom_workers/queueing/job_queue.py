@@ -1,0 +1,128 @@
+"""The queue as a whole. The same actors drain Redis and the spool, so either can fail without loss."""
+
+import logging
+import time
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import dramatiq
+from redis import RedisError
+
+from stillroom_events import jobs, spool
+from stillroom_events.home import Home
+from stillroom_events.operations.running import QueueState
+from stillroom_events.settings import WorkerSettings
+from stillroom_workers.events import EventLog
+from stillroom_workers.queueing import redis_server
+from stillroom_workers.queueing.dead_letters import DeadLetters
+from stillroom_workers.queueing.middleware import BoundedRetries, CrashGuard
+from stillroom_workers.queueing.redis_broker import SoleRedisBroker
+from stillroom_workers.queueing.spool_broker import SpoolBroker
+
+Actor = Callable[[dict[str, Any]], None]
+_REDIS_START_S = 3.0
+_IDLE_WAKE_MS = 60_000
+
+
+class JobQueue:
+    def __init__(self, home: Home, settings: WorkerSettings, events: EventLog) -> None:
+        self._home, self._events = home, events
+        self.dead_letters = DeadLetters(home, events)
+        self._crash_guard = CrashGuard(home)
+        middleware = [self._crash_guard, BoundedRetries(events)]
+        self._spool = SpoolBroker(home, self.dead_letters, middleware)
+        self._url = jobs.redis_address(home, settings.queue, settings.redis_url)
+        self._private: redis_server.PrivateRedis | None = None
+        self._no_redis_installed = False
+        if self._url and not settings.redis_url:
+            if program := redis_server.installed():
+                self._private = redis_server.PrivateRedis(home, program)
+            else:
+                self._url, self._no_redis_installed = None, True
+        self._redis = (
+            SoleRedisBroker(self._url, self._spool, self.dead_letters, middleware) if self._url else None
+        )
+        self._redis_was_up = True
+
+    def start(self, actors: Mapping[str, Actor]) -> None:
+        # dramatiq's own failure logs quote each job's text.
+        logging.getLogger("dramatiq").setLevel(logging.CRITICAL + 1)
+        self._start_private_redis()
+        for broker in filter(None, (self._spool, self._redis)):
+            for queue in jobs.QUEUES:
+                broker.declare_queue(queue)
+            for name, actor in actors.items():
+                dramatiq.actor(broker=broker, actor_name=name, queue_name=jobs.LIVE)(actor)
+            # A thread for each queue, so that a live capture never waits for a bulk job to end.
+            dramatiq.Worker(broker, worker_threads=len(jobs.QUEUES), worker_timeout=_IDLE_WAKE_MS).start()
+
+    def enqueue(self, queue: str, actor: str, job: dict[str, Any]) -> None:
+        if jobs.enqueue(self._home, self._url if self._redis_was_up else None, queue, actor, job) == "spool":
+            self.nudge()
+
+    def nudge(self) -> None:
+        self._spool.nudge()
+
+    def state(self, queues: Sequence[str] = jobs.QUEUES) -> QueueState:
+        # Redis first: a retry reaches the spool before it leaves Redis, so it is never missed in between.
+        in_redis = self._redis_backlogs(queues)
+        backlogs = [*(in_redis or []), *(self._spool.backlog(queue) for queue in queues)]
+        oldest = min((since for _, since in backlogs if since), default=time.time())
+        return QueueState(
+            backend="spool" if in_redis is None else "redis",
+            pending=sum(count for count, _ in backlogs),
+            dead=len(self.dead_letters),
+            oldest_s=round(max(time.time() - oldest, 0), 1),
+        )
+
+    @property
+    def redis_is_out(self) -> bool:
+        return not self._redis_was_up
+
+    def warnings(self) -> list[str]:
+        if self._no_redis_installed:
+            return ["no redis-server or valkey-server is on PATH, so jobs go through the spool"]
+        return ["Redis does not answer, so jobs go through the spool for now"] if self.redis_is_out else []
+
+    def keep_redis_up(self) -> None:
+        if self._redis_backlogs([jobs.LIVE]) is None:
+            self._start_private_redis()
+
+    def stop(self, *, vacate_redis: bool) -> None:
+        """Stop without waiting: a job that is cut off runs again. `vacate_redis` moves jobs to the spool."""
+        self._crash_guard.excuse_running_jobs()
+        try:
+            if vacate_redis and self._redis:
+                for queue in jobs.QUEUES:
+                    for _, message in self._redis.client.hscan_iter(self._redis.key(queue, ".msgs")):
+                        spool.put(self._home, queue, message)
+        except RedisError:
+            self._events.problem("redis_unavailable", reason="its jobs stay there until it is used again")
+        finally:
+            if self._private:
+                self._private.stop()
+
+    def _start_private_redis(self) -> None:
+        if self._private and self._redis:
+            self._private.start()
+            deadline = time.monotonic() + _REDIS_START_S
+            while self._private.running and time.monotonic() < deadline:
+                try:
+                    self._redis.client.ping()
+                except RedisError:
+                    time.sleep(0.01)
+                else:
+                    return
+
+    def _redis_backlogs(self, queues: Sequence[str]) -> list[tuple[int, float | None]] | None:
+        if self._redis is None:
+            return None
+        try:
+            backlogs = [self._redis.backlog(queue) for queue in queues]
+        except RedisError as error:
+            if self._redis_was_up:
+                self._events.problem("redis_unavailable", reason=type(error).__name__)
+            self._redis_was_up = False
+            return None
+        self._redis_was_up = True
+        return backlogs

@@ -1,0 +1,66 @@
+"""The private Redis: a socket in the home, no TCP port, and every write on disk before it is acknowledged."""
+
+import os
+import shutil
+import subprocess
+
+from stillroom_events.home import Home
+from stillroom_events.locks import ProcessLock
+
+_PATIENCE_S = 2.0
+
+
+def installed() -> str | None:
+    return shutil.which("redis-server") or shutil.which("valkey-server")
+
+
+class PrivateRedis:
+    def __init__(self, home: Home, program: str) -> None:
+        self._home, self._program = home, program
+        self._lock = ProcessLock(home, "redis")
+        self._process: subprocess.Popen[bytes] | None = None
+
+    @property
+    def running(self) -> bool:
+        return self._process is not None and self._process.poll() is None
+
+    def start(self) -> None:
+        # One left by a killed worker may be frozen or of other settings. Its jobs are in its file.
+        self.stop()
+        if (held := self._lock.acquire()) is None:
+            return
+        options = {
+            "port": "0",
+            "unixsocket": self._home.socket("redis"),
+            "unixsocketperm": "700",
+            "appendonly": "yes",
+            "appendfsync": "always",
+            "auto-aof-rewrite-min-size": "8mb",
+            "save": "",
+            "hz": "2",
+            "loglevel": "warning",
+        }
+        arguments = [word for name, value in options.items() for word in (f"--{name}", value)]
+        try:
+            self._process = subprocess.Popen(
+                [self._program, *arguments],
+                cwd=self._home.folder("redis"),
+                stdin=subprocess.DEVNULL,
+                pass_fds=[held],
+                start_new_session=True,
+            )
+            self._lock.sign(held, self._process.pid)
+        finally:
+            os.close(held)
+
+    def stop(self) -> None:
+        if self._process:
+            self._process.terminate()
+            try:
+                self._process.wait(_PATIENCE_S)
+            except subprocess.TimeoutExpired:
+                self._process.kill()
+                self._process.wait()
+        self._process = None
+        if os.path.isdir(self._home.run):
+            self._lock.end_holder(_PATIENCE_S)

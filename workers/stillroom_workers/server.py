@@ -1,0 +1,84 @@
+"""The worker's private socket. `stillroom_events.channel` describes the protocol."""
+
+import json
+import os
+import socketserver
+import threading
+import traceback
+from typing import TYPE_CHECKING, Any
+
+from pydantic import BaseModel
+
+from stillroom_events import quickjson
+from stillroom_events.channel import LARGEST_REQUEST
+from stillroom_events.errors import StillroomError
+from stillroom_events.home import remove
+from stillroom_workers.events import describe
+from stillroom_workers.handlers import perform
+from stillroom_workers.handlers.call import Call
+
+if TYPE_CHECKING:
+    from stillroom_workers.worker import Worker
+
+
+class _Envelope(BaseModel):
+    op: str
+    arguments: dict[str, Any] = {}
+    settings: dict[str, Any] = {}
+    cwd: str = "/"
+
+
+class Server(socketserver.ThreadingUnixStreamServer):
+    daemon_threads = True
+    request_queue_size = 256
+
+    def __init__(self, worker: "Worker") -> None:
+        self.worker = worker
+        self.path = worker.home.socket("worker")
+        remove(self.path)
+        super().__init__(self.path, _Conversation)
+
+    def start(self) -> None:
+        threading.Thread(target=self.serve_forever, args=(3600,), name="socket", daemon=True).start()
+
+    @property
+    def reachable(self) -> bool:
+        return os.path.exists(self.path)
+
+    def turn_callers_away(self) -> None:
+        remove(self.path)
+
+
+class _Conversation(socketserver.StreamRequestHandler):
+    server: Server
+    timeout = 60
+
+    def handle(self) -> None:
+        try:
+            if line := self.rfile.readline(LARGEST_REQUEST):
+                self._send(self._answer(line))
+            else:
+                self.server.worker.queue.nudge()
+        except (ConnectionError, TimeoutError):
+            pass  # The caller gave up; any job that it started goes on.
+
+    def _answer(self, line: bytes) -> dict[str, Any]:
+        worker = self.server.worker
+        if worker.settings.need_restart():
+            self.server.turn_callers_away()
+            worker.request_stop()
+            return {"restarting": True}
+        try:
+            envelope = _Envelope.model_validate(json.loads(line))
+            call = Call(worker, envelope.settings, envelope.cwd, lambda step: self._send({"progress": step}))
+            return {"result": perform(call, envelope.op, envelope.arguments).model_dump()}
+        except ConnectionError:
+            raise
+        except Exception as error:  # noqa: BLE001 - the job boundary
+            if not isinstance(error, StillroomError):
+                worker.events.problem("call_failed", reason=describe(error))
+                traceback.print_tb(error.__traceback__)
+            return {"error": describe(error)}
+
+    def _send(self, reply: dict[str, Any]) -> None:
+        self.wfile.write(quickjson.dumps(reply) + b"\n")

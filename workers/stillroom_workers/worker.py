@@ -1,0 +1,84 @@
+"""The running worker: its parts, the order they start in, and the order they stop in."""
+
+import threading
+from functools import partial
+
+from stillroom_palace.curation import statements
+
+from stillroom_events import __version__
+from stillroom_events.home import Home
+from stillroom_palace.palace import Palace
+from stillroom_palace.vectors import backfill
+from stillroom_workers import schedule
+from stillroom_workers.actors import ACTORS
+from stillroom_workers.chores import Chore, Foreground
+from stillroom_workers.events import EventLog
+from stillroom_workers.imports import Import
+from stillroom_workers.live_settings import LiveSettings
+from stillroom_workers.model import Model
+from stillroom_workers.queueing.job_queue import JobQueue
+from stillroom_workers.server import Server
+
+_CHECK_S = 2.0
+
+
+class Worker:
+    def __init__(self, home: Home) -> None:
+        self.home = home
+        self.settings = LiveSettings(home)
+        self.events = EventLog(home, self.settings.latest_valid)
+        self.palace = Palace(home, embed_roles=self.settings.at_start.embed_roles)
+        self.queue = JobQueue(home, self.settings.at_start, self.events)
+        self.model = Model(self.events, self.wake_chores)
+        self.foreground = Foreground()
+        self.imports: dict[str, Import] = {}
+        self._indexing = Chore("vector indexing", self.palace.index.catch_up, self.foreground, self.events)
+        self.chores = [
+            Chore("curation", partial(statements.catch_up, self.palace), self.foreground, self.events),
+            Chore("embedding", self._embed, self.foreground, self.events),
+            self._indexing,
+        ]
+        self._server = Server(self)
+        self._stopping = threading.Event()
+
+    def run(self) -> None:
+        """Work until asked to stop. The caller must then end the process."""
+        try:
+            self.queue.start({name: partial(actor, self) for name, actor in ACTORS.items()})
+            self._server.start()
+            self.model.start()
+            for chore in self.chores:
+                chore.start()
+            schedule.start(self)
+            self.events.emit("worker", "worker_started", None, version=__version__)
+            # Without its socket, as when the home is deleted, nobody could reach or stop this worker.
+            while (
+                not self._stopping.wait(_CHECK_S)
+                and self._server.reachable
+                and not self.settings.need_restart()
+            ):
+                self.queue.keep_redis_up()
+        finally:
+            self._stop()
+
+    def request_stop(self) -> None:
+        self._stopping.set()
+
+    def wake_chores(self) -> None:
+        for chore in self.chores:
+            chore.wake()
+
+    def _embed(self) -> bool:
+        if self.model.ready() and backfill.embed_next(self.palace, self.model):
+            self._indexing.wake()
+            return True
+        return False
+
+    def _stop(self) -> None:
+        if self._server.reachable:
+            self._server.turn_callers_away()
+        self._indexing.stop(patience_s=2)
+        # Never released: the other threads stop at their next write, between two transactions.
+        self.palace.database.write_lock.acquire()
+        self.queue.stop(vacate_redis=self.settings.need_restart())
+        self.palace.close()
