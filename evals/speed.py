@@ -1,0 +1,232 @@
+"""How fast and how light Stillroom is: `python -m evals.speed [--transcripts DIR]`.
+
+Latencies are whole processes, as the host and the user meet them, in ratios to `python -c pass`.
+The exit status is 1 if a target is missed.
+"""
+
+import argparse
+import json
+import os
+import platform
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tempfile
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+from evals.timing import Timing, against_python_start, idle_cost, seconds
+from stillroom import Client
+from stillroom.hosts import installed_command
+
+GENERATED_BYTES = 4_000_000
+QUERY = "why did the test fail after the timeout was changed"
+TEST_OUTPUT = "\n".join(f"tests/test_orders.py::test_refund_case_{n} PASSED [{n * 2:3}%]" for n in range(50))
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    value: float
+    unit: str
+    target: float
+    detail: str
+    higher_is_better: bool = False
+
+    @property
+    def met(self) -> bool:
+        return self.value >= self.target if self.higher_is_better else self.value <= self.target
+
+    def __str__(self) -> str:
+        target = f"{'>=' if self.higher_is_better else '<='} {self.target:g}"
+        verdict = "met" if self.met else "MISSED"
+        return f"{self.name:<24}{self.value:8.2f} {self.unit:<15}{target:<8}{verdict:<8}{self.detail}"
+
+
+class Bench:
+    """A throwaway home and project, reached through the installed commands."""
+
+    def __init__(self, folder: Path, backend: str) -> None:
+        self.backend = backend
+        self.project = folder / "project"
+        self.project.mkdir()
+        self.client = Client(home=folder / "home")
+        self.env = {**os.environ, "STILLROOM_HOME": str(folder / "home")}
+        self.env["CLAUDE_PROJECT_DIR"] = str(self.project)
+        self.env["STILLROOM_QUEUE"] = "spool" if backend == "spool" else "auto"
+        self._commands = {name: installed_command(name) for name in ("stillroom", "stillroom-hook")}
+
+    def stillroom(self, *arguments: str) -> Any:
+        return json.loads(self._run("stillroom", *arguments, "--json"))
+
+    def capture(self) -> None:
+        call_id = f"toolu_{uuid.uuid4().hex}"
+        self._hook(
+            "PostToolUse",
+            tool_name="Bash",
+            tool_use_id=call_id,
+            tool_input={"command": "pytest -v tests/test_orders.py", "description": "Run the order tests"},
+            tool_response={"stdout": f"{TEST_OUTPUT}\nrun {call_id}", "stderr": "", "interrupted": False},
+        )
+
+    def brief(self) -> None:
+        printed = self._hook("SessionStart", source="startup", session_id=str(uuid.uuid4()))
+        _expect("additionalContext" in printed, "the hook printed no briefing")
+
+    def search(self) -> None:
+        _expect(bool(self.stillroom("search", QUERY, "--all")["results"]), "the search found nothing")
+
+    def settle(self) -> Any:
+        """The status, once no job and no vector is pending."""
+        self.client.call("drain")
+        return self.client.call("status")
+
+    def _hook(self, event: str, **fields: object) -> str:
+        payload = {"hook_event_name": event, "session_id": "speed", "cwd": str(self.project), **fields}
+        return self._run("stillroom-hook", "claude-code", stdin=json.dumps(payload))
+
+    def _run(self, command: str, *arguments: str, stdin: str = "") -> str:
+        argv = [str(self._commands[command]), *arguments]
+        done = subprocess.run(
+            argv, cwd=self.project, env=self.env, input=stdin, capture_output=True, encoding="utf-8"
+        )
+        _expect(done.returncode == 0, done.stderr.strip())
+        return done.stdout
+
+
+@contextmanager
+def running(backend: str) -> Iterator[Bench]:
+    with tempfile.TemporaryDirectory(prefix="stillroom-speed-") as folder:
+        bench = Bench(Path(folder).resolve(), backend)
+        try:
+            found = bench.stillroom("status")["queue"]["backend"]
+            _expect(found == backend, f"the queue is {found}, not {backend}")
+            yield bench
+        finally:
+            bench.stillroom("stop")
+
+
+def measure_capture(bench: Bench, rounds: int) -> Figure:
+    before = bench.settle()["drawers"]
+    timing = against_python_start({"capture": bench.capture}, rounds, bench.settle)["capture"]
+    # A hook exits 0 whatever happens, so only the palace can show that it did its work.
+    _expect(bench.settle()["drawers"] >= before + rounds, "the timed captures were not stored")
+    return _latency(f"capture hook, {bench.backend}", timing, 2.5)
+
+
+def measure_mining(bench: Bench, transcripts: Path | None) -> Figure:
+    source = "given" if transcripts else "generated"
+    transcripts = transcripts or generate_transcripts(bench.project)
+    megabytes = sum(file.stat().st_size for file in transcripts.rglob("*.jsonl")) / 1e6
+    # One wing, so that the briefing and the search that follow face all of it.
+    bench.stillroom("remember", "We decided to measure speed in Python starts.")
+    bench.settle()
+    [wing] = bench.client.call("status")["wings"]
+    elapsed = seconds(lambda: bench.stillroom("mine", str(transcripts), "--wing", wing))
+    drawers = bench.client.call("status")["drawers"] - 1
+    detail = f"{megabytes:.1f} MB of {source} transcripts, {drawers} drawers, {elapsed:.1f} s"
+    return Figure("mining", megabytes / elapsed, "MB/s", 2, detail, higher_is_better=True)
+
+
+def measure_reads(bench: Bench, rounds: int) -> list[Figure]:
+    timings = against_python_start({"brief": bench.brief, "search": bench.search}, rounds, bench.settle)
+    return [
+        _latency("briefing hook", timings["brief"], 5),
+        _latency("warm CLI search", timings["search"], 12),
+    ]
+
+
+def measure_idle(bench: Bench, duration_s: float) -> list[Figure]:
+    pid = bench.settle()["worker"]["pid"]
+    time.sleep(2)  # The inference threads spin for a moment after their last task.
+    cost = idle_cost(pid, duration_s)
+    detail = f"{cost.processes} processes, {duration_s:g} s, straight after the searches"
+    return [
+        Figure("idle CPU", cost.cpu_percent, "% of a core", 1, detail),
+        Figure("idle memory", cost.rss_mb, "MB resident", 500, detail),
+    ]
+
+
+def generate_transcripts(project: Path) -> Path:
+    """Sessions in which an agent reads through Python's standard library, so the text is real code."""
+    folder = project.parent / "transcripts"
+    folder.mkdir()
+    sources = sorted(Path(sysconfig.get_path("stdlib")).glob("*.py"))
+    texts = {source.name: source.read_text(encoding="utf-8") for source in sources}
+    pages = [(name, text[at : at + 6000]) for name, text in texts.items() for at in range(0, len(text), 6000)]
+    moment, written = datetime.now(UTC) - timedelta(days=7), 0
+    for number, (name, page) in enumerate(pages):
+        session = str(uuid.UUID(int=number // 40))
+        call = {"type": "tool_use", "id": f"toolu_{number}", "name": "Read", "input": {"file_path": name}}
+        result = {"type": "tool_result", "tool_use_id": call["id"], "content": page}
+        turn = [
+            ("user", f"What does part {number} of {name} do?", {}),
+            ("assistant", [call], {}),
+            (
+                "user",
+                [result],
+                {"toolUseResult": {"type": "text", "file": {"filePath": name, "content": page}}},
+            ),
+            ("assistant", [{"type": "text", "text": f"This part of {name} begins:\n{page[:300]}"}], {}),
+        ]
+        with (folder / f"{session}.jsonl").open("a", encoding="utf-8") as transcript:
+            for role, content, extra in turn:
+                moment += timedelta(seconds=20)
+                row = {"type": role, "message": {"role": role, "content": content}, "uuid": str(uuid.uuid4())}
+                place = {"sessionId": session, "cwd": str(project), "timestamp": moment.isoformat()}
+                written += transcript.write(json.dumps({**row, **place, **extra}) + "\n")
+        if written >= GENERATED_BYTES:
+            break
+    return folder
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m evals.speed", description=__doc__)
+    parser.add_argument("--transcripts", type=Path, help="Claude Code transcripts (default: generated ones)")
+    parser.add_argument("--rounds", type=int, default=31, help="samples for each median")
+    parser.add_argument("--idle-seconds", type=float, default=30)
+    parser.add_argument("--json", action="store_true")
+    options = parser.parse_args()
+    if not (shutil.which("redis-server") or shutil.which("valkey-server")):
+        parser.error("redis-server is not on PATH")
+    for key in [key for key in os.environ if key.startswith("STILLROOM_")]:
+        del os.environ[key]  # Measure the defaults, and keep away from the user's own queue.
+
+    with running("redis") as bench:
+        mining = measure_mining(bench, options.transcripts and options.transcripts.resolve())
+        print("Waiting for the vectors...", file=sys.stderr)
+        warnings = bench.settle()["warnings"]
+        figures = [measure_capture(bench, options.rounds), *measure_reads(bench, options.rounds), mining]
+        figures += measure_idle(bench, options.idle_seconds)
+    with running("spool") as bench:
+        figures.insert(1, measure_capture(bench, options.rounds))
+
+    machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
+    machine += f", Python {platform.python_version()}"
+    if options.json:
+        rows = [{**asdict(figure), "met": figure.met} for figure in figures]
+        print(json.dumps({"machine": machine, "figures": rows, "warnings": warnings}, indent=2))
+    else:
+        print(machine, *figures, *(f"warning: {warning}" for warning in warnings), sep="\n")
+    return 0 if all(figure.met for figure in figures) else 1
+
+
+def _latency(name: str, timing: Timing, target: float) -> Figure:
+    detail = f"{timing.median_s * 1000:.0f} ms against {timing.baseline_s * 1000:.0f} ms"
+    return Figure(name, timing.ratio, "Python starts", target, detail)
+
+
+def _expect(condition: bool, otherwise: str) -> None:
+    if not condition:
+        sys.exit(f"cannot measure: {otherwise}")
+
+
+if __name__ == "__main__":
+    sys.exit(main())
