@@ -65,10 +65,10 @@ def shortened(text: str, tokens: int) -> str:
     keep = len(window) * tokens // max(cost, tokens)
     ending = text[len(text) - keep // 3 :]
     # An ending is only worth having from the start of a sentence.
-    start = re.search(r"\n\s*(?=\w)|[.!?] +(?=[A-Z])|[。！？](?=.)", ending)
+    start = re.search(r"\n\s*(?=[^\W\d])|(?<!\d)[.!?] +(?=[A-Z])|[。！？](?=.)", ending)
     ending = ending[start.end() :] if start else ""
     opening = text[: keep - len(ending)]
-    for boundary in (r"\n|[.!?](?= )|[。！？]", r"\s"):
+    for boundary in (r"\n|(?<!\d)[.!?](?= )|[。！？]", r"\s"):
         if ends := [m.end() for m in re.finditer(boundary, opening) if m.end() > len(opening) * 0.6]:
             opening = opening[: ends[-1]]
             break

@@ -27,9 +27,14 @@ def edited_files(db: sqlite3.Connection, wing: str, session_id: str | None) -> l
             newest[edit["target"]] = edit
     if not newest:
         return []
-    names = ["/".join(re.split(r"[/\\]", path)[-2:]) for path in newest]
+    names = [_within_project(path, wing) for path in newest]
     text = ", ".join(names[:_FILES]) + (" […]" if len(names) > _FILES else "")
     return [quote(Section.LEFT_OFF, next(iter(newest.values())), "files edited", text, 110)]
+
+
+def _within_project(path: str, wing: str) -> str:
+    folders = re.split(r"[/\\]", path)
+    return "/".join(folders[folders.index(wing) + 1 :] if wing in folders[:-1] else folders[-3:])
 
 
 def unfinished_tasks(db: sqlite3.Connection, wing: str) -> list[Item]:

@@ -23,12 +23,15 @@ def compose(
 
 def _fill(page: Page, db: sqlite3.Connection, wing: str, session_id: str | None) -> None:
     recent = sessions.recent(db, wing, session_id)
-    last = recent[0] if recent else sessions.Session(None, [], [])
+    last = recent[0] if recent else sessions.Session()
     notes = stated.notes(db, wing)
     decided = stated.decisions(db, wing, "user", firm=True)
     leanings = stated.decisions(db, wing, "user", firm=False)
     assistants = stated.decisions(db, wing, "assistant", firm=True)
     left_open = stated.open_items(db, wing, [session.id for session in recent[:2]])
+
+    if page.cost(last.whole) <= page.room * 0.6:
+        page.fill(last.whole)
 
     # One of each kind comes first, so that no kind can crowd out another.
     page.fill(last.closing[:1])
@@ -53,4 +56,4 @@ def _fill(page: Page, db: sqlite3.Connection, wing: str, session_id: str | None)
     page.fill(decided)
     page.fill(stated.decisions(db, wing, "assistant", firm=False), most=2)
     page.fill(item for session in recent[1:] for item in session.closing)
-    page.fill([*last.before, *leanings, *assistants], most=8)
+    page.fill([*last.whole, *last.before, *leanings, *assistants], most=8)

@@ -1,5 +1,6 @@
 """A page of limited size, filled in order of importance and printed in order of reading."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -9,13 +10,17 @@ from stillroom_palace.quoting import estimate_tokens, fenced, inert, shortened
 # Claude Code replaces a hook's output of over 10,000 characters with a preview.
 MOST_CHARS = 9_500
 _SHORTEST_CUT = 20
+_SHORTEST_REPEAT = 25
+_SENTENCE = re.compile(r"\w(?:[^\n.!?。！？…]|[.!?…](?=[^\s\]]))*[.!?。！？]?")
+_CUTS = re.compile(r"\[…\](?:\s*\[…\])+")
 
 
 class Page:
     def __init__(self, tokens: int, notices: Sequence[str]) -> None:
         self._notices: list[str] = []
         self._items: list[Item] = []
-        self._said: list[str] = []
+        self._said: set[str] = set()
+        self._tried: set[tuple[str, str]] = set()
         self._tokens = tokens - estimate_tokens(fenced([]))
         self._chars = MOST_CHARS - len(fenced([]))
         for notice in notices:
@@ -23,6 +28,10 @@ class Page:
             if estimate_tokens(line) < self._tokens // 2 and self._spend(line):
                 self._notices.append(line)
         self.room = self._tokens
+
+    @staticmethod
+    def cost(items: Iterable[Item]) -> int:
+        return sum(estimate_tokens(item.quotation.line()) + 1 for item in items)
 
     def fill(self, items: Iterable[Item], share: float = 1.0, most: int = 40) -> None:
         """Add items until they have taken `share` of the page. The first may always try."""
@@ -33,31 +42,43 @@ class Page:
             most -= self._add(item)
 
     def _add(self, item: Item) -> bool:
+        if (item.quotation.drawer_id, item.quotation.text) in self._tried:
+            return False
+        self._tried.add((item.quotation.drawer_id, item.quotation.text))
+        if any(
+            o.section is item.section and o.quotation.drawer_id == item.quotation.drawer_id
+            for o in self._items
+        ):
+            return False
         heading = (
             "" if any(other.section is item.section for other in self._items) else _heading(item.section)
         )
         spare = self._tokens - estimate_tokens(heading + replace(item.quotation, text="[…]").line()) - 2
-        if spare <= 0 or self._repeats(item.quotation.text):
+        if spare <= 0 or not (new := self._unsaid(item.quotation.text)):
             return False
-        allowed = min(item.tokens, spare, max(self.room // 4, 50))
+        allowed = min(item.tokens, spare, max(self.room // 3, 50))
         # Dense stretches make a cut come out longer than asked, so a shorter one is tried too.
         for tokens in (allowed, allowed * 2 // 3):
-            text = shortened(item.quotation.text, tokens)
-            if (tokens < _SHORTEST_CUT and text != item.quotation.text.strip()) or self._repeats(text):
+            text = shortened(new, tokens)
+            if tokens < _SHORTEST_CUT and text != new:
                 return False
             quotation = replace(item.quotation, text=text)
             if self._spend(heading + quotation.line()):
                 self._items.append(replace(item, quotation=quotation))
-                self._said += _pieces(text)
+                self._said |= _sentences(text)
                 return True
         return False
 
-    def _repeats(self, text: str) -> bool:
-        """Whether the page says all of this already, or this holds a sentence that the page quotes."""
-        pieces = _pieces(text)
-        return all(any(piece in said for said in self._said) for piece in pieces) or any(
-            said in piece for said in self._said if len(said) > 40 for piece in pieces
-        )
+    def _unsaid(self, text: str) -> str:
+        """Return text without the sentences that the page quotes already; nothing if that is all of it."""
+        if _sentences(text) <= self._said:
+            return ""
+
+        def cut(sentence: re.Match[str]) -> str:
+            repeats = len(sentence[0]) >= _SHORTEST_REPEAT and _comparable(sentence[0]) in self._said
+            return "[…]" if repeats else sentence[0]
+
+        return _CUTS.sub("[…]", _SENTENCE.sub(cut, text)).strip()
 
     def _spend(self, line: str) -> bool:
         tokens, chars = estimate_tokens(line) + 1, len(line) + 1
@@ -85,6 +106,9 @@ def _heading(section: Section) -> str:
     return f"\n## {section}\n"
 
 
-def _pieces(text: str) -> list[str]:
-    pieces = (" ".join(piece.casefold().split()).strip(".!") for piece in text.split("[…]"))
-    return [f" {piece} " if len(piece) < 12 else piece for piece in pieces if piece]
+def _sentences(text: str) -> set[str]:
+    return {_comparable(sentence) for sentence in _SENTENCE.findall(text)}
+
+
+def _comparable(sentence: str) -> str:
+    return " ".join(sentence.casefold().split()).rstrip(".!。[* ")

@@ -2,13 +2,18 @@
 
 import re
 import sqlite3
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from stillroom_palace.briefing.items import Item, Section, latest, quote, text_of
 from stillroom_palace.entries import Kind
 
 _SESSIONS = 4
-_TURNS = 30
+_REQUESTS = 300
+_ANSWERS = 60
+_TURNS = 4
+_SHORT_SESSION_CHARS = 3000
 _SMALL_TALK = re.compile(
     r"(?:\b(?:hi|hello|hey|there|claude|good|morning|night|ok|okay|k|yes|yeah|yep|y|no|nope|n|sure|thanks?|thx|ty"
     r"|you|please|go|ahead|on|continue|proceed|do|it|that|that's|all|for|now|today|great|nice|cool|perfect|fine"
@@ -17,50 +22,71 @@ _SMALL_TALK = re.compile(
     re.IGNORECASE,
 )
 _COURTESY = re.compile(
-    r"\W*(?:you're welcome|you are welcome|glad|happy to help|no problem|any ?time|hi|hello|no response requested"
-    r"|api error|不客气)\b",
+    r"\W*(?:you're welcome|you are welcome|glad|happy to help|no problem|any ?time|hi|hello"
+    r"|no response requested|api error|不客气)\b",
     re.IGNORECASE,
 )
-_ANNOUNCEMENT = re.compile(
-    r"(?:^|[.!] )(?:now,? |first,? )?(?:let me(?! know)|let's|i'll)\b|:$", re.IGNORECASE
-)
+_ANNOUNCEMENT = re.compile(r"(?:^|[.!] )(?:now,? |first,? )?(?:let me(?! know)|let's|i'll)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
 class Session:
-    id: str | None
+    id: str | None = None
     # The last request and the last answer, then the turns before them, newest first.
-    closing: list[Item]
-    before: list[Item]
+    closing: Sequence[Item] = ()
+    before: Sequence[Item] = ()
+    # Everything of substance, if the session was short.
+    whole: Sequence[Item] = ()
 
 
 def recent(db: sqlite3.Connection, wing: str, own: str | None) -> list[Session]:
-    """Return the sessions in which something was asked, newest first but for the one being briefed."""
-    asked = latest(db, wing, Kind.MESSAGE, "user", _TURNS, own) if own else []
-    asked += latest(db, wing, Kind.MESSAGE, "user", 300)
+    """Return the sessions in which something was asked or done: the one being briefed, then the newest."""
+    signs: list[sqlite3.Row] = []
+    for scope in (own, None) if own else (None,):
+        asked = latest(db, wing, Kind.MESSAGE, "user", _REQUESTS, scope)
+        found = [turn for turn in asked if not _is_small_talk(turn["text"])]
+        found += latest(db, wing, Kind.EDIT, "tool", 1, scope)
+        signs += sorted(found, key=_moment, reverse=True)
     # With no request on record, as when capture began mid-session, the answers are all there is.
-    turns = asked or latest(db, wing, Kind.MESSAGE, "assistant", 1)
-    ids: list[str | None] = []
-    for turn in turns:
-        if len(ids) < _SESSIONS and turn["session_id"] not in ids and not _is_small_talk(turn["text"]):
-            ids.append(turn["session_id"])
-    return [_session(db, wing, id_, Section.EARLIER if n else Section.LEFT_OFF) for n, id_ in enumerate(ids)]
+    if not signs and not asked:
+        signs = latest(db, wing, Kind.MESSAGE, "assistant", 1)
+    ids = list(dict.fromkeys(sign["session_id"] for sign in signs))[:_SESSIONS]
+    return [_earlier(db, wing, id_) if n else _last(db, wing, id_) for n, id_ in enumerate(ids)]
 
 
-def _session(db: sqlite3.Connection, wing: str, session_id: str | None, section: Section) -> Session:
-    asked, answered = (
-        latest(db, wing, Kind.MESSAGE, role, _TURNS, session_id) for role in ("user", "assistant")
+def _last(db: sqlite3.Connection, wing: str, session_id: str | None) -> Session:
+    def items(turns: Sequence[sqlite3.Row], tokens: int) -> list[Item]:
+        return [quote(Section.LEFT_OFF, turn, turn["role"], text_of(db, turn), tokens) for turn in turns]
+
+    requests, answers = _dialogue(db, wing, session_id, _REQUESTS, _ANSWERS)
+    dialogue = sorted(requests + answers, key=_moment, reverse=True)
+    # Of the assistant's messages in one turn, the last is the answer; the others report progress.
+    turns = [next(run) for _, run in groupby(dialogue, key=lambda turn: turn["role"])]
+    before = [turn for turn in turns[: 2 * _TURNS] if turn not in (*requests[:1], *answers[:1])]
+    is_short = sum(turn["chars"] for turn in dialogue) <= _SHORT_SESSION_CHARS and len(dialogue) <= 12
+    closing = items(requests[:1], 150) + items(answers[:1], 280)
+    return Session(session_id, closing, items(before, 100), items(dialogue, 600) if is_short else ())
+
+
+def _earlier(db: sqlite3.Connection, wing: str, session_id: str | None) -> Session:
+    requests, answers = _dialogue(db, wing, session_id, 10, 10)
+    turns = requests[:1] + answers[:1]
+    return Session(session_id, [quote(Section.EARLIER, t, t["role"], text_of(db, t), 80) for t in turns])
+
+
+def _dialogue(
+    db: sqlite3.Connection, wing: str, session_id: str | None, requests: int, answers: int
+) -> tuple[list[sqlite3.Row], list[sqlite3.Row]]:
+    asked = latest(db, wing, Kind.MESSAGE, "user", requests, session_id)
+    answered = latest(db, wing, Kind.MESSAGE, "assistant", answers, session_id)
+    return (
+        [turn for turn in asked if not _is_small_talk(turn["text"])],
+        [turn for turn in answered if _is_substantial(turn["text"])],
     )
-    requests = [turn for turn in asked if not _is_small_talk(turn["text"])]
-    answers = [turn for turn in answered if _is_substantial(turn["text"])]
 
-    def items(turns: list[sqlite3.Row], tokens: int) -> list[Item]:
-        return [quote(section, turn, turn["role"], text_of(db, turn), tokens) for turn in turns]
 
-    if section is Section.EARLIER:
-        return Session(session_id, items(requests[:1], 60) + items(answers[:1], 70), [])
-    before = sorted(requests[1:6] + answers[1:6], key=lambda turn: (turn["authored_at"], turn["id"]))[::-1]
-    return Session(session_id, items(requests[:1], 150) + items(answers[:1], 280), items(before, 110))
+def _moment(entry: sqlite3.Row) -> tuple[float, int]:
+    return entry["authored_at"], entry["id"]
 
 
 def _is_small_talk(text: str) -> bool:
@@ -72,5 +98,12 @@ def _is_substantial(answer: str) -> bool:
     text = answer.strip()
     if len(text) > 300:
         return True
-    announces = _ANNOUNCEMENT.search(text) and not re.search(r"\b(?:because|instead|go with)\b", text)
-    return not (announces or _COURTESY.match(text) or _is_small_talk(text))
+    if text.endswith(":"):
+        return False
+    if _COURTESY.match(text) and len(text) < 120:
+        return False
+    # A finding that ends with an announcement is still a finding.
+    announcement = _ANNOUNCEMENT.search(text)
+    if announcement and announcement.start() < 60 and not re.search(r"\b(?:because|instead|with)\b", text):
+        return False
+    return not _is_small_talk(text)

@@ -11,7 +11,8 @@ _SHORT_MESSAGE = 220
 _FROM_ONE_DRAWER = 5
 
 _LATEST = """
-    SELECT e.id, e.kind, e.session_id, e.authored_at, e.chars, d.drawer_id, d.part, d.text, s.start, s.end, s.voice
+    SELECT e.id, e.kind, e.session_id, e.authored_at, e.chars, d.drawer_id, d.part, d.text,
+           s.start, s.end, s.voice
     FROM statements s CROSS JOIN drawers d ON d.id = s.drawer CROSS JOIN entries e ON e.id = d.entry
     WHERE s.wing = :wing AND e.wing = :wing AND s.category = :category AND s.voice = :voice AND s.firm = :firm
     ORDER BY s.authored_at DESC, s.drawer DESC, s.start DESC LIMIT 60

@@ -8,15 +8,17 @@ from dataclasses import dataclass
 _EDGE_CHARS = 16_000
 _LONGEST_SENTENCE = 600
 
-_LINE = re.compile(r"[^\n]+")
+# A full line that runs on in lower case was wrapped, and is one line with the next.
+_LINE = re.compile(r"[^\n]+(?:(?<=[^\n]{60}[\w,])\n[a-z]+[ ,.][^\n]*){0,8}")
 _BULLET = re.compile(r"\s*(?:[-*•+]|\d{1,2}[.)])\s+")
 _HEADING = re.compile(r"#{1,6} .*|\*\*[^*]{1,60}\*\*:?|.{1,60}[:：]\**")
 _PASTED = re.compile(
-    r"""(?: {4}|\t|\s*(?:[>$|{}<\"]|//|/\*|@@|\+\+\+|--\s|\#\s*(?:TODO|FIXME)|\d+[→:|\t]|\[?\d{4}-\d\d-\d\d[T ]\d
-    |\[?\d\d:\d\d:\d\d|\[?(?:INFO|WARN|WARNING|ERROR|DEBUG|TRACE|FATAL|FAILED|PASSED)\b|npm\ (?:ERR|WARN|warn)
-    |(?:\w*(?:Error|Warning|Exception)|error|warning|hint|help|fatal|remote)(?:\[\w+\])?:|[\w./-]+\.\w+:\d+
-    |[\u2500-\u259f]))""".replace(" {4}", r"\ {4}"),
-    re.VERBOSE,
+    r" {4}|\t|\s*(?:"
+    r"[>$|{}<\"\u2500-\u259f]|//|/\*|@@|\+\+\+|--\s|\d+[→:|\t]"  # quotations, code, tables and diffs
+    r"|\[?\d{4}-\d\d-\d\d[T ]\d|\[?\d\d:\d\d:\d\d"  # logs, by their times
+    r"|\[?(?:INFO|WARN|WARNING|ERROR|DEBUG|TRACE|FATAL|FAILED|PASSED)\b|npm (?:ERR|WARN|warn)"
+    r"|(?:\w*(?:Error|Warning|Exception)|error|warning|hint|help|fatal|remote)(?:\[\w+\])?:"
+    r"|[\w./-]{1,200}\.\w+:\d+)"  # compilers and grep
 )
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?]+[)*”\"]*(?=\s)|[。！？]")
 

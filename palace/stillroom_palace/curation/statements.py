@@ -18,6 +18,8 @@ from stillroom_palace.store.database import read_meta, write_meta
 _RULES, _WATERMARK = "statements_rules", "statements_read_to"
 _SLICE_S = 0.05
 _SLICE_DRAWERS = 5000
+# The middle of a user's long message is often a pasted document, so only outright statements count there.
+_OWN_WORDS = 300
 
 _REASON_GIVEN = re.compile(
     r"(?:the user said:|reason for the rejection:)\s*(.+?)(?=\n\nNote: |\Z)", re.DOTALL
@@ -27,7 +29,8 @@ _GIVES_THE_REASON = re.compile(r"(?:because|reason|the reason|that way|otherwise
 
 # Subagents are left out: what they settle among themselves is not the project's decision.
 _UNREAD = """
-    SELECT d.id, d.entry, e.kind, e.role, e.wing, e.authored_at FROM drawers d CROSS JOIN entries e ON e.id = d.entry
+    SELECT d.id, d.entry, e.kind, e.role, e.wing, e.authored_at
+    FROM drawers d CROSS JOIN entries e ON e.id = d.entry
     WHERE d.id > ? AND d.id <= ? AND d.part = 0 AND e.agent_id IS NULL
     AND (e.kind IN ('plan', 'feedback') OR e.kind = 'message' AND e.role IN ('user', 'assistant'))
     ORDER BY d.id
@@ -101,7 +104,9 @@ def _in_prose(text: str, start: int, end: int, voice: Voice) -> list[Statement]:
     found: list[Statement] = []
     for sentence in sentences(text, start, end):
         words = text[sentence.start : sentence.end]
-        if reading := wording.read(words, voice, sentence.heading):
+        reading = wording.read(words.replace("\n", " "), voice, sentence.heading)
+        in_the_middle = start + _OWN_WORDS < sentence.start and sentence.end < end - _OWN_WORDS
+        if reading and (reading.firm or voice == "assistant" or not in_the_middle):
             found.append(Statement(sentence.start, sentence.end, voice, reading))
         elif found and text[found[-1].end : sentence.start] in ("", " ") and _GIVES_THE_REASON.match(words):
             found[-1] = replace(found[-1], end=sentence.end)

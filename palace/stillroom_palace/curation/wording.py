@@ -4,7 +4,7 @@ import re
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
-VERSION = 1
+VERSION = 3
 
 Voice = Literal["user", "assistant"]
 
@@ -46,13 +46,16 @@ _CHOICE = _words(
     r"(?:it was|it's|it is|it's been|it has been) (?:decided|agreed|settled)",
     r"(?:the|our|my|final) (?:decision|choice|convention|policy|rule|verdict) (?:here )?(?:is|was)",
     r"(?:we're|we are|i'm|i am|i'll be|we'll be) (?:going with|sticking (?:with|to)|standardi[sz]ing on)",
-    r"(?:we're|we are|we'll be) (?:switching|moving (?:to|from|off)|migrating|dropping|adopting|keeping|staying)",
+    r"(?:we're|we are|we'll be) (?:switching|moving (?:to|from|off)|migrating|dropping|adopting|keeping"
+    r"|staying)",
     r"we(?:'ll| will) (?:use|switch|adopt|store|keep|drop)|(?:i'll|i will|we'll|let's) go with",
     r"from now on|going forward|from here on|henceforth",
 )
 _LABELLED_CHOICE = re.compile(
-    r"(?:^|[,:] )(?:\w+ ){0,2}(?:decision|decided|verdict|convention|policy|rule|chosen)(?: made)? ?(?:[:：]|[—-] )\s*\S"
-    r"|决定(?!于|了?是否)|決定|决策[:：]|选定|敲定|选用|选择了|采用|改用|换成|切换到|迁移到|统一(?:使)?用|弃用|不再(?:使)?用"
+    r"(?:^|[,:] )(?:\w+ ){0,2}(?:decision|decided|verdict|convention|policy|rule"
+    r"|chosen)(?: made)? ?(?:[:：]|[—-] )\s*\S"
+    r"|决定(?!于|了?是否)|決定|决策[:：]|选定|敲定|选用|选择了|采用|改用|换成|切换到|迁移到|统一(?:使)?用"
+    r"|弃用|不再(?:使)?用"
     r"|从现在(?:开始|起)|今后|以后(?:都|一律|不要|请)|一律|(?:我们|咱们)(?:就|将|会|要)?(?:使用|用|选)|就用"
 )
 _USER_CHOICE = _words(
@@ -61,24 +64,26 @@ _USER_CHOICE = _words(
     r"(?:use|using|support|allow|store|commit|deploy|run)",
     rf"we {_ADVERB}use|we(?:'ve| have)? (?:switched|migrated|moved (?:to|from|off)|dropped|replaced|ditched)",
     r"(?:i|we)(?:'d| would)? (?:strongly |much )?(?:prefer|rather)|(?:i|we) want (?:you )?to (?:use|switch)",
-    r"now (?:uses?|lives? in|runs? on|go(?:es)? (?:in|into|to|through))|will (?:use|live in|be stored)",
+    r"now (?:uses?|lives? in|runs? on|go(?:es)? (?:in|into|to|through))",
     rf"(?:use|using|go with|store|keep|should) .{{1,80}} (?:{_AGAINST}|instead)",
     r"(?:must|should) (?:always|never)|must not|change of plans?|remember(?: that|:)",
 )
 _USER_RULE = _opening(
     r"always|never(?! mind| seen| heard)|prefer|go with|stick (?:with|to)|stop using|only use|ditch",
-    r"switch(?:ing|ed)? (?:\S+ ){0,4}(?:to|from)|(?:don't|do not) (?:ever|use)|use .{1,60}(?:not|over|because)",
-    r"(?:dropping|ditching|abandoning|migrating|moving (?:to|off|away from)) \S+",
-)
-# A plain statement of where something belongs.
-_PLACEMENT = _words(
-    r"(?<!let's )(?<!to )(?<!i )(?<!you )(?:go(?:es)? (?:in|into|under)|belongs? in|lives? in|stays? in)",
-    r"(?:is|are|be|get|gets) (?:stored|kept) (?:in|as)",
+    r"use (?:\S+ ){1,2}for|replace .{1,60} with .{1,60} everywhere|(?:keep|put|store) .{1,60}, not",
+    r"switch (?:\S+ ){0,4}(?:to|from)(?! (?:the )?(?:\S+ )?branch)|(?:don't|do not) (?:ever|use)"
+    r"|use .{1,60} (?:not|over|never)",
+    r"(?<!: )(?:dropping|ditching|abandoning|migrating|switch(?:ing|ed)|moving (?:off|away from)) \S+",
+    # A plain statement of where something belongs.
+    r"(?!(?:i|you|it|this|that|what|which|let's|to) )(?:[\w./-]+ ){1,4}(?<!to )(?:go(?:es)?|belongs?|lives?"
+    r"|stays?) (?:in|under)",
 )
 _USER_LEANING = _words(
-    _WE_WILL + r"(?:do|make it|call it|not|put|move|rename|replace|leave)",
+    _WE_WILL + r"(?:do|call it|not|put|move|rename|replace|leave)",
     r"we (?:should|must|want to)|(?:i|we) (?:don't|do not) want|must (?:be|use|stay|have)",
-    r"should (?:use|stay|only|not)",
+    r"should (?:use|stay|only|not|go in|live in)|will (?:use|live in|be stored)"
+    r"|(?:is|are|be) (?:stored|kept) (?:in|as)",
+    r"(?:we're|we are) using|it is, then|(?:is|are) the way to go",
 )
 _USER_ORDER = _opening(
     r"use|avoid|keep(?! going| getting| up)|pin|replace .{1,60} with",
@@ -95,20 +100,23 @@ _OPEN = _words(
     r"still (?:needs?|have to|has to|to do|to be|missing|open|pending|outstanding|unresolved|broken"
     r"|fail(?:s|ing)?|(?:doesn't|does not|don't|isn't) work(?:ing)?)",
     r"not yet|yet to|(?:haven't|hasn't|isn't|aren't|not|didn't) .{1,50} yet|left to do|remains? to be",
-    r"blocked (?:on|by|until)|(?:we're|i'm|we are|still) waiting (?:on|for)|remains? (?:open|unresolved|broken)",
+    r"blocked (?:on|by|until)|(?:we're|i'm|we are|still) waiting (?:on|for)"
+    r"|remains? (?:open|unresolved|broken)",
     r"next steps? (?:is|are|will be|would be)|(?:remaining|outstanding) (?:work|task|step|item)s? (?:is|are)",
     r"(?:need to|have to|should|we'll|i'll|let's|will) .{1,80} (?:tomorrow|next (?:time|session|week)|later)",
     r"^(?:tomorrow|next time|next session),? (?:we|i|let's)|^next,? we (?:need|should|have)",
     r"don't forget to|remind me to|come back to|haven't decided|undecided|tbd|(?:is|as) a todo",
 )
 _LABELLED_OPEN = re.compile(
-    r"(?:^|[,;:] )(?:todo|to do|to-do|fixme|next steps?|next up|next|open (?:question|item|issue)s?|still open"
+    r"(?:^|[,;:] )(?:todo|to do|to-do|fixme|next steps?|next up|next|open (?:question|item|issue)s?"
+    r"|still open"
     r"|remaining|blocker|follow-up|known issue) ?(?:[:：]|[—-] )\s*\S|^todo \w|^\[ \] "
     r"|还需要|仍需|还没|尚未|还未|待办|下一步|待解决|未完成|卡在"
 )
 _OPEN_HEADING = re.compile(
     r"\W*(?:next steps?|todos?|to do|still (?:to do|open|needed)|what's left|not (?:yet )?done|blockers?"
-    r"|(?:remaining|outstanding|open|known)(?: (?:work|tasks?|items?|issues?|questions?|steps?))?|待办|下一步)\W*"
+    r"|(?:remaining|outstanding|open|known)(?: (?:work|tasks?|items?|issues?|questions?|steps?))?|待办"
+    r"|下一步)\W*"
 )
 _CLOSED = re.compile(
     r"\b(?:no longer|not|nothing|none|no|was|were) (?:\w+ )?(?:blocked|still|left to|remains?)\b"
@@ -117,12 +125,16 @@ _CLOSED = re.compile(
 )
 
 _QUESTION = re.compile(
-    r"[?？][\W]*$|[吗呢]\W*$|^(?:should|shall|can|could|would|do|did|does|is|are|have|why|how) (?:we|i|you|it)\b(?<!do it)"
+    r"[?？][\W]*$|[吗呢]\W*$|^(?:should|shall|can|could|would|do|did|does|is|are|have|why|how) (?:we|i|you"
+    r"|it)\b(?<!do it)"
 )
+# A question tacked on to a statement leaves the statement standing.
+_REQUEST_AFTER = re.compile(r"(?:[,;—]| -) ?(?:so )?(?:(?:can|could|would|will) you .*|ok|okay|all right)\?$")
 _SUPPOSED = re.compile(
     r"(?:^|[,;] )(?:(?:and|but|or|so) )?(?:if|unless|once|when|suppose|imagine|pretend|assuming)\b"
     r"|\b(?:what if|maybe|perhaps|might|whether|wonder(?:ing)?|not sure|(?:we|you|i) could|hypothetically"
-    r"|for example|considering|thinking (?:about|of)|don't think|if (?:we|you|i))\b|如果|假如|要不要|是否|也许|可能"
+    r"|for example|considering|thinking (?:about|of)|don't think|if (?:we|you|i))\b|如果|假如|要不要|是否"
+    r"|也许|可能"
 )
 _NARRATION = re.compile(r"\b(?:let me|let's|now i|i need to|i'll now|i'm going to)\b(?! go with)")
 _LOOKING = _words(
@@ -134,16 +146,16 @@ _MENTION = re.compile(r"`[^`]*`|\"[^\"]*\"|“[^”]*”")
 
 def read(sentence: str, voice: Voice, heading: str = "") -> Reading | None:
     """Say what a sentence states. Words in quotation marks or code are mentioned, not meant."""
-    words = _MENTION.sub("x", _plain(sentence))
+    words = _REQUEST_AFTER.sub("", _MENTION.sub("x", _plain(sentence)))
     reading = _stated(words, voice) or (heading and _listed(_plain(heading)))
-    if not reading or _QUESTION.search(words) or words.endswith(":"):
+    if not reading or _QUESTION.search(words) or (voice == "assistant" and words.endswith(":")):
         return None
     if reading.category is Category.OPEN and _CLOSED.search(words):
         return None
     # A doubt in the reason does not undo the choice, and a standing rule may have a condition.
     claim = re.split(r"\b(?:because|since|so that)\b|因为", words)[0]
     if _SUPPOSED.search(claim) and not re.search(
-        r"\b(?:always|never|from now on|decided to)\b|^decision", claim
+        r"\b(?:always|never|from now on)\b|^(?:decision|(?:we|i) decided)", claim
     ):
         return None
     if voice == "assistant" and (_NARRATION.search(words) or _LOOKING.search(claim)):
@@ -165,10 +177,10 @@ def _stated(words: str, voice: Voice) -> Reading | None:
     if _OPEN.search(words):
         # "It still fails" is a remark in the middle of the work, and is usually dealt with in the next turn.
         return Reading(Category.OPEN, not re.search(r"still (?:fail|broken|\S+ (?:not )?work)", words))
-    passing = (
-        (_PLACEMENT, _USER_LEANING, _USER_ORDER, _USER_ORDER_ZH) if voice == "user" else (_ASSISTANT_LEANING,)
-    )
-    return Reading(Category.DECISION, False) if any(cue.search(words) for cue in passing) else None
+    passing = (_USER_LEANING, _USER_ORDER, _USER_ORDER_ZH) if voice == "user" else (_ASSISTANT_LEANING,)
+    if not any(cue.search(words) for cue in passing):
+        return None
+    return Reading(Category.DECISION, voice == "user" and "because" in words)
 
 
 def _listed(heading: str) -> Reading | None:
