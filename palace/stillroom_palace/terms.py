@@ -8,7 +8,7 @@ from functools import lru_cache
 import Stemmer
 
 # Raise the number whenever the terms of any text change: the keyword index is then rebuilt.
-IDENTITY = f"1/{Stemmer.version()}"
+IDENTITY = f"2/{Stemmer.version()}"
 
 ANSI = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 _CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\u0e00-\u0e7f"
@@ -16,6 +16,7 @@ _UNSPACED = re.compile(f"[{_CJK}]+")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _TOKEN = re.compile(r"(?:--)?\w+(?:[-./:@]{1,3}\w+)*(?:\+\+|#)?")
 _WORD = re.compile(r"[^\W_]+")
+_NAMES = re.compile(r"[^/:@]+"), re.compile(r"[^/:@.]+")
 _CAMEL_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _PLAIN_LETTERS = str.maketrans({"đ": "d", "Đ": "D", "ø": "o", "Ø": "O", "ł": "l", "Ł": "L", "ı": "i"})
 _LONGEST_TERM = 120
@@ -39,27 +40,31 @@ def tokens(text: str) -> list[str]:
         run[i : i + n] for run in _UNSPACED.findall(text) for n in (1, 2) for i in range(len(run) - n + 1)
     ]
     spaced = _ACCENTS.sub("", unicodedata.normalize("NFD", _UNSPACED.sub(" ", text)))
-    return _TOKEN.findall(spaced.translate(_PLAIN_LETTERS)) + unspaced
+    plain = [
+        token if token.isascii() else token.translate(_PLAIN_LETTERS) for token in _TOKEN.findall(spaced)
+    ]
+    return plain + unspaced
 
 
 @lru_cache(maxsize=50_000)
 def expand(token: str) -> tuple[str, ...]:
     """Return a token's terms: first the whole of it, then the names and words inside it."""
     token = token[:_LONGEST_TERM]
-    words = _WORD.findall(token)
-    found = [stem(token) if words == [token] else token.casefold()]
-    for separator in (r"[/:@]+", r"[/:@.]+"):
-        found += [name.casefold() for name in re.split(separator, token.lstrip("-")) if not name.isalnum()]
-    for word in words:
-        found.append(stem(word))
-        if word.isascii() and not _looks_like_a_hash(word):
-            found += [stem(part) for part in _CAMEL_PART.findall(word) if len(part) > 1]
-    return tuple(dict.fromkeys(term for term in found if term))
+    if token.isalnum():
+        return _word_terms(token)
+    whole = token.casefold()
+    names = [name for part in _NAMES for name in part.findall(whole.lstrip("-")) if not name.isalnum()]
+    words = [term for word in _WORD.findall(token) for term in expand(word)]
+    return tuple(dict.fromkeys([whole, *names, *words]))
 
 
-def _looks_like_a_hash(word: str) -> bool:
-    return len(re.findall(r"\d+", word)) > 2
+def _word_terms(word: str) -> tuple[str, ...]:
+    parts = _CAMEL_PART.findall(word) if word.isascii() else []
+    # Many short parts mean a hash or an encoded blob, not a name.
+    if len(parts) < 2 or len(word) < 2.5 * len(parts):
+        return (stem(word),)
+    return tuple(dict.fromkeys(stem(part) for part in [word, *parts] if len(part) > 1))
 
 
 def terms(text: str) -> set[str]:
-    return {term for token in set(tokens(text)) for term in expand(token)}
+    return set().union(*map(expand, tokens(text)))
