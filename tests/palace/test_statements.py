@@ -156,6 +156,11 @@ def test_a_code_block_is_ignored_across_drawers_and_the_span_after_it_is_exact(p
     assert recorded(palace) == ["We'll use Caddy."]
 
 
+def test_a_decision_after_a_huge_paste_is_found():
+    text = "```\n" + "We decided to use a fixture.\n" * 9000 + "```\nWe'll use Caddy."
+    assert found(text) == [("decision", "We'll use Caddy.")]
+
+
 def test_new_rules_read_every_drawer_again(palace, monkeypatch):
     file(palace, Content("user", Kind.MESSAGE, "We'll use Caddy."))
     with palace.database.writing() as db:

@@ -8,6 +8,7 @@ from stillroom_palace.entries import Content, Kind, Origin
 from stillroom_palace.store.filing import slot_of
 
 _FILES = 8
+_FAILURES = 2
 _RECENT_COMMANDS = 20
 _FIELD = re.compile(r"^(content|subject|status|taskId): (.+)$", re.MULTILINE)
 _NOT_RUN = re.compile(
@@ -25,6 +26,8 @@ def edited_files(db: sqlite3.Connection, wing: str, session_id: str | None) -> l
     for edit in latest(db, wing, Kind.EDIT, "tool", 100, session_id):
         if edit["target"] and edit["target"] not in newest and not _was_refused(_result(db, edit)):
             newest[edit["target"]] = edit
+            if len(newest) > _FILES:
+                break
     if not newest:
         return []
     names = [_within_project(path, wing) for path in newest]
@@ -83,7 +86,9 @@ def failing_commands(db: sqlite3.Connection, wing: str) -> list[Item]:
         if result and result["kind"] == Kind.ERROR:
             text = f"{(call['target'] or '')[:200]}\n{text_of(db, result)}"
             items.append(quote(Section.OPEN, result, "command that last failed, and its output", text, 90))
-    return items[:2]
+            if len(items) == _FAILURES:
+                break
+    return items
 
 
 def _command_name(command: str) -> tuple[str, ...]:

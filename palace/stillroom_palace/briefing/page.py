@@ -10,6 +10,8 @@ from stillroom_palace.quoting import estimate_tokens, fenced, inert, shortened
 # Claude Code replaces a hook's output of over 10,000 characters with a preview.
 MOST_CHARS = 9_500
 _SHORTEST_CUT = 20
+# A date, a speaker, an id and a few words.
+_SHORTEST_LINE = 36
 _SHORTEST_REPEAT = 25
 _SENTENCE = re.compile(r"\w(?:[^\n.!?。！？…]|[.!?…](?=[^\s\]]))*[.!?。！？]?")
 _CUTS = re.compile(r"\[…\](?:\s*\[…\])+")
@@ -35,11 +37,14 @@ class Page:
 
     def fill(self, items: Iterable[Item], share: float = 1.0, most: int = 40) -> None:
         """Add items until they have taken `share` of the page. The first may always try."""
-        floor = self._tokens - self.room * share
+        floor, misses = self._tokens - self.room * share, 0
         for item in items:
-            if most <= 0 or self._tokens <= max(floor, _SHORTEST_CUT):
+            if most <= 0 or self._tokens <= max(floor, _SHORTEST_LINE) or self._chars < 100:
                 return
-            most -= self._add(item)
+            if self._add(item):
+                most -= 1
+            elif self._tokens < 2 * _SHORTEST_LINE and (misses := misses + 1) > 3:
+                return
 
     def _add(self, item: Item) -> bool:
         if (item.quotation.drawer_id, item.quotation.text) in self._tried:
@@ -50,11 +55,13 @@ class Page:
             for o in self._items
         ):
             return False
+        if not (new := self._unsaid(item.quotation.text)):
+            return False
         heading = (
             "" if any(other.section is item.section for other in self._items) else _heading(item.section)
         )
         spare = self._tokens - estimate_tokens(heading + replace(item.quotation, text="[…]").line()) - 2
-        if spare <= 0 or not (new := self._unsaid(item.quotation.text)):
+        if spare <= 0:
             return False
         allowed = min(item.tokens, spare, max(self.room // 3, 50))
         # Dense stretches make a cut come out longer than asked, so a shorter one is tried too.

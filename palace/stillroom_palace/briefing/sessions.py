@@ -10,8 +10,7 @@ from stillroom_palace.briefing.items import Item, Section, latest, quote, text_o
 from stillroom_palace.entries import Kind
 
 _SESSIONS = 4
-_REQUESTS = 300
-_ANSWERS = 60
+_FURTHEST = 500
 _TURNS = 4
 _SHORT_SESSION_CHARS = 3000
 _SMALL_TALK = re.compile(
@@ -43,12 +42,11 @@ def recent(db: sqlite3.Connection, wing: str, own: str | None) -> list[Session]:
     """Return the sessions in which something was asked or done: the one being briefed, then the newest."""
     signs: list[sqlite3.Row] = []
     for scope in (own, None) if own else (None,):
-        asked = latest(db, wing, Kind.MESSAGE, "user", _REQUESTS, scope)
-        found = [turn for turn in asked if not _is_small_talk(turn["text"])]
+        found = _messages(db, wing, "user", scope, 20 if scope else 80)
         found += latest(db, wing, Kind.EDIT, "tool", 1, scope)
         signs += sorted(found, key=_moment, reverse=True)
     # With no request on record, as when capture began mid-session, the answers are all there is.
-    if not signs and not asked:
+    if not signs and not latest(db, wing, Kind.MESSAGE, "user", 1):
         signs = latest(db, wing, Kind.MESSAGE, "assistant", 1)
     ids = list(dict.fromkeys(sign["session_id"] for sign in signs))[:_SESSIONS]
     return [_earlier(db, wing, id_) if n else _last(db, wing, id_) for n, id_ in enumerate(ids)]
@@ -58,7 +56,8 @@ def _last(db: sqlite3.Connection, wing: str, session_id: str | None) -> Session:
     def items(turns: Sequence[sqlite3.Row], tokens: int) -> list[Item]:
         return [quote(Section.LEFT_OFF, turn, turn["role"], text_of(db, turn), tokens) for turn in turns]
 
-    requests, answers = _dialogue(db, wing, session_id, _REQUESTS, _ANSWERS)
+    requests = _messages(db, wing, "user", session_id, 20)
+    answers = _messages(db, wing, "assistant", session_id, 60)
     dialogue = sorted(requests + answers, key=_moment, reverse=True)
     # Of the assistant's messages in one turn, the last is the answer; the others report progress.
     turns = [next(run) for _, run in groupby(dialogue, key=lambda turn: turn["role"])]
@@ -69,20 +68,24 @@ def _last(db: sqlite3.Connection, wing: str, session_id: str | None) -> Session:
 
 
 def _earlier(db: sqlite3.Connection, wing: str, session_id: str | None) -> Session:
-    requests, answers = _dialogue(db, wing, session_id, 10, 10)
-    turns = requests[:1] + answers[:1]
+    turns = [turn for role in ("user", "assistant") for turn in _messages(db, wing, role, session_id, 4)[:1]]
     return Session(session_id, [quote(Section.EARLIER, t, t["role"], text_of(db, t), 80) for t in turns])
 
 
-def _dialogue(
-    db: sqlite3.Connection, wing: str, session_id: str | None, requests: int, answers: int
-) -> tuple[list[sqlite3.Row], list[sqlite3.Row]]:
-    asked = latest(db, wing, Kind.MESSAGE, "user", requests, session_id)
-    answered = latest(db, wing, Kind.MESSAGE, "assistant", answers, session_id)
-    return (
-        [turn for turn in asked if not _is_small_talk(turn["text"])],
-        [turn for turn in answered if _is_substantial(turn["text"])],
-    )
+def _messages(
+    db: sqlite3.Connection, wing: str, role: str, session_id: str | None, limit: int
+) -> list[sqlite3.Row]:
+    """Return the messages of substance among the latest, looking further back only if there is none."""
+    for reach in (limit, _FURTHEST):
+        turns = latest(db, wing, Kind.MESSAGE, role, reach, session_id)
+        found = [
+            t
+            for t in turns
+            if (not _is_small_talk(t["text"]) if role == "user" else _is_substantial(t["text"]))
+        ]
+        if found or len(turns) < reach:
+            break
+    return found
 
 
 def _moment(entry: sqlite3.Row) -> tuple[float, int]:

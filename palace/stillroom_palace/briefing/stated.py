@@ -15,7 +15,7 @@ _LATEST = """
            s.start, s.end, s.voice
     FROM statements s CROSS JOIN drawers d ON d.id = s.drawer CROSS JOIN entries e ON e.id = d.entry
     WHERE s.wing = :wing AND e.wing = :wing AND s.category = :category AND s.voice = :voice AND s.firm = :firm
-    ORDER BY s.authored_at DESC, s.drawer DESC, s.start DESC LIMIT 60
+    ORDER BY s.authored_at DESC, s.drawer DESC, s.start DESC LIMIT :limit
 """
 _SPEAKERS = {Kind.FEEDBACK: "user, answering the assistant", Kind.PLAN: "assistant's plan"}
 
@@ -35,7 +35,7 @@ def open_items(db: sqlite3.Connection, wing: str, sessions: list[str | None]) ->
         row
         for voice in ("user", "assistant")
         for firm in (True, False)
-        for row in _statements(db, wing, Category.OPEN, voice, firm)[:15]
+        for row in _statements(db, wing, Category.OPEN, voice, firm)
         if (voice == "user" and firm) or (row["session_id"] in sessions and _stands(db, wing, row, firm))
     ]
     return _items(Section.OPEN, found)
@@ -50,7 +50,9 @@ def _stands(db: sqlite3.Connection, wing: str, row: sqlite3.Row, firm: bool) -> 
 def _statements(
     db: sqlite3.Connection, wing: str, category: Category, voice: str, firm: bool
 ) -> list[sqlite3.Row]:
-    return db.execute(_LATEST, {"wing": wing, "category": category, "voice": voice, "firm": firm}).fetchall()
+    limit = 50 if (category, voice, firm) == (Category.DECISION, "user", True) else 12
+    values = {"wing": wing, "category": category, "voice": voice, "firm": firm, "limit": limit}
+    return db.execute(_LATEST, values).fetchall()
 
 
 def _items(section: Section, rows: list[sqlite3.Row]) -> list[Item]:

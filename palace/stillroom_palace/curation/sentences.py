@@ -32,13 +32,22 @@ class Sentence:
 
 
 def sentences(text: str, start: int, end: int) -> Iterator[Sentence]:
-    in_code, heading = False, ""
+    if end - start <= 2 * _EDGE_CHARS:
+        yield from _in_lines(text, start, end, in_code=False)
+        return
+    yield from _in_lines(text, start, start + _EDGE_CHARS, in_code=False)
+    if (tail := text.find("\n", end - _EDGE_CHARS, end)) >= 0:
+        yield from _in_lines(text, tail, end, in_code=text.count("```", start, tail) % 2 == 1)
+
+
+def _in_lines(text: str, start: int, end: int, *, in_code: bool) -> Iterator[Sentence]:
+    heading = ""
     for match in _LINE.finditer(text, start, end):
         line = match[0].rstrip()
         if line.count("```") % 2 or line.lstrip().startswith("~~~"):
             in_code = not in_code
             continue
-        if in_code or not line or start + _EDGE_CHARS < match.start() < end - _EDGE_CHARS:
+        if in_code or not line:
             continue
         bullet = _BULLET.match(line)
         if not bullet:
@@ -46,7 +55,7 @@ def sentences(text: str, start: int, end: int) -> Iterator[Sentence]:
             if _PASTED.match(line) or line.endswith(("{", ");")) or line.startswith("#"):
                 continue
         first = match.start() + (bullet.end() if bullet else 0)
-        last = min(match.start() + len(line), first + _EDGE_CHARS)
+        last = match.start() + len(line)
         under = heading if bullet and not line[0].isspace() else ""
         for stop in [*(found.end() for found in _SENTENCE_END.finditer(text, first, last)), last]:
             words = text[first:stop].lstrip()
