@@ -4,6 +4,7 @@ import heapq
 import json
 import time
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -76,10 +77,11 @@ def prune(home: Home, keep_days: float, max_mb: float) -> None:
 
 def _parse(line: bytes) -> Event | None:
     try:
-        event = json.loads(line)
-    except (ValueError, RecursionError):
+        event: Event = json.loads(line)
+        datetime.fromisoformat(event["ts"])
+    except (ValueError, RecursionError, TypeError, KeyError):
         return None
-    return event if isinstance(event, dict) and event.get("v") in (1, 2) else None
+    return event if event.get("v") in (1, 2) and isinstance(event.get("data") or {}, dict) else None
 
 
 def _time(event: Event) -> str:

@@ -6,6 +6,7 @@ out of the palace when that transcript is read later.
 
 from __future__ import annotations
 
+import os
 import time
 
 from stillroom_events import quickjson
@@ -50,6 +51,19 @@ class Pauses:
         else:
             return
         self._write(path, spans)
+
+    def note_fork(self, session_id: str) -> None:
+        """Keep a paused session's turns out of its fork, which copies them under a new id.
+
+        The host does not name the parent, so this covers the copied turns since any session's first pause.
+        Those that were not paused are filed from the parent's own transcript.
+        """
+        folder = os.path.dirname(self._path)
+        names = os.listdir(folder) if os.path.isdir(folder) else []
+        paths = [os.path.join(folder, name) for name in names if name.startswith("session-")]
+        if starts := [start for path in paths for start, _ in self._read(path)]:
+            own = self._session_path(session_id)
+            self._write(own, [[min(starts), time.time()], *self._read(own)])
 
     def covers(self, session_id: str, moment: float) -> bool:
         if session_id not in self._session_spans:

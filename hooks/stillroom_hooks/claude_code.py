@@ -6,6 +6,7 @@ import os
 
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
+from stillroom_events.pauses import Pauses
 from stillroom_hooks.capture import capture, may_capture, said, used_tool
 from stillroom_hooks.session import Session
 
@@ -39,6 +40,8 @@ def _session_start(session: Session, payload: Payload) -> str:
     from stillroom_hooks.briefing import briefing
 
     if not session.excluded:
+        if payload.get("source") == "fork":
+            Pauses(session.home).note_fork(session.id)
         may_capture(session, starting=True)
     return briefing(session)
 
@@ -48,7 +51,7 @@ def _prompt(session: Session, payload: Payload) -> None:
 
 
 def _tool(session: Session, payload: Payload) -> None:
-    name, failed = _text(payload, "tool_name"), "error" in payload
+    name, failed = _text(payload, "tool_name"), payload["hook_event_name"] == "PostToolUseFailure"
     if failed:
         output = _text(payload, "error")
     else:

@@ -31,6 +31,7 @@ def main() -> NoReturn:
             )
             status = 1
     except Exception as error:  # noqa: BLE001 - recorded for the caller that is waiting for this worker
+        status = 1
         expected = isinstance(error, StillroomError | OSError)
         reason = (
             str(error) if expected else f"the worker failed with {error!r}; see {home.join('worker.log')}"
@@ -39,7 +40,6 @@ def main() -> NoReturn:
             traceback.print_exc()
         print(f"stillroom: {reason}", file=sys.stderr)
         write_atomically(launch.failure_path(home), reason.encode(errors="replace"))
-        status = 1
     finally:
         sys.stderr.flush()
         # Threads that wait on the write lock would keep a normal exit from finishing.
@@ -76,12 +76,19 @@ def _work(home: Home, *, detached: bool) -> None:
 
     worker = Worker(home)
     launch.forget_start_failure(home)
+    told_to_stop = False
+
+    def stop(number: int, frame: object) -> None:
+        nonlocal told_to_stop
+        told_to_stop = True
+        worker.request_stop()
+
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-        signal.signal(number, lambda *_: worker.request_stop())
+        signal.signal(number, stop)
     if not detached:
         print(f"Stillroom worker {os.getpid()} is serving {home.path}. Ctrl-C stops it.", file=sys.stderr)
     worker.run()
-    if worker.settings.need_restart() and os.path.isdir(home.run):
+    if worker.settings.need_restart() and not told_to_stop and os.path.isdir(home.run):
         os.execv(sys.executable, launch.worker_command())
 
 

@@ -55,7 +55,12 @@ class MineFile(BaseModel):
 
 
 def capture(worker: "Worker", arguments: dict[str, Any]) -> None:
-    job = Capture.model_validate(arguments)
+    # The write lock is not fair, so bulk work has to be told to step aside.
+    with worker.foreground.reading():
+        _capture(worker, Capture.model_validate(arguments))
+
+
+def _capture(worker: "Worker", job: Capture) -> None:
     ingest = Ingest(worker.palace, _refusal(worker), project=job.project)
     try:
         for path in _transcripts(job):

@@ -11,7 +11,7 @@ _RETRY_S = (0.1, 1.0, 5.0, 30.0, 300.0)
 
 
 class Foreground:
-    """Counts the reads in progress. Sharing the GIL with bulk work would make each several times slower."""
+    """Counts the reads and live captures in progress, which bulk work would make several times slower."""
 
     def __init__(self) -> None:
         self._reads = 0

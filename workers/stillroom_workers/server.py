@@ -43,7 +43,8 @@ class Server(socketserver.ThreadingUnixStreamServer):
 
     @property
     def reachable(self) -> bool:
-        return os.path.exists(self.path)
+        # The socket of a home with a long path lies outside it, and would outlive it.
+        return os.path.exists(self.path) and os.path.isdir(self.worker.home.run)
 
     def turn_callers_away(self) -> None:
         remove(self.path)

@@ -3,10 +3,9 @@
 import threading
 from functools import partial
 
-from stillroom_palace.curation import statements
-
 from stillroom_events import __version__
 from stillroom_events.home import Home
+from stillroom_palace.curation import statements
 from stillroom_palace.palace import Palace
 from stillroom_palace.vectors import backfill
 from stillroom_workers import schedule

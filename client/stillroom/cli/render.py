@@ -84,7 +84,8 @@ def _status(result: Result) -> Iterator[str]:
     waiting = f", the oldest for {queue['oldest_s']:g} s" if queue["pending"] else ""
     yield f"Worker   pid {result['worker']['pid']}, version {result['worker']['version']}"
     yield f"Queue    {queue['backend']}: {queue['pending']:,} pending{waiting}, {queue['dead']:,} dead"
-    yield f"Palace   {_count(result['drawers'], 'drawer')}, {result['vectors_pending']:,} waiting for a vector"
+    drawers = _count(result["drawers"], "drawer")
+    yield f"Palace   {drawers}, {result['vectors_pending']:,} waiting for a vector"
     yield from (f"{count:>15,}  {wing}" for wing, count in result["wings"].items())
 
 

@@ -6,7 +6,7 @@ from dataclasses import astuple
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from stillroom_palace.entries import Content, Kind, Origin, Skip
+from stillroom_palace.entries import Content, Kind, Origin, Skip, well_formed
 from stillroom_palace.sources import jsonl, tools
 from stillroom_palace.sources.base import Cursor, Record
 from stillroom_palace.sources.claude_code_wording import user_text, without_wrappers
@@ -15,6 +15,7 @@ from stillroom_palace.sources.jsonl import Row, text_field
 LARGEST_SAVED_OUTPUT = 16_000_000
 _MOST_OPEN_CALLS = 200
 _SAVED_OUTPUT = re.compile(r"<persisted-output>\n.{0,200}?saved to: (.{1,2000})")
+_SESSION_FOLDER = re.compile(r"[\w-]+")
 _OWN_KEYS = {"sessionId", "leafUuid", "parentUuid", "isSnapshotUpdate"}
 
 
@@ -55,7 +56,8 @@ class _Transcript:
     def _origin(self, row: Row) -> Origin:
         state = self._cursor.state
         # The first directory is the project: later ones follow the agent's `cd`.
-        if "project" not in state and (directory := text_field(row, "cwd")):
+        directory = well_formed(text_field(row, "cwd"))
+        if "project" not in state and directory and "\0" not in directory:
             state["project"] = _started_in(directory, self._main.parent.name)
         state["at"] = jsonl.moment(row.get("timestamp")) or state.get("at") or self._path.stat().st_mtime
         session_id = text_field(row, "sessionId") or self._main.name
@@ -99,24 +101,29 @@ class _Transcript:
         parts = [text_field(part, "text") for part in _blocks(block.get("content"))]
         output = without_wrappers("\n".join(part for part in parts if part))
         if saved := _SAVED_OUTPUT.match(output):
-            output = self._saved_output(PurePosixPath(saved[1]).name) or output
+            output = self._saved_output(PurePosixPath(saved[1])) or output
         call = tools.Call(*known) if known else tools.UNKNOWN_CALL
         return tools.describe_result(call_id, call, output, failed=bool(block.get("is_error")))
 
-    def _saved_output(self, name: str) -> str | None:
+    def _saved_output(self, named: PurePosixPath) -> str | None:
         """Read a long output from beside the transcript. The path in its text is never followed."""
-        path = self._main / "tool-results" / name
-        try:
-            if path.is_file() and path.stat().st_size <= LARGEST_SAVED_OUTPUT:
-                return path.read_bytes().decode(errors="replace")
-        except OSError:
-            pass  # The preview in the transcript is all that is left.
+        folders = [self._main]
+        # A fork's outputs stay with the session that it was forked from.
+        if _SESSION_FOLDER.fullmatch(session := named.parent.parent.name):
+            folders.append(self._main.parent / session)
+        for path in (folder / "tool-results" / named.name for folder in folders):
+            try:
+                if path.is_file() and path.stat().st_size <= LARGEST_SAVED_OUTPUT:
+                    return path.read_bytes().decode(errors="replace")
+            except OSError:
+                pass  # The preview in the transcript is all that is left.
         return None
 
 
 def _reason_to_skip(row: Row) -> str | None:
     if row.get("type") not in ("user", "assistant"):
-        return "bookkeeping"
+        # A row that holds a message may be a new kind of turn, and should not pass for routine.
+        return "unknown_type" if isinstance(row.get("message"), dict) else "bookkeeping"
     if not isinstance(row.get("message"), dict):
         return "malformed"
     if row.get("isCompactSummary"):

@@ -37,16 +37,20 @@ class Filing:
             return Skip("recalled_memory" if content.text.strip() else "empty")
         slot = slot_of(content, origin, text)
         copy = digest(origin.record_id or slot.hex(), content.role, content.call_id, text.strip())
-        if not self.db.execute("INSERT OR IGNORE INTO copies VALUES (?)", (copy,)).rowcount:
+        from_hook = origin.record_id is None
+        if not self._is_new(copy):
+            if not from_hook:
+                self._yield_to_fork(slot)
             return Skip(DUPLICATE)
 
-        from_hook = origin.record_id is None
         sibling = self.db.execute(
             "SELECT * FROM entries WHERE slot = ? ORDER BY from_hook = ?, nth LIMIT 1",
             (slot, from_hook),
         ).fetchone()
         if sibling and sibling["from_hook"] != from_hook:
             self._merge(sibling, slot, content, origin, text)
+            return Skip(DUPLICATE)
+        if from_hook and self.db.execute("SELECT 1 FROM copies WHERE hash = ?", (slot,)).fetchone():
             return Skip(DUPLICATE)
         nth = 0
         if sibling:
@@ -57,6 +61,24 @@ class Filing:
             drawer_id(slot, nth, 0), count, wing, content.room, content.kind.value, content.tool, text
         )
 
+    def _is_new(self, copy: bytes) -> bool:
+        return bool(self.db.execute("INSERT OR IGNORE INTO copies VALUES (?)", (copy,)).rowcount)
+
+    def _yield_to_fork(self, slot: bytes) -> None:
+        """A record that a fork's transcript filed first lies in the fork's slot, where no hook looks.
+
+        So the hook's copy goes if it is here, and the slot is marked as a copy in case it is still to come.
+        """
+        entry = self.db.execute("SELECT id, from_hook FROM entries WHERE slot = ?", (slot,)).fetchone()
+        if (entry is None or entry["from_hook"]) and self._is_new(slot) and entry:
+            self._remove_drawers(entry["id"])
+            self.db.execute("DELETE FROM entries WHERE id = ?", (entry["id"],))
+
+    def _remove_drawers(self, entry: int) -> None:
+        for drawer in self.db.execute("DELETE FROM drawers WHERE entry = ? RETURNING *", (entry,)).fetchall():
+            keywords.remove(self.db, drawer["id"], drawer["text"])
+            self.touched.add(drawer["id"])
+
     def _merge(self, twin: sqlite3.Row, slot: bytes, content: Content, origin: Origin, text: str) -> None:
         """Join a hook's and a transcript's account: the transcript's position, and the fuller text."""
         if origin.record_id is not None:
@@ -65,12 +87,10 @@ class Filing:
                 " WHERE id = ?",
                 (origin.authored_at, _plain(origin.source_file), origin.source_line, twin["id"]),
             )
-        drawers = self.db.execute("SELECT id, text FROM drawers WHERE entry = ?", (twin["id"],)).fetchall()
+        drawers = self.db.execute("SELECT id FROM drawers WHERE entry = ?", (twin["id"],)).fetchall()
         self.touched.update(drawer["id"] for drawer in drawers)
         if content.call_id and len(text) > twin["chars"]:
-            for drawer in drawers:
-                keywords.remove(self.db, drawer["id"], drawer["text"])
-            self.db.execute("DELETE FROM drawers WHERE entry = ?", (twin["id"],))
+            self._remove_drawers(twin["id"])
             self.db.execute("UPDATE entries SET chars = ? WHERE id = ?", (len(text), twin["id"]))
             self._add_drawers(twin["id"], slot, twin["nth"], content, text)
 

@@ -2,9 +2,6 @@
 
 import time
 
-from stillroom_palace.briefing.compose import compose
-from stillroom_palace.curation import statements
-
 from stillroom_events import jobs
 from stillroom_events.operations.recall import (
     GET,
@@ -17,6 +14,8 @@ from stillroom_events.operations.recall import (
     Search,
     WakeUp,
 )
+from stillroom_palace.briefing.compose import compose
+from stillroom_palace.curation import statements
 from stillroom_palace.retrieval import search as retrieval
 from stillroom_palace.retrieval.scope import Filters
 from stillroom_palace.store import drawers, wings

@@ -41,7 +41,8 @@ def drain(call: Call, request: Drain) -> State:
         with worker.palace.database.reading() as db:
             vectors = backlog.count(db)
         waited = time.monotonic() - started
-        awaiting_model = vectors and not worker.model.ready() and not worker.model.failure
+        stuck = worker.model.failure or any(chore.problem for chore in worker.chores)
+        awaiting_model = vectors and not stuck
         awaiting_redis = worker.queue.redis_is_out and waited < _REDIS_PATIENCE_S
         if not (queued or awaiting_model or awaiting_redis) and all(chore.settled for chore in worker.chores):
             return health.state(worker)

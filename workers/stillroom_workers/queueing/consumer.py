@@ -6,7 +6,7 @@ from abc import abstractmethod
 from collections.abc import Iterable
 
 from dramatiq import Consumer, Message, MessageProxy
-from dramatiq.errors import DecodeError
+from dramatiq.errors import ActorNotFound, DecodeError
 
 from stillroom_events.jobs import JOB_FORMAT
 from stillroom_workers.events import describe
@@ -16,6 +16,7 @@ from stillroom_workers.queueing.dead_letters import DeadLetters
 KEEP = "keep"
 RETRY_OPTIONS = ("retries", "traceback", "requeue_timestamp")
 _KEEP_S = 1.0
+_UNKNOWN_ACTOR = "this Stillroom has no such job; upgrade, then retry it"
 
 
 class SingleJobConsumer(Consumer):
@@ -59,7 +60,8 @@ class SingleJobConsumer(Consumer):
             self.delete(self._receipt)
             return None
         message.options.pop("eta", None)
-        return MessageProxy(message.copy(queue_name=self.queue, message_id=str(message.message_id)))
+        names = {"message_id": str(message.message_id), "actor_name": str(message.actor_name)}
+        return MessageProxy(message.copy(queue_name=self.queue, **names))
 
     def ack(self, message: MessageProxy) -> None:
         try:
@@ -73,10 +75,10 @@ class SingleJobConsumer(Consumer):
     def nack(self, message: MessageProxy) -> None:
         for option in RETRY_OPTIONS:
             message.options.pop(option, None)
+        error = message._exception
+        reason = _UNKNOWN_ACTOR if isinstance(error, ActorNotFound) else describe(error)
         try:
-            self._dead_letters.bury(
-                self.queue, str(message.actor_name), message.encode(), describe(message._exception)
-            )
+            self._dead_letters.bury(self.queue, message.actor_name, message.encode(), reason)
         except OSError:
             message.options[KEEP] = True
         self.ack(message)
