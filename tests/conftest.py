@@ -1,10 +1,13 @@
 import os
+import socket
+import subprocess
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
-from tests.rig import Rig
+from tests.programs import require
+from tests.rig import Rig, eventually
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
@@ -27,3 +30,38 @@ def rig(tmp_path):
     made = Rig(tmp_path)
     yield made
     made.stop()
+
+
+@pytest.fixture(scope="module")
+def module_rig(tmp_path_factory):
+    """One running worker for a whole module, because starting one takes seconds."""
+    made = Rig(tmp_path_factory.mktemp("shared")).without_model()
+    made.cli("status")
+    yield made
+    made.stop()
+
+
+@pytest.fixture
+def shared(module_rig, tmp_path):
+    """A project of this test's own in the module's palace."""
+    return module_rig.within(tmp_path)
+
+
+@pytest.fixture
+def redis_server(tmp_path):
+    """The port of a Redis on loopback that wants the password `p@ss/word`."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    options = ["--bind", "127.0.0.1", "--port", str(port), "--requirepass", "p@ss/word", "--save", ""]
+    server = subprocess.Popen([require("redis-server"), *options], cwd=tmp_path, stdout=subprocess.DEVNULL)
+
+    def listening():
+        with socket.socket() as connection:
+            return connection.connect_ex(("127.0.0.1", port)) == 0
+
+    try:
+        eventually(listening)
+        yield port
+    finally:
+        server.kill()
+        server.wait()

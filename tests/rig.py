@@ -2,12 +2,17 @@
 
 import json
 import os
+import sqlite3
 import subprocess
 import sys
 import time
 import uuid
+from contextlib import closing
 from datetime import UTC, datetime
+from itertools import groupby
 from pathlib import Path
+
+import psutil
 
 BIN = Path(sys.executable).parent
 
@@ -20,14 +25,36 @@ class Rig:
         self.project.mkdir(exist_ok=True)
         self.env = {}
 
+    def without_model(self):
+        """Leave the worker no embedding model, which also spares it starting Chroma."""
+        self.env.update(HF_HUB_OFFLINE="1", HF_HOME=str(self.root / "no-models"))
+        return self
+
+    def within(self, root):
+        """Another project that shares this palace and its worker."""
+        other = Rig(root, self.home)
+        other.project = root / f"project-{uuid.uuid4().hex[:8]}"
+        other.project.mkdir()
+        other.env = dict(self.env)
+        return other
+
+    def environment(self, env=None):
+        personal = ("STILLROOM_", "CLAUDE_")
+        own = {name: value for name, value in os.environ.items() if not name.startswith(personal)}
+        return {**own, "STILLROOM_HOME": str(self.home), **self.env, **(env or {})}
+
+    def start(self, program, *words, env=None):
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        command = [str(BIN / program), *map(str, words)]
+        return subprocess.Popen(command, cwd=self.project, env=self.environment(env), **pipes)
+
     def run(self, program, *words, stdin=b"", cwd=None, env=None):
-        own = {name: value for name, value in os.environ.items() if not name.startswith("STILLROOM_")}
         return subprocess.run(
             [str(BIN / program), *map(str, words)],
             input=stdin,
             capture_output=True,
             cwd=cwd or self.project,
-            env={**own, "STILLROOM_HOME": str(self.home), **self.env, **(env or {})},
+            env=self.environment(env),
             timeout=240,
         )
 
@@ -59,6 +86,27 @@ class Rig:
 
     def texts(self, query, *flags):
         return [hit["text"] for hit in self.cli("search", query, *flags)["results"]]
+
+    def error(self, *words, **options):
+        """Run a command that must fail with one line, and return that line."""
+        done = self.run("stillroom", *words, **options)
+        lines = done.stderr.decode().splitlines()
+        assert done.returncode != 0 and len(lines) == 1, done
+        return lines[0]
+
+    def events(self, *flags):
+        return self.cli("events", "--limit", 10_000, *flags)["events"]
+
+    def files_holding(self, text):
+        return [path for path in self.home.rglob("*") if path.is_file() and text.encode() in _read(path)]
+
+    def processes(self):
+        """The running processes that were started for this home."""
+        return [
+            process
+            for process in psutil.process_iter(["cwd"])
+            if process.info["cwd"] and Path(process.info["cwd"]).is_relative_to(self.home.resolve())
+        ]
 
     def stop(self):
         self.run("stillroom", "stop")
@@ -99,6 +147,25 @@ class Transcript:
         )
         result = {"type": "tool_result", "tool_use_id": call_id, "content": output, "is_error": failed}
         return self.row("user", [result], **fields)
+
+
+def _read(path):
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        return b""
+
+
+def stored(home, **where):
+    """The entries of a palace as (role, kind, text), read from its file."""
+    conditions = "".join(f" AND {column} = :{column}" for column in where)
+    with closing(sqlite3.connect(Path(home) / "palace.sqlite3")) as db:
+        query = "SELECT e.id, role, kind, text FROM entries e, drawers d WHERE d.entry = e.id"
+        rows = db.execute(f"{query}{conditions} ORDER BY e.id, part", where).fetchall()
+    return [
+        (role, kind, "".join(row[3] for row in parts))
+        for (_, role, kind), parts in groupby(rows, key=lambda row: row[:3])
+    ]
 
 
 def eventually(condition, seconds=60):

@@ -1,0 +1,182 @@
+"""Every record is stored once, skipped for a reason, or pending."""
+
+import json
+import tempfile
+from collections import Counter
+from contextlib import closing
+from dataclasses import replace
+from itertools import permutations
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from stillroom_events.home import Home
+from stillroom_hooks import claude_code as adapter
+from stillroom_palace.entries import Content, Kind, Origin
+from stillroom_palace.ingest import Ingest, Tally
+from stillroom_palace.palace import Palace
+from stillroom_palace.sources import SOURCES
+from stillroom_palace.sources.base import Record
+from stillroom_palace.store import keywords
+from stillroom_palace.vectors import backfill
+from stillroom_workers import actors
+from tests.recorded import SESSION, Recording
+from tests.rig import Transcript, stored
+
+
+@pytest.fixture
+def palace(tmp_path):
+    with closing(Palace(Home(tmp_path / "home"))) as opened:
+        yield opened
+
+
+@pytest.fixture
+def transcript(tmp_path):
+    return Transcript(tmp_path / "s1.jsonl", "s1", tmp_path)
+
+
+def mine(palace, path):
+    total = Tally()
+    for batch in Ingest(palace).file(path, SOURCES["claude-code"]):
+        total.add(batch.tally)
+    return total
+
+
+def hook_reports(palace, text):
+    Ingest(palace).records([Record(Origin(1.0, None, "s1"), [Content("user", Kind.MESSAGE, text)])])
+
+
+def test_hooks_transcript_and_fork_give_the_same_entries_in_any_order(tmp_path, monkeypatch):
+    recording, reported = Recording(tmp_path / "recorded", tmp_path), []
+
+    def collect(session, happenings=(), *, agent_id=None, **_):
+        job = {"host": session.host, "session_id": SESSION, "project": session.project, "at": 1.0}
+        reported.extend(actors._records(actors.Capture(**job, agent_id=agent_id, happenings=happenings)))
+
+    monkeypatch.setattr(adapter, "capture", collect)
+    for payload in recording.payloads():
+        adapter.handle(Home(), payload)
+    routes = {
+        "hooks": lambda palace: Ingest(palace, project=str(tmp_path)).records(reported),
+        "transcript": lambda palace: [mine(palace, recording.transcript), mine(palace, recording.subagent)],
+        "fork": lambda palace: mine(palace, recording.fork),
+    }
+
+    def filed(order):
+        home = tmp_path / "-".join(order)
+        with closing(Palace(Home(home))) as palace:
+            for route in order * 2:
+                routes[route](palace)
+            with palace.database.reading() as db:
+                assert len(keywords.holders(db, "tour")) == 1
+                (drawers,) = db.execute("SELECT count(*) FROM drawers").fetchone()
+            assert sum(palace.catalog.wing_sizes().values()) == drawers
+        # The routes may order a call's arguments differently, and hooks saw text that the samples trim.
+        return Counter((role, kind, text if role != "tool" else "") for role, kind, text in stored(home))
+
+    assert len(reported) > 10
+    expected = filed(("transcript",))
+    for order in permutations(routes):
+        assert filed(order) == expected, order
+
+
+def test_a_fork_finds_long_outputs_beside_the_session_it_came_from(palace, tmp_path):
+    recording = Recording(tmp_path / "recorded", tmp_path)
+    mine(palace, recording.fork)
+    assert any(text.endswith("999\n1000\n") for _, _, text in stored(tmp_path / "home"))
+
+
+def test_a_saved_output_is_never_read_from_the_path_in_the_text(palace, transcript, tmp_path):
+    (tmp_path / "diary.txt").write_text("Dear diary")
+    preview = f"<persisted-output>\nOutput too large. Full output saved to: {tmp_path}/diary.txt\n"
+    mine(palace, transcript.tool("Bash", {"command": "ls"}, preview).path)
+    assert stored(tmp_path / "home")[-1][2] == preview
+
+
+@pytest.mark.parametrize("hook_first", [True, False])
+def test_words_said_twice_are_kept_twice(palace, transcript, tmp_path, hook_first):
+    for _ in range(2):
+        if hook_first:
+            hook_reports(palace, "yes")
+        mine(palace, transcript.user("yes").path)
+        hook_reports(palace, "yes")
+    assert stored(tmp_path / "home") == [("user", "message", "yes")] * 2
+
+
+def test_a_rewritten_transcript_is_read_again_and_only_its_new_turns_are_filed(palace, transcript):
+    mine(palace, transcript.user("One").user("Two").path)
+    transcript.path.write_text(transcript.path.read_text().splitlines(keepends=True)[1])
+    tally = mine(palace, transcript.user("Three").user("Four").path)
+    assert (tally.stored, tally.skipped) == (2, {"already_stored": 1})
+
+
+def test_one_turn_appended_to_75_mb_is_all_that_is_read_and_embedded(palace, transcript):
+    embedded = []
+
+    class Recorder:
+        def embed(self, texts):
+            embedded.extend(texts)
+            return np.ones((len(texts), 4), np.float32)
+
+    for turn in range(75):
+        transcript.user(f"Turn {turn}").row("api-request-blob", "x" * 1_000_000)
+    size = transcript.path.stat().st_size
+    assert mine(palace, transcript.path).bytes_read == size > 75_000_000
+    while backfill.embed_next(palace, Recorder()):
+        pass
+    embedded.clear()
+
+    tally = mine(palace, transcript.user("One more turn").path)
+    assert (tally.records, tally.bytes_read) == (1, transcript.path.stat().st_size - size)
+    backfill.embed_next(palace, Recorder())
+    assert embedded == ["One more turn"]
+    transcript.path.unlink()
+
+
+def test_an_interrupted_import_goes_on_where_it_stopped(palace, transcript, tmp_path):
+    transcript.tool("Read", {"file_path": "/app.py"}, "print(1)").user("Thanks")
+    ingest = replace(Ingest(palace), cut_short=lambda: True)
+    assert next(ingest.file(transcript.path, SOURCES["claude-code"])).tally.stored == 1
+    assert mine(palace, transcript.path).records == 2
+    assert [kind for _, kind, _ in stored(tmp_path / "home")] == ["call", "read", "message"]
+
+
+texts = st.text(st.characters() | st.sampled_from("\0\ud83d/\n"), max_size=8)
+values = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | texts,
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(texts, inner, max_size=2),
+    max_leaves=3,
+)
+
+
+def shaped(types, **fields):
+    return st.fixed_dictionaries({"type": st.sampled_from(types)}, optional=fields)
+
+
+blocks = shaped(
+    ["text", "thinking", "tool_use", "tool_result", "image", None],
+    **dict.fromkeys(["text", "thinking", "id", "tool_use_id", "name", "content", "input"], texts | values),
+)
+rows = shaped(
+    ["user", "assistant", "attachment", []],
+    message=st.fixed_dictionaries({"content": st.lists(blocks, max_size=3) | values}) | values,
+    **dict.fromkeys(["uuid", "sessionId", "cwd", "timestamp", "isSidechain", "agentId"], texts | values),
+)
+
+
+@given(st.lists(rows | values, max_size=5))
+@example([{"type": "user", "cwd": "/a\0b", "message": {"content": "Hello"}}])
+@example([{"type": "user", "cwd": "/a\ud83d", "message": {"content": "Hello"}}])
+def test_arbitrary_rows_are_all_accounted_for_and_a_copy_adds_nothing(rows):
+    with tempfile.TemporaryDirectory() as folder, closing(Palace(Home(folder))) as palace:
+        tallies = []
+        for name in ("original", "copy"):
+            path = Path(folder, name, "s1.jsonl")
+            path.parent.mkdir()
+            path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+            tallies.append(mine(palace, path))
+        assert [(tally.records, tally.pending) for tally in tallies] == [(len(rows), 0)] * 2
+        assert [tally.drawers for tally in tallies] == [sum(palace.catalog.wing_sizes().values()), 0]

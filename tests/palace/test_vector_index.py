@@ -1,0 +1,58 @@
+"""Chroma answers, and is rebuilt from SQLite whenever it is in doubt."""
+
+import shutil
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from stillroom_events.home import Home
+from stillroom_palace.palace import Palace
+from stillroom_palace.vectors.embedder import unit
+from stillroom_palace.vectors.index import IndexDamaged
+
+# Chroma writes its own index files after every 1,000 vectors.
+VECTORS = unit(np.random.default_rng(1).normal(size=(1100, 8)).astype(np.float32))
+
+
+def catch_up(palace):
+    while palace.index.catch_up():
+        pass
+
+
+def finds_its_vectors(palace):
+    numbers = range(1, len(VECTORS), 20)
+    return all(palace.index.nearest(VECTORS[number - 1], 1) == [number] for number in numbers)
+
+
+def halve_header(folder):
+    [header] = folder.glob("*/header.bin")
+    header.write_bytes(header.read_bytes()[: header.stat().st_size // 2])
+
+
+def remove_segment(folder):
+    [header] = folder.glob("*/header.bin")
+    shutil.rmtree(header.parent)
+
+
+def test_the_index_answers_and_is_rebuilt_after_loud_and_silent_damage(tmp_path):
+    home = Home(tmp_path)
+    with closing(Palace(home)) as palace:
+        with palace.database.writing() as db:
+            rows = [(str(number).encode(), vector.tobytes()) for number, vector in enumerate(VECTORS)]
+            db.executemany("INSERT INTO vectors VALUES (NULL, ?, ?)", rows)
+        assert palace.index.nearest(VECTORS[0], 1) is None
+        catch_up(palace)
+        assert finds_its_vectors(palace)
+
+    with closing(Palace(home)) as palace:
+        assert not palace.index.catch_up(), "an undamaged index is kept"
+
+    for damage in (halve_header, remove_segment):
+        damage(tmp_path / "index")
+        with closing(Palace(home)) as palace:
+            with pytest.raises(IndexDamaged):
+                palace.index.catch_up()
+            assert palace.index.nearest(VECTORS[0], 1) is None
+            catch_up(palace)
+            assert finds_its_vectors(palace)
