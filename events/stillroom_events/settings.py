@@ -10,6 +10,7 @@ from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
 from stillroom_events.operations.base import Lowered, Role, first_problem
 
+DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 Listed = BeforeValidator(config.as_list)
 
 
@@ -25,6 +26,14 @@ class WorkerSettings(BaseModel):
         "",
         pattern=r"^$|^(redis|rediss|unix)://",
         description="An existing Redis to use instead of a private one. Give each palace its own database.",
+    )
+    embedding_model: str = Field(
+        DEFAULT_MODEL,
+        min_length=1,
+        description="A hub name or a folder. Any other model needs the `models` extra.",
+    )
+    rerank_model: str = Field(
+        "", description="A cross-encoder that reranks searches. It needs the `models` extra."
     )
     embed_roles: Annotated[tuple[Annotated[Role, Lowered], ...], Listed] = Field(
         ("user", "note", "assistant", "tool", "file"), description="The roles whose text gets vectors."

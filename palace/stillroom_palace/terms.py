@@ -15,11 +15,19 @@ _CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\u0e00-\u0e7f"
 _UNSPACED = re.compile(f"[{_CJK}]+")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _TOKEN = re.compile(r"(?:--)?\w+(?:[-./:@]{1,3}\w+)*(?:\+\+|#)?")
-_WORD = re.compile(r"[^\W_]+")
+WORD = re.compile(r"[^\W_]+")
 _NAMES = re.compile(r"[^/:@]+"), re.compile(r"[^/:@.]+")
 _CAMEL_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _PLAIN_LETTERS = str.maketrans({"đ": "d", "Đ": "D", "ø": "o", "Ø": "O", "ł": "l", "Ł": "L", "ı": "i"})
 _LONGEST_TERM = 120
+
+# They are indexed like any word, but a query leaves them out unless it has no others.
+STOP_WORDS = frozenset(
+    """a about again all also an and any are as at be been being but by can could d did didn do does doesn don done for
+    from had has have he her here him his how i if in into is isn it its just let ll m may me might must my no not of on
+    or our out over please re s shall she should so some t than that the their them then there these they this those to
+    up us ve was wasn we were what when where which who whom whose why will with would you your""".split()  # noqa: SIM905
+)
 
 _stemmer = Stemmer.Stemmer("english", 0)
 _stemmer_lock = threading.Lock()
@@ -54,7 +62,7 @@ def expand(token: str) -> tuple[str, ...]:
         return _word_terms(token)
     whole = token.casefold()
     names = [name for part in _NAMES for name in part.findall(whole.lstrip("-")) if not name.isalnum()]
-    words = [term for word in _WORD.findall(token) for term in expand(word)]
+    words = [term for word in WORD.findall(token) for term in expand(word)]
     return tuple(dict.fromkeys([whole, *names, *words]))
 
 

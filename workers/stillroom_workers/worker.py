@@ -8,13 +8,15 @@ from stillroom_events.home import Home
 from stillroom_palace.curation import statements
 from stillroom_palace.palace import Palace
 from stillroom_palace.vectors import backfill
+from stillroom_palace.vectors.embedding import Embedder
+from stillroom_palace.vectors.library_models import CrossEncoder
 from stillroom_workers import schedule
 from stillroom_workers.actors import ACTORS
 from stillroom_workers.chores import Chore, Foreground
 from stillroom_workers.events import EventLog
 from stillroom_workers.imports import Import
 from stillroom_workers.live_settings import LiveSettings
-from stillroom_workers.model import Model
+from stillroom_workers.model import LowPriority, Model, load_embedder
 from stillroom_workers.queueing.job_queue import JobQueue
 from stillroom_workers.server import Server
 
@@ -28,10 +30,24 @@ class Worker:
         self.events = EventLog(home, self.settings.latest_valid)
         self.palace = Palace(home, embed_roles=self.settings.at_start.embed_roles)
         self.queue = JobQueue(home, self.settings.at_start, self.events)
-        self.model = Model(self.events, self.wake_chores)
+        self.model = Model(
+            self._load_embedder,
+            self.events,
+            title="the embedding model",
+            without_it="search uses keywords only",
+            on_ready=self.wake_chores,
+        )
+        self.reranker: Model[CrossEncoder] | None = None
+        if name := self.settings.at_start.rerank_model:
+            self.reranker = Model(
+                lambda download: CrossEncoder(name, download=download),
+                self.events,
+                title="the cross-encoder",
+                without_it="nothing is reranked",
+            )
         self.foreground = Foreground()
         self.imports: dict[str, Import] = {}
-        self._indexing = Chore("vector indexing", self.palace.index.catch_up, self.foreground, self.events)
+        self._indexing = Chore("vector indexing", self._index, self.foreground, self.events)
         self.chores = [
             Chore("curation", partial(statements.catch_up, self.palace), self.foreground, self.events),
             Chore("embedding", self._embed, self.foreground, self.events),
@@ -45,7 +61,8 @@ class Worker:
         try:
             self.queue.start({name: partial(actor, self) for name, actor in ACTORS.items()})
             self._server.start()
-            self.model.start()
+            for model in filter(None, (self.model, self.reranker)):
+                model.start()
             for chore in self.chores:
                 chore.start()
             schedule.start(self)
@@ -67,11 +84,23 @@ class Worker:
         for chore in self.chores:
             chore.wake()
 
+    def _load_embedder(self, download: bool) -> Embedder:
+        name = self.settings.at_start.embedding_model
+        embedder = load_embedder(name, download=download)
+        # Only now, so that a mistyped name costs no vector.
+        self.palace.use_model(name, embedder)
+        with self.palace.database.reading() as db:
+            self.palace.matrix.catch_up(db)
+        return embedder
+
     def _embed(self) -> bool:
-        if self.model.ready() and backfill.embed_next(self.palace, self.model):
+        if (embedder := self.model.ready()) and backfill.embed_next(self.palace, LowPriority(embedder)):
             self._indexing.wake()
             return True
         return False
+
+    def _index(self) -> bool:
+        return self.model.ready() is not None and self.palace.index.catch_up()
 
     def _stop(self) -> None:
         if self._server.reachable:

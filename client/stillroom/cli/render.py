@@ -49,6 +49,9 @@ def _drawer(drawer: Result, mark: str = "") -> Iterator[str]:
 def _search(result: Result) -> Iterator[str]:
     for rank, hit in enumerate(result["results"], 1):
         yield from _drawer(hit, f"{rank}. ")
+        if hit["why"]:
+            parts = ", ".join(f"{stage} {part:+.2f}" for stage, part in hit["why"].items() if part)
+            yield f"    Score {hit['score']:.2f}, matched via {hit['matched_via']}: {parts}\n"
     yield f"{_count(len(result['results']), 'result')} from {_count(result['available_in_scope'], 'drawer')}."
 
 

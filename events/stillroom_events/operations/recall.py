@@ -12,6 +12,7 @@ from stillroom_events.operations.base import (
     Request,
     Result,
     Role,
+    Several,
     Shape,
 )
 from stillroom_events.operations.moments import Moment
@@ -36,6 +37,7 @@ class Drawer(Shape):
 class Hit(Drawer):
     score: float
     matched_via: Literal["keyword", "vector", "both", "context"]
+    why: dict[str, float] | None = None
 
 
 class Search(Request):
@@ -56,6 +58,8 @@ class Search(Request):
         None, ge=1, le=10_000, description="The most results; by default 10, or all that fit `max_chars`."
     )
     max_chars: int | None = Field(None, ge=1, description="The most characters of text in all results.")
+    explain: bool = Field(False, description="Show each ranking stage's part in each score.")
+    without: Annotated[list[str], Several] = Field([], description="A ranking stage to switch off.")
 
     @model_validator(mode="after")
     def _one_scope(self) -> Self:

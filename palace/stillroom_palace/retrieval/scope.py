@@ -1,11 +1,15 @@
 """The part of the palace that one search looks at."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from stillroom_palace.entries import Kind
 from stillroom_palace.store.catalog import ROLES, Catalog, Columns
+
+_IS_DIALOGUE = np.array([kind in (Kind.MESSAGE, Kind.NOTE, Kind.FEEDBACK, Kind.PLAN) for kind in Kind])
 
 
 @dataclass(frozen=True)
@@ -48,3 +52,23 @@ class Scope:
         """Return the positions of those drawers that are in scope."""
         found = self._places[drawers[drawers < len(self._places)]]
         return found[found >= 0]
+
+    @cached_property
+    def is_dialogue(self) -> NDArray[np.bool_]:
+        return np.asarray(_IS_DIALOGUE[self.columns.kind])
+
+    @cached_property
+    def neighbours(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """Return the positions of the dialogue before and after each drawer, or -1 where there is none."""
+        thread = self.columns.session * 2 + self.columns.by_subagent
+        order = np.argsort(thread, kind="stable")
+        found = []
+        for walk in (order, order[::-1]):
+            latest = np.maximum.accumulate(np.where(self.is_dialogue[walk], np.arange(len(walk)), -1))
+            earlier = np.concatenate([[-1], latest])[:-1]
+            neighbour = np.empty(len(walk), np.intp)
+            neighbour[walk] = np.where(
+                (earlier >= 0) & (thread[walk[earlier]] == thread[walk]), walk[earlier], -1
+            )
+            found.append(neighbour)
+        return found[0], found[1]

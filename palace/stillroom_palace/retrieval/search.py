@@ -1,46 +1,94 @@
-"""Search: keyword and vector scores, summed."""
+"""Search: rank, then return whole drawers or the best excerpts that fit a budget."""
+
+import sqlite3
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import islice
 
 import numpy as np
 
-from stillroom_events.operations.recall import Found, Hit
-from stillroom_palace import terms
+from stillroom_events.operations.recall import Found, Hit, Search
 from stillroom_palace.palace import Palace
+from stillroom_palace.retrieval import packing
+from stillroom_palace.retrieval.candidates import Matches
+from stillroom_palace.retrieval.query import understand
+from stillroom_palace.retrieval.ranking import Ranking, Reranker, rank
 from stillroom_palace.retrieval.scope import Filters, Scope
-from stillroom_palace.store import drawers, keywords
-from stillroom_palace.vectors.embedder import Embedder
+from stillroom_palace.retrieval.signals import best
+from stillroom_palace.retrieval.stages import RELATED
+from stillroom_palace.store import drawers
+from stillroom_palace.vectors.embedding import Embedder
 
-_RELATED = 0.25
+DEFAULT_LIMIT = 10
+_DEPTH, _DEEPEST = 80, 400
+_CHARS_A_DRAWER = 100
 
 
 def search(
     palace: Palace,
+    request: Search,
+    wing: str | None,
     embedder: Embedder | None,
-    text: str,
-    filters: Filters,
-    *,
-    limit: int,
-    max_chars: int | None,
+    reranker: Reranker | None = None,
 ) -> Found:
-    scope = Scope(palace.catalog, filters)
-    words, meaning = np.zeros(len(scope)), np.zeros(len(scope))
+    since, before = (moment and moment.timestamp() for moment in (request.since, request.before))
+    scope = Scope(palace.catalog, Filters(wing, request.room, request.role, request.session, since, before))
+    query = understand(request.query, request.asked_at or datetime.now().astimezone(), embedder)
+    wanted = request.max_chars // _CHARS_A_DRAWER if request.max_chars else request.limit or DEFAULT_LIMIT
+    depth = max(_DEPTH, wanted) if request.max_chars else min(max(_DEPTH, wanted), _DEEPEST)
+    found = Found(results=[], available_in_scope=len(scope), total_before_filter=0)
     with palace.database.reading() as db:
-        for term in terms.terms(text):
-            places = scope.places(keywords.holders(db, term))
-            words[places] += np.log1p((len(scope) - len(places) + 0.5) / (len(places) + 0.5))
-        palace.matrix.catch_up(db)
-        embedded = (scope.columns.vector > 0) & (scope.columns.vector <= palace.matrix.last_id)
-        if embedder and embedded.any():
-            cosines = palace.matrix.cosines(scope.columns.vector[embedded], embedder.embed([text])[0])
-            meaning[embedded] = np.where(cosines >= _RELATED, cosines, 0)
-        scores = words / max(words.max(initial=0), 1e-9) + meaning
-        best = [place for place in np.argsort(-scores, kind="stable")[:limit] if scores[place] > 0]
-        rows = drawers.by_number(db, scope.drawers[best])
-    hits, room = [], max_chars
-    for place in best:
-        if (row := rows.get(scope.drawers[place])) is None or room == 0:
-            continue
-        via = "both" if words[place] and meaning[place] else "keyword" if words[place] else "vector"
-        fields = {**drawers.as_drawer(row).model_dump(), "text": row["text"][:room]}
-        hits.append(Hit.model_validate({**fields, "score": round(scores[place], 4), "matched_via": via}))
-        room = room and room - len(hits[-1].text)
-    return Found(results=hits, available_in_scope=len(scope), total_before_filter=int((scores > 0).sum()))
+        ranking = rank(palace, db, scope, query, depth=depth, without=request.without, reranker=reranker)
+        if ranking:
+            found.total_before_filter = int(np.isfinite(ranking.first_pass).sum())
+            if request.max_chars:
+                found.results = list(_excerpts(ranking, request.max_chars, request.limit or depth))
+            else:
+                found.results = list(islice(_whole_drawers(db, ranking, wanted), wanted))
+    for hit in [] if request.explain else found.results:
+        hit.why = None
+    if embedder and (waiting := int((scope.columns.wants_vector & (scope.columns.vector == 0)).sum())):
+        found.warnings.append(f"vectors are behind: {waiting:,} in scope are matched by keyword only for now")
+    return found
+
+
+def _excerpts(ranking: Ranking, max_chars: int, limit: int) -> Iterator[Hit]:
+    for excerpt in packing.pack(ranking.spans, ranking.order.tolist(), max_chars, limit):
+        hit = _ranked_hit(ranking, excerpt.lead)
+        hit.text = hit.text[excerpt.start : excerpt.end].strip()
+        yield hit
+
+
+def _whole_drawers(db: sqlite3.Connection, ranking: Ranking, limit: int) -> Iterator[Hit]:
+    spans, shown = ranking.spans, set()
+    for index in ranking.order.tolist():
+        row = spans.rows[int(spans.place[index])]
+        # A file read twice in one session is one result.
+        if (identity := (row["session_id"] or row["id"], row["text"])) not in shown:
+            shown.add(identity)
+            yield _ranked_hit(ranking, index)
+    # Beyond the drawers that were read closely, the first pass gives the order.
+    rest = ranking.first_pass.copy()
+    rest[list(spans.rows)] = -np.inf
+    places = [place for place in best(rest, limit).tolist() if np.isfinite(rest[place])]
+    numbers = spans.matches.scope.drawers[places].tolist()
+    rows = drawers.by_number(db, numbers)
+    for place, number in zip(places, numbers, strict=True):
+        if number in rows:
+            score = float(ranking.scores.min() + rest[place] - rest[places[0]])
+            yield _hit(rows[number], spans.matches, place, {"first_pass": round(score, 3)}, score)
+
+
+def _ranked_hit(ranking: Ranking, index: int) -> Hit:
+    place = int(ranking.spans.place[index])
+    return _hit(
+        ranking.spans.rows[place], ranking.spans.matches, place, ranking.why(index), ranking.scores[index]
+    )
+
+
+def _hit(row: sqlite3.Row, matches: Matches, place: int, why: dict[str, float], score: float) -> Hit:
+    by_words, by_meaning = matches.words.held[place] != 0, matches.meaning.cosine[place] >= RELATED
+    by_meaning &= matches.meaning.known[place]
+    via = ("both" if by_meaning else "keyword") if by_words else ("vector" if by_meaning else "context")
+    fields = {"authored_at": drawers.iso(row["authored_at"]), "score": round(float(score), 3), "why": why}
+    return Hit.model_validate({**dict(row), **fields, "matched_via": via})

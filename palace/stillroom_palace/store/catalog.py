@@ -15,7 +15,7 @@ from stillroom_palace.entries import Kind
 ROLES: dict[str, int] = {role: code for code, role in enumerate(get_args(Role))}
 KINDS: dict[str, int] = {kind: code for code, kind in enumerate(Kind)}
 _SELECT = """
-    SELECT d.id, d.entry, d.chars, e.authored_at, coalesce(m.vector, 0), m.drawer IS NOT NULL,
+    SELECT d.id, d.part, d.chars, d.asks, e.authored_at, coalesce(m.vector, 0), m.drawer IS NOT NULL,
            e.agent_id IS NOT NULL, e.role, e.kind, e.wing, e.room, coalesce(e.session_id, 'entry ' || e.id)
     FROM drawers d JOIN entries e ON e.id = d.entry LEFT JOIN embeddings m ON m.drawer = d.id
 """
@@ -26,8 +26,9 @@ _LOAD_ROWS = 20_000
 class Columns:
     """Arrays indexed by drawer number. `chars` is 0 where there is no drawer."""
 
-    entry: NDArray[np.int32]
+    part: NDArray[np.int32]
     chars: NDArray[np.int32]
+    asks: NDArray[np.bool_]
     authored_at: NDArray[np.float64]
     vector: NDArray[np.int32]
     wants_vector: NDArray[np.bool_]
@@ -40,7 +41,10 @@ class Columns:
 
     @classmethod
     def empty(cls, size: int) -> "Columns":
-        special = {"authored_at": np.float64, "wants_vector": np.bool_, "by_subagent": np.bool_}
+        special = {
+            "authored_at": np.float64,
+            **dict.fromkeys(("asks", "wants_vector", "by_subagent"), np.bool_),
+        }
         arrays: list[Any] = [np.zeros(size, special.get(field.name, np.int32)) for field in fields(cls)]
         return cls(*arrays)
 

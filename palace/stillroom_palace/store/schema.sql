@@ -38,6 +38,7 @@ CREATE TABLE IF NOT EXISTS drawers (
     entry INTEGER NOT NULL REFERENCES entries ON DELETE CASCADE,
     part INTEGER NOT NULL,
     chars INTEGER NOT NULL,
+    asks INTEGER NOT NULL AS (substr(rtrim(text, char(9, 10, 13, 32)), -1) IN ('?', '？')) STORED,
     text TEXT NOT NULL,
     UNIQUE (entry, part)
 );
@@ -67,7 +68,9 @@ CREATE VIRTUAL TABLE IF NOT EXISTS keywords USING fts5 (
 CREATE TABLE IF NOT EXISTS vectors (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     digest BLOB NOT NULL UNIQUE,
-    vector BLOB NOT NULL       -- float32, unit length
+    vector BLOB NOT NULL,      -- float32, unit length
+    positions BLOB NOT NULL,   -- uint16: where in the text each of the model's word pieces ends
+    signs BLOB NOT NULL        -- each piece's vector, one bit a dimension
 );
 
 -- The drawers that should have a vector. Those that have none yet are the backfill's work.

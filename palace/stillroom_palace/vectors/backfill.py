@@ -4,7 +4,7 @@ from stillroom_palace.entries import digest
 from stillroom_palace.palace import Palace
 from stillroom_palace.terms import ANSI
 from stillroom_palace.vectors import backlog
-from stillroom_palace.vectors.embedder import Embedder
+from stillroom_palace.vectors.embedding import Embedder
 
 _BATCH = 16
 
@@ -12,7 +12,7 @@ _BATCH = 16
 def embed_next(palace: Palace, embedder: Embedder) -> int:
     """Embed one batch and return its size. A text that already has a vector shares it."""
     with palace.database.reading() as db:
-        texts = {row["id"]: ANSI.sub("", row["text"]) for row in backlog.next_up(db, _BATCH)}
+        texts = {row["id"]: _without_colours(row["text"]) for row in backlog.next_up(db, _BATCH)}
         digests = {drawer: digest(text) for drawer, text in texts.items()}
         new = {
             digests[drawer]: text
@@ -29,10 +29,15 @@ def embed_next(palace: Palace, embedder: Embedder) -> int:
                 key in vectors
                 and filing.db.execute("SELECT 1 FROM drawers WHERE id = ?", (drawer,)).fetchone()
             ):
-                filing.db.execute(
-                    "INSERT INTO vectors VALUES (NULL, ?, ?)", (key, vectors.pop(key).tobytes())
-                )
+                embedding = vectors.pop(key)
+                row = (key, embedding.vector.tobytes(), *embedding.packed_pieces())
+                filing.db.execute("INSERT INTO vectors VALUES (NULL, ?, ?, ?, ?)", row)
             link = "UPDATE embeddings SET vector = (SELECT id FROM vectors WHERE digest = ?) WHERE drawer = ?"
             filing.db.execute(link, (key, drawer))
         filing.touched.update(digests)
     return len(texts)
+
+
+def _without_colours(text: str) -> str:
+    # Blanked and not removed, so that positions in the text stay true.
+    return ANSI.sub(lambda code: " " * len(code[0]), text)

@@ -13,7 +13,7 @@ _WORTH = {
     Kind.FEEDBACK: (1, _EVERY_PART),
     Kind.MESSAGE: (2, _EVERY_PART),
     Kind.PLAN: (3, _EVERY_PART),
-    Kind.ERROR: (4, 2),
+    Kind.ERROR: (4, 1),
 }
 
 
@@ -25,14 +25,11 @@ def plan(
         db.execute("INSERT INTO embeddings VALUES (?, ?, NULL)", (drawer, 0 if role == "user" else priority))
 
 
-def keep_current(db: sqlite3.Connection, model: str, roles: Collection[str]) -> None:
-    """Plan again after a change of model or rules. Vectors of different models are never kept together."""
-    rules = repr((model, sorted(roles), [(kind.value, worth) for kind, worth in _WORTH.items()]))
+def keep_current(db: sqlite3.Connection, roles: Collection[str]) -> None:
+    """Plan again after a change of roles or rules. Texts that have a vector are not embedded again."""
+    rules = repr((sorted(roles), [(kind.value, worth) for kind, worth in _WORTH.items()]))
     if read_meta(db, "embedding_rules") == rules:
         return
-    if read_meta(db, "embedding_model") != model:
-        db.execute("DELETE FROM vectors")
-        write_meta(db, "embedding_model", model)
     db.execute("DELETE FROM embeddings")
     for row in db.execute(
         "SELECT d.id, e.role, e.kind, d.part FROM drawers d JOIN entries e ON e.id = d.entry"

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from stillroom_palace.store.database import Database, read_meta
-from stillroom_palace.vectors.embedder import Vectors
+from stillroom_palace.vectors.embedding import Vectors
 from stillroom_palace.vectors.matrix import stored_after
 
 _BATCH = 32

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from stillroom_palace.vectors.embedder import Vectors
+from stillroom_palace.vectors.embedding import Vectors
 
 _BLOCK = 2048
 

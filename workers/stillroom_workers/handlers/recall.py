@@ -17,12 +17,11 @@ from stillroom_events.operations.recall import (
 from stillroom_palace.briefing.compose import compose
 from stillroom_palace.curation import statements
 from stillroom_palace.retrieval import search as retrieval
-from stillroom_palace.retrieval.scope import Filters
 from stillroom_palace.store import drawers, wings
 from stillroom_workers import health
 from stillroom_workers.handlers.call import Call, handles
 
-_MODEL_LOAD_S = 10.0
+_MODEL_LOAD_S = 12.0
 # After `/clear`, the new session starts while the last words of the old one are still queued.
 _CATCH_UP_S = 0.8
 
@@ -31,27 +30,13 @@ _CATCH_UP_S = 0.8
 def search(call: Call, request: Search) -> Found:
     worker = call.worker
     embedder = worker.model.ready(_MODEL_LOAD_S)
+    reranker = worker.reranker and worker.reranker.ready(_MODEL_LOAD_S)
     with worker.foreground.reading():
         wing = request.wing or (None if request.all or request.session else _project_wing(call, None))
-        filters = Filters(
-            wing=wing,
-            room=request.room,
-            role=request.role,
-            session=request.session,
-            since=request.since.timestamp() if request.since else None,
-            before=request.before.timestamp() if request.before else None,
-        )
-        found = retrieval.search(
-            worker.palace,
-            embedder,
-            request.query,
-            filters,
-            limit=request.limit or 10,
-            max_chars=request.max_chars,
-        )
+        found = retrieval.search(worker.palace, request, wing, embedder, reranker)
     if wing and wing not in worker.palace.catalog.wings:
         found.warnings.append(f"there is no wing {wing!r}; `stillroom status` lists them")
-    found.warnings += worker.model.warnings()
+    found.warnings += worker.model.warnings() + (worker.reranker.warnings() if worker.reranker else [])
     return found
 
 

@@ -1,0 +1,108 @@
+"""The second pass: the best drawers, read closely, span by span."""
+
+import json
+import sqlite3
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stillroom_palace import terms
+from stillroom_palace.retrieval import spans
+from stillroom_palace.retrieval.query import Query
+from stillroom_palace.retrieval.scope import Scope
+from stillroom_palace.retrieval.signals import Meaning, Scores, Words
+from stillroom_palace.store import drawers
+from stillroom_palace.vectors.embedding import Embedding, unpack_positions, unpack_signs
+
+_PIECES = "SELECT id, positions, signs FROM vectors WHERE id IN (SELECT value FROM json_each(?))"
+# A sum of sign vectors is noisier than the sentence vector that it stands for, which shrinks its cosines.
+_SIGN_SHRINKAGE = 0.9
+
+
+@dataclass(frozen=True)
+class Matches:
+    """What the first pass found."""
+
+    query: Query
+    scope: Scope
+    words: Words
+    meaning: Meaning
+
+    @cached_property
+    def strength(self) -> Scores:
+        """Each drawer's own match, for its neighbours and its session to borrow."""
+        closeness = np.maximum(self.meaning.cosine - self.meaning.typical, 0)
+        return np.asarray(0.35 * self.words.bm25 + closeness)
+
+
+class Candidates:
+    """Arrays with one element a span. `place` is the position in scope of each span's drawer."""
+
+    def __init__(self, db: sqlite3.Connection, matches: Matches, places: NDArray[np.intp]) -> None:
+        self.matches, scope = matches, matches.scope
+        found = drawers.by_number(db, scope.drawers[places])
+        self.rows = {
+            place: found[scope.drawers[place]] for place in places.tolist() if scope.drawers[place] in found
+        }
+        self._by_drawer = {
+            place: spans.of(row["text"], dialogue=bool(scope.is_dialogue[place]))
+            for place, row in self.rows.items()
+        }
+        self.spans = [span for own in self._by_drawer.values() for span in own]
+        self.place = np.array([place for place, own in self._by_drawer.items() for _ in own], np.intp)
+        bits = {term: 1 << bit for bit, term in enumerate(matches.words.weights)}
+        wanted = frozenset(bits)
+        self.held = np.array(
+            [sum(bits[term] for term in span.terms & wanted) for span in self.spans], np.int64
+        )
+        self.mass = matches.words.mass_of(self.held)
+
+        self.embedded = np.zeros(len(self.spans), np.bool_)
+        self.cosine = matches.meaning.cosine[self.place]
+        # How closely each of the query's words is echoed by some word of the span.
+        self.alignment = np.zeros(len(self.spans))
+        if (embedding := matches.query.embedding) and len(embedding.pieces):
+            self._compare_pieces(db, embedding)
+
+    def __len__(self) -> int:
+        return len(self.spans)
+
+    def text(self, index: int) -> str:
+        span = self.spans[index]
+        return str(self.rows[int(self.place[index])]["text"][span.start : span.end])
+
+    def _compare_pieces(self, db: sqlite3.Connection, embedding: Embedding) -> None:
+        ids = self.matches.scope.columns.vector
+        stored = {row["id"]: row for row in db.execute(_PIECES, (json.dumps(ids[list(self.rows)].tolist()),))}
+        owners, signs, first = [], [], 0
+        for place, own in self._by_drawer.items():
+            if row := stored.get(ids[place]):
+                ends = [span.end for span in own[:-1]]
+                owners.append(first + np.searchsorted(ends, unpack_positions(row["positions"]), side="right"))
+                signs.append(row["signs"])
+            first += len(own)
+        if not any(signs):
+            return
+        pieces = unpack_signs(b"".join(signs), embedding.pieces.shape[1])
+        indexes, starts = np.unique(np.concatenate(owners), return_index=True)
+        self.embedded[indexes] = True
+        echoes = np.maximum.reduceat(pieces @ embedding.pieces.T, starts)
+        self.alignment[indexes] = echoes @ self._piece_weights(embedding)
+        # A drawer of one span has an exact cosine already.
+        if len(embedding.vector) == pieces.shape[1]:
+            for index, start, end in zip(indexes, starts, [*starts[1:], len(pieces)], strict=True):
+                if len(self._by_drawer[self.place[index]]) > 1:
+                    total = pieces[start:end].sum(axis=0)
+                    self.cosine[index] = total @ embedding.vector / (total @ total) ** 0.5 / _SIGN_SHRINKAGE
+
+    def _piece_weights(self, embedding: Embedding) -> Scores:
+        """Weigh the query's pieces by the rarity of their words, so that a long word counts once."""
+        rarity, weights = self.matches.words.rarity, np.full(len(embedding.pieces), 1e-6)
+        starts, ends = embedding.offsets.T
+        for word in terms.WORD.finditer(self.matches.query.embedded_text):
+            inside = (word.start() < ends) & (ends <= word.end())
+            known = [rarity[term] for term in terms.terms(word[0]) if term in rarity]
+            weights[inside] += max(known, default=0) * (ends - starts)[inside] / len(word[0])
+        return np.asarray(weights / weights.sum())

@@ -1,0 +1,58 @@
+"""A query, understood: its terms, the period that it names, and its meaning."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from stillroom_palace import terms
+from stillroom_palace.entries import storable
+from stillroom_palace.retrieval import periods
+from stillroom_palace.retrieval.periods import Period
+from stillroom_palace.vectors.embedding import Embedder, Embedding
+
+# A drawer's matches are kept as the bits of one integer.
+MOST_TERMS = 48
+# The model's time grows with the text, and a prompt may be a pasted log.
+_EMBEDDED_CHARS = 360
+
+
+@dataclass(frozen=True)
+class Query:
+    text: str
+    # Each term's share: the several terms of one identifier do not outvote a plain word.
+    terms: dict[str, float]
+    # The terms that are whole identifiers, paths or flags.
+    identifiers: frozenset[str]
+    period: Period | None
+    embedded_text: str
+    embedding: Embedding | None
+
+
+def understand(text: str, now: datetime, embedder: Embedder | None) -> Query:
+    text = storable(text)
+    period = periods.find(text, now)
+    # A date says when something was said, which its words seldom do.
+    topic = f"{text[: period.phrase.start]} {text[period.phrase.stop :]}" if period else text
+    tokens = _content(terms.tokens(topic)) or _content(terms.tokens(text)) or terms.tokens(text)
+    if len(tokens) > MOST_TERMS // 2:
+        tokens = sorted(dict.fromkeys(tokens), key=len, reverse=True)[:MOST_TERMS]
+    expansions = [terms.expand(token) for token in tokens]
+    shares: dict[str, float] = {}
+    # Whole tokens before their parts, so that it is parts that go beyond the limit.
+    for position in range(max(map(len, expansions), default=0)):
+        for expansion in expansions:
+            if position < len(expansion) and len(shares) < MOST_TERMS:
+                shares.setdefault(expansion[position], len(expansion) ** -0.5)
+    half = _EMBEDDED_CHARS // 2
+    embedded = text if len(text) <= _EMBEDDED_CHARS else f"{text[:half]} {text[-half:]}"
+    return Query(
+        text=text,
+        terms=shares,
+        identifiers=frozenset(expansion[0] for expansion in expansions if len(expansion) > 1),
+        period=period,
+        embedded_text=embedded,
+        embedding=embedder.embed([embedded], query=True)[0] if embedder and tokens else None,
+    )
+
+
+def _content(tokens: list[str]) -> list[str]:
+    return [token for token in tokens if token.lower() not in terms.STOP_WORDS]

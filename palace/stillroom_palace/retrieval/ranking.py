@@ -1,0 +1,82 @@
+"""Both passes together: from a query and a scope to scored spans."""
+
+import sqlite3
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stillroom_events.errors import StillroomError
+from stillroom_palace.palace import Palace
+from stillroom_palace.retrieval import stages
+from stillroom_palace.retrieval.candidates import Candidates, Matches
+from stillroom_palace.retrieval.query import Query
+from stillroom_palace.retrieval.scope import Scope
+from stillroom_palace.retrieval.signals import Meaning, Scores, Words, best
+
+_RERANKED_SPANS = 40
+_RERANK_WEIGHT = 0.4
+
+
+class Reranker(Protocol):
+    def judge(self, query: str, passages: Sequence[str]) -> Scores:
+        """Return the log odds that each passage answers the query."""
+        ...
+
+
+@dataclass(frozen=True)
+class Ranking:
+    spans: Candidates
+    # Each stage's part in each span's score.
+    parts: dict[str, Scores]
+    scores: Scores
+    first_pass: Scores
+
+    @property
+    def order(self) -> NDArray[np.intp]:
+        return np.argsort(-self.scores, kind="stable")
+
+    def why(self, index: int) -> dict[str, float]:
+        return {name: round(float(part[index]), 3) + 0.0 for name, part in self.parts.items()}
+
+
+def rank(
+    palace: Palace,
+    db: sqlite3.Connection,
+    scope: Scope,
+    query: Query,
+    *,
+    depth: int,
+    without: Collection[str] = (),
+    reranker: Reranker | None = None,
+) -> Ranking | None:
+    """Read the `depth` most promising drawers closely. Returns None if nothing has a tie to the query."""
+    names = [stage.__name__ for stage in stages.STAGES]
+    if unknown := set(without) - {*names, "rerank"}:
+        raise StillroomError(f"there is no ranking stage {min(unknown)!r}; the stages are {', '.join(names)}")
+    if not len(scope):
+        return None
+    if query.embedding:
+        palace.matrix.catch_up(db)
+    words = Words.match(db, scope, query)
+    matches = Matches(query, scope, words, Meaning.match(palace, scope, query, words))
+    first_pass = stages.first_pass(matches)
+    promising = best(first_pass, depth)
+    spans = Candidates(db, matches, promising[np.isfinite(first_pass[promising])])
+    if not len(spans):
+        return None
+    parts = {stage.__name__: stage(spans) for stage in stages.STAGES if stage.__name__ not in without}
+    scores = sum(parts.values(), np.zeros(len(spans)))
+    if reranker and "rerank" not in without:
+        parts["rerank"] = _rerank(spans, scores, reranker)
+        scores = scores + parts["rerank"]
+    return Ranking(spans, parts, scores, first_pass)
+
+
+def _rerank(spans: Candidates, scores: Scores, reranker: Reranker) -> Scores:
+    leaders, part = best(scores, _RERANKED_SPANS), np.zeros(len(spans))
+    odds = reranker.judge(spans.matches.query.embedded_text, [spans.text(index) for index in leaders])
+    part[leaders] = _RERANK_WEIGHT * (odds - odds.min())
+    return part

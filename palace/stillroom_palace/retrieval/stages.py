@@ -1,0 +1,164 @@
+"""Ranking. A span's score is the sum of these stages, and `--explain` shows each one's part.
+
+Scores are on the scale of log odds: one point more makes a span about e times as likely to be the answer.
+docs/search.md says how the weights were fitted, and docs/benchmarks.md what each stage is worth.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stillroom_palace.entries import Kind
+from stillroom_palace.retrieval.candidates import Candidates, Matches
+from stillroom_palace.retrieval.signals import Scores, relative
+from stillroom_palace.store.catalog import ROLES
+
+_DAY_S = 86400
+_KIND_PRIOR = {
+    Kind.NOTE: 0.5,
+    Kind.OUTPUT: -1.0,
+    Kind.ERROR: -1.0,
+    Kind.EDIT: -1.4,
+    Kind.THINKING: -2.2,
+    Kind.DELEGATION: -2.2,
+    Kind.CALL: -2.2,
+    Kind.READ: -2.4,
+    Kind.TODO: -3.0,
+    Kind.RECEIPT: -3.0,
+}
+_PRIORS = np.array([_KIND_PRIOR.get(kind, 0.0) for kind in Kind])
+_USER_PRIOR = 0.3
+
+
+def meaning(spans: Candidates) -> Scores:
+    """The span is about what the query is about."""
+    return 5.0 * (spans.cosine - spans.matches.meaning.typical)
+
+
+def alignment(spans: Candidates) -> Scores:
+    """Each word of the query has a counterpart in the span."""
+    if not spans.embedded.any():
+        return spans.alignment
+    typical = (spans.alignment.sum() + 0.25 * 20) / (spans.embedded.sum() + 20)
+    return np.where(spans.embedded, 9.0 * (spans.alignment - typical), 0)
+
+
+def keywords(spans: Candidates) -> Scores:
+    """It holds the query's rare words. Without a vector they also stand in for the two stages above."""
+    share = spans.mass / max(spans.matches.words.mass.max(), 1e-9)
+    return np.asarray(share * np.where(spans.embedded, 1.0, 3.0))
+
+
+def exact(spans: Candidates) -> Scores:
+    """It holds an identifier just as it was typed, or every word of the query."""
+    return 10.0 * _exactness(spans.matches, spans.held)
+
+
+def exchange(spans: Candidates) -> Scores:
+    """The turns around it match: a reply often lacks the words of its question."""
+    matches, (before, after) = spans.matches, spans.matches.scope.neighbours
+    around = [_at(matches.words.held, places[spans.place]) for places in (before, after)]
+    together = relative(matches.words.mass_of(matches.words.held[spans.place] | around[0] | around[1]))
+    return 1.5 * together + 3.0 * _answers(matches, spans.place)
+
+
+def session(spans: Candidates) -> Scores:
+    """Its session as a whole matches."""
+    matches, sessions = spans.matches, spans.matches.scope.columns.session[spans.place]
+    peak = np.zeros(sessions.max() + 1)
+    np.maximum.at(peak, sessions, matches.strength[spans.place])
+    return np.asarray(0.6 * matches.words.session_bm25[spans.place] + 2.5 * peak[sessions])
+
+
+def kind(spans: Candidates) -> Scores:
+    """Dialogue answers more often than tool text does."""
+    return _prior(spans.matches, spans.place)
+
+
+def focus(spans: Candidates) -> Scores:
+    """Short texts, and the openings of long ones, state the point; the rest elaborates."""
+    columns = spans.matches.scope.columns
+    return np.asarray(
+        -0.6 * np.log1p(columns.part[spans.place]) - 0.35 * np.log(columns.chars[spans.place] / 200 + 0.1)
+    )
+
+
+def period(spans: Candidates) -> Scores:
+    """It was said in the period that the query names."""
+    return 3.0 * _timeliness(spans.matches, spans.place)
+
+
+STAGES: tuple[Callable[[Candidates], Scores], ...] = (
+    meaning,
+    alignment,
+    keywords,
+    exact,
+    exchange,
+    session,
+    kind,
+    focus,
+    period,
+)
+
+
+def first_pass(matches: Matches) -> Scores:
+    """Estimate every drawer's score without reading it. Drawers with no tie to the query get minus infinity."""
+    words, everywhere = matches.words, slice(None)
+    before, after = matches.scope.neighbours
+    direct = (words.held != 0) | (matches.meaning.known & (matches.meaning.cosine >= RELATED))
+    timeliness = _timeliness(matches, everywhere)
+    scores = (
+        10 * matches.strength
+        + 2 * _at(matches.strength, before)
+        + 1 * _at(matches.strength, after)
+        + 2 * _answers(matches, everywhere)
+        + 1 * words.session_bm25
+        + 0.5 * _prior(matches, everywhere)
+        + 3 * timeliness
+    )
+    nearly_all = np.flatnonzero(words.mass > 0.3 * words.mass.max())
+    scores[nearly_all] += 10 * _exactness(matches, words.held[nearly_all])
+    beside = matches.scope.is_dialogue & (_at(direct, before) | _at(direct, after))
+    return np.where(direct | beside | (timeliness == 1), scores, -np.inf)
+
+
+# Below this cosine, two texts have nothing to do with each other.
+RELATED = 0.2
+
+Places = NDArray[np.intp] | slice
+
+
+def _at(values: NDArray[np.generic], places: NDArray[np.intp]) -> Any:
+    return values[places] * (places >= 0)
+
+
+def _answers(matches: Matches, places: Places) -> Scores:
+    before = matches.scope.neighbours[0][places]
+    return np.asarray(_at(matches.strength, before) * matches.scope.columns.asks[before])
+
+
+def _prior(matches: Matches, places: Places) -> Scores:
+    columns = matches.scope.columns
+    return np.asarray(_PRIORS[columns.kind[places]] + _USER_PRIOR * (columns.role[places] == ROLES["user"]))
+
+
+def _exactness(matches: Matches, held: NDArray[np.int64]) -> Scores:
+    words = matches.words
+    whole = (held == (1 << len(words.weights)) - 1) * max(words.rarity.values(), default=0) ** 2
+    total = sum(words.weights.values())
+    found = np.zeros(len(held))
+    for bit, term in enumerate(words.weights):
+        if term in matches.query.identifiers:
+            found += (held >> bit & 1) * words.rarity[term] * words.weights[term] / total
+    return np.asarray(np.maximum(whole, found))
+
+
+def _timeliness(matches: Matches, places: Places) -> Scores:
+    times, named = matches.scope.columns.authored_at[places], matches.query.period
+    if named is None:
+        return np.zeros(len(times))
+    # People misremember dates by a little, and tell of things some days after they happen.
+    early, late = np.maximum(named.start - times, 0) / _DAY_S, np.maximum(times - named.end, 0) / _DAY_S
+    return np.where(early + late > 0, 0.75 * np.exp(-early / 2 - late / 7), 1.0)
