@@ -22,6 +22,7 @@ from stillroom_palace.sources import SOURCES
 from stillroom_palace.sources.base import Record
 from stillroom_palace.store import keywords
 from stillroom_palace.vectors import backfill
+from stillroom_palace.vectors.embedding import Embedding
 from stillroom_workers import actors
 from tests.recorded import SESSION, Recording
 from tests.rig import Transcript, stored
@@ -119,7 +120,7 @@ def test_one_turn_appended_to_75_mb_is_all_that_is_read_and_embedded(palace, tra
     class Recorder:
         def embed(self, texts):
             embedded.extend(texts)
-            return np.ones((len(texts), 4), np.float32)
+            return [Embedding.of(text, np.ones(4), np.ones((0, 4)), []) for text in texts]
 
     for turn in range(75):
         transcript.user(f"Turn {turn}").row("api-request-blob", "x" * 1_000_000)

@@ -8,7 +8,7 @@ import pytest
 
 from stillroom_events.home import Home
 from stillroom_palace.palace import Palace
-from stillroom_palace.vectors.embedder import unit
+from stillroom_palace.vectors.embedding import unit
 from stillroom_palace.vectors.index import IndexDamaged
 
 # Chroma writes its own index files after every 1,000 vectors.
@@ -40,7 +40,7 @@ def test_the_index_answers_and_is_rebuilt_after_loud_and_silent_damage(tmp_path)
     with closing(Palace(home)) as palace:
         with palace.database.writing() as db:
             rows = [(str(number).encode(), vector.tobytes()) for number, vector in enumerate(VECTORS)]
-            db.executemany("INSERT INTO vectors VALUES (NULL, ?, ?)", rows)
+            db.executemany("INSERT INTO vectors VALUES (NULL, ?, ?, x'', x'')", rows)
         assert palace.index.nearest(VECTORS[0], 1) is None
         catch_up(palace)
         assert finds_its_vectors(palace)
