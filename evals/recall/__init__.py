@@ -1,0 +1,1 @@
+"""How well Stillroom recalls, beside baselines and a peer: `python -m evals.recall DATA_FOLDER`."""
