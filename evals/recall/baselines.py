@@ -10,11 +10,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from evals.recall.corpus import Question
 from evals.recall.metrics import Passage, cut_to_budget
 from evals.recall.scoring import Answer
-from stillroom_palace.vectors.embedder import OnnxMiniLM
+from stillroom_palace.vectors.onnx_model import OnnxMiniLM
 
 _DRAWERS = """
     SELECT drawers.text, entries.session_id, vectors.vector FROM drawers
@@ -76,7 +77,10 @@ class Bm25(_Baseline):
 class Vectors(_Baseline):
     def __init__(self, home: Path) -> None:
         super().__init__(home)
-        self._embed = OnnxMiniLM(download=True).embed
+        self._model = OnnxMiniLM(download=True)
+
+    def _embed(self, texts: list[str]) -> NDArray[np.float32]:
+        return np.stack([embedding.vector for embedding in self._model.embed(texts)])
 
     def _index(self, drawers: Drawers) -> tuple[list[Passage], Ranker]:
         if not (passages := [passage for passage, vector in drawers if vector]):
