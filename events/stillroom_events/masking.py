@@ -2,19 +2,12 @@
 
 from __future__ import annotations
 
-from stillroom_events.secret_patterns import (
-    CONTEXTS,
-    PASSWORD,
-    SHORTEST_TOKEN,
-    TOKENS,
-    compiled,
-    is_secret,
-    kind_of,
-    secrecy,
-)
+from stillroom_events.secret_names import PASSWORD, compiled, kind_of, secrecy
+from stillroom_events.secret_patterns import CONTEXTS, SHORTEST_TOKEN, TOKENS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from re import Match
     from typing import Any
 
     from stillroom_events.secret_patterns import SecretPattern, Span
@@ -90,6 +83,8 @@ def _mask_named(name: str, value: str) -> str:
     strength = secrecy(name)
     if strength is None or compiled(r"\[masked:[a-z-]+\]").fullmatch(masked):
         return masked
+    from stillroom_events.secret_values import is_secret
+
     # The masked form is judged too, or a second call could reach another verdict.
     if is_secret(name, strength, value) or is_secret(name, strength, masked):
         return f"[masked:{kind_of(strength)}]"
@@ -141,10 +136,16 @@ def _scan(pattern: SecretPattern, trigger: str, text: str, view: str, *, word_st
             continue
         if match := compiled(pattern.regex).match(view, start):
             resume = match.end()
-            if span := pattern.judge(text, match, pattern.kind):
+            if span := _judge(pattern, text, match):
                 spans.append(span)
                 resume = max(resume, span[1])
     return spans
+
+
+def _judge(pattern: SecretPattern, text: str, match: Match[str]) -> Span | None:
+    from stillroom_events.secret_judges import JUDGES
+
+    return JUDGES[pattern.judge](text, match, pattern.kind)
 
 
 def _starts_word(text: str, start: int) -> bool:

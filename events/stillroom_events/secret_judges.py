@@ -1,0 +1,127 @@
+"""Judges: each turns a pattern's match into the span to mask, or declines."""
+
+from __future__ import annotations
+
+from stillroom_events.secret_assignments import assignment
+from stillroom_events.secret_names import compiled, secrecy, word_set
+from stillroom_events.secret_values import CODE, IDENTIFIER, NOT_VALUES, is_mixed, is_stand_in
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from re import Match
+
+    from stillroom_events.secret_patterns import Span
+
+
+def _whole(text: str, match: Match[str], kind: str) -> Span | None:
+    start, end = match.span(match.lastindex or 0)
+    return None if is_stand_in(text[start:end]) else (start, end, kind)
+
+
+def _token(text: str, match: Match[str], kind: str) -> Span | None:
+    """A prefix followed by plain words, such as `sk-learn-pipeline-example`, is a name."""
+    body = match[0][4:]
+    is_name = body.islower() and not any(map(str.isdigit, body)) and ("-" in body or "_" in body)
+    return None if is_name else (*match.span(), kind)
+
+
+def _jwt(text: str, match: Match[str], kind: str) -> Span | None:
+    return (*match.span(), kind) if match[1] else None
+
+
+def _argument(text: str, match: Match[str], kind: str) -> Span | None:
+    start, end = match.span(match.lastindex or 0)
+    value = text[start:end]
+    is_prose = value.lower().rstrip(".,:") in _PROSE or value in ("PASSWORD", "TOKEN", "SECRET", "KEY")
+    is_metavar = value.isupper() and "_" in value and secrecy(value) is not None
+    return None if is_prose or is_metavar else _whole(text, match, kind)
+
+
+_PROSE = NOT_VALUES | word_set(
+    "and are argument as flag for from if in instead is option or the to when with"
+)
+
+
+def _credential(text: str, match: Match[str], kind: str) -> Span | None:
+    start, end = match.span(1)
+    value = text[start:end]
+    is_odd = (
+        is_mixed(value)
+        or (value.endswith("=") and len(value) % 8 in (0, 4) and len(value) > 4)
+        or (value.isalpha() and not value[1:].islower())
+    )
+    has_scheme = match[0].startswith("authorization") and text[start - 2].isalpha() and text[start - 1] == " "
+    if compiled(CODE).match(value) and not has_scheme:
+        return None
+    return _argument(text, match, kind) if is_odd or has_scheme else None
+
+
+def _spoken(text: str, match: Match[str], kind: str) -> Span | None:
+    """`the password is Xy7!abc`, but not `the password is wrong`."""
+    start, end = match.span(match.lastindex or 0)
+    quoted = match.lastindex == 1
+    value = text[start:end] if quoted else text[start:end].rstrip(".,;:)?")
+    if len(value) < (4 if kind == "password" else 8) or value.lower() in _PROSE or is_stand_in(value):
+        return None
+    if compiled(CODE).match(value) or compiled(r"\d+[+-]|(?i:sha|aes|utf|base|argon|rsa)-?\d").match(value):
+        return None
+    if kind == "password":
+        found = quoted or is_mixed(value.strip("*")) or value.isdigit()
+    else:
+        found = is_mixed(value.strip("*")) and not compiled(IDENTIFIER).match(value)
+    return (start, start + len(value), kind) if found else None
+
+
+def _url_password(text: str, match: Match[str], kind: str) -> Span | None:
+    # `host:8080/@scope` is a port and a path.
+    return None if compiled(r"\d{1,5}[/?#,\"']").match(match[1]) else _whole(text, match, kind)
+
+
+def _private_key(text: str, match: Match[str], kind: str) -> Span | None:
+    """Mask a PEM block line by line, so that a truncated one does not take the rest of the text along."""
+    end, line = match.end(), compiled(_PEM_LINE)
+    while found := line.match(text, end):
+        end = found.end()
+    if found := compiled(_PEM_FOOTER).match(text, end):
+        end = found.end()
+    return None if end == match.end() else (match.start(), end, kind)
+
+
+def _private_key_tail(text: str, match: Match[str], kind: str) -> Span | None:
+    """The end of a key whose header was cut off, as `tail` prints it."""
+    start = end = match.start()
+    cursor = text.rfind("\n", max(0, end - 40), end)
+    while cursor > 0:
+        previous = text.rfind("\n", max(0, cursor - 200), cursor)
+        found = compiled(r"\s*(?:\d+[→\t:]\s*)?([A-Za-z\d+/=]+)\r?$").match(text, previous + 1, cursor)
+        if not found or (start != end and len(found[1]) < 40):
+            break
+        start, cursor = found.start(1), previous
+    return (start, match.end(), kind) if end - start > 40 else None
+
+
+# What may lie between a key's lines: quotes, escapes, and the line prefixes of file readers, diff and grep.
+_PEM_GAP = (
+    r"(?:[\s\"',>#*]|\\{1,4}[nrt\n]|\d{1,7}(?:[→\t:|]|\\t)|(?<=\n)[+-](?!----[^-])|\+\s"
+    r"|(?<=\n)[\w./-]{1,80}[:-]\d{1,7}[:-]){0,200}+"
+)
+_PEM_LINE = (
+    _PEM_GAP + r"(?:(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{0,100}|[A-Za-z\d+/=]{16,}"
+    r"|[A-Za-z\d+/]{0,15}=+(?![^\s\\])|[A-Za-z\d+/]{4,15}\Z)"
+)
+_PEM_FOOTER = rf"(?:{_PEM_GAP}[\w+/=.]++){{0,4}}{_PEM_GAP}-----END [A-Z\d ]{{1,40}}-----"
+
+
+JUDGES: dict[str, Callable[[str, Match[str], str], Span | None]] = {
+    "whole": _whole,
+    "token": _token,
+    "jwt": _jwt,
+    "argument": _argument,
+    "credential": _credential,
+    "spoken": _spoken,
+    "url_password": _url_password,
+    "private_key": _private_key,
+    "private_key_tail": _private_key_tail,
+    "assignment": assignment,
+}
