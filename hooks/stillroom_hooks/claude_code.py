@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 HOST = "claude-code"
 # Their responses repeat the edit, and often the whole file, which the call already holds.
 _EDITORS = ("Edit", "MultiEdit", "NotebookEdit", "Write", "TodoWrite")
+# Their responses repeat the subagent's last message, which SubagentStop reports.
+_DELEGATORS = ("Agent", "Task")
 _OUTPUT_FIELDS = ("stdout", "stderr", "file", "content", "text", "result", "results", "filenames", "output")
 
 
@@ -55,7 +57,7 @@ def _tool(session: Session, payload: Payload) -> None:
     if failed:
         output = _text(payload, "error")
     else:
-        output = "" if name in _EDITORS else _output_text(payload.get("tool_response"))
+        output = "" if name in _EDITORS + _DELEGATORS else _output_text(payload.get("tool_response"))
     use = used_tool(_text(payload, "tool_use_id"), name, payload.get("tool_input"), output, failed=failed)
     capture(session, [use], transcripts=_transcripts(payload), agent_id=_text(payload, "agent_id") or None)
 

@@ -9,6 +9,7 @@ from stillroom_events.fence import without_recalled
 from stillroom_events.masking import mask
 from stillroom_events.operations.base import Role
 
+UNNAMED_AGENT = "sidechain"
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -38,6 +39,8 @@ class Content:
     target: str | None = None
     call_id: str | None = None
     is_result: bool = False
+    # The subagent whose message this is, when the record only passes it on to the parent.
+    relayed_from: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -41,6 +41,7 @@ WORDS = {
     "its error": "axolotl",
     "a subagent's command": "tapir",
     "the subagent's output": "quokka",
+    "the subagent's report": "ocelot",
     "the final answer": "narwhal",
 }
 
@@ -67,8 +68,7 @@ def test_a_session_is_stored_once_and_briefs_the_next(host):
     assert {what: len(drawers) for what, drawers in found.items()} == dict.fromkeys(WORDS, 1)
     assert {drawers[0]["session_id"] for drawers in found.values()} == {first.session_id}
     assert found["the prompt"][0]["role"] == "user"
-    # The subagent's last message, and the tool result that quotes it to the parent, are two records.
-    assert sorted(drawer["role"] for drawer in holders(host, "ocelot")) == ["assistant", "tool"]
+    assert found["the subagent's report"][0]["text"] == SCRIPT["delegate"][-1]
 
     host.stillroom("mine", host.home / ".claude" / "projects")
     assert host.settle()["drawers"] == status["drawers"]
@@ -80,6 +80,18 @@ def test_a_session_is_stored_once_and_briefs_the_next(host):
     host.settle()
     assert len(holders(host, "refunds")) == 1, "the briefing was filed as a new memory"
     assert host.git("status", "--porcelain", "--ignored") == ""
+
+
+def test_a_background_subagents_report_is_stored_once_as_it_was_written(host):
+    report = 'The ocelot check holds:\n  a < b && c > "d", see /x?a=1&copy=2 and &amp; in <result>.'
+    launch = {"description": "Check", "subagent_type": "general-purpose", "prompt": "Check it. @@delegate"}
+    script = {"work": [{"tool": "Agent", "input": launch}, bash("sleep 2"), "Started."], "delegate": [report]}
+    host.prompt("Have it checked. @@work", script=script)
+    host.settle()
+    transcripts = host.home / ".claude" / "projects"
+    assert any("<result>The ocelot" in path.read_text() for path in transcripts.glob("*/*.jsonl"))
+    host.stillroom("mine", transcripts)
+    assert [drawer["text"] for drawer in holders(host, "ocelot")] == [report]
 
 
 def test_a_briefing_arrives_on_resume_fork_and_compaction(host):

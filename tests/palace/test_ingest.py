@@ -84,6 +84,31 @@ def test_hooks_transcript_and_fork_give_the_same_entries_in_any_order(tmp_path, 
         assert filed(order) == expected, order
 
 
+@pytest.mark.parametrize("files", [("transcript",), *permutations(("transcript", "fork", "subagent"))])
+def test_a_subagents_report_is_stored_once_with_or_without_its_own_transcript(palace, tmp_path, files):
+    recording = Recording(tmp_path / "recorded", tmp_path)
+    for name in files:
+        mine(palace, getattr(recording, name))
+    assert not [text for _, _, text in stored(tmp_path / "home") if "hand-back" in text]
+    reports = [entry for entry in stored(tmp_path / "home") if "Filed one memory." in entry[2]]
+    assert reports == [("assistant", "message", "Filed one memory.")]
+    assert reports[0] in stored(tmp_path / "home", agent_id="a6d66b4aa9142930a", session_id=SESSION)
+
+
+def test_a_background_report_survives_without_the_subagents_transcript(palace, transcript, tmp_path):
+    notice = "<task-notification>\n<task-id>a1</task-id>\n<result>Tidied.</result>\n</task-notification>"
+    mine(palace, transcript.user(notice, origin={"kind": "task-notification"}).path)
+    assert stored(tmp_path / "home", agent_id="a1") == [("assistant", "message", "Tidied.")]
+
+
+def test_a_reply_that_repeats_a_subagents_words_stays_in_the_main_conversation(palace, transcript, tmp_path):
+    reply = Content("assistant", Kind.MESSAGE, "All tests pass.")
+    Ingest(palace).records([Record(Origin(1.0, None, "s1", agent), [reply]) for agent in ("a1", None)])
+    mine(palace, transcript.assistant(reply.text).path)
+    with palace.database.reading() as db:
+        assert [row[0] for row in db.execute("SELECT agent_id FROM entries ORDER BY id")] == ["a1", None]
+
+
 def test_a_fork_finds_long_outputs_beside_the_session_it_came_from(palace, tmp_path):
     recording = Recording(tmp_path / "recorded", tmp_path)
     mine(palace, recording.fork)

@@ -6,7 +6,8 @@ from dataclasses import astuple
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from stillroom_palace.entries import Content, Kind, Origin, Skip, well_formed
+from stillroom_palace.entries import UNNAMED_AGENT, Content, Kind, Origin, Skip, well_formed
+from stillroom_palace.sources import claude_code_reports as reports
 from stillroom_palace.sources import jsonl, tools
 from stillroom_palace.sources.base import Cursor, Record
 from stillroom_palace.sources.claude_code_wording import user_text, without_wrappers
@@ -46,12 +47,13 @@ class _Transcript:
 
     def record(self, row: Row) -> Record | Skip:
         row = _as_user_row(row) or row
+        if announced := reports.in_notification(row):
+            return Record(self._origin(row), announced)
         if reason := _reason_to_skip(row):
             return Skip(reason)
         origin = self._origin(row)
-        return Record(
-            origin, [self._content(row, block, origin) for block in _blocks(row["message"].get("content"))]
-        )
+        contents = [self._content(row, block, origin) for block in _blocks(row["message"].get("content"))]
+        return Record(origin, reports.in_result(row, contents) or contents)
 
     def _origin(self, row: Row) -> Origin:
         state = self._cursor.state
@@ -65,7 +67,7 @@ class _Transcript:
             authored_at=state["at"],
             record_id=text_field(row, "uuid") or f"{session_id}:{self._cursor.line}",
             session_id=session_id,
-            agent_id=(text_field(row, "agentId") or "sidechain") if row.get("isSidechain") else None,
+            agent_id=(text_field(row, "agentId") or UNNAMED_AGENT) if row.get("isSidechain") else None,
             project=state.get("project"),
             source_file=str(self._path),
             source_line=self._cursor.line,

@@ -1,11 +1,12 @@
 """Filing an entry exactly once, whichever way and however often it arrives."""
 
 import sqlite3
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import cast
 
 from stillroom_palace import passages
-from stillroom_palace.entries import Content, Origin, Skip, digest, storable, well_formed
+from stillroom_palace.entries import UNNAMED_AGENT, Content, Origin, Skip, digest, storable, well_formed
 from stillroom_palace.store import keywords
 from stillroom_palace.vectors import backlog
 
@@ -35,6 +36,11 @@ class Filing:
         text = storable(content.text)
         if not text.strip():
             return Skip("recalled_memory" if content.text.strip() else "empty")
+        if content.relayed_from:
+            if not self._is_new(digest(origin.record_id, content.relayed_from, text.strip())):
+                return Skip(DUPLICATE)
+            # Like a hook's copy, it stands in for the subagent's own record until that is read.
+            origin = replace(origin, record_id=None, agent_id=content.relayed_from)
         slot = slot_of(content, origin, text)
         copy = digest(origin.record_id or slot.hex(), content.role, content.call_id, text.strip())
         from_hook = origin.record_id is None
@@ -83,9 +89,15 @@ class Filing:
         """Join a hook's and a transcript's account: the transcript's position, and the fuller text."""
         if origin.record_id is not None:
             self.db.execute(
-                "UPDATE entries SET from_hook = 0, authored_at = ?, source_file = ?, source_line = ?"
-                " WHERE id = ?",
-                (origin.authored_at, _plain(origin.source_file), origin.source_line, twin["id"]),
+                "UPDATE entries SET from_hook = 0, session_id = ?, authored_at = ?, source_file = ?,"
+                " source_line = ? WHERE id = ?",
+                (
+                    _plain(origin.session_id),
+                    origin.authored_at,
+                    _plain(origin.source_file),
+                    origin.source_line,
+                    twin["id"],
+                ),
             )
         drawers = self.db.execute("SELECT id FROM drawers WHERE entry = ?", (twin["id"],)).fetchall()
         self.touched.update(drawer["id"] for drawer in drawers)
@@ -115,27 +127,33 @@ class Filing:
             "call_id": _plain(content.call_id),
             "chars": chars,
         }
-        insert = f"INSERT INTO entries ({', '.join(columns)}) VALUES (:{', :'.join(columns)}) RETURNING id"
-        return int(self.db.execute(insert, columns).fetchone()[0])
+        insert = f"INSERT INTO entries ({', '.join(columns)}) VALUES (:{', :'.join(columns)})"
+        return self._insert(insert, columns)
 
     def _add_drawers(self, entry: int, slot: bytes, nth: int, content: Content, text: str) -> int:
         parts = passages.split(text)
         for part, passage in enumerate(parts):
-            (drawer,) = self.db.execute(
-                "INSERT INTO drawers VALUES (NULL, ?, ?, ?, ?, ?) RETURNING id",
+            drawer = self._insert(
+                "INSERT INTO drawers VALUES (NULL, ?, ?, ?, ?, ?)",
                 (drawer_id(slot, nth, part), entry, part, len(passage), passage),
-            ).fetchone()
+            )
             keywords.add(self.db, drawer, passage)
             backlog.plan(self.db, drawer, content.role, content.kind, part, self._embed_roles)
             self.touched.add(drawer)
         return len(parts)
+
+    def _insert(self, statement: str, values: Mapping[str, object] | Sequence[object]) -> int:
+        # Not RETURNING: it opens a savepoint, and at each one FTS5 writes out what it has buffered.
+        return cast(int, self.db.execute(statement, values).lastrowid)
 
 
 def slot_of(content: Content, origin: Origin, text: str) -> bytes:
     """Hooks know a tool call by its id, but a message only by its words."""
     if content.call_id:
         return digest(origin.session_id, content.call_id, content.is_result)
-    return digest(origin.session_id or origin.record_id, content.role, text.strip())
+    # A subagent keeps its id in a fork of its session. Old transcripts give it none.
+    speaker = (origin.agent_id != UNNAMED_AGENT and origin.agent_id) or origin.session_id or origin.record_id
+    return digest(speaker, content.role, text.strip())
 
 
 def drawer_id(slot: bytes, nth: int, part: int) -> str:
