@@ -9,7 +9,7 @@ from stillroom_events.errors import WorkerUnavailable
 from stillroom_hooks.session import Session
 
 # After a reboot the first session waits for the worker once; without that it would go unbriefed.
-COLD_START_S = 4.0
+COLD_START_S = 6.5
 ANSWER_S = 1.5
 
 

@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
 LARGEST_PAYLOAD = 32_000_000
 _STDIN_S = 2.0
-_DEADLINE_S = 6.0
+# Room for a cold start and its answer, within the 10 s that the host is told to allow.
+_DEADLINE_S = 8.5
 
 
 class _DeadlinePassed(BaseException):

@@ -126,3 +126,15 @@ def test_a_home_that_is_a_file_is_named_in_one_line(rig):
     rig.home.touch()
     for command in ("status", "worker", "pause"):
         assert str(rig.home) in rig.error(command)
+
+
+def test_a_briefing_arrives_although_the_queue_is_slow_to_start(rig, tmp_path):
+    rig.without_model().cli("remember", "Invoices are kept in PostgreSQL.")
+    rig.stop()
+    # Longer than a hook waits for an answer, and shorter than it waits for a start.
+    slow = tmp_path / "bin" / "redis-server"
+    slow.parent.mkdir()
+    slow.write_text("#!/bin/sh\nexec sleep 1.7\n")
+    slow.chmod(0o755)
+    path = {"PATH": f"{slow.parent}{os.pathsep}{os.environ['PATH']}"}
+    assert "PostgreSQL" in rig.hook("SessionStart", source="startup", env=path)

@@ -53,8 +53,8 @@ class Project:
         while catch_up(self.palace):
             pass
 
-    def briefing(self, tokens=1500, now=MORNING, session_id=None, notices=()):
-        return compose(self.palace, "shop", tokens=tokens, now=now, session_id=session_id, notices=notices)
+    def briefing(self, tokens=1500, session_id=None, notices=()):
+        return compose(self.palace, "shop", tokens=tokens, session_id=session_id, notices=notices)
 
     def section(self, heading):
         return self.briefing().text.partition(f"\n## {heading}")[2].partition("\n## ")[0]
@@ -172,7 +172,7 @@ def test_a_resumed_session_is_briefed_on_itself_and_the_same_way_every_time(proj
     project.session("b", user("Translate the footer."))
     text = project.briefing(session_id="a").text
     assert "Profile the checkout." in text.partition("## Earlier")[0]
-    assert project.briefing(session_id="a", now=MORNING + 10**7).text == text
+    assert project.briefing(session_id="a").text == text
 
 
 @pytest.mark.parametrize(

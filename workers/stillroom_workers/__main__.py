@@ -1,5 +1,6 @@
 """`python -m stillroom_workers`: become the one worker of a home, or leave it to the one there is."""
 
+import gc
 import os
 import signal
 import sys
@@ -72,8 +73,12 @@ def _work(home: Home, *, detached: bool) -> None:
     os.environ.update(HF_HUB_DISABLE_PROGRESS_BARS="1", ORT_DISABLE_TELEMETRY="1")
     # A read should not wait the default 5 ms each time it needs the GIL back.
     sys.setswitchinterval(0.001)
+    # Imports leave little garbage, and what they create need never be examined again.
+    gc.disable()
     from stillroom_workers.worker import Worker
 
+    gc.freeze()
+    gc.enable()
     worker = Worker(home)
     launch.forget_start_failure(home)
     told_to_stop = False

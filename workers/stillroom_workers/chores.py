@@ -31,9 +31,9 @@ class Foreground:
     def busy(self) -> bool:
         return self._reads > 0
 
-    def give_way(self) -> None:
+    def give_way(self, at_most_s: float = _LONGEST_COURTESY_S) -> None:
         with self._changed:
-            self._changed.wait_for(lambda: not self._reads, _LONGEST_COURTESY_S)
+            self._changed.wait_for(lambda: not self._reads, at_most_s)
 
 
 class Chore:

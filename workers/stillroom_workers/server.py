@@ -36,9 +36,12 @@ class Server(socketserver.ThreadingUnixStreamServer):
         self.worker = worker
         self.path = worker.home.socket("worker")
         remove(self.path)
-        super().__init__(self.path, _Conversation)
+        super().__init__(self.path, _Conversation, bind_and_activate=False)
 
     def start(self) -> None:
+        # Only now: a caller that gets through stops waiting for a start, and expects a prompt answer.
+        self.server_bind()
+        self.server_activate()
         threading.Thread(target=self.serve_forever, args=(3600,), name="socket", daemon=True).start()
 
     @property

@@ -5,12 +5,12 @@ from functools import partial
 
 from stillroom_events import __version__
 from stillroom_events.home import Home
+from stillroom_events.operations import OPERATIONS
 from stillroom_palace.curation import statements
 from stillroom_palace.palace import Palace
 from stillroom_palace.vectors import backfill
 from stillroom_palace.vectors.embedding import Embedder
 from stillroom_palace.vectors.library_models import CrossEncoder
-from stillroom_workers import schedule
 from stillroom_workers.actors import ACTORS
 from stillroom_workers.chores import Chore, Foreground
 from stillroom_workers.events import EventLog
@@ -21,6 +21,8 @@ from stillroom_workers.queueing.job_queue import JobQueue
 from stillroom_workers.server import Server
 
 _CHECK_S = 2.0
+_FIRST_CALLER_S = 0.08
+_FIRST_ANSWER_S = 1.5
 
 
 class Worker:
@@ -60,13 +62,12 @@ class Worker:
         """Work until asked to stop. The caller must then end the process."""
         try:
             self.queue.start({name: partial(actor, self) for name, actor in ACTORS.items()})
+            for operation in OPERATIONS.values():
+                if not operation.local:
+                    operation.prepare()
             self._server.start()
-            for model in filter(None, (self.model, self.reranker)):
-                model.start()
-            for chore in self.chores:
-                chore.start()
-            schedule.start(self)
             self.events.emit("worker", "worker_started", None, version=__version__)
+            self._start_background()
             # Without its socket, as when the home is deleted, nobody could reach or stop this worker.
             while (
                 not self._stopping.wait(_CHECK_S)
@@ -83,6 +84,18 @@ class Worker:
     def wake_chores(self) -> None:
         for chore in self.chores:
             chore.wake()
+
+    def _start_background(self) -> None:
+        """Start what no first answer needs, after the caller who started this worker has had theirs."""
+        self._stopping.wait(_FIRST_CALLER_S)
+        self.foreground.give_way(_FIRST_ANSWER_S)
+        for model in filter(None, (self.model, self.reranker)):
+            model.start()
+        for chore in self.chores:
+            chore.start()
+        from stillroom_workers import schedule
+
+        schedule.start(self)
 
     def _load_embedder(self, download: bool) -> Embedder:
         name = self.settings.at_start.embedding_model

@@ -44,6 +44,11 @@ class Operation(Generic[RequestT, ResultT]):
     # Local operations run in the caller's process and need no worker.
     local: bool = False
 
+    def prepare(self) -> None:
+        """Build the validators now. They are deferred for the CLI's sake, and the first call would wait."""
+        self.request.model_rebuild()
+        self.result.model_rebuild()
+
     def parse(self, arguments: dict[str, Any]) -> RequestT:
         try:
             return self.request.model_validate(arguments)

@@ -11,9 +11,9 @@ from stillroom_palace.quoting import estimate_tokens
 
 
 def compose(
-    palace: Palace, wing: str, *, tokens: int, now: float, session_id: str | None, notices: Sequence[str]
+    palace: Palace, wing: str, *, tokens: int, session_id: str | None, notices: Sequence[str]
 ) -> Briefing:
-    """Brief a session on a wing. The text does not depend on `now`: a host skips a briefing it has seen."""
+    """Brief a session on a wing. The text never depends on the clock: a host skips a briefing it has seen."""
     page = Page(tokens, notices)
     with palace.database.reading() as db:
         _fill(page, db, wing, session_id)

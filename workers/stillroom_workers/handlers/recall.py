@@ -49,13 +49,13 @@ def get(call: Call, request: Get) -> Opened:
 @handles(WAKE_UP)
 def wake_up(call: Call, request: WakeUp) -> Briefing:
     worker, deadline = call.worker, time.monotonic() + _CATCH_UP_S
-    while (
-        not worker.queue.redis_is_out
-        and worker.queue.state([jobs.LIVE]).pending
-        and time.monotonic() < deadline
-    ):
-        time.sleep(0.005)
     with worker.foreground.reading():
+        while (
+            not worker.queue.redis_is_out
+            and worker.queue.state([jobs.LIVE]).pending
+            and time.monotonic() < deadline
+        ):
+            time.sleep(0.005)
         while statements.catch_up(worker.palace) and time.monotonic() < deadline:
             pass
         briefing = Briefing(text="", wing=None, drawer_ids=[], token_estimate=0)
@@ -64,7 +64,6 @@ def wake_up(call: Call, request: WakeUp) -> Briefing:
                 worker.palace,
                 wing,
                 tokens=call.settings.briefing_tokens,
-                now=time.time(),
                 session_id=request.session,
                 notices=health.notices(worker),
             )
