@@ -23,6 +23,7 @@ from stillroom_workers.server import Server
 _CHECK_S = 2.0
 _FIRST_CALLER_S = 0.08
 _FIRST_ANSWER_S = 1.5
+_DURING_IMPORT_S = 2.0
 
 
 class Worker:
@@ -89,8 +90,9 @@ class Worker:
         """Start what no first answer needs, after the caller who started this worker has had theirs."""
         self._stopping.wait(_FIRST_CALLER_S)
         self.foreground.give_way(_FIRST_ANSWER_S)
-        for model in filter(None, (self.model, self.reranker)):
-            model.start()
+        self.model.start()
+        if self.reranker:
+            self.reranker.start()
         for chore in self.chores:
             chore.start()
         from stillroom_workers import schedule
@@ -107,6 +109,9 @@ class Worker:
         return embedder
 
     def _embed(self) -> bool:
+        if self.imports:
+            # Someone is waiting for keywords. A trickle still gives live captures their vectors.
+            self._stopping.wait(_DURING_IMPORT_S)
         if (embedder := self.model.ready()) and backfill.embed_next(self.palace, LowPriority(embedder)):
             self._indexing.wake()
             return True
