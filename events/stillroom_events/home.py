@@ -34,6 +34,10 @@ class Home:
             os.makedirs(path, 0o700, exist_ok=True)
         return path
 
+    def context_file(self, session_id: str, suffix: str) -> str:
+        """Return the path of a file about what a session's model has in its context."""
+        return os.path.join(self.folder("contexts"), f"{file_name(session_id)}.{suffix}")
+
     def socket(self, name: str) -> str:
         """Return a socket's path, in a folder that only this user can enter."""
         path = os.path.join(self.folder("run"), f"{name}.sock")

@@ -35,6 +35,13 @@ class WorkerSettings(BaseModel):
     rerank_model: str = Field(
         "", description="A cross-encoder that reranks searches. It needs the `models` extra."
     )
+    interject_judge: str = Field(
+        "",
+        pattern=r"^$|^cross-encoder$|^https?://",
+        description="Who decides uncertain reminders: `cross-encoder`, or the URL of an OpenAI-style chat endpoint.",
+    )
+    interject_judge_model: str = Field("", description="The judge's model, if not the default one.")
+    interject_judge_key: str = Field("", description="The API key for the judge's endpoint.")
     embed_roles: Annotated[tuple[Annotated[Role, Lowered], ...], Listed] = Field(
         ("user", "note", "assistant", "tool", "file"), description="The roles whose text gets vectors."
     )
@@ -50,9 +57,23 @@ class Settings(WorkerSettings):
     )
     paused: bool = Field(False, description="Capture nothing. As a variable, it pauses one session.")
     briefing_tokens: int = Field(1500, ge=0, description="The most tokens in a briefing; 0 turns it off.")
+    interject_on_prompt: bool = Field(True, description="Remind when the user submits a prompt.")
+    interject_on_tool: bool = Field(
+        True, description="Remind of what is known about a file or command in use."
+    )
+    interject_on_completion: bool = Field(
+        False, description="Remind when the agent ends a turn. It costs a turn."
+    )
+    interject_threshold: float = Field(0.6, ge=0, le=1, description="The confidence that a reminder needs.")
+    interject_uncertain_band: float = Field(
+        0.4, ge=0, le=1, description="How far below that a judge is asked."
+    )
+    interject_cooldown_turns: int = Field(0, ge=0, description="Prompts to stay silent for after a reminder.")
+    interject_max_chars: int = Field(800, ge=100, le=8000, description="The most quoted text in a reminder.")
     emit_events: bool = Field(True, description="Write the event log.")
     capture_emit_events: bool = Field(True, description="Write the capture hook's events.")
     briefing_emit_events: bool = Field(True, description="Write the briefing hook's events.")
+    interject_emit_events: bool = Field(True, description="Write the interject hook's events.")
 
     def emits(self, hook: str) -> bool:
         return self.emit_events and getattr(self, f"{hook}_emit_events", True)

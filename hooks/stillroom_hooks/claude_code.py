@@ -8,6 +8,7 @@ from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
 from stillroom_events.pauses import Pauses
 from stillroom_hooks.capture import capture, may_capture, said, used_tool
+from stillroom_hooks.interject import before_tool, interject, note_compaction, on_completion
 from stillroom_hooks.session import Session
 
 TYPE_CHECKING = False
@@ -44,12 +45,23 @@ def _session_start(session: Session, payload: Payload) -> str:
     if not session.excluded:
         if payload.get("source") == "fork":
             Pauses(session.home).note_fork(session.id)
+        elif payload.get("source") == "compact":
+            note_compaction(session)
         may_capture(session, starting=True)
     return briefing(session)
 
 
-def _prompt(session: Session, payload: Payload) -> None:
-    capture(session, [said("user", _text(payload, "prompt"))], transcripts=_transcripts(payload))
+def _prompt(session: Session, payload: Payload) -> str:
+    try:
+        # First, so that the worker is not busy filing this very prompt.
+        return interject(session, "prompt_submit", _text(payload, "prompt"))
+    finally:
+        capture(session, [said("user", _text(payload, "prompt"))], transcripts=_transcripts(payload))
+
+
+def _before_tool(session: Session, payload: Payload) -> str:
+    # A subagent has a context of its own: a reminder spent there would never reach the main one.
+    return "" if _text(payload, "agent_id") else before_tool(session, payload.get("tool_input"))
 
 
 def _tool(session: Session, payload: Payload) -> None:
@@ -62,10 +74,12 @@ def _tool(session: Session, payload: Payload) -> None:
     capture(session, [use], transcripts=_transcripts(payload), agent_id=_text(payload, "agent_id") or None)
 
 
-def _stop(session: Session, payload: Payload) -> None:
+def _stop(session: Session, payload: Payload) -> str:
     # The transcript lags at this point, so the last message travels as text.
     reply = said("assistant", _text(payload, "last_assistant_message"))
     capture(session, [reply], transcripts=_transcripts(payload))
+    # An injection here forces another turn, whose end must not force one more.
+    return on_completion(session, reply["text"], forced=bool(payload.get("stop_hook_active")))
 
 
 def _subagent_stop(session: Session, payload: Payload) -> None:
@@ -80,6 +94,7 @@ def _subagent_stop(session: Session, payload: Payload) -> None:
 
 
 def _pre_compact(session: Session, payload: Payload) -> None:
+    note_compaction(session)
     capture(session, transcripts=_transcripts(payload))
 
 
@@ -90,6 +105,7 @@ def _session_end(session: Session, payload: Payload) -> None:
 _HANDLERS: dict[str, Callable[[Session, Payload], str | None]] = {
     "SessionStart": _session_start,
     "UserPromptSubmit": _prompt,
+    "PreToolUse": _before_tool,
     "PostToolUse": _tool,
     "PostToolUseFailure": _tool,
     "Stop": _stop,

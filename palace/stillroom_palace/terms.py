@@ -26,7 +26,7 @@ STOP_WORDS = frozenset(
     """a about again all also an and any are as at be been being but by can could d did didn do does doesn don done for
     from had has have he her here him his how i if in into is isn it its just let ll m may me might must my no not of on
     or our out over please re s shall she should so some t than that the their them then there these they this those to
-    up us ve was wasn we were what when where which who whom whose why will with would you your""".split()  # noqa: SIM905
+    up us ve was wasn we were what when where which who whom whose why will with would you your""".split()
 )
 
 _stemmer = Stemmer.Stemmer("english", 0)

@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 from stillroom_events.errors import StillroomError
 from stillroom_events.settings import DEFAULT_MODEL
 from stillroom_palace.vectors.embedding import Embedder, Embedding
-from stillroom_palace.vectors.library_models import LibraryEmbedder
+from stillroom_palace.vectors.library_models import CrossEncoder, LibraryEmbedder
 from stillroom_palace.vectors.onnx_model import OnnxMiniLM
 from stillroom_workers.events import EventLog, describe
 
@@ -79,6 +79,15 @@ class Model(Generic[ModelT]):
 def load_embedder(name: str, *, download: bool) -> Embedder:
     return (
         OnnxMiniLM(download=download) if name == DEFAULT_MODEL else LibraryEmbedder(name, download=download)
+    )
+
+
+def cross_encoder(name: str, events: EventLog, without_it: str) -> Model[CrossEncoder]:
+    return Model(
+        lambda download: CrossEncoder(name, download=download),
+        events,
+        title="the cross-encoder",
+        without_it=without_it,
     )
 
 

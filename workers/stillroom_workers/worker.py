@@ -10,13 +10,13 @@ from stillroom_palace.curation import statements
 from stillroom_palace.palace import Palace
 from stillroom_palace.vectors import backfill
 from stillroom_palace.vectors.embedding import Embedder
-from stillroom_palace.vectors.library_models import CrossEncoder
+from stillroom_workers import judges
 from stillroom_workers.actors import ACTORS
 from stillroom_workers.chores import Chore, Foreground
 from stillroom_workers.events import EventLog
 from stillroom_workers.imports import Import
 from stillroom_workers.live_settings import LiveSettings
-from stillroom_workers.model import LowPriority, Model, load_embedder
+from stillroom_workers.model import LowPriority, Model, cross_encoder, load_embedder
 from stillroom_workers.queueing.job_queue import JobQueue
 from stillroom_workers.server import Server
 
@@ -40,14 +40,9 @@ class Worker:
             without_it="search uses keywords only",
             on_ready=self.wake_chores,
         )
-        self.reranker: Model[CrossEncoder] | None = None
-        if name := self.settings.at_start.rerank_model:
-            self.reranker = Model(
-                lambda download: CrossEncoder(name, download=download),
-                self.events,
-                title="the cross-encoder",
-                without_it="nothing is reranked",
-            )
+        name = self.settings.at_start.rerank_model
+        self.reranker = cross_encoder(name, self.events, "nothing is reranked") if name else None
+        self.judge = judges.configured(self.settings.at_start, self.events)
         self.foreground = Foreground()
         self.imports: dict[str, Import] = {}
         self._indexing = Chore("vector indexing", self._index, self.foreground, self.events)

@@ -64,6 +64,13 @@ def _wake_up(result: Result) -> Iterator[str]:
     yield result["text"] or "Nothing is remembered about this project yet."
 
 
+def _interject(result: Result) -> Iterator[str]:
+    score = "" if result["top_score"] is None else f" (confidence {result['top_score']:.2f})"
+    yield result["text"] or f"No reminder: {result['reason'].replace('_', ' ')}{score}."
+    if not result["text"] and result["candidate_ids"]:
+        yield f"Closest: {', '.join(result['candidate_ids'])}"
+
+
 def _remember(result: Result) -> Iterator[str]:
     verb = "Already filed" if result["already_stored"] else "Filed"
     yield f"{verb} in {result['wing']}/{result['room']} as {result['drawer_id']}."
@@ -121,6 +128,7 @@ _RENDERERS: dict[str, Callable[[Result], Iterator[str] | list[str]]] = {
     "search": _search,
     "get": _get,
     "wake-up": _wake_up,
+    "interject": _interject,
     "remember": _remember,
     "mine": _mine,
     "status": _status,

@@ -21,6 +21,7 @@ HOOK_COMMAND = "stillroom-hook"
 EVENTS = {
     "SessionStart": 10,
     "UserPromptSubmit": 10,
+    "PreToolUse": 10,
     "PostToolUse": 10,
     "PostToolUseFailure": 10,
     "SubagentStop": 10,

@@ -102,6 +102,34 @@ class Briefing(Result):
     token_estimate: int
 
 
+class Interject(Request):
+    """Show the reminder that a prompt, or a tool's file or command, would bring, or why there is none."""
+
+    text: Annotated[str, Positional] = Field(
+        max_length=LONGEST_QUERY, description="The prompt, path or command."
+    )
+    trigger: Literal["prompt_submit", "tool_pre", "orchestrator_complete"] = Field(
+        "prompt_submit", description="The moment of the session."
+    )
+    wing: Name | None = Field(None, description="The wing to recall from; by default the project's.")
+    project: str | None = Field(None, description="The project's folder; by default the current one.")
+    session: Name | None = Field(
+        None, description="The session to remind. It is not told the same thing twice."
+    )
+
+
+class Reminder(Result):
+    text: str = ""
+    memory_ids: list[str] = Field(default_factory=list)
+    # Why there is no reminder.
+    reason: str | None = None
+    top_score: float | None = None
+    # The drawers that came closest, whether or not they were quoted.
+    candidate_ids: list[str] = Field(default_factory=list)
+    judge_used: bool = False
+
+
 SEARCH = Operation("search", Search, Found, "read")
 GET = Operation("get", Get, Opened, "read")
 WAKE_UP = Operation("wake-up", WakeUp, Briefing, "read")
+INTERJECT = Operation("interject", Interject, Reminder, "read")

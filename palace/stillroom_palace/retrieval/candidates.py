@@ -52,6 +52,7 @@ class Candidates:
         }
         self.spans = [span for own in self._by_drawer.values() for span in own]
         self.place = np.array([place for place, own in self._by_drawer.items() for _ in own], np.intp)
+        self.entry = np.array([self.rows[place]["entry"] for place in self.place.tolist()], np.int64)
         bits = {term: 1 << bit for bit, term in enumerate(matches.words.weights)}
         wanted = frozenset(bits)
         self.held = np.array(

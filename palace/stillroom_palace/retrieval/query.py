@@ -1,5 +1,6 @@
 """A query, understood: its terms, the period that it names, and its meaning."""
 
+import re
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -13,6 +14,8 @@ from stillroom_palace.vectors.embedding import Embedder, Embedding
 MOST_TERMS = 48
 # The model's time grows with the text, and a prompt may be a pasted log.
 _EMBEDDED_CHARS = 360
+# What no word of prose has. A hyphen alone is not enough.
+_IDENTIFIER = re.compile(r"^--|[_+#@]|\w\w[./:]+\w|[a-z][A-Z]|[A-Za-z]-?\d\d|\d[A-Za-z]+\d")
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,7 @@ def understand(text: str, now: datetime, embedder: Embedder | None) -> Query:
     return Query(
         text=text,
         terms=shares,
-        identifiers=frozenset(expansion[0] for expansion in expansions if len(expansion) > 1),
+        identifiers=frozenset(terms.expand(token)[0] for token in tokens if _IDENTIFIER.search(token)),
         period=period,
         embedded_text=embedded,
         embedding=embedder.embed([embedded], query=True)[0] if embedder and tokens else None,

@@ -20,6 +20,8 @@ class Filters:
     session: str | None = None
     since: float | None = None
     before: float | None = None
+    # Sessions to leave out, each from a time on.
+    hidden: tuple[tuple[str, float], ...] = ()
 
 
 class Scope:
@@ -40,6 +42,10 @@ class Scope:
             passes &= everything.authored_at >= filters.since
         if filters.before is not None:
             passes &= everything.authored_at < filters.before
+        for session, since in filters.hidden:
+            passes &= (everything.session != catalog.sessions.get(session, -1)) | (
+                everything.authored_at < since
+            )
         self.drawers = np.flatnonzero(passes)
         self.columns: Columns = everything.select(self.drawers)
         self._places = np.full(len(passes), -1, np.intp)

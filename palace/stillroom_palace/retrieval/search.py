@@ -31,7 +31,7 @@ def search(
     embedder: Embedder | None,
     reranker: Reranker | None = None,
 ) -> Found:
-    since, before = (moment and moment.timestamp() for moment in (request.since, request.before))
+    since, before = (moment.timestamp() if moment else None for moment in (request.since, request.before))
     scope = Scope(palace.catalog, Filters(wing, request.room, request.role, request.session, since, before))
     query = understand(request.query, request.asked_at or datetime.now().astimezone(), embedder)
     wanted = request.max_chars // _CHARS_A_DRAWER if request.max_chars else request.limit or DEFAULT_LIMIT

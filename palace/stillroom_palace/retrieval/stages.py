@@ -15,16 +15,20 @@ from stillroom_palace.retrieval.candidates import Candidates, Matches
 from stillroom_palace.retrieval.signals import Scores, relative
 from stillroom_palace.store.catalog import ROLES
 
+Places = NDArray[np.intp] | slice
+
+# Below this cosine, two texts have nothing to do with each other.
+RELATED = 0.2
 _DAY_S = 86400
 _KIND_PRIOR = {
     Kind.NOTE: 0.5,
-    Kind.OUTPUT: -1.0,
-    Kind.ERROR: -1.0,
-    Kind.EDIT: -1.4,
-    Kind.THINKING: -2.2,
-    Kind.DELEGATION: -2.2,
-    Kind.CALL: -2.2,
-    Kind.READ: -2.4,
+    Kind.OUTPUT: -0.9,
+    Kind.ERROR: -0.9,
+    Kind.EDIT: -1.2,
+    Kind.THINKING: -2.6,
+    Kind.DELEGATION: -2.6,
+    Kind.CALL: -2.4,
+    Kind.READ: -2.7,
     Kind.TODO: -3.0,
     Kind.RECEIPT: -3.0,
 }
@@ -34,25 +38,25 @@ _USER_PRIOR = 0.3
 
 def meaning(spans: Candidates) -> Scores:
     """The span is about what the query is about."""
-    return 5.0 * (spans.cosine - spans.matches.meaning.typical)
+    return 4.0 * (spans.cosine - spans.matches.meaning.typical)
 
 
 def alignment(spans: Candidates) -> Scores:
     """Each word of the query has a counterpart in the span."""
-    if not spans.embedded.any():
-        return spans.alignment
+    # Drawn towards what unrelated text gets, in case nearly all candidates match.
     typical = (spans.alignment.sum() + 0.25 * 20) / (spans.embedded.sum() + 20)
     return np.where(spans.embedded, 9.0 * (spans.alignment - typical), 0)
 
 
 def keywords(spans: Candidates) -> Scores:
-    """It holds the query's rare words. Without a vector they also stand in for the two stages above."""
+    """It holds the query's rare words. In dialogue without a vector, they stand in for the stages above."""
     share = spans.mass / max(spans.matches.words.mass.max(), 1e-9)
-    return np.asarray(share * np.where(spans.embedded, 1.0, 3.0))
+    without_vector = np.where(spans.matches.scope.is_dialogue[spans.place], 4.0, 1.5)
+    return np.asarray(share * np.where(spans.embedded, 0.5, without_vector))
 
 
 def exact(spans: Candidates) -> Scores:
-    """It holds an identifier just as it was typed, or every word of the query."""
+    """It holds a rare identifier just as it was typed, or every word of a query with a rare one."""
     return 10.0 * _exactness(spans.matches, spans.held)
 
 
@@ -61,7 +65,7 @@ def exchange(spans: Candidates) -> Scores:
     matches, (before, after) = spans.matches, spans.matches.scope.neighbours
     around = [_at(matches.words.held, places[spans.place]) for places in (before, after)]
     together = relative(matches.words.mass_of(matches.words.held[spans.place] | around[0] | around[1]))
-    return 1.5 * together + 3.0 * _answers(matches, spans.place)
+    return np.asarray(1.2 * together + 3.0 * _answers(matches, spans.place) + 0.3 * _best_nearby(spans))
 
 
 def session(spans: Candidates) -> Scores:
@@ -80,14 +84,13 @@ def kind(spans: Candidates) -> Scores:
 def focus(spans: Candidates) -> Scores:
     """Short texts, and the openings of long ones, state the point; the rest elaborates."""
     columns = spans.matches.scope.columns
-    return np.asarray(
-        -0.6 * np.log1p(columns.part[spans.place]) - 0.35 * np.log(columns.chars[spans.place] / 200 + 0.1)
-    )
+    part, chars = columns.part[spans.place], columns.chars[spans.place]
+    return np.asarray(-0.5 * np.log1p(part) - 0.25 * np.log(chars / 200 + 0.1))
 
 
 def period(spans: Candidates) -> Scores:
     """It was said in the period that the query names."""
-    return 3.0 * _timeliness(spans.matches, spans.place)
+    return 3.5 * _timeliness(spans.matches, spans.place)
 
 
 STAGES: tuple[Callable[[Candidates], Scores], ...] = (
@@ -118,16 +121,10 @@ def first_pass(matches: Matches) -> Scores:
         + 0.5 * _prior(matches, everywhere)
         + 3 * timeliness
     )
-    nearly_all = np.flatnonzero(words.mass > 0.3 * words.mass.max())
-    scores[nearly_all] += 10 * _exactness(matches, words.held[nearly_all])
+    matching = np.flatnonzero(words.held)
+    scores[matching] += 10 * _exactness(matches, words.held[matching])
     beside = matches.scope.is_dialogue & (_at(direct, before) | _at(direct, after))
     return np.where(direct | beside | (timeliness == 1), scores, -np.inf)
-
-
-# Below this cosine, two texts have nothing to do with each other.
-RELATED = 0.2
-
-Places = NDArray[np.intp] | slice
 
 
 def _at(values: NDArray[np.generic], places: NDArray[np.intp]) -> Any:
@@ -139,20 +136,28 @@ def _answers(matches: Matches, places: Places) -> Scores:
     return np.asarray(_at(matches.strength, before) * matches.scope.columns.asks[before])
 
 
+def _best_nearby(spans: Candidates) -> Scores:
+    """Return the best match among other entries of the same session, fading with their distance."""
+    places, firsts, owners = np.unique(spans.place, return_index=True, return_inverse=True)
+    own = np.zeros(len(places))
+    np.maximum.at(own, owners, meaning(spans) + alignment(spans) + keywords(spans))
+    sessions, entries = spans.matches.scope.columns.session[places], spans.entry[firsts]
+    related = (sessions[:, None] == sessions) & (entries[:, None] != entries)
+    return np.asarray((related * own * np.exp(-np.abs(places[:, None] - places) / 6)).max(axis=1)[owners])
+
+
 def _prior(matches: Matches, places: Places) -> Scores:
     columns = matches.scope.columns
     return np.asarray(_PRIORS[columns.kind[places]] + _USER_PRIOR * (columns.role[places] == ROLES["user"]))
 
 
 def _exactness(matches: Matches, held: NDArray[np.int64]) -> Scores:
-    words = matches.words
-    whole = (held == (1 << len(words.weights)) - 1) * max(words.rarity.values(), default=0) ** 2
-    total = sum(words.weights.values())
-    found = np.zeros(len(held))
-    for bit, term in enumerate(words.weights):
+    rarity = matches.words.rarity
+    found = (held == (1 << len(rarity)) - 1) * max(rarity.values(), default=0) ** 2
+    for bit, term in enumerate(rarity):
         if term in matches.query.identifiers:
-            found += (held >> bit & 1) * words.rarity[term] * words.weights[term] / total
-    return np.asarray(np.maximum(whole, found))
+            found = found + (held >> bit & 1) * 0.6 * rarity[term] ** 4
+    return np.asarray(np.minimum(found, 1))
 
 
 def _timeliness(matches: Matches, places: Places) -> Scores:

@@ -5,10 +5,10 @@ from typing import Any
 from stillroom_events import operations, settings
 from stillroom_events.errors import StillroomError
 from stillroom_events.operations.base import Result
-from stillroom_workers.handlers import filing, recall, running
+from stillroom_workers.handlers import filing, interject, recall, running
 from stillroom_workers.handlers.call import HANDLERS, Call
 
-__all__ = ["filing", "perform", "recall", "running"]
+__all__ = ["filing", "interject", "perform", "recall", "running"]
 
 
 def perform(call: Call, name: str, arguments: dict[str, Any]) -> Result:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from stillroom_events.operations.base import Operation, RequestT, ResultT
 from stillroom_events.settings import Settings
+from stillroom_palace.store import wings
 
 if TYPE_CHECKING:
     from stillroom_workers.worker import Worker
@@ -32,6 +33,11 @@ class Call:
         below = os.path.join(self.cwd, given)
         # A folder that is not there is kept as it was spelled: old transcripts may name it so.
         return below if os.path.isdir(below) else given
+
+    def wing(self, project: str | None = None) -> str | None:
+        """Return the wing of the caller's project, if it has one yet."""
+        with self.worker.palace.database.reading() as db:
+            return wings.find(db, self.project(project))
 
 
 HANDLERS: dict[str, Callable[[Call, Any], Any]] = {}

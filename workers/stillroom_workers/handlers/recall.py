@@ -17,8 +17,8 @@ from stillroom_events.operations.recall import (
 from stillroom_palace.briefing.compose import compose
 from stillroom_palace.curation import statements
 from stillroom_palace.retrieval import search as retrieval
-from stillroom_palace.store import drawers, wings
-from stillroom_workers import health
+from stillroom_palace.store import drawers
+from stillroom_workers import contexts, health
 from stillroom_workers.handlers.call import Call, handles
 
 _MODEL_LOAD_S = 12.0
@@ -30,9 +30,9 @@ _CATCH_UP_S = 0.8
 def search(call: Call, request: Search) -> Found:
     worker = call.worker
     embedder = worker.model.ready(_MODEL_LOAD_S)
-    reranker = worker.reranker and worker.reranker.ready(_MODEL_LOAD_S)
+    reranker = worker.reranker.ready(_MODEL_LOAD_S) if worker.reranker else None
     with worker.foreground.reading():
-        wing = request.wing or (None if request.all or request.session else _project_wing(call, None))
+        wing = request.wing or (None if request.all or request.session else call.wing())
         found = retrieval.search(worker.palace, request, wing, embedder, reranker)
     if wing and wing not in worker.palace.catalog.wings:
         found.warnings.append(f"there is no wing {wing!r}; `stillroom status` lists them")
@@ -59,7 +59,7 @@ def wake_up(call: Call, request: WakeUp) -> Briefing:
         while statements.catch_up(worker.palace) and time.monotonic() < deadline:
             pass
         briefing = Briefing(text="", wing=None, drawer_ids=[], token_estimate=0)
-        if wing := request.wing or _project_wing(call, request.project):
+        if wing := request.wing or call.wing(request.project):
             briefing = compose(
                 worker.palace,
                 wing,
@@ -67,6 +67,9 @@ def wake_up(call: Call, request: WakeUp) -> Briefing:
                 session_id=request.session,
                 notices=health.notices(worker),
             )
+    if request.session and briefing.drawer_ids:
+        with contexts.of(worker.home, request.session) as context:
+            context.shown += briefing.drawer_ids
     if request.session and call.settings.emits("briefing"):
         _log_briefing(call, request.session, briefing)
     return briefing
@@ -89,8 +92,3 @@ def _log_briefing(call: Call, session_id: str, briefing: Briefing) -> None:
         importance_weight=0.0,
         memory_ids=briefing.drawer_ids,
     )
-
-
-def _project_wing(call: Call, project: str | None) -> str | None:
-    with call.worker.palace.database.reading() as db:
-        return wings.find(db, call.project(project))

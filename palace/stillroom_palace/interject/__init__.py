@@ -1,0 +1,1 @@
+"""Choosing what to remind a session of, and how sure to be that it helps."""

@@ -1,0 +1,117 @@
+"""Reminders for a prompt or a reply: the two entries most likely to hold what it needs."""
+
+import math
+from collections import defaultdict
+from datetime import datetime
+from itertools import combinations
+
+import numpy as np
+
+from stillroom_palace.interject.memories import MOST_MEMORIES, InContext, Recollection, quotation
+from stillroom_palace.palace import Palace
+from stillroom_palace.quoting import LINE_BREAK, Quotation
+from stillroom_palace.retrieval import stages
+from stillroom_palace.retrieval.candidates import Candidates
+from stillroom_palace.retrieval.packing import repeats
+from stillroom_palace.retrieval.query import understand
+from stillroom_palace.retrieval.ranking import rank
+from stillroom_palace.retrieval.scope import Scope
+from stillroom_palace.retrieval.signals import Scores
+from stillroom_palace.vectors.embedding import Embedder
+
+_DEPTH = 48
+_CONTENDERS = 6
+# An entry this much less likely than the best one is not worth a second place.
+_WORTH_A_PLACE = 0.06
+_GAP = " […] "
+
+
+def recollect(
+    palace: Palace, wing: str, text: str, known: InContext, max_chars: int, embedder: Embedder | None
+) -> Recollection | None:
+    scope = Scope(palace.catalog, known.everything_else(wing))
+    query = understand(text, datetime.now().astimezone(), embedder)
+    with palace.database.reading() as db:
+        if (ranking := rank(palace, db, scope, query, depth=_DEPTH)) is None:
+            return None
+        knowledge = known.knowledge(db)
+    knowledge.add(query.text)
+    spans = ranking.spans
+    lengths = np.array([span.end - span.start for span in spans.spans])
+    # A score is a density: a longer span has more room for the answer.
+    chances = np.exp(ranking.scores - ranking.scores.max()) * (lengths + 20)
+    by_entry: dict[int, list[int]] = defaultdict(list)
+    for index in ranking.order.tolist():
+        by_entry[int(spans.entry[index])].append(index)
+    contenders = sorted(by_entry.values(), key=lambda own: -chances[own].sum())[:_CONTENDERS]
+    contenders = [
+        own for own in contenders if chances[own].sum() >= _WORTH_A_PLACE * chances[contenders[0]].sum()
+    ]
+    candidate_ids = [spans.rows[int(spans.place[own[0]])]["drawer_id"] for own in contenders[:MOST_MEMORIES]]
+    sureness = _log_odds(spans)
+    new = [
+        own for own in contenders if not knowledge.holds(int(spans.entry[own[0]]), spans.spans[own[0]].terms)
+    ]
+    # Once the best answer has been given, working down the list would only add noise.
+    if not new or any(int(spans.entry[own[0]]) in knowledge.entries for own in contenders[:MOST_MEMORIES]):
+        return Recollection(_probability(sureness.max()), candidate_ids, [])
+    # An earlier asking of the same question matches perfectly, and says nothing by itself.
+    echoes = [index for own in contenders if own not in new for index in own]
+    if echoes and len(echoes) < len(spans):
+        sureness[echoes] -= 2
+    options = (
+        _fill(spans, sorted((i for own in group for i in own), key=lambda i: -ranking.scores[i]), max_chars)
+        for group in combinations(new, min(MOST_MEMORIES, len(new)))
+    )
+    chosen = max(options, key=lambda indexes: chances[indexes].sum())
+    return Recollection(_probability(sureness.max()), candidate_ids, _quotations(spans, chosen, max_chars))
+
+
+def _log_odds(spans: Candidates) -> Scores:
+    """Tell from absolute measures whether anything bears on the text: ranks exist for any text at all."""
+    matches = spans.matches
+    count = len(matches.words.weights)
+    # With more words to match, the same alignment is less likely to be chance.
+    by_meaning = (
+        26.0 * spans.alignment
+        + 7.0 * matches.meaning.cosine.max()
+        + 2.2 * math.log(min(max(count, 1), 12))
+        - 16.5
+    )
+    coverage = spans.mass / max(sum(matches.words.weights.values()), 1e-9)
+    by_words = (
+        np.maximum(12 * (coverage - 0.7), stages.exact(spans) - 4) if count > 2 else np.full(len(spans), -9.0)
+    )
+    return np.where(spans.embedded, np.maximum(by_meaning, np.minimum(by_words, 0)), by_words)
+
+
+def _probability(log_odds: float) -> float:
+    return 1 / (1 + math.exp(-log_odds))
+
+
+def _fill(spans: Candidates, ranked: list[int], room: int) -> list[int]:
+    chosen: list[int] = []
+    for index in ranked:
+        text = spans.text(index).strip()
+        cost = len(text) + text.count("\n") * (len(LINE_BREAK) - 1) + len(_GAP)
+        if cost <= room and not any(repeats(spans.spans[index].terms, spans.spans[i].terms) for i in chosen):
+            chosen.append(index)
+            room -= cost
+    return chosen or ranked[:1]
+
+
+def _quotations(spans: Candidates, chosen: list[int], max_chars: int) -> list[Quotation]:
+    """Quote each entry's spans in their own order, marking what is left out between them."""
+    quotations = []
+    for entry in dict.fromkeys(spans.entry[chosen].tolist()):
+        own = [index for index in chosen if spans.entry[index] == entry]
+        text, previous = "", None
+        for index in sorted(own, key=lambda index: (spans.place[index], index)):
+            adjacent = previous is None or (spans.place[index], index) == (
+                spans.place[previous],
+                previous + 1,
+            )
+            text = text + spans.text(index) if adjacent else text.rstrip() + _GAP + spans.text(index).lstrip()
+            previous = index
+        quotations.append(quotation(spans.rows[int(spans.place[own[0]])], text.strip()[:max_chars]))
+    return quotations

@@ -1,0 +1,70 @@
+"""What both kinds of reminder share: the result, and what a session knows already."""
+
+import json
+import sqlite3
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from stillroom_palace import terms
+from stillroom_palace.quoting import Quotation, fenced
+from stillroom_palace.retrieval import spans
+from stillroom_palace.retrieval.packing import repeats
+from stillroom_palace.retrieval.scope import Filters
+
+MOST_MEMORIES = 2
+_LATEST = 40
+
+
+@dataclass(frozen=True)
+class Recollection:
+    confidence: float
+    candidate_ids: list[str]
+    # Empty if the session has it all in its context.
+    memories: list[Quotation]
+
+
+@dataclass(frozen=True)
+class InContext:
+    session_id: str | None
+    compacted_at: float
+    shown: Sequence[str]
+
+    def everything_else(self, wing: str) -> Filters:
+        return Filters(wing, hidden=((self.session_id, self.compacted_at),) if self.session_id else ())
+
+    def knowledge(self, db: sqlite3.Connection) -> "Knowledge":
+        """The same words may be filed under other ids, so the latest texts are compared too."""
+        shown = db.execute(
+            "SELECT entry, text FROM drawers WHERE drawer_id IN (SELECT value FROM json_each(?))",
+            (json.dumps(list(self.shown)),),
+        ).fetchall()
+        own = db.execute(
+            "SELECT text FROM entries e JOIN drawers d ON d.entry = e.id"
+            " WHERE session_id = ? AND agent_id IS NULL AND authored_at >= ? ORDER BY authored_at DESC LIMIT ?",
+            (self.session_id, self.compacted_at, _LATEST),
+        ).fetchall()
+        said = [span.terms for row in shown[-_LATEST:] + own for span in spans.of(row["text"], dialogue=True)]
+        return Knowledge({row["entry"] for row in shown}, said)
+
+
+@dataclass(frozen=True)
+class Knowledge:
+    entries: set[int]
+    said: list[frozenset[str]]
+
+    def add(self, text: str) -> None:
+        self.said.append(frozenset(terms.terms(text)))
+
+    def holds(self, entry: int, span_terms: frozenset[str]) -> bool:
+        return entry in self.entries or any(repeats(span_terms, other) for other in self.said)
+
+
+def quotation(row: sqlite3.Row, text: str) -> Quotation:
+    speaker = "subagent" if row["agent_id"] and row["role"] == "assistant" else row["role"]
+    if row["role"] == "tool":
+        speaker = f"{row['tool'] or 'tool'} {row['kind']}"
+    return Quotation(row["drawer_id"], row["authored_at"], speaker, text)
+
+
+def reminder_text(memories: Sequence[Quotation]) -> str:
+    return fenced(memory.line() for memory in memories)
