@@ -57,6 +57,9 @@ class Settings(WorkerSettings):
     )
     paused: bool = Field(False, description="Capture nothing. As a variable, it pauses one session.")
     briefing_tokens: int = Field(1500, ge=0, description="The most tokens in a briefing; 0 turns it off.")
+    briefing_importance_weight: float = Field(
+        1.0, ge=0, description="How much importance counts in a briefing; 0 is off."
+    )
     interject_on_prompt: bool = Field(True, description="Remind when the user submits a prompt.")
     interject_on_tool: bool = Field(
         True, description="Remind of what is known about a file or command in use."
@@ -64,7 +67,7 @@ class Settings(WorkerSettings):
     interject_on_completion: bool = Field(
         False, description="Remind when the agent ends a turn. It costs a turn."
     )
-    interject_threshold: float = Field(0.6, ge=0, le=1, description="The confidence that a reminder needs.")
+    interject_threshold: float = Field(0.55, ge=0, le=1, description="The confidence that a reminder needs.")
     interject_uncertain_band: float = Field(
         0.4, ge=0, le=1, description="How far below that a judge is asked."
     )

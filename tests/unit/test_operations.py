@@ -12,7 +12,8 @@ def test_every_operation_has_a_handler_where_it_runs_and_a_renderer():
     declared_local = {name for name, operation in OPERATIONS.items() if operation.local}
     assert client.LOCAL_OPERATIONS == declared_local == set(local.HANDLERS)
     assert set(HANDLERS) == set(OPERATIONS) - declared_local
-    assert set(render._RENDERERS) == set(OPERATIONS)
+    for name, command in commands.derive().items():
+        assert callable(render.renderer(command["area"], name))
 
 
 @pytest.mark.parametrize("name", OPERATIONS)

@@ -6,7 +6,7 @@ from functools import partial
 from stillroom_events import __version__
 from stillroom_events.home import Home
 from stillroom_events.operations import OPERATIONS
-from stillroom_palace.curation import statements
+from stillroom_palace import derived
 from stillroom_palace.palace import Palace
 from stillroom_palace.vectors import backfill
 from stillroom_palace.vectors.embedding import Embedder
@@ -47,7 +47,7 @@ class Worker:
         self.imports: dict[str, Import] = {}
         self._indexing = Chore("vector indexing", self._index, self.foreground, self.events)
         self.chores = [
-            Chore("curation", partial(statements.catch_up, self.palace), self.foreground, self.events),
+            Chore("curation", partial(derived.catch_up, self.palace), self.foreground, self.events),
             Chore("embedding", self._embed, self.foreground, self.events),
             self._indexing,
         ]

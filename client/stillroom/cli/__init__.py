@@ -7,8 +7,10 @@ import sys
 from itertools import chain
 from typing import Any
 
-from stillroom.cli import commands, parser, render
+from stillroom.cli import commands, parser
 from stillroom.cli.progress import ProgressBar
+from stillroom.cli.render import render
+from stillroom.cli.render.text import printable
 from stillroom.client import Client
 from stillroom_events import launch
 from stillroom_events.errors import StillroomError
@@ -20,18 +22,19 @@ def main() -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     home = Home()
-    name, arguments = parser.parse(sys.argv[1:], commands.load(home))
+    known = commands.load(home)
+    name, arguments = parser.parse(sys.argv[1:], known)
     as_json = arguments.pop("json")
     try:
         if name == "worker":
             os.execv(sys.executable, launch.worker_command())
         if arguments.pop("follow", False):
             return _follow(home, arguments, as_json=as_json)
-        return _run(name, arguments, as_json=as_json)
+        return _run(known[name]["area"], name, arguments, as_json=as_json)
     except StillroomError as error:
         if as_json:
             print(json.dumps({"error": str(error)}))
-        print(f"stillroom: {render.printable(str(error))}", file=sys.stderr)
+        print(f"stillroom: {printable(str(error))}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130
@@ -40,24 +43,25 @@ def main() -> int:
         return 0
 
 
-def _run(name: str, arguments: dict[str, Any], *, as_json: bool) -> int:
+def _run(area: str, name: str, arguments: dict[str, Any], *, as_json: bool) -> int:
     bar = ProgressBar()
     try:
         result = Client(on_progress=bar.update).call(name, **arguments)
     finally:
         bar.close()
-    print(json.dumps(result) if as_json else render.render(name, result), flush=True)
+    print(json.dumps(result) if as_json else render(area, name, result), flush=True)
     for warning in [] if as_json else result["warnings"]:
-        print(f"warning: {render.printable(warning)}", file=sys.stderr)
+        print(f"warning: {printable(warning)}", file=sys.stderr)
     return 1 if result.get("failed_files") else 0
 
 
 def _follow(home: Home, arguments: dict[str, Any], *, as_json: bool) -> int:
+    from stillroom.cli.render.running import event_line
     from stillroom_events.log_reader import EventReader
     from stillroom_events.operations.running import EVENTS
 
     request = EVENTS.parse(arguments)
     reader = EventReader(home, request.session, request.hook, request.event)
     for event in chain(reader.pick(request.limit, newest=True), reader.follow()):
-        print(json.dumps(event) if as_json else render.event_line(event), flush=True)
+        print(json.dumps(event) if as_json else event_line(event), flush=True)
     return 0

@@ -19,6 +19,7 @@ class Argument(TypedDict):
 
 
 class Command(TypedDict):
+    area: str
     help: str
     arguments: list[Argument]
 
@@ -53,7 +54,8 @@ def derive() -> dict[str, Command]:
             _argument(key, field, required=key in schema.get("required", []))
             for key, field in schema.get("properties", {}).items()
         ]
-        commands[name] = Command(help=schema["description"], arguments=arguments)
+        area = operation.request.__module__.rpartition(".")[2]
+        commands[name] = Command(area=area, help=schema["description"], arguments=arguments)
     return commands
 
 

@@ -7,7 +7,9 @@ from stillroom.cli.commands import Argument, Command
 from stillroom_events import __version__
 
 # What only a terminal can do, and so is no operation.
-FOREGROUND_COMMANDS = {"worker": Command(help="Run the worker in the foreground.", arguments=[])}
+FOREGROUND_COMMANDS = {
+    "worker": Command(area="running", help="Run the worker in the foreground.", arguments=[])
+}
 _TYPES = {"integer": int, "number": float}
 _FREE_TEXT = ("query", "text")
 

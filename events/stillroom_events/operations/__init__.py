@@ -1,15 +1,19 @@
-"""Every operation, declared once. The CLI, `Client` and the reference page derive from this list."""
+"""Every operation, declared once. The CLI, `Client` and the reference page derive from this list.
 
+Each module of this package declares the operations of one area.
+"""
+
+from importlib import import_module
+from pkgutil import iter_modules
 from typing import Any
 
 from stillroom_events.errors import StillroomError
-from stillroom_events.operations import filing, recall, running, setup
 from stillroom_events.operations.base import Operation
 
 OPERATIONS: dict[str, Operation[Any, Any]] = {
     declared.name: declared
-    for module in (recall, filing, running, setup)
-    for declared in vars(module).values()
+    for module in iter_modules(__path__)
+    for declared in vars(import_module(f"{__name__}.{module.name}")).values()
     if isinstance(declared, Operation)
 }
 

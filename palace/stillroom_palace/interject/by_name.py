@@ -19,30 +19,7 @@ from stillroom_palace.store import drawers, keywords
 _LATEST_MENTIONS = 40
 _MOST_NAMES = 6
 _COMMAND_WORD = re.compile(r"[\w./][\w./:-]*")
-_EVERYDAY = frozenset(
-    [
-        "awk",
-        "cat",
-        "cd",
-        "cp",
-        "echo",
-        "find",
-        "grep",
-        "head",
-        "ls",
-        "mkdir",
-        "mv",
-        "pwd",
-        "rg",
-        "sed",
-        "sleep",
-        "sort",
-        "tail",
-        "touch",
-        "wc",
-        "which",
-    ]
-)
+_EVERYDAY = "awk cat cd cp echo find grep head ls mkdir mv pwd rg sed sleep sort tail touch wc which".split()
 # A mention is worth an interruption if it gives a rule, a warning or a reason, and does not narrate work.
 _ADVICE = re.compile(
     r"\b(?:must|never|always|do not|don't|avoid|careful|beware|warning|important|because|otherwise|instead|unless"

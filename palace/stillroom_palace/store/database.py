@@ -32,7 +32,8 @@ class Database:
             raise StillroomError(
                 f"{self._path} has format {found}, newer than this Stillroom's {FORMAT}; upgrade Stillroom"
             )
-        schema = files(__package__).joinpath("schema.sql").read_text("utf-8")
+        scripts = sorted(files(__package__).joinpath("schema").iterdir(), key=lambda script: script.name)
+        schema = "\n".join(script.read_text("utf-8") for script in scripts)
         self._writer.executescript(
             # FULL, because a job is acknowledged as soon as its commit returns.
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"

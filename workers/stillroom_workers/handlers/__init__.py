@@ -1,14 +1,17 @@
 """The handlers of the operations that run in the worker."""
 
+from importlib import import_module
+from pkgutil import iter_modules
 from typing import Any
 
 from stillroom_events import operations, settings
 from stillroom_events.errors import StillroomError
 from stillroom_events.operations.base import Result
-from stillroom_workers.handlers import filing, interject, recall, running
 from stillroom_workers.handlers.call import HANDLERS, Call
 
-__all__ = ["filing", "interject", "perform", "recall", "running"]
+# Importing a module of this package binds its handlers.
+for _module in iter_modules(__path__):
+    import_module(f"{__name__}.{_module.name}")
 
 
 def perform(call: Call, name: str, arguments: dict[str, Any]) -> Result:

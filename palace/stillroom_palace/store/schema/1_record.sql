@@ -1,8 +1,6 @@
--- Format 1. Every statement can run again on an existing palace.
+-- The record. The files of this folder run in name order, and each statement can run again.
 
 CREATE TABLE IF NOT EXISTS meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
-
--- The record --------------------------------------------------------------------------------------------
 
 -- The ways a project is recognised: `remote:<host/path>` or `folder:<path>`.
 CREATE TABLE IF NOT EXISTS projects (identity TEXT PRIMARY KEY, wing TEXT NOT NULL) WITHOUT ROWID;
@@ -56,44 +54,6 @@ CREATE TABLE IF NOT EXISTS cursors (
     fingerprint BLOB NOT NULL, -- of the bytes already read, to notice a rewritten file
     state TEXT NOT NULL        -- JSON: what the reader must remember between reads
 );
-
--- Derived from the record, and rebuildable ---------------------------------------------------------------
-
--- Rows are drawers. `terms.py` does the tokenising, so FTS5 only has to split at spaces.
-CREATE VIRTUAL TABLE IF NOT EXISTS keywords USING fts5 (
-    terms, content = '', detail = none, columnsize = 0, tokenize = "ascii tokenchars '-_./:@+#'"
-);
-
--- One vector for each distinct text, all from the model that `meta` names.
-CREATE TABLE IF NOT EXISTS vectors (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
-    digest BLOB NOT NULL UNIQUE,
-    vector BLOB NOT NULL,      -- float32, unit length
-    positions BLOB NOT NULL,   -- uint16: where in the text each of the model's word pieces ends
-    signs BLOB NOT NULL        -- each piece's vector, one bit a dimension
-);
-
--- The drawers that should have a vector. Those that have none yet are the backfill's work.
-CREATE TABLE IF NOT EXISTS embeddings (
-    drawer INTEGER PRIMARY KEY REFERENCES drawers ON DELETE CASCADE,
-    priority INTEGER NOT NULL,
-    vector INTEGER
-);
-CREATE INDEX IF NOT EXISTS embeddings_pending ON embeddings (priority, drawer DESC) WHERE vector IS NULL;
-
--- Sentences of a main conversation that state a decision or leave something open.
-CREATE TABLE IF NOT EXISTS statements (
-    drawer INTEGER NOT NULL REFERENCES drawers ON DELETE CASCADE,
-    start INTEGER NOT NULL,    -- the sentence is text[start:end] of the drawer, in characters
-    end INTEGER NOT NULL,
-    category TEXT NOT NULL,    -- `decision` or `open`
-    voice TEXT NOT NULL,       -- whose words they are: `user` or `assistant`
-    firm INTEGER NOT NULL,     -- 1 for an outright statement, 0 for a passing one
-    wing TEXT NOT NULL,        -- copied from the entry, like the time, so that one index finds the latest
-    authored_at REAL NOT NULL,
-    PRIMARY KEY (drawer, start)
-) WITHOUT ROWID;
-CREATE INDEX IF NOT EXISTS statements_latest ON statements (wing, category, voice, firm, authored_at);
 
 -- The main conversations, so that a briefing never has to step over subagents' entries.
 CREATE INDEX IF NOT EXISTS main_in_wing ON entries (wing, kind, role, authored_at) WHERE agent_id IS NULL;

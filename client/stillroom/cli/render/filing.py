@@ -1,0 +1,23 @@
+"""What was filed."""
+
+from collections.abc import Iterator
+
+from stillroom.cli.render.text import Result, counted
+
+
+def remember(result: Result) -> Iterator[str]:
+    verb = "Already filed" if result["already_stored"] else "Filed"
+    yield f"{verb} in {result['wing']}/{result['room']} as {result['drawer_id']}."
+
+
+def mine(result: Result) -> Iterator[str]:
+    yield f"Read {counted(result['records'], 'record')} in {counted(result['files'], 'file')}."
+    yield f"{result['stored']:>9,} stored, in {counted(result['drawers_added'], 'new drawer')}"
+    for reason, count in result["skipped"].items():
+        yield f"{count:>9,} skipped: {reason.replace('_', ' ')}"
+    if result["pending"]:
+        yield f"{result['pending']:>9,} pending: still being written"
+    for reason, count in result["skipped_files"].items():
+        yield f"Passed over {counted(count, 'file')}: {reason.replace('_', ' ')}."
+    for failed in result["failed_files"]:
+        yield f"Failed: {failed['path']}: {failed['reason']}"

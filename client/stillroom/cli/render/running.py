@@ -1,0 +1,49 @@
+"""The worker, its queue and its log."""
+
+import json
+from collections.abc import Iterator
+
+from stillroom.cli.render.text import Result, counted, printable, when
+
+
+def status(result: Result) -> Iterator[str]:
+    queue = result["queue"]
+    waiting = f", the oldest for {queue['oldest_s']:g} s" if queue["pending"] else ""
+    yield f"Worker   pid {result['worker']['pid']}, version {result['worker']['version']}"
+    yield f"Queue    {queue['backend']}: {queue['pending']:,} pending{waiting}, {queue['dead']:,} dead"
+    drawers = counted(result["drawers"], "drawer")
+    yield f"Palace   {drawers}, {result['vectors_pending']:,} waiting for a vector"
+    yield from (f"{count:>15,}  {wing}" for wing, count in result["wings"].items())
+
+
+def dead_letters(result: Result) -> Iterator[str]:
+    for job in result["jobs"]:
+        yield f"{job['job_id']}  {when(job['failed_at'])}  {job['actor']}  {job['error']}"
+    yield "`stillroom retry` runs them again." if result["jobs"] else "No job has failed."
+
+
+def event_line(event: Result) -> str:
+    data = event.get("data")
+    details = [f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in (data or {}).items()]
+    preview = [f"| {event['preview']}"] if event.get("preview") else []
+    heading = f"{when(event['ts'], '%m-%d %H:%M:%S')}  {str(event.get('sid'))[:8]:8}  {event.get('event')}"
+    return printable(" ".join([heading, *details, *preview]))
+
+
+def pause(result: Result) -> Iterator[str]:
+    yield "Capture is paused." if result["paused"] else "Capture is on."
+
+
+def retry(result: Result) -> Iterator[str]:
+    yield f"Queued {counted(result['retried'], 'job')} again."
+
+
+def events(result: Result) -> Iterator[str]:
+    yield from [event_line(event) for event in result["events"]] or ["No events."]
+
+
+def stop(result: Result) -> Iterator[str]:
+    yield f"Stopped worker {result['pid']}." if result["stopped"] else "No worker was running."
+
+
+drain, resume = status, pause

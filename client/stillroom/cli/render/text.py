@@ -1,0 +1,33 @@
+"""The pieces that renderers are made of."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+Result = dict[str, Any]
+
+# Stored text must not be able to move the cursor or retitle the window.
+_CONTROL = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def printable(text: str) -> str:
+    return _CONTROL.sub("", text)
+
+
+def when(moment: str, form: str = "%Y-%m-%d %H:%M") -> str:
+    return datetime.fromisoformat(moment).astimezone().strftime(form)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def drawer_lines(drawer: Result, mark: str = "") -> Iterator[str]:
+    who = (
+        f"{drawer['role']} {drawer['kind']}" if drawer["kind"] not in ("message", "note") else drawer["role"]
+    )
+    place = f"{drawer['wing']}/{drawer['room']}"
+    yield f"{mark}{when(drawer['authored_at'])}  {who}  {place}  [{drawer['drawer_id']}]"
+    yield from (f"    {line}".rstrip() for line in drawer["text"].strip("\n").split("\n"))
+    yield ""
