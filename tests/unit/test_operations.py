@@ -3,7 +3,8 @@
 import pytest
 
 from stillroom import client, local
-from stillroom.cli import commands, parser, render
+from stillroom.cli import commands, parser
+from stillroom.cli.render import renderer
 from stillroom_events.operations import OPERATIONS
 from stillroom_workers.handlers.call import HANDLERS
 
@@ -13,7 +14,7 @@ def test_every_operation_has_a_handler_where_it_runs_and_a_renderer():
     assert client.LOCAL_OPERATIONS == declared_local == set(local.HANDLERS)
     assert set(HANDLERS) == set(OPERATIONS) - declared_local
     for name, command in commands.derive().items():
-        assert callable(render.renderer(command["area"], name))
+        assert callable(renderer(command["area"], name))
 
 
 @pytest.mark.parametrize("name", OPERATIONS)
