@@ -86,8 +86,9 @@ class Worker:
         self._stopping.wait(_FIRST_CALLER_S)
         self.foreground.give_way(_FIRST_ANSWER_S)
         self.model.start()
-        if self.reranker:
-            self.reranker.start()
+        for optional in (self.reranker, self.judge):
+            if optional:
+                optional.start()
         for chore in self.chores:
             chore.start()
         from stillroom_workers import schedule
