@@ -41,8 +41,11 @@ def is_mixed(value: str) -> bool:
 def is_secret(name: str, strength: str, value: str) -> bool:
     """Judge a literal value by how secret its name sounds: the vaguer the name, the odder it must look."""
     value = value[:256]
-    if len(value) < 3 or is_stand_in(value):
-        return False
+    # In this order, because most values are settled before the costliest regex has to be compiled.
+    return len(value) >= 3 and _is_odd_enough(name, strength, value) and not is_stand_in(value)
+
+
+def _is_odd_enough(name: str, strength: str, value: str) -> bool:
     lowered = value.lower()
     if lowered in NOT_VALUES:
         return name.isupper() and value in ("password", "secret", "pass") and strength != AMBIGUOUS

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import _signal  # type: ignore[import-not-found]
+import gc
 import os
 import sys
 
@@ -27,6 +28,7 @@ class _DeadlinePassed(BaseException):
 
 
 def main() -> NoReturn:
+    gc.disable()  # The process ends before collecting could pay.
     payload: dict[str, Any] = {}
     try:
         _signal.signal(_signal.SIGALRM, _give_up)
