@@ -9,7 +9,7 @@ import numpy as np
 
 from stillroom_palace.interject.memories import MOST_MEMORIES, InContext, Recollection, quotation
 from stillroom_palace.palace import Palace
-from stillroom_palace.quoting import LINE_BREAK, Quotation
+from stillroom_palace.quoting import LINE_BREAK, Quotation, inert
 from stillroom_palace.retrieval import stages
 from stillroom_palace.retrieval.candidates import Candidates
 from stillroom_palace.retrieval.packing import repeats
@@ -23,6 +23,8 @@ _DEPTH = 48
 _CONTENDERS = 6
 # An entry this much less likely than the best one is not worth a second place.
 _WORTH_A_PLACE = 0.06
+# The ranking is surer of its leader than it should be.
+_DOUBT = 2.0
 _GAP = " […] "
 
 
@@ -39,7 +41,7 @@ def recollect(
     spans = ranking.spans
     lengths = np.array([span.end - span.start for span in spans.spans])
     # A score is a density: a longer span has more room for the answer.
-    chances = np.exp(ranking.scores - ranking.scores.max()) * (lengths + 20)
+    chances = np.exp((ranking.scores - ranking.scores.max()) / _DOUBT) * (lengths + 20)
     by_entry: dict[int, list[int]] = defaultdict(list)
     for index in ranking.order.tolist():
         by_entry[int(spans.entry[index])].append(index)
@@ -93,7 +95,9 @@ def _fill(spans: Candidates, ranked: list[int], room: int) -> list[int]:
     chosen: list[int] = []
     for index in ranked:
         text = spans.text(index).strip()
-        cost = len(text) + text.count("\n") * (len(LINE_BREAK) - 1) + len(_GAP)
+        joins = any(abs(index - other) == 1 and spans.place[index] == spans.place[other] for other in chosen)
+        opens = all(spans.entry[index] != spans.entry[other] for other in chosen)
+        cost = len(inert(text)) + (0 if opens else len(LINE_BREAK) if joins else len(_GAP))
         if cost <= room and not any(repeats(spans.spans[index].terms, spans.spans[i].terms) for i in chosen):
             chosen.append(index)
             room -= cost
