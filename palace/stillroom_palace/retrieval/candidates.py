@@ -15,6 +15,7 @@ from stillroom_palace.retrieval.scope import Scope
 from stillroom_palace.retrieval.signals import Meaning, Scores, Words
 from stillroom_palace.store import drawers
 from stillroom_palace.vectors.embedding import Embedding, unpack_positions, unpack_signs
+from stillroom_palace.vectors.matrix import Matrix
 
 _PIECES = "SELECT id, positions, signs FROM vectors WHERE id IN (SELECT value FROM json_each(?))"
 # A sum of sign vectors is noisier than the sentence vector that it stands for, which shrinks its cosines.
@@ -29,6 +30,7 @@ class Matches:
     scope: Scope
     words: Words
     meaning: Meaning
+    matrix: Matrix
 
     @cached_property
     def strength(self) -> Scores:

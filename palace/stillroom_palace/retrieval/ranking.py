@@ -61,7 +61,7 @@ def rank(
     if query.embedding:
         palace.matrix.catch_up(db)
     words = Words.match(db, scope, query)
-    matches = Matches(query, scope, words, Meaning.match(palace, scope, query, words))
+    matches = Matches(query, scope, words, Meaning.match(palace, scope, query, words), palace.matrix)
     first_pass = stages.first_pass(matches)
     promising = best(first_pass, depth)
     spans = Candidates(db, matches, promising[np.isfinite(first_pass[promising])])

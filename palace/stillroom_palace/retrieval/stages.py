@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 from stillroom_palace.entries import Kind
 from stillroom_palace.retrieval.candidates import Candidates, Matches
-from stillroom_palace.retrieval.signals import Scores, relative
+from stillroom_palace.retrieval.signals import Scores, best, relative
 from stillroom_palace.store.catalog import ROLES
+from stillroom_palace.vectors.embedding import unit
 
 Places = NDArray[np.intp] | slice
 
@@ -51,7 +52,7 @@ def alignment(spans: Candidates) -> Scores:
 def keywords(spans: Candidates) -> Scores:
     """It holds the query's rare words. In dialogue without a vector, they stand in for the stages above."""
     share = spans.mass / max(spans.matches.words.mass.max(), 1e-9)
-    without_vector = np.where(spans.matches.scope.is_dialogue[spans.place], 4.0, 1.5)
+    without_vector = np.where(spans.matches.scope.is_dialogue[spans.place], 3.0, 1.5)
     return np.asarray(share * np.where(spans.embedded, 0.5, without_vector))
 
 
@@ -73,7 +74,25 @@ def session(spans: Candidates) -> Scores:
     matches, sessions = spans.matches, spans.matches.scope.columns.session[spans.place]
     peak = np.zeros(sessions.max() + 1)
     np.maximum.at(peak, sessions, matches.strength[spans.place])
-    return np.asarray(0.6 * matches.words.session_bm25[spans.place] + 2.5 * peak[sessions])
+    everyone, found = matches.scope.columns.session, matches.meaning
+    mean = np.bincount(everyone, found.cosine - found.typical) / (np.bincount(everyone, found.known) + 2)
+    return np.asarray(
+        0.6 * matches.words.session_bm25[spans.place] + 2.5 * peak[sessions] + 6.0 * mean[sessions]
+    )
+
+
+def theme(spans: Candidates) -> Scores:
+    """It resembles the best matches, and is not the kind of text that resembles everything in the scope."""
+    matches, part = spans.matches, np.zeros(len(spans))
+    known, ids = matches.meaning.known, matches.scope.columns.vector
+    compared = np.flatnonzero(known)
+    # A few vectors show no theme.
+    if len(compared) >= 50:
+        leaders = unit(matches.matrix.mean(ids[compared[best(matches.strength[compared], 5)]]))
+        usual = matches.matrix.mean(ids[compared[:: len(compared) // 300 + 1]])
+        direction, rated = 2.0 * leaders - 3.0 * usual, known[spans.place]
+        part[rated] = matches.matrix.cosines(ids[spans.place[rated]], direction) - usual @ direction
+    return part
 
 
 def kind(spans: Candidates) -> Scores:
@@ -100,6 +119,7 @@ STAGES: tuple[Callable[[Candidates], Scores], ...] = (
     exact,
     exchange,
     session,
+    theme,
     kind,
     focus,
     period,

@@ -53,3 +53,7 @@ class Matrix:
             block = ids[start : start + _BLOCK]
             found[start : start + _BLOCK] = codes[block].astype(np.float32) @ query * scales[block]
         return found
+
+    def mean(self, ids: NDArray[np.int32]) -> Vectors:
+        codes, scales = self._rows
+        return np.asarray(scales[ids] @ codes[ids] / len(ids), np.float32)
