@@ -264,11 +264,17 @@ def test_events_have_the_documented_shape_and_every_skip_a_reason(shared, sessio
     assert {tuple(event) for event in events} == {
         ("v", "ts", "sid", "hook", "event", "ok", "preview", "data")
     }
+    reminders = [event for event in events if event["hook"] == "mempalace-interject"]
+    events = [event for event in events if event not in reminders]
     assert [(e["hook"], e["event"], e["ok"], e["data"].get("reason")) for e in events] == [
         ("mempalace-briefing", "briefing_skipped", False, "no_content"),
         ("mempalace-capture", "drawer_filed", True, None),
         ("mempalace-capture", "capture_skipped", False, "slash_command"),
         ("mempalace-briefing", "briefing_assembled", True, None),
+    ]
+    assert [(e["event"], e["ok"], e["data"]["reason"]) for e in reminders] == [
+        ("interject_skipped", False, "no_match"),
+        ("interject_skipped", False, "too_short"),
     ]
     assert events[1]["preview"] == f"{DECISION}..."
     assert events[1]["data"].keys() >= {"wing", "room", "category", "content_bytes", "source"}
@@ -280,8 +286,9 @@ def test_events_have_the_documented_shape_and_every_skip_a_reason(shared, sessio
 @pytest.mark.parametrize(
     ("variable", "heard"),
     [
-        ("STILLROOM_CAPTURE_EMIT_EVENTS", ["briefing_assembled"]),
-        ("STILLROOM_BRIEFING_EMIT_EVENTS", ["drawer_filed"]),
+        ("STILLROOM_CAPTURE_EMIT_EVENTS", ["interject_skipped", "briefing_assembled"]),
+        ("STILLROOM_BRIEFING_EMIT_EVENTS", ["interject_skipped", "drawer_filed"]),
+        ("STILLROOM_INTERJECT_EMIT_EVENTS", ["drawer_filed", "briefing_assembled"]),
         ("STILLROOM_EMIT_EVENTS", []),
     ],
 )
@@ -294,7 +301,8 @@ def test_each_hooks_events_can_be_silenced(shared, session, variable, heard):
 
 def test_following_events_prints_old_ones_and_then_new_ones(shared, session):
     shared.hook("UserPromptSubmit", session, prompt="Earlier")
-    with shared.start("stillroom", "events", "--follow", "--json", "--session", session) as follower:
+    flags = ("--follow", "--json", "--session", session, "--hook", "capture")
+    with shared.start("stillroom", "events", *flags) as follower:
         try:
             assert json.loads(follower.stdout.readline())["preview"] == "Earlier"
             shared.hook("UserPromptSubmit", session, prompt="Later")

@@ -42,8 +42,18 @@ def spooled(rig):
 def test_without_redis_or_an_answering_worker_every_hook_succeeds_and_spools(rig):
     assert [rig.hook(event) for event in EVENTS] == [""] * len(EVENTS)
     assert len(spooled(rig)) == len(EVENTS) - 1
-    [skip] = rig.events()
+    [skip] = [event for event in rig.events() if event["event"] != "interject_skipped"]
     assert (skip["event"], skip["data"]["reason"]) == ("briefing_skipped", "mempalace_unavailable")
+
+
+def test_a_reminder_is_given_up_when_the_worker_does_not_answer(rig):
+    assert rig.hook("UserPromptSubmit", prompt="Which database holds the orders?") == ""
+    assert rig.hook("PreToolUse", tool_input={"command": "make release"}) == ""
+    assert len(spooled(rig)) == 1
+    assert [(event["data"]["trigger"], event["data"]["reason"]) for event in rig.events()] == [
+        ("prompt_submit", "mempalace_unavailable"),
+        ("tool_pre", "mempalace_unavailable"),
+    ]
 
 
 def test_a_redis_that_accepts_but_never_answers_is_given_up_for_the_spool(rig):
@@ -104,7 +114,7 @@ def test_an_excluded_project_or_a_paused_session_never_reaches_the_queue(rig, co
     for event in CAPTURES:
         rig.hook(event, prompt="Confidential")
     assert spooled(rig) == rig.files_holding("Confidential") == []
-    assert [event["data"]["reason"] for event in rig.events()] == [reason] * len(CAPTURES)
+    assert [event["data"]["reason"] for event in rig.events("--hook", "capture")] == [reason] * len(CAPTURES)
 
 
 def test_excluding_a_project_spares_one_whose_name_only_starts_the_same(rig):

@@ -16,6 +16,7 @@ from tests.acceptance.installation import Installation, build_wheel
 EVENTS = {
     "SessionStart",
     "UserPromptSubmit",
+    "PreToolUse",
     "PostToolUse",
     "PostToolUseFailure",
     "SubagentStop",
@@ -114,11 +115,11 @@ def test_uninstall_without_an_install_writes_nothing(settings):
 )
 def test_an_earlier_installation_goes_and_the_hooks_beside_it_stay(settings, action, left):
     old = hook("STILLROOM_HOME='/old home' '/old place/bin/stillroom-hook' claude-code")
-    hooks = {"Stop": [{"matcher": "", "hooks": [old, hook("say done")]}], "PreToolUse": [{"hooks": [old]}]}
+    hooks = {"Stop": [{"matcher": "", "hooks": [old, hook("say done")]}], "Notification": [{"hooks": [old]}]}
     settings.write_text(json.dumps({"hooks": hooks}))
     action()
     assert commands(settings, "Stop") == ["say done", *left]
-    assert "PreToolUse" not in json.loads(settings.read_bytes())["hooks"]
+    assert "Notification" not in json.loads(settings.read_bytes())["hooks"]
 
 
 @pytest.mark.parametrize("action", [claude_code.install, claude_code.uninstall])
