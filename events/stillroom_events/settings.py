@@ -67,9 +67,9 @@ class Settings(WorkerSettings):
     interject_on_completion: bool = Field(
         False, description="Remind when the agent ends a turn. It costs a turn."
     )
-    interject_threshold: float = Field(0.55, ge=0, le=1, description="The confidence that a reminder needs.")
+    interject_threshold: float = Field(0.4, ge=0, le=1, description="The confidence that a reminder needs.")
     interject_uncertain_band: float = Field(
-        0.4, ge=0, le=1, description="How far below that a judge is asked."
+        0.3, ge=0, le=1, description="How far below that a judge is asked."
     )
     interject_cooldown_turns: int = Field(0, ge=0, description="Prompts to stay silent for after a reminder.")
     interject_max_chars: int = Field(800, ge=100, le=8000, description="The most quoted text in a reminder.")

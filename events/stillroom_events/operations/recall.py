@@ -32,6 +32,10 @@ class Drawer(Shape):
     source_file: str | None
     source_line: int | None
     authored_at: str
+    category: str | None
+    tags: list[str]
+    # The drawer whose decision replaced one in this drawer.
+    superseded_by: str | None
 
 
 class Hit(Drawer):
@@ -51,6 +55,7 @@ class Search(Request):
     room: Name | None = Field(None, description="Only this room.")
     role: Annotated[Role, Lowered] | None = Field(None, description="Only this role's text.")
     session: Name | None = Field(None, description="Only this session.")
+    tag: Name | None = Field(None, description="Only drawers that curation gave this tag.")
     since: Moment | None = Field(None, description="Only text from this date or time on.")
     before: Moment | None = Field(None, description="Only text from before this date or time.")
     asked_at: Moment | None = Field(None, description="The moment that the query counts as now.")

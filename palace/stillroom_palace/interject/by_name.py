@@ -49,7 +49,7 @@ def recollect(
             for row in drawers.by_number(
                 db, scope.drawers[places[spoken[places]][-_LATEST_MENTIONS:]]
             ).values():
-                for span in spans.of(row["text"], dialogue=True):
+                for span in () if row["superseded_by"] else spans.of(row["text"], dialogue=True):
                     text = row["text"][span.start : span.end].strip()
                     if (
                         mention.search(text)

@@ -44,7 +44,10 @@ def recollect(
     chances = np.exp((ranking.scores - ranking.scores.max()) / _DOUBT) * (lengths + 20)
     by_entry: dict[int, list[int]] = defaultdict(list)
     for index in ranking.order.tolist():
-        by_entry[int(spans.entry[index])].append(index)
+        if index not in ranking.replaced and spans.rating[index] >= 0:
+            by_entry[int(spans.entry[index])].append(index)
+    if not by_entry:
+        return None
     contenders = sorted(by_entry.values(), key=lambda own: -chances[own].sum())[:_CONTENDERS]
     contenders = [
         own for own in contenders if chances[own].sum() >= _WORTH_A_PLACE * chances[contenders[0]].sum()

@@ -18,6 +18,11 @@ from stillroom_palace.vectors.embedding import Embedding, unpack_positions, unpa
 from stillroom_palace.vectors.matrix import Matrix
 
 _PIECES = "SELECT id, positions, signs FROM vectors WHERE id IN (SELECT value FROM json_each(?))"
+_STANDING = """
+    SELECT value, coalesce(s.used_at, 0), coalesce(s.rating, 0), coalesce(s.pinned, 0),
+           coalesce(a.category IN ('decision', 'architecture'), 0)
+    FROM json_each(?) LEFT JOIN standing s ON s.drawer = value LEFT JOIN appraisals a ON a.drawer = value
+"""
 # A sum of sign vectors is noisier than the sentence vector that it stands for, which shrinks its cosines.
 _SIGN_SHRINKAGE = 0.9
 
@@ -55,6 +60,9 @@ class Candidates:
         self.spans = [span for own in self._by_drawer.values() for span in own]
         self.place = np.array([place for place, own in self._by_drawer.items() for _ in own], np.intp)
         self.entry = np.array([self.rows[place]["entry"] for place in self.place.tolist()], np.int64)
+        standing = {row[0]: row[1:] for row in db.execute(_STANDING, (json.dumps(list(found)),))}
+        by_span = [standing[number] for number in scope.drawers[self.place].tolist()]
+        self.used_at, self.rating, self.pinned, self.is_decision = np.array(by_span, float).reshape(-1, 4).T
         bits = {term: 1 << bit for bit, term in enumerate(matches.words.weights)}
         wanted = frozenset(bits)
         self.held = np.array(

@@ -25,6 +25,7 @@ class Query:
     terms: dict[str, float]
     # The terms that are whole identifiers, paths or flags.
     identifiers: frozenset[str]
+    now: float
     period: Period | None
     embedded_text: str
     embedding: Embedding | None
@@ -51,6 +52,7 @@ def understand(text: str, now: datetime, embedder: Embedder | None) -> Query:
         text=text,
         terms=shares,
         identifiers=frozenset(terms.expand(token)[0] for token in tokens if _IDENTIFIER.search(token)),
+        now=now.timestamp(),
         period=period,
         embedded_text=embedded,
         embedding=embedder.embed([embedded], query=True)[0] if embedder and tokens else None,

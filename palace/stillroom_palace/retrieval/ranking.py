@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from stillroom_events.errors import StillroomError
 from stillroom_palace.palace import Palace
-from stillroom_palace.retrieval import stages
+from stillroom_palace.retrieval import currency, stages
 from stillroom_palace.retrieval.candidates import Candidates, Matches
 from stillroom_palace.retrieval.query import Query
 from stillroom_palace.retrieval.scope import Scope
@@ -33,6 +33,8 @@ class Ranking:
     parts: dict[str, Scores]
     scores: Scores
     first_pass: Scores
+    # The spans that hold a decision which was later replaced.
+    replaced: frozenset[int]
 
     @property
     def order(self) -> NDArray[np.intp]:
@@ -53,8 +55,8 @@ def rank(
     reranker: Reranker | None = None,
 ) -> Ranking | None:
     """Read the `depth` most promising drawers closely. Returns None if nothing has a tie to the query."""
-    names = [stage.__name__ for stage in stages.STAGES]
-    if unknown := set(without) - {*names, "rerank"}:
+    names = [*(stage.__name__ for stage in stages.STAGES), "rerank", "currency"]
+    if unknown := set(without) - set(names):
         raise StillroomError(f"there is no ranking stage {min(unknown)!r}; the stages are {', '.join(names)}")
     if not len(scope):
         return None
@@ -64,7 +66,10 @@ def rank(
     matches = Matches(query, scope, words, Meaning.match(palace, scope, query, words), palace.matrix)
     first_pass = stages.first_pass(matches)
     promising = best(first_pass, depth)
-    spans = Candidates(db, matches, promising[np.isfinite(first_pass[promising])])
+    promising = promising[np.isfinite(first_pass[promising])]
+    replacements = currency.replacements(db, matches, promising)
+    successors = np.setdiff1d(np.array([found.successor for found in replacements], np.intp), promising)
+    spans = Candidates(db, matches, np.concatenate([promising, successors]))
     if not len(spans):
         return None
     parts = {stage.__name__: stage(spans) for stage in stages.STAGES if stage.__name__ not in without}
@@ -72,7 +77,11 @@ def rank(
     if reranker and "rerank" not in without:
         parts["rerank"] = _rerank(spans, scores, reranker)
         scores = scores + parts["rerank"]
-    return Ranking(spans, parts, scores, first_pass)
+    replaced = currency.replaced_spans(spans, currency.replacements(db, matches, successors) + replacements)
+    if "currency" not in without:
+        parts["currency"] = currency.lead(spans, scores, replaced)
+        scores = scores + parts["currency"]
+    return Ranking(spans, parts, scores, first_pass, frozenset(replaced))
 
 
 def _rerank(spans: Candidates, scores: Scores, reranker: Reranker) -> Scores:

@@ -22,6 +22,7 @@ class Filters:
     before: float | None = None
     # Sessions to leave out, each from a time on.
     hidden: tuple[tuple[str, float], ...] = ()
+    among: tuple[int, ...] | None = None
 
 
 class Scope:
@@ -42,6 +43,8 @@ class Scope:
             passes &= everything.authored_at >= filters.since
         if filters.before is not None:
             passes &= everything.authored_at < filters.before
+        if filters.among is not None:
+            passes &= np.isin(np.arange(len(passes)), filters.among)
         for session, since in filters.hidden:
             passes &= (everything.session != catalog.sessions.get(session, -1)) | (
                 everything.authored_at < since

@@ -31,8 +31,7 @@ def search(
     embedder: Embedder | None,
     reranker: Reranker | None = None,
 ) -> Found:
-    since, before = (moment.timestamp() if moment else None for moment in (request.since, request.before))
-    scope = Scope(palace.catalog, Filters(wing, request.room, request.role, request.session, since, before))
+    scope = Scope(palace.catalog, _filters(palace, request, wing))
     query = understand(request.query, request.asked_at or datetime.now().astimezone(), embedder)
     wanted = request.max_chars // _CHARS_A_DRAWER if request.max_chars else request.limit or DEFAULT_LIMIT
     depth = max(_DEPTH, wanted) if request.max_chars else min(max(_DEPTH, wanted), _DEEPEST)
@@ -50,6 +49,15 @@ def search(
     if embedder and (waiting := int((scope.columns.wants_vector & (scope.columns.vector == 0)).sum())):
         found.warnings.append(f"vectors are behind: {waiting:,} in scope are matched by keyword only for now")
     return found
+
+
+def _filters(palace: Palace, request: Search, wing: str | None) -> Filters:
+    since, before = (moment.timestamp() if moment else None for moment in (request.since, request.before))
+    among = None
+    if request.tag:
+        with palace.database.reading() as db:
+            among = tuple(drawers.tagged(db, request.tag))
+    return Filters(wing, request.room, request.role, request.session, since, before, among=among)
 
 
 def _excerpts(ranking: Ranking, max_chars: int, limit: int) -> Iterator[Hit]:
@@ -90,5 +98,6 @@ def _hit(row: sqlite3.Row, matches: Matches, place: int, why: dict[str, float], 
     by_words, by_meaning = matches.words.held[place] != 0, matches.meaning.cosine[place] >= RELATED
     by_meaning &= matches.meaning.known[place]
     via = ("both" if by_meaning else "keyword") if by_words else ("vector" if by_meaning else "context")
-    fields = {"authored_at": drawers.iso(row["authored_at"]), "score": round(float(score), 3), "why": why}
-    return Hit.model_validate({**dict(row), **fields, "matched_via": via})
+    return Hit.model_validate(
+        {**drawers.fields(row), "score": round(float(score), 3), "why": why, "matched_via": via}
+    )

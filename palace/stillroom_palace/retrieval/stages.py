@@ -14,6 +14,7 @@ from stillroom_palace.entries import Kind
 from stillroom_palace.retrieval.candidates import Candidates, Matches
 from stillroom_palace.retrieval.signals import Scores, best, relative
 from stillroom_palace.store.catalog import ROLES
+from stillroom_palace.upkeep.decay import freshness
 from stillroom_palace.vectors.embedding import unit
 
 Places = NDArray[np.intp] | slice
@@ -112,6 +113,18 @@ def period(spans: Candidates) -> Scores:
     return 3.5 * _timeliness(spans.matches, spans.place)
 
 
+def decay(spans: Candidates) -> Scores:
+    """It is recent, recently used or pinned. This settles close calls, and never hides a clear match."""
+    columns, now = spans.matches.scope.columns, spans.matches.query.now
+    kinds, times = columns.kind[spans.place], columns.authored_at[spans.place]
+    return 0.5 * freshness(kinds, spans.is_decision, times, spans.used_at, spans.pinned, now)
+
+
+def feedback(spans: Candidates) -> Scores:
+    """The user rated it."""
+    return np.asarray(np.where(spans.rating > 0, 1.5, 3.0) * spans.rating)
+
+
 STAGES: tuple[Callable[[Candidates], Scores], ...] = (
     meaning,
     alignment,
@@ -123,6 +136,8 @@ STAGES: tuple[Callable[[Candidates], Scores], ...] = (
     kind,
     focus,
     period,
+    decay,
+    feedback,
 )
 
 

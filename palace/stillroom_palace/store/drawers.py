@@ -4,13 +4,18 @@ import json
 import sqlite3
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from typing import Any
 
 from stillroom_events.errors import StillroomError
 from stillroom_events.operations.recall import Drawer, Opened
 
 SELECT = """
     SELECT d.id, d.drawer_id, d.text, d.entry, d.part, e.wing, e.room, e.role, e.kind, e.session_id,
-           e.agent_id, e.source_file, e.source_line, e.authored_at, e.tool, e.target
+           e.agent_id, e.source_file, e.source_line, e.authored_at, e.tool, e.target,
+           (SELECT category FROM appraisals WHERE drawer = d.id) AS category,
+           (SELECT json_group_array(tag) FROM tags WHERE drawer = d.id) AS tags,
+           (SELECT later.drawer_id FROM supersessions s JOIN drawers later ON later.id = s.successor
+            WHERE s.drawer = d.id) AS superseded_by
     FROM entries e JOIN drawers d ON d.entry = e.id
 """
 
@@ -19,8 +24,16 @@ def iso(moment: float) -> str:
     return datetime.fromtimestamp(moment, UTC).isoformat(timespec="seconds")
 
 
+def fields(row: sqlite3.Row) -> dict[str, Any]:
+    return {**dict(row), "authored_at": iso(row["authored_at"]), "tags": json.loads(row["tags"])}
+
+
 def as_drawer(row: sqlite3.Row) -> Drawer:
-    return Drawer.model_validate({**dict(row), "authored_at": iso(row["authored_at"])})
+    return Drawer.model_validate(fields(row))
+
+
+def tagged(db: sqlite3.Connection, tag: str) -> list[int]:
+    return [drawer for (drawer,) in db.execute("SELECT drawer FROM tags WHERE tag = ?", (tag.casefold(),))]
 
 
 def by_number(db: sqlite3.Connection, numbers: Iterable[int]) -> dict[int, sqlite3.Row]:

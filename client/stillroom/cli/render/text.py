@@ -29,5 +29,7 @@ def drawer_lines(drawer: Result, mark: str = "") -> Iterator[str]:
     )
     place = f"{drawer['wing']}/{drawer['room']}"
     yield f"{mark}{when(drawer['authored_at'])}  {who}  {place}  [{drawer['drawer_id']}]"
+    if drawer["superseded_by"]:
+        yield f"    (superseded by {drawer['superseded_by']})"
     yield from (f"    {line}".rstrip() for line in drawer["text"].strip("\n").split("\n"))
     yield ""

@@ -1,0 +1,65 @@
+"""Letting the current decision lead the ones that it replaced."""
+
+import json
+import sqlite3
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stillroom_palace.retrieval.candidates import Candidates, Matches
+from stillroom_palace.retrieval.signals import Scores
+
+# Each replaced sentence of these drawers, with every later link of its chain.
+_CHAINS = """
+    WITH RECURSIVE chain (drawer, start, successor) AS (
+        SELECT drawer, start, successor FROM supersessions WHERE drawer IN (SELECT value FROM json_each(?))
+        UNION SELECT c.drawer, c.start, s.successor FROM chain c JOIN supersessions s ON s.drawer = c.successor
+    )
+    SELECT * FROM chain
+"""
+_LEAD = 0.5
+
+
+@dataclass(frozen=True)
+class Replacement:
+    """Positions in scope."""
+
+    place: int
+    start: int
+    successor: int
+
+
+def replacements(db: sqlite3.Connection, matches: Matches, places: NDArray[np.intp]) -> list[Replacement]:
+    """Return what replaced these drawers. One from after the time that is asked about has not happened yet."""
+    scope, query = matches.scope, matches.query
+    until = min(query.period.end, query.now) if query.period else query.now
+    found = []
+    for drawer, start, successor in db.execute(_CHAINS, (json.dumps(scope.drawers[places].tolist()),)):
+        both = scope.places(np.array([drawer, successor])).tolist()
+        if len(both) == 2 and scope.columns.authored_at[both[1]] <= until:
+            found.append(Replacement(both[0], start, both[1]))
+    return found
+
+
+def replaced_spans(spans: Candidates, found: list[Replacement]) -> dict[int, list[int]]:
+    """Map each span that holds a replaced sentence to the places of its successors."""
+    replaced: dict[int, list[int]] = {}
+    for replacement in found:
+        for index in np.flatnonzero(spans.place == replacement.place).tolist():
+            if spans.spans[index].start <= replacement.start < spans.spans[index].end:
+                replaced.setdefault(index, []).append(replacement.successor)
+    return replaced
+
+
+def lead(spans: Candidates, scores: Scores, replaced: dict[int, list[int]]) -> Scores:
+    """Lift each successor above what it replaced, even if it shares no word with the query."""
+    adjusted, times = scores.copy(), spans.matches.scope.columns.authored_at
+    # Oldest first, so that a lift is passed along a chain.
+    for index in sorted(replaced, key=lambda index: times[spans.place[index]]):
+        for successor in replaced[index]:
+            if len(own := np.flatnonzero(spans.place == successor)):
+                best = own[adjusted[own].argmax()]
+                adjusted[best] = max(adjusted[best], adjusted[index])
+        adjusted[index] -= _LEAD
+    return adjusted - scores
