@@ -1,0 +1,1 @@
+"""The knowledge graph: facts with their time of validity, tunnels between rooms, and diaries."""
