@@ -10,20 +10,15 @@ from itertools import accumulate
 
 from stillroom_palace.curation import wording
 from stillroom_palace.curation.sentences import sentences
+from stillroom_palace.curation.speech import OWN_WORDS, prose, voice_of
 from stillroom_palace.curation.wording import Category, Reading, Voice
-from stillroom_palace.entries import Kind
 from stillroom_palace.palace import Palace
 from stillroom_palace.store.database import read_meta, write_meta
 
 _RULES, _WATERMARK = "statements_rules", "statements_read_to"
 _SLICE_S = 0.05
 _SLICE_DRAWERS = 5000
-# The middle of a user's long message is often a pasted document, so only outright statements count there.
-_OWN_WORDS = 300
 
-_REASON_GIVEN = re.compile(
-    r"(?:the user said:|reason for the rejection:)\s*(.+?)(?=\n\nNote: |\Z)", re.DOTALL
-)
 _ANSWER = re.compile(r'"[^"]+"="(.+?)"(?=, "|\.? |\.?$)', re.DOTALL)
 _GIVES_THE_REASON = re.compile(r"(?:because|reason|the reason|that way|otherwise|it|it's)\b|因为|原因", re.I)
 
@@ -90,10 +85,8 @@ def _record(db: sqlite3.Connection, entry: sqlite3.Row) -> None:
 
 def find(text: str, kind: str, role: str) -> Iterator[Statement]:
     """Yield the statements in a message, a plan or the user's feedback to a tool."""
-    if kind != Kind.FEEDBACK:
-        yield from _in_prose(text, 0, len(text), "user" if role == "user" else "assistant")
-    elif reason := _REASON_GIVEN.search(text):
-        yield from _in_prose(text, *reason.span(1), "user")
+    if words := prose(text, kind):
+        yield from _in_prose(text, *words, voice_of(kind, role))
     else:
         # An answer is a choice whatever its words, and means nothing without its question.
         for answer in _ANSWER.finditer(text):
@@ -105,7 +98,7 @@ def _in_prose(text: str, start: int, end: int, voice: Voice) -> list[Statement]:
     for sentence in sentences(text, start, end):
         words = text[sentence.start : sentence.end]
         reading = wording.read(words.replace("\n", " "), voice, sentence.heading)
-        in_the_middle = start + _OWN_WORDS < sentence.start and sentence.end < end - _OWN_WORDS
+        in_the_middle = start + OWN_WORDS < sentence.start and sentence.end < end - OWN_WORDS
         if reading and (reading.firm or voice == "assistant" or not in_the_middle):
             found.append(Statement(sentence.start, sentence.end, voice, reading))
         elif found and text[found[-1].end : sentence.start] in ("", " ") and _GIVES_THE_REASON.match(words):

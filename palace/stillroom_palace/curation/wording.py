@@ -4,7 +4,7 @@ import re
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
-VERSION = 3
+VERSION = 4
 
 Voice = Literal["user", "assistant"]
 
@@ -19,7 +19,7 @@ class Reading(NamedTuple):
     firm: bool
 
 
-def _words(*patterns: str) -> re.Pattern[str]:
+def whole_words(*patterns: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![\w-])(?:{'|'.join(patterns)})(?![\w-])")
 
 
@@ -39,7 +39,7 @@ _CHOOSE = (
 )
 _AGAINST = r"(?:instead of|rather than|in favou?r of)"
 
-_CHOICE = _words(
+_CHOICE = whole_words(
     rf"(?:we|i|team)(?:'ve|'d| have| has| had)? {_ADVERB}(?:decided|chose|chosen|opted|settled on|agreed"
     r"|picked(?! up)|went with|ruled out|landed on|standardi[sz]ed|adopted)",
     r"^(?:decided|agreed (?:to|on|that)|chose|settled on|opted|going with|sticking with)",
@@ -58,7 +58,7 @@ _LABELLED_CHOICE = re.compile(
     r"|弃用|不再(?:使)?用"
     r"|从现在(?:开始|起)|今后|以后(?:都|一律|不要|请)|一律|(?:我们|咱们)(?:就|将|会|要)?(?:使用|用|选)|就用"
 )
-_USER_CHOICE = _words(
+_USER_CHOICE = whole_words(
     _WE_WILL + _CHOOSE,
     r"we(?: won't| will not|'re not going to| don't| do not| no longer| never| always| only) (?:be )?"
     r"(?:use|using|support|allow|store|commit|deploy|run)",
@@ -78,7 +78,7 @@ _USER_RULE = _opening(
     r"(?!(?:i|you|it|this|that|what|which|let's|to) )(?:[\w./-]+ ){1,4}(?<!to )(?:go(?:es)?|belongs?|lives?"
     r"|stays?) (?:in|under)",
 )
-_USER_LEANING = _words(
+_USER_LEANING = whole_words(
     _WE_WILL + r"(?:do|call it|not|put|move|rename|replace|leave)",
     r"we (?:should|must|want to)|(?:i|we) (?:don't|do not) want|must (?:be|use|stay|have)",
     r"should (?:use|stay|only|not|go in|live in)|will (?:use|live in|be stored)"
@@ -90,13 +90,13 @@ _USER_ORDER = _opening(
     r"(?:don't|do not)(?! know| think| worry| see| understand| care| have| get)",
 )
 _USER_ORDER_ZH = re.compile("不要|别用|禁止|必须|务必|请(?:使)?用|而不是")
-_ASSISTANT_LEANING = _words(
+_ASSISTANT_LEANING = whole_words(
     rf"(?:i|we)(?:'ve| have|'ll| will)? (?:use|used|switched|kept) .{{1,80}} (?:{_AGAINST}|because)",
     r"(?:i|we)(?:'ve| have)? (?:switched|migrated) (?:\S+ ){0,4}(?:to|from)|i recommend|my recommendation is",
 )
 _DECISIONS_HEADING = re.compile(r"\W*(?:\w+ ){0,2}(?:decisions?|decided|conventions|决定|决策)(?: made)?\W*")
 
-_OPEN = _words(
+_OPEN = whole_words(
     r"still (?:needs?|have to|has to|to do|to be|missing|open|pending|outstanding|unresolved|broken"
     r"|fail(?:s|ing)?|(?:doesn't|does not|don't|isn't) work(?:ing)?)",
     r"not yet|yet to|(?:haven't|hasn't|isn't|aren't|not|didn't) .{1,50} yet|left to do|remains? to be",
@@ -105,6 +105,7 @@ _OPEN = _words(
     r"next steps? (?:is|are|will be|would be)|(?:remaining|outstanding) (?:work|task|step|item)s? (?:is|are)",
     r"(?:need to|have to|should|we'll|i'll|let's|will) .{1,80} (?:tomorrow|next (?:time|session|week)|later)",
     r"^(?:tomorrow|next time|next session),? (?:we|i|let's)|^next,? we (?:need|should|have)",
+    r"(?:is|are|'re|'m) (?:still )?(?:blocked|stuck on)|the blocker is|(?:can't|cannot) .{1,50} until",
     r"don't forget to|remind me to|come back to|haven't decided|undecided|tbd|(?:is|as) a todo",
 )
 _LABELLED_OPEN = re.compile(
@@ -137,20 +138,35 @@ _SUPPOSED = re.compile(
     r"|也许|可能"
 )
 _NARRATION = re.compile(r"\b(?:let me|let's|now i|i need to|i'll now|i'm going to)\b(?! go with)")
-_LOOKING = _words(
+_LOOKING = whole_words(
     r"to (?:check|see|look|find|search|inspect|read|examine|verify|explore|investigate|debug|list)",
     r"(?:\w+) tool",
+)
+_FOR_A_WHILE = re.compile(
+    r"\b(?:tonight|today(?!')|this (?:time|once|session|run|turn|morning|afternoon|evening)|right now|just once"
+    r"|for (?:this (?:task|one|step|commit)|the (?:moment|next \w+|rest of the (?:day|night|session)))"
+    r"|while i'm (?:away|out|asleep|gone)|until (?:i'm back|i get back|tomorrow|morning))\b|今晚|今天|这次"
+)
+_SETTLED = re.compile(
+    r"\b(?:decided|decision|agreed|chose|settled|switched|migrated|moved|changed|dropped|replaced|from now on"
+    r"|(?:as of|from|starting) today)\b|决定"
+)
+_LASTING = re.compile(
+    r"(?:^|[,;:—] ?|\b(?:please|and|but|we|you|must|should) )(?:always|never)\b(?! mind| seen| heard| \w+ed\b)"
+    r"|\b(?:prefer|from now on|going forward|from here on|(?:don't|do not) ever)\b|以后|今后|一律|从现在"
 )
 _MENTION = re.compile(r"`[^`]*`|\"[^\"]*\"|“[^”]*”")
 
 
 def read(sentence: str, voice: Voice, heading: str = "") -> Reading | None:
     """Say what a sentence states. Words in quotation marks or code are mentioned, not meant."""
-    words = _REQUEST_AFTER.sub("", _MENTION.sub("x", _plain(sentence)))
+    words = meant(sentence)
     reading = _stated(words, voice) or (heading and _listed(_plain(heading)))
     if not reading or _QUESTION.search(words) or (voice == "assistant" and words.endswith(":")):
         return None
     if reading.category is Category.OPEN and _CLOSED.search(words):
+        return None
+    if reading.category is Category.DECISION and is_passing(words):
         return None
     # A doubt in the reason does not undo the choice, and a standing rule may have a condition.
     claim = re.split(r"\b(?:because|since|so that)\b|因为", words)[0]
@@ -161,6 +177,31 @@ def read(sentence: str, voice: Voice, heading: str = "") -> Reading | None:
     if voice == "assistant" and (_NARRATION.search(words) or _LOOKING.search(claim)):
         return None
     return reading
+
+
+def meant(sentence: str) -> str:
+    """Return a sentence as the rules read it: in lower case, and without what it only mentions."""
+    return _REQUEST_AFTER.sub("", _MENTION.sub("x", _plain(sentence))).replace("\n", " ")
+
+
+def is_asserted(words: str) -> bool:
+    return not (_QUESTION.search(words) or _SUPPOSED.search(words))
+
+
+def is_passing(words: str) -> bool:
+    """Whether it holds only for the moment in which it was said."""
+    return bool(_FOR_A_WHILE.search(words)) and not _is_settled(words)
+
+
+def is_preference(sentence: str) -> bool:
+    """Whether a user's decision is a lasting rule or liking."""
+    words = meant(sentence)
+    return bool(_LASTING.search(words)) and not _FOR_A_WHILE.search(words) and "for now" not in words
+
+
+def _is_settled(words: str) -> bool:
+    """In "we switched to Caddy today", the time says when it was settled and not how long it holds."""
+    return bool(_SETTLED.search(words))
 
 
 def _plain(text: str) -> str:
