@@ -25,6 +25,8 @@ _STANDING = """
 """
 # A sum of sign vectors is noisier than the sentence vector that it stands for, which shrinks its cosines.
 _SIGN_SHRINKAGE = 0.9
+# About how much closer than typical a text is when it holds every word of the query.
+_ALL_WORDS_COSINE = 0.7
 
 
 @dataclass(frozen=True)
@@ -38,9 +40,17 @@ class Matches:
     matrix: Matrix
 
     @cached_property
+    def cosine(self) -> Scores:
+        """Each drawer's cosine, guessed from its words while it waits for a vector among others that have one."""
+        columns, words = self.scope.columns, self.words
+        waiting = columns.wants_vector & (columns.vector == 0) & self.meaning.known.any()
+        coverage = words.mass / max(sum(words.weights.values()), 1e-9)
+        return np.asarray(self.meaning.cosine + waiting * _ALL_WORDS_COSINE * coverage)
+
+    @cached_property
     def strength(self) -> Scores:
         """Each drawer's own match, for its neighbours and its session to borrow."""
-        closeness = np.maximum(self.meaning.cosine - self.meaning.typical, 0)
+        closeness = np.maximum(self.cosine - self.meaning.typical, 0)
         return np.asarray(0.35 * self.words.bm25 + closeness)
 
 
@@ -71,7 +81,7 @@ class Candidates:
         self.mass = matches.words.mass_of(self.held)
 
         self.embedded = np.zeros(len(self.spans), np.bool_)
-        self.cosine = matches.meaning.cosine[self.place]
+        self.cosine = matches.cosine[self.place]
         # How closely each of the query's words is echoed by some word of the span.
         self.alignment = np.zeros(len(self.spans))
         if (embedding := matches.query.embedding) and len(embedding.pieces):

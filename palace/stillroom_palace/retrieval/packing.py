@@ -26,6 +26,8 @@ def pack(spans: Candidates, ranked: Iterable[int], max_chars: int, limit: int) -
     room = max_chars
     for index in ranked:
         span, place = spans.spans[index], int(spans.place[index])
+        if not span.terms and not spans.text(index).strip():
+            continue
         if not excerpts and span.end - span.start > room:
             return [_clipped(spans, index, room)]
         old = excerpts.get(place)
@@ -60,6 +62,8 @@ def _clipped(spans: Candidates, index: int, room: int) -> Excerpt:
     """Return the part of a span with the most of the query in it, when even the best one does not fit."""
     weights, start, parts = spans.matches.words.weights, spans.spans[index].start, []
     for piece in passages.split(spans.text(index), room):
-        parts.append((sum(weights.get(term, 0) for term in terms.terms(piece)), start, start + len(piece)))
+        if piece.strip():
+            weight = sum(weights.get(term, 0) for term in terms.terms(piece))
+            parts.append((weight, start, start + len(piece)))
         start += len(piece)
     return Excerpt(index, *max(parts, key=lambda part: part[0])[1:])

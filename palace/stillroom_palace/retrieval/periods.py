@@ -17,6 +17,8 @@ _DATE = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _COUNT = rf"(?P<count>\d{{1,3}}|an?|(?:a )?(?:couple(?: of)?|few)|{'|'.join(_NUMBERS)})"
 _UNIT = r"(?P<unit>day|week|month|year)"
+# "In 2000 ms" names no year.
+_MEASURE = r"(?:ms|s|(?:milli)?seconds?|[kmg]b|bytes?|bits?|chars?|characters?|tokens?|lines?|rows?|px)\b"
 
 Stretch = tuple[datetime, datetime]
 Parts = dict[str, str]
@@ -53,6 +55,8 @@ def _date(parts: Parts, now: datetime) -> Stretch:
     month = int(name) if name.isdigit() else [known[:3] for known in _MONTHS].index(name[:3]) + 1
     # Without a year, it is the latest such date that has begun.
     latest = now.year - ((month, int(day or 1)) > (now.month, now.day))
+    if parts.get("which") == "last" and month == now.month:
+        latest -= 1
     start = _midnight(now).replace(year=int(parts.get("year") or latest), month=month, day=int(day or 1))
     return start, start + _DAY * (1 if day else calendar.monthrange(start.year, month)[1])
 
@@ -110,14 +114,15 @@ _PHRASES = [
         (rf"{_MONTH},? (?:of )?{_YEAR}", _date),
         (rf"(?:on|since) (?:the )?{_DATE} (?:of )?{_MONTH}", _date),
         (rf"(?:on|since) {_MONTH} {_DATE}", _date),
-        (rf"(?:in|during|since|from|last|this|early|late|mid|of)[ -]{_MONTH}", _date),
+        (rf"(?P<which>in|during|since|from|last|this(?! may)|early|late|mid|of)[ -]{_MONTH}", _date),
         (rf"{_COUNT} {_UNIT}s? ago", _ago),
         (rf"(?:last|past) {_COUNT} {_UNIT}s?", _past),
         (rf"(?:past|the last) (?P<count>){_UNIT}", _past),
         (r"(?P<which>last|this) (?P<unit>week|month|year)", _calendar),
         (rf"(?:last|on|past|since) (?P<weekday>{'|'.join(_WEEKDAYS)}|weekend)", _weekday),
+        (r"day before yesterday", _days_back(2)),
         (r"yesterday|last night", _days_back(1)),
         (r"today|this morning|this afternoon", _days_back(0)),
-        (rf"(?:in|during|since) {_YEAR}", _year),
+        (rf"(?:in|during|since) {_YEAR}(?! {_MEASURE})", _year),
     )
 ]

@@ -30,6 +30,12 @@ class Query:
     embedded_text: str
     embedding: Embedding | None
 
+    @property
+    def is_one_name(self) -> bool:
+        """Tell whether it is a single identifier, path or flag, which is then its first term."""
+        alone = len(self.text.split()) == len(terms.tokens(self.text)) == 1
+        return alone and (bool(self.identifiers) or len(self.terms) > 1)
+
 
 def understand(text: str, now: datetime, embedder: Embedder | None) -> Query:
     text = storable(text)

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
@@ -60,9 +60,12 @@ def rank(
         raise StillroomError(f"there is no ranking stage {min(unknown)!r}; the stages are {', '.join(names)}")
     if not len(scope):
         return None
+    words = Words.match(db, scope, query)
+    if query.is_one_name and (words.held & 1).any():
+        # Whoever types `retry_count` wants that name, ahead of any talk about counting retries.
+        query = replace(query, embedding=None)
     if query.embedding:
         palace.matrix.catch_up(db)
-    words = Words.match(db, scope, query)
     matches = Matches(query, scope, words, Meaning.match(palace, scope, query, words), palace.matrix)
     first_pass = stages.first_pass(matches)
     promising = best(first_pass, depth)

@@ -21,6 +21,8 @@ from stillroom_palace.vectors.embedding import Embedder
 
 DEFAULT_LIMIT = 10
 _DEPTH, _DEEPEST = 80, 400
+# Excerpts come only from drawers that were read closely, and reading costs the square of their number.
+_DEEPEST_PACKED = 1500
 _CHARS_A_DRAWER = 100
 
 
@@ -34,7 +36,7 @@ def search(
     scope = Scope(palace.catalog, _filters(palace, request, wing))
     query = understand(request.query, request.asked_at or datetime.now().astimezone(), embedder)
     wanted = request.max_chars // _CHARS_A_DRAWER if request.max_chars else request.limit or DEFAULT_LIMIT
-    depth = max(_DEPTH, wanted) if request.max_chars else min(max(_DEPTH, wanted), _DEEPEST)
+    depth = min(max(_DEPTH, wanted), _DEEPEST_PACKED if request.max_chars else _DEEPEST)
     found = Found(results=[], available_in_scope=len(scope), total_before_filter=0)
     with palace.database.reading() as db:
         ranking = rank(palace, db, scope, query, depth=depth, without=request.without, reranker=reranker)
