@@ -56,7 +56,8 @@ def note_compaction(session: Session) -> None:
 
 
 def _ask(session: Session, trigger: str, text: str) -> str:
-    arguments = {"trigger": trigger, "text": text[:_LONGEST_TEXT]}
+    # The worker refuses half a surrogate pair, which hosts produce by cutting text.
+    arguments = {"trigger": trigger, "text": text[:_LONGEST_TEXT].encode(errors="replace").decode()}
     try:
         return str(session.ask("interject", arguments, start_s=0, answer_s=ANSWER_S)["text"])
     except StillroomError as error:

@@ -8,17 +8,20 @@ from itertools import takewhile
 import numpy as np
 
 from stillroom_palace import terms
-from stillroom_palace.entries import storable
+from stillroom_palace.entries import Kind, storable
 from stillroom_palace.interject.memories import MOST_MEMORIES, InContext, Recollection, quotation
 from stillroom_palace.palace import Palace
 from stillroom_palace.quoting import Quotation
 from stillroom_palace.retrieval import spans
 from stillroom_palace.retrieval.scope import Scope
 from stillroom_palace.store import drawers, keywords
+from stillroom_palace.store.catalog import KINDS
 
 _LATEST_MENTIONS = 40
 _MOST_NAMES = 6
 _COMMAND_WORD = re.compile(r"[\w./][\w./:-]*")
+# Quoted arguments and here-documents are data, whatever their lines look like.
+_COMMAND_DATA = re.compile(r"""'[^']*'?|"[^"]*"?|<<.*""", re.DOTALL)
 _EVERYDAY = "awk cat cd cp echo find grep head ls mkdir mv pwd rg sed sleep sort tail touch wc which".split()
 # A mention is worth an interruption if it gives a rule, a warning or a reason, and does not narrate work.
 _ADVICE = re.compile(
@@ -37,7 +40,8 @@ def recollect(
     palace: Palace, wing: str, subject: str, known: InContext, max_chars: int
 ) -> Recollection | None:
     scope = Scope(palace.catalog, known.everything_else(wing))
-    spoken = scope.is_dialogue & ~scope.columns.by_subagent
+    # A plan tells what was about to be done, and is stale once it has been.
+    spoken = scope.is_dialogue & ~scope.columns.by_subagent & (scope.columns.kind != KINDS[Kind.PLAN])
     found = []
     with palace.database.reading() as db:
         for name in list(dict.fromkeys(_names(storable(subject))))[:_MOST_NAMES]:
@@ -79,7 +83,9 @@ def _names(subject: str) -> Iterator[str]:
     if subject.startswith("/") and " -" not in subject and "." in (name := subject.rpartition("/")[2]):
         yield name
         return
-    for command in re.split(r"[;&|\n]+", subject[:1000]):
+    if re.fullmatch(r"/\S*/[a-z]*", subject):
+        return  # A folder such as `queue` or `tests`, whose name is an everyday word.
+    for command in re.split(r"[;&|\n]+", _COMMAND_DATA.sub("''", subject[:1000])):
         words = [word for word in command.split() if "=" not in word]
         leading = [word.rpartition("/")[2] for word in takewhile(_COMMAND_WORD.fullmatch, words[:3])]
         if leading and leading[0] not in _EVERYDAY:

@@ -1,6 +1,9 @@
 """The handler that decides whether a session is reminded of something."""
 
+import time
+
 from stillroom_events.operations.recall import INTERJECT, Interject, Reminder
+from stillroom_events.pauses import Pauses
 from stillroom_palace.entries import Content, storable
 from stillroom_palace.interject import by_name, by_topic
 from stillroom_palace.interject.memories import InContext, Recollection, reminder_text
@@ -10,25 +13,30 @@ from stillroom_workers.contexts import Context
 from stillroom_workers.handlers.call import Call, handles
 
 _MODEL_LOAD_S = 0.3
+# By then the hook has stopped waiting. What it never got must not count as shown.
+_HOOK_WAITS_S = 1.5
 
 
 @handles(INTERJECT)
 def interject(call: Call, request: Interject) -> Reminder:
-    worker = call.worker
+    worker, deadline = call.worker, time.monotonic() + _HOOK_WAITS_S
     worker.model.ready(_MODEL_LOAD_S if request.session else 12)
     with worker.foreground.reading(), contexts.of(worker.home, request.session) as context:
         reminder = _decide(call, request, context)
+        if reminder.text and request.session and time.monotonic() > deadline:
+            reminder.text, reminder.memory_ids, reminder.reason = "", [], "too_late"
         if reminder.text:
             context.shown += reminder.memory_ids
             context.cooldown = call.settings.interject_cooldown_turns
     reminder.warnings += worker.model.warnings()
     if request.session and call.settings.emits("interject"):
+        paused = call.settings.paused or Pauses(worker.home).active
         worker.events.emit(
             "interject",
             "memory_surfaced" if reminder.text else "interject_skipped",
             request.session,
             ok=bool(reminder.text),
-            text=storable(request.text),
+            text=None if paused else storable(request.text),
             trigger=request.trigger,
             threshold=call.settings.interject_threshold,
             **reminder.model_dump(exclude={"text", "warnings"}, exclude_none=True),
@@ -42,7 +50,8 @@ def _decide(call: Call, request: Interject, context: Context) -> Reminder:
         if not isinstance(said, Content) or said.role != "user":
             return Reminder(reason="not_a_prompt")
     if context.cooldown:
-        context.cooldown -= request.trigger == "prompt_submit"
+        # Where prompts are no trigger none arrives, so anything else counts.
+        context.cooldown -= request.trigger == "prompt_submit" or not call.settings.interject_on_prompt
         return Reminder(reason="cooldown")
     if (wing := request.wing or call.wing(request.project)) is None:
         return Reminder(reason="no_match")
@@ -56,7 +65,7 @@ def _decide(call: Call, request: Interject, context: Context) -> Reminder:
         return Reminder(reason="no_match")
     reminder = Reminder(top_score=round(found.confidence, 3), candidate_ids=found.candidate_ids)
     reminder.reason = _objection(call, request, found, reminder)
-    if reminder.reason == "below_threshold" and embedder is None:
+    if reminder.reason == "below_threshold" and embedder is None and request.trigger != "tool_pre":
         reminder.reason = "no_embedding"
     if reminder.reason is None:
         reminder.text = reminder_text(found.memories)
