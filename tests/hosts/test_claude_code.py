@@ -120,3 +120,21 @@ def test_a_briefing_arrives_on_resume_fork_and_compaction(host):
     host.stillroom("mine", host.home / ".claude" / "projects")
     assert len(holders(host, "look around")) == 1, "the fork's copy of the history was filed again"
     assert not [found for found in holders(host, "condensed") if found["role"] == "user"]
+
+
+def test_reminders_for_a_prompt_and_a_command_reach_the_model(host):
+    fact, rule = (
+        "The ocelot_export job writes to the Leeds bucket.",
+        "Never run git gc here, because it hangs.",
+    )
+    host.env["STILLROOM_BRIEFING_TOKENS"] = "0"
+    for note in (fact, rule):
+        host.stillroom("remember", note)
+    run = host.prompt(
+        "Which bucket does the ocelot_export job write to? @@work", script={"work": [bash("git gc"), "Done."]}
+    )
+    assert fact in run.context and rule not in run.context
+    assert rule in json.dumps(run.requests[-1]["messages"])
+    host.settle()
+    host.stillroom("mine", host.home / ".claude" / "projects")
+    assert len(holders(host, "Leeds")) == len(holders(host, "hangs")) == 1, "a reminder was filed again"
