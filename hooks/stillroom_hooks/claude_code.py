@@ -74,6 +74,16 @@ def _tool(session: Session, payload: Payload) -> None:
     capture(session, [use], transcripts=_transcripts(payload), agent_id=_text(payload, "agent_id") or None)
 
 
+def _failure(session: Session, payload: Payload) -> str:
+    from stillroom_hooks.fixes import known_fix
+
+    # First, so that the capture never waits for the worker.
+    _tool(session, payload)
+    if _text(payload, "tool_name") != "Bash" or payload.get("is_interrupt"):
+        return ""
+    return known_fix(session, _text(payload, "error"), _text(payload, "agent_id") or None)
+
+
 def _stop(session: Session, payload: Payload) -> str:
     # The transcript lags at this point, so the last message travels as text.
     reply = said("assistant", _text(payload, "last_assistant_message"))
@@ -107,7 +117,7 @@ _HANDLERS: dict[str, Callable[[Session, Payload], str | None]] = {
     "UserPromptSubmit": _prompt,
     "PreToolUse": _before_tool,
     "PostToolUse": _tool,
-    "PostToolUseFailure": _tool,
+    "PostToolUseFailure": _failure,
     "Stop": _stop,
     "SubagentStop": _subagent_stop,
     "PreCompact": _pre_compact,

@@ -1,11 +1,21 @@
 """The passes that interpret what has been filed. Each works in short steps, and can start again from nothing."""
 
 from stillroom_palace.curation import statements
+from stillroom_palace.graph import activity, choices
+from stillroom_palace.graph.vocabulary import STATED
 from stillroom_palace.palace import Palace
 
-PASSES = (statements.catch_up,)
+GRAPH_PASSES = (statements.catch_up, choices.catch_up, activity.catch_up)
+PASSES = (*GRAPH_PASSES,)
 
 
 def catch_up(palace: Palace) -> bool:
     """Take one step of the first pass that has work left, and return whether any has more."""
     return any(step(palace) for step in PASSES)
+
+
+def start_again(palace: Palace) -> None:
+    """Have every pass drop its work and redo it. What users and agents stated stays, and so do the vectors."""
+    with palace.database.writing() as db:
+        db.execute("DELETE FROM facts WHERE origin != ?", (STATED,))
+        db.execute("DELETE FROM meta WHERE key GLOB '*_rules' AND key != 'embedding_rules'")

@@ -87,3 +87,17 @@ def find(db: sqlite3.Connection, name: str, wing: str | None) -> list[str]:
         wanted = {"ending": "/" + path.removeprefix("./"), "wing": wing, "most": _MOST_MATCHES}
         found += [row[0] for row in db.execute(files, wanted)]
     return list(dict.fromkeys(found))
+
+
+def decisions_naming(db: sqlite3.Connection, name: str, wing: str | None) -> list[str]:
+    """Return the decisions that hold the name, or an alias of it, as whole words."""
+    query = """
+        SELECT DISTINCT object_id FROM facts WHERE object_id > 'decision:' AND object_id < 'decision;'
+        AND instr(substr(object_id, 10), :word) AND (:wing IS NULL OR wing = :wing)
+    """
+    found = []
+    for word in (normalise(_split(same)[1]) for same in same_as(db, normalise(name))):
+        whole = re.compile(rf"(?<![a-z0-9]){re.escape(word)}(?![a-z0-9])")
+        rows = db.execute(query, {"word": word, "wing": wing})
+        found += [row[0] for row in rows if whole.search(row[0], len("decision:"))]
+    return found if type_of(name) in (CONCEPT, "package") else []

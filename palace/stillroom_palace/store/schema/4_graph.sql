@@ -37,7 +37,16 @@ CREATE TABLE IF NOT EXISTS invalidations (
     PRIMARY KEY (triple, ended_at)
 ) WITHOUT ROWID;
 
--- Read facts from here: `ended_at` and `replaced_by` take in invalidations and supersessions.
+-- The commands that removed a dependency. They may be filed before the one that added it.
+CREATE TABLE IF NOT EXISTS removals (
+    call INTEGER NOT NULL REFERENCES drawers ON DELETE CASCADE,
+    triple BLOB NOT NULL,
+    ended_at REAL NOT NULL,
+    PRIMARY KEY (call, triple)
+) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS removals_of_triple ON removals (triple);
+
+-- Read facts from here: `ended_at` and `replaced_by` take in invalidations, removals and supersessions.
 CREATE VIEW IF NOT EXISTS dated_facts AS
 SELECT f.*, d.drawer_id,
     nullif(min(
@@ -46,7 +55,8 @@ SELECT f.*, d.drawer_id,
         coalesce((
             SELECT min(ended_at) FROM invalidations i
             WHERE i.triple = f.triple AND i.ended_at >= coalesce(f.valid_from, i.ended_at)
-        ), 9e999)
+        ), 9e999),
+        coalesce((SELECT min(ended_at) FROM removals r WHERE r.triple = f.triple AND r.ended_at > f.valid_from), 9e999)
     ), 9e999) AS ended_at,
     coalesce(f.superseded_by, 'drawer:' || later.drawer_id) AS replaced_by
 FROM facts f
@@ -78,3 +88,20 @@ CREATE TABLE IF NOT EXISTS diaries (
     entry TEXT NOT NULL
 );
 CREATE INDEX IF NOT EXISTS diaries_latest ON diaries (written_at);
+
+-- The shell commands whose outcome is known. A fix is the stretch from a failed run to one that passed.
+CREATE TABLE IF NOT EXISTS runs (
+    call INTEGER PRIMARY KEY REFERENCES drawers ON DELETE CASCADE,
+    result INTEGER REFERENCES drawers ON DELETE CASCADE,
+    passed INTEGER NOT NULL,
+    error BLOB                 -- a hash of the wing and the error's identity, if it has one
+);
+CREATE INDEX IF NOT EXISTS runs_of_result ON runs (result);
+CREATE INDEX IF NOT EXISTS runs_of_error ON runs (error) WHERE error IS NOT NULL;
+
+-- Commands with no result so far. It may be still to come, or they may have passed in silence.
+CREATE TABLE IF NOT EXISTS open_calls (
+    call INTEGER PRIMARY KEY REFERENCES drawers ON DELETE CASCADE,
+    session_id TEXT
+);
+CREATE INDEX IF NOT EXISTS open_calls_in_session ON open_calls (session_id);

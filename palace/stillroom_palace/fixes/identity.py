@@ -1,0 +1,118 @@
+"""What makes two errors, or two commands, the same."""
+
+import re
+
+from stillroom_palace.entries import digest
+from stillroom_palace.graph.shell import Line
+from stillroom_palace.quoting import inert
+
+_MOST_LINES = 3
+_LONGEST_LINE = 400
+_EXIT = re.compile(r"Exit code \d+\s*")
+_CUE = re.compile(
+    r"err|exception|fa[it]|not |no such|no module|denied|refused|panic|conflict|^E  |[×✖✗❌]|[a-z]\d{3} ",
+    re.I,
+)
+_TELLING = re.compile(
+    r"\b\w*(?:Error|Exception)(?: \[\w+\])?: \S|(?i:\b(?:error|fatal|panic)(?:\[[\w-]+\]| \w*\d+)?: +\S)"
+    r"|^(?:E  +\S|FAILED |FAIL:? |--- FAIL|ERROR |CONFLICT |npm (?:ERR!|error) |[×✖✗❌] )|panicked at"
+    r"|(?:^|:\d+: )[A-Z]{1,4}\d{3} "
+    r"|(?i:command not found|no such file or directory|permission denied|connection refused|no module named)"
+)
+# A test runner's list of what failed, which differs from run to run for one cause.
+_ROLL_CALL = re.compile(r"FAIL|--- FAIL|ERROR (?:collecting|\S+$|\S+ - )")
+# They say that something failed, and not what.
+_SUMMARY = re.compile(
+    r"(?i)exit (?:code|status)|exited with|failed to push some refs|complete log of this run|command failed"
+    r"|some errors were emitted|\d+ (?:problems?|errors?)\b|(?:job|script|recipe) \S+ failed|could not compile"
+    r"|aborting due to|^npm \S+ (?:code \d|path|command|errno)|ELIFECYCLE|^[=_-]{3,} |^\W*error\W*$"
+)
+# Here the file's name is all that tells one error from another.
+_ABOUT_A_FILE = re.compile(r"(?i)no such file|not found|cannot find|permission denied|^FAIL|^CONFLICT")
+_PATH = re.compile(r"(?<![\w@.~/\\+-])(?:[A-Z]:|[\w.~+-]*)(?:[/\\][\w.@+-]+)+/?")
+_VARYING = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        (r"\d{4}[-/]\d\d[-/]\d\d(?:[T ]\d\d:[\d:.,]+(?:Z|[+-]\d\d:?\d\d)?)?|\b\d\d?:\d\d:\d\d[.,\d]*", "#"),
+        (r"(?i)\b0x[\da-f]+|\b[\da-f]{8}-[\da-f-]{27}|\b(?=[a-f]*\d)[\da-f]{7,}\b", "#"),
+        # A port below 32768 names a service, and stays.
+        (
+            r"(?:\b(?:\d{1,3}\.){3}\d{1,3}|\blocalhost|\[?::1\]?)(?::(?:[4-6]\d{4}|3[3-9]\d{3})\b)?:?",
+            "# port ",
+        ),
+        (r"\b(?:\d+m ?)?\d[\d.]* ?(?:[mnµu]?s|sec(?:ond)?s?|min(?:ute)?s?)\b", "#"),
+        (r"(?i)\b(line|column|pid|process|thread|worker|attempt)[ =:#]*\d+", r"\1 #"),
+        (r":\d+(?::\d+)?\b|\(\d+,\d+\)|\[\d+\]", ""),
+        (r"(?i)(?<!port )(?<!error )(?<!code )(?<![\w-])\d{4,}\b", "#"),
+    )
+]
+_SOURCE_FILE = re.compile(r"^[\w.-]+\.\w{1,4}(?=[:(]\d)")
+_TEST_RUNNER = re.compile(r"pytest|unittest|jest|vitest|rspec|.* test")
+_INLINE_SCRIPT = re.compile(r"python[\d.]* -c$|(?:node|ruby) -e$")
+_ONLY_REPORTING = re.compile(r"-[vqxs]+|--(?:verbose|quiet|silent|no-header|no-color|(?:tb|color)=\w+)")
+
+
+def telling_lines(output: str) -> list[str]:
+    """Return the first lines that say what went wrong."""
+    found: dict[str, str] = {}
+    listed: dict[str, str] = {}
+    for raw in output.splitlines():
+        if _CUE.search(raw := raw[:_LONGEST_LINE]):
+            line = inert(re.sub(r"^E  +", "ERROR ", raw))
+            if _TELLING.search(line) and not _SUMMARY.search(line):
+                (listed if _ROLL_CALL.match(raw.lstrip()) else found).setdefault(
+                    _steady(inert(raw)), inert(raw)
+                )
+        if len(found) == _MOST_LINES:
+            break
+    return list((found or listed).values())[:_MOST_LINES]
+
+
+def error_lines(output: str) -> list[str]:
+    """Return the lines that identify a failure, or none if it has no identity."""
+    lines = telling_lines(output)
+    # Without an exit code, the text may be the host's or the user's refusal.
+    if not lines and (code := _EXIT.match(output)):
+        rest = (inert(line[:_LONGEST_LINE]) for line in output[code.end() :].splitlines()[-40:])
+        lines = [line for line in rest if re.search(r"\w", line) and not _SUMMARY.search(line)][-_MOST_LINES:]
+    words = re.findall(r"[A-Za-z]{2,}|[^\W\d_a-zA-Z]", " ".join(map(_steady, lines)))
+    return lines if len(words) >= 3 else []
+
+
+def error_key(wing: str, lines: list[str]) -> bytes | None:
+    return digest(wing, *sorted(set(map(_steady, lines)))) if lines else None
+
+
+def error_name(lines: list[str]) -> str:
+    return _steady(lines[0])[:160]
+
+
+def _steady(line: str) -> str:
+    """Return the line without what differs from one occurrence to the next."""
+    keep_name = _ABOUT_A_FILE.search(line)
+    line = _SOURCE_FILE.sub("…", re.sub(r"^(?:E|[×✖✗❌]) ", "", line))
+    line = _PATH.sub(lambda path: re.split(r"[/\\]", path[0].rstrip("/"))[-1] if keep_name else "…", line)
+    for pattern, replacement in _VARYING:
+        line = pattern.sub(replacement, line)
+    return " ".join(line.split())
+
+
+def only_probes(line: Line, failed: Line) -> bool:
+    """Tell whether a command looks into a failure, by a script of its own or by running a part again."""
+    failing = {command.name for command in failed.work}
+    return not line.has_effect and all(
+        (command.name in failing and _TEST_RUNNER.fullmatch(command.name))
+        or _INLINE_SCRIPT.match(" ".join(command.words[:2]))
+        for command in line.work
+    )
+
+
+def purpose(line: Line) -> set[tuple[str, ...]]:
+    """Return what a command line sets out to do, apart from how it is launched and how much it prints."""
+    return {
+        # A second try at a commit often has another message.
+        (command.name, *(word for word in command.arguments if word == "--no-verify"))
+        if command.name == "git commit"
+        else tuple(word for word in command.words if not _ONLY_REPORTING.fullmatch(word))
+        for command in line.work
+    }

@@ -1,0 +1,99 @@
+"""What a shell command line runs. Anything that cannot be read with certainty yields nothing."""
+
+import re
+import shlex
+from dataclasses import dataclass
+
+_HEREDOC = re.compile(r"<<-? ?(['\"]?)(\w+)\1([^\n]*)\n.*?(?:\n[ \t]*\2\b|\Z)", re.DOTALL)
+_REDIRECTION = re.compile(r"(?<!\S)(?:\d?>&\d|[\d&]?>>? ?[\w./~$-]+)")
+_OPERATORS = "();|&\n"
+_PROGRAM = re.compile(r"[\w.+-]*[A-Za-z][\w.+-]*")
+_SUBCOMMAND = re.compile(r"[a-z][a-z0-9:_-]*")
+_WRAPPER = re.compile(
+    r"(?:\w+=\S*|sudo|time|env|npx|bunx|uvx|timeout \d\w*|(?:uv|poetry|pdm|pipenv) run|(?:bundle|pnpm) exec"
+    r"|(?:\S*/)?python[\d.]* -m) (?!-)"
+)
+_GRAMMAR = frozenset({"if", "for", "while", "until", "case", "function", "{"})
+_HAS_SUBCOMMANDS = re.compile(
+    r"git|gh|npm|pnpm|yarn|bun|deno|uv|pip3?|poetry|pdm|cargo|go|docker|kubectl|make|just|ruff|biome|brew"
+    r"|apt(?:-get)?|bundle|composer|dotnet|gradlew?|mvn|terraform|prisma|rails|alembic"
+)
+# They look around or set the scene: no news for the graph, and no fix for anything.
+_IDLE = re.compile(
+    r"cd|pwd|ls|cat|head|tail|less|grep|rg|find|fd|tree|wc|echo|printf|which|type|file|stat|du|df|ps|lsof|sort"
+    r"|uniq|cut|awk|jq|diff|date|sleep|true|test|set|source|export|git (?:status|log|diff|show|branch|add|rev-parse)"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    # Without what only launches it, such as `sudo` or `uv run`.
+    words: tuple[str, ...]
+
+    @property
+    def name(self) -> str:
+        """The program with its subcommand, as in `git commit` or `npm run build`."""
+        program, *rest = self.words
+        if not _HAS_SUBCOMMANDS.fullmatch(program):
+            return program
+        depth = 2 if rest[:1] in (["run"], ["compose"], ["pip"], ["pr"]) else 1
+        while depth and not (len(rest) >= depth and all(map(_SUBCOMMAND.fullmatch, rest[:depth]))):
+            depth -= 1
+        return " ".join([program, *rest[:depth]])
+
+    @property
+    def arguments(self) -> tuple[str, ...]:
+        return self.words[len(self.name.split()) :]
+
+    @property
+    def idle(self) -> bool:
+        return bool(_IDLE.fullmatch(self.name)) or (self.name == "sed" and "-n" in self.words)
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    commands: tuple[Command, ...] = ()
+    # A pipe, `;` or `||` can turn a failure into exit code 0.
+    hides_failure: bool = False
+    # It writes a file or sets a variable, even if its commands are idle.
+    has_effect: bool = False
+
+    @property
+    def work(self) -> list[Command]:
+        return [command for command in self.commands if not command.idle]
+
+
+def parse(line: str) -> Line:
+    line = _HEREDOC.sub(r"\3", line).replace("\\\n", " ").strip()
+    writes = any(not found.endswith(("/dev/null", "&1", "&2")) for found in _REDIRECTION.findall(line))
+    lexer = shlex.shlex(re.sub(r"(?m)^\s*#.*", "", _REDIRECTION.sub("", line)), None, True, _OPERATORS)
+    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
+    try:
+        tokens = list(lexer)
+    except ValueError:
+        return Line()
+    groups: list[list[str]] = [[]]
+    hides_failure = conditional = False
+    for token in tokens:
+        if token and not token.strip(_OPERATORS):
+            operator = token.strip("()\n")
+            hides_failure |= operator != "&&" and bool(token.strip("()"))
+            # What follows `||` may never have run, and what follows `|` only filters.
+            conditional = operator in ("||", "|")
+            groups.append([])
+        elif not conditional:
+            groups[-1].append(token)
+    if any(group[0] in _GRAMMAR for group in groups if group):
+        return Line()
+    commands = tuple(command for group in groups if (command := _command(group)))
+    return Line(commands, hides_failure, writes or any(command.name == "export" for command in commands))
+
+
+def _command(words: list[str]) -> Command | None:
+    while wrapper := _WRAPPER.match(" ".join(word.replace(" ", "_") for word in words[:3])):
+        words = words[wrapper[0].count(" ") :]
+    while words[:1] == ["git"] and words[1:2] in (["-C"], ["-c"]):
+        words = [words[0], *words[3:]]
+    if not words or not _PROGRAM.fullmatch(program := words[0].rpartition("/")[2]):
+        return None
+    return Command((program, *words[1:]))

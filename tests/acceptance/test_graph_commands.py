@@ -1,0 +1,83 @@
+"""The graph, key-value facts, diaries and known fixes, through the commands and the hook."""
+
+import uuid
+
+
+def objects(result):
+    return [fact["object"] for fact in result["facts"]]
+
+
+def test_a_fact_is_answered_as_of_a_date_and_kept_when_it_ends(shared):
+    shared.cli("kg-add", "Order Store", "runs on", "MongoDB", "--valid-from", "2025-03-01")
+    later = (
+        "kg-add",
+        "order-store",
+        "runs_on",
+        "PostgreSQL",
+        "--valid-from",
+        "2025-09-01",
+        "--replaces",
+        "mongodb",
+    )
+    fact = shared.cli(*later)["fact"]
+    assert shared.cli(*later)["already_stored"]
+    shared.cli("kg-alias", "the orders", "ORDER_STORE")
+    assert objects(shared.cli("kg-query", "the orders")) == ["PostgreSQL"]
+    assert objects(shared.cli("kg-query", "order store", "--as-of", "2025-05")) == ["MongoDB"]
+    ended = [shared.cli("kg-invalidate", "the orders", "runs on", "postgresql") for _ in range(2)]
+    assert ended[0] == ended[1] and objects(shared.cli("kg-query", "order store")) == []
+    first, second = shared.cli("kg-timeline", "order store")["facts"]
+    assert first["superseded_by"] == f"fact:{fact['fact_id']}" and second["valid_to"]
+    stats = shared.cli("kg-stats")
+    assert (stats["entities"], stats["facts"], stats["current_facts"]) == (3, 2, 0)
+    assert "no such fact" in shared.error("kg-invalidate", "order store", "runs on", "SQLite")
+
+
+def test_a_key_keeps_its_exact_value_and_its_history(shared):
+    for value in ("eu-west", "EU_West", "EU_West"):
+        shared.cli("fact-set", "deploy.region", value)
+    assert shared.run("stillroom", "fact-get", "deploy.region").stdout == b"EU_West\n"
+    assert [old["value"] for old in shared.cli("fact-get", "deploy.region")["history"]] == [
+        "EU_West",
+        "eu-west",
+    ]
+    assert "has no value" in shared.error("fact-get", "Deploy.Region")
+    assert shared.cli("fact-set", "db", "postgres://app:hunter2secret@db/shop")["warnings"]
+    assert [fact["key"] for fact in shared.cli("fact-list", "deploy.")["facts"]] == ["deploy.region"]
+    assert shared.files_holding("hunter2secret") == []
+
+
+def test_a_diary_is_read_back_and_never_searched(shared):
+    for agent, entry in (("Reviewer", "The quokka test is flaky."),) * 2 + (("tester", "All green."),):
+        shared.cli("diary-write", entry, "--agent", agent)
+    (entry,) = shared.cli("diary-read", "--agent", "reviewer")["entries"]
+    assert entry["entry"] == "The quokka test is flaky." and shared.texts("quokka", "--all") == []
+
+
+def test_a_recurring_error_brings_its_fix_once_until_compaction(shared):
+    def bash(session, command, error=None, **fields):
+        event = "PostToolUseFailure" if error else "PostToolUse"
+        fields |= {"error": error} if error else {"tool_response": {"stdout": ""}}
+        use = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": uuid.uuid4().hex}
+        return shared.hook(event, session, **use, **fields)
+
+    error = "Exit code 1\nError: the lock /tmp/{0}/db.lock is held by pid {0}".format
+    assert bash("monday", "make migrate", error(411)) == ""
+    bash("monday", "./scripts/unlock --stale")
+    bash("monday", "make migrate")
+    shared.cli("drain")
+
+    assert bash("friday", "make seed", error(7), env={"STILLROOM_INTERJECT_ON_TOOL": "false"}) == ""
+    assert bash("friday", "make migrate", "Exit code 1") == ""
+    assert "./scripts/unlock --stale" in bash("friday", "make seed", error(90210))
+    assert bash("friday", "make seed", error(8)) == ""
+    assert "unlock" in bash("friday", "make seed", error(8), agent_id="helper")
+    shared.hook("PreCompact", "friday")
+    assert "unlock" in bash("friday", "make seed", error(9))
+    events = [
+        event
+        for event in shared.events("--session", "friday")
+        if event["data"].get("trigger") == "tool_failure"
+    ]
+    reasons = [event["data"].get("reason") for event in events]
+    assert reasons == ["disabled", "too_short", None, "already_in_context", None, None]
