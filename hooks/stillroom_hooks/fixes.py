@@ -17,6 +17,8 @@ def known_fix(session: Session, error: str, agent_id: str | None) -> str:
         return ""
     if len(error) > 2 * _EACH_END:
         error = f"{error[:_EACH_END]}\n{error[-_EACH_END:]}"
+    # The worker refuses half a surrogate pair, which hosts produce by cutting text.
+    error = error.encode(errors="replace").decode()
     try:
         answer = session.ask("known-fix", {"error": error, "agent": agent_id}, start_s=0, answer_s=ANSWER_S)
     except StillroomError as problem:

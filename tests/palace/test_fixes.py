@@ -40,6 +40,7 @@ def reminder(sessions, wing="shop"):
         ("Error: connect ECONNREFUSED 127.0.0.1:5432", "Error: connect ECONNREFUSED 10.0.0.7:5432"),
         ("src/a.ts(1,2): error TS7034: implicit any", "b.ts(30,4): error TS7034: implicit any"),
         (f"E   {ERROR}\nFAILED tests/a.py::test_one\n1 failed in 0.1s", f"Traceback:\n  line 3\n{ERROR}"),
+        ("/bin/bash: line 1: ruff: command not found", "bash: ruff: command not found"),
         ("worker [4411] gave up waiting for the pool", "worker [52] gave up waiting for the pool"),
     ],
 )

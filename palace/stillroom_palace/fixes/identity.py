@@ -90,7 +90,9 @@ def error_name(lines: list[str]) -> str:
 def _steady(line: str) -> str:
     """Return the line without what differs from one occurrence to the next."""
     keep_name = _ABOUT_A_FILE.search(line)
-    line = _SOURCE_FILE.sub("…", re.sub(r"^(?:E|[×✖✗❌]) ", "", line))
+    line = _SOURCE_FILE.sub(
+        "…", re.sub(r"^(?:E|[×✖✗❌]|\S*(?:ba|z|da|\b)sh:(?: line \d+:|\s?\d+:)?) ", "", line)
+    )
     line = _PATH.sub(lambda path: re.split(r"[/\\]", path[0].rstrip("/"))[-1] if keep_name else "…", line)
     for pattern, replacement in _VARYING:
         line = pattern.sub(replacement, line)

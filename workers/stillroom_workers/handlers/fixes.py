@@ -11,6 +11,8 @@ from stillroom_workers import contexts
 from stillroom_workers.handlers.call import Call, handles
 
 _CATCH_UP_S = 0.2
+# By then the hook has stopped waiting. What it never got must not count as shown.
+_HOOK_WAITS_S = 1.5
 
 
 @handles(KNOWN_FIX)
@@ -25,7 +27,6 @@ def known_fix(call: Call, request: KnownFix) -> FixFound:
             "memory_surfaced" if found.text else "interject_skipped",
             request.session,
             ok=bool(found.text),
-            text=error,
             trigger="tool_failure",
             top_score=1.0 if found.text else None,
             judge_used=False,
@@ -42,8 +43,8 @@ def _recall(call: Call, request: KnownFix, error: str) -> FixFound:
     wing = request.wing or call.wing(request.project)
     if wing is None or (key := identity.error_key(wing, lines)) is None:
         return FixFound(reason="no_match" if lines else "too_short")
-    palace, deadline = call.worker.palace, time.monotonic() + _CATCH_UP_S
-    while activity.catch_up(palace) and time.monotonic() < deadline:
+    palace, began = call.worker.palace, time.monotonic()
+    while activity.catch_up(palace) and time.monotonic() < began + _CATCH_UP_S:
         pass
     with palace.database.reading() as db:
         if (fix := known.find(db, key)) is None:
@@ -52,6 +53,7 @@ def _recall(call: Call, request: KnownFix, error: str) -> FixFound:
     with contexts.of(call.worker.home, request.session) as context:
         if (told := f"fix:{request.agent or ''}:{key.hex()}") in context.shown:
             return FixFound(reason="already_in_context")
-        context.shown.append(told)
+        if time.monotonic() < began + _HOOK_WAITS_S:
+            context.shown.append(told)
     step_ids = [row["drawer_id"] for row in (fix.failure, *fix.steps, fix.success)]
     return FixFound(text=text, memory_ids=memory_ids, step_ids=step_ids)

@@ -61,8 +61,11 @@ SELECT f.*, d.drawer_id,
     coalesce(f.superseded_by, 'drawer:' || later.drawer_id) AS replaced_by
 FROM facts f
 LEFT JOIN drawers d ON d.id = f.source
-LEFT JOIN supersessions s ON s.drawer = f.source AND s.start = f.start
-LEFT JOIN drawers later ON later.id = s.successor
+LEFT JOIN drawers later ON later.id = (
+    -- What was replaced may be a clause within the decision's sentence.
+    SELECT successor FROM supersessions s WHERE s.drawer = f.source
+    AND s.start >= f.start AND s.start < f.start + length(f.object) - length('decision:')
+)
 LEFT JOIN entries later_entry ON later_entry.id = later.entry;
 
 -- Both are normalised names, and `entity` is never itself an alias.
