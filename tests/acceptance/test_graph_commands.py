@@ -30,6 +30,7 @@ def test_a_fact_is_answered_as_of_a_date_and_kept_when_it_ends(shared):
     assert first["superseded_by"] == f"fact:{fact['fact_id']}" and second["valid_to"]
     stats = shared.cli("kg-stats")
     assert (stats["entities"], stats["facts"], stats["current_facts"]) == (3, 2, 0)
+    assert "no wing" in shared.cli("kg-query", "order store", "--wing", "mistyped")["warnings"][0]
     assert "no such fact" in shared.error("kg-invalidate", "order store", "runs on", "SQLite")
 
 

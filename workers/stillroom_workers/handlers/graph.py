@@ -11,7 +11,7 @@ from stillroom_events.operations import graph as ops
 from stillroom_events.operations.base import ResultT
 from stillroom_palace import derived
 from stillroom_palace.entries import storable, well_formed
-from stillroom_palace.graph import diary, entities, queries, stated, traversal, tunnels
+from stillroom_palace.graph import diary, entities, facts, queries, stated, traversal, tunnels
 from stillroom_palace.store import wings
 from stillroom_workers.handlers.call import Call, handles
 
@@ -27,14 +27,14 @@ def kg_add(call: Call, request: ops.KgAdd) -> ops.FactAdded:
 
 @handles(ops.KG_INVALIDATE)
 def kg_invalidate(call: Call, request: ops.KgInvalidate) -> ops.Facts:
-    warnings = _catch_up(call)
+    warnings = _caveats(call, request.wing)
     with _writing(call, request) as (db, wing):
         return ops.Facts(facts=stated.invalidate(db, request, wing, time.time()), warnings=warnings)
 
 
 @handles(ops.KG_QUERY)
 def kg_query(call: Call, request: ops.KgQuery) -> ops.Facts:
-    warnings = _catch_up(call)
+    warnings = _caveats(call, request.wing)
     with _reading(call, request) as (db, wing):
         ids = queries.resolve(db, request.entity, wing)
         named = ids + entities.decisions_naming(db, request.entity, wing)
@@ -49,7 +49,7 @@ def kg_query(call: Call, request: ops.KgQuery) -> ops.Facts:
 
 @handles(ops.KG_TIMELINE)
 def kg_timeline(call: Call, request: ops.KgTimeline) -> ops.Facts:
-    warnings, name = _catch_up(call), request.entity
+    warnings, name = _caveats(call, request.wing), request.entity
     with _reading(call, request) as (db, wing):
         ids = queries.resolve(db, name, wing) if name else []
         named = ids + entities.decisions_naming(db, name, wing) if name else None
@@ -66,7 +66,7 @@ def kg_timeline(call: Call, request: ops.KgTimeline) -> ops.Facts:
 
 @handles(ops.KG_STATS)
 def kg_stats(call: Call, request: ops.KgStats) -> ops.GraphStats:
-    warnings = _catch_up(call)
+    warnings = _caveats(call, request.wing)
     with _reading(call, request) as (db, wing):
         return queries.stats(db, wing, time.time()).model_copy(update={"warnings": warnings})
 
@@ -81,7 +81,7 @@ def kg_alias(call: Call, request: ops.KgAlias) -> ops.Aliased:
 
 @handles(ops.TRAVERSE)
 def traverse(call: Call, request: ops.Traverse) -> ops.Traversal:
-    warnings = _catch_up(call)
+    warnings = _caveats(call, request.wing)
     with _reading(call, request) as (db, wing):
         walked = traversal.traverse(
             db,
@@ -159,12 +159,19 @@ def _writing(call: Call, request: ops.InWing) -> Iterator[tuple[sqlite3.Connecti
         yield db, well_formed(request.wing or wings.assign(db, call.project()))
 
 
-def _catch_up(call: Call) -> list[str]:
-    """Let the graph take in what has just been filed, and return a warning if that takes too long."""
+def _caveats(call: Call, wing: str | None) -> list[str]:
+    """Let the graph take in what has just been filed, and return what may make an answer incomplete."""
     deadline = time.monotonic() + _CATCH_UP_S
     while any(step(call.worker.palace) for step in derived.GRAPH_PASSES):
         if time.monotonic() > deadline:
             return ["the graph has not read every drawer yet; `stillroom drain` waits for that"]
+    with call.worker.palace.database.reading() as db:
+        if (
+            wing
+            and not wings.exists(db, wing)
+            and not facts.select(db, "wing = :wing LIMIT 1", {"wing": wing})
+        ):
+            return [f"there is no wing {wing!r}; `stillroom status` lists them"]
     return []
 
 
