@@ -3,7 +3,6 @@
 import json
 import subprocess
 import sys
-import sysconfig
 import venv
 from pathlib import Path
 
@@ -33,7 +32,7 @@ class Installation:
         python = self.folder / "bin" / "python"
         [site] = self.folder.glob("lib/python*/site-packages")
         # Python does not read the .pth files of a folder added this way, so the checkout stays out of reach.
-        borrowed = {sysconfig.get_path("purelib"), sysconfig.get_path("platlib")}
+        borrowed = [path for path in sys.path if path.endswith(("site-packages", "dist-packages"))]
         (site / "dependencies.pth").write_text("\n".join(borrowed), encoding="utf-8")
         offline = ["--no-index", "--no-deps", "--no-build-isolation", "--no-cache-dir"]
         run(python, "-m", "pip", "install", *offline, "--ignore-installed", requirement, cwd=self.folder)

@@ -24,11 +24,14 @@ _COMMAND_WORD = re.compile(r"[\w./][\w./:-]*")
 _COMMAND_DATA = re.compile(r"""'[^']*'?|"[^"]*"?|<<.*""", re.DOTALL)
 _EVERYDAY = "awk cat cd cp echo find grep head ls mkdir mv pwd rg sed sleep sort tail touch wc which".split()
 # A mention is worth an interruption if it gives a rule, a warning or a reason, and does not narrate work.
-_ADVICE = re.compile(
-    r"\b(?:must|never|always|do not|don't|avoid|careful|beware|warning|important|because|otherwise|instead|unless"
-    r"|only|breaks?|requires?|needs?|fails?|hangs?|generated|deprecated|decided|remember|make sure)\b"
-    r"|不要|必须|注意|务必|因为|别",
+_RULE = re.compile(
+    r"\b(?:must|never|always|do not|don't|avoid|careful|beware|warning|otherwise|unless|requires|deprecated"
+    r"|decided|remember|make sure)\b|不要|必须|注意|务必",
     re.IGNORECASE,
+)
+# The assistant uses these words all day, about work that is then done.
+_USERS_CAUTION = re.compile(
+    r"\b(?:important|because|only|breaks|needs|fails|hangs|is generated)\b|因为|别", re.I
 )
 _NARRATION = re.compile(
     r"\b(?:let me|let's|I'll|I will|I need to|I can see|I see|can you|could you)\b|[:?]\s*$", re.I
@@ -98,7 +101,8 @@ def _names(subject: str) -> Iterator[str]:
 
 
 def _is_advice(text: str, role: str) -> bool:
-    return role == "note" or bool(_ADVICE.search(text) and not _NARRATION.search(text))
+    cautions = _RULE.search(text) or (role != "assistant" and _USERS_CAUTION.search(text))
+    return role == "note" or bool(cautions and not _NARRATION.search(text))
 
 
 def _is_namesake(name: str, subject: str, text: str) -> bool:

@@ -120,5 +120,5 @@ def _quotations(spans: Candidates, chosen: list[int], max_chars: int) -> list[Qu
             )
             text = text + spans.text(index) if adjacent else text.rstrip() + _GAP + spans.text(index).lstrip()
             previous = index
-        quotations.append(quotation(spans.rows[int(spans.place[own[0]])], text.strip()[:max_chars]))
+        quotations.append(quotation(spans.rows[int(spans.place[own[0]])], inert(text)[:max_chars]))
     return quotations
