@@ -1,11 +1,11 @@
 """The passes that interpret what has been filed. Each works in short steps, and can start again from nothing."""
 
-from stillroom_palace.curation import statements
+from stillroom_palace import curation
 from stillroom_palace.graph import activity, choices
 from stillroom_palace.graph.vocabulary import STATED
 from stillroom_palace.palace import Palace
 
-GRAPH_PASSES = (statements.catch_up, choices.catch_up, activity.catch_up)
+GRAPH_PASSES = (curation.catch_up, choices.catch_up, activity.catch_up)
 PASSES = (*GRAPH_PASSES,)
 
 

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from stillroom_events import jobs
 from stillroom_events.pauses import Pauses
 from stillroom_events.project import is_excluded
+from stillroom_palace.curation import sessions
 from stillroom_palace.entries import Content, Kind, Origin, Skip
 from stillroom_palace.ingest import Batch, Ingest, Tally
 from stillroom_palace.sources import SOURCES, tools
@@ -74,6 +75,8 @@ def _capture(worker: "Worker", job: Capture) -> None:
     finally:
         # Also when the transcript cannot be read: this text does not depend on it.
         _announce(worker, job, ingest.records(_records(job)), "hook")
+        if job.ended:
+            sessions.end(worker.palace, job.session_id, job.at)
         worker.wake_chores()
 
 

@@ -2,33 +2,54 @@
 
 import sqlite3
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from stillroom_events.operations.recall import Briefing
-from stillroom_palace.briefing import activity, sessions, stated
+from stillroom_palace.briefing import activity, recorded, sessions, stated
 from stillroom_palace.briefing.page import Page
+from stillroom_palace.briefing.ranking import Ranking
 from stillroom_palace.palace import Palace
 from stillroom_palace.quoting import estimate_tokens
 
 
+class Assembled(NamedTuple):
+    briefing: Briefing
+    # How many decisions, notes and preferences were ranked, and how many of them found room.
+    fetched: int = 0
+    kept: int = 0
+
+
 def compose(
-    palace: Palace, wing: str, *, tokens: int, session_id: str | None, notices: Sequence[str]
-) -> Briefing:
-    """Brief a session on a wing. The text never depends on the clock: a host skips a briefing it has seen."""
+    palace: Palace,
+    wing: str,
+    *,
+    tokens: int,
+    session_id: str | None,
+    notices: Sequence[str],
+    weight: float = 1.0,
+) -> Assembled:
+    """Brief a session on a wing. The text never mentions the clock: a host skips a briefing it has seen."""
     page = Page(tokens, notices)
     with palace.database.reading() as db:
-        _fill(page, db, wing, session_id)
+        recent = sessions.recent(db, wing, session_id)
+        ranking = Ranking(db, [*recent[0].closing, *recent[0].before] if recent else [], weight)
+        _fill(page, db, wing, recent, ranking)
     text, drawer_ids = page.printed()
-    return Briefing(text=text, wing=wing, drawer_ids=drawer_ids, token_estimate=estimate_tokens(text))
+    briefing = Briefing(text=text, wing=wing, drawer_ids=drawer_ids, token_estimate=estimate_tokens(text))
+    return Assembled(briefing, len(ranking.candidates), len(ranking.candidates & page.placed))
 
 
-def _fill(page: Page, db: sqlite3.Connection, wing: str, session_id: str | None) -> None:
-    recent = sessions.recent(db, wing, session_id)
+def _fill(
+    page: Page, db: sqlite3.Connection, wing: str, recent: list[sessions.Session], ranked: Ranking
+) -> None:
     last = recent[0] if recent else sessions.Session()
-    notes = stated.notes(db, wing)
-    decided = stated.decisions(db, wing, "user", firm=True)
-    leanings = stated.decisions(db, wing, "user", firm=False)
-    assistants = stated.decisions(db, wing, "assistant", firm=True)
+    notes = ranked(stated.notes(db, wing))
+    decided = ranked(stated.decisions(db, wing, "user", firm=True))
+    preferred = ranked(stated.preferences(db, wing))
+    leanings = ranked(stated.decisions(db, wing, "user", firm=False))
+    assistants = ranked(stated.decisions(db, wing, "assistant", firm=True))
     left_open = stated.open_items(db, wing, [session.id for session in recent[:2]])
+    facts, diary = recorded.current_facts(db, wing), recorded.diary_entries(db, wing)
 
     if page.cost(last.whole) <= page.room * 0.6:
         page.fill(last.whole)
@@ -38,7 +59,10 @@ def _fill(page: Page, db: sqlite3.Connection, wing: str, session_id: str | None)
     page.fill(notes, most=1)
     page.fill(decided, most=1)
     page.fill(last.closing[1:])
+    page.fill(preferred, most=1)
     page.fill(left_open, most=1)
+    page.fill(facts, most=1)
+    page.fill(diary, most=1)
     page.fill(activity.unfinished_tasks(db, wing))
     page.fill(leanings, most=1)
     if recent:
@@ -47,13 +71,16 @@ def _fill(page: Page, db: sqlite3.Connection, wing: str, session_id: str | None)
 
     page.fill(notes, 0.15)
     page.fill(decided, 0.25)
+    page.fill(preferred, 0.12)
+    page.fill(facts, 0.12)
     page.fill(assistants, most=2)
     page.fill(left_open, most=3)
     page.fill(leanings, most=3)
+    page.fill(diary, 0.1)
     page.fill(last.before, 0.2)
 
     page.fill(notes)
-    page.fill(decided)
+    page.fill([*decided, *preferred, *facts, *diary])
     page.fill(stated.decisions(db, wing, "assistant", firm=False), most=2)
     page.fill(item for session in recent[1:] for item in session.closing)
     page.fill([*last.whole, *last.before, *leanings, *assistants], most=8)

@@ -13,7 +13,10 @@ _EDGE_PARTS = 4
 class Section(StrEnum):
     LEFT_OFF = "Where work left off"
     DECIDED = "Decisions and notes (newest first; a later one may overrule an earlier)"
+    PREFERRED = "Standing preferences, as the user put them"
+    FACTS = "Current facts"
     OPEN = "Left open at the time"
+    DIARY = "Agents' diaries"
     EARLIER = "Earlier sessions"
 
 
@@ -25,6 +28,14 @@ class Item:
     tokens: int
     # Its place in the record, for items with the same time.
     position: tuple[int, int]
+    # A diary entry or a stated fact has an id of its own, which no drawer has.
+    is_drawer: bool = True
+
+    def line(self) -> str:
+        line = self.quotation.line()
+        if not self.is_drawer:
+            line = line.replace(f" [{self.quotation.drawer_id}]", "", 1)
+        return line if self.quotation.authored_at else line.replace("1970-01-01 00:00", "undated", 1)
 
 
 def latest(

@@ -21,6 +21,7 @@ class Page:
     def __init__(self, tokens: int, notices: Sequence[str]) -> None:
         self._notices: list[str] = []
         self._items: list[Item] = []
+        self.placed: set[Item] = set()
         self._said: set[str] = set()
         self._tried: set[tuple[str, str]] = set()
         self._tokens = tokens - estimate_tokens(fenced([]))
@@ -33,7 +34,7 @@ class Page:
 
     @staticmethod
     def cost(items: Iterable[Item]) -> int:
-        return sum(estimate_tokens(item.quotation.line()) + 1 for item in items)
+        return sum(estimate_tokens(item.line()) + 1 for item in items)
 
     def fill(self, items: Iterable[Item], share: float = 1.0, most: int = 40) -> None:
         """Add items until they have taken `share` of the page. The first may always try."""
@@ -50,7 +51,7 @@ class Page:
         if (item.quotation.drawer_id, item.quotation.text) in self._tried:
             return False
         self._tried.add((item.quotation.drawer_id, item.quotation.text))
-        if any(
+        if item.section is not Section.FACTS and any(
             o.section is item.section and o.quotation.drawer_id == item.quotation.drawer_id
             for o in self._items
         ):
@@ -69,9 +70,10 @@ class Page:
             text = shortened(new, tokens)
             if tokens < _SHORTEST_CUT and text != new:
                 return False
-            quotation = replace(item.quotation, text=text)
-            if self._spend(heading + quotation.line()):
-                self._items.append(replace(item, quotation=quotation))
+            cut = replace(item, quotation=replace(item.quotation, text=text))
+            if self._spend(heading + cut.line()):
+                self._items.append(cut)
+                self.placed.add(item)
                 self._said |= _sentences(text)
                 return True
         return False
@@ -101,12 +103,12 @@ class Page:
             items = sorted(
                 (item for item in self._items if item.section is section),
                 key=lambda item: (item.quotation.authored_at, item.position),
-                reverse=section is Section.DECIDED,
+                reverse=section in (Section.DECIDED, Section.PREFERRED, Section.FACTS),
             )
             if items:
-                lines.append(_heading(section) + "\n".join(item.quotation.line() for item in items))
-            cited += [item.quotation.drawer_id for item in items]
-        return fenced(lines) if cited else "", list(dict.fromkeys(cited))
+                lines.append(_heading(section) + "\n".join(item.line() for item in items))
+            cited += [item.quotation.drawer_id for item in items if item.is_drawer]
+        return fenced(lines) if self._items else "", list(dict.fromkeys(cited))
 
 
 def _heading(section: Section) -> str:

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
-from stillroom_palace.briefing.items import Item, Section, latest, quote, text_of
+from stillroom_palace.briefing.items import Item, Section, latest, quote
+from stillroom_palace.briefing.lapsed import standing_text
 from stillroom_palace.entries import Kind
 
 _SESSIONS = 4
@@ -54,7 +55,9 @@ def recent(db: sqlite3.Connection, wing: str, own: str | None) -> list[Session]:
 
 def _last(db: sqlite3.Connection, wing: str, session_id: str | None) -> Session:
     def items(turns: Sequence[sqlite3.Row], tokens: int) -> list[Item]:
-        return [quote(Section.LEFT_OFF, turn, turn["role"], text_of(db, turn), tokens) for turn in turns]
+        return [
+            quote(Section.LEFT_OFF, turn, turn["role"], standing_text(db, turn), tokens) for turn in turns
+        ]
 
     requests = _messages(db, wing, "user", session_id, 20)
     answers = _messages(db, wing, "assistant", session_id, 60)
@@ -69,7 +72,9 @@ def _last(db: sqlite3.Connection, wing: str, session_id: str | None) -> Session:
 
 def _earlier(db: sqlite3.Connection, wing: str, session_id: str | None) -> Session:
     turns = [turn for role in ("user", "assistant") for turn in _messages(db, wing, role, session_id, 4)[:1]]
-    return Session(session_id, [quote(Section.EARLIER, t, t["role"], text_of(db, t), 80) for t in turns])
+    closing = [quote(Section.EARLIER, turn, turn["role"], standing_text(db, turn), 80) for turn in turns]
+    # The answer to a request that has lapsed would only bring it back.
+    return Session(session_id, closing if all(item.quotation.text for item in closing) else ())
 
 
 def _messages(

@@ -2,19 +2,36 @@
 
 import sqlite3
 
-from stillroom_palace.briefing.items import Item, Section, latest, quote, text_of
-from stillroom_palace.curation.wording import Category, Voice
+from stillroom_palace.briefing import lapsed
+from stillroom_palace.briefing.items import Item, Section, latest, quote
+from stillroom_palace.curation.wording import Category, Voice, is_passing, meant
 from stillroom_palace.entries import Kind
 
 # A user's message this short is quoted whole, because the rest of it is the context.
 _SHORT_MESSAGE = 220
 _FROM_ONE_DRAWER = 5
 
-_LATEST = """
-    SELECT e.id, e.kind, e.session_id, e.authored_at, e.chars, d.drawer_id, d.part, d.text,
-           s.start, s.end, s.voice
+_COLUMNS = (
+    "e.id, e.kind, e.session_id, e.authored_at, e.chars, d.drawer_id, d.part, d.text, s.start, s.end, s.voice"
+)
+# A statement stands until it is resolved, or every claim in it is replaced.
+_STANDS = """
+    NOT EXISTS (SELECT 1 FROM loose_ends l WHERE l.drawer = s.drawer AND l.start = s.start AND l.resolver)
+    AND NOT coalesce((
+        SELECT min(x.successor IS NOT NULL) FROM claims c LEFT JOIN supersessions x USING (drawer, start)
+        WHERE c.drawer = s.drawer AND c.start >= s.start AND c.start < s.end
+    ), 0)
+"""
+_PREFERENCES = f"""
+    SELECT {_COLUMNS} FROM preferences p CROSS JOIN statements s USING (drawer, start)
+    CROSS JOIN drawers d ON d.id = s.drawer CROSS JOIN entries e ON e.id = d.entry
+    WHERE p.wing = :wing AND e.wing = :wing AND {_STANDS} ORDER BY p.authored_at DESC, p.drawer DESC LIMIT 20
+"""
+_LATEST = f"""
+    SELECT {_COLUMNS}
     FROM statements s CROSS JOIN drawers d ON d.id = s.drawer CROSS JOIN entries e ON e.id = d.entry
     WHERE s.wing = :wing AND e.wing = :wing AND s.category = :category AND s.voice = :voice AND s.firm = :firm
+    AND {_STANDS} AND NOT EXISTS (SELECT 1 FROM preferences p WHERE p.drawer = s.drawer AND p.start = s.start)
     ORDER BY s.authored_at DESC, s.drawer DESC, s.start DESC LIMIT :limit
 """
 _SPEAKERS = {Kind.FEEDBACK: "user, answering the assistant", Kind.PLAN: "assistant's plan"}
@@ -22,11 +39,16 @@ _SPEAKERS = {Kind.FEEDBACK: "user, answering the assistant", Kind.PLAN: "assista
 
 def notes(db: sqlite3.Connection, wing: str) -> list[Item]:
     found = latest(db, wing, Kind.NOTE, "note", 25)
-    return [quote(Section.DECIDED, note, "note", text_of(db, note), 130) for note in found]
+    texts = [(note, lapsed.standing_text(db, note)) for note in found]
+    return [quote(Section.DECIDED, note, "note", text, 130) for note, text in texts if text]
+
+
+def preferences(db: sqlite3.Connection, wing: str) -> list[Item]:
+    return _items(db, Section.PREFERRED, db.execute(_PREFERENCES, {"wing": wing}).fetchall())
 
 
 def decisions(db: sqlite3.Connection, wing: str, voice: Voice, *, firm: bool) -> list[Item]:
-    return _items(Section.DECIDED, _statements(db, wing, Category.DECISION, voice, firm))
+    return _items(db, Section.DECIDED, _statements(db, wing, Category.DECISION, voice, firm))
 
 
 def open_items(db: sqlite3.Connection, wing: str, sessions: list[str | None]) -> list[Item]:
@@ -38,7 +60,7 @@ def open_items(db: sqlite3.Connection, wing: str, sessions: list[str | None]) ->
         for row in _statements(db, wing, Category.OPEN, voice, firm)
         if (voice == "user" and firm) or (row["session_id"] in sessions and _stands(db, wing, row, firm))
     ]
-    return _items(Section.OPEN, found)
+    return _items(db, Section.OPEN, found)
 
 
 def _stands(db: sqlite3.Connection, wing: str, row: sqlite3.Row, firm: bool) -> bool:
@@ -55,22 +77,31 @@ def _statements(
     return db.execute(_LATEST, values).fetchall()
 
 
-def _items(section: Section, rows: list[sqlite3.Row]) -> list[Item]:
+def _items(db: sqlite3.Connection, section: Section, rows: list[sqlite3.Row]) -> list[Item]:
     by_drawer: dict[str, list[sqlite3.Row]] = {}
     for row in rows:
         by_drawer.setdefault(row["drawer_id"], []).append(row)
-    return [_item(section, sorted(found, key=lambda row: row["start"])) for found in by_drawer.values()]
+    return [_item(db, section, sorted(found, key=lambda row: row["start"])) for found in by_drawer.values()]
 
 
-def _item(section: Section, rows: list[sqlite3.Row]) -> Item:
+def _item(db: sqlite3.Connection, section: Section, rows: list[sqlite3.Row]) -> Item:
     """Quote the statements of one drawer together, marking what is left out between them."""
-    first, text = rows[0], rows[0]["text"]
+    first, text = rows[0], lapsed.blanked(db, rows[0])
     speaker = _SPEAKERS.get(first["kind"], first["voice"])
-    if speaker != "user" or first["chars"] > _SHORT_MESSAGE or "\n" in text.strip():
+    is_short = speaker == "user" and first["chars"] <= _SHORT_MESSAGE and "\n" not in text.strip()
+    # What stands beside a preference is no preference, and what holds for tonight is no decision.
+    if not is_short or section is Section.PREFERRED or is_passing(meant(text)):
         quoted, end = "", first["start"]
         for row in rows[:_FROM_ONE_DRAWER]:
             gap = text[end : row["start"]]
             quoted += (gap if len(gap) < 8 else " […] ") + text[row["start"] : row["end"]]
             end = row["end"]
         text = quoted
-    return quote(section, first, speaker, text, 80 + 30 * min(len(rows), _FROM_ONE_DRAWER), first["part"])
+    return quote(
+        section,
+        first,
+        speaker,
+        lapsed.marked(text),
+        80 + 30 * min(len(rows), _FROM_ONE_DRAWER),
+        first["part"],
+    )

@@ -1,17 +1,16 @@
-"""The pass that finds decisions and open items in drawers that are already filed."""
+"""The pass that reads new drawers for decisions, claims, open items and reports of things done."""
 
 import re
 import sqlite3
 import time
-from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import accumulate
 
-from stillroom_palace.curation import wording
+from stillroom_palace.curation import claims, cues, loose_ends, rubric, wording
 from stillroom_palace.curation.sentences import sentences
-from stillroom_palace.curation.speech import OWN_WORDS, prose, voice_of
+from stillroom_palace.curation.speech import OWN_WORDS, Speech, prose, voice_of
 from stillroom_palace.curation.wording import Category, Reading, Voice
+from stillroom_palace.entries import Kind
 from stillroom_palace.palace import Palace
 from stillroom_palace.store.database import read_meta, write_meta
 
@@ -27,7 +26,7 @@ _UNREAD = """
     SELECT d.id, d.entry, e.kind, e.role, e.wing, e.authored_at
     FROM drawers d CROSS JOIN entries e ON e.id = d.entry
     WHERE d.id > ? AND d.id <= ? AND d.part = 0 AND e.agent_id IS NULL
-    AND (e.kind IN ('plan', 'feedback') OR e.kind = 'message' AND e.role IN ('user', 'assistant'))
+    AND (e.kind IN ('plan', 'feedback', 'note') OR e.kind = 'message' AND e.role IN ('user', 'assistant'))
     ORDER BY d.id
 """
 
@@ -44,7 +43,8 @@ def catch_up(palace: Palace) -> bool:
     """Read unread drawers for one short transaction. Return whether more remain."""
     with palace.database.writing() as db:
         if read_meta(db, _RULES) != str(wording.VERSION):
-            db.execute("DELETE FROM statements")
+            for table in ("statements", "claims", "loose_ends"):
+                db.execute(f"DELETE FROM {table}")
             write_meta(db, _RULES, str(wording.VERSION))
             write_meta(db, _WATERMARK, "0")
         read_to = int(read_meta(db, _WATERMARK) or 0)
@@ -62,25 +62,31 @@ def catch_up(palace: Palace) -> bool:
 
 
 def _record(db: sqlite3.Connection, entry: sqlite3.Row) -> None:
-    # An entry is read whole, because a code block may open in one drawer and close in another.
-    parts = db.execute(
-        "SELECT id, text FROM drawers WHERE entry = ? ORDER BY part", (entry["entry"],)
-    ).fetchall()
-    offsets = [0, *accumulate(len(part["text"]) for part in parts)]
-    for found in find("".join(part["text"] for part in parts), entry["kind"], entry["role"]):
-        n = bisect_right(offsets, found.start) - 1
-        span = (parts[n]["id"], found.start - offsets[n], min(found.end, offsets[n + 1]) - offsets[n])
-        db.execute(
-            "INSERT OR IGNORE INTO statements VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            (
-                *span,
-                found.reading.category,
-                found.voice,
-                found.reading.firm,
-                entry["wing"],
-                entry["authored_at"],
-            ),
-        )
+    speech = Speech.of(db, entry["entry"], entry["kind"], entry["role"])
+    wing, at, voice = entry["wing"], entry["authored_at"], voice_of(entry["kind"], entry["role"])
+    for found in find(speech.text, entry["kind"], entry["role"]):
+        span, words = speech.span(found.start, found.end), speech.text[found.start : found.end]
+        if found.reading.category is Category.OPEN:
+            loose_ends.record_open(db, span, words, wing, at)
+        # A note is quoted whole, and needs no statement to stand for it.
+        if entry["kind"] == Kind.NOTE:
+            continue
+        row = (*span, found.reading.category, found.voice, found.reading.firm, wing, at)
+        db.execute("INSERT OR IGNORE INTO statements VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+        if (voice, found.reading.category) == ("user", Category.DECISION) and wording.is_preference(words):
+            db.execute("INSERT OR IGNORE INTO preferences VALUES (?, ?, ?, ?)", (*span[:2], wing, at))
+    for start, end in speech.own_sentences():
+        span, words = speech.span(start, end), speech.text[start:end]
+        for first, last, claim in claims.find(words, voice):
+            where = speech.span(start + first, start + last)
+            db.execute(
+                "INSERT OR IGNORE INTO claims VALUES (?, ?, ?, ?, ?, ?)",
+                (*where, voice, wing, claim.packed()),
+            )
+        if cues.category(words) is rubric.Category.BLOCKER:
+            loose_ends.record_open(db, span, words, wing, at)
+        if entry["kind"] != Kind.PLAN:
+            loose_ends.record_reports(db, span, words, wing, at)
 
 
 def find(text: str, kind: str, role: str) -> Iterator[Statement]:

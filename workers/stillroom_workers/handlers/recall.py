@@ -14,8 +14,8 @@ from stillroom_events.operations.recall import (
     Search,
     WakeUp,
 )
-from stillroom_palace.briefing.compose import compose
-from stillroom_palace.curation import statements
+from stillroom_palace import curation
+from stillroom_palace.briefing.compose import Assembled, compose
 from stillroom_palace.retrieval import search as retrieval
 from stillroom_palace.store import drawers
 from stillroom_workers import contexts, health
@@ -56,26 +56,28 @@ def wake_up(call: Call, request: WakeUp) -> Briefing:
             and time.monotonic() < deadline
         ):
             time.sleep(0.005)
-        while statements.catch_up(worker.palace) and time.monotonic() < deadline:
+        while curation.read_new(worker.palace) and time.monotonic() < deadline:
             pass
-        briefing = Briefing(text="", wing=None, drawer_ids=[], token_estimate=0)
+        assembled = Assembled(Briefing(text="", wing=None, drawer_ids=[], token_estimate=0))
         if wing := request.wing or call.wing(request.project):
-            briefing = compose(
+            assembled = compose(
                 worker.palace,
                 wing,
                 tokens=call.settings.briefing_tokens,
                 session_id=request.session,
                 notices=health.notices(worker),
+                weight=call.settings.briefing_importance_weight,
             )
-    if request.session and briefing.drawer_ids:
+    if request.session and assembled.briefing.drawer_ids:
         with contexts.of(worker.home, request.session) as context:
-            context.shown += briefing.drawer_ids
+            context.shown += assembled.briefing.drawer_ids
     if request.session and call.settings.emits("briefing"):
-        _log_briefing(call, request.session, briefing)
-    return briefing
+        _log_briefing(call, request.session, assembled)
+    return assembled.briefing
 
 
-def _log_briefing(call: Call, session_id: str, briefing: Briefing) -> None:
+def _log_briefing(call: Call, session_id: str, assembled: Assembled) -> None:
+    briefing = assembled.briefing
     if not briefing.text:
         reason = "no_content" if call.settings.briefing_tokens else "disabled"
         call.worker.events.emit("briefing", "briefing_skipped", session_id, ok=False, reason=reason)
@@ -87,8 +89,8 @@ def _log_briefing(call: Call, session_id: str, briefing: Briefing) -> None:
         project=briefing.wing,
         section_count=sum(line.startswith("#") for line in briefing.text.splitlines()),
         token_estimate=briefing.token_estimate,
-        results_fetched=len(briefing.drawer_ids),
-        results_after_rerank=len(briefing.drawer_ids),
-        importance_weight=0.0,
+        results_fetched=assembled.fetched,
+        results_after_rerank=assembled.kept,
+        importance_weight=call.settings.briefing_importance_weight,
         memory_ids=briefing.drawer_ids,
     )

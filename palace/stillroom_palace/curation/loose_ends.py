@@ -1,0 +1,102 @@
+"""Matching what was left open with a later report that it is done, whichever of the two arrives first."""
+
+import re
+import sqlite3
+from collections.abc import Iterator
+
+from stillroom_palace.curation import cues, waiting, wording
+from stillroom_palace.curation.speech import Span
+from stillroom_palace.curation.technologies import NAMES
+from stillroom_palace.terms import STOP_WORDS, WORD, stem, tokens
+
+# How far back a report looks for open items, and how far ahead an open item looks for reports.
+_REACH = 500
+_DID = (
+    r"(?:fixed|resolved|solved|finished|completed|implemented|added|wrote|written|migrated|rotated|renewed"
+    r"|backfilled|merged|shipped|deployed|updated|upgraded|removed|wired up|set up|tested|approved|granted)"
+)
+_DONE = wording.whole_words(
+    rf"^\W*(?:(?:i|we)(?:'ve| have)? )?(?:(?:just|now|also|finally|successfully) )?{_DID}",
+    rf"(?:is|are|was|were|been|got|'s) (?:now |all )?(?:{_DID}|done|complete|in place|unblocked|back up|green)",
+    r"(?:works?|working|pass(?:es|ing)?|succeeds?|builds?|green) (?:now|again)|now (?:works?|pass(?:es|ing)?)",
+    r"no longer (?:blocked|fails?|failing|broken)|came through|went through|signed off|approved|unblocked",
+)
+_DONE_ZH = re.compile("已(?:经)?(?:修复|解决|完成)|修好了|解决了|修复了|完成了")
+_UNDONE = re.compile(r"\b(?:still|yet|partly|partially|half|some of|except|not|todo)\b|n't\b")
+_CLAUSE_END = re.compile(r"[,;，；—]| (?:but|so) ")
+_HOW = re.compile(r" (?:by|because|after|since|with) ")
+_NO_TOPIC = frozenset(
+    map(
+        stem,
+        """still need yet todo next step remain left open pending block blocker unblock stuck wait fail broken work
+        fix resolve solve finish complete done now longer pass green succeed issue problem error bug tomorrow later
+        successfully finally until cannot keep get got came went through place back add implement write wrote written
+        good news great ok okay""".split(),
+    )
+)
+
+
+def topic(words: str) -> frozenset[str]:
+    found = (word for token in tokens(words) for word in WORD.findall(token.lower()))
+    return frozenset(stem(NAMES.get(w, w)) for w in found if w not in STOP_WORDS and len(w) > 1) - _NO_TOPIC
+
+
+def reports(sentence: str) -> Iterator[frozenset[str]]:
+    """Yield the topic of each clause that reports something done."""
+    words = wording.meant(sentence.replace("`", ""))
+    if not (_DONE.search(words) or _DONE_ZH.search(words)) or not wording.is_asserted(words):
+        return
+    for part in _CLAUSE_END.split(words):
+        clause = part.strip()
+        cue = _DONE.search(clause) or _DONE_ZH.search(clause)
+        if cue and cues.holds(clause, cue) and not _UNDONE.search(clause):
+            how = _HOW.search(clause, cue.end())
+            about = topic(clause[: how.start()] if how else clause) or topic(clause)
+            # One word is too little to go on, unless the report is of a blocker's end.
+            if len(about) > 1 or (about and re.search(r"blocked|fixed|resolved|again|no longer|now", cue[0])):
+                yield about
+                # What was done to it need not have been named when it was left open.
+                is_outcome = cue.start() > 0 or re.search("renewed|granted|approved|merged", cue[0])
+                if is_outcome and 1 < len(rest := about - topic(cue[0])) < len(about):
+                    yield rest
+
+
+def settles(report: frozenset[str], item: frozenset[str]) -> bool:
+    """All that the report names is in the item, or nearly all that the item names is in the report."""
+    shared = len(report & item)
+    if shared == len(report):
+        return shared > 1 or (len(item) <= 4 and not report & {"test", "build"}) or len(item) == 1
+    return shared > 1 and shared >= 0.75 * len(item)
+
+
+def record_open(db: sqlite3.Connection, span: Span, sentence: str, wing: str, authored_at: float) -> None:
+    item = topic(sentence)
+    later = """
+        SELECT drawer, terms FROM loose_ends WHERE wing = ? AND closes = 1 AND authored_at > ?
+        ORDER BY authored_at LIMIT ?
+    """
+    rows = db.execute(later, (wing, authored_at, _REACH)).fetchall()
+    resolver = next((row["drawer"] for row in rows if _any_settles(row["terms"], item)), None)
+    row = (*span, " ".join(sorted(item)), wing, authored_at, resolver)
+    db.execute("INSERT OR IGNORE INTO loose_ends VALUES (?, ?, ?, 0, ?, ?, ?, ?)", row)
+
+
+def record_reports(db: sqlite3.Connection, span: Span, sentence: str, wing: str, authored_at: float) -> None:
+    if not (terms := "|".join(" ".join(sorted(report)) for report in reports(sentence))):
+        return
+    # A sentence that also leaves something open starts at the same place, and has the row that starts there.
+    row = (span.drawer, span.start + 1, span.end, terms, wing, authored_at)
+    db.execute("INSERT OR IGNORE INTO loose_ends VALUES (?, ?, ?, 1, ?, ?, ?, NULL)", row)
+    earlier = """
+        SELECT drawer, start, terms FROM loose_ends WHERE wing = ? AND closes = 0 AND authored_at < ?
+        AND resolver IS NULL ORDER BY authored_at DESC LIMIT ?
+    """
+    for item in db.execute(earlier, (wing, authored_at, _REACH)).fetchall():
+        if _any_settles(terms, frozenset(item["terms"].split())):
+            resolve = "UPDATE loose_ends SET resolver = ? WHERE drawer = ? AND start = ?"
+            db.execute(resolve, (span.drawer, item["drawer"], item["start"]))
+            waiting.revise(db, [item["drawer"]])
+
+
+def _any_settles(terms: str, item: frozenset[str]) -> bool:
+    return any(settles(frozenset(report.split()), item) for report in terms.split("|"))

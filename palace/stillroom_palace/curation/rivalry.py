@@ -1,0 +1,77 @@
+"""Whether a later claim replaces an earlier one. In doubt it does not."""
+
+from enum import Enum, auto
+
+from stillroom_palace.curation.claims import Claim
+from stillroom_palace.curation.phrases import sort_of
+from stillroom_palace.curation.technologies import SOLE_JOBS
+
+
+class Verdict(Enum):
+    UNRELATED = auto()
+    REPLACES = auto()
+    # It replaces the earlier claim provided that it could mean no other.
+    POINTS_AT = auto()
+    CONFLICTS = auto()
+
+
+def weigh(earlier: Claim, later: Claim) -> Verdict:
+    if earlier.chosen & later.chosen:
+        return Verdict.UNRELATED
+    if earlier.chosen & later.rejected:
+        return _given_up(earlier, later)
+    if earlier.rejected & later.chosen and not later.matter and later.changes:
+        return Verdict.POINTS_AT
+    if not earlier.chosen:
+        # A ban, and later a choice of what it banned.
+        if not earlier.dropped & later.chosen or (earlier.matter and earlier.matter != later.matter):
+            return Verdict.UNRELATED
+        is_meant = earlier.matter == later.matter and (later.decides or later.changes)
+        return Verdict.REPLACES if is_meant else Verdict.CONFLICTS
+    return _another_choice(earlier, later) if later.chosen else Verdict.UNRELATED
+
+
+def _given_up(earlier: Claim, later: Claim) -> Verdict:
+    """The later claim names the earlier one's choice as what it leaves."""
+    altogether = bool(earlier.chosen & later.dropped and (later.chosen or not later.matter))
+    if earlier.matter == later.matter or (later.matter and later.matter < earlier.matter):
+        return Verdict.REPLACES
+    if not later.matter:
+        return Verdict.REPLACES if altogether or sort_of(earlier.chosen) in SOLE_JOBS else Verdict.POINTS_AT
+    if not earlier.matter:
+        return Verdict.REPLACES if altogether else Verdict.CONFLICTS
+    return Verdict.CONFLICTS if altogether or earlier.matter < later.matter else Verdict.UNRELATED
+
+
+def _another_choice(earlier: Claim, later: Claim) -> Verdict:
+    sort, later_sort = sort_of(earlier.chosen), sort_of(later.chosen)
+    rivals = sort is not None and sort == later_sort
+    if earlier.matter and earlier.matter == later.matter:
+        if rivals or earlier.rejected & later.chosen:
+            return Verdict.REPLACES if later.changes or later.decides else Verdict.CONFLICTS
+        # "Use Redis for orders" and "use UUIDs for orders" are about different things.
+        if (sort and later_sort) or later.rejected:
+            return Verdict.UNRELATED
+        if sort or later_sort:
+            return Verdict.CONFLICTS if later.changes else Verdict.UNRELATED
+        if later.changes:
+            return Verdict.POINTS_AT
+        return Verdict.CONFLICTS if _are_alike(earlier.chosen, later.chosen) else Verdict.UNRELATED
+    if not rivals:
+        return Verdict.UNRELATED
+    if not later.matter:
+        if sort in SOLE_JOBS:
+            if later.changes:
+                return Verdict.POINTS_AT
+            return Verdict.UNRELATED if earlier.matter else Verdict.CONFLICTS
+        is_a_move = later.changes and not later.rejected and not earlier.matter
+        return Verdict.CONFLICTS if is_a_move else Verdict.UNRELATED
+    # "The timeout" may be short for "the request timeout". The other way round, it is a special case.
+    is_short_for = later.matter < earlier.matter and later.changes and not later.rejected
+    return Verdict.CONFLICTS if is_short_for else Verdict.UNRELATED
+
+
+def _are_alike(first: frozenset[str], second: frozenset[str]) -> bool:
+    """Two paths, or two of one thing: "the blue bucket" and "the green bucket"."""
+    one, other = min(first), min(second)
+    return ("/" in one and "/" in other) or one.split()[-1] == other.split()[-1]

@@ -1,0 +1,196 @@
+"""Which decisions replace which, and the conflicts that are left to the user."""
+
+from itertools import permutations
+
+import pytest
+
+from stillroom_events.errors import StillroomError
+from stillroom_events.home import Home
+from stillroom_palace import curation
+from stillroom_palace.curation import conflicts
+from stillroom_palace.entries import Content, Kind, Origin
+from stillroom_palace.ingest import Ingest
+from stillroom_palace.notes import remember
+from stillroom_palace.palace import Palace
+from stillroom_palace.sources.base import Record
+
+MARCH, DAY = 1_741_165_200, 86_400
+
+
+@pytest.fixture(scope="module")
+def palace(tmp_path_factory):
+    opened = Palace(Home(str(tmp_path_factory.mktemp("palace"))))
+    yield opened
+    opened.close()
+
+
+class Wing:
+    def __init__(self, palace, name):
+        self.palace, self.name = palace, name
+
+    def say(self, day, text, role="user", kind=Kind.MESSAGE):
+        at, session = MARCH + day * DAY, f"{self.name}-{day}"
+        if role == "note":
+            remember(self.palace, text, wing=self.name, room="notes", project="/", now=at)
+        else:
+            record = Record(Origin(at, session, session), [Content(role, kind, text)])
+            Ingest(self.palace, wing=self.name).records([record])
+        self.catch_up()
+
+    def tell(self, *texts, role="user"):
+        for day, text in enumerate(texts):
+            self.say(day, text, role)
+
+    def catch_up(self):
+        while curation.catch_up(self.palace):
+            pass
+
+    @property
+    def replaced(self):
+        """The day of each replaced claim, with its successor's."""
+        query = """
+            SELECT a.authored_at, b.authored_at FROM supersessions s
+            JOIN drawers x ON x.id = s.drawer JOIN entries a ON a.id = x.entry
+            JOIN drawers y ON y.id = s.successor JOIN entries b ON b.id = y.entry WHERE a.wing = ?
+        """
+        with self.palace.database.reading() as db:
+            return {(a - MARCH) // DAY: (b - MARCH) // DAY for a, b in db.execute(query, (self.name,))}
+
+    @property
+    def conflicts(self):
+        return conflicts.check(self.palace, self.name).conflicts
+
+
+@pytest.fixture
+def wing(palace, request):
+    return Wing(palace, request.node.name)
+
+
+REVERSALS = [
+    ("Orders go in MongoDB", "dropping Mongo, orders now use PostgreSQL"),
+    ("Orders go in MongoDB.", "Orders go in PostgreSQL."),
+    ("We decided to use MongoDB for orders.", "We're dropping Mongo. Orders now use PostgreSQL."),
+    ("We decided to use MongoDB for the orders database.", "Change of plan: let's store orders in Postgres."),
+    ("We store orders in MongoDB because the schema varies.", "We migrated orders from Mongo to Postgres."),
+    ("Orders go in MongoDB.", "Actually, let's switch to Postgres instead of Mongo."),
+    ("Use Redis for sessions.", "For sessions, we'll use Memcached from now on."),
+    ("Use Redis for sessions.", "We no longer use Redis for sessions."),
+    ("we use npm", "switch to pnpm instead of npm"),
+    ("We use npm.", "Let's switch to pnpm."),
+    ("Always use npm in this repo.", "Use `pnpm`, not `npm`."),
+    ("Let's go with Jest.", "We replaced Jest with Vitest."),
+    ("timeout is 30s", "changed the timeout to 60s"),
+    ("The retry limit must be 7.", "The retry limit is now 3."),
+    ("Set the cache TTL to 5 minutes.", "Bump the cache TTL from 5 minutes to 1 hour."),
+    ("The API listens on port 8080.", "We moved the API to port 9090."),
+    ("We deploy to Heroku.", "We're moving off Heroku."),
+    ("Use Loguru for logging.", "Switch logging to structlog."),
+    ("The staging database is called heron.", "The staging database is now called egret."),
+    ("I prefer tabs.", "From now on, use spaces instead of tabs."),
+    ("Don't use lodash.", "Let's use lodash after all."),
+    ("Our database is MySQL.", "We decided to move the database to PostgreSQL."),
+    ("订单使用 MongoDB。", "订单改用 PostgreSQL。"),
+]
+
+
+@pytest.mark.parametrize("role", ["user", "note"])
+@pytest.mark.parametrize(("earlier", "later"), REVERSALS)
+def test_a_reversal_replaces_the_earlier_decision(wing, earlier, later, role):
+    wing.tell(earlier, later, role=role)
+    assert (wing.replaced, wing.conflicts) == ({0: 1}, [])
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later"),
+    [
+        ("Orders go in MongoDB.", "Sessions go in Redis."),
+        ("Orders go in MongoDB.", "Remember, orders go in Mongo."),
+        ("Orders go in MongoDB.", "Orders also go in Elasticsearch."),
+        ("Orders go in MongoDB.", "Should we move orders to PostgreSQL?"),
+        ("Orders go in MongoDB.", "Maybe we switch orders to PostgreSQL."),
+        ("Orders go in MongoDB.", "We decided not to move orders to PostgreSQL."),
+        ("Orders go in MongoDB.", "Don't switch orders to PostgreSQL."),
+        ("Orders go in MongoDB.", "We're not dropping Mongo."),
+        ("Orders go in MongoDB.", "Drop the Mongo index."),
+        ("Orders go in MongoDB.", "Order events go in Kafka."),
+        ("Orders go in MongoDB.", "Use UUIDs for orders."),
+        ("Orders go in MongoDB.", "Orders used to live in MySQL."),
+        ("Orders go in MongoDB.", 'Change the title to "orders now use PostgreSQL".'),
+        ("Orders go in MongoDB.", "In tests, orders now use SQLite."),
+        ("Sessions go in Redis.", "Use Postgres instead of Redis for orders."),
+        ("Sessions go in Redis.", "Don't use Redis for orders."),
+        ("We use PostgreSQL.", "We use Redis."),
+        ("We use npm.", "Use pnpm instead of npm just this once."),
+        ("We use npm.", "Switch to Vitest."),
+        ("Use npm for the website.", "Use pnpm for the dashboard."),
+        ("The read timeout is 30s.", "Changed the write timeout to 60s."),
+        ("The timeout is 60s.", "Changed the timeout to 1 minute."),
+        ("The build is slow.", "The build is now fast."),
+        ("Switch to the main branch.", "Switch to the release branch."),
+    ],
+)
+def test_other_matters_repeats_and_doubts_leave_a_decision_standing(wing, earlier, later):
+    wing.tell(earlier, later)
+    assert (wing.replaced, wing.conflicts) == ({}, [])
+
+
+def test_a_chain_that_returns_to_its_start_is_the_same_in_any_order_of_arrival(palace):
+    said = ["Orders go in MongoDB.", "Switch to MySQL instead of Mongo.", "Orders now use Postgres."]
+    for n, order in enumerate(permutations(enumerate([*said, said[0]]))):
+        wing = Wing(palace, f"order-{n}")
+        for day, text in order:
+            wing.say(day, text)
+        assert wing.replaced == {0: 1, 1: 2, 2: 3}
+
+
+def test_every_repeat_is_replaced_and_another_wing_is_not(wing, palace):
+    other = Wing(palace, "other")
+    other.tell("We use npm.")
+    wing.tell("We use npm.", "Always use npm.", "Switch to pnpm.", "Let's go back to npm.")
+    assert (wing.replaced, other.replaced) == ({0: 2, 1: 2, 2: 3}, {})
+
+
+def test_a_tool_replaces_nothing_and_the_assistant_only_raises_a_conflict(wing):
+    wing.say(0, "Orders go in MongoDB.")
+    wing.say(1, "Dropping Mongo, orders now use MySQL.", "tool", Kind.OUTPUT)
+    assert wing.conflicts == []
+    wing.say(2, "I decided to use PostgreSQL for orders.", "assistant")
+    assert (wing.replaced, len(wing.conflicts)) == ({}, 1)
+
+
+def test_a_reversal_that_could_mean_either_of_two_decisions_replaces_neither(wing):
+    wing.tell("Sessions go in Redis.", "Use Redis for rate limits.", "Use Valkey instead of Redis.")
+    assert (wing.replaced, len(wing.conflicts)) == ({}, 2)
+
+
+def test_a_decision_stands_again_when_its_successor_is_erased(wing):
+    wing.tell("We use npm.", "Switch to pnpm.", "Switch to yarn.")
+    with wing.palace.database.writing() as db:
+        db.execute("DELETE FROM entries WHERE session_id = ?", (f"{wing.name}-1",))
+    wing.catch_up()
+    assert wing.replaced == {0: 2}
+
+
+@pytest.mark.parametrize(("side", "replaced"), [("earlier", {1: 0}), ("later", {0: 1}), (None, {})])
+def test_a_settlement_holds_through_a_rebuild(wing, side, replaced):
+    wing.tell("The timeout is 30s.", "The timeout is 60s.")
+    (conflict,) = wing.conflicts
+    assert (conflict.earlier.text, conflict.later.text) == ("The timeout is 30s.", "The timeout is 60s.")
+    for _ in range(2):
+        conflicts.settle(wing.palace, conflict.conflict_id, side and getattr(conflict, side).drawer_id)
+    assert (wing.replaced, wing.conflicts) == (replaced, [])
+    with wing.palace.database.writing() as db:
+        db.execute("DELETE FROM supersessions")
+        db.execute("DELETE FROM meta WHERE key LIKE '%_rules'")
+    wing.catch_up()
+    assert (wing.replaced, wing.conflicts) == (replaced, [])
+
+
+def test_a_settlement_must_name_a_conflict_and_one_of_its_drawers(wing):
+    wing.tell("We use npm.", "We use pnpm.")
+    (conflict,) = wing.conflicts
+    with pytest.raises(StillroomError, match="no conflict"):
+        conflicts.settle(wing.palace, "f00", None)
+    with pytest.raises(StillroomError, match=conflict.later.drawer_id):
+        conflicts.settle(wing.palace, conflict.conflict_id, "f00")
+    assert wing.conflicts == [conflict]
