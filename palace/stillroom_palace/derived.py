@@ -5,8 +5,8 @@ from stillroom_palace.graph import activity, choices
 from stillroom_palace.graph.vocabulary import STATED
 from stillroom_palace.palace import Palace
 
-GRAPH_PASSES = (curation.catch_up, choices.catch_up, activity.catch_up)
-PASSES = (*GRAPH_PASSES,)
+GRAPH_PASSES = (curation.read_new, choices.catch_up, activity.catch_up)
+PASSES = (*GRAPH_PASSES, curation.catch_up)
 
 
 def catch_up(palace: Palace) -> bool:

@@ -89,6 +89,10 @@ REVERSALS = [
     ("I prefer tabs.", "From now on, use spaces instead of tabs."),
     ("Don't use lodash.", "Let's use lodash after all."),
     ("Our database is MySQL.", "We decided to move the database to PostgreSQL."),
+    ("We chose Redis for the session cache.", "We're going with Memcached for the session cache instead."),
+    ("Orders go in MongoDB.", "Orders no longer go in MongoDB."),
+    ("We use Python 3.11.", "We upgraded to Python 3.13."),
+    ("The default branch is master.", "The default branch is now main."),
     ("订单使用 MongoDB。", "订单改用 PostgreSQL。"),
 ]
 
@@ -119,6 +123,7 @@ def test_a_reversal_replaces_the_earlier_decision(wing, earlier, later, role):
         ("Orders go in MongoDB.", "In tests, orders now use SQLite."),
         ("Sessions go in Redis.", "Use Postgres instead of Redis for orders."),
         ("Sessions go in Redis.", "Don't use Redis for orders."),
+        ("Orders use cursor pagination.", "Orders now use soft deletes."),
         ("We use PostgreSQL.", "We use Redis."),
         ("We use npm.", "Use pnpm instead of npm just this once."),
         ("We use npm.", "Switch to Vitest."),

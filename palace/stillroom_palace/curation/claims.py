@@ -22,16 +22,18 @@ class Claim:
     changes: bool = False
     # It is worded as a decision, and not as a plain fact.
     decides: bool = False
+    # It says outright that one thing takes another's place, which "now" alone does not.
+    swaps: bool = False
 
     def packed(self) -> str:
         sets = (self.matter, self.chosen, self.rejected, self.dropped)
-        return json.dumps([*map(sorted, sets), self.changes, self.decides])
+        return json.dumps([*map(sorted, sets), self.changes, self.decides, self.swaps])
 
     @classmethod
     def unpacked(cls, packed: str) -> "Claim":
-        *sets, changes, decides = json.loads(packed)
+        *sets, changes, decides, swaps = json.loads(packed)
         matter, chosen, rejected, dropped = map(frozenset, sets)
-        return cls(matter, chosen, rejected, dropped, changes, decides)
+        return cls(matter, chosen, rejected, dropped, changes, decides, swaps)
 
 
 _M, _V = r"(?P<matter>.+?)", r"(?P<value>.+)"
@@ -50,7 +52,8 @@ _USE = (
 )
 _SOMEONE = (
     r"(?:(?:we|i|you|let's|the team|please|ok|okay|so|and|but|then|actually|now|just|have|has|had|will|should"
-    r"|must|are|am|be|going|decided|agreed|chose|want|need|to|that|always|only|finally|also|still|instead|no(?! longer| more)"
+    r"|must|are|am|be|(?:going|chose)(?= to)|(?:decided|agreed)(?! on)|want|need|to"
+    r"|that|always|only|finally|also|still|instead|no(?! longer| more)"
     r"|from now on|going forward|remember|can|today|yesterday)(?:'\w+)? )*+"
 )
 # The first that fits a clause gives its parts.
@@ -65,8 +68,10 @@ _FORMS = [
         rf"^{_M} (?:(?:is|are|was|were|has|have|been|got|will|be|now) )*(?:{_MOVE}|set){_WAY}{_FROM} to {_V}",
         rf"^{_SOMEONE}(?:stor(?:e|ing)|keep(?:ing)?|put(?:ting)?|host|run|deploy) {_M} (?:in|on|under|to|as) {_V}",
         rf"^{_SOMEONE}{_USE} (?P<value>.+?){_FOR}",
+        rf"^we(?:'re| are) (?:now |back )?on {_V}",
+        rf"^{_SOMEONE}make {_M} (?P<value>\d.*)",
         rf"^for {_M} {_SOMEONE}{_USE} {_V}",
-        rf"^{_M} {_NOW}(?:(?:go(?:es)?|lives?|belongs?|stays?|runs?|deploys?|listens?|expires?"
+        rf"^{_M} {_NOW}(?:(?:go(?:es)?|lives?|belongs?|stays?|runs?|deploys?|happens?|listens?|expires?"
         rf"|(?:is|are|be) {_NOW}(?:stored|kept|hosted|deployed|served))(?: back)?"
         rf" (?:in|into|on|to|under|through|at|after)|uses?) {_V}",
         r"^(?:我们|咱们)?(?:决定|现在|以后)?把?(?P<matter>.*?)(?:现在|决定|都|统一)?(?:从 ?(?P<old>\S+) ?)?"
@@ -88,8 +93,9 @@ _DROP = re.compile(
 _CHANGE = whole_words(
     _MOVE,
     r"now(?<!for now)|instead|no longer|any ?more|back (?:to|in|on)|replac\w+|swap\w*|from now on|going forward",
-    r"change of plans?|changed (?:my|our) minds?|on second thoughts?|scratch that|actually|correction|after all",
+    r"change of plans?|changed (?:my|our) minds?|on second thoughts?|scra(?:tch|p) that|actually|correction|after all",
 )
+_SWAP = whole_words(r"switch\w*|migrat\w+|instead|replac\w+|change of plans?|changed (?:my|our) minds?")
 _CHANGE_ZH = re.compile("改|换|迁移|现在|不再")
 _ADDS = whole_words(r"also|too|as well|in addition|alongside|additionally")
 _NOT_NOW = whole_words(
@@ -133,9 +139,9 @@ def find(sentence: str, voice: Voice) -> list[tuple[int, int, Claim]]:
         found = [(0, len(sentence), joined)]
     elif len(found) == 1:
         found = [(0, len(sentence), found[0][2])]
-    adds = bool(_ADDS.search(words))
+    adds, swaps = bool(_ADDS.search(words)), bool(_SWAP.search(words))
     return [
-        (start, end, replace(claim, changes=changes or bool(claim.rejected), decides=decides))
+        (start, end, replace(claim, changes=changes or bool(claim.rejected), decides=decides, swaps=swaps))
         for start, end, claim in found
         if (claim.rejected or not adds)
         and (claim.chosen or claim.dropped)
@@ -160,6 +166,9 @@ def _claim(clause: str, changes: bool) -> Claim | None:
         if "in favo" in clause or (values_of(rest) and phrases.is_known(values_of(rest))):
             return Claim(chosen=values_of(rest), rejected=old, dropped=old)
         return Claim(matter_of(rest), rejected=old, dropped=old) if old else None
+    if "no longer " in clause:
+        was = _claim(clause.replace("no longer ", ""), changes)
+        return was and Claim(was.matter, rejected=was.chosen, dropped=was.chosen)
     rejected: frozenset[str] = frozenset()
     if instead := _INSTEAD.search(clause):
         rejected = values_of(instead["old"] or instead["old_zh"])
@@ -173,7 +182,9 @@ def _claim(clause: str, changes: bool) -> Claim | None:
     for form in (*_FORMS, _IS):
         if parts := form.search(clause):
             return _from_parts(parts.groupdict(), rejected, changes, described=form is _IS)
-    return None
+    # "pnpm instead of npm"
+    bare = values_of(clause)
+    return Claim(chosen=bare, rejected=rejected) if rejected and phrases.is_known(bare) else None
 
 
 def _from_parts(
@@ -190,8 +201,11 @@ def _from_parts(
     if described and phrases.is_known(named := values_of(subject)) and not phrases.is_amount(chosen):
         # "PostgreSQL is our database"
         return Claim(matter_of(value), named, rejected) if value.startswith(("our ", "the ")) else None
-    if described and not (phrases.is_amount(chosen) or phrases.is_known(chosen) or phrases.is_name(value)):
+    if described and not (phrases.sort_of(chosen) or phrases.is_name(subject, value)):
         return None
+    if not matter and (release := re.fullmatch(r"(\w+) v?(\d[\d.]*)(?: now)?", value)):
+        # "We use Node 18" is about Node.
+        matter, chosen = matter_of(release[1]), values_of(release[2])
     if not chosen or (not matter and phrases.is_amount(chosen) and not rejected):
         return None
     return Claim(matter, chosen, rejected, changes=changes)

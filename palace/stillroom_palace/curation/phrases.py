@@ -14,6 +14,7 @@ _FILLER = STOP_WORDS | frozenset(
 )
 # "The orders database" and "orders" are one matter.
 _CONTAINERS = frozenset(map(stem, "data database db storage store table value setting".split()))
+_PLACES = frozenset("module file folder directory function class package branch".split())
 _TAIL = re.compile(
     r" (?:from now|going forward|after all|with|which|that|when|where|until|via|by|to|at)\b.*| \(.*"
 )
@@ -23,6 +24,7 @@ _VAGUE = re.compile(
 _OWN_PROJECT = re.compile(
     r"\bthis (?:project|repo|repository|codebase)\b|\b(?:decided|agreed|remember|note) that\b"
 )
+_NAMED_THING = re.compile(r"\b(?:default \w+|name|region|provider|licen[cs]e|time ?zone|log level)$")
 _TOKEN = re.compile(r"[\w@~./+#-]*[\w+#/]")
 _AMOUNT = re.compile(r"(?:(?:port|version|about|at most|max) |v)?(\d+(?:[.,:]\d+)*) ?(%|[a-z]*)(?: |$)")
 # A unit's measure, and how many of the measure's smallest unit it is.
@@ -71,7 +73,7 @@ def values_of(phrase: str) -> frozenset[str]:
             return frozenset({f"={float(number) * known[1]:.0f} {known[0]}"})
         return frozenset({f"={number.replace(',', '')} "})
     words = [word for word in _TOKEN.findall(phrase) if word not in _FILLER]
-    if not words or len(words) > _LONGEST_VALUE or _VAGUE.search(phrase):
+    if set(words) <= _PLACES or len(words) > _LONGEST_VALUE or _VAGUE.search(phrase):
         return frozenset()
     # In "the Mongo index", Mongo is not what is meant.
     named = [word for word in words if stem(word) not in _CONTAINERS and not re.fullmatch(r"v?[\d.]+", word)]
@@ -94,7 +96,10 @@ def is_known(values: frozenset[str]) -> bool:
     return bool(values) and all(value in JOBS for value in values)
 
 
-def is_name(phrase: str) -> bool:
+def is_name(subject: str, phrase: str) -> bool:
+    """Whether "SUBJECT is PHRASE" names the subject, and does not describe it."""
+    if _NAMED_THING.search(subject) and re.fullmatch(r"[\w-]+(?<!ed)(?<!ing)(?: now)?", phrase):
+        return True
     return bool(
         re.fullmatch(r"(?:called|named) \S+(?: now)?|\S*\w[/_.]\w\S*(?: now)?|\w+-\S*\d(?: now)?", phrase)
     )

@@ -52,11 +52,7 @@ def _another_choice(earlier: Claim, later: Claim) -> Verdict:
         # "Use Redis for orders" and "use UUIDs for orders" are about different things.
         if (sort and later_sort) or later.rejected:
             return Verdict.UNRELATED
-        if sort or later_sort:
-            return Verdict.CONFLICTS if later.changes else Verdict.UNRELATED
-        if later.changes:
-            return Verdict.POINTS_AT
-        return Verdict.CONFLICTS if _are_alike(earlier.chosen, later.chosen) else Verdict.UNRELATED
+        return _of_unknown_sort(earlier, later, one_is_known=bool(sort or later_sort))
     if not rivals:
         return Verdict.UNRELATED
     if not later.matter:
@@ -69,6 +65,17 @@ def _another_choice(earlier: Claim, later: Claim) -> Verdict:
     # "The timeout" may be short for "the request timeout". The other way round, it is a special case.
     is_short_for = later.matter < earlier.matter and later.changes and not later.rejected
     return Verdict.CONFLICTS if is_short_for else Verdict.UNRELATED
+
+
+def _of_unknown_sort(earlier: Claim, later: Claim, *, one_is_known: bool) -> Verdict:
+    """Two choices on one matter that may both hold: orders can use cursors and, now, soft deletes."""
+    if later.swaps:
+        return Verdict.POINTS_AT
+    if _are_alike(earlier.chosen, later.chosen):
+        return Verdict.POINTS_AT if later.changes else Verdict.CONFLICTS
+    if not later.changes or any(" " in value for value in earlier.chosen | later.chosen):
+        return Verdict.UNRELATED
+    return Verdict.CONFLICTS if one_is_known else Verdict.POINTS_AT
 
 
 def _are_alike(first: frozenset[str], second: frozenset[str]) -> bool:
