@@ -1,5 +1,6 @@
 """The drawers that were labelled: a fixed draw from the dialogue of the main conversations."""
 
+import hashlib
 import sqlite3
 
 HALF = 200
@@ -13,3 +14,9 @@ _DIALOGUE = """
 def halves(db: sqlite3.Connection) -> dict[str, list[sqlite3.Row]]:
     drawn = db.execute(_DIALOGUE, (2 * HALF,)).fetchall()
     return {"tuning": drawn[::2], "held_out": drawn[1::2]}
+
+
+def fingerprint(drawn: dict[str, list[sqlite3.Row]]) -> str:
+    return hashlib.sha256(
+        " ".join(row["drawer_id"] for rows in drawn.values() for row in rows).encode()
+    ).hexdigest()

@@ -92,6 +92,7 @@ REVERSALS = [
     ("We chose Redis for the session cache.", "We're going with Memcached for the session cache instead."),
     ("Orders go in MongoDB.", "Orders no longer go in MongoDB."),
     ("We use Python 3.11.", "We upgraded to Python 3.13."),
+    ("we use npm", "we are on pnpm now"),
     ("The default branch is master.", "The default branch is now main."),
     ("订单使用 MongoDB。", "订单改用 PostgreSQL。"),
 ]

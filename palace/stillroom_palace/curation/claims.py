@@ -193,7 +193,7 @@ def _from_parts(
     value, _, scope = (parts["value"] or "").partition(" for ")
     if not scope and (within := re.fullmatch(r"(.+?) (?:in|on) (?!top )(.+)", value)):
         value, scope = within.groups()
-    subject = parts["matter"] or ""
+    subject = parts.get("matter") or ""
     if phrases.is_vague(subject):
         return None
     chosen, matter = values_of(value), matter_of(f"{subject} {scope}")
