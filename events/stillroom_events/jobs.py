@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from typing import Any
 
 JOB_FORMAT = 1
-LIVE, BULK = "stillroom-live", "stillroom-bulk"
-QUEUES = (LIVE, BULK)
+LIVE, BULK, UPKEEP = "stillroom-live", "stillroom-bulk", "stillroom-upkeep"
+QUEUES = (LIVE, BULK, UPKEEP)
 NAMESPACE = "dramatiq"
 _REDIS_TIMEOUT_S = 0.3
 

@@ -1,9 +1,11 @@
 """Every setting, with its default and meaning. The reference page is generated from this model."""
 
 from collections.abc import Mapping
+from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from cronsim import CronSim, CronSimError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from stillroom_events import config
 from stillroom_events.errors import StillroomError
@@ -11,7 +13,21 @@ from stillroom_events.home import Home
 from stillroom_events.operations.base import Lowered, Role, first_problem
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+OFF = "off"
 Listed = BeforeValidator(config.as_list)
+
+
+def _checked_schedule(text: str) -> str:
+    try:
+        if text == OFF or (len(text.split()) == 5 and CronSim(text, datetime.now())):
+            return text
+        fault = "not five fields"
+    except CronSimError as error:
+        fault = str(error).lower()
+    raise ValueError(f'{fault}; give cron text such as "30 3 * * *", or "off"')
+
+
+Schedule = Annotated[str, Lowered, AfterValidator(_checked_schedule)]
 
 
 class WorkerSettings(BaseModel):
@@ -47,6 +63,12 @@ class WorkerSettings(BaseModel):
     )
     events_keep_days: float = Field(30, gt=0, description="Event logs older than this are removed.")
     events_max_mb: float = Field(50, gt=0, description="Beyond this size, the oldest event logs go first.")
+    garden_schedule: Schedule = Field("30 3 * * *", description="When the garden runs: cron text, or `off`.")
+    decay_schedule: Schedule = Field("0 3 * * *", description="When the decay pass runs.")
+    check_schedule: Schedule = Field("0 4 * * *", description="When the contradiction check runs.")
+
+    def schedules(self) -> dict[str, str]:
+        return {"garden": self.garden_schedule, "decay": self.decay_schedule, "check": self.check_schedule}
 
 
 class Settings(WorkerSettings):

@@ -25,6 +25,7 @@ def state(worker: "Worker") -> State:
         paused=_paused(worker),
         worker=WorkerState(pid=os.getpid(), version=__version__),
         queue=queue,
+        upkeep=worker.timetable.listing(worker.clock()),
         warnings=[*notices(worker), *loading, *worker.queue.warnings(), *unknown],
     )
 

@@ -1,6 +1,10 @@
 """The running worker: its parts, the order they start in, and the order they stop in."""
 
+import sqlite3
 import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 from stillroom_events import __version__
@@ -8,9 +12,10 @@ from stillroom_events.home import Home
 from stillroom_events.operations import OPERATIONS
 from stillroom_palace import derived
 from stillroom_palace.palace import Palace
+from stillroom_palace.upkeep.timetable import Timetable
 from stillroom_palace.vectors import backfill
 from stillroom_palace.vectors.embedding import Embedder
-from stillroom_workers import judges
+from stillroom_workers import judges, upkeep
 from stillroom_workers.actors import ACTORS
 from stillroom_workers.chores import Chore, Foreground
 from stillroom_workers.events import EventLog
@@ -27,8 +32,8 @@ _DURING_IMPORT_S = 2.0
 
 
 class Worker:
-    def __init__(self, home: Home) -> None:
-        self.home = home
+    def __init__(self, home: Home, clock: Callable[[], float] = time.time) -> None:
+        self.home, self.clock = home, clock
         self.settings = LiveSettings(home)
         self.events = EventLog(home, self.settings.latest_valid)
         self.palace = Palace(home, embed_roles=self.settings.at_start.embed_roles)
@@ -46,8 +51,15 @@ class Worker:
         self.foreground = Foreground()
         self.imports: dict[str, Import] = {}
         self._indexing = Chore("vector indexing", self._index, self.foreground, self.events)
+        self.timetable = Timetable(self.palace, self.settings.at_start.schedules())
+        self.uses = upkeep.Uses(self.palace, clock, lambda: recording.wake())
+        recording: Chore = Chore("recording uses", self.uses.store, self.foreground, self.events)
+        self.curation = Chore(
+            "curation", partial(derived.catch_up, self.palace), self.foreground, self.events
+        )
         self.chores = [
-            Chore("curation", partial(derived.catch_up, self.palace), self.foreground, self.events),
+            self.curation,
+            recording,
             Chore("embedding", self._embed, self.foreground, self.events),
             self._indexing,
         ]
@@ -57,7 +69,7 @@ class Worker:
     def run(self) -> None:
         """Work until asked to stop. The caller must then end the process."""
         try:
-            self.queue.start({name: partial(actor, self) for name, actor in ACTORS.items()})
+            self.queue.start({name: partial(actor, self) for name, actor in (ACTORS | upkeep.ACTORS).items()})
             for operation in OPERATIONS.values():
                 if not operation.local:
                     operation.prepare()
@@ -110,6 +122,7 @@ class Worker:
             self._stopping.wait(_DURING_IMPORT_S)
         if (embedder := self.model.ready()) and backfill.embed_next(self.palace, LowPriority(embedder)):
             self._indexing.wake()
+            self.curation.wake()
             return True
         return False
 
@@ -122,5 +135,8 @@ class Worker:
         self._indexing.stop(patience_s=2)
         # Never released: the other threads stop at their next write, between two transactions.
         self.palace.database.write_lock.acquire()
+        # A full disk must not keep the worker from stopping.
+        with suppress(sqlite3.Error):
+            self.uses.store()
         self.queue.stop(vacate_redis=self.settings.need_restart())
         self.palace.close()

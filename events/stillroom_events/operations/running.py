@@ -23,6 +23,12 @@ class QueueState(Shape):
     oldest_s: float
 
 
+class ScheduledPass(Shape):
+    schedule: str
+    last_run: str | None
+    next_run: str | None
+
+
 class State(Result):
     drawers: int
     wings: dict[str, int]
@@ -30,6 +36,7 @@ class State(Result):
     paused: bool
     worker: WorkerState
     queue: QueueState
+    upkeep: dict[str, ScheduledPass]
 
 
 class Drain(Request):

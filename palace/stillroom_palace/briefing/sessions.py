@@ -86,7 +86,7 @@ def _messages(
         found = [
             t
             for t in turns
-            if (not _is_small_talk(t["text"]) if role == "user" else _is_substantial(t["text"]))
+            if (not is_small_talk(t["text"]) if role == "user" else is_substantial(t["text"]))
         ]
         if found or len(turns) < reach:
             break
@@ -97,11 +97,11 @@ def _moment(entry: sqlite3.Row) -> tuple[float, int]:
     return entry["authored_at"], entry["id"]
 
 
-def _is_small_talk(text: str) -> bool:
+def is_small_talk(text: str) -> bool:
     return len(text) < 80 and bool(_SMALL_TALK.fullmatch(text.replace("'s", "")))
 
 
-def _is_substantial(answer: str) -> bool:
+def is_substantial(answer: str) -> bool:
     """Tell an answer from a courtesy, and from the line that announces a tool call."""
     text = answer.strip()
     if len(text) > 300:
@@ -114,4 +114,4 @@ def _is_substantial(answer: str) -> bool:
     announcement = _ANNOUNCEMENT.search(text)
     if announcement and announcement.start() < 60 and not re.search(r"\b(?:because|instead|with)\b", text):
         return False
-    return not _is_small_talk(text)
+    return not is_small_talk(text)

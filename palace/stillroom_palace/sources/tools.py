@@ -29,7 +29,7 @@ _REFUSAL = "The user doesn't want to proceed with this tool use."
 _GIVES_A_REASON = re.compile(r"the user said:|reason for the rejection:")
 _OWN_COMMAND = re.compile(
     r"(?:^|[;&|(\n]|\brun |-m )\s*(?:\w+=\S* +){0,8}(?:[\w.~/-]{0,200}/)?stillroom +(?:--json +)?"
-    r"(?:search|get|wake-up|events|remember)\b"
+    r"(?:search|get|garden|closet|timeline|wake-up|events|remember)\b"
 )
 
 

@@ -27,6 +27,7 @@ def interject(call: Call, request: Interject) -> Reminder:
             reminder.text, reminder.memory_ids, reminder.reason = "", [], "too_late"
         if reminder.text:
             context.shown += reminder.memory_ids
+            worker.uses.note(reminder.memory_ids if request.session else [])
             context.cooldown = call.settings.interject_cooldown_turns
     reminder.warnings += worker.model.warnings()
     if request.session and call.settings.emits("interject"):

@@ -43,7 +43,9 @@ def search(call: Call, request: Search) -> Found:
 @handles(GET)
 def get(call: Call, request: Get) -> Opened:
     with call.worker.palace.database.reading() as db:
-        return drawers.with_neighbours(db, request.drawer_id, request.neighbours)
+        opened = drawers.with_neighbours(db, request.drawer_id, request.neighbours)
+    call.worker.uses.note([opened.drawer.drawer_id])
+    return opened
 
 
 @handles(WAKE_UP)

@@ -1,0 +1,60 @@
+"""The garden, its summaries, and how drawers stand."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+from stillroom.cli.render.text import Result, counted, when
+
+_ROOMS_SHOWN = 12
+
+
+def garden(result: Result) -> Iterator[str]:
+    yield result["diary_entry"]
+    for cluster in result["clusters"]:
+        category = f", mostly {cluster['dominant_category']}" if cluster["dominant_category"] else ""
+        yield f"{cluster['size']:>5}  {cluster['label']}  ({cluster['wing']}{category})  {cluster['id']}"
+
+
+def closet(result: Result) -> Iterator[str]:
+    for wing, excerpts in groupby(result["excerpts"], key=lambda excerpt: excerpt["wing"]):
+        yield wing
+        for excerpt in excerpts:
+            yield f"  {when(excerpt['authored_at'], '%Y-%m-%d')}  {_quoted(excerpt)}"
+    if not result["excerpts"]:
+        yield "The closet is empty. `stillroom garden` fills it."
+    if rooms := result["rooms"]:
+        rest = f" and {len(rooms) - _ROOMS_SHOWN:,} more" if len(rooms) > _ROOMS_SHOWN else ""
+        yield f"\nRooms with a closet: {', '.join(rooms[:_ROOMS_SHOWN])}{rest}."
+
+
+def timeline(result: Result) -> Iterator[str]:
+    items = result["items"]
+    several = len({item["wing"] for item in items}) > 1
+    for day, of_day in groupby(items, key=lambda item: when(item["authored_at"], "%Y-%m-%d")):
+        yield day
+        for item in of_day:
+            wing = f"{item['wing']}  " if several else ""
+            replaced = f" superseded by [{item['superseded_by']}]" if item["superseded_by"] else ""
+            yield f"  {when(item['authored_at'], '%H:%M')}  {wing}{_quoted(item)}{replaced}"
+    if result["more"]:
+        yield "There is more: raise `--limit`, or give `--before`."
+    elif not items:
+        yield "Nothing is on record."
+
+
+def decay(result: Result) -> Iterator[str]:
+    yield from (f"{result[state]:>9,} {state}" for state in ("fresh", "fading", "faded", "pinned"))
+    yield f"{counted(result['uses_lapsed'], 'use count')} lapsed. Nothing was deleted."
+
+
+def rate(result: Result) -> Iterator[str]:
+    rating = f"rated {result['rating'].replace('-', ' ')}" if result["rating"] else "not rated"
+    yield f"{result['drawer_id']} is {rating}, and {'pinned' if result['pinned'] else 'not pinned'}."
+
+
+def _quoted(excerpt: Result) -> str:
+    speaker = "assistant: " if excerpt["role"] == "assistant" else ""
+    return f"{excerpt['kind']:8}  {speaker}{' '.join(excerpt['text'].split())}  [{excerpt['drawer_id']}]"
+
+
+pin = unpin = rate

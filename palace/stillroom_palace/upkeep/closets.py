@@ -1,0 +1,166 @@
+"""Closets: each wing's and room's short summary, made of places in its drawers."""
+
+import sqlite3
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from stillroom_events.operations.upkeep import Excerpt, Summary
+from stillroom_palace.palace import Palace
+from stillroom_palace.upkeep import timeline
+from stillroom_palace.upkeep.pace import Pace
+from stillroom_palace.upkeep.spans import COLUMNS, Span, first_line, opening
+from stillroom_palace.upkeep.summary import Summariser
+
+WHOLE_WING = ""
+# By count and not by age, so that a wing left alone for a year keeps its summary.
+_TURNS, _CALLS, _DECISIONS = 1000, 20_000, 300
+_EACH = 3
+_ROOMS_AT_ONCE = 40
+
+_WELCOME = "d.id NOT IN (SELECT drawer FROM standing WHERE rating < 0)"
+_DIALOGUE = f"""
+    SELECT {COLUMNS} FROM entries e INDEXED BY main_in_wing CROSS JOIN drawers d ON d.entry = e.id AND d.part = 0
+    WHERE e.wing = ? AND e.kind = ? AND e.role = ? AND e.agent_id IS NULL AND {_WELCOME}
+    ORDER BY e.authored_at DESC LIMIT {_TURNS}
+"""
+_PINNED = f"""
+    SELECT {COLUMNS} FROM standing s CROSS JOIN drawers d ON d.id = s.drawer CROSS JOIN entries e ON e.id = d.entry
+    WHERE s.pinned AND e.wing = ? ORDER BY e.authored_at DESC
+"""
+_TOOL_CALLS = f"""
+    SELECT id, room, kind, tool, target, session_id, authored_at FROM entries
+    WHERE wing = ? AND kind IN ('call', 'edit', 'plan', 'todo', 'delegation')
+    ORDER BY authored_at DESC LIMIT {_CALLS}
+"""
+_FIRST_DRAWER = (
+    f"SELECT {COLUMNS} FROM entries e JOIN drawers d ON d.entry = e.id WHERE e.id = ? AND d.part = 0"
+)
+
+
+def refresh(palace: Palace, wing: str, room: str | None, pace: Pace) -> Iterator[int]:
+    """Rewrite the closets of a wing, or of one room. Yield how many each short transaction stored."""
+    with pace.reading(palace) as db:
+        closets = _Chooser(db, wing, pace).closets(room)
+        if room is None:
+            for (emptied,) in db.execute("SELECT DISTINCT room FROM closets WHERE wing = ?", (wing,)):
+                closets.setdefault(emptied, [])
+    rooms = list(closets)
+    for first in range(0, len(rooms), _ROOMS_AT_ONCE):
+        pace.step()
+        batch = rooms[first : first + _ROOMS_AT_ONCE]
+        with palace.database.writing() as db:
+            for name in batch:
+                _store(db, wing, name, closets[name])
+        yield sum(bool(closets[name]) for name in batch)
+
+
+def read(db: sqlite3.Connection, wing: str | None, room: str | None) -> Summary:
+    # What was superseded or turned down since the last pass is left out at once.
+    query = f"""
+        SELECT c.kind AS chosen_as, c.start, c.end, {COLUMNS}
+        FROM closets c CROSS JOIN drawers d ON d.id = c.drawer CROSS JOIN entries e ON e.id = d.entry
+        WHERE c.wing = coalesce(?, c.wing) AND e.wing = c.wing AND c.room = ? AND {_WELCOME} AND NOT EXISTS (
+            SELECT 1 FROM supersessions s WHERE s.drawer = c.drawer AND s.start >= c.start AND s.start < c.end)
+        ORDER BY c.wing, c.place
+    """
+    rows = db.execute(query, (wing, room or WHOLE_WING))
+    spans = [Span(row["chosen_as"], row, row["start"], row["end"]) for row in rows]
+    rooms = (
+        "SELECT room FROM closets WHERE wing = ? AND room != '' GROUP BY room ORDER BY count(*) DESC, room"
+    )
+    return Summary(
+        excerpts=[Excerpt(**span.fields()) for span in spans],
+        rooms=[] if room else [name for (name,) in db.execute(rooms, (wing,))],
+    )
+
+
+def _store(db: sqlite3.Connection, wing: str, room: str, spans: Sequence[Span]) -> None:
+    db.execute("DELETE FROM closets WHERE wing = ? AND room = ?", (wing, room))
+    # Through a SELECT, because a drawer may have gone since it was read.
+    db.executemany(
+        "INSERT INTO closets SELECT ?, ?, ?, ?, id, ?, ? FROM drawers WHERE id = ?",
+        [(wing, room, place, s.kind, s.start, s.end, s.drawer["id"]) for place, s in enumerate(spans)],
+    )
+
+
+class _Chooser:
+    def __init__(self, db: sqlite3.Connection, wing: str, pace: Pace) -> None:
+        self._db, self._wing, self._pace = db, wing, pace
+        turns = [*self._latest("message", "user"), *self._latest("message", "assistant")]
+        self._summariser = Summariser(turns, pace)
+        self._answers = _closing_answers(turns)
+        self._talk_rooms = {turn["room"] for turn in turns}
+        self._kept = [opening("pinned", row) for row in db.execute(_PINNED, (wing,))]
+        self._kept += [opening("note", row) for row in self._latest("note", "note")]
+        self._decisions = [
+            span for span in timeline.decisions(db, wing, _DECISIONS) if not span.drawer["superseded_by"]
+        ]
+        self._calls: dict[str, list[sqlite3.Row]] = defaultdict(list)
+        for call in db.execute(_TOOL_CALLS, (wing,)):
+            self._calls[call["room"]].append(call)
+
+    def closets(self, only: str | None) -> dict[str, list[Span]]:
+        rooms = self._talk_rooms | self._calls.keys() | {span.drawer["room"] for span in self._kept}
+        return {room: self._closet(room) for room in ([only] if only else [WHOLE_WING, *sorted(rooms)])}
+
+    def _closet(self, room: str) -> list[Span]:
+        def here(spans: Sequence[Span]) -> list[Span]:
+            return [span for span in spans if room in (WHOLE_WING, span.drawer["room"])]
+
+        self._pace.step()
+        choose, sentences = self._summariser.choose, self._summariser.sentences
+        is_talk = room == WHOLE_WING or room in self._talk_rooms
+        chosen = _one_a_drawer(here(self._kept))[: _EACH if is_talk else 2 * _EACH]
+        for role in ("user", "assistant"):
+            decided = [span for span in here(self._decisions) if span.drawer["role"] == role]
+            chosen += choose(decided, _EACH if role == "user" else 1, chosen)
+        if is_talk:
+            chosen += choose(here(sentences("asked")), _EACH + 1, chosen)
+            outcomes = [span for span in here(sentences("said")) if span.drawer["id"] in self._answers]
+            chosen += choose(outcomes, _EACH, chosen)
+        elif calls := self._calls.get(room):
+            if room == (calls[0]["tool"] or "").lower() and calls[0]["target"]:
+                chosen += self._most_used(calls)
+            else:
+                chosen += self._requests_behind(calls)
+                chosen += choose(sentences("said", room), _EACH, chosen) if "." in room else []
+        return _one_a_drawer(chosen)
+
+    def _most_used(self, calls: Sequence[sqlite3.Row]) -> list[Span]:
+        """A tool's room is summed up by what it was given most often."""
+        latest = {call["target"]: call["id"] for call in reversed(calls)}
+        common = Counter(call["target"] for call in calls).most_common(2 * _EACH)
+        return [self._call(latest[target]) for target, _ in common]
+
+    def _requests_behind(self, calls: Sequence[sqlite3.Row]) -> list[Span]:
+        """A file's room is summed up by why it was changed, or else why it was read."""
+        found: list[Span] = []
+        for call in ([call for call in calls if call["kind"] == "edit"] or calls)[:50]:
+            if found and found[-1].drawer["authored_at"] <= call["authored_at"]:
+                continue
+            request = timeline.request(self._db, self._wing, call["session_id"], before=call["authored_at"])
+            found += [opening("asked", request)] if request else []
+            if len(found) == _EACH:
+                break
+        return found or [self._call(calls[0]["id"])]
+
+    def _call(self, entry: int) -> Span:
+        return first_line("call", self._db.execute(_FIRST_DRAWER, (entry,)).fetchone())
+
+    def _latest(self, kind: str, role: str) -> list[sqlite3.Row]:
+        return self._db.execute(_DIALOGUE, (self._wing, kind, role)).fetchall()
+
+
+def _closing_answers(turns: Sequence[sqlite3.Row]) -> set[int]:
+    """Of the assistant's messages in one turn, the last tells the outcome; the others report progress."""
+    ordered = sorted(turns, key=lambda turn: (turn["session_id"] or "", turn["authored_at"], turn["id"]))
+    runs = groupby(ordered, key=lambda turn: (turn["session_id"], turn["role"]))
+    return {list(run)[-1]["id"] for (_, role), run in runs if role == "assistant"}
+
+
+def _one_a_drawer(spans: Sequence[Span]) -> list[Span]:
+    first: dict[int, Span] = {}
+    for span in spans:
+        first.setdefault(span.drawer["id"], span)
+    return list(first.values())
