@@ -9,7 +9,7 @@ from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
 
 # Spelled out so that other calls need not import the declarations. A test compares the two.
-LOCAL_OPERATIONS = frozenset({"demo", "events", "install", "pause", "resume", "stop", "uninstall"})
+LOCAL_OPERATIONS = frozenset({"demo", "events", "init", "install", "pause", "resume", "stop", "uninstall"})
 _START_S = 120.0
 _SILENCE_S = 30.0
 
@@ -36,14 +36,21 @@ class Client:
                 return local.perform(self._home, name, arguments)
             # Whoever calls by hand may just have fixed the cause.
             launch.forget_start_failure(self._home)
-            return channel.call(
-                self._home,
-                name,
-                arguments,
-                settings=config.from_environment(),
-                start_s=_START_S,
-                silence_s=_SILENCE_S,
-                on_progress=self._on_progress,
-            )
+            if name == "wake-up":
+                from stillroom.coordination import wake_up
+
+                return wake_up(self._home, arguments, lambda settings: self._ask(name, arguments, settings))
+            return self._ask(name, arguments, {})
         except OSError as error:
             raise StillroomError(f"{error.filename or self._home.path}: {error.strerror or error}") from error
+
+    def _ask(self, name: str, arguments: dict[str, Any], settings: dict[str, int]) -> dict[str, Any]:
+        return channel.call(
+            self._home,
+            name,
+            arguments,
+            settings={**config.from_environment(), **settings},
+            start_s=_START_S,
+            silence_s=_SILENCE_S,
+            on_progress=self._on_progress,
+        )

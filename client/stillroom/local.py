@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from stillroom import demo
+from stillroom import coordination, demo
 from stillroom.hosts import claude_code
 from stillroom_events import operations
 from stillroom_events.config import Config
@@ -63,6 +63,7 @@ def _stop(home: Home, request: Stop) -> Stopped:
 HANDLERS: dict[str, Callable[[Home, Any], object]] = {
     "demo": lambda home, request: demo.run(),
     "events": _events,
+    "init": lambda home, request: coordination.init(home, request.project),
     "install": lambda home, request: claude_code.install(),
     "pause": _pause,
     "resume": _resume,

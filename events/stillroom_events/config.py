@@ -83,6 +83,9 @@ class Config:
         self.overrides = {**from_environment(), **(overrides or {})}
         self._values = {**from_file(home), **self.overrides}
 
+    def value(self, key: str, default: Any) -> Any:
+        return self._values.get(key, default)
+
     def text(self, key: str) -> str:
         return str(self._values.get(key) or "")
 

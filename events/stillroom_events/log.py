@@ -17,6 +17,7 @@ HOOK_NAMES = {
     "capture": "mempalace-capture",
     "briefing": "mempalace-briefing",
     "interject": "mempalace-interject",
+    "coordination": "project-context",
     "tool": "tool-mempalace",
 }
 WORKER_LOG = "worker"

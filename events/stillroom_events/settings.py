@@ -82,6 +82,10 @@ class Settings(WorkerSettings):
     briefing_importance_weight: float = Field(
         1.0, ge=0, description="How much importance counts in a briefing; 0 is off."
     )
+    setup_if_missing: bool = Field(
+        False,
+        description="Create the coordination files when a session starts in a git repository without them.",
+    )
     interject_on_prompt: bool = Field(True, description="Remind when the user submits a prompt.")
     interject_on_tool: bool = Field(
         True, description="Remind of what is known about a file or command in use."
@@ -99,6 +103,7 @@ class Settings(WorkerSettings):
     capture_emit_events: bool = Field(True, description="Write the capture hook's events.")
     briefing_emit_events: bool = Field(True, description="Write the briefing hook's events.")
     interject_emit_events: bool = Field(True, description="Write the interject hook's events.")
+    coordination_emit_events: bool = Field(True, description="Write the events about coordination files.")
 
     def emits(self, hook: str) -> bool:
         return self.emit_events and getattr(self, f"{hook}_emit_events", True)

@@ -6,6 +6,7 @@ import os
 
 from stillroom_events import jobs, spool
 from stillroom_events.errors import WorkerUnavailable
+from stillroom_hooks.coordination import with_project_context
 from stillroom_hooks.session import Session
 
 # After a reboot the first session waits for the worker once; without that it would go unbriefed.
@@ -18,12 +19,18 @@ def briefing(session: Session) -> str:
     if session.excluded:
         session.skipped("briefing", "excluded")
         return ""
+    return with_project_context(session, lambda settings: _recalled(session, settings))
+
+
+def _recalled(session: Session, settings: dict[str, int]) -> str:
     running = session.wake_worker()
     if not running and not os.path.exists(session.home.palace) and not spool.waiting(session.home, jobs.LIVE):
         session.skipped("briefing", "no_content")
         return ""
     try:
-        return str(session.ask("wake-up", {}, start_s=COLD_START_S, answer_s=ANSWER_S)["text"])
+        return str(
+            session.ask("wake-up", {}, start_s=COLD_START_S, answer_s=ANSWER_S, settings=settings)["text"]
+        )
     except WorkerUnavailable as error:
         session.skipped("briefing", "mempalace_unavailable", detail=str(error))
         return ""

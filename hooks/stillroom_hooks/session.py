@@ -30,14 +30,20 @@ class Session:
             log.append(self.home, event)
 
     def ask(
-        self, operation: str, arguments: dict[str, Any], *, start_s: float, answer_s: float
+        self,
+        operation: str,
+        arguments: dict[str, Any],
+        *,
+        start_s: float,
+        answer_s: float,
+        settings: Mapping[str, Any] | None = None,
     ) -> dict[str, Any]:
         """Call the worker on behalf of this session."""
         return channel.call(
             self.home,
             operation,
             {"session": self.id, "project": self.project, **arguments},
-            settings=self.config.overrides,
+            settings={**self.config.overrides, **(settings or {})},
             start_s=start_s,
             silence_s=answer_s,
         )

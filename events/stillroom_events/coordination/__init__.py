@@ -1,0 +1,1 @@
+"""The coordination files, as both their reader (a hook) and their writer (the worker) know them."""
