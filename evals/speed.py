@@ -28,6 +28,7 @@ from stillroom.hosts import installed_command
 
 GENERATED_BYTES = 4_000_000
 QUERY = "why did the test fail after the timeout was changed"
+PROMPT = "remind me how we decided to measure the speed of the hooks here"
 TEST_OUTPUT = "\n".join(f"tests/test_orders.py::test_refund_case_{n} PASSED [{n * 2:3}%]" for n in range(50))
 
 
@@ -80,6 +81,11 @@ class Bench:
         printed = self._hook("SessionStart", source="startup", session_id=str(uuid.uuid4()))
         _expect("additionalContext" in printed, "the hook printed no briefing")
 
+    def prompt(self) -> None:
+        # A new session each time, or the reminder would be given only once.
+        printed = self._hook("UserPromptSubmit", prompt=PROMPT, session_id=str(uuid.uuid4()))
+        _expect("additionalContext" in printed, "the hook printed no reminder")
+
     def search(self) -> None:
         _expect(bool(self.stillroom("search", QUERY, "--all")["results"]), "the search found nothing")
 
@@ -126,7 +132,7 @@ def measure_mining(bench: Bench, transcripts: Path | None) -> Figure:
     transcripts = transcripts or generate_transcripts(bench.project)
     megabytes = sum(file.stat().st_size for file in transcripts.rglob("*.jsonl")) / 1e6
     # One wing, so that the briefing and the search that follow face all of it.
-    bench.stillroom("remember", "We decided to measure speed in Python starts.")
+    bench.stillroom("remember", "We decided to measure the speed of hooks in Python starts.")
     bench.settle()
     [wing] = bench.client.call("status")["wings"]
     elapsed = seconds(lambda: bench.stillroom("mine", str(transcripts), "--wing", wing))
@@ -136,9 +142,11 @@ def measure_mining(bench: Bench, transcripts: Path | None) -> Figure:
 
 
 def measure_reads(bench: Bench, rounds: int) -> list[Figure]:
-    timings = against_python_start({"brief": bench.brief, "search": bench.search}, rounds, bench.settle)
+    actions = {"brief": bench.brief, "prompt": bench.prompt, "search": bench.search}
+    timings = against_python_start(actions, rounds, bench.settle)
     return [
         _latency("briefing hook", timings["brief"], 5),
+        _latency("prompt hook", timings["prompt"], 5),
         _latency("warm CLI search", timings["search"], 12),
     ]
 

@@ -256,3 +256,14 @@ def test_an_endpoint_judges_only_the_uncertain_band_and_is_not_waited_for(rig, e
     assert (key, body["model"]) == ("Bearer dummy", "small")
     assert json.loads(body["messages"][1]["content"])["memory"] == COMMAND_RULE
     assert "tr0ub4dorXq9" not in str(endpoint.requests)
+
+
+def test_earlier_askings_of_a_prompt_neither_hide_its_answer_nor_pass_for_one(rig):
+    unanswered = "Write a troff manual page for the exporter."
+    rig.transcript("past").user(POOL)
+    for number in range(10):
+        rig.transcript(f"asked-{number}").user(ABOUT_POOL.rstrip("?")).user(unanswered)
+    rig.cli("mine", rig.root / "transcripts")
+    rig.cli("drain")
+    assert POOL in ask(rig, "new", ABOUT_POOL)
+    assert ask(rig, "newer", unanswered) == ""

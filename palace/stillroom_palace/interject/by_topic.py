@@ -6,7 +6,9 @@ from datetime import datetime
 from itertools import combinations
 
 import numpy as np
+from numpy.typing import NDArray
 
+from stillroom_palace import terms
 from stillroom_palace.interject.memories import MOST_MEMORIES, InContext, Recollection, quotation
 from stillroom_palace.palace import Palace
 from stillroom_palace.quoting import LINE_BREAK, Quotation, inert
@@ -16,7 +18,6 @@ from stillroom_palace.retrieval.packing import repeats
 from stillroom_palace.retrieval.query import understand
 from stillroom_palace.retrieval.ranking import rank
 from stillroom_palace.retrieval.scope import Scope
-from stillroom_palace.retrieval.signals import Scores
 from stillroom_palace.vectors.embedding import Embedder
 
 _DEPTH = 48
@@ -37,61 +38,54 @@ def recollect(
         if (ranking := rank(palace, db, scope, query, depth=_DEPTH)) is None:
             return None
         knowledge = known.knowledge(db)
-    knowledge.add(query.text)
     spans = ranking.spans
+    telling = _says_something(spans)
     lengths = np.array([span.end - span.start for span in spans.spans])
     # A score is a density: a longer span has more room for the answer.
     chances = np.exp((ranking.scores - ranking.scores.max()) / _DOUBT) * (lengths + 20)
     by_entry: dict[int, list[int]] = defaultdict(list)
     for index in ranking.order.tolist():
-        if index not in ranking.replaced and spans.rating[index] >= 0:
+        if telling[index] and index not in ranking.replaced and spans.rating[index] >= 0:
             by_entry[int(spans.entry[index])].append(index)
     if not by_entry:
         return None
     contenders = sorted(by_entry.values(), key=lambda own: -chances[own].sum())[:_CONTENDERS]
-    contenders = [
-        own for own in contenders if chances[own].sum() >= _WORTH_A_PLACE * chances[contenders[0]].sum()
-    ]
+    least = _WORTH_A_PLACE * chances[contenders[0]].sum()
+    contenders = [own for own in contenders if chances[own].sum() >= least]
     candidate_ids = [spans.rows[int(spans.place[own[0]])]["drawer_id"] for own in contenders[:MOST_MEMORIES]]
-    sureness = _log_odds(spans)
+    confidence = 1 / (1 + math.exp(-_log_odds(spans, telling)))
     new = [
         own for own in contenders if not knowledge.holds(int(spans.entry[own[0]]), spans.spans[own[0]].terms)
     ]
     # Once the best answer has been given, working down the list would only add noise.
     if not new or any(int(spans.entry[own[0]]) in knowledge.entries for own in contenders[:MOST_MEMORIES]):
-        return Recollection(_probability(sureness.max()), candidate_ids, [])
-    # An earlier asking of the same question matches perfectly, and says nothing by itself.
-    echoes = [index for own in contenders if own not in new for index in own]
-    if echoes and len(echoes) < len(spans):
-        sureness[echoes] -= 2
+        return Recollection(confidence, candidate_ids, [])
     options = (
         _fill(spans, sorted((i for own in group for i in own), key=lambda i: -ranking.scores[i]), max_chars)
         for group in combinations(new, min(MOST_MEMORIES, len(new)))
     )
     chosen = max(options, key=lambda indexes: chances[indexes].sum())
-    return Recollection(_probability(sureness.max()), candidate_ids, _quotations(spans, chosen, max_chars))
+    return Recollection(confidence, candidate_ids, _quotations(spans, chosen, max_chars))
 
 
-def _log_odds(spans: Candidates) -> Scores:
+def _says_something(spans: Candidates) -> NDArray[np.bool_]:
+    """An earlier asking of the same thing matches perfectly, as may a question left unanswered. Neither helps."""
+    scope, asked = spans.matches.scope, frozenset(terms.terms(spans.matches.query.text))
+    unanswered = scope.columns.asks[spans.place] & (scope.neighbours[1][spans.place] < 0)
+    return np.asarray(~unanswered & ~np.array([repeats(span.terms, asked) for span in spans.spans]))
+
+
+def _log_odds(spans: Candidates, telling: NDArray[np.bool_]) -> float:
     """Tell from absolute measures whether anything bears on the text: ranks exist for any text at all."""
-    matches = spans.matches
-    count = len(matches.words.weights)
+    weights = spans.matches.words.weights
+    closest = spans.matches.meaning.cosine[spans.place[telling]].max()
     # With more words to match, the same alignment is less likely to be chance.
-    by_meaning = (
-        26.0 * spans.alignment
-        + 7.0 * matches.meaning.cosine.max()
-        + 2.2 * math.log(min(max(count, 1), 12))
-        - 16.5
-    )
-    coverage = spans.mass / max(sum(matches.words.weights.values()), 1e-9)
-    by_words = (
-        np.maximum(12 * (coverage - 0.7), stages.exact(spans) - 4) if count > 2 else np.full(len(spans), -9.0)
-    )
-    return np.where(spans.embedded, np.maximum(by_meaning, np.minimum(by_words, 0)), by_words)
-
-
-def _probability(log_odds: float) -> float:
-    return 1 / (1 + math.exp(-log_odds))
+    by_meaning = 26.0 * spans.alignment + 7.0 * closest + 2.2 * math.log(min(max(len(weights), 1), 12)) - 16.5
+    by_words = np.full(len(spans), -9.0)
+    if len(weights) > 2:
+        by_words = np.maximum(12 * (spans.mass / sum(weights.values()) - 0.7), stages.exact(spans) - 4)
+    odds = np.where(spans.embedded, np.maximum(by_meaning, np.minimum(by_words, 0)), by_words)
+    return float(odds[telling].max())
 
 
 def _fill(spans: Candidates, ranked: list[int], room: int) -> list[int]:
