@@ -86,6 +86,9 @@ class Settings(WorkerSettings):
         False,
         description="Create the coordination files when a session starts in a git repository without them.",
     )
+    handoff_on_end: bool = Field(
+        True, description="Update HANDOFF.md and PROVENANCE.md, where they exist, when a session ends."
+    )
     interject_on_prompt: bool = Field(True, description="Remind when the user submits a prompt.")
     interject_on_tool: bool = Field(
         True, description="Remind of what is known about a file or command in use."

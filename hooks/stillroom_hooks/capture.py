@@ -64,6 +64,9 @@ def capture(
         "ended": ended,
         "emit_events": session.config.emits("capture"),
     }
+    if ended:
+        job["handoff"] = session.config.flag("handoff_on_end", True)
+        job["handoff_emit_events"] = session.config.emits("coordination")
     address = jobs.redis_address(session.home, session.config.text("queue"), session.config.text("redis_url"))
     backend = jobs.enqueue(session.home, address, jobs.LIVE, "capture", job)
     if session.wake_worker() and backend == "spool":

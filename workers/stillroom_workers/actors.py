@@ -16,6 +16,7 @@ from stillroom_palace.ingest import Batch, Ingest, Tally
 from stillroom_palace.sources import SOURCES, tools
 from stillroom_palace.sources.base import Record
 from stillroom_palace.sources.claude_code_wording import user_text
+from stillroom_workers import handoff
 from stillroom_workers.events import describe
 
 if TYPE_CHECKING:
@@ -45,6 +46,8 @@ class Capture(BaseModel):
     happenings: list[Happening] = []
     ended: bool = False
     emit_events: bool = True
+    handoff: bool = True
+    handoff_emit_events: bool = True
 
 
 class MineFile(BaseModel):
@@ -77,6 +80,8 @@ def _capture(worker: "Worker", job: Capture) -> None:
         _announce(worker, job, ingest.records(_records(job)), "hook")
         if job.ended:
             sessions.end(worker.palace, job.session_id, job.at)
+            if job.handoff:
+                handoff.request(worker, job.session_id, job.project, emit_events=job.handoff_emit_events)
         worker.wake_chores()
 
 
@@ -107,7 +112,7 @@ def mine_file(worker: "Worker", arguments: dict[str, Any]) -> None:
         watcher.finish(job.path)
 
 
-ACTORS = {"capture": capture, "mine_file": mine_file}
+ACTORS = {"capture": capture, "mine_file": mine_file, "hand_off": handoff.hand_off}
 
 
 def _refusal(worker: "Worker") -> Callable[[Origin], str | None]:

@@ -1,0 +1,114 @@
+"""An account of one session, in its own words: asked, done, files touched, left open and decided."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from stillroom_palace.briefing import activity, sessions, stated
+from stillroom_palace.briefing.items import latest, text_of
+from stillroom_palace.entries import Kind
+
+_FURTHEST = 1000
+_OPEN_ITEMS = 5
+# One exchange shorter than this, with nothing done or decided, is not worth handing over.
+_TRIVIAL_CHARS = 100
+# A user's message this short is quoted whole, because the rest of it is the context.
+_SHORT_MESSAGE = 220
+
+# Replaced decisions stay: this is a history. A plan is only a proposal.
+_DECISIONS = """
+    SELECT e.authored_at, e.kind, e.chars, d.text, s.start, s.end, s.voice
+    FROM entries e CROSS JOIN drawers d ON d.entry = e.id CROSS JOIN statements s ON s.drawer = d.id
+    WHERE e.session_id = ? AND +e.wing = ? AND e.kind != 'plan' AND s.category = 'decision' AND s.firm
+    ORDER BY e.authored_at, d.id, s.start
+"""
+_FAILED_CALLS = """
+    SELECT e.call_id FROM entries e CROSS JOIN drawers d ON d.entry = e.id AND d.part = 0
+    WHERE e.session_id = ? AND (e.kind IN ('error', 'feedback') OR d.text LIKE 'The user doesn''t%')
+"""
+_EDITS = """
+    SELECT target, call_id FROM entries WHERE session_id = ? AND +kind = 'edit' AND target != ''
+    ORDER BY authored_at DESC, id DESC
+"""
+_SESSION_OF = "SELECT e.session_id FROM drawers d JOIN entries e ON e.id = d.entry WHERE d.drawer_id = ?"
+
+
+@dataclass(frozen=True, slots=True)
+class Said:
+    at: float
+    speaker: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Account:
+    session_id: str
+    # When it last said or did something, so that a repeated end changes nothing.
+    at: float
+    # The first request, and the last if there were more.
+    asked: list[str]
+    done: str
+    # False if a request or an edit came after that answer, as when a session is cut off.
+    finished: bool
+    files: list[str]
+    left_open: list[Said]
+    decisions: list[Said]
+
+
+def of(db: sqlite3.Connection, wing: str, session_id: str, root: str) -> Account | None:
+    """Return the account of a session in the checkout at `root`, or None if the session was trivial."""
+    requests = [
+        turn
+        for turn in latest(db, wing, Kind.MESSAGE, "user", _FURTHEST, session_id)
+        if not sessions.is_small_talk(turn["text"])
+    ]
+    answers = latest(db, wing, Kind.MESSAGE, "assistant", _FURTHEST, session_id)
+    answer = next((turn for turn in answers if sessions.is_substantial(turn["text"])), None)
+    edits = latest(db, wing, Kind.EDIT, "tool", 1, session_id)
+    calls = latest(db, wing, Kind.CALL, "tool", 1, session_id) + edits
+    account = Account(
+        session_id,
+        at=max((entry["authored_at"] for entry in (*requests, *answers, *calls)), default=0),
+        asked=list(dict.fromkeys(text_of(db, turn) for turn in (*requests[-1:], *requests[:1]))),
+        done=text_of(db, answer) if answer else "",
+        finished=answer is not None
+        and all(e["authored_at"] <= answer["authored_at"] for e in requests + edits),
+        files=_files(db, session_id, root),
+        left_open=_left_open(db, wing, session_id),
+        decisions=list(_decisions(db, wing, session_id)),
+    )
+    worked = bool(requests and calls)
+    talked = bool(requests and answer) and sum(map(len, [*account.asked, account.done])) >= _TRIVIAL_CHARS
+    return account if worked or talked or account.files or account.left_open or account.decisions else None
+
+
+def _files(db: sqlite3.Connection, session_id: str, root: str) -> list[str]:
+    """Name the checkout's files that the session or its subagents edited, newest first."""
+    failed = {row["call_id"] for row in db.execute(_FAILED_CALLS, (session_id,))}
+    targets = [edit["target"] for edit in db.execute(_EDITS, (session_id,)) if edit["call_id"] not in failed]
+    paths = [os.path.realpath(os.path.join(root, t)) for t in dict.fromkeys(targets) if "\0" not in t]
+    return list(
+        dict.fromkeys(os.path.relpath(path, root) for path in paths if path.startswith(root + os.sep))
+    )
+
+
+def _left_open(db: sqlite3.Connection, wing: str, session_id: str) -> list[Said]:
+    items = [
+        *activity.unfinished_tasks(db, wing),
+        *stated.open_items(db, wing, [session_id]),
+        *activity.failing_commands(db, wing),
+    ]
+    return [
+        Said(quoted.authored_at, quoted.speaker, quoted.text)
+        for quoted in (item.quotation for item in items)
+        if quoted.text and db.execute(_SESSION_OF, (quoted.drawer_id,)).fetchone()[0] == session_id
+    ][:_OPEN_ITEMS]
+
+
+def _decisions(db: sqlite3.Connection, wing: str, session_id: str) -> Iterator[Said]:
+    for row in db.execute(_DECISIONS, (session_id, wing)):
+        whole = (row["voice"], row["kind"]) == ("user", Kind.MESSAGE) and row["chars"] <= _SHORT_MESSAGE
+        yield Said(
+            row["authored_at"], row["voice"], row["text"] if whole else row["text"][row["start"] : row["end"]]
+        )
