@@ -102,6 +102,9 @@ class Settings(WorkerSettings):
     )
     interject_cooldown_turns: int = Field(0, ge=0, description="Prompts to stay silent for after a reminder.")
     interject_max_chars: int = Field(800, ge=100, le=8000, description="The most quoted text in a reminder.")
+    curator_delegated: bool = Field(
+        False, description="Have the host run the curator agent by itself. It costs model calls."
+    )
     emit_events: bool = Field(True, description="Write the event log.")
     capture_emit_events: bool = Field(True, description="Write the capture hook's events.")
     briefing_emit_events: bool = Field(True, description="Write the briefing hook's events.")

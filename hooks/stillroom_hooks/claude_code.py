@@ -89,7 +89,17 @@ def _stop(session: Session, payload: Payload) -> str:
     reply = said("assistant", _text(payload, "last_assistant_message"))
     capture(session, [reply], transcripts=_transcripts(payload))
     # An injection here forces another turn, whose end must not force one more.
-    return on_completion(session, reply["text"], forced=bool(payload.get("stop_hook_active")))
+    forced = bool(payload.get("stop_hook_active"))
+    return on_completion(session, reply["text"], forced=forced) or ("" if forced else _delegation(session))
+
+
+def _delegation(session: Session) -> str:
+    """SessionEnd cannot reach the model, so the curator is asked for at the end of a turn."""
+    from stillroom_hooks.curator import after_turn
+
+    return after_turn(
+        session, "stillroom:curator" if "CLAUDE_PLUGIN_ROOT" in os.environ else "stillroom-curator"
+    )
 
 
 def _subagent_stop(session: Session, payload: Payload) -> None:

@@ -17,7 +17,7 @@ from tests.hosts.scripted_api import texts
 from tests.programs import require, unavailable
 
 CHECKOUT = Path(__file__).parents[2]
-ALLOWED_TOOLS = "Bash,Read,Edit,Write,Grep,Glob,Agent,Skill"
+ALLOWED_TOOLS = "Bash,Read,Edit,Write,Grep,Glob,Agent,Skill,mcp__stillroom,mcp__plugin_stillroom_stillroom"
 
 
 @dataclass
@@ -71,6 +71,10 @@ class ClaudeCode:
         report = json.loads(self._run(inside, cwd=CHECKOUT, stdin=json.dumps(plan)))
         assert report["code"] == 0, report["stdout"] + report["stderr"]
         return Run(json.loads(report["stdout"])["session_id"], report["requests"])
+
+    def manage(self, *arguments):
+        """Run one of the host's own commands, such as `plugin validate`, with no network at all."""
+        return self._run([*self._unshare, self._claude, *arguments])
 
     def stillroom(self, *arguments):
         """Run a Stillroom command in the project, and return its JSON."""

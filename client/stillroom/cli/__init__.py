@@ -28,6 +28,11 @@ def main() -> int:
     try:
         if name == "worker":
             os.execv(sys.executable, launch.worker_command())
+        if name == "mcp":
+            from stillroom.mcp.server import serve_stdio
+
+            serve_stdio(read_only=arguments["read_only"])
+            return 0
         if arguments.pop("follow", False):
             return _follow(home, arguments, as_json=as_json)
         return _run(known[name]["area"], name, arguments, as_json=as_json)

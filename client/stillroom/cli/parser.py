@@ -6,9 +6,10 @@ from typing import Any, NoReturn
 from stillroom.cli.commands import Argument, Command
 from stillroom_events import __version__
 
-# What only a terminal can do, and so is no operation.
+# What takes over the process, and so is no operation.
 FOREGROUND_COMMANDS = {
-    "worker": Command(area="running", help="Run the worker in the foreground.", arguments=[])
+    "worker": Command(area="running", help="Run the worker in the foreground.", arguments=[]),
+    "mcp": Command(area="running", help="Serve MCP on standard input and output.", arguments=[]),
 }
 _TYPES = {"integer": int, "number": float}
 _FREE_TEXT = ("query", "text")
@@ -32,6 +33,8 @@ def parse(words: list[str], operations: dict[str, Command]) -> tuple[str, dict[s
     parser.add_argument("--json", action="store_true", help="Print the result as JSON.")
     if name == "events":
         parser.add_argument("-f", "--follow", action="store_true", help="Keep printing events as they come.")
+    if name == "mcp":
+        parser.add_argument("--read-only", action="store_true", help="Offer only the tools that read.")
 
     parsed, unknown = parser.parse_known_args(words[1:])
     arguments = {key: value for key, value in vars(parsed).items() if value not in (None, [])}

@@ -1,21 +1,17 @@
-"""Add Stillroom's hooks to Claude Code's user settings, and take them out again."""
+"""Wire Stillroom into Claude Code for one user, as the plugin does: hooks, MCP server, agents and skill."""
 
-import codecs
 import copy
-import json
 import os
-import re
 import shlex
-import shutil
-import tempfile
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
-from stillroom.hosts import installed_command
-from stillroom_events.errors import StillroomError
+from stillroom.hosts import claude_code_files, installed_command
+from stillroom.hosts.settings_file import Settings, SettingsFile
 
 HOST = "claude-code"
 HOOK_COMMAND = "stillroom-hook"
+SERVER = "stillroom"
 
 # Event: seconds before the host cancels the hook. Left unset, SessionEnd would get only 1.5.
 EVENTS = {
@@ -30,13 +26,35 @@ EVENTS = {
     "SessionEnd": 10,
 }
 
-Settings = dict[str, Any]
-
 
 def install() -> dict[str, Any]:
-    """Run this installation's hook on every event, in place of any earlier installation's."""
-    file = SettingsFile(_settings_path())
-    settings = copy.deepcopy(file.settings)
+    """Wire in this installation, in place of any earlier one."""
+    # Both are read first, so that a broken file stops the install before it changes anything.
+    file, state = _settings_file(), _state_file()
+    warnings: list[str] = []
+    changes = [
+        state.save(_with_server(state, warnings)),
+        claude_code_files.install(_config_folder(), installed_command(HOOK_COMMAND), warnings),
+        file.save(_with_hooks(file.settings)),
+    ]
+    if file.settings.get("disableAllHooks"):
+        warnings.append(f"disableAllHooks is set in {file.path}: nothing is captured until you remove it")
+    return _report(file, any(changes), warnings)
+
+
+def uninstall() -> dict[str, Any]:
+    """Remove what any Stillroom installation wired in. The palace is left as it is."""
+    file, state = _settings_file(), _state_file()
+    changes = [
+        file.save(_without_hooks(file.settings)),
+        state.save(_without_server(state.settings)),
+        claude_code_files.uninstall(_config_folder()),
+    ]
+    return _report(file, any(changes), [])
+
+
+def _with_hooks(found: Settings) -> Settings:
+    settings = copy.deepcopy(found)
     command = _hook_command()
     wanted = {
         event: {"type": "command", "command": command, "timeout": seconds}
@@ -50,86 +68,84 @@ def install() -> dict[str, Any]:
         elif ours != [wanted[event]]:
             _remove_ours(hooks, event)
             hooks.setdefault(event, []).append({"hooks": [wanted[event]]})
-    warnings = []
-    if settings.get("disableAllHooks"):
-        warnings.append(f"disableAllHooks is set in {file.path}: nothing is captured until you remove it")
-    return _report(file, file.save(settings), warnings)
+    return settings
 
 
-def uninstall() -> dict[str, Any]:
-    """Remove the hooks of any Stillroom installation. The palace is left as it is."""
-    file = SettingsFile(_settings_path())
-    settings = copy.deepcopy(file.settings)
+def _without_hooks(found: Settings) -> Settings:
+    settings = copy.deepcopy(found)
     if hooks := settings.get("hooks"):
         for event in list(hooks):
             _remove_ours(hooks, event)
         if not hooks:
             del settings["hooks"]
-    return _report(file, file.save(settings), [])
+    return settings
 
 
-class SettingsFile:
-    """A settings file that is written back in the style it was found in, so that its diff stays small."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        try:
-            self._raw = path.read_bytes()
-        except FileNotFoundError:
-            self._raw = b""
-        except OSError as error:
-            raise StillroomError(f"cannot read {path}: {error.strerror}") from error
-        try:
-            self._text = self._raw.decode("utf-8-sig")
-            self.settings: Settings = json.loads(self._text) if self._text.strip() else {}
-        except ValueError as error:
-            self._refuse(f"is not valid JSON ({error})")
-        if not isinstance(self.settings, dict):
-            self._refuse("does not hold a JSON object")
-        hooks = self.settings.get("hooks", {})
-        if not isinstance(hooks, dict):
-            self._refuse('has a "hooks" that is not an object')
-        for event in EVENTS:
-            if not isinstance(hooks.get(event, []), list):
-                self._refuse(f'has a "hooks.{event}" that is not a list')
-
-    def save(self, settings: Settings) -> bool:
-        """Write `settings` if they differ from the file's, and say whether they did."""
-        if settings == self.settings:
-            return False
-        try:
-            # Dotfile managers link this file: replace the link's target, never the link.
-            _replace(self.path.resolve(), self._encode(settings))
-        except OSError as error:
-            raise StillroomError(f"cannot write {self.path}: {error.strerror}") from error
-        return True
-
-    def _encode(self, settings: Settings) -> bytes:
-        indent = re.search(r'^([ \t]+)"', self._text, re.MULTILINE)
-        text = json.dumps(settings, indent=indent[1] if indent else 2, ensure_ascii=False)
-        if not self._text or self._text.endswith("\n"):
-            text += "\n"
-        if "\r\n" in self._text:
-            text = text.replace("\n", "\r\n")
-        mark = codecs.BOM_UTF8 if self._raw.startswith(codecs.BOM_UTF8) else b""
-        # A lone surrogate can only have come from a JSON escape, and goes back as one.
-        return mark + text.encode("utf-8", "backslashreplace")
-
-    def _refuse(self, problem: str) -> NoReturn:
-        raise StillroomError(f"{self.path} {problem}; it was left untouched")
+def _with_server(state: SettingsFile, warnings: list[str]) -> Settings:
+    servers = state.settings.get("mcpServers", {})
+    if SERVER in servers and not _is_our_server(servers[SERVER]):
+        warnings.append(f"{state.path} has an MCP server of yours named {SERVER}; it was kept")
+        return state.settings
+    found = servers.get(SERVER, {})
+    server = {"type": "stdio", "args": ["mcp"], **found, "command": str(installed_command("stillroom"))}
+    # The server and the hooks must agree on the palace.
+    env = {key: value for key, value in server.pop("env", {}).items() if key != "STILLROOM_HOME"}
+    if home := _chosen_home():
+        env["STILLROOM_HOME"] = home
+    return {**state.settings, "mcpServers": {**servers, SERVER: {**server, "env": env}}}
 
 
-def _settings_path() -> Path:
-    folder = os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude"
-    return Path(folder, "settings.json").expanduser().absolute()
+def _without_server(found: Settings) -> Settings:
+    settings = copy.deepcopy(found)
+    if _is_our_server(settings.get("mcpServers", {}).get(SERVER)):
+        del settings["mcpServers"][SERVER]
+        if not settings["mcpServers"]:
+            del settings["mcpServers"]
+    return settings
+
+
+def _is_our_server(server: object) -> bool:
+    return (
+        isinstance(server, dict)
+        and os.path.basename(str(server.get("command"))) == "stillroom"
+        and server.get("args") == ["mcp"]
+        and isinstance(server.get("env", {}), dict)
+    )
+
+
+def _config_folder() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude").expanduser().absolute()
+
+
+def _settings_file() -> SettingsFile:
+    file = SettingsFile(_config_folder() / "settings.json")
+    hooks = file.settings.get("hooks", {})
+    if not isinstance(hooks, dict):
+        file.refuse('has a "hooks" that is not an object')
+    for event in EVENTS:
+        if not isinstance(hooks.get(event, []), list):
+            file.refuse(f'has a "hooks.{event}" that is not a list')
+    return file
+
+
+def _state_file() -> SettingsFile:
+    """The file that holds a user's MCP servers. By default it lies beside the settings' folder."""
+    folder = _config_folder() if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()
+    file = SettingsFile(folder / ".claude.json")
+    if not isinstance(file.settings.get("mcpServers", {}), dict):
+        file.refuse('has an "mcpServers" that is not an object')
+    return file
+
+
+def _chosen_home() -> str | None:
+    """The host may be started from a shell or an editor that lacks the variable."""
+    home = os.environ.get("STILLROOM_HOME")
+    return os.path.abspath(os.path.expanduser(home)) if home else None
 
 
 def _hook_command() -> str:
     command = shlex.join([str(installed_command(HOOK_COMMAND)), HOST])
-    if home := os.environ.get("STILLROOM_HOME"):
-        # The host may be started from a shell or an editor that lacks the variable.
-        return f"STILLROOM_HOME={shlex.quote(os.path.abspath(os.path.expanduser(home)))} {command}"
-    return command
+    return f"STILLROOM_HOME={shlex.quote(home)} {command}" if (home := _chosen_home()) else command
 
 
 def _is_ours(hook: object) -> bool:
@@ -164,22 +180,6 @@ def _remove_ours(hooks: Settings, event: str) -> None:
         hooks[event].remove(group)
         if not hooks[event]:
             del hooks[event]
-
-
-def _replace(path: Path, content: bytes) -> None:
-    """Swap the file in whole: a running host reloads its settings whenever they change."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
-    try:
-        with open(descriptor, "wb") as stream:
-            stream.write(content)
-            stream.flush()
-            os.fsync(descriptor)
-        if path.exists():
-            shutil.copymode(path, draft)
-        os.replace(draft, path)
-    finally:
-        Path(draft).unlink(missing_ok=True)
 
 
 def _report(file: SettingsFile, changed: bool, warnings: list[str]) -> dict[str, Any]:

@@ -1,0 +1,26 @@
+"""What awaits the curator agent."""
+
+from collections.abc import Iterator
+
+from stillroom.cli.render.text import Result, counted, drawer_lines, when
+
+
+def curator_list(result: Result) -> Iterator[str]:
+    for session in result["sessions"]:
+        yield f"{when(session['last_at'])}  {session['session_id']}  {counted(session['prompts'], 'prompt')}"
+        yield f"    {' '.join(session['opening'].split())}"
+    yield f"{counted(result['total'], 'session')} awaiting the curator."
+
+
+def curator_fetch(result: Result) -> Iterator[str]:
+    for drawer in result["drawers"]:
+        yield from drawer_lines(drawer)
+    if result["through"] is None:
+        yield "Nothing in this session awaits the curator."
+    else:
+        rest = "More follows once it is cleared." if result["more"] else "It is the last."
+        yield f"This page goes through {result['through']}. {rest}"
+
+
+def curator_clear(result: Result) -> Iterator[str]:
+    yield f"Cleared {counted(result['cleared'], 'session')}."

@@ -1,0 +1,148 @@
+"""Which operations an agent is offered, grouped into tools. Schemas and help come from the declarations.
+
+The list is sent with a model's requests, so each operation offers only the arguments that an agent needs.
+A tool never mixes kinds of access: its annotations are what a host bases permissions on.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+from mcp import types
+
+from stillroom_events.errors import StillroomError
+from stillroom_events.operations import OPERATIONS
+from stillroom_events.operations.base import Operation
+
+SELECTOR = "operation"
+
+
+@dataclass(frozen=True)
+class Offer:
+    """An operation, and the arguments of it that a tool takes."""
+
+    operation: Operation[Any, Any]
+    arguments: tuple[str, ...]
+
+    @property
+    def schema(self) -> dict[str, Any]:
+        schema: dict[str, Any] = self.operation.request.model_json_schema()
+        return schema
+
+    @property
+    def required(self) -> list[str]:
+        return list(self.schema.get("required", []))
+
+    def signature(self) -> str:
+        """Name the operation and its arguments, and give the first sentence of its help."""
+        required = self.required
+        arguments = ",".join(name if name in required else f"{name}?" for name in self.arguments)
+        return (
+            f"{self.operation.name}({arguments}): {self.schema['description'].partition('. ')[0].rstrip('.')}"
+        )
+
+    def properties(self, *, described: bool) -> dict[str, Any]:
+        fields, properties = self.schema["properties"], {}
+        for name in self.arguments:
+            value = fields[name].get("anyOf", [fields[name]])[0]
+            properties[name] = {key: value[key] for key in ("type", "enum", "items") if key in value}
+            if described:
+                properties[name]["description"] = fields[name]["description"]
+        return properties
+
+
+class Tool:
+    def __init__(self, name: str, *offers: Offer, advice: str = "") -> None:
+        self.name = name
+        self.offers = {offer.operation.name: offer for offer in offers}
+        [self.access] = {offer.operation.access for offer in offers}
+        self._advice = advice
+
+    def listing(self) -> types.Tool:
+        first, *others = offers = self.offers.values()
+        if others:
+            description = "\n".join([self._advice, *(offer.signature() for offer in offers)])
+            properties = {SELECTOR: {"type": "string", "enum": list(self.offers)}}
+            for offer in offers:
+                properties |= offer.properties(described=False)
+            required = [SELECTOR]
+        else:
+            description = f"{first.schema['description']} {self._advice}"
+            properties, required = first.properties(described=True), first.required
+        return types.Tool(
+            name=self.name,
+            description=description.strip(),
+            input_schema={"type": "object", "properties": properties, "required": required},
+            annotations=types.ToolAnnotations(
+                read_only_hint=self.access == "read",
+                destructive_hint=None if self.access == "read" else self.access == "destructive",
+                open_world_hint=False,
+            ),
+        )
+
+    def resolve(self, given: dict[str, Any]) -> tuple[Operation[Any, Any], dict[str, Any]]:
+        """Return the operation that a call means, and its validated arguments."""
+        # Some models fill every argument that they do not use with null.
+        arguments = {name: value for name, value in given.items() if value is not None}
+        chosen = str(arguments.pop(SELECTOR, "")) if len(self.offers) > 1 else next(iter(self.offers))
+        if (offer := self.offers.get(chosen.replace("_", "-"))) is None:
+            raise StillroomError(f"`{SELECTOR}` must be one of {', '.join(self.offers)}")
+        if not set(arguments) <= set(offer.arguments):
+            raise StillroomError(f"{chosen} takes only: {', '.join(offer.arguments) or 'no arguments'}")
+        offer.operation.parse(arguments)
+        return offer.operation, arguments
+
+
+def _offer(operation: str, arguments: str = "") -> Offer:
+    return Offer(OPERATIONS[operation], tuple(arguments.split()))
+
+
+TOOLS = (
+    Tool(
+        "search",
+        _offer("search", "query wing all role since before limit"),
+        advice="Searches this project's past sessions and notes. Hits are dated excerpts; `get` expands one.",
+    ),
+    Tool("get", _offer("get", "drawer_id neighbours")),
+    Tool(
+        "remember",
+        _offer("remember", "text room"),
+        advice="For decisions, rules and lessons that should last.",
+    ),
+    Tool(
+        "browse",
+        _offer("timeline", "wing since before limit"),
+        _offer("closet", "wing room"),
+        _offer("diary-read", "agent limit"),
+        _offer("check", "wing"),
+        _offer("curator-list"),
+        _offer("curator-fetch", "session"),
+        _offer("status"),
+        advice="Read memory without a query. A wing is a project, by default this one. Dates are ISO 8601.",
+    ),
+    Tool(
+        "facts",
+        _offer("kg-query", "entity as_of"),
+        _offer("kg-timeline", "entity"),
+        _offer("traverse", "start max_hops"),
+        _offer("fact-get", "key"),
+        _offer("fact-list"),
+        advice="Read the knowledge graph and exact values.",
+    ),
+    Tool(
+        "record",
+        _offer("kg-add", "subject predicate object source replaces"),
+        _offer("kg-invalidate", "subject predicate object"),
+        _offer("fact-set", "key value"),
+        _offer("diary-write", "entry agent"),
+        advice="Write facts. `source` is a drawer id; `replaces` is the earlier object.",
+    ),
+    Tool(
+        "curate",
+        _offer("settle", "conflict_id keep both"),
+        _offer("rate", "drawer_id rating"),
+        _offer("pin", "drawer_id"),
+        _offer("garden"),
+        _offer("curator-clear", "session through"),
+        advice="Tend memory; nothing is erased. `keep` is a drawer id.",
+    ),
+)
