@@ -28,9 +28,9 @@ raises `StillroomError`; the command prints it in one line and exits with 1, or 
 `Client(home=PATH)` chooses a palace. The operations, the settings, the [events](events.md) and the names that
 `stillroom` exports are the public interface. The `stillroom_*` packages are internal.
 
-Three commands keep running and are not operations: `stillroom worker` runs the worker in the foreground, `stillroom mcp`
-serves [MCP](mcp.md), and `stillroom events --follow` keeps printing. Give dates with the year first or the month by name; without a zone they
-are local.
+Three commands keep running and are not operations: `stillroom worker` runs the worker in the foreground,
+`stillroom mcp` serves [MCP](mcp.md), and `stillroom events --follow` keeps printing. Give dates with the year first
+or the month by name; without a zone they are local.
 """
 _SETTINGS = """\
 ## Settings

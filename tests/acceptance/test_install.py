@@ -24,6 +24,12 @@ EVENTS = {
     "PreCompact",
     "SessionEnd",
 }
+FILES = [
+    "agents/stillroom-archivist.md",
+    "agents/stillroom-curator.md",
+    "agents/stillroom-docent.md",
+    "skills/stillroom/SKILL.md",
+]
 
 
 def hook(command):
@@ -151,6 +157,36 @@ def test_claude_config_dir_is_honoured(settings, tmp_path, monkeypatch):
     assert not settings.exists()
 
 
+def test_the_users_servers_and_agents_outlast_install_and_uninstall(settings, tmp_path):
+    state, theirs = tmp_path / ".claude.json", '{\n  "mcpServers": {\n    "docs": {}\n  },\n  "tips": 3\n}\n'
+    state.write_text(theirs)
+    agents = settings.parent / "agents"
+    agents.mkdir()
+    (agents / "stillroom-docent.md").write_text("My own docent.")
+    [warning] = claude_code.install()["warnings"]
+    assert "stillroom-docent.md is yours" in warning
+    assert set(json.loads(state.read_bytes())["mcpServers"]) == {"docs", "stillroom"}
+    assert "\nname: stillroom-curator\n" in (agents / "stillroom-curator.md").read_text()
+    claude_code.uninstall()
+    assert state.read_text() == theirs
+    assert [path.read_text() for path in settings.parent.rglob("*.md")] == ["My own docent."]
+
+
+def test_a_server_of_the_users_with_our_name_is_kept(settings, tmp_path):
+    state, theirs = tmp_path / ".claude.json", '{"mcpServers": {"stillroom": {"command": "ssh"}}}'
+    state.write_text(theirs)
+    assert "server of yours" in claude_code.install()["warnings"][0]
+    claude_code.uninstall()
+    assert state.read_text() == theirs
+
+
+def test_a_broken_server_list_stops_the_install_before_it_writes(settings, tmp_path):
+    (tmp_path / ".claude.json").write_text('{"mcpServers": []}')
+    with pytest.raises(StillroomError, match="left untouched"):
+        claude_code.install()
+    assert os.listdir(settings.parent) == []
+
+
 def test_disabled_hooks_are_announced(settings):
     settings.write_text('{"disableAllHooks": true}')
     [warning] = claude_code.install()["warnings"]
@@ -180,5 +216,8 @@ def test_hooks_run_from_a_path_with_a_space_and_use_the_home_chosen_at_install(s
     finally:
         installation.stillroom("stop", env=chosen, cwd=project)
     assert "my tools" in command
+    server = json.loads((tmp_path / ".claude.json").read_bytes())["mcpServers"]["stillroom"]
+    assert "my tools" in server["command"] and server["env"] == {"STILLROOM_HOME": str(palace)}
+    assert sorted(str(path.relative_to(settings.parent)) for path in settings.parent.rglob("*.md")) == FILES
     assert "ship on Tuesdays" in done.stdout, done.stderr
     assert not (tmp_path / ".stillroom").exists()
