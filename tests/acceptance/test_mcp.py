@@ -48,6 +48,8 @@ def test_the_official_client_lists_every_tool_and_calls_every_operation(shared):
         shared.hook("UserPromptSubmit", session, prompt=f"We use {database} for the invoices database.")
         shared.hook("SessionEnd", session)
     eventually(lambda: len(shared.texts("invoices")) == 2)
+    for seconds in (30, 60):
+        shared.cli("remember", f"The timeout is {seconds}s.")
     shared.cli("curate")
     [conflict] = shared.cli("check")["conflicts"]
     drawer, triple = (
@@ -57,7 +59,7 @@ def test_the_official_client_lists_every_tool_and_calls_every_operation(shared):
     calls = [
         ("remember", None, {"text": "记一下：发布只在周二。"}, shared.project.name),
         ("search", None, {"query": "发布", "wing": None}, "发布只在周二"),
-        ("get", None, {"drawer_id": drawer}, "MongoDB"),
+        ("get", None, {"drawer_id": drawer}, "is 60s"),
         ("record", "kg-add", {**triple, "source": drawer}, "Added"),
         ("record", "fact-set", {"key": "port", "value": "8085"}, "8085"),
         ("record", "diary-write", {"entry": "Invoices are next.", "agent": "curator"}, "curator"),

@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from stillroom.hosts import installed_command
+from stillroom_events.fence import CLOSING, OPENING
 from tests.hosts.claude_code import CHECKOUT, ClaudeCode
 from tests.rig import stored
 
@@ -59,8 +60,7 @@ def results(run):
 def test_the_plugin_installs_serves_its_tools_and_delegates_to_the_curator(host, plugin):
     add_package(host)
     for manifest in ("plugin.json", "marketplace.json"):
-        report = host.manage("plugin", "validate", plugin / ".claude-plugin" / manifest)
-        assert "passed" in report and "warning" not in report.lower(), report
+        host.manage("plugin", "validate", "--strict", plugin / ".claude-plugin" / manifest)
     host.manage("plugin", "marketplace", "add", plugin)
     host.manage("plugin", "install", "stillroom@stillroom")
     host.stillroom("remember", NOTE)
@@ -78,7 +78,7 @@ def test_the_plugin_installs_serves_its_tools_and_delegates_to_the_curator(host,
             use(f"{PLUGIN}browse", operation="curator-fetch", session=session),
             use(f"{PLUGIN}record", operation="fact-set", key="invoice store", value="PostgreSQL"),
             use(f"{PLUGIN}curate", operation="curator-clear", session=session),
-            "One decision is filed.",
+            f"One decision is filed.\n{OPENING}\n{DECISION}\n{CLOSING}",
         ],
     }
     run = host.prompt(f"{DECISION} @@work", "--session-id", session, script=script)
