@@ -40,10 +40,9 @@ def use(tool, **arguments):
     return {"tool": tool, "input": arguments}
 
 
-def delegate(agent):
-    return use(
-        "Agent", description="Curate", subagent_type=agent, prompt="Go. @@curate", run_in_background=False
-    )
+def delegate(agent, background=False):
+    task = {"description": "Curate", "prompt": "Go. @@curate"}
+    return use("Agent", **task, subagent_type=agent, run_in_background=background)
 
 
 def results(run):
@@ -104,20 +103,21 @@ def test_an_install_gives_the_same_and_with_the_plugin_nothing_fires_twice(host,
     host.stillroom("install", "claude-code")
     host.stillroom("remember", NOTE)
     host.env["STILLROOM_CURATOR_DELEGATED"] = "true"
+    # This curator clears nothing, and its end in the background brings one more turn: a loop would show.
     script = {
-        "work": [use("Skill", skill="stillroom"), "That is noted.", delegate("stillroom-curator"), "Done."],
+        "work": [use("Skill", skill="stillroom"), "That is noted.", delegate("stillroom-curator", True)],
         "curate": [use(f"{INSTALLED}search", query="ocelot"), "Nothing to file."],
     }
     run = host.prompt(f"{DECISION} @@work", "--plugin-dir", str(plugin), script=script)
 
     assert run.context.count(NOTE) == 1
     assert NOTE in results(run)
-    assert "Start the `stillroom-curator` subagent" in json.dumps(run.requests[-1])
+    assert "Start the `stillroom-curator` subagent" in json.dumps(run.requests)
     host.settle()
     events = host.stillroom("events", "--session", run.session_id, "--limit", "1000")["events"]
     names = [event["event"] for event in events]
     assert names.count("briefing_assembled") == names.count("curator_delegated") == 1
-    assert [event["data"].get("trigger") for event in events].count("prompt_submit") == 1
+    assert "Nothing to file." in json.dumps(run.requests[-1]), "the curator's report came back"
 
 
 def test_without_its_package_the_plugin_says_so_once_and_blocks_nothing(host, plugin):
