@@ -50,17 +50,15 @@ class Worker:
         self.judge = judges.configured(self.settings.at_start, self.events)
         self.foreground = Foreground()
         self.imports: dict[str, Import] = {}
-        self._indexing = Chore("vector indexing", self._index, self.foreground, self.events)
+        self._indexing = self._deriving("vector indexing", self._index)
         self.timetable = Timetable(self.palace, self.settings.at_start.schedules())
         self.uses = upkeep.Uses(self.palace, clock, lambda: recording.wake())
         recording: Chore = Chore("recording uses", self.uses.store, self.foreground, self.events)
-        self.curation = Chore(
-            "curation", partial(derived.catch_up, self.palace), self.foreground, self.events
-        )
+        self.curation = self._deriving("curation", partial(derived.catch_up, self.palace))
         self.chores = [
             self.curation,
             recording,
-            Chore("embedding", self._embed, self.foreground, self.events),
+            self._deriving("embedding", self._embed),
             self._indexing,
         ]
         self._server = Server(self)
@@ -116,10 +114,18 @@ class Worker:
             self.palace.matrix.catch_up(db)
         return embedder
 
+    def _deriving(self, name: str, step: Callable[[], bool]) -> Chore:
+        def quiet_step() -> bool:
+            # Someone is waiting for keywords. A trickle still serves live captures.
+            deadline = time.monotonic() + _DURING_IMPORT_S
+            while self.imports and time.monotonic() < deadline:
+                time.sleep(0.1)
+            with self.palace.database.redoable():
+                return step()
+
+        return Chore(name, quiet_step, self.foreground, self.events)
+
     def _embed(self) -> bool:
-        if self.imports:
-            # Someone is waiting for keywords. A trickle still gives live captures their vectors.
-            self._stopping.wait(_DURING_IMPORT_S)
         if (embedder := self.model.ready()) and backfill.embed_next(self.palace, LowPriority(embedder)):
             self._indexing.wake()
             self.curation.wake()

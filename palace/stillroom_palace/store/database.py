@@ -18,6 +18,7 @@ class Database:
         self._path = path
         self._idle_readers: SimpleQueue[sqlite3.Connection] = SimpleQueue()
         self.write_lock = threading.RLock()
+        self._thread = threading.local()
         # SQLite gives its side files the mode of the main one.
         os.close(os.open(path, os.O_CREAT | os.O_RDONLY, 0o600))
         self._writer = self._connect()
@@ -35,8 +36,7 @@ class Database:
         scripts = sorted(files(__package__).joinpath("schema").iterdir(), key=lambda script: script.name)
         schema = "\n".join(script.read_text("utf-8") for script in scripts)
         self._writer.executescript(
-            # FULL, because a job is acknowledged as soon as its commit returns.
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
+            "PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON;"
             "PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 16000000;"
             f"BEGIN; {schema}; PRAGMA user_version = {FORMAT}; COMMIT;"
         )
@@ -50,6 +50,9 @@ class Database:
     def writing(self) -> Iterator[sqlite3.Connection]:
         """Run one transaction. Writers take turns, so each should stay short."""
         with self.write_lock:
+            # FULL, because a job is acknowledged as soon as its commit returns.
+            redoable = getattr(self._thread, "redoable", False)
+            self._writer.execute(f"PRAGMA synchronous = {'NORMAL' if redoable else 'FULL'}")
             self._writer.execute("BEGIN IMMEDIATE")
             try:
                 yield self._writer
@@ -57,6 +60,15 @@ class Database:
             except BaseException:
                 self._writer.rollback()
                 raise
+
+    @contextmanager
+    def redoable(self) -> Iterator[None]:
+        """Let this thread commit without waiting for the disk. A power cut may undo that work, but never tears it."""
+        self._thread.redoable = True
+        try:
+            yield
+        finally:
+            self._thread.redoable = False
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
