@@ -45,7 +45,7 @@ def unfinished_tasks(db: sqlite3.Connection, wing: str) -> list[Item]:
     if not calls:
         return []
     last = calls[0]
-    if (last["tool"] or "").lower() == "todowrite":
+    if (last["tool"] or "").lower() in ("todo", "todowrite"):
         fields = _FIELD.findall(text_of(db, last))
         names = [value for name, value in fields if name == "content"]
         tasks = list(zip(names, (value for name, value in fields if name == "status"), strict=False))

@@ -8,6 +8,7 @@ from stillroom_events.masking import mask_fields
 from stillroom_palace.entries import Content, Kind, Skip, storable
 
 RECALLED = Skip("recalled_memory")
+_OWN_TOOL = "palace"
 _LONGEST_TARGET = 1000
 _PATH_FIELDS = ("file_path", "notebook_path", "path")
 _TARGET_FIELDS = ("command", "pattern", *_PATH_FIELDS, "url", "query")
@@ -16,11 +17,11 @@ _TARGET_FIELDS = ("command", "pattern", *_PATH_FIELDS, "url", "query")
 _KINDS = {
     name: kinds
     for names, kinds in (
-        ("edit multiedit notebookedit write", (Kind.EDIT, Kind.RECEIPT)),
-        ("read notebookread", (Kind.CALL, Kind.READ)),
-        ("todowrite taskcreate taskupdate", (Kind.TODO, Kind.RECEIPT)),
+        ("edit multiedit notebookedit write edit_file write_file apply_patch", (Kind.EDIT, Kind.RECEIPT)),
+        ("read notebookread read_file", (Kind.CALL, Kind.READ)),
+        ("todo todowrite taskcreate taskupdate", (Kind.TODO, Kind.RECEIPT)),
         ("exitplanmode", (Kind.PLAN, Kind.RECEIPT)),
-        ("agent task sendmessage", (Kind.DELEGATION, Kind.OUTPUT)),
+        ("agent task sendmessage delegate", (Kind.DELEGATION, Kind.OUTPUT)),
         ("askuserquestion", (Kind.CALL, Kind.FEEDBACK)),
     )
     for name in names.split()
@@ -52,7 +53,7 @@ def describe_call(call_id: str, tool: str, arguments: object) -> tuple[Call, Con
     lead = next((name for name in _TARGET_FIELDS if isinstance(fields.get(name), str)), None)
     target = storable(str(fields.pop(lead))) if lead else ""
     room = re.split(r"[/\\]", target)[-1] if lead in _PATH_FIELDS else ""
-    own = (tool.startswith("mcp__") and "stillroom" in tool) or (
+    own = tool == _OWN_TOOL or (tool.startswith("mcp__") and "stillroom" in tool) or (
         lead == "command" and "stillroom" in target and bool(_OWN_COMMAND.search(target))
     )
     call = Call(tool, target[:_LONGEST_TARGET] or None, (room or tool.lower())[:100] or "tool", own)

@@ -1,0 +1,1 @@
+"""The `palace` tool for Amplifier. Only the host imports this package."""

@@ -1,0 +1,71 @@
+"""The capture module. Its handlers only take note; masking and queueing happen in the background."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any
+
+from stillroom_hooks.amplifier.link import Event, Link
+from stillroom_hooks.amplifier.messages import Reader, tool_use
+from stillroom_hooks.capture import capture, may_capture
+
+HOOK = "capture"
+# After the reminders, so that the worker is not busy filing the very prompt that it is asked about.
+PRIORITY = 80
+# The bundle's agents only restate the palace.
+_OWN_AGENTS = ("palace:archivist", "palace:curator", "palace:docent")
+
+
+class Capturing:
+    def __init__(self, link: Link) -> None:
+        self._link = link
+        self._reader = Reader()
+        self._open = False
+        # Applications name a child after its agent, and may also say so when it starts.
+        self._restates = link.own_id.endswith(tuple(f"_{name.replace(':', '-')}" for name in _OWN_AGENTS))
+
+    async def start(self, event: Event) -> None:
+        self._restates |= (event.get("metadata") or {}).get("agent_name") in _OWN_AGENTS
+
+    async def prompt(self, event: Event) -> None:
+        if not self._open and not self._link.agent_id:
+            self._link.later(HOOK, lambda session: may_capture(session, starting=True))
+        self._open = True
+        self._file(self._reader.at_prompt(await self._link.messages(), str(event.get("prompt") or "")))
+
+    async def tool(self, event: Event) -> None:
+        self._file([*self._reader.read(await self._link.messages()), tool_use(event)])
+
+    async def turn_end(self, event: Event) -> None:
+        self._file(self._reader.read(await self._link.messages()))
+
+    async def end(self, event: Event) -> None:
+        # The host also ends sessions that never began, and the end of a child is not its parent's.
+        if self._open:
+            self._open = False
+            self._file(self._reader.read(await self._link.messages()), ended=not self._link.agent_id)
+        await self._link.flush()
+
+    def _file(self, happenings: list[dict[str, Any]], *, ended: bool = False) -> None:
+        if (happenings or ended) and not self._restates:
+            agent_id = self._link.agent_id
+            self._link.later(
+                HOOK, lambda session: capture(session, happenings, agent_id=agent_id, ended=ended)
+            )
+
+
+async def mount(coordinator: Any, config: Mapping[str, Any] | None = None) -> Callable[[], Awaitable[None]]:
+    link = Link.of(coordinator, HOOK, config)
+    capturing = Capturing(link)
+    for event, handler in (
+        ("session:start", capturing.start),
+        ("prompt:submit", capturing.prompt),
+        ("tool:post", capturing.tool),
+        ("tool:error", capturing.tool),
+        ("orchestrator:complete", capturing.turn_end),
+        ("session:end", capturing.end),
+    ):
+        link.on(HOOK, event, handler, priority=PRIORITY)
+
+    async def cleanup() -> None:
+        await capturing.end({})
+
+    return cleanup
