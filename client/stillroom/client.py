@@ -21,9 +21,12 @@ class Client:
         self,
         home: str | os.PathLike[str] | None = None,
         *,
+        project: str | os.PathLike[str] | None = None,
         on_progress: Callable[[dict[str, Any]], None] | None = None,
     ) -> None:
+        """`project` stands in for the working directory in calls to the worker."""
         self._home = Home(home)
+        self._project = None if project is None else os.path.abspath(project)
         self._on_progress = on_progress
 
     def call(self, op: str, /, **arguments: Any) -> dict[str, Any]:
@@ -39,6 +42,8 @@ class Client:
             if name == "wake-up":
                 from stillroom.coordination import wake_up
 
+                if self._project and not arguments.get("wing"):
+                    arguments.setdefault("project", self._project)
                 return wake_up(self._home, arguments, lambda settings: self._ask(name, arguments, settings))
             return self._ask(name, arguments, {})
         except OSError as error:
@@ -53,4 +58,5 @@ class Client:
             start_s=_START_S,
             silence_s=_SILENCE_S,
             on_progress=self._on_progress,
+            cwd=self._project,
         )

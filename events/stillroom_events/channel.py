@@ -34,9 +34,15 @@ def call(
     start_s: float,
     silence_s: float,
     on_progress: Progress | None = None,
+    cwd: str | None = None,
 ) -> dict[str, Any]:
     """Run an operation, waiting `start_s` for a worker to start and `silence_s` for each line from it."""
-    envelope = {"op": operation, "arguments": arguments, "settings": settings, "cwd": _working_directory()}
+    envelope = {
+        "op": operation,
+        "arguments": arguments,
+        "settings": settings,
+        "cwd": cwd or _working_directory(),
+    }
     request = quickjson.dumps(envelope) + b"\n"
     if len(request) > LARGEST_REQUEST:
         raise StillroomError(f"the request is larger than the limit of {LARGEST_REQUEST // 10**6} MB")

@@ -34,7 +34,9 @@ def description() -> str:
         arguments = ", ".join(key + "*" * field.is_required() for key, field in fields.items())
         summary = (operation.request.__doc__ or "").strip().partition("\n")[0]
         lines.append(f"{name}({arguments}): {summary}")
-    lines += [f"{name}({chooser}): The same as {name}-ACTION." for name, (chooser, _) in dialect.CHOOSERS.items()]
+    lines += [
+        f"{name}({chooser}): The same as {name}-ACTION." for name, (chooser, _) in dialect.CHOOSERS.items()
+    ]
     return "\n".join(lines)
 
 

@@ -10,6 +10,7 @@ from stillroom.amplifier import dialect, schema
 from stillroom.client import Client
 from stillroom_events.errors import StillroomError
 from stillroom_events.operations import named
+from stillroom_events.prompt_text import visible, without_tags
 from stillroom_hooks.amplifier.link import Link
 from stillroom_hooks.amplifier.messages import OWN_TOOL
 
@@ -39,12 +40,22 @@ class PalaceTool:
             if name not in schema.OFFERED:
                 raise StillroomError(f"only the user can do that, with `stillroom {name}`")
             await self._link.flush()
-            client = Client(project=self._link.project, settings=self._link.settings)
+            client = Client(project=self._link.project)
             result = await asyncio.to_thread(client.call, name, **arguments)
         except StillroomError as error:
             return ToolResult(success=False, error={"message": str(error)})
+        result = _defused(result)
         quotes = operation.access == "read" and name not in _UNQUOTED
         return ToolResult(success=True, output={"notice": NOTICE, **result} if quotes else result)
+
+
+def _defused(value: Any) -> Any:
+    """JSON keeps stored text inside its string, but would still let it pose as a fence or a host's notice."""
+    if isinstance(value, dict):
+        return {_defused(key): _defused(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_defused(inner) for inner in value]
+    return without_tags(visible(value)) if isinstance(value, str) else value
 
 
 async def mount(coordinator: Any, config: Mapping[str, Any] | None = None) -> None:

@@ -5,11 +5,11 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from stillroom_events import channel, log
+from stillroom_events import channel
+from stillroom_hooks import curator
 from stillroom_hooks.amplifier.link import Event, Link
 from stillroom_hooks.amplifier.recalling import BRIEFING_PRIORITY, COMPACTIONS
 from stillroom_hooks.briefing import ANSWER_S, COLD_START_S
-from stillroom_hooks.capture import may_capture
 from stillroom_hooks.coordination import project_context
 from stillroom_hooks.session import Session
 
@@ -43,46 +43,38 @@ class Coordinating:
         if link.agent_id or not began:
             return
         await link.flush()
-        if not await link.ask(_wants_curator):
+        if not await link.ask(_curator_is_due):
             return
         spawn = link.coordinator.get_capability("session.spawn")
         agents = link.coordinator.config.get("agents") or {}
         if spawn is None or CURATOR not in agents:
+            # The session stays on the curator's list.
             reason = "no_curator" if spawn else "no_spawn"
-            await link.ask(lambda session: _emit(session, "curator_skipped", ok=False, reason=reason))
+            await link.ask(lambda session: session.skipped("curator", reason))
             return
-        instruction = await link.ask(_hand_over)
+        await link.ask(curator.note_delegated)
         curating = spawn(
             agent_name=CURATOR,
-            instruction=instruction,
+            instruction=curator.INSTRUCTION,
             parent_session=link.coordinator.session,
             agent_configs=agents,
         )
         await asyncio.wait_for(curating, _CURATOR_S)
 
 
-def _wants_curator(session: Session) -> bool:
-    return session.config.flag("curator_delegated", False) and may_capture(session)
-
-
-def _hand_over(session: Session) -> str:
-    """Let the worker file the session's last words, and return the curator's instruction."""
+def _curator_is_due(session: Session) -> bool:
+    if session.excluded or not session.config.flag("curator_delegated", False):
+        return False
+    # The session's last words are still on the queue.
     deadline = time.monotonic() + _FILING_S
     while _pending_jobs(session) and time.monotonic() < deadline:
         time.sleep(0.05)
-    instruction = f"Session {session.id} has ended. Curate it, and then clear it from the sessions awaiting you."
-    _emit(session, "curator_delegated", prompt_preview=log.preview(instruction))
-    return instruction
+    return curator.is_due(session)
 
 
 def _pending_jobs(session: Session) -> int:
     status = channel.call(session.home, "status", {}, settings={}, start_s=COLD_START_S, silence_s=ANSWER_S)
     return int(status["queue"]["pending"])
-
-
-def _emit(session: Session, event: str, *, ok: bool = True, **data: Any) -> None:
-    if session.config.emits(HOOK):
-        log.append(session.home, log.record(HOOK, event, session.id, ok, None, data))
 
 
 async def mount(coordinator: Any, config: Mapping[str, Any] | None = None) -> None:

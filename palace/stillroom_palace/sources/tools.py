@@ -53,8 +53,10 @@ def describe_call(call_id: str, tool: str, arguments: object) -> tuple[Call, Con
     lead = next((name for name in _TARGET_FIELDS if isinstance(fields.get(name), str)), None)
     target = storable(str(fields.pop(lead))) if lead else ""
     room = re.split(r"[/\\]", target)[-1] if lead in _PATH_FIELDS else ""
-    own = tool == _OWN_TOOL or (tool.startswith("mcp__") and "stillroom" in tool) or (
-        lead == "command" and "stillroom" in target and bool(_OWN_COMMAND.search(target))
+    own = (
+        tool == _OWN_TOOL
+        or (tool.startswith("mcp__") and "stillroom" in tool)
+        or (lead == "command" and "stillroom" in target and bool(_OWN_COMMAND.search(target)))
     )
     call = Call(tool, target[:_LONGEST_TARGET] or None, (room or tool.lower())[:100] or "tool", own)
     if own:
