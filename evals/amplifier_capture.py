@@ -20,7 +20,7 @@ TARGET_MS = 5.0
 ROUNDS = 100
 SIZES = (1_000, 30_000)
 HISTORY = 1_000
-_TICKS = 40
+_TICKS = 60
 
 
 async def sample(session: Any, number: int, size: int) -> tuple[float, float]:

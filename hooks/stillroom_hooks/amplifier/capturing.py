@@ -6,6 +6,7 @@ from typing import Any
 from stillroom_hooks.amplifier.link import Event, Link
 from stillroom_hooks.amplifier.messages import Reader, tool_use
 from stillroom_hooks.capture import capture, may_capture
+from stillroom_hooks.session import Session
 
 HOOK = "capture"
 # After the reminders, so that the worker is not busy filing the very prompt that it is asked about.
@@ -32,7 +33,7 @@ class Capturing:
         self._file(self._reader.at_prompt(await self._link.messages(), str(event.get("prompt") or "")))
 
     async def tool(self, event: Event) -> None:
-        self._file([*self._reader.read(await self._link.messages()), tool_use(event)])
+        self._file(self._reader.read(await self._link.messages()), event)
 
     async def turn_end(self, event: Event) -> None:
         self._file(self._reader.read(await self._link.messages()))
@@ -44,12 +45,13 @@ class Capturing:
             self._file(self._reader.read(await self._link.messages()), ended=not self._link.agent_id)
         await self._link.flush()
 
-    def _file(self, happenings: list[dict[str, Any]], *, ended: bool = False) -> None:
-        if (happenings or ended) and not self._restates:
-            agent_id = self._link.agent_id
-            self._link.later(
-                HOOK, lambda session: capture(session, happenings, agent_id=agent_id, ended=ended)
-            )
+    def _file(self, said: list[dict[str, Any]], used: Event | None = None, *, ended: bool = False) -> None:
+        def enqueue(session: Session) -> None:
+            happenings = [*said, tool_use(used)] if used else said
+            capture(session, happenings, agent_id=self._link.agent_id, ended=ended)
+
+        if (said or used or ended) and not self._restates:
+            self._link.later(HOOK, enqueue)
 
 
 async def mount(coordinator: Any, config: Mapping[str, Any] | None = None) -> Callable[[], Awaitable[None]]:

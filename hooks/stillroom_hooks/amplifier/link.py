@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+import time
 from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -27,6 +28,8 @@ _CAPABILITY = "stillroom.link"
 # Room for a cold start and its answer.
 _DEADLINE_S = 8.5
 _FLUSH_S = 30.0
+# Masking competes for the interpreter's lock, so it waits until the host is likely to be awaiting its model.
+_HEAD_START_S = 0.015
 # Between two injections that the host joins.
 _JOINT = 2
 # A child names only its parent, which may be a child too.
@@ -103,9 +106,10 @@ class Link:
 
     def later(self, hook: str, work: Callable[[Session], object]) -> None:
         """Run shared hook logic in the background, in the order given."""
-        project = self.project
+        project, due = self.project, time.monotonic() + _HEAD_START_S
 
         def run() -> None:
+            time.sleep(max(0.0, due - time.monotonic()))
             try:
                 work(self._session(project))
             except Exception as error:  # noqa: BLE001 - nobody is waiting to be told
