@@ -125,6 +125,7 @@ def test_a_reversal_replaces_the_earlier_decision(wing, earlier, later, role):
         ("Sessions go in Redis.", "Use Postgres instead of Redis for orders."),
         ("Sessions go in Redis.", "Don't use Redis for orders."),
         ("Orders use cursor pagination.", "Orders now use soft deletes."),
+        ("Emails go through SendGrid.", "Write a blog post about replacing SendGrid with Postmark."),
         ("We use PostgreSQL.", "We use Redis."),
         ("We use npm.", "Use pnpm instead of npm just this once."),
         ("We use npm.", "Switch to Vitest."),

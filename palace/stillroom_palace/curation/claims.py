@@ -41,7 +41,7 @@ _FOR = r"(?: (?:for|as|to (?:store|hold|handle|run|manage)) (?P<matter>.+))?$"
 _MOVE = (
     r"(?:switch(?:ed|ing)?|mov(?:e|ed|ing)|migrat(?:e|ed|ing)|chang(?:e|ed|ing)|revert(?:ed|ing)?|bump(?:ed|ing)?"
     r"|rais(?:e|ed|ing)|lower(?:ed|ing)?|(?:in|de)creas(?:e|ed|ing)|reduc(?:e|ed|ing)|(?:up|down)grad(?:e|ed|ing)"
-    r"|updat(?:e|ed)|extend(?:ed)?|shorten(?:ed)?|cut)"
+    r"|updat(?:e|ed)|extend(?:ed)?|shorten(?:ed)?|cut|drop(?:ped)?(?= .* to \d))"
 )
 _WAY = r"(?: back| over| up| down)?"
 _FROM = r"(?: (?:away )?(?:from|off|out of) (?P<old>.+?))?"
@@ -60,26 +60,29 @@ _SOMEONE = (
 _FORMS = [
     re.compile(form)
     for form in (
-        rf"\b(?:replac(?:e|ed|ing)|swap(?:ped|ping)?(?: out)?) (?P<old>.+?) (?:with|by|for) (?P<value>.+?){_FOR}",
+        rf"^{_SOMEONE}(?:replac(?:e|ed|ing)|swap(?:ped|ping)?(?: out)?) (?P<old>.+?)"
+        rf" (?:with|by|for) (?P<value>.+?){_FOR}",
         rf"^(?P<old>.+?) (?:is|was|has been) replaced (?:with|by) (?P<value>.+?){_FOR}",
         rf"^(?P<value>.+?) (?:replaces|(?:has )?replaced) (?P<old>.+?){_FOR}",
         rf"^{_SOMEONE}(?:{_MOVE}{_WAY}|(?:go(?:ing)? |went )?back){_FROM} to (?:using )?(?P<value>.+?){_FOR}",
         rf"^{_SOMEONE}(?:{_MOVE}|set(?:ting)?|pin(?:ned)?) {_M}{_WAY}{_FROM}{_WAY} (?:to|into|onto) {_V}",
         rf"^{_M} (?:(?:is|are|was|were|has|have|been|got|will|be|now) )*(?:{_MOVE}|set){_WAY}{_FROM} to {_V}",
-        rf"^{_SOMEONE}(?:stor(?:e|ing)|keep(?:ing)?|put(?:ting)?|host|run|deploy) {_M} (?:in|on|under|to|as) {_V}",
+        rf"^{_SOMEONE}(?:stor(?:e|ing)|keep(?:ing)?|put(?:ting)?|host(?:ing)?|run|deploy) {_M}"
+        rf" (?:in|on|under|to|as) {_V}",
         rf"^{_SOMEONE}{_USE} (?P<value>.+?){_FOR}",
+        rf"^we (?:now )?(?P<matter>lint|format|test|build|bundle) with {_V}",
         rf"^we(?:'re| are) (?:now |back )?on {_V}",
         rf"^{_SOMEONE}make {_M} (?P<value>\d.*)",
         rf"^for {_M} {_SOMEONE}{_USE} {_V}",
         rf"^{_M} {_NOW}(?:(?:go(?:es)?|lives?|belongs?|stays?|runs?|deploys?|happens?|listens?|expires?"
         rf"|(?:is|are|be) {_NOW}(?:stored|kept|hosted|deployed|served))(?: back)?"
-        rf" (?:in|into|on|to|under|through|at|after)|uses?) {_V}",
+        rf" (?:in|into|on|to|under|through|at|after|as)|allows?|(?<!to )(?<!make )uses?) {_V}",
         r"^(?:我们|咱们)?(?:决定|现在|以后)?把?(?P<matter>.*?)(?:现在|决定|都|统一)?(?:从 ?(?P<old>\S+) ?)?"
         r"(?:改用|换成|改为|改成|切换到|迁移到|使用|采用|存放?在|放在|用) ?(?P<value>[a-z0-9][\w.-]*)",
     )
 ]
 # Most such sentences only describe, so the value must be a number, a known tool, or the new name of something.
-_IS = re.compile(rf"^{_M}(?: {_NOW}(?:is|are|be)(?: now)?(?: back (?:to|on|in|at)| in| on| at)?| ?=) {_V}")
+_IS = re.compile(rf"^{_M}(?: {_NOW}(?:is|are|be)(?: now)?(?: back (?:to|on|in|at)| in| on| at)?) {_V}")
 _INSTEAD = re.compile(
     r"\b(?:instead of|rather than|in place of|(?<=\w )over(?! to)|^(?:and )?(?:not|never)|(?<=\w )(?:and )?not) "
     r"(?!use|using|to )(?P<old>.+?)(?= for | from now| now\b|$)|而不是 ?(?P<old_zh>[a-z][\w.-]*)"
@@ -87,7 +90,7 @@ _INSTEAD = re.compile(
 _DROP = re.compile(
     rf"^{_SOMEONE}(?:drop(?:ped|ping)?|ditch(?:ed|ing)?|abandon(?:ed|ing)?|stop(?:ped)? using|no longer us(?:e|ing)"
     r"|(?:don't|do not|never|won't|not(?: going to)?(?: to)?) us(?:e|ing)|(?:mov|migrat)\w+ (?:off|away from)|no more"
-    r"|(?:get(?:ting)?|got) rid of|forget(?: about)?) (?P<old>.+?)"
+    r"|(?:get(?:ting)?|got) rid of|forget(?: about)?|ripp(?:ed|ing) out) (?P<old>.+?)"
     r"(?: (?:for|in favou?r of|as) (?P<rest>.+))?$|(?:不再(?:使)?用|弃用|放弃) ?(?P<old_zh>[a-z][\w.-]*)"
 )
 _CHANGE = whole_words(
@@ -97,10 +100,11 @@ _CHANGE = whole_words(
 )
 _SWAP = whole_words(r"switch\w*|migrat\w+|instead|replac\w+|change of plans?|changed (?:my|our) minds?")
 _CHANGE_ZH = re.compile("改|换|迁移|现在|不再")
-_ADDS = whole_words(r"also|too|as well|in addition|alongside|additionally")
+_ADDS = whole_words(r"also|too(?! \w)|as well|in addition|alongside|additionally")
 _NOT_NOW = whole_words(
     r"used to|previously|originally|formerly|at first|last (?:year|spring|summer|autumn|winter)|tried|try|almost",
-    r"would|could|may|someday|eventually|they|says?|said|suggest\w*|propos\w+|consider\w*|evaluat\w+|temporarily",
+    r"would|could|may|someday|eventually|they|(?:an)?other teams?",
+    r"says?|said|suggest\w*|propos\w+|consider\w*|evaluat\w+|temporarily",
 )
 _DENIED = re.compile(r"(?:n't|\b(?:not|never|cannot|no longer|against|nobody))\b|不要|不用|没有")
 _CLAUSE = re.compile(r"(?:(?![,;:] |[，；：—]| - | (?:and|but|so) (?!not\b)).)+", re.DOTALL | re.IGNORECASE)
@@ -161,7 +165,7 @@ def _clauses(sentence: str) -> Iterator[tuple[int, int, str]]:
 
 
 def _claim(clause: str, changes: bool) -> Claim | None:
-    if drop := _DROP.search(clause):
+    if (drop := _DROP.search(clause)) and not re.search(r" to \d", clause):
         old, rest = values_of(drop["old"] or drop["old_zh"]), drop["rest"] or ""
         if "in favo" in clause or (values_of(rest) and phrases.is_known(values_of(rest))):
             return Claim(chosen=values_of(rest), rejected=old, dropped=old)
@@ -206,6 +210,6 @@ def _from_parts(
     if not matter and (release := re.fullmatch(r"(\w+) v?(\d[\d.]*)(?: now)?", value)):
         # "We use Node 18" is about Node.
         matter, chosen = matter_of(release[1]), values_of(release[2])
-    if not chosen or (not matter and phrases.is_amount(chosen) and not rejected):
+    if not chosen or phrases.is_vague(scope) or (not matter and phrases.is_amount(chosen) and not rejected):
         return None
     return Claim(matter, chosen, rejected, changes=changes)

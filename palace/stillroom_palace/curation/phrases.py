@@ -10,13 +10,13 @@ _LONGEST_VALUE = 3
 _FILLER = STOP_WORDS | frozenset(
     """now instead actually ok okay always only everywhere everything going forward anymore altogether entirely
     completely new current currently project repo team decided decision agreed update note correction remember
-    every proper plain called named back still just finally today yesterday good after""".split()
+    every proper plain called named back still just finally better best again today yesterday good after""".split()
 )
 # "The orders database" and "orders" are one matter.
 _CONTAINERS = frozenset(map(stem, "data database db storage store table value setting".split()))
 _PLACES = frozenset("module file folder directory function class package branch".split())
 _TAIL = re.compile(
-    r" (?:from now|going forward|after all|with|which|that|when|where|until|via|by|to|at)\b.*| \(.*"
+    r" (?:from now|going forward|after all|last \w+|with|which|that|when|where|until|via|by|to|at)\b.*| \(.*"
 )
 _VAGUE = re.compile(
     r"\b(?:it|its|they|them|this|that|these|those|there|here|what|which|who|why|how|he|she)\b"

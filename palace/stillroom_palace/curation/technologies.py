@@ -16,6 +16,7 @@ _SOLE = {
     "ci": "jenkins circleci travis buildkite github-actions gitlab-ci",
     "containers": "docker podman",
     "indentation": "tabs spaces",
+    "infrastructure": "terraform pulumi cloudformation opentofu",
     "jvm build": "maven gradle",
 }
 # A project may well have several of these, each for its own matter.
@@ -35,7 +36,6 @@ _SEVERAL = {
     "sign-in": "jwt/jwts oauth/oauth2 saml auth0 keycloak cookies",
     "password hash": "bcrypt argon2/argon2id scrypt pbkdf2",
     "jobs": "celery dramatiq rq sidekiq",
-    "infrastructure": "terraform pulumi cloudformation opentofu",
     "styles": "tailwind/tailwindcss bootstrap sass/scss",
 }
 # In running text these are more often plain words.

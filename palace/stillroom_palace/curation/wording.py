@@ -4,7 +4,7 @@ import re
 from enum import StrEnum
 from typing import Literal, NamedTuple
 
-VERSION = 4
+VERSION = 5
 
 Voice = Literal["user", "assistant"]
 
