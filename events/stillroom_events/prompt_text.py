@@ -30,3 +30,8 @@ def visible(text: str) -> str:
 def without_tags(text: str) -> str:
     """Disarm the tags that would end a fence. The text must already be `visible`."""
     return _TAG_BRACKET.sub("‹", text)
+
+
+def defused(text: str) -> str:
+    """Return text that can hide nothing, and cannot pose as a fence or a host's notice."""
+    return without_tags(visible(text))

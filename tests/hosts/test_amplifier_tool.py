@@ -19,7 +19,7 @@ CALLS = {
         "wing": "print",
         "room": "paper",
     },
-    "search": {"operation": "search", "query": "invoices", "wing": None},
+    "search": {"operation": "search", "query": "invoices", "wing": None, "room": ""},
     "narrow": {"operation": "search", "query": "invoices", "wing": "print", "room": "paper", "limit": 1},
     "status": {"operation": "status"},
     "add": {"operation": "kg", "kg_action": "add", **TRIPLE},

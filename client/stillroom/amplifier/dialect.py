@@ -35,7 +35,8 @@ _MOST_EVENTS = 200
 
 def translate(call: dict[str, Any], session_id: str) -> tuple[str, dict[str, Any]]:
     """Return the operation that a call means, and its arguments. Our own names pass through."""
-    given = {key: value for key, value in call.items() if value is not None}
+    # Some models fill every argument that they do not use with null or an empty string.
+    given = {key: value for key, value in call.items() if value not in (None, "")}
     name = given.pop("operation", None)
     if not isinstance(name, str):
         raise StillroomError("bad argument `operation`: give the name of one")

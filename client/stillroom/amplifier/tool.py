@@ -10,7 +10,7 @@ from stillroom.amplifier import dialect, schema
 from stillroom.client import Client
 from stillroom_events.errors import StillroomError
 from stillroom_events.operations import named
-from stillroom_events.prompt_text import visible, without_tags
+from stillroom_events.prompt_text import defused
 from stillroom_hooks.amplifier.link import Link
 from stillroom_hooks.amplifier.messages import OWN_TOOL
 
@@ -55,7 +55,7 @@ def _defused(value: Any) -> Any:
         return {_defused(key): _defused(inner) for key, inner in value.items()}
     if isinstance(value, list):
         return [_defused(inner) for inner in value]
-    return without_tags(visible(value)) if isinstance(value, str) else value
+    return defused(value) if isinstance(value, str) else value
 
 
 async def mount(coordinator: Any, config: Mapping[str, Any] | None = None) -> None:

@@ -18,7 +18,7 @@ from stillroom_events import __version__, fence
 from stillroom_events.errors import StillroomError
 from stillroom_events.operations.base import Operation
 from stillroom_events.operations.recall import SEARCH
-from stillroom_events.prompt_text import visible, without_tags
+from stillroom_events.prompt_text import defused
 
 # Capture leaves out the tools of a server with this in its name.
 NAME = "stillroom"
@@ -54,7 +54,7 @@ def build_server(client: Client, *, read_only: bool = False, tools: Sequence[Too
                 arguments = confirmed(operation, arguments)
             text, failed = await asyncio.to_thread(_perform, client, operation, arguments), False
         except StillroomError as error:
-            text, failed = _defused(str(error)), True
+            text, failed = defused(str(error)), True
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
 
     return Server(
@@ -83,11 +83,7 @@ def _perform(client: Client, operation: Operation[Any, Any], arguments: dict[str
         arguments = {**arguments, "limit": limit, "max_chars": min(limit * _CHARS_A_HIT, _MOST_SEARCH_CHARS)}
     result = client.call(operation.name, **arguments)
     area = operation.request.__module__.rpartition(".")[2]
-    text = _defused(render(area, operation.name, result)).rstrip()
+    text = defused(render(area, operation.name, result)).rstrip()
     if operation.access == "read":
         text = "\n".join([fence.OPENING, _HEADER, text, fence.CLOSING])
-    return "\n".join([text, *(f"Warning: {_defused(warning)}" for warning in result["warnings"])])
-
-
-def _defused(text: str) -> str:
-    return without_tags(visible(text))
+    return "\n".join([text, *(f"Warning: {defused(warning)}" for warning in result["warnings"])])
