@@ -58,8 +58,11 @@ def test_hooks_transcript_and_fork_give_the_same_entries_in_any_order(tmp_path, 
         reported.extend(actors._records(actors.Capture(**job, agent_id=agent_id, happenings=happenings)))
 
     monkeypatch.setattr(adapter, "capture", collect)
+    # The recalling hooks would start a worker.
+    monkeypatch.setattr("stillroom_events.launch.ensure_worker", lambda home: False)
     for payload in recording.payloads():
-        adapter.handle(Home(), payload)
+        if payload["hook_event_name"] != "SessionStart":
+            adapter.handle(Home(), payload)
     routes = {
         "hooks": lambda palace: Ingest(palace, project=str(tmp_path)).records(reported),
         "transcript": lambda palace: [mine(palace, recording.transcript), mine(palace, recording.subagent)],
