@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from stillroom_events.agents import OWN_AGENTS
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
 from stillroom_events.pauses import Pauses
@@ -31,7 +32,7 @@ def handle(home: Home, payload: Payload) -> dict[str, Any] | None:
     event, session_id = payload.get("hook_event_name"), payload.get("session_id")
     if not isinstance(event, str) or not isinstance(session_id, str) or not session_id:
         raise StillroomError("the payload has no hook_event_name or no session_id")
-    if event not in _HANDLERS:
+    if event not in _HANDLERS or (payload.get("agent_id") and payload.get("agent_type") in OWN_AGENTS):
         return None
     # `cwd` follows the agent's `cd`; the variable keeps naming the project.
     project = os.environ.get("CLAUDE_PROJECT_DIR") or _text(payload, "cwd") or os.getcwd()

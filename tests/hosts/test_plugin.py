@@ -6,7 +6,6 @@ import shutil
 import pytest
 
 from stillroom.hosts import installed_command
-from stillroom_events.fence import CLOSING, OPENING
 from tests.hosts.claude_code import CHECKOUT, ClaudeCode
 from tests.rig import stored
 
@@ -77,7 +76,7 @@ def test_the_plugin_installs_serves_its_tools_and_delegates_to_the_curator(host,
             use(f"{PLUGIN}browse", operation="curator-fetch", session=session),
             use(f"{PLUGIN}record", operation="fact-set", key="invoice store", value="PostgreSQL"),
             use(f"{PLUGIN}curate", operation="curator-clear", session=session),
-            f"One decision is filed.\n{OPENING}\n{DECISION}\n{CLOSING}",
+            f"One decision is filed: {DECISION}",
         ],
     }
     run = host.prompt(f"{DECISION} @@work", "--session-id", session, script=script)
@@ -118,6 +117,10 @@ def test_an_install_gives_the_same_and_with_the_plugin_nothing_fires_twice(host,
     names = [event["event"] for event in events]
     assert names.count("briefing_assembled") == names.count("curator_delegated") == 1
     assert "Nothing to file." in json.dumps(run.requests[-1]), "the curator's report came back"
+    host.stillroom("mine", host.home / ".claude" / "projects")
+    assert not [
+        text for *_, text in stored(host.home / ".stillroom") if "to file" in text or "@@curate" in text
+    ]
 
 
 def test_without_its_package_the_plugin_says_so_once_and_blocks_nothing(host, plugin):

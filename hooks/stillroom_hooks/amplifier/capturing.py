@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
+from stillroom_events.agents import OWN_AGENTS
 from stillroom_hooks.amplifier.link import Event, Link
 from stillroom_hooks.amplifier.messages import Reader, tool_use
 from stillroom_hooks.capture import capture, may_capture
@@ -11,8 +12,6 @@ from stillroom_hooks.session import Session
 HOOK = "capture"
 # After the reminders, so that the worker is not busy filing the very prompt that it is asked about.
 PRIORITY = 80
-# The bundle's agents only restate the palace.
-_OWN_AGENTS = ("palace:archivist", "palace:curator", "palace:docent")
 
 
 class Capturing:
@@ -21,10 +20,10 @@ class Capturing:
         self._reader = Reader()
         self._open = False
         # Applications name a child after its agent, and may also say so when it starts.
-        self._restates = link.own_id.endswith(tuple(f"_{name.replace(':', '-')}" for name in _OWN_AGENTS))
+        self._restates = link.own_id.endswith(tuple(f"_{name.replace(':', '-')}" for name in OWN_AGENTS))
 
     async def start(self, event: Event) -> None:
-        self._restates |= (event.get("metadata") or {}).get("agent_name") in _OWN_AGENTS
+        self._restates |= (event.get("metadata") or {}).get("agent_name") in OWN_AGENTS
 
     async def prompt(self, event: Event) -> None:
         if not self._open and not self._link.agent_id:

@@ -92,9 +92,18 @@ def _failure(output: object, error: object) -> str:
 
 
 def _text(output: object) -> str:
+    if isinstance(output, list) and any(map(_is_image, output)):
+        return "\n".join(filter(None, map(_text, output)))
+    if _is_image(output):
+        return ""
     if isinstance(output, dict):
         if parts := [output[name] for name in _OUTPUT_FIELDS if isinstance(output.get(name), str)]:
             return "\n".join(filter(None, parts))
     elif output is None or isinstance(output, str):
         return output or ""
     return json.dumps(output, ensure_ascii=False, indent=1, default=str)
+
+
+def _is_image(output: object) -> bool:
+    """`read_file` returns a picture as megabytes of base64."""
+    return isinstance(output, dict) and output.get("type") == "image"

@@ -1,17 +1,20 @@
 """Claude Code transcripts: `~/.claude/projects/<project>/<session>.jsonl` and the files beside them."""
 
+import json
 import re
 from collections.abc import Generator
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from stillroom_events.agents import OWN_AGENTS
 from stillroom_palace.entries import UNNAMED_AGENT, Content, Kind, Origin, Skip, well_formed
 from stillroom_palace.sources import claude_code_reports as reports
 from stillroom_palace.sources import jsonl, tools
 from stillroom_palace.sources.base import Cursor, Record
 from stillroom_palace.sources.claude_code_wording import user_text, without_wrappers
 from stillroom_palace.sources.jsonl import Row, text_field
+from stillroom_palace.store.filing import DUPLICATE
 
 LARGEST_SAVED_OUTPUT = 16_000_000
 _MOST_OPEN_CALLS = 200
@@ -44,16 +47,38 @@ class _Transcript:
         self._path, self._cursor = path, cursor
         self._open_calls: dict[str, Any] = cursor.state.setdefault("calls", {})
         self._main = path.parent.parent if path.parent.name == "subagents" else path.with_suffix("")
+        # The parent's transcript names an agent's type only when it starts, and by its id from then on.
+        self._own_agents: list[str] = cursor.state.setdefault("own_agents", [])
+        self._subagent = _subagent_notes(path)
 
     def record(self, row: Row) -> Record | Skip:
         row = _as_user_row(row) or row
-        if announced := reports.in_notification(row):
+        if announced := reports.in_notification(row, self._own_agents):
             return Record(self._origin(row), announced)
         if reason := _reason_to_skip(row):
             return Skip(reason)
         origin = self._origin(row)
+        if origin.agent_id and self._is_own_agent(row, origin.agent_id):
+            return tools.RECALLED
+        if self._repeats_its_call(row):
+            return Skip(DUPLICATE)
         contents = [self._content(row, block, origin) for block in _blocks(row["message"].get("content"))]
         return Record(origin, reports.in_result(row, contents) or contents)
+
+    def _is_own_agent(self, row: Row, agent_id: str) -> bool:
+        types = (self._subagent.get("agentType"), row.get("attributionAgent"))
+        if agent_id not in self._own_agents and any(name in OWN_AGENTS for name in types):
+            self._own_agents.append(agent_id)
+        return agent_id in self._own_agents
+
+    def _repeats_its_call(self, row: Row) -> bool:
+        """A subagent's first message is the prompt of the call that started it, which the parent holds."""
+        return (
+            self._cursor.line == 1
+            and row["type"] == "user"
+            and "toolUseId" in self._subagent
+            and Path(f"{self._main}.jsonl").is_file()
+        )
 
     def _origin(self, row: Row) -> Origin:
         state = self._cursor.state
@@ -84,7 +109,7 @@ class _Transcript:
             case "tool_use" | "server_tool_use":
                 return self._call(block)
             case "tool_result":
-                return self._result(block)
+                return self._result(row, block)
             case "image" | "document":
                 return Skip("not_text")
         return Skip("unknown_block")
@@ -92,12 +117,14 @@ class _Transcript:
     def _call(self, block: Row) -> Content | Skip:
         call_id = text_field(block, "id")
         call, content = tools.describe_call(call_id, text_field(block, "name"), block.get("input"))
+        if text_field(block.get("input"), "task_id") in self._own_agents:
+            call, content = replace(call, own=True), tools.RECALLED
         self._open_calls[call_id] = astuple(call)
         if len(self._open_calls) > _MOST_OPEN_CALLS:
             del self._open_calls[next(iter(self._open_calls))]
         return content
 
-    def _result(self, block: Row) -> Content | Skip:
+    def _result(self, row: Row, block: Row) -> Content | Skip:
         call_id = text_field(block, "tool_use_id")
         known = self._open_calls.pop(call_id, None)
         parts = [text_field(part, "text") for part in _blocks(block.get("content"))]
@@ -105,6 +132,8 @@ class _Transcript:
         if saved := _SAVED_OUTPUT.match(output):
             output = self._saved_output(PurePosixPath(saved[1])) or output
         call = tools.Call(*known) if known else tools.UNKNOWN_CALL
+        if call.own and (agent_id := text_field(row.get("toolUseResult"), "agentId")):
+            self._own_agents.append(agent_id)
         return tools.describe_result(call_id, call, output, failed=bool(block.get("is_error")))
 
     def _saved_output(self, named: PurePosixPath) -> str | None:
@@ -120,6 +149,15 @@ class _Transcript:
             except OSError:
                 pass  # The preview in the transcript is all that is left.
         return None
+
+
+def _subagent_notes(transcript: Path) -> Row:
+    """Return what the host noted beside a subagent's transcript, such as its type."""
+    try:
+        notes = json.loads(transcript.with_suffix(".meta.json").read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return notes if isinstance(notes, dict) else {}
 
 
 def _reason_to_skip(row: Row) -> str | None:

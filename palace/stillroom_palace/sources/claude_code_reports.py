@@ -2,10 +2,11 @@
 
 import html
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from stillroom_palace.entries import UNNAMED_AGENT, Content, Kind, Skip
 from stillroom_palace.sources.jsonl import Row, text_field
+from stillroom_palace.sources.tools import RECALLED
 
 _AGENT_TOOLS = ("Agent", "Task")
 _NOTIFICATION = re.compile(r"<task-notification>\s*<task-id>([\w-]+)</task-id>")
@@ -24,7 +25,7 @@ def in_result(row: Row, contents: Sequence[Content | Skip]) -> list[Content | Sk
     return []
 
 
-def in_notification(row: Row) -> list[Content | Skip]:
+def in_notification(row: Row, own_agents: Container[str]) -> list[Content | Skip]:
     """Return the report of a background subagent, if the row announces one."""
     if row.get("type") == "user":
         notice = text_field(row.get("message"), "content")
@@ -32,6 +33,8 @@ def in_notification(row: Row) -> list[Content | Skip]:
         # One that arrives while the parent is working is recorded only as an attachment.
         notice = text_field(row.get("attachment"), "prompt")
     if opening := _NOTIFICATION.match(notice):
+        if opening[1] in own_agents:
+            return [RECALLED]
         result = notice.partition("<result>")[2].rpartition("</result>")[0]
         if result.strip():
             return [_report(opening[1], html.unescape(result))]

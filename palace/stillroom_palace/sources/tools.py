@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from stillroom_events.agents import OWN_AGENTS
 from stillroom_events.masking import mask_fields
+from stillroom_events.operations import OPERATIONS
 from stillroom_palace.entries import Content, Kind, Skip, storable
 
 RECALLED = Skip("recalled_memory")
@@ -28,9 +30,11 @@ _KINDS = {
 }
 _REFUSAL = "The user doesn't want to proceed with this tool use."
 _GIVES_A_REASON = re.compile(r"the user said:|reason for the rejection:")
-_OWN_COMMAND = re.compile(
-    r"(?:^|[;&|(\n]|\brun |-m )\s*(?:\w+=\S* +){0,8}(?:[\w.~/-]{0,200}/)?stillroom +(?:--json +)?"
-    r"(?:search|get|garden|closet|timeline|wake-up|events|remember)\b"
+# Any other command may print memory, so one that is added later is covered.
+_PRINTS_NO_MEMORY = {"drain", "init", "install", "pause", "resume", "status", "stop", "uninstall"}
+_COMMAND = re.compile(
+    r"(?:^|[;&|({\n]|\b(?:do|then|else|run|uvx|env|exec|time|xargs|timeout \w+) |-m )"
+    r"\s*(?:\w+=\S* +){0,8}(?:[\w.~/$-]{0,200}/)?stillroom +(?:--json +)?([a-z-]+)"
 )
 
 
@@ -53,16 +57,17 @@ def describe_call(call_id: str, tool: str, arguments: object) -> tuple[Call, Con
     lead = next((name for name in _TARGET_FIELDS if isinstance(fields.get(name), str)), None)
     target = storable(str(fields.pop(lead))) if lead else ""
     room = re.split(r"[/\\]", target)[-1] if lead in _PATH_FIELDS else ""
+    kind = _KINDS.get(tool.lower(), (Kind.CALL,))[0]
     own = (
         tool == _OWN_TOOL
         or (tool.startswith("mcp__") and "stillroom" in tool)
-        or (lead == "command" and "stillroom" in target and bool(_OWN_COMMAND.search(target)))
+        or (lead == "command" and _prints_memory(target))
+        or (kind is Kind.DELEGATION and fields.get("subagent_type", fields.get("agent")) in OWN_AGENTS)
     )
     call = Call(tool, target[:_LONGEST_TARGET] or None, (room or tool.lower())[:100] or "tool", own)
     if own:
         return call, RECALLED
     text = "\n".join([f"{tool} {target}".rstrip(), *_lines("", fields)])
-    kind = _KINDS.get(tool.lower(), (Kind.CALL,))[0]
     return call, Content("tool", kind, text, call.room, tool, call.target, call_id or None)
 
 
@@ -75,6 +80,11 @@ def describe_result(call_id: str, call: Call, output: str, *, failed: bool) -> C
     elif failed:
         kind = Kind.ERROR
     return Content("tool", kind, output, call.room, call.tool, call.target, call_id or None, is_result=True)
+
+
+def _prints_memory(command: str) -> bool:
+    names = _COMMAND.findall(command) if "stillroom" in command else ()
+    return any(name in OPERATIONS and name not in _PRINTS_NO_MEMORY for name in names)
 
 
 def _lines(name: str, value: object) -> Iterator[str]:

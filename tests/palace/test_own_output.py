@@ -1,0 +1,89 @@
+"""What Stillroom's own agents and commands say is never filed, and a subagent's prompt is filed once."""
+
+import json
+from contextlib import closing
+
+import pytest
+
+from stillroom_events.home import Home
+from stillroom_hooks import claude_code as adapter
+from stillroom_hooks.amplifier.messages import tool_use
+from stillroom_palace.ingest import Ingest
+from stillroom_palace.palace import Palace
+from stillroom_palace.sources import SOURCES, tools
+from tests.recorded import Recording
+from tests.rig import stored
+
+
+def mined(home, *paths):
+    with closing(Palace(Home(home))) as palace:
+        for path in paths:
+            list(Ingest(palace).file(path, SOURCES["claude-code"]))
+    return "\n".join(text for *_, text in stored(home))
+
+
+@pytest.mark.parametrize("agent", ["stillroom:curator", "stillroom-archivist", "reviewer"])
+def test_only_our_own_agents_are_left_out_of_transcripts(tmp_path, agent):
+    recording = Recording(tmp_path / "recorded", tmp_path)
+    files = (recording.subagent, recording.transcript, recording.fork)
+    for path in files:
+        path.write_text(path.read_text("utf-8").replace("probe:curator", agent), "utf-8")
+    recording.subagent.with_suffix(".meta.json").write_text(json.dumps({"agentType": agent}))
+    text = mined(tmp_path / "home", *files)
+    words = ("File the fix.", "echo filed", "Filed one memory.", "Tidied.")
+    assert [word in text for word in words] == [agent == "reviewer"] * 4
+    assert "Started the curator." in text
+
+
+@pytest.mark.parametrize(("agent", "captures"), [("stillroom:docent", 0), ("reviewer", 2)])
+def test_only_our_own_agents_are_left_out_by_hooks(tmp_path, monkeypatch, agent, captures):
+    captured = []
+    monkeypatch.setattr(adapter, "capture", lambda session, *happenings, **_: captured.append(happenings))
+    for payload in Recording(tmp_path / "recorded", tmp_path).payloads():
+        if payload.get("agent_type"):
+            adapter.handle(Home(), {**payload, "agent_type": agent})
+    assert len(captured) == captures
+
+
+@pytest.mark.parametrize("with_parent", [True, False])
+def test_a_subagents_prompt_is_stored_once(tmp_path, with_parent):
+    recording = Recording(tmp_path / "recorded", tmp_path)
+    recording.subagent.with_suffix(".meta.json").write_text('{"toolUseId": "toolu_8bf4dd31197c4fe6be1f"}')
+    if not with_parent:
+        recording.transcript.unlink()
+    files = [path for path in (recording.subagent, recording.transcript) if path.exists()]
+    assert mined(tmp_path / "home", *files).count("File the fix.") == 1
+
+
+@pytest.mark.parametrize(
+    ("command", "own"),
+    [
+        ("stillroom kg-query orders", True),
+        ("cd api && ~/.local/bin/stillroom diary-read | head", True),
+        ("stillroom status; stillroom curator-fetch s1", True),
+        ("for id in a b; do stillroom get $id; done", True),
+        ("timeout 5 stillroom check", True),
+        ("uvx stillroom fact-list", True),
+        ("stillroom stop && pytest", False),
+        ("grep -r stillroom search", False),
+        ("git commit -F - <<E\nstillroom keeps our notes\nE", False),
+    ],
+)
+def test_a_command_that_can_print_memory_is_left_out(command, own):
+    assert tools.describe_call("c1", "Bash", {"command": command})[0].own is own
+
+
+IMAGE = {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "iVBORw0KGgo"}}
+
+
+@pytest.mark.parametrize(
+    ("output", "text"),
+    [
+        ({"file_path": "/a.py", "content": "     1\tpass", "total_lines": 1, "offset": 1}, "     1\tpass"),
+        ({**IMAGE, "file_path": "/a.png", "size_bytes": 8}, ""),
+        ([{"type": "text", "text": "The login page"}, IMAGE], "The login page"),
+    ],
+)
+def test_amplifiers_file_reads_are_filed_as_text_without_images(output, text):
+    event = {"tool_name": "read_file", "result": {"success": True, "output": output}}
+    assert tool_use(event)["text"] == text
