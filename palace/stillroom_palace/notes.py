@@ -1,27 +1,52 @@
 """Notes: text that a user or an agent asked to have remembered."""
 
+import time
+
 from stillroom_events.errors import StillroomError
 from stillroom_events.operations.filing import Remembered
+from stillroom_palace import curation
+from stillroom_palace.curation import supersession
 from stillroom_palace.entries import Content, Kind, Origin, Skip, storable
 from stillroom_palace.palace import Palace
 from stillroom_palace.store import wings
 from stillroom_palace.store.filing import DUPLICATE, drawer_id, slot_of
 
+_READING_S = 2.0
+_REPLACED = """
+    SELECT 1 FROM entries e CROSS JOIN drawers d ON d.entry = e.id CROSS JOIN supersessions s ON s.drawer = d.id
+    CROSS JOIN drawers r ON r.id = s.successor CROSS JOIN entries later ON later.id = r.entry
+    WHERE e.slot = ? AND later.authored_at < ?
+"""
+
 
 def remember(
     palace: Palace, text: str, *, wing: str | None, room: str, project: str, now: float
 ) -> Remembered:
-    """File a note. The same words in the same room are one note, so a repeated call is harmless."""
-    content = Content("note", Kind.NOTE, text, room)
+    """File a note. The same words in the same room are one note, so a repeated call is harmless.
+
+    Once a note has been superseded, its words are a return to it, and are filed again.
+    """
+    note = _file(palace, text, wing, room, project, now)
+    if note.already_stored:
+        # What superseded it may have been filed a moment ago.
+        curation.read_until(palace, time.monotonic() + _READING_S)
+        supersession.weigh(palace, note.wing)
+        note = _file(palace, text, wing, room, project, now)
+    return note
+
+
+def _file(palace: Palace, text: str, wing: str | None, room: str, project: str, now: float) -> Remembered:
+    content, stored = Content("note", Kind.NOTE, text, room), storable(text)
     with palace.filing() as filing:
         wing = wing or wings.assign(filing.db, project)
         origin = Origin(now, record_id=f"note:{wing}:{room}")
+        while filing.db.execute(_REPLACED, (slot_of(content, origin, stored), now)).fetchone():
+            origin = Origin(now, record_id=f"again:{origin.record_id}")
         outcome = filing.file(content, origin, wing)
         if isinstance(outcome, Skip) and outcome.reason != DUPLICATE:
             raise StillroomError(
                 f"there is nothing to remember: the note is {outcome.reason.replace('_', ' ')}"
             )
-    stored = storable(text)
     return Remembered(
         drawer_id=drawer_id(slot_of(content, origin, stored), 0, 0),
         wing=wing,

@@ -43,3 +43,22 @@ def test_a_conflict_is_listed_and_settled_and_the_briefing_follows(shared):
     ]
     figures = [event["data"][key] for key in ("results_fetched", "results_after_rerank", "importance_weight")]
     assert figures == [1, 1, 1.0]
+
+
+def test_a_reversed_decision_gives_way_in_search_reminders_and_the_briefing(rig):
+    march, september = "Orders go in MongoDB", "dropping Mongo, orders now use PostgreSQL"
+    unrelated, question = "Sessions go in Redis", "Which database holds the orders?"
+    rig.transcript("september").user(september, at="2025-09-02T10:00:00Z")
+    rig.transcript("march").user(march, at="2025-03-02T10:00:00Z").user(unrelated, at="2025-03-02T11:00:00Z")
+    rig.cli("mine", rig.root / "transcripts")
+    rig.cli("drain")
+
+    later, earlier, *_ = rig.cli("search", question)["results"]
+    assert (later["text"], later["superseded_by"]) == (september, None)
+    assert (earlier["text"], earlier["superseded_by"]) == (march, later["drawer_id"])
+    assert rig.texts(question, "--tag", "postgresql") == [september]
+
+    briefing = rig.hook("SessionStart", "briefed", source="startup")
+    assert september in briefing and unrelated in briefing and march not in briefing
+    reminder = rig.hook("UserPromptSubmit", "asking", prompt=question)
+    assert september in reminder and march not in reminder

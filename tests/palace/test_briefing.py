@@ -297,3 +297,11 @@ def test_an_old_decision_near_the_last_sessions_subject_wins_a_place(project):
     while backfill.embed_next(project.palace, model):
         pass
     assert DECISION in project.briefing(400, weight=0).text
+
+
+def test_a_reversal_that_is_not_worded_as_a_decision_takes_the_place_of_the_one_it_replaced(project):
+    project.session("first", user("We'll use SendGrid for email."))
+    project.session("second", user("SendGrid is out. Email goes through Postmark now."))
+    project.session("last", *chores(12))
+    decided = project.section("Decisions")
+    assert "Postmark" in decided and "use SendGrid" not in decided

@@ -7,7 +7,7 @@ import pytest
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
 from stillroom_palace import curation
-from stillroom_palace.curation import conflicts
+from stillroom_palace.curation import conflicts, statements, supersession
 from stillroom_palace.entries import Content, Kind, Origin
 from stillroom_palace.ingest import Ingest
 from stillroom_palace.notes import remember
@@ -87,6 +87,8 @@ REVERSALS = [
     ("Use Loguru for logging.", "Switch logging to structlog."),
     ("The staging database is called heron.", "The staging database is now called egret."),
     ("I prefer tabs.", "From now on, use spaces instead of tabs."),
+    ("Always indent with tabs.", "From now on indent with spaces, not tabs."),
+    ("We use PostgreSQL for the invoices database.", "We use MongoDB for the invoices database."),
     ("Don't use lodash.", "Let's use lodash after all."),
     ("Our database is MySQL.", "We decided to move the database to PostgreSQL."),
     ("We chose Redis for the session cache.", "We're going with Memcached for the session cache instead."),
@@ -201,3 +203,27 @@ def test_a_settlement_must_name_a_conflict_and_one_of_its_drawers(wing):
     with pytest.raises(StillroomError, match=conflict.later.drawer_id):
         conflicts.settle(wing.palace, conflict.conflict_id, "f00")
     assert wing.conflicts == [conflict]
+
+
+def test_a_superseded_note_is_filed_again_but_only_once(wing):
+    def note(day, text):
+        return remember(wing.palace, text, wing=wing.name, room="notes", project="/", now=MARCH + day * DAY)
+
+    mongo, postgres = "Orders go in MongoDB.", "Orders go in PostgreSQL."
+    notes = [note(day, text) for day, text in enumerate([mongo, postgres, mongo, mongo, postgres, mongo])]
+    assert [made.already_stored for made in notes] == [False, False, False, True, False, False]
+    assert notes[0].drawer_id != notes[2].drawer_id == notes[3].drawer_id
+    wing.catch_up()
+    assert wing.replaced == {0: 1, 1: 2, 2: 4, 4: 5}
+
+
+@pytest.mark.parametrize(("others", "replaced"), [(0, {0: 1}), (supersession.QUICK_CLAIMS, {})])
+def test_a_caller_in_a_hurry_leaves_a_large_wing_to_the_background(wing, others, replaced):
+    wing.say(0, "We use npm.\n" + "\n".join(f"The limit{n} is 5." for n in range(others)), "note")
+    remember(wing.palace, "Switch to pnpm.", wing=wing.name, room="notes", project="/", now=MARCH + DAY)
+    while statements.catch_up(wing.palace):
+        pass
+    supersession.weigh_if_quick(wing.palace, wing.name)
+    assert wing.replaced == replaced
+    wing.catch_up()
+    assert wing.replaced == {0: 1}

@@ -34,6 +34,16 @@ _LATEST = f"""
     AND {_STANDS} AND NOT EXISTS (SELECT 1 FROM preferences p WHERE p.drawer = s.drawer AND p.start = s.start)
     ORDER BY s.authored_at DESC, s.drawer DESC, s.start DESC LIMIT :limit
 """
+# "Bump the limit to 5" is not worded as a decision, but it is one if it replaced another.
+_REVERSALS = f"""
+    SELECT {_COLUMNS} FROM (SELECT DISTINCT successor FROM supersessions) r
+    CROSS JOIN claims s ON s.drawer = r.successor
+    CROSS JOIN drawers d ON d.id = s.drawer CROSS JOIN entries e ON e.id = d.entry
+    WHERE e.wing = :wing AND s.voice = 'user' AND e.kind != 'note'
+    AND NOT EXISTS (SELECT 1 FROM supersessions x WHERE x.drawer = s.drawer AND x.start = s.start)
+    AND NOT EXISTS (SELECT 1 FROM statements t WHERE t.drawer = s.drawer AND s.start >= t.start AND s.start < t.end)
+    ORDER BY e.authored_at DESC, s.drawer DESC, s.start DESC LIMIT 20
+"""
 _SPEAKERS = {Kind.FEEDBACK: "user, answering the assistant", Kind.PLAN: "assistant's plan"}
 
 
@@ -48,7 +58,11 @@ def preferences(db: sqlite3.Connection, wing: str) -> list[Item]:
 
 
 def decisions(db: sqlite3.Connection, wing: str, voice: Voice, *, firm: bool) -> list[Item]:
-    return _items(db, Section.DECIDED, _statements(db, wing, Category.DECISION, voice, firm))
+    rows = _statements(db, wing, Category.DECISION, voice, firm)
+    if voice == "user" and firm:
+        rows += db.execute(_REVERSALS, {"wing": wing})
+        rows.sort(key=lambda row: -row["authored_at"])
+    return _items(db, Section.DECIDED, rows)
 
 
 def open_items(db: sqlite3.Connection, wing: str, sessions: list[str | None]) -> list[Item]:

@@ -1,5 +1,7 @@
 """What is read out of the drawers after they are filed. All of it can be rebuilt, but for the user's settlements."""
 
+import time
+
 from stillroom_palace.curation import likeness, sessions, statements, supersession
 from stillroom_palace.palace import Palace
 
@@ -7,6 +9,12 @@ from stillroom_palace.palace import Palace
 def catch_up(palace: Palace) -> bool:
     """Take one short step, and return whether there may be more."""
     return read_new(palace) or sessions.catch_up(palace) or likeness.catch_up(palace)
+
+
+def read_until(palace: Palace, deadline: float) -> None:
+    """Read new statements for a caller who is waiting, up to a time on the monotonic clock."""
+    while statements.catch_up(palace) and time.monotonic() < deadline:
+        pass
 
 
 def read_new(palace: Palace) -> bool:

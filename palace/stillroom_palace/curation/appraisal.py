@@ -84,6 +84,8 @@ def _categories(db: sqlite3.Connection, row: sqlite3.Row) -> tuple[dict[int, set
         if row["kind"] == Kind.CALL and _INSTALL.search(row["target"] or ""):
             found[row["id"]].add(Category.DEPENDENCY)
         return found, explicit
+    if db.execute("SELECT 1 FROM unremarkable WHERE drawer = ?", (row["id"],)).fetchone():
+        return found, explicit
     speech = Speech.of(db, row["entry"], row["kind"], row["role"])
     for start, end in speech.own_sentences():
         if category := cues.category(speech.text[start:end]):

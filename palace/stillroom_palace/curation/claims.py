@@ -71,6 +71,7 @@ _FORMS = [
         rf" (?:in|on|under|to|as) {_V}",
         rf"^{_SOMEONE}{_USE} (?P<value>.+?){_FOR}",
         rf"^we (?:now )?(?P<matter>lint|format|test|build|bundle) with {_V}",
+        rf"^{_SOMEONE}(?P<matter>indent) with {_V}",
         rf"^we(?:'re| are) (?:now |back )?on {_V}",
         rf"^{_SOMEONE}make {_M} (?P<value>\d.*)",
         rf"^for {_M} {_SOMEONE}{_USE} {_V}",
@@ -115,13 +116,13 @@ _QUOTED = re.compile(r"[\"“`][^\"”`]*[\"”`]")
 
 def find(sentence: str, voice: Voice) -> list[tuple[int, int, Claim]]:
     """Return a sentence's claims with their spans. A lone claim spans the whole sentence."""
-    said = _REASON.split(sentence)[0]
-    words = wording.meant(said)
     reading = wording.read(sentence, voice)
     decides = reading is not None and reading.category is wording.Category.DECISION
     # The assistant changes and describes things all day. Only what it calls a choice is one.
     if (voice == "assistant" or reading) and not decides:
         return []
+    said = _REASON.split(sentence)[0]
+    words = wording.meant(said)
     if not wording.is_asserted(words) or sentence.rstrip().endswith(("?", "？")) > decides:
         return []
     if wording.is_passing(words) or _NOT_NOW.search(words):

@@ -57,6 +57,12 @@ _CUES = (
     (Category.DEPENDENCY, (_PACKAGES,)),
     (Category.PATTERN, (_HABIT,)),
 )
+# Every English cue holds one of these, and most sentences hold none. Add to them when you add a cue.
+_HINTS = """fixed solved repaired block restored gone longer pass work green issue problem cause bug culprit reason
+    turn lesson learn til gotcha beware watch fail broken crash hang stuck timing build compil error leak regression
+    conflict warning architect consists split divided layer organi structured made talk communicat sits dependenc
+    graded bumped pinned requires depends needs installed pattern convention idiom""".split()
+_HINT = re.compile("|".join(_HINTS))
 # Earlier in a clause, these deny what follows or put it in the future.
 _NOT_SO = re.compile(
     r"(?:\b(?:not|no|never|nothing|none|neither|no longer|should|would|will|until|once|if|why|whether|sure|verify"
@@ -83,6 +89,8 @@ BOOSTS = {
 
 def category(sentence: str) -> Category | None:
     words = meant(sentence)
+    if words.isascii() and not _HINT.search(words):
+        return None
     # "Fixed the parser, but the build is failing" is about what comes after the "but".
     for clause in reversed(_BUT.split(words)):
         for found, patterns in _CUES:

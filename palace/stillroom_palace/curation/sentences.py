@@ -20,7 +20,10 @@ _PASTED = re.compile(
     r"|(?:\w*(?:Error|Warning|Exception)|error|warning|hint|help|fatal|remote)(?:\[\w+\])?:"
     r"|[\w./-]{1,200}\.\w+:\d+)"  # compilers and grep
 )
-_SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?]+[)*”\"]*(?=\s)|[。！？]")
+# It opens with a set of characters, which the engine can scan for, and only then looks back.
+_SENTENCE_END = re.compile(
+    r"[.!?。！？](?:(?<=[。！？])|(?<!\be\.g.)(?<!\bi\.e.)(?<!\bvs.)[.!?]*[)*”\"]*(?=\s))"
+)
 
 
 @dataclass(frozen=True, slots=True)

@@ -43,7 +43,7 @@ def catch_up(palace: Palace) -> bool:
     """Read unread drawers for one short transaction. Return whether more remain."""
     with palace.database.writing() as db:
         if read_meta(db, _RULES) != str(wording.VERSION):
-            for table in ("statements", "claims", "loose_ends"):
+            for table in ("statements", "claims", "loose_ends", "unremarkable"):
                 db.execute(f"DELETE FROM {table}")
             write_meta(db, _RULES, str(wording.VERSION))
             write_meta(db, _WATERMARK, "0")
@@ -64,7 +64,9 @@ def catch_up(palace: Palace) -> bool:
 def _record(db: sqlite3.Connection, entry: sqlite3.Row) -> None:
     speech = Speech.of(db, entry["entry"], entry["kind"], entry["role"])
     wing, at, voice = entry["wing"], entry["authored_at"], voice_of(entry["kind"], entry["role"])
-    for found in find(speech.text, entry["kind"], entry["role"]):
+    stated = list(find(speech.text, entry["kind"], entry["role"]))
+    is_remarkable = any(found.reading.category is Category.DECISION for found in stated)
+    for found in stated:
         span, words = speech.span(found.start, found.end), speech.text[found.start : found.end]
         if found.reading.category is Category.OPEN:
             loose_ends.record_open(db, span, words, wing, at)
@@ -83,10 +85,14 @@ def _record(db: sqlite3.Connection, entry: sqlite3.Row) -> None:
                 "INSERT OR IGNORE INTO claims VALUES (?, ?, ?, ?, ?, ?)",
                 (*where, voice, wing, claim.packed()),
             )
-        if cues.category(words) is rubric.Category.BLOCKER:
+        cued = cues.category(words)
+        is_remarkable = is_remarkable or cued is not None
+        if cued is rubric.Category.BLOCKER:
             loose_ends.record_open(db, span, words, wing, at)
         if entry["kind"] != Kind.PLAN:
             loose_ends.record_reports(db, span, words, wing, at)
+    if not is_remarkable:
+        db.executemany("INSERT OR IGNORE INTO unremarkable VALUES (?)", zip(speech.drawers))
 
 
 def find(text: str, kind: str, role: str) -> Iterator[Statement]:

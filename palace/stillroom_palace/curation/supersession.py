@@ -10,6 +10,8 @@ from stillroom_palace.store.database import read_meta, write_meta
 from stillroom_palace.store.filing import Filing
 
 _RULES, _VERSION = "supersession_rules", "1"
+# This many are replayed in a few hundredths of a second.
+QUICK_CLAIMS = 300
 _CLAIMS = """
     SELECT c.drawer, d.drawer_id, c.start, d.entry, e.authored_at, c.voice, c.claim
     FROM claims c CROSS JOIN drawers d ON d.id = c.drawer CROSS JOIN entries e ON e.id = d.entry WHERE c.wing = ?
@@ -33,6 +35,16 @@ def catch_up(palace: Palace) -> bool:
     elif row:
         weigh(palace, row["wing"])
     return not is_current or row is not None
+
+
+def weigh_if_quick(palace: Palace, wing: str) -> None:
+    """A replay cannot be cut short, so a caller who must not wait leaves a large wing to the background."""
+    with palace.database.reading() as db:
+        beyond = db.execute(
+            "SELECT 1 FROM claims WHERE wing = ? LIMIT 1 OFFSET ?", (wing, QUICK_CLAIMS)
+        ).fetchone()
+    if beyond is None:
+        weigh(palace, wing)
 
 
 def weigh(palace: Palace, wing: str) -> None:

@@ -2,9 +2,13 @@
 
 import re
 from enum import StrEnum
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
-VERSION = 5
+VERSION = 6
+
+# Several rules read each sentence of a message in turn.
+_SENTENCES_KEPT = 1024
 
 Voice = Literal["user", "assistant"]
 
@@ -179,9 +183,11 @@ def read(sentence: str, voice: Voice, heading: str = "") -> Reading | None:
     return reading
 
 
+@lru_cache(_SENTENCES_KEPT)
 def meant(sentence: str) -> str:
     """Return a sentence as the rules read it: in lower case, and without what it only mentions."""
-    return _REQUEST_AFTER.sub("", _MENTION.sub("x", _plain(sentence))).replace("\n", " ")
+    words = _MENTION.sub("x", _plain(sentence))
+    return (_REQUEST_AFTER.sub("", words) if "?" in words else words).replace("\n", " ")
 
 
 def is_asserted(words: str) -> bool:
@@ -208,6 +214,7 @@ def _plain(text: str) -> str:
     return text.lower().replace("’", "'").replace("*", "")
 
 
+@lru_cache(_SENTENCES_KEPT)
 def _stated(words: str, voice: Voice) -> Reading | None:
     if _LABELLED_OPEN.search(words):
         return Reading(Category.OPEN, True)

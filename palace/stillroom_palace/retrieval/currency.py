@@ -54,12 +54,14 @@ def replaced_spans(spans: Candidates, found: list[Replacement]) -> dict[int, lis
 
 def lead(spans: Candidates, scores: Scores, replaced: dict[int, list[int]]) -> Scores:
     """Lift each successor above what it replaced, even if it shares no word with the query."""
-    adjusted, times = scores.copy(), spans.matches.scope.columns.authored_at
-    # Oldest first, so that a lift is passed along a chain.
-    for index in sorted(replaced, key=lambda index: times[spans.place[index]]):
-        for successor in replaced[index]:
+    adjusted = scores.copy()
+    # A chain names every later link, so no order is needed. Time would not give one: the user may keep the older.
+    for index, successors in replaced.items():
+        for successor in successors:
             if len(own := np.flatnonzero(spans.place == successor)):
-                best = own[adjusted[own].argmax()]
-                adjusted[best] = max(adjusted[best], adjusted[index])
-        adjusted[index] -= _LEAD
+                best = own[scores[own].argmax()]
+                adjusted[best] = max(adjusted[best], scores[index])
+    for index, successors in replaced.items():
+        # Each link falls a little further than the next, and none by more than twice the lead.
+        adjusted[index] -= _LEAD * (2 - 1 / len(set(successors)))
     return adjusted - scores

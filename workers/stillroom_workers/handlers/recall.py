@@ -16,6 +16,7 @@ from stillroom_events.operations.recall import (
 )
 from stillroom_palace import curation
 from stillroom_palace.briefing.compose import Assembled, compose
+from stillroom_palace.curation import supersession
 from stillroom_palace.retrieval import search as retrieval
 from stillroom_palace.store import drawers
 from stillroom_workers import contexts, health
@@ -24,6 +25,8 @@ from stillroom_workers.handlers.call import Call, handles
 _MODEL_LOAD_S = 12.0
 # After `/clear`, the new session starts while the last words of the old one are still queued.
 _CATCH_UP_S = 0.8
+# Enough for those last words. The backlog of an import is left to the background.
+_READING_S = 0.1
 
 
 @handles(SEARCH)
@@ -58,10 +61,10 @@ def wake_up(call: Call, request: WakeUp) -> Briefing:
             and time.monotonic() < deadline
         ):
             time.sleep(0.005)
-        while curation.read_new(worker.palace) and time.monotonic() < deadline:
-            pass
+        curation.read_until(worker.palace, min(deadline, time.monotonic() + _READING_S))
         assembled = Assembled(Briefing(text="", wing=None, drawer_ids=[], token_estimate=0))
         if wing := request.wing or call.wing(request.project):
+            supersession.weigh_if_quick(worker.palace, wing)
             assembled = compose(
                 worker.palace,
                 wing,

@@ -14,6 +14,9 @@ CREATE TABLE IF NOT EXISTS statements (
 ) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS statements_latest ON statements (wing, category, voice, firm, authored_at);
 
+-- Drawers of entries that were read and hold no sign of any category, so that appraisal need not read them again.
+CREATE TABLE IF NOT EXISTS unremarkable (drawer INTEGER PRIMARY KEY REFERENCES drawers ON DELETE CASCADE);
+
 -- The rubric's verdict on a drawer. A drawer without a row has no category, and the rubric's base importance.
 CREATE TABLE IF NOT EXISTS appraisals (
     drawer INTEGER PRIMARY KEY REFERENCES drawers ON DELETE CASCADE,
