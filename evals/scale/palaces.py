@@ -21,7 +21,7 @@ from stillroom_palace.vectors.embedding import Embedding, unit
 from stillroom_palace.vectors.onnx_model import OnnxMiniLM
 
 WINGS = 10
-REAL_VECTORS = 1000
+REAL_VECTORS = 500
 # A perturbed vector has a cosine of about 0.85 with its original, as passages on one topic do.
 _NOISE = 0.6
 
@@ -46,6 +46,10 @@ def write_transcripts(data: Path, out: Path, drawers: int) -> list[Path]:
     for number, session in enumerate(sessions):
         started = datetime(2025, 1, 1) + timedelta(hours=number)
         turns = [(started, turn["role"], turn["content"]) for turn in session]
+        # As in coding sessions, most of the text is tool output: every answer after the first is filed as that.
+        turns[2:] = [
+            (at, "user", f"<bash-stdout>{text}" if role == "assistant" else text) for at, role, text in turns[2:]
+        ]
         write_transcript(folders[number % WINGS], opaque_id(out.name, str(number)), turns)
         if (drawers := drawers - sum(len(passages.split(text)) for _, _, text in turns)) <= 0:
             break
@@ -77,7 +81,10 @@ def give_vectors(home: Path) -> None:
     """Give every drawer a vector, which is more than a palace of coding sessions has."""
     palace, model = Palace(Home(home)), OnnxMiniLM(download=True)
     palace.use_model(DEFAULT_MODEL, model)
+    with palace.database.writing() as db:
+        db.execute("INSERT OR IGNORE INTO embeddings SELECT id, 9, NULL FROM drawers")
     embedder = _Perturbing(model)
-    while backfill.embed_next(palace, embedder):
-        pass
+    with palace.database.redoable():
+        while backfill.embed_next(palace, embedder):
+            pass
     palace.close()
