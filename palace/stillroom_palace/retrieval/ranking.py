@@ -12,6 +12,7 @@ from stillroom_events.errors import StillroomError
 from stillroom_palace.palace import Palace
 from stillroom_palace.retrieval import currency, stages
 from stillroom_palace.retrieval.candidates import Candidates, Matches
+from stillroom_palace.retrieval.narrowing import narrowed
 from stillroom_palace.retrieval.query import Query
 from stillroom_palace.retrieval.scope import Scope
 from stillroom_palace.retrieval.signals import Meaning, Scores, Words, best
@@ -67,6 +68,7 @@ def rank(
     if query.embedding:
         palace.matrix.catch_up(db)
     matches = Matches(query, scope, words, Meaning.match(palace, scope, query, words), palace.matrix)
+    matches = narrowed(db, matches, depth)
     first_pass = stages.first_pass(matches)
     promising = best(first_pass, depth)
     promising = promising[np.isfinite(first_pass[promising])]

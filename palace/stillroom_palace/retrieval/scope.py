@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stillroom_palace.entries import Kind
-from stillroom_palace.store.catalog import ROLES, Catalog, Columns
+from stillroom_palace.store.catalog import ROLES, Catalog, Columns, Selection
 
 _IS_DIALOGUE = np.array([kind in (Kind.MESSAGE, Kind.NOTE, Kind.FEEDBACK, Kind.PLAN) for kind in Kind])
 
@@ -49,10 +49,20 @@ class Scope:
             passes &= (everything.session != catalog.sessions.get(session, -1)) | (
                 everything.authored_at < since
             )
-        self.drawers = np.flatnonzero(passes)
-        self.columns: Columns = everything.select(self.drawers)
-        self._places = np.full(len(passes), -1, np.intp)
-        self._places[self.drawers] = np.arange(len(self.drawers))
+        self._everything = everything
+        self._cover(np.flatnonzero(passes))
+
+    def _cover(self, drawers: NDArray[np.intp]) -> None:
+        self.drawers = drawers
+        self.columns: Columns = Selection(self._everything, drawers)
+        self._places = np.full(len(self._everything.chars), -1, np.intp)
+        self._places[drawers] = np.arange(len(drawers))
+
+    def only(self, places: NDArray[np.intp]) -> "Scope":
+        part = object.__new__(Scope)
+        part._everything = self._everything
+        part._cover(self.drawers[places])
+        return part
 
     def __len__(self) -> int:
         return len(self.drawers)

@@ -52,8 +52,16 @@ class Columns:
     def arrays(self) -> list[NDArray[Any]]:
         return [getattr(self, field.name) for field in fields(self)]
 
-    def select(self, index: slice | NDArray[np.intp]) -> "Columns":
-        return Columns(*(array[index] for array in self.arrays))
+
+class Selection(Columns):
+    """Some rows of the columns. Each column is gathered when it is first read, as a wide search reads few."""
+
+    def __init__(self, source: Columns, index: slice | NDArray[np.intp]) -> None:
+        vars(self).update(_source=source, _index=index)
+
+    def __getattr__(self, name: str) -> NDArray[Any]:
+        vars(self)[name] = column = np.asarray(getattr(self._source, name)[self._index])
+        return column
 
 
 class Catalog:
@@ -95,7 +103,7 @@ class Catalog:
             self._grow(size)
             for array, column in zip(self._room_for_more.arrays, [*values, *coded], strict=True):
                 array[list(numbers)] = column
-            self.columns = self._room_for_more.select(slice(size))
+            self.columns = Selection(self._room_for_more, slice(size))
             loaded.update(numbers)
         return loaded
 
