@@ -48,7 +48,8 @@ def write_transcripts(data: Path, out: Path, drawers: int) -> list[Path]:
         turns = [(started, turn["role"], turn["content"]) for turn in session]
         # As in coding sessions, most of the text is tool output: every answer after the first is filed as that.
         turns[2:] = [
-            (at, "user", f"<bash-stdout>{text}" if role == "assistant" else text) for at, role, text in turns[2:]
+            (at, "user", f"<bash-stdout>{text}" if role == "assistant" else text)
+            for at, role, text in turns[2:]
         ]
         write_transcript(folders[number % WINGS], opaque_id(out.name, str(number)), turns)
         if (drawers := drawers - sum(len(passages.split(text)) for _, _, text in turns)) <= 0:

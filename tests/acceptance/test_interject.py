@@ -267,3 +267,15 @@ def test_earlier_askings_of_a_prompt_neither_hide_its_answer_nor_pass_for_one(ri
     rig.cli("drain")
     assert POOL in ask(rig, "new", ABOUT_POOL)
     assert ask(rig, "newer", unanswered) == ""
+
+
+def test_a_blocker_that_was_resolved_is_quoted_as_such(rig):
+    blocked = "We are blocked on the invoice export, because the signing certificate has expired."
+    rig.transcript("first").user(blocked, at="2026-03-01T10:00:00Z")
+    fixed = "I fixed the invoice export by renewing the signing certificate."
+    rig.transcript("second").user(fixed, at="2026-03-05T10:00:00Z")
+    rig.cli("mine", rig.root / "transcripts")
+    rig.cli("drain")
+    reminder = ask(rig, "new", "Why was the invoice export blocked, and had a certificate expired?")
+    [line] = [line for line in reminder.splitlines() if blocked in line]
+    assert "later resolved in" in line

@@ -65,6 +65,8 @@ def quotation(row: sqlite3.Row, text: str) -> Quotation:
         speaker = f"{row['tool'] or 'tool'} {row['kind']}"
     if row["superseded_by"]:
         speaker += f" (in part superseded by {row['superseded_by']})"
+    elif row["resolved_by"]:
+        speaker += f" (later resolved in {row['resolved_by']})"
     return Quotation(row["drawer_id"], row["authored_at"], speaker, text)
 
 

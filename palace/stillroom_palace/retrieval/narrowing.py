@@ -24,12 +24,16 @@ def narrowed(db: sqlite3.Connection, matches: Matches, depth: int) -> Matches:
         matching[best(words.mass[matching], _BY_WORDS)],
         spoken[best(words.bm25[spoken], _BY_WORDS)],
         compared[best(meaning.cosine[compared], _BY_MEANING)],
-        scope.places(np.array([number for (number,) in db.execute("SELECT successor FROM supersessions")], int)),
+        scope.places(
+            np.array([number for (number,) in db.execute("SELECT successor FROM supersessions")], int)
+        ),
     ]
     if period := matches.query.period:
         times = scope.columns.authored_at
         within = np.flatnonzero((period.start <= times) & (times < period.end))
-        chosen.append(within[best(words.bm25[within] + meaning.cosine[within] + scope.is_dialogue[within], _BY_TIME)])
+        chosen.append(
+            within[best(words.bm25[within] + meaning.cosine[within] + scope.is_dialogue[within], _BY_TIME)]
+        )
     places = np.unique(np.clip(np.concatenate(chosen)[:, None] + _AROUND, 0, len(scope) - 1))
     if not len(places):
         return matches

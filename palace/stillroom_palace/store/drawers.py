@@ -15,7 +15,9 @@ SELECT = """
            (SELECT category FROM appraisals WHERE drawer = d.id) AS category,
            (SELECT json_group_array(tag) FROM tags WHERE drawer = d.id) AS tags,
            (SELECT later.drawer_id FROM supersessions s JOIN drawers later ON later.id = s.successor
-            WHERE s.drawer = d.id) AS superseded_by
+            WHERE s.drawer = d.id) AS superseded_by,
+           (SELECT later.drawer_id FROM loose_ends l JOIN drawers later ON later.id = l.resolver
+            WHERE l.drawer = d.id AND later.id != d.id) AS resolved_by
     FROM entries e JOIN drawers d ON d.entry = e.id
 """
 
