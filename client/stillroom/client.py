@@ -9,7 +9,21 @@ from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
 
 # Spelled out so that other calls need not import the declarations. A test compares the two.
-LOCAL_OPERATIONS = frozenset({"demo", "events", "init", "install", "pause", "resume", "stop", "uninstall"})
+LOCAL_OPERATIONS = frozenset(
+    {
+        "backup",
+        "demo",
+        "doctor",
+        "events",
+        "init",
+        "install",
+        "pause",
+        "restore",
+        "resume",
+        "stop",
+        "uninstall",
+    }
+)
 _START_S = 120.0
 _SILENCE_S = 30.0
 

@@ -6,13 +6,15 @@ from collections.abc import Callable
 from typing import Any
 
 from stillroom import coordination, demo
-from stillroom.hosts import claude_code
+from stillroom.care import backup, doctor, restore
+from stillroom.hosts import claude_code, timers
 from stillroom_events import operations
 from stillroom_events.config import Config
 from stillroom_events.home import Home
 from stillroom_events.locks import ProcessLock
 from stillroom_events.log_reader import EventReader
 from stillroom_events.operations.running import EventPage, Events, Pause, PauseState, Resume, Stop, Stopped
+from stillroom_events.operations.setup import Install, Uninstall
 from stillroom_events.pauses import Pauses
 
 _STOP_S = 6.0
@@ -60,13 +62,26 @@ def _stop(home: Home, request: Stop) -> Stopped:
     return Stopped(stopped=pid is not None, pid=pid)
 
 
+def _install(home: Home, request: Install) -> dict[str, Any]:
+    return timers.install(home, request.host) if request.host in timers.MANAGERS else claude_code.install()
+
+
+def _uninstall(home: Home, request: Uninstall) -> dict[str, Any]:
+    return (
+        timers.uninstall(home, request.host) if request.host in timers.MANAGERS else claude_code.uninstall()
+    )
+
+
 HANDLERS: dict[str, Callable[[Home, Any], object]] = {
+    "backup": backup.back_up,
     "demo": lambda home, request: demo.run(),
+    "doctor": doctor.doctor,
     "events": _events,
     "init": lambda home, request: coordination.init(home, request.project),
-    "install": lambda home, request: claude_code.install(),
+    "install": _install,
     "pause": _pause,
+    "restore": restore.restore,
     "resume": _resume,
     "stop": _stop,
-    "uninstall": lambda home, request: claude_code.uninstall(),
+    "uninstall": _uninstall,
 }

@@ -1,5 +1,6 @@
 """The jobs. Each is idempotent, and gives the same palace in whatever order it runs."""
 
+import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -7,9 +8,10 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import BaseModel
 
-from stillroom_events import jobs
+from stillroom_events import jobs, probes
 from stillroom_events.pauses import Pauses
 from stillroom_events.project import is_excluded
+from stillroom_palace import soundness
 from stillroom_palace.curation import sessions
 from stillroom_palace.entries import Content, Kind, Origin, Skip
 from stillroom_palace.ingest import Batch, Ingest, Tally
@@ -61,7 +63,18 @@ class MineFile(BaseModel):
 def capture(worker: "Worker", arguments: dict[str, Any]) -> None:
     # The write lock is not fair, so bulk work has to be told to step aside.
     with worker.foreground.reading():
-        _capture(worker, Capture.model_validate(arguments))
+        job = Capture.model_validate(arguments)
+        (_try_out if job.session_id.startswith(probes.SESSION_PREFIX) else _capture)(worker, job)
+
+
+def _try_out(worker: "Worker", job: Capture) -> None:
+    """Answer the doctor's trial capture. A failure is its answer, and must leave no dead letter."""
+    try:
+        found = soundness.files_and_finds(worker.palace, _records(job))
+        outcome = probes.FOUND if found else "could not be found once filed"
+    except sqlite3.Error as error:
+        outcome = f"could not be filed ({describe(error)})"
+    probes.answer(worker.home, job.session_id, outcome)
 
 
 def _capture(worker: "Worker", job: Capture) -> None:

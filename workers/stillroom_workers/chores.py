@@ -44,6 +44,9 @@ class Chore:
         self._step, self._foreground, self._events = step, foreground, events
         self._thread = threading.Thread(target=self._run, name=name, daemon=True)
         self._woken, self._stopping = threading.Event(), threading.Event()
+        self._retry = threading.Event()
+        # Locks are not fair, so whoever wants the turn first shuts the door on the next step.
+        self._door, self._turn = threading.Lock(), threading.Lock()
         self._working = True
         self._failures = 0
         self._last_error = ""
@@ -63,8 +66,25 @@ class Chore:
     def wake(self) -> None:
         self._woken.set()
 
+    def try_again(self) -> None:
+        """Forget its failures, whose cause has been dealt with, and wake it."""
+        self._failures = 0
+        self._retry.set()
+        self.wake()
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Wait for the step in progress, and let no other begin."""
+        with self._door:
+            self._turn.acquire()
+        try:
+            yield
+        finally:
+            self._turn.release()
+
     def stop(self, patience_s: float) -> None:
         self._stopping.set()
+        self._retry.set()
         self._woken.set()
         if self._thread.is_alive():
             self._thread.join(patience_s)
@@ -75,11 +95,13 @@ class Chore:
             self._woken.clear()
             self._foreground.give_way()
             try:
-                more = self._step()
+                with self.held():
+                    more = self._step()
             except Exception as error:  # noqa: BLE001 - the job boundary
                 self._failures, self._last_error = self._failures + 1, describe(error)
                 self._events.problem("chore_failed", chore=self.name, reason=self._last_error)
-                self._stopping.wait(_RETRY_S[min(self._failures, len(_RETRY_S)) - 1])
+                self._retry.wait(_RETRY_S[min(self._failures, len(_RETRY_S)) - 1])
+                self._retry.clear()
                 continue
             self._failures = 0
             if not more and not self._woken.is_set():

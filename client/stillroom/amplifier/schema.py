@@ -12,7 +12,9 @@ _INTRODUCTION = (
     "`wing` is a project, by default this one. Dates are ISO. Operations, with required arguments starred:"
 )
 # It writes files wherever it is told, past the host's own guards.
-_WITHHELD = ("export",)
+_WITHHELD: tuple[str, ...] = ("export",)
+# Slow, and the user's to ask for.
+_WITHHELD += ("rebuild", "verify")
 _KEPT = ("type", "enum", "items")
 
 

@@ -57,7 +57,7 @@ def _run(area: str, name: str, arguments: dict[str, Any], *, as_json: bool) -> i
     print(json.dumps(result) if as_json else render(area, name, result), flush=True)
     for warning in [] if as_json else result["warnings"]:
         print(f"warning: {printable(warning)}", file=sys.stderr)
-    return 1 if result.get("failed_files") else 0
+    return 1 if result.get("failed_files") or result.get("ok") is False else 0
 
 
 def _follow(home: Home, arguments: dict[str, Any], *, as_json: bool) -> int:

@@ -3,6 +3,7 @@
 import copy
 import os
 import shlex
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +52,39 @@ def uninstall() -> dict[str, Any]:
         claude_code_files.uninstall(_config_folder()),
     ]
     return _report(file, any(changes), [])
+
+
+@dataclass(frozen=True)
+class Wiring:
+    """What the user's settings hold of Stillroom."""
+
+    path: Path
+    commands: list[str]
+    homes: list[str]
+    missing: list[str]
+    plugin: bool
+    disabled: bool
+
+
+def wiring() -> Wiring:
+    file = _settings_file()
+    hooks, plugins = file.settings.get("hooks", {}), file.settings.get("enabledPlugins")
+    ours = [
+        (event, shlex.split(hook["command"]))
+        for event in EVENTS
+        for group in _groups(hooks, event)
+        for hook in group["hooks"]
+        if _is_ours(hook)
+    ]
+    return Wiring(
+        path=file.path,
+        commands=sorted({words[-2] for _, words in ours}),
+        homes=sorted({words[0].partition("=")[2] for _, words in ours if len(words) > 2}),
+        missing=[event for event in EVENTS if event not in dict(ours)],
+        plugin=isinstance(plugins, dict)
+        and any(on and name.startswith(f"{SERVER}@") for name, on in plugins.items()),
+        disabled=bool(file.settings.get("disableAllHooks")),
+    )
 
 
 def _with_hooks(found: Settings) -> Settings:

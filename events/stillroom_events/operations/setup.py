@@ -8,7 +8,9 @@ from stillroom_events.operations.base import Operation, Positional, Request, Res
 
 
 class HostRequest(Request):
-    host: Annotated[Literal["claude-code"], Positional] = Field(description="The coding agent.")
+    host: Annotated[Literal["claude-code", "systemd", "launchd"], Positional] = Field(
+        description="The coding agent, or the service manager that is to start upkeep."
+    )
 
 
 class Install(HostRequest):
@@ -23,6 +25,8 @@ class Wired(Result):
     host: str
     settings_file: str
     changed: bool
+    # A command that is left for the user to run.
+    run: str | None = None
 
 
 class Demo(Request):

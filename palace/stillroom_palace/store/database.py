@@ -8,9 +8,10 @@ from contextlib import contextmanager
 from importlib.resources import files
 from queue import Empty, SimpleQueue
 
+from stillroom_events import PALACE_FORMAT
 from stillroom_events.errors import StillroomError
 
-FORMAT = 1
+FORMAT = PALACE_FORMAT
 
 
 class Database:

@@ -13,8 +13,15 @@ def demo(result: Result) -> Iterator[str]:
 
 def install(result: Result) -> Iterator[str]:
     verb = "Installed" if result["changed"] else "Already installed"
-    yield f"{verb} in {result['settings_file']}. New sessions are captured and briefed."
+    effect = (
+        f"To switch it on, run:\n  {result['run']}"
+        if result["run"]
+        else "New sessions are captured and briefed."
+    )
+    yield f"{verb} in {result['settings_file']}. {effect}"
 
 
 def uninstall(result: Result) -> Iterator[str]:
     yield f"{'Removed from' if result['changed'] else 'Not installed in'} {result['settings_file']}."
+    if result["run"]:
+        yield f"To switch it off at once, run:\n  {result['run']}"

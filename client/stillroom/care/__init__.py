@@ -1,0 +1,1 @@
+"""Looking after a palace from outside its worker, so that it works when the worker does not."""

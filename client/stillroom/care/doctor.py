@@ -1,0 +1,126 @@
+"""The doctor: run every check, and apply the remedies that can lose nothing."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from stillroom.care import home_checks, hook_checks, queued
+from stillroom.hosts import claude_code
+from stillroom_events import channel, config, launch
+from stillroom_events.errors import StillroomError
+from stillroom_events.home import Home
+from stillroom_events.locks import ProcessLock
+from stillroom_events.operations.care import Diagnosis, Doctor, Finding
+
+_START_S, _SILENCE_S, _STOP_S, _DRAIN_S = 30.0, 10.0, 6.0, 30.0
+_IN_THE_WORKER = ("model", "keyword_index", "vector_index", "background")
+
+
+def doctor(home: Home, request: Doctor) -> Diagnosis:
+    checks, warnings = _examine(home), list[str]()
+    failed_before: set[str] = set()
+    tried: set[Callable[[Home], None]] = set()
+    # One remedy at a time: it may cure other faults, or let hidden ones be seen.
+    while request.fix and (remedy := next((r for r in _remedies(checks) if r not in tried), None)):
+        tried.add(remedy)
+        failed_before.update(check.name for check in checks if not check.ok and check.remedy)
+        try:
+            remedy(home)
+        except (StillroomError, OSError) as error:
+            warnings.append(f"a remedy failed: {error}")
+        checks = _examine(home)
+    for check in checks:
+        check.fixed = check.ok and check.name in failed_before
+    return Diagnosis(ok=all(check.ok for check in checks), checks=checks, warnings=warnings)
+
+
+def _examine(home: Home) -> list[Finding]:
+    def run(check: Callable[[Home], Finding]) -> Finding:
+        try:
+            return check(home)
+        except (StillroomError, OSError, ValueError) as error:
+            return _unchecked(check.__name__, str(error))
+
+    found = [run(check) for check in (home_checks.settings, home_checks.disk, hook_checks.hooks)]
+    found.append(running := worker(home))
+    found += [run(home_checks.privacy), run(home_checks.store)]
+    if running.ok:
+        # The trial waits its turn, so what is still queued after it is really stuck.
+        found += [*_verified(home), run(hook_checks.round_trip), run(home_checks.redis)]
+    else:
+        found += [
+            _unchecked(name, "it needs the worker") for name in (*_IN_THE_WORKER, "round_trip", "redis")
+        ]
+    return [*found, run(home_checks.queue), run(home_checks.dead_letters)]
+
+
+def _unchecked(name: str, reason: str) -> Finding:
+    return Finding(name=name, ok=False, detail=f"not checked: {reason}")
+
+
+def _ask(home: Home, operation: str, **arguments: Any) -> dict[str, Any]:
+    launch.forget_start_failure(home)
+    settings = config.from_environment()
+    return channel.call(home, operation, arguments, settings=settings, start_s=_START_S, silence_s=_SILENCE_S)
+
+
+def worker(home: Home) -> Finding:
+    try:
+        running = _ask(home, "status")["worker"]
+    except (StillroomError, OSError) as error:
+        remedy = (
+            f"mend any fault in the settings, disk or store; run `stillroom stop`; see {home.path}/worker.log"
+        )
+        return Finding(name="worker", ok=False, detail=str(error), remedy=remedy)
+    return Finding(name="worker", ok=True, detail=f"version {running['version']}, pid {running['pid']}")
+
+
+def _verified(home: Home) -> list[Finding]:
+    try:
+        return [Finding.model_validate(check) for check in _ask(home, "verify")["checks"]]
+    except (StillroomError, OSError) as error:
+        return [_unchecked(name, str(error)) for name in _IN_THE_WORKER]
+
+
+def _remedies(checks: list[Finding]) -> list[Callable[[Home], None]]:
+    failed = {check.name for check in checks if not check.ok and check.remedy}
+    remedies: dict[str, Callable[[Home], None]] = {"privacy": _make_private}
+    if any(check.name == "hooks" and check.remedy == hook_checks.INSTALL for check in checks):
+        remedies["hooks"] = _reinstall
+    # These three only the user can mend, and writing more could make the last two worse.
+    if not failed & {"settings", "disk", "store"}:
+        remedies.update(worker=_restart, keyword_index=_rebuild, vector_index=_rebuild, background=_rebuild)
+        remedies.update(redis=_restart, round_trip=_restart, queue=_restart, dead_letters=_retry)
+    return [remedy for name, remedy in remedies.items() if name in failed]
+
+
+def _make_private(home: Home) -> None:
+    os.chmod(home.path, 0o700)
+
+
+def _reinstall(home: Home) -> None:
+    if Home().path != home.path:
+        raise StillroomError(f"to wire in this palace, set STILLROOM_HOME and {hook_checks.INSTALL}")
+    claude_code.install()
+
+
+def _restart(home: Home) -> None:
+    for name in ("worker", "redis"):
+        ProcessLock(home, name).end_holder(_STOP_S)
+    _settle(home)
+
+
+def _rebuild(home: Home) -> None:
+    _ask(home, "rebuild")
+
+
+def _retry(home: Home) -> None:
+    if queued.dead(home):
+        _ask(home, "retry")
+        _settle(home)
+
+
+def _settle(home: Home) -> None:
+    with suppress(StillroomError):  # The checks that follow say what is still wrong.
+        _ask(home, "drain", timeout=_DRAIN_S)

@@ -1,0 +1,115 @@
+"""The doctor's checks that need no worker."""
+
+import json
+import os
+import shutil
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from stillroom.care import palace_file, queued
+from stillroom.care.restore import ASIDE
+from stillroom_events import settings as declared
+from stillroom_events.config import Config, from_environment, from_file
+from stillroom_events.errors import StillroomError
+from stillroom_events.home import Home
+from stillroom_events.jobs import LIVE
+from stillroom_events.operations.care import Finding
+
+_LEAST_FREE, _LOW_FREE = 100e6, 1e9
+# Only for captures: an import's jobs may rightly wait for hours.
+_LONGEST_WAIT_S = 300
+
+
+def settings(home: Home) -> Finding:
+    try:
+        values = declared.parse({**from_file(home), **from_environment()})
+    except StillroomError as error:
+        remedy = f"correct it in {home.config}, or in its STILLROOM_ variable"
+        return Finding(name="settings", ok=False, detail=str(error), remedy=remedy)
+    if unknown := declared.unknown_keys(home):
+        detail = f"unknown, and ignored: {', '.join(unknown)}"
+        return Finding(name="settings", ok=True, detail=detail, remedy=f"check the spelling in {home.config}")
+    if values.paused:
+        return Finding(name="settings", ok=True, detail="capture is paused", remedy="unset `paused`")
+    return Finding(name="settings", ok=True, detail="they are valid")
+
+
+def disk(home: Home) -> Finding:
+    try:
+        with tempfile.TemporaryFile(dir=home.folder()) as trial:
+            os.write(trial.fileno(), bytes(4096))
+            os.fsync(trial.fileno())
+    except OSError as error:
+        detail = f"cannot write in {home.path}: {error.strerror}"
+        return Finding(
+            name="disk", ok=False, detail=detail, remedy="free some space, or correct its permissions"
+        )
+    free = shutil.disk_usage(home.path).free
+    detail = f"{free / 1e9:,.1f} GB free"
+    if free < _LOW_FREE:
+        return Finding(name="disk", ok=free >= _LEAST_FREE, detail=detail, remedy="free some space")
+    if any(Path(home.join(ASIDE)).glob("*")):
+        remedy = f"delete {home.join(ASIDE)} once you no longer need them"
+        return Finding(name="disk", ok=True, detail=f"{detail}; `restore` kept palaces aside", remedy=remedy)
+    return Finding(name="disk", ok=True, detail=detail)
+
+
+def privacy(home: Home) -> Finding:
+    if os.path.isdir(home.path) and os.stat(home.path).st_mode & 0o077:
+        detail = f"other users can enter {home.path}"
+        return Finding(name="privacy", ok=False, detail=detail, remedy="set its mode to 700")
+    return Finding(name="privacy", ok=True, detail="only you can enter the home")
+
+
+def store(home: Home) -> Finding:
+    path = Path(home.palace)
+    if not path.exists() or not path.stat().st_size:
+        return Finding(name="store", ok=True, detail="there is no palace yet")
+    if newer := palace_file.too_new(path):
+        return Finding(name="store", ok=False, detail=f"the palace's {newer}", remedy="upgrade Stillroom")
+    if fault := palace_file.damage(path):
+        remedy = "run `stillroom restore BACKUP --yes`, and `stillroom mine` for the sessions since"
+        return Finding(name="store", ok=False, detail=f"{path} is damaged: {fault}", remedy=remedy)
+    return Finding(name="store", ok=True, detail=f"intact; drawers: {palace_file.drawers(path):,}")
+
+
+def redis(home: Home) -> Finding:
+    config = Config(home)
+    if (url := queued.redis_url(home)) is None:
+        if config.text("queue").lower() == "spool":
+            return Finding(name="redis", ok=True, detail="the settings choose the spool")
+        detail = "none is installed, so jobs go through the spool"
+        return Finding(name="redis", ok=True, detail=detail, remedy="install redis-server or valkey-server")
+    if queued.in_redis(url) is not None:
+        return Finding(name="redis", ok=True, detail="it answers")
+    remedy = "start that server, or correct `redis_url`"
+    if not config.text("redis_url"):
+        remedy = f"run `stillroom stop`; if it stays down, see {home.join('worker.log')}"
+    return Finding(
+        name="redis", ok=False, detail="it does not answer, so jobs go through the spool", remedy=remedy
+    )
+
+
+def queue(home: Home) -> Finding:
+    url = queued.redis_url(home)
+    waiting = [*((url and queued.in_redis(url)) or []), *queued.in_spool(home)]
+    oldest_s = 0.0
+    for message in (message for name, message in waiting if name == LIVE):
+        with suppress(ValueError, KeyError, TypeError, RecursionError):  # The worker will bury it.
+            oldest_s = max(oldest_s, time.time() - json.loads(message)["message_timestamp"] / 1000)
+    if oldest_s > _LONGEST_WAIT_S:
+        detail = f"{len(waiting):,} jobs wait, a capture for {oldest_s / 60:,.0f} minutes"
+        remedy = "run `stillroom stop`, and then `stillroom drain`"
+        return Finding(name="queue", ok=False, detail=detail, remedy=remedy)
+    return Finding(name="queue", ok=True, detail=f"{len(waiting):,} waiting" if waiting else "no job waits")
+
+
+def dead_letters(home: Home) -> Finding:
+    if count := len(queued.dead(home)):
+        remedy = (
+            f"`stillroom dead-letters` says why; run `stillroom retry`, or delete them in {home.spool}/dead"
+        )
+        return Finding(name="dead_letters", ok=False, detail=f"{count:,} failed for good", remedy=remedy)
+    return Finding(name="dead_letters", ok=True, detail="no job has failed")

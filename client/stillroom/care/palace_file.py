@@ -1,0 +1,67 @@
+"""A palace's SQLite file as a file: checked and copied without a worker, and never written."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from stillroom_events import PALACE_FORMAT
+
+# What users put there. Everything else in a palace follows from these or refers to them.
+_CONTENT = ("entries", "facts", "diaries", "tunnels", "aliases")
+
+
+def _open(path: Path) -> closing[sqlite3.Connection]:
+    return closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True, timeout=10))
+
+
+def too_new(path: Path) -> str | None:
+    try:
+        with _open(path) as db:
+            (found,) = db.execute("PRAGMA user_version").fetchone()
+    except sqlite3.DatabaseError:
+        return None
+    return f"format {found} is newer than this Stillroom's {PALACE_FORMAT}" if found > PALACE_FORMAT else None
+
+
+def damage(path: Path) -> str | None:
+    """Describe the first fault in the file's pages, its references or its text."""
+    torn = """
+        SELECT count(*) FROM entries e
+        WHERE chars != (SELECT coalesce(sum(chars), 0) FROM drawers WHERE entry = e.id)
+    """
+    try:
+        with _open(path) as db:
+            db.execute("BEGIN")
+            # Newer SQLites look inside the keyword index too, which is rebuildable and has its own check.
+            for (line,) in db.execute("PRAGMA integrity_check"):
+                if line != "ok" and "fts5" not in line.lower():
+                    return " ".join(line.split())[:200]
+            if orphan := db.execute("PRAGMA foreign_key_check").fetchone():
+                return f"a row of `{orphan[0]}` refers to one of `{orphan[2]}` that is gone"
+            (count,) = db.execute(torn).fetchone()
+    except sqlite3.DatabaseError as error:
+        return str(error)
+    return f"{count:,} entries lack part of their text" if count else None
+
+
+def drawers(path: Path) -> int:
+    with _open(path) as db:
+        return int(db.execute("SELECT count(*) FROM drawers").fetchone()[0])
+
+
+def is_empty(path: Path) -> bool:
+    """A file that cannot be read may hold anything, so it is not empty."""
+    if not path.exists() or not path.stat().st_size:
+        return True
+    try:
+        with _open(path) as db:
+            return not any(db.execute(f"SELECT 1 FROM {table}").fetchone() for table in _CONTENT)
+    except sqlite3.DatabaseError:
+        return False
+
+
+def copy(path: Path, target: Path) -> None:
+    """Copy one consistent state into a single file. Writers do not wait for it."""
+    with _open(path) as source, closing(sqlite3.connect(target)) as copied:
+        source.backup(copied)
+        copied.execute("PRAGMA journal_mode = DELETE")

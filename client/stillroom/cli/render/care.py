@@ -1,0 +1,45 @@
+"""Checking, mending and copying."""
+
+from collections.abc import Iterator
+
+from stillroom.cli.render.text import Result, counted
+
+
+def doctor(result: Result) -> Iterator[str]:
+    for check in result["checks"]:
+        yield f"{_verdict(check):<6}{check['name'].replace('_', ' '):<15}{check['detail']}"
+        if check["remedy"]:
+            yield f"{'':<21}→ {check['remedy']}"
+    yield (
+        "\nAll is well."
+        if result["ok"]
+        else "\nSomething is wrong. `stillroom doctor --fix` mends what is safe."
+    )
+
+
+def _verdict(check: Result) -> str:
+    if not check["ok"]:
+        return "FAIL" if check["remedy"] else "-"
+    return "fixed" if check["fixed"] else "note" if check["remedy"] else "ok"
+
+
+verify = doctor
+
+
+def rebuild(result: Result) -> Iterator[str]:
+    yield f"Rebuilt from {counted(result['drawers'], 'drawer')} and {counted(result['vectors'], 'vector')}."
+
+
+def backup(result: Result) -> Iterator[str]:
+    yield f"Backed up {_contents(result)} to {result['path']} ({result['bytes'] / 1e6:,.1f} MB), and verified it."
+
+
+def restore(result: Result) -> Iterator[str]:
+    yield f"Restored {_contents(result)}."
+    if result["kept_aside"]:
+        yield f"What it replaced is in {result['kept_aside']}."
+
+
+def _contents(result: Result) -> str:
+    jobs = f" and {counted(result['jobs'], 'waiting job')}" if result["jobs"] else ""
+    return counted(result["drawers"], "drawer") + jobs

@@ -1,0 +1,79 @@
+"""Operations that check, mend and copy a palace."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from stillroom_events.operations.base import Operation, Positional, Request, Result, Shape
+
+
+class Doctor(Request):
+    """Check the whole installation, from the hooks to the disk, and give the remedy for each fault."""
+
+    fix: bool = Field(False, description="Apply the remedies that can lose nothing.")
+
+
+class Finding(Shape):
+    """One check. If it passes and still has a remedy, it is a note."""
+
+    name: str
+    ok: bool
+    detail: str
+    remedy: str | None = None
+    fixed: bool = False
+
+
+class Diagnosis(Result):
+    ok: bool
+    checks: list[Finding]
+
+
+class Verify(Request):
+    """Run only the worker's part of `doctor`: the model, and both indexes against the drawers."""
+
+
+class Rebuild(Request):
+    """Make the indexes and everything derived again from the drawers. Search keeps answering."""
+
+    vectors: bool = Field(False, description="Also embed every text again, which is slow.")
+
+
+class Rebuilt(Result):
+    drawers: int
+    vectors: int
+    vectors_pending: int
+
+
+class Backup(Request):
+    """Copy the palace, its settings and its waiting jobs into one file, while it stays in use."""
+
+    path: Annotated[str, Positional] = Field(
+        min_length=1, description="The file to write, or a folder to put a dated file in."
+    )
+
+
+class BackedUp(Result):
+    path: str
+    bytes: int
+    drawers: int
+    jobs: int
+
+
+class Restore(Request):
+    """Put a backup in place of the palace, which is kept aside."""
+
+    path: Annotated[str, Positional] = Field(min_length=1, description="A file that `backup` wrote.")
+    yes: bool = Field(False, description="Replace a palace that is not empty.")
+
+
+class Restored(Result):
+    drawers: int
+    jobs: int
+    kept_aside: str | None
+
+
+DOCTOR = Operation("doctor", Doctor, Diagnosis, "write", local=True)
+VERIFY = Operation("verify", Verify, Diagnosis, "read")
+REBUILD = Operation("rebuild", Rebuild, Rebuilt, "write")
+BACKUP = Operation("backup", Backup, BackedUp, "write", local=True)
+RESTORE = Operation("restore", Restore, Restored, "destructive", local=True)

@@ -1,0 +1,120 @@
+"""Handlers that check the indexes and make them again."""
+
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING, TypeVar
+
+from stillroom_events.errors import StillroomError
+from stillroom_events.operations.care import REBUILD, VERIFY, Diagnosis, Finding, Rebuild, Rebuilt, Verify
+from stillroom_events.operations.running import Drain
+from stillroom_palace import soundness
+from stillroom_palace.vectors.index import IndexDamaged
+from stillroom_workers.handlers.call import Call, handles
+from stillroom_workers.handlers.running import drain
+
+if TYPE_CHECKING:
+    from stillroom_workers.worker import Worker
+
+T = TypeVar("T")
+_MODEL_LOAD_S = 20.0
+_REBUILD = "run `stillroom rebuild`"
+
+
+@handles(VERIFY)
+def verify(call: Call, request: Verify) -> Diagnosis:
+    worker = call.worker
+    checks = _patiently(call, lambda: [_model(worker), _keywords(worker), _vectors(worker), _chores(worker)])
+    return Diagnosis(ok=all(check.ok for check in checks), checks=checks)
+
+
+@handles(REBUILD)
+def rebuild(call: Call, request: Rebuild) -> Rebuilt:
+    worker = call.worker
+
+    def start() -> None:
+        embedder = worker.model.ready(_MODEL_LOAD_S)
+        if request.vectors and embedder is None:
+            raise StillroomError("the embedding model is not loaded, so the vectors were kept")
+        with _chores_held(worker):
+            soundness.rebuild(worker.palace, embedder if request.vectors else None)
+        for chore in worker.chores:
+            chore.try_again()
+
+    _patiently(call, start)
+    state = drain(call, Drain(timeout=None))
+    vectors, _ = soundness.vector_counts(worker.palace)
+    worker.events.emit("tool", "rebuild_completed", None, drawers=state.drawers, vectors=vectors)
+    return Rebuilt(
+        drawers=state.drawers, vectors=vectors, vectors_pending=state.vectors_pending, warnings=state.warnings
+    )
+
+
+def _patiently(call: Call, work: Callable[[], T]) -> T:
+    """Do long work, telling the caller meanwhile that the worker is alive."""
+    with ThreadPoolExecutor(1, "care") as pool:
+        running = pool.submit(work)
+        while wait([running], timeout=1).not_done:
+            call.report({})
+        return running.result()
+
+
+@contextmanager
+def _chores_held(worker: "Worker") -> Iterator[None]:
+    with ExitStack() as stack:
+        for chore in worker.chores:
+            stack.enter_context(chore.held())
+        yield
+
+
+def _model(worker: "Worker") -> Finding:
+    model, deadline = worker.model, time.monotonic() + _MODEL_LOAD_S
+    model.try_again()
+    while not (model.ready() or model.failure) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    if failed := [each for each in (model, worker.reranker) if each and each.failure]:
+        remedy = (
+            "go online once so that it can download, or correct its name in the settings; "
+            "`stillroom events --event model_unavailable` gives the cause"
+        )
+        return Finding(name="model", ok=False, detail=failed[0].warnings()[0], remedy=remedy)
+    if (embedder := model.ready()) is None:
+        return Finding(name="model", ok=True, detail="it is still downloading", remedy="check again later")
+    dimensions = len(embedder.embed(["Does the model answer?"], query=True)[0].vector)
+    name = worker.settings.at_start.embedding_model
+    return Finding(name="model", ok=True, detail=f"{name} gives {dimensions} dimensions")
+
+
+def _keywords(worker: "Worker") -> Finding:
+    if fault := soundness.keyword_fault(worker.home.palace):
+        return Finding(name="keyword_index", ok=False, detail=fault, remedy=_REBUILD)
+    return Finding(name="keyword_index", ok=True, detail="it matches the drawers")
+
+
+def _vectors(worker: "Worker") -> Finding:
+    name, index = "vector_index", worker.palace.index
+    stored, lost = soundness.vector_counts(worker.palace)
+    if lost:
+        return Finding(
+            name=name, ok=False, detail=f"{lost:,} drawers have lost their vector", remedy=_REBUILD
+        )
+    if not stored or worker.model.ready() is None:
+        return Finding(name=name, ok=True, detail="it is not in use yet")
+    try:
+        with _chores_held(worker):
+            # Opening it again reads its files, and probes them with stored vectors.
+            index.close()
+            behind = index.catch_up()
+    except IndexDamaged as damage:
+        return Finding(name=name, ok=False, detail=str(damage), remedy=_REBUILD)
+    finally:
+        worker.wake_chores()
+    progress = "it is catching up with" if behind else "it finds a sample of"
+    return Finding(name=name, ok=True, detail=f"{progress} the stored vectors ({stored:,})")
+
+
+def _chores(worker: "Worker") -> Finding:
+    if problems := [chore.problem for chore in worker.chores if chore.problem]:
+        return Finding(name="background", ok=False, detail="; ".join(problems), remedy=_REBUILD)
+    return Finding(name="background", ok=True, detail="embedding and curation are not failing")
