@@ -58,6 +58,8 @@ class Origin:
     project: str | None = None
     source_file: str | None = None
     source_line: int | None = None
+    # The wing that the source recorded. It comes before the project's, and after one that the user names.
+    wing: str | None = None
 
 
 def well_formed(text: str) -> str:

@@ -5,11 +5,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 
+from stillroom_events.errors import StillroomError
 from stillroom_palace.entries import Origin, Skip
 from stillroom_palace.palace import Palace
-from stillroom_palace.sources.base import PENDING, Record, Source
+from stillroom_palace.rehearsal import Rehearsal
+from stillroom_palace.sources.base import PENDING, Cursor, Item, Record, SelfFiling, Source
 from stillroom_palace.store import cursors, wings
 from stillroom_palace.store.filing import DUPLICATE, Filed, Filing
 
@@ -52,7 +55,7 @@ class Batch:
 class Ingest:
     """Files records under one set of rules."""
 
-    palace: Palace
+    palace: Palace | Rehearsal
     # Returns the reason why a record from there must stay out, if there is one.
     refusal: Callable[[Origin], str | None] = lambda origin: None
     wing: str | None = None
@@ -60,7 +63,7 @@ class Ingest:
     # Asks for the current transaction to end early.
     cut_short: Callable[[], bool] = lambda: False
 
-    def records(self, records: Iterable[Record | Skip]) -> Batch:
+    def records(self, records: Iterable[Item]) -> Batch:
         batch = Batch()
         with self.palace.filing() as filing:
             known_wings: dict[str | None, str] = {}
@@ -70,14 +73,57 @@ class Ingest:
 
     def file(self, path: Path, source: Source) -> Iterator[Batch]:
         """File what is new in a file. Each batch commits with its cursor, so a crash repeats nothing."""
+        if (stamp := source.stamp(path)) is not None:
+            yield from self._one_pass(path, source, stamp)
+            return
         more = True
         while more:
             batch, more = self._slice(path, source)
             yield batch
 
+    def _one_pass(self, path: Path, source: Source, stamp: str) -> Iterator[Batch]:
+        with self.palace.filing() as filing:
+            settled, finished = cursors.load_pass(filing.db, path, source.name, stamp)
+        if settled or finished:
+            yield Batch(records_before=settled)
+        if finished:
+            return
+        cursor, complete = Cursor(), True
+        with closing(source.read(path, cursor)) as all_items:
+            items = islice(all_items, settled, None)
+            while not finished:
+                # Outside the transaction, because the first item may cost the parsing of a whole document.
+                item = next(items, None)
+                with self.palace.filing() as filing:
+                    batch, finished, failure = self._take(filing, item, items)
+                    # The count must stop before a pending record, which is to be read again.
+                    if complete := complete and not batch.tally.pending:
+                        settled += batch.tally.records
+                        cursors.save_pass(filing.db, path, source.name, stamp, settled, finished=finished)
+                batch.offset = cursor.offset
+                yield batch
+                if failure:
+                    raise failure
+
+    def _take(
+        self, filing: Filing, item: Item | None, rest: Iterator[Item]
+    ) -> tuple[Batch, bool, StillroomError | None]:
+        """File one transaction's worth. Also return whether that was all, and why the reader gave up."""
+        batch, deadline = Batch(), time.monotonic() + _SLICE_S
+        known_wings: dict[str | None, str] = {}
+        while item is not None:
+            self._file(filing, item, batch, known_wings)
+            if time.monotonic() > deadline or self.cut_short():
+                break
+            try:
+                item = next(rest, None)
+            except StillroomError as failure:
+                return batch, False, failure
+        return batch, item is None, None
+
     def _slice(self, path: Path, source: Source) -> tuple[Batch, bool]:
         with self.palace.filing() as filing:
-            cursor, records_before = cursors.load(filing.db, path)
+            cursor, records_before = cursors.load(filing.db, path, source.name)
             batch, more, start = Batch(records_before=records_before), False, cursor.offset
             known_wings: dict[str | None, str] = {}
             deadline = time.monotonic() + _SLICE_S
@@ -92,9 +138,10 @@ class Ingest:
                 cursors.save(filing.db, path, source.name, cursor, settled)
         return batch, more
 
-    def _file(
-        self, filing: Filing, record: Record | Skip, batch: Batch, known_wings: dict[str | None, str]
-    ) -> None:
+    def _file(self, filing: Filing, record: Item, batch: Batch, known_wings: dict[str | None, str]) -> None:
+        if not isinstance(record, Record | Skip):
+            self._let_file(filing, record, batch.tally)
+            return
         outcomes = [record] if isinstance(record, Skip) else self._outcomes(filing, record, known_wings)
         filed = [outcome for outcome in outcomes if isinstance(outcome, Filed)]
         reasons = [outcome.reason for outcome in outcomes if isinstance(outcome, Skip)] or ["empty"]
@@ -107,16 +154,28 @@ class Ingest:
         else:
             batch.tally.skipped[DUPLICATE if DUPLICATE in reasons else reasons[0]] += 1
 
+    def _let_file(self, filing: Filing, item: SelfFiling, tally: Tally) -> None:
+        (newest,) = filing.db.execute("SELECT coalesce(max(id), 0) FROM drawers").fetchone()
+        origin = getattr(item, "origin", None)
+        refused = self.refusal(origin) if isinstance(origin, Origin) else None
+        if skip := Skip(refused) if refused else item.file(filing, self.wing):
+            tally.skipped[skip.reason] += 1
+        else:
+            tally.stored += 1
+            tally.drawers += filing.db.execute(
+                "SELECT count(*) FROM drawers WHERE id > ?", (newest,)
+            ).fetchone()[0]
+
     def _outcomes(
         self, filing: Filing, record: Record, known_wings: dict[str | None, str]
     ) -> list[Filed | Skip]:
         origin = replace(record.origin, project=self.project) if self.project else record.origin
         if reason := self.refusal(origin):
             return [Skip(reason)]
-        if origin.project not in known_wings:
-            by_project = origin.project and not self.wing and wings.assign(filing.db, origin.project)
-            known_wings[origin.project] = self.wing or by_project or wings.GENERAL
-        wing = known_wings[origin.project]
+        wing = self.wing or origin.wing or known_wings.get(origin.project)
+        if not wing:
+            wing = wings.assign(filing.db, origin.project) if origin.project else wings.GENERAL
+            known_wings[origin.project] = wing
         return [
             item if isinstance(item, Skip) else filing.file(item, origin, wing) for item in record.contents
         ]

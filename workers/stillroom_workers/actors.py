@@ -9,17 +9,21 @@ from typing import TYPE_CHECKING, Any, Literal
 from pydantic import BaseModel
 
 from stillroom_events import jobs, probes
+from stillroom_events.errors import StillroomError
 from stillroom_events.pauses import Pauses
 from stillroom_events.project import is_excluded
 from stillroom_palace import soundness
 from stillroom_palace.curation import sessions
 from stillroom_palace.entries import Content, Kind, Origin, Skip
 from stillroom_palace.ingest import Batch, Ingest, Tally
-from stillroom_palace.sources import SOURCES, tools
+from stillroom_palace.palace import Palace
+from stillroom_palace.rehearsal import Rehearsal
+from stillroom_palace.sources import SOURCES, available, tools
 from stillroom_palace.sources.base import Record
 from stillroom_palace.sources.claude_code_wording import user_text
 from stillroom_workers import handoff
 from stillroom_workers.events import describe
+from stillroom_workers.imports import ALREADY_READ, Import
 
 if TYPE_CHECKING:
     from stillroom_workers.worker import Worker
@@ -58,6 +62,8 @@ class MineFile(BaseModel):
     wing: str | None = None
     project: str | None = None
     import_id: str | None = None
+    # The caller's own settings, where they differ from the file's.
+    settings: dict[str, Any] = {}
 
 
 def capture(worker: "Worker", arguments: dict[str, Any]) -> None:
@@ -100,27 +106,43 @@ def _capture(worker: "Worker", job: Capture) -> None:
 
 def mine_file(worker: "Worker", arguments: dict[str, Any]) -> None:
     job = MineFile.model_validate(arguments)
-    watcher = worker.imports.get(job.import_id or "")
-    ingest = Ingest(worker.palace, _refusal(worker), job.wing, job.project, cut_short=worker.foreground.busy)
-    total = Tally()
+    watcher, total = worker.imports.get(job.import_id or ""), Tally()
     try:
-        for number, batch in enumerate(ingest.file(Path(job.path), SOURCES[job.source])):
+        for tally in read_file(worker, job, worker.palace, watcher):
+            total.add(tally)
+    except StillroomError as error:
+        # The reader has named the cause, and another try would meet it again.
+        if not watcher:
+            worker.events.problem("mine_failed", path=job.path, reason=str(error))
+        return
+    finally:
+        worker.wake_chores()
+    if total.records > total.pending + total.skipped[ALREADY_READ]:
+        worker.events.emit(
+            "tool", "file_mined", None, path=job.path, stored=total.stored, skipped=total.skipped
+        )
+
+
+def read_file(
+    worker: "Worker", job: MineFile, palace: Palace | Rehearsal, watcher: Import | None
+) -> Iterator[Tally]:
+    """File one path, a transaction at a time, and keep its watcher informed."""
+    ingest = Ingest(palace, _refusal(worker), job.wing, job.project, cut_short=worker.foreground.busy)
+    try:
+        sources, _ = available(worker.settings.latest_valid().overridden(job.settings))
+        if job.source not in sources:
+            raise StillroomError(f"the source {job.source} is no longer installed")
+        for number, batch in enumerate(ingest.file(Path(job.path), sources[job.source])):
             if number == 0 and batch.records_before:
-                batch.tally.skipped["already_read"] += batch.records_before
-            total.add(batch.tally)
+                batch.tally.skipped[ALREADY_READ] += batch.records_before
             if watcher:
                 watcher.advance(job.path, batch.tally, batch.offset)
+            yield batch.tally
             worker.foreground.give_way()
     except Exception as error:
         if watcher:
             watcher.fail(job.path, describe(error))
         raise
-    finally:
-        worker.wake_chores()
-    if total.bytes_read:
-        worker.events.emit(
-            "tool", "file_mined", None, path=job.path, stored=total.stored, skipped=total.skipped
-        )
     if watcher:
         watcher.finish(job.path)
 

@@ -3,15 +3,12 @@
 import os
 import threading
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from pathlib import Path
 
-from stillroom_events.errors import StillroomError
 from stillroom_events.operations.filing import FailedFile, Mined
 from stillroom_palace.entries import well_formed
 from stillroom_palace.ingest import Tally
 
-_NOT_WALKED = {".git", "node_modules"}
+ALREADY_READ = "already_read"
 
 
 class Import:
@@ -20,6 +17,7 @@ class Import:
     def __init__(self) -> None:
         self.id = os.urandom(8).hex()
         self.skipped_files: Counter[str] = Counter()
+        self.warnings: list[str] = []
         self._tally = Tally()
         self._failed: list[FailedFile] = []
         self._sizes: dict[str, int] = {}
@@ -66,23 +64,5 @@ class Import:
             drawers_added=self._tally.drawers,
             skipped_files=dict(self.skipped_files),
             failed_files=self._failed,
+            warnings=self.warnings,
         )
-
-    def walk(self, roots: Sequence[Path]) -> Iterator[Path]:
-        """Yield each file at or below the roots once, in a stable order."""
-        if missing := [root for root in roots if not root.exists()]:
-            raise StillroomError(f"there is no file or folder {missing[0]}")
-        seen: set[Path] = set()
-        for root in roots:
-            for path in self._files_below(root) if root.is_dir() else [root]:
-                if path not in seen:
-                    seen.add(path)
-                    yield path
-
-    def _files_below(self, root: Path) -> Iterator[Path]:
-        def unreadable(error: OSError) -> None:
-            self.fail(error.filename, error.strerror or "unreadable")
-
-        for folder, folders, names in os.walk(root, onerror=unreadable):
-            folders[:] = sorted(set(folders) - _NOT_WALKED)
-            yield from (Path(folder, name) for name in sorted(names))

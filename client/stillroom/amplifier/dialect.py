@@ -28,7 +28,6 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
 _OPTIONAL = {
     "kg": ("entity", "subject", "predicate", "object"),
     "diary": ("entry", "topic", "limit"),
-    "mine": ("mode",),
 }
 _MOST_EVENTS = 200
 
@@ -47,8 +46,8 @@ def translate(call: dict[str, Any], session_id: str) -> tuple[str, dict[str, Any
     if name in CHOOSERS:
         chooser, actions = CHOOSERS[name]
         name = f"{name}-{_one_of(chooser, arguments.pop(chooser, actions[0]), actions)}"
-    if name == "mine":
-        _one_of("mode", arguments.get("mode", MINE_MODES[0]), MINE_MODES)
+    if name == "mine" and "format" not in arguments:
+        _one_of("mode", arguments.setdefault("mode", MINE_MODES[0]), MINE_MODES)
     elif name == "events":
         arguments.setdefault("session", session_id)
         if isinstance(arguments.get("limit"), int):

@@ -1,10 +1,19 @@
 """Operations that add to the palace."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import AliasChoices, Field
 
-from stillroom_events.operations.base import Name, Operation, Positional, Request, Result, Several, Shape
+from stillroom_events.operations.base import (
+    Lowered,
+    Name,
+    Operation,
+    Positional,
+    Request,
+    Result,
+    Several,
+    Shape,
+)
 
 LONGEST_NOTE = 1_000_000
 
@@ -25,12 +34,19 @@ class Remembered(Result):
 
 
 class Mine(Request):
-    """Import transcripts from files or folders. Returns once they can be searched by keyword."""
+    """Import histories, project files or exports. Returns once they can be searched by keyword."""
 
     paths: Annotated[list[str], Several, Positional] = Field(
         min_length=1, validation_alias=AliasChoices("paths", "path"), description="Files or folders."
     )
     wing: Name | None = Field(None, description="File everything in this wing, not each project's own.")
+    format: Annotated[Name, Lowered] | None = Field(
+        None, description="Read as this format, such as `claude-code`."
+    )
+    mode: Annotated[Literal["files", "convos"], Lowered] | None = Field(
+        None, description="Take only agents' histories (`convos`), or only the rest (`files`)."
+    )
+    dry_run: bool = Field(False, description="Count what would be imported, and change nothing.")
 
 
 class FailedFile(Shape):
@@ -49,6 +65,7 @@ class Mined(Result):
     drawers_added: int
     skipped_files: dict[str, int]
     failed_files: list[FailedFile]
+    dry_run: bool = False
 
 
 REMEMBER = Operation("remember", Remember, Remembered, "write")

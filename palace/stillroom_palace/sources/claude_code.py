@@ -11,7 +11,7 @@ from stillroom_events.agents import OWN_AGENTS
 from stillroom_palace.entries import UNNAMED_AGENT, Content, Kind, Origin, Skip, well_formed
 from stillroom_palace.sources import claude_code_reports as reports
 from stillroom_palace.sources import jsonl, tools
-from stillroom_palace.sources.base import Cursor, Record
+from stillroom_palace.sources.base import Cursor, Record, Source
 from stillroom_palace.sources.claude_code_wording import user_text, without_wrappers
 from stillroom_palace.sources.jsonl import Row, text_field
 from stillroom_palace.store.filing import DUPLICATE
@@ -23,11 +23,12 @@ _SESSION_FOLDER = re.compile(r"[\w-]+")
 _OWN_KEYS = {"sessionId", "leafUuid", "parentUuid", "isSnapshotUpdate"}
 
 
-class ClaudeCode:
+class ClaudeCode(Source):
     name = "claude-code"
+    is_history = True
 
     def recognises(self, path: Path) -> bool:
-        return path.suffix.lower() == ".jsonl" and any(
+        return any(
             "type" in row
             and (_OWN_KEYS & row.keys() or (row["type"] in ("user", "assistant") and "message" in row))
             for row in jsonl.first_rows(path)

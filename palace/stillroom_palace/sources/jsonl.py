@@ -39,7 +39,9 @@ def rows(path: Path, cursor: Cursor) -> Iterator[Row | Skip]:
 
 
 def first_rows(path: Path, count: int = 50) -> Iterator[Row]:
-    return (row for row in islice(rows(path, Cursor()), count) if not isinstance(row, Skip))
+    """Yield the opening rows, or none if this is no `.jsonl` file."""
+    if path.suffix.lower() == ".jsonl" and path.is_file():
+        yield from (row for row in islice(rows(path, Cursor()), count) if not isinstance(row, Skip))
 
 
 def _parse(text: str) -> Row | Skip:

@@ -10,10 +10,10 @@ from stillroom_palace.sources.base import Cursor
 _SAMPLE_BYTES = 2048
 
 
-def load(db: sqlite3.Connection, path: Path) -> tuple[Cursor, int]:
+def load(db: sqlite3.Connection, path: Path, source: str) -> tuple[Cursor, int]:
     """Return where to go on, and the records before there. A rewritten file starts again."""
     row = db.execute("SELECT * FROM cursors WHERE path = ?", (well_formed(str(path)),)).fetchone()
-    if row is None or row["fingerprint"] != _fingerprint(path, row["offset"]):
+    if row is None or row["source"] != source or row["fingerprint"] != _fingerprint(path, row["offset"]):
         return Cursor(), 0
     return Cursor(row["offset"], row["line"], json.loads(row["state"])), row["records"]
 
@@ -23,6 +23,23 @@ def save(db: sqlite3.Connection, path: Path, source: str, cursor: Cursor, record
     db.execute(
         "INSERT OR REPLACE INTO cursors VALUES (?, ?, ?, ?, ?, ?, ?)",
         (well_formed(str(path)), source, cursor.offset, cursor.line, records, fingerprint, state),
+    )
+
+
+def load_pass(db: sqlite3.Connection, path: Path, source: str, stamp: str) -> tuple[int, bool]:
+    """For a source that is rewritten: the records filed under this stamp, and whether that was all."""
+    row = db.execute("SELECT * FROM cursors WHERE path = ?", (well_formed(str(path)),)).fetchone()
+    if row is None or row["fingerprint"] != digest(source, stamp):
+        return 0, False
+    return row["records"], json.loads(row["state"])["finished"]
+
+
+def save_pass(
+    db: sqlite3.Connection, path: Path, source: str, stamp: str, records: int, *, finished: bool
+) -> None:
+    db.execute(
+        "INSERT OR REPLACE INTO cursors VALUES (?, ?, 0, 0, ?, ?, ?)",
+        (well_formed(str(path)), source, records, digest(source, stamp), json.dumps({"finished": finished})),
     )
 
 

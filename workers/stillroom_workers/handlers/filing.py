@@ -2,14 +2,24 @@
 
 import os
 import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from stillroom_events import jobs
 from stillroom_events.operations.filing import MINE, REMEMBER, Mine, Mined, Remember, Remembered
-from stillroom_palace import notes, sources
-from stillroom_workers.actors import MineFile
+from stillroom_events.settings import PER_CALL
+from stillroom_palace import notes
+from stillroom_palace.ingest import Tally
+from stillroom_palace.rehearsal import Rehearsal
+from stillroom_workers.actors import MineFile, read_file
 from stillroom_workers.handlers.call import Call, handles
 from stillroom_workers.imports import Import
+from stillroom_workers.survey import Survey
+
+if TYPE_CHECKING:
+    from stillroom_workers.worker import Worker
 
 _REPORT_S = 0.1
 
@@ -31,43 +41,58 @@ def remember(call: Call, request: Remember) -> Remembered:
 
 @handles(MINE)
 def mine(call: Call, request: Mine) -> Mined:
-    roots = [Path(call.cwd, os.path.expanduser(path)).resolve() for path in request.paths]
     running = Import()
-    call.worker.imports[running.id] = running
-    try:
-        reported = time.monotonic()
-        for path in running.walk(roots):
-            _enqueue(call, running, path, request.wing, named=path in roots)
-            if time.monotonic() - reported > _REPORT_S:
-                reported = _report(call, running)
-        while not running.wait(_REPORT_S):
-            _report(call, running)
-    finally:
-        del call.worker.imports[running.id]
+    report = _Reporter(call, running)
+    survey = Survey(running, call.settings, format=request.format, mode=request.mode, on_step=report)
+    roots = [Path(call.cwd, os.path.expanduser(path)).resolve() for path in request.paths]
+    own = {key: value for key, value in call.overrides.items() if key in PER_CALL}
+    files = (
+        MineFile(path=str(path), source=source.name, wing=request.wing, import_id=running.id, settings=own)
+        for path, source in survey.below(roots)
+    )
+    (_rehearse if request.dry_run else _run)(call.worker, running, files, report)
     summary = running.summary()
+    summary.dry_run = request.dry_run
     if not summary.files and not summary.failed_files:
         summary.warnings.append("no file in a known format was found")
     return summary
 
 
-def _enqueue(call: Call, running: Import, path: Path, wing: str | None, *, named: bool) -> None:
+def _run(worker: "Worker", running: Import, files: Iterable[MineFile], report: Callable[[], None]) -> None:
+    worker.imports[running.id] = running
     try:
-        size = path.stat().st_size
-        source = sources.detect(path) if size and path.is_file() else None
-    except OSError as error:
-        running.fail(str(path), error.strerror or "unreadable")
-        return
-    if source:
-        running.expect(str(path), size)
-        job = MineFile(path=str(path), source=source.name, wing=wing, import_id=running.id)
-        call.worker.queue.enqueue(jobs.BULK, "mine_file", job.model_dump())
-    elif size and named:
-        running.fail(str(path), f"not in a known format ({', '.join(sources.SOURCES)}; UTF-8)")
-    else:
-        running.skipped_files["unknown_format" if size else "empty"] += 1
+        for job in files:
+            worker.queue.enqueue(jobs.BULK, "mine_file", job.model_dump())
+        while not running.wait(_REPORT_S):
+            report()
+    finally:
+        del worker.imports[running.id]
 
 
-def _report(call: Call, running: Import) -> float:
-    done, total = running.progress()
-    call.report({"done": done, "total": total, "unit": "B"})
-    return time.monotonic()
+def _rehearse(
+    worker: "Worker", running: Import, files: Iterable[MineFile], report: Callable[[], None]
+) -> None:
+    listed = list(files)
+    with closing(Rehearsal(worker.palace, report)) as copy:
+        for job in listed:
+            for _ in _until_it_fails(read_file(worker, job, copy, running)):
+                report()
+
+
+def _until_it_fails(steps: Iterator[Tally]) -> Iterator[Tally]:
+    # The watcher has been told the cause.
+    with suppress(Exception):
+        yield from steps
+
+
+class _Reporter:
+    """Tells the caller how far the import is, but not more often than anyone could read."""
+
+    def __init__(self, call: Call, running: Import) -> None:
+        self._call, self._running, self._reported = call, running, time.monotonic()
+
+    def __call__(self) -> None:
+        if time.monotonic() - self._reported >= _REPORT_S:
+            done, total = self._running.progress()
+            self._call.report({"done": done, "total": total, "unit": "B"})
+            self._reported = time.monotonic()

@@ -12,7 +12,8 @@ def remember(result: Result) -> Iterator[str]:
 
 def mine(result: Result) -> Iterator[str]:
     yield f"Read {counted(result['records'], 'record')} in {counted(result['files'], 'file')}."
-    yield f"{result['stored']:>9,} stored, in {counted(result['drawers_added'], 'new drawer')}"
+    stored = "would be stored" if result["dry_run"] else "stored"
+    yield f"{result['stored']:>9,} {stored}, in {counted(result['drawers_added'], 'new drawer')}"
     for reason, count in result["skipped"].items():
         yield f"{count:>9,} skipped: {reason.replace('_', ' ')}"
     if result["pending"]:
@@ -21,3 +22,5 @@ def mine(result: Result) -> Iterator[str]:
         yield f"Passed over {counted(count, 'file')}: {reason.replace('_', ' ')}."
     for failed in result["failed_files"]:
         yield f"Failed: {failed['path']}: {failed['reason']}"
+    if result["dry_run"]:
+        yield "This was a dry run: nothing was changed."

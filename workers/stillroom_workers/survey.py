@@ -1,0 +1,98 @@
+"""Deciding which source reads each path of a `mine`."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from stillroom_events.errors import StillroomError
+from stillroom_events.settings import Settings
+from stillroom_palace import sources
+from stillroom_palace.sources.base import Source
+from stillroom_workers.events import describe
+from stillroom_workers.imports import Import
+
+_NOT_WALKED = {".git", "node_modules"}
+
+Found = tuple[Path, Source]
+
+
+class Survey:
+    """Every path that it meets is expected by the import, passed over with a reason, or failed."""
+
+    def __init__(
+        self,
+        running: Import,
+        settings: Settings,
+        *,
+        format: str | None = None,
+        mode: str | None = None,
+        on_step: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._running, self._mode, self._on_step = running, mode, on_step
+        known, warnings = sources.available(settings)
+        running.warnings += warnings
+        if format and format not in known:
+            raise StillroomError(f"bad argument `format`: give one of {', '.join(known)}")
+        self._forced = known[format] if format else None
+        self._sources = [known[format]] if format else list(known.values())
+        if mode == "convos":
+            self._sources = [source for source in self._sources if source.is_history]
+        self._seen: set[Path] = set()
+
+    def below(self, roots: Sequence[Path]) -> Iterator[Found]:
+        """Yield each readable path at or below the roots once, in a stable order."""
+        if missing := [root for root in roots if not root.exists()]:
+            raise StillroomError(f"there is no file or folder {missing[0]}")
+        return (found for root in roots for found in self._visit(root, named=True))
+
+    def _visit(self, path: Path, *, named: bool) -> Iterator[Found]:
+        if path in self._seen:
+            return
+        self._seen.add(path)
+        self._on_step()
+        try:
+            yield from self._folder(path, named) if path.is_dir() else self._file(path, named)
+        except OSError as error:
+            self._running.fail(str(path), error.strerror or "unreadable")
+        except StillroomError as error:
+            self._running.fail(str(path), str(error))
+
+    def _folder(self, path: Path, named: bool) -> Iterator[Found]:
+        whole = named and self._forced and self._forced.reads_folders
+        if source := self._forced if whole else self._detect(path):
+            yield from self._take(path, source, 0)
+            return
+        for child in sorted(path.iterdir(), key=lambda child: (child.is_dir(), child.name)):
+            if not (child.is_dir() and (child.is_symlink() or child.name in _NOT_WALKED)):
+                yield from self._visit(child, named=False)
+
+    def _file(self, path: Path, named: bool) -> Iterator[Found]:
+        size = path.stat().st_size
+        if not size or not path.is_file():
+            self._running.skipped_files["empty"] += 1
+        elif source := self._forced if named and self._forced else self._detect(path):
+            yield from self._take(path, source, size)
+        elif named:
+            names = ", ".join(source.name for source in self._sources)
+            self._running.fail(str(path), f"not in a known format ({names}; UTF-8)")
+        else:
+            self._running.skipped_files["unknown_format"] += 1
+
+    def _take(self, path: Path, source: Source, size: int) -> Iterator[Found]:
+        if self._mode and source.is_history != (self._mode == "convos"):
+            self._running.skipped_files["other_mode"] += 1
+        else:
+            self._running.expect(str(path), size)
+            yield path, source
+
+    def _detect(self, path: Path) -> Source | None:
+        for source in self._sources:
+            try:
+                if source.recognises(path):
+                    return source
+            except Exception as error:
+                if source.name in sources.SOURCES and isinstance(error, OSError | StillroomError):
+                    raise
+                opening = f"the source {source.name} failed"
+                if not any(warning.startswith(opening) for warning in self._running.warnings):
+                    self._running.warnings.append(f"{opening} on {path}: {describe(error)}")
+        return None
