@@ -52,6 +52,10 @@ class Columns:
     def arrays(self) -> list[NDArray[Any]]:
         return [getattr(self, field.name) for field in fields(self)]
 
+    def select(self, index: NDArray[np.intp]) -> "Columns":
+        """Copy some rows now, for a reader that holds the write lock only for a moment."""
+        return Columns(*(array[index] for array in self.arrays))
+
 
 class Selection(Columns):
     """Some rows of the columns. Each column is gathered when it is first read, as a wide search reads few."""
