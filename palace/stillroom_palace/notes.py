@@ -42,6 +42,7 @@ def _file(palace: Palace, text: str, wing: str | None, room: str, project: str, 
         origin = Origin(now, record_id=f"note:{wing}:{room}")
         while filing.db.execute(_REPLACED, (slot_of(content, origin, stored), now)).fetchone():
             origin = Origin(now, record_id=f"again:{origin.record_id}")
+        filing.allow_again(content, origin)
         outcome = filing.file(content, origin, wing)
         if isinstance(outcome, Skip) and outcome.reason != DUPLICATE:
             raise StillroomError(

@@ -82,15 +82,18 @@ def test_the_official_client_lists_every_tool_and_calls_every_operation(shared):
         ("browse", "curator-list", {}, "1 session awaiting"),
         ("browse", "status", {}, shared.project.name),
     ]
-    assert {op or tool for tool, op, *_ in calls} == {name for tool in TOOLS for name in tool.offers}
+    assert {"forget"} | {op or tool for tool, op, *_ in calls} == {
+        name for tool in TOOLS for name in tool.offers
+    }
 
     async def tour():
         async with connect(shared) as client:
             listed = (await client.list_tools()).tools
-            assert {tool.name for tool in listed} == {tool for tool, *_ in calls}
+            assert {tool.name for tool in listed} == {"forget"} | {tool for tool, *_ in calls}
             reading = {tool.name for tool in listed if tool.annotations.read_only_hint}
             assert reading == {"search", "get", "browse", "facts"}
-            assert not any(tool.annotations.destructive_hint for tool in listed)
+            assert [tool.name for tool in listed if tool.annotations.destructive_hint] == ["forget"]
+            assert "--yes" in await text_of(client, "forget", failing=True, pattern="invoices")
             for tool, operation, arguments, expected in calls:
                 text = await text_of(client, tool, operation=operation, **arguments)
                 assert expected.lower() in text.lower(), (tool, operation)

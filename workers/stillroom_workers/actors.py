@@ -96,7 +96,7 @@ def _capture(worker: "Worker", job: Capture) -> None:
                     break
     finally:
         # Also when the transcript cannot be read: this text does not depend on it.
-        _announce(worker, job, ingest.records(_records(job)), "hook")
+        _announce(worker, job, ingest.records(reported(job)), "hook")
         if job.ended:
             sessions.end(worker.palace, job.session_id, job.at)
             if job.handoff:
@@ -172,7 +172,7 @@ def _transcripts(job: Capture) -> list[Path]:
     return [path.resolve() for path in paths if path.is_file()]
 
 
-def _records(job: Capture) -> Iterator[Record]:
+def reported(job: Capture) -> Iterator[Record]:
     origin = Origin(job.at, None, job.session_id, job.agent_id)
     for happening in job.happenings:
         contents: list[Content | Skip]

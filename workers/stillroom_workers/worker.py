@@ -18,6 +18,7 @@ from stillroom_palace.vectors.embedding import Embedder
 from stillroom_workers import judges, upkeep
 from stillroom_workers.actors import ACTORS
 from stillroom_workers.chores import Chore, Foreground
+from stillroom_workers.erasing.eraser import Eraser
 from stillroom_workers.events import EventLog
 from stillroom_workers.imports import Import
 from stillroom_workers.live_settings import LiveSettings
@@ -55,7 +56,9 @@ class Worker:
         self.uses = upkeep.Uses(self.palace, clock, lambda: recording.wake())
         recording: Chore = Chore("recording uses", self.uses.store, self.foreground, self.events)
         self.curation = self._deriving("curation", partial(derived.catch_up, self.palace))
+        self.eraser = Eraser(self)
         self.chores = [
+            Chore("erasure", self.eraser.resume, self.foreground, self.events),
             self.curation,
             recording,
             self._deriving("embedding", self._embed),
@@ -133,7 +136,8 @@ class Worker:
         return False
 
     def _index(self) -> bool:
-        return self.model.ready() is not None and self.palace.index.catch_up()
+        with self.eraser.index_turn:
+            return self.model.ready() is not None and self.palace.index.catch_up()
 
     def _stop(self) -> None:
         if self._server.reachable:

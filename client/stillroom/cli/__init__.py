@@ -7,7 +7,7 @@ import sys
 from itertools import chain
 from typing import Any
 
-from stillroom.cli import commands, parser
+from stillroom.cli import commands, confirmation, parser
 from stillroom.cli.progress import ProgressBar
 from stillroom.cli.render import render
 from stillroom.cli.render.text import printable
@@ -57,6 +57,8 @@ def _run(area: str, name: str, arguments: dict[str, Any], *, as_json: bool) -> i
     print(json.dumps(result) if as_json else render(area, name, result), flush=True)
     for warning in [] if as_json else result["warnings"]:
         print(f"warning: {printable(warning)}", file=sys.stderr)
+    if area == "erasure" and not as_json and not result["done"] and confirmation.given(result):
+        return _run(area, name, {**arguments, "yes": True}, as_json=False)
     return 1 if result.get("failed_files") or result.get("ok") is False else 0
 
 

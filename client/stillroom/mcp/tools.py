@@ -145,4 +145,5 @@ TOOLS = (
         _offer("curator-clear", "session through"),
         advice="Tend memory; nothing is erased. `keep` is a drawer id.",
     ),
+    Tool("forget", _offer("forget", "drawer_ids session pattern")),
 )

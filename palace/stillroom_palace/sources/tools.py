@@ -66,7 +66,7 @@ def describe_call(call_id: str, tool: str, arguments: object) -> tuple[Call, Con
     )
     call = Call(tool, target[:_LONGEST_TARGET] or None, (room or tool.lower())[:100] or "tool", own)
     if own:
-        return call, RECALLED
+        return Call(tool, None, "tool", own), RECALLED
     text = "\n".join([f"{tool} {target}".rstrip(), *_lines("", fields)])
     return call, Content("tool", kind, text, call.room, tool, call.target, call_id or None)
 

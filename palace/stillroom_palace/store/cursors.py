@@ -6,6 +6,7 @@ from pathlib import Path
 
 from stillroom_palace.entries import digest, well_formed
 from stillroom_palace.sources.base import Cursor
+from stillroom_palace.store import tombstones
 
 _SAMPLE_BYTES = 2048
 
@@ -19,6 +20,7 @@ def load(db: sqlite3.Connection, path: Path, source: str) -> tuple[Cursor, int]:
 
 
 def save(db: sqlite3.Connection, path: Path, source: str, cursor: Cursor, records: int) -> None:
+    tombstones.withhold_calls(db, cursor.state)
     fingerprint, state = _fingerprint(path, cursor.offset), json.dumps(cursor.state)
     db.execute(
         "INSERT OR REPLACE INTO cursors VALUES (?, ?, ?, ?, ?, ?, ?)",

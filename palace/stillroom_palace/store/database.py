@@ -86,6 +86,20 @@ class Database:
             reader.rollback()
             self._idle_readers.put(reader)
 
+    def vacuum(self) -> None:
+        """Write the whole file afresh. Readers go on meanwhile, and writers wait."""
+        with self.write_lock:
+            self._writer.execute("VACUUM")
+
+    def empty_log(self) -> bool:
+        """Move the write-ahead log into the file and cut it to nothing. Return False if a reader needs it."""
+        with self.write_lock:
+            self._writer.execute("PRAGMA busy_timeout = 200")
+            try:
+                return not self._writer.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+            finally:
+                self._writer.execute("PRAGMA busy_timeout = 30000")
+
     def close(self) -> None:
         while not self._idle_readers.empty():
             self._idle_readers.get().close()

@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 from typing import cast
 
 from stillroom_palace import passages
-from stillroom_palace.entries import UNNAMED_AGENT, Content, Origin, Skip, digest, storable, well_formed
-from stillroom_palace.store import keywords
+from stillroom_palace.entries import UNNAMED_AGENT, Content, Kind, Origin, Skip, digest, storable, well_formed
+from stillroom_palace.store import keywords, tombstones
 from stillroom_palace.vectors import backlog
 
 DUPLICATE = "already_stored"
+FORGOTTEN = "forgotten"
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +32,7 @@ class Filing:
         self.db = db
         self.touched: set[int] = set()
         self._embed_roles = embed_roles
+        self._anything_forgotten = tombstones.exist(db)
 
     def file(self, content: Content, origin: Origin, wing: str) -> Filed | Skip:
         text = storable(content.text)
@@ -42,9 +44,14 @@ class Filing:
             # Like a hook's copy, it stands in for the subagent's own record until that is read.
             origin = replace(origin, record_id=None, agent_id=content.relayed_from)
         slot = slot_of(content, origin, text)
-        copy = digest(origin.record_id or slot.hex(), content.role, content.call_id, text.strip())
         from_hook = origin.record_id is None
-        if not self._is_new(copy):
+        is_new = self._is_new(_copy_of(content, origin, slot, text))
+        if self._anything_forgotten:
+            if tombstones.bars(self.db, slot, replace(content, text=text), origin):
+                return Skip(FORGOTTEN)
+            if content.is_result and tombstones.has_call(self.db, content.call_id or ""):
+                content = replace(content, target=None, room=tombstones.plain_room(content.tool))
+        if not is_new:
             if not from_hook:
                 self._yield_to_fork(slot)
             return Skip(DUPLICATE)
@@ -67,6 +74,16 @@ class Filing:
             drawer_id(slot, nth, 0), count, wing, content.room, content.kind.value, content.tool, text
         )
 
+    def allow_again(self, content: Content, origin: Origin) -> None:
+        """Let in a note that was forgotten, in whole or in part, because it is being filed on purpose."""
+        text = storable(content.text)
+        slot = slot_of(content, origin, text)
+        if tombstones.lift(self.db, slot):
+            self.db.execute("DELETE FROM copies WHERE hash = ?", (_copy_of(content, origin, slot, text),))
+            for (entry,) in self.db.execute("SELECT id FROM entries WHERE slot = ?", (slot,)).fetchall():
+                self.remove_drawers(entry)
+                self.db.execute("DELETE FROM entries WHERE id = ?", (entry,))
+
     def _is_new(self, copy: bytes) -> bool:
         return bool(self.db.execute("INSERT OR IGNORE INTO copies VALUES (?)", (copy,)).rowcount)
 
@@ -77,11 +94,13 @@ class Filing:
         """
         entry = self.db.execute("SELECT id, from_hook FROM entries WHERE slot = ?", (slot,)).fetchone()
         if (entry is None or entry["from_hook"]) and self._is_new(slot) and entry:
-            self._remove_drawers(entry["id"])
+            self.remove_drawers(entry["id"])
             self.db.execute("DELETE FROM entries WHERE id = ?", (entry["id"],))
 
-    def _remove_drawers(self, entry: int) -> None:
-        for drawer in self.db.execute("DELETE FROM drawers WHERE entry = ? RETURNING *", (entry,)).fetchall():
+    def remove_drawers(self, entry: int) -> None:
+        drawers = self.db.execute("SELECT id, text FROM drawers WHERE entry = ?", (entry,)).fetchall()
+        self.db.execute("DELETE FROM drawers WHERE entry = ?", (entry,))
+        for drawer in drawers:
             keywords.remove(self.db, drawer["id"], drawer["text"])
             self.touched.add(drawer["id"])
 
@@ -102,7 +121,7 @@ class Filing:
         drawers = self.db.execute("SELECT id FROM drawers WHERE entry = ?", (twin["id"],)).fetchall()
         self.touched.update(drawer["id"] for drawer in drawers)
         if content.call_id and len(text) > twin["chars"]:
-            self._remove_drawers(twin["id"])
+            self.remove_drawers(twin["id"])
             self.db.execute("UPDATE entries SET chars = ? WHERE id = ?", (len(text), twin["id"]))
             self._add_drawers(twin["id"], slot, twin["nth"], content, text)
 
@@ -133,14 +152,17 @@ class Filing:
     def _add_drawers(self, entry: int, slot: bytes, nth: int, content: Content, text: str) -> int:
         parts = passages.split(text)
         for part, passage in enumerate(parts):
-            drawer = self._insert(
-                "INSERT INTO drawers VALUES (NULL, ?, ?, ?, ?, ?)",
-                (drawer_id(slot, nth, part), entry, part, len(passage), passage),
-            )
-            keywords.add(self.db, drawer, passage)
-            backlog.plan(self.db, drawer, content.role, content.kind, part, self._embed_roles)
-            self.touched.add(drawer)
+            self.add_drawer(entry, drawer_id(slot, nth, part), part, passage, content.role, content.kind)
         return len(parts)
+
+    def add_drawer(self, entry: int, name: str, part: int, text: str, role: str, kind: str) -> int:
+        drawer = self._insert(
+            "INSERT INTO drawers VALUES (NULL, ?, ?, ?, ?, ?)", (name, entry, part, len(text), text)
+        )
+        keywords.add(self.db, drawer, text)
+        backlog.plan(self.db, drawer, role, kind, part, self._embed_roles)
+        self.touched.add(drawer)
+        return drawer
 
     def _insert(self, statement: str, values: Mapping[str, object] | Sequence[object]) -> int:
         # Not RETURNING: it opens a savepoint, and at each one FTS5 writes out what it has buffered.
@@ -154,6 +176,15 @@ def slot_of(content: Content, origin: Origin, text: str) -> bytes:
     # A subagent keeps its id in a fork of its session. Old transcripts give it none.
     speaker = (origin.agent_id != UNNAMED_AGENT and origin.agent_id) or origin.session_id or origin.record_id
     return digest(speaker, content.role, text.strip())
+
+
+def is_forgotten_prompt(db: sqlite3.Connection, session_id: str | None, text: str) -> bool:
+    slot = slot_of(Content("user", Kind.MESSAGE, text), Origin(0, None, session_id), text)
+    return tombstones.has_name(db, "session", session_id) or tombstones.has_slot(db, slot)
+
+
+def _copy_of(content: Content, origin: Origin, slot: bytes, text: str) -> bytes:
+    return digest(origin.record_id or slot.hex(), content.role, content.call_id, text.strip())
 
 
 def drawer_id(slot: bytes, nth: int, part: int) -> str:

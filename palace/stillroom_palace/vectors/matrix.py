@@ -36,6 +36,11 @@ class Matrix:
                 codes[ids] = np.rint(vectors / scales[ids, None])
                 self._rows, self.last_id = (codes, scales), ids[-1]
 
+    def blank(self, ids: list[int]) -> None:
+        """Overwrite vectors that were erased."""
+        with self._lock:
+            self._rows[0][[number for number in ids if number <= self.last_id]] = 0
+
     def _with_room(self, rows: int, dimensions: int) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
         codes, scales = self._rows
         if rows <= len(codes):

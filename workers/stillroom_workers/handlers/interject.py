@@ -8,6 +8,7 @@ from stillroom_palace.entries import Content, storable
 from stillroom_palace.interject import by_name, by_topic
 from stillroom_palace.interject.memories import InContext, Recollection, reminder_text
 from stillroom_palace.sources.claude_code_wording import user_text
+from stillroom_palace.store.filing import is_forgotten_prompt
 from stillroom_workers import contexts
 from stillroom_workers.contexts import Context
 from stillroom_workers.handlers.call import Call, handles
@@ -32,12 +33,15 @@ def interject(call: Call, request: Interject) -> Reminder:
     reminder.warnings += worker.model.warnings()
     if request.session and call.settings.emits("interject"):
         paused = call.settings.paused or Pauses(worker.home).active
+        prompt = storable(request.text)
+        with worker.palace.database.reading() as db:
+            forgotten = is_forgotten_prompt(db, request.session, prompt)
         worker.events.emit(
             "interject",
             "memory_surfaced" if reminder.text else "interject_skipped",
             request.session,
             ok=bool(reminder.text),
-            text=None if paused else storable(request.text),
+            text=None if paused or forgotten else prompt,
             trigger=request.trigger,
             threshold=call.settings.interject_threshold,
             **reminder.model_dump(exclude={"text", "warnings"}, exclude_none=True),

@@ -1,0 +1,30 @@
+"""What was erased, or would be."""
+
+from collections.abc import Iterator
+
+from stillroom.cli.render.text import Result, counted, when
+
+
+def forget(result: Result) -> Iterator[str]:
+    return _account(result, "Erased" if result["done"] else "This would erase")
+
+
+prune = forget
+
+
+def redact(result: Result) -> Iterator[str]:
+    return _account(result, "Masked secrets in" if result["done"] else "This would mask secrets in")
+
+
+def _account(result: Result, verb: str) -> Iterator[str]:
+    if not (result["drawers"] or result["records"]):
+        yield "No drawer matches."
+        return
+    sessions = f" of {counted(result['sessions'], 'session')}" if result["sessions"] else ""
+    yield f"{verb} {counted(result['drawers'], 'drawer')}{sessions}."
+    yield from (f"{count:>9,} in {wing}" for wing, count in result["wings"].items())
+    yield from (f"{count:>9,} more among the {kind}" for kind, count in result["records"].items())
+    for sample in result["samples"]:
+        yield f"{when(sample['authored_at'])}  {sample['wing']}  [{sample['drawer_id']}]"
+        yield f"    {' '.join(sample['text'].split())}"
+    yield f"Out of reach: {'; '.join(result['out_of_reach'])}."

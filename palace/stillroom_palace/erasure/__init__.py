@@ -1,0 +1,1 @@
+"""Forgetting: choosing what goes, taking it out, and leaving none of its bytes in the store."""

@@ -1,0 +1,105 @@
+"""The text that lies outside drawers: diaries, stated facts, aliases, tunnels and cursors."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from stillroom_events.masking import mask
+from stillroom_palace.erasure.order import Order
+from stillroom_palace.graph import facts
+from stillroom_palace.graph.entities import normalise
+from stillroom_palace.graph.vocabulary import STATED
+from stillroom_palace.store import tombstones
+
+
+@dataclass(frozen=True)
+class _Table:
+    name: str
+    query: str
+    keys: tuple[str, ...]
+    texts: tuple[str, ...]
+
+
+_FACTS = _Table(
+    "facts",
+    f"SELECT *, valid_from AS at FROM facts WHERE origin = '{STATED}'",
+    ("id",),
+    ("subject", "predicate", "object", "context"),
+)
+_ALIASES = _Table(
+    "aliases", "SELECT *, NULL AS wing, NULL AS at FROM aliases", ("alias",), ("alias", "entity")
+)
+_TUNNELS = _Table(
+    "tunnels",
+    "SELECT *, NULL AS at FROM tunnels",
+    ("wing", "room", "to_wing", "to_room"),
+    ("room", "to_room", "label"),
+)
+_DIARIES = _Table("diaries", "SELECT *, written_at AS at FROM diaries", ("id",), ("agent", "topic", "entry"))
+_TABLES = (_DIARIES, _FACTS, _ALIASES, _TUNNELS)
+_NAMED = "SELECT 1 FROM facts WHERE subject_id IN (:alias, :entity) OR object_id IN (:alias, :entity)"
+
+
+def count(db: sqlite3.Connection, order: Order) -> dict[str, int]:
+    counts = {table.name: sum(1 for _ in _chosen(db, order, table)) for table in _TABLES}
+    return {name: number for name, number in counts.items() if number}
+
+
+def carry_out(db: sqlite3.Connection, order: Order) -> None:
+    unnamed: set[str] = set()
+    for table in _TABLES:
+        where = " AND ".join(f"{key} = ?" for key in table.keys)
+        for row in list(_chosen(db, order, table)):
+            keys = [row[key] for key in table.keys]
+            if order.action == "redact" and table is not _ALIASES:
+                values = _masked(table, row)
+                assignments = ", ".join(f"{column} = ?" for column in values)
+                update = f"UPDATE OR REPLACE {table.name} SET {assignments} WHERE {where}"
+                db.execute(update, [*values.values(), *keys])
+            else:
+                db.execute(f"DELETE FROM {table.name} WHERE {where}", keys)
+                if table is _FACTS:
+                    unnamed.update((row["subject_id"], row["object_id"]))
+    # An alias has no wing or date, so it goes with the last fact about its entity.
+    for alias in db.execute("SELECT * FROM aliases").fetchall():
+        if unnamed.intersection(alias) and not db.execute(_NAMED, dict(alias)).fetchone():
+            db.execute("DELETE FROM aliases WHERE alias = ?", (alias["alias"],))
+    gone = "NOT EXISTS (SELECT 1 FROM drawers WHERE drawer_id = {})"
+    db.execute(f"DELETE FROM settlements WHERE {gone.format('earlier')} OR {gone.format('later')}")
+    _clean_cursors(db, order)
+
+
+def _chosen(db: sqlite3.Connection, order: Order, table: _Table) -> Iterator[sqlite3.Row]:
+    for row in db.execute(table.query):
+        texts = [row[column] for column in table.texts if row[column]]
+        if order.action == "redact":
+            if any(mask(text) != text for text in texts):
+                yield row
+            continue
+        wings = [row["wing"], row["to_wing"]] if table is _TUNNELS else [row["wing"]]
+        if any(order.covers(None, wing, row["at"]) for wing in wings):
+            finds = order.finds_name if table is _ALIASES else order.finds
+            if not order.pattern or any(finds(text) for text in texts):
+                yield row
+
+
+def _masked(table: _Table, row: sqlite3.Row) -> dict[str, object]:
+    texts = {column: row[column] and mask(row[column]) for column in table.texts}
+    if table is not _FACTS:
+        return texts
+    triple = facts.triple_of(row["wing"], texts["subject"], texts["predicate"], texts["object"])
+    ids = {f"{side}_id": normalise(texts[side]) for side in ("subject", "object")}
+    return {**texts, **ids, "triple": triple}
+
+
+def _clean_cursors(db: sqlite3.Connection, order: Order) -> None:
+    for path, packed in db.execute(
+        """SELECT path, state FROM cursors WHERE state LIKE '%"calls": {"%'"""
+    ).fetchall():
+        state = json.loads(packed)
+        tombstones.withhold_calls(db, state)
+        for call_id, (tool, target, _room, own) in state["calls"].items():
+            if target and (order.finds(target) or mask(target) != target):
+                state["calls"][call_id] = (tool, None, tombstones.plain_room(tool), own)
+        db.execute("UPDATE cursors SET state = ? WHERE path = ?", (json.dumps(state), path))

@@ -1,0 +1,119 @@
+"""Taking text out of one entry, along with everything that was derived from it."""
+
+import json
+import sqlite3
+from collections.abc import Mapping
+from dataclasses import replace
+
+from stillroom_events.masking import mask
+from stillroom_palace.entries import Content, Kind, Origin, digest
+from stillroom_palace.erasure import redaction
+from stillroom_palace.erasure.order import Order
+from stillroom_palace.erasure.selection import has_telling_label
+from stillroom_palace.graph.entities import normalise
+from stillroom_palace.graph.vocabulary import STATED
+from stillroom_palace.store import tombstones
+from stillroom_palace.store.filing import Filing, slot_of
+
+_RESULTS = (Kind.OUTPUT, Kind.ERROR, Kind.READ, Kind.RECEIPT, Kind.FEEDBACK)
+_Label = tuple[str | None, str]
+
+
+def carry_out(filing: Filing, order: Order, condemned: sqlite3.Row) -> None:
+    db = filing.db
+    entry = db.execute("SELECT * FROM entries WHERE id = ?", (condemned["entry"],)).fetchone()
+    parts = _parts(db, entry)
+    before = {row["part"]: row["text"] for row in parts}
+    label: _Label = entry["target"], entry["room"]
+    if order.action == "redact":
+        after = redaction.masked(parts)
+        label = label[0] and mask(label[0]), mask(label[1])
+        # A target is cut short, and may end in half a secret that no pattern knows.
+        if _is_call(entry) and label[0] and label[0] not in "".join(after.values()):
+            label = None, tombstones.plain_room(entry["tool"])
+    else:
+        # If a fuller version has replaced the one that was chosen, its parts are not those that were meant.
+        going = set(json.loads(condemned["parts"]) if entry["chars"] == condemned["chars"] else before)
+        after = {part: text for part, text in before.items() if part not in going}
+        lost_target = _is_call(entry) and label[0] and label[0] not in "".join(after.values())
+        if lost_target or has_telling_label(order, entry):
+            label = None, tombstones.plain_room(entry["tool"])
+    if after != before:
+        # Redacted text would come back masked, and so under other hashes than it has now.
+        reworded = order.action == "redact"
+        _bury(db, entry, "".join((after if reworded else before).values()), reworded=reworded)
+    if _is_call(entry) and label != (entry["target"], entry["room"]):
+        _relabel_results(filing, entry, label)
+    _rewrite(filing, entry, parts, after, label)
+
+
+def _is_call(entry: sqlite3.Row) -> bool:
+    return entry["tool"] is not None and entry["kind"] not in _RESULTS
+
+
+def _parts(db: sqlite3.Connection, entry: sqlite3.Row) -> list[sqlite3.Row]:
+    return db.execute("SELECT * FROM drawers WHERE entry = ? ORDER BY part", (entry["id"],)).fetchall()
+
+
+def _bury(db: sqlite3.Connection, entry: sqlite3.Row, text: str, *, reworded: bool) -> None:
+    content = Content(entry["role"], Kind(entry["kind"]), text, call_id=entry["call_id"])
+    content = replace(content, is_result=entry["kind"] in _RESULTS)
+    record_id = None if entry["from_hook"] else entry["slot"].hex()
+    origin = Origin(entry["authored_at"], record_id, entry["session_id"], entry["agent_id"])
+    for slot in {entry["slot"], slot_of(content, origin, text)}:
+        tombstones.bury(db, slot, content, origin, reworded=reworded)
+
+
+def _relabel_results(filing: Filing, call: sqlite3.Row, label: _Label) -> None:
+    """A result repeats its call's target and room."""
+    slot = digest(call["session_id"], call["call_id"], True)
+    for result in filing.db.execute("SELECT * FROM entries WHERE slot = ?", (slot,)).fetchall():
+        parts = _parts(filing.db, result)
+        _rewrite(filing, result, parts, {row["part"]: row["text"] for row in parts}, label)
+
+
+def _rewrite(
+    filing: Filing, entry: sqlite3.Row, parts: list[sqlite3.Row], after: Mapping[int, str], label: _Label
+) -> None:
+    """Leave an entry with only these texts.
+
+    What is derived from an entry hangs on any of its drawers. So those that stay are filed again under new
+    numbers, which drops all of it and has every pass read them afresh. Their ids do not change.
+    """
+    db = filing.db
+    staying = [(row, _belongings(db, row["id"])) for row in parts if row["part"] in after]
+    for row in parts:
+        _dissolve_cluster(db, row["id"])
+    filing.remove_drawers(entry["id"])
+    if not staying:
+        db.execute("DELETE FROM entries WHERE id = ?", (entry["id"],))
+        return
+    db.execute("UPDATE entries SET target = ?, room = ? WHERE id = ?", (*label, entry["id"]))
+    for row, (standing, vector, citing) in staying:
+        text = after[row["part"]]
+        drawer = filing.add_drawer(
+            entry["id"], row["drawer_id"], row["part"], text, entry["role"], entry["kind"]
+        )
+        if standing:
+            db.execute(f"INSERT INTO standing VALUES (?{', ?' * len(standing)})", (drawer, *standing))
+        if text == row["text"]:
+            db.execute("UPDATE embeddings SET vector = ? WHERE drawer = ?", (vector, drawer))
+        db.executemany("UPDATE facts SET source = ? WHERE id = ?", [(drawer, fact) for fact in citing])
+
+
+def _belongings(db: sqlite3.Connection, drawer: int) -> tuple[tuple[object, ...], int | None, list[int]]:
+    """Return what a drawer must keep: its standing, its vector, and the stated facts that cite it."""
+    standing = db.execute("SELECT * FROM standing WHERE drawer = ?", (drawer,)).fetchone()
+    vector = db.execute("SELECT vector FROM embeddings WHERE drawer = ?", (drawer,)).fetchone()
+    citing = db.execute("SELECT id FROM facts WHERE source = ? AND +origin = ?", (drawer, STATED))
+    return tuple(standing or ())[1:], vector and vector[0], [fact for (fact,) in citing]
+
+
+def _dissolve_cluster(db: sqlite3.Connection, drawer: int) -> None:
+    """A cluster's label has words from all its members. The next garden pass forms it again."""
+    if member := db.execute("SELECT cluster FROM clustered WHERE drawer = ?", (drawer,)).fetchone():
+        named = {"name": normalise(member["cluster"]), "stated": STATED}
+        db.execute(
+            "DELETE FROM facts WHERE (subject_id = :name OR object_id = :name) AND +origin != :stated", named
+        )
+        db.execute("DELETE FROM clustered WHERE cluster = ?", (member["cluster"],))

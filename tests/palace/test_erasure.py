@@ -1,0 +1,213 @@
+"""What an erasure leaves in the store, and what it keeps out afterwards."""
+
+import re
+import time
+from pathlib import Path
+
+import pytest
+
+from stillroom_events.errors import StillroomError
+from stillroom_events.home import Home
+from stillroom_events.operations.erasure import FORGET
+from stillroom_palace import entries, notes
+from stillroom_palace.entries import Origin
+from stillroom_palace.erasure import selection, steps
+from stillroom_palace.erasure.order import Order
+from stillroom_palace.graph import diary, entities, stated
+from stillroom_palace.ingest import Ingest
+from stillroom_palace.palace import Palace
+from stillroom_palace.sources import SOURCES, tools
+from stillroom_palace.sources.base import Record
+from stillroom_palace.store import keywords
+from stillroom_palace.upkeep import standing
+from tests.palace.sessions import MORNING, Sessions, edit, fail, said
+from tests.rig import Transcript, stored
+
+FILLER = "".join(f"Line {number} of the plain notes about the shop.\n" for number in range(60))
+
+
+@pytest.fixture
+def home(tmp_path):
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def palace(home):
+    opened = Palace(Home(home))
+    yield opened
+    opened.close()
+
+
+def erase(palace, order=None, **selectors):
+    order = order or Order.to_forget(FORGET.parse(selectors))
+    with palace.database.reading() as db:
+        chosen = selection.select(db, order)
+    steps.begin(palace, order, chosen)
+    steps.remove_text(palace, order, lambda: None)
+    steps.merge_keywords(palace, lambda: None)
+    steps.drop_order(palace)
+    steps.rewrite_file(palace)
+    return chosen.wings.total()
+
+
+def holds(home, word):
+    return any(word.encode() in path.read_bytes().lower() for path in Path(home).glob("palace*"))
+
+
+def drawers(palace):
+    with palace.database.reading() as db:
+        return dict(map(tuple, db.execute("SELECT drawer_id, text FROM drawers ORDER BY entry, part")))
+
+
+def remember(palace, text, room="notes", now=MORNING):
+    return notes.remember(palace, text, wing="shop", room=room, project="/", now=now)
+
+
+def arrive(palace, contents, record_id=None, session="s1", at=MORNING):
+    return Ingest(palace, wing="shop").records([Record(Origin(at, record_id, session), contents)]).tally
+
+
+def test_text_across_two_drawers_takes_both_and_leaves_the_others(palace, home):
+    remember(palace, FILLER.replace("Line 17 ", "Zorblat 17 ").replace("Line 18 ", "Quuxify 18 "))
+    before = drawers(palace)
+    first, second, *rest = before
+    straddling = before[first][-20:] + before[second][:20]
+    standing.pin(palace, rest[0], pinned=True)
+    assert erase(palace, pattern=straddling.upper()) == 2
+    assert drawers(palace) == {drawer: before[drawer] for drawer in rest}
+    assert not holds(home, "zorblat") and not holds(home, "quuxif")
+    with palace.database.reading() as db:
+        assert len(keywords.holders(db, "shop")) == len(rest)
+        assert db.execute("SELECT count(*) FROM standing WHERE pinned").fetchone()[0] == 1
+
+
+def test_no_term_survives_among_many_segments(palace, home):
+    for number in range(200):
+        remember(palace, f"{'zq' if number % 3 else 'ok'}{number * 7919:x}marker {FILLER[: number * 3]}")
+    assert erase(palace, pattern=r"\bzq\w+", regex=True) == 133
+    assert not re.search(rb"zq[0-9a-f]+mark", Path(home, "palace.sqlite3").read_bytes())
+    with palace.database.reading() as db:
+        assert len(keywords.holders(db, "ok0mark")) == 1
+
+
+def test_what_was_derived_from_a_call_goes_but_its_result_stays(palace, home):
+    Sessions(palace).file(
+        said("user", "We decided to use Zorblat for the invoices database."),
+        edit("/shop/zorblat.py"),
+        fail("zorblat migrate", "ValueError: the ledger is locked"),
+    )
+    erase(palace, pattern="zorblat")
+    Sessions(palace).settle()
+    assert not holds(home, "zorblat")
+    assert [kind for _, kind, _ in stored(home)] == ["receipt", "error"]
+
+
+@pytest.mark.parametrize("first", [None, "r1"])
+def test_no_other_version_of_a_tool_result_brings_it_back(palace, home, first):
+    call, _ = tools.describe_call("toolu_1", "Bash", {"command": "env"})
+
+    def result(text):
+        return [tools.describe_result("toolu_1", call, text, failed=False)]
+
+    arrive(palace, result("zorblat"), first)
+    erase(palace, pattern="zorblat")
+    for record_id, session in ((None, "s1"), ("r1", "s1"), ("r1", "fork")):
+        tally = arrive(palace, result(f"zorblat, and more from {session}"), record_id, session)
+        assert tally.skipped == {"forgotten": 1}
+    assert not holds(home, "zorblat")
+
+
+def test_a_hooks_message_stays_out_of_transcripts_and_forks_until_it_is_said_again(palace):
+    arrive(palace, said("user", "zorblat"))
+    erase(palace, pattern="zorblat")
+    assert not arrive(palace, said("user", "zorblat"), "r1", "fork", MORNING + 1).stored
+    assert not arrive(palace, said("user", "zorblat"), "r1", at=time.time() + 1).stored
+    assert not arrive(palace, said("user", "zorblat"), at=time.time() + 1).stored
+    assert arrive(palace, said("user", "zorblat"), "r2", at=time.time() + 60).stored
+
+
+def test_a_forgotten_session_files_nothing_more_and_others_may_say_the_same(palace):
+    arrive(palace, said("user", "yes"), "r1")
+    erase(palace, session="s1")
+    assert arrive(palace, said("user", "later"), "r2", at=time.time() + 60).skipped == {"forgotten": 1}
+    assert arrive(palace, said("user", "yes"), "r3", "s2").stored
+
+
+def test_a_call_that_waits_for_its_result_leaves_the_cursor(palace, home, tmp_path):
+    call = {"type": "tool_use", "id": "c1", "name": "Bash", "input": {"command": "login zorblat"}}
+    transcript = Transcript(tmp_path / "s1.jsonl", "s1", tmp_path).row("assistant", [call])
+    list(Ingest(palace).file(transcript.path, SOURCES["claude-code"]))
+    erase(palace, drawer_ids=list(drawers(palace)))
+    assert not holds(home, "zorblat")
+    (copy := tmp_path / "copy.jsonl").write_bytes(transcript.path.read_bytes())
+    list(Ingest(palace).file(copy, SOURCES["claude-code"]))
+    transcript.row("user", [{"type": "tool_result", "tool_use_id": "c1", "content": "welcome"}])
+    list(Ingest(palace).file(transcript.path, SOURCES["claude-code"]))
+    assert not holds(home, "zorblat") and list(drawers(palace).values()) == ["welcome"]
+
+
+@pytest.mark.parametrize("text", ["Zorblat is the code.", FILLER])
+def test_a_note_can_be_remembered_again_on_purpose(palace, text):
+    note = remember(palace, text)
+    for _ in range(2):
+        erase(palace, drawer_ids=[note.drawer_id])
+    assert note.drawer_id not in drawers(palace)
+    assert not remember(palace, text).already_stored
+    assert "".join(drawers(palace).values()) == text
+
+
+def test_a_pattern_reaches_diaries_facts_aliases_and_rooms(palace, home):
+    remember(palace, "Harmless.", room="Zorblat Prime")
+    with palace.database.writing() as db:
+        for words in ("Met Zorblat Prime.", "Met nobody."):
+            diary.write(db, "curator", words, topic="day", wing="shop", now=MORNING)
+        stated.set_value(db, "host", "zorblat prime", "shop", MORNING)
+        entities.add_alias(db, "Zorblat Prime", "the server")
+    erase(palace, pattern="Zorblat Prime")
+    assert not holds(home, "zorblat") and list(drawers(palace).values()) == ["Harmless."]
+    erase(palace, wing="shop", since="2030")
+    assert holds(home, "met nobody")
+    erase(palace, wing="shop")
+    assert not holds(home, "met nobody")
+
+
+def test_prune_spares_what_is_recent_used_pinned_or_useful(palace):
+    ids = {name: remember(palace, name).drawer_id for name in ("stale", "used", "pinned", "useful")}
+    remember(palace, "recent", now=MORNING + 100)
+    standing.record_uses(palace, {ids["used"]: MORNING + 100})
+    standing.pin(palace, ids["pinned"], pinned=True)
+    standing.rate(palace, ids["useful"], "useful", MORNING)
+    erase(palace, Order("prune", before=MORNING + 50))
+    assert list(drawers(palace).values()) == ["used", "pinned", "useful", "recent"]
+
+
+def test_redact_masks_a_secret_across_drawers_keeps_ids_and_files_no_double(palace, home, monkeypatch):
+    text = f"{FILLER[:700]}<private>{'zorblat is the word. ' * 12}</private>\n{FILLER}"
+    with monkeypatch.context() as before_the_pattern_existed:
+        before_the_pattern_existed.setattr(entries, "mask", lambda text: text)
+        arrive(palace, said("user", text), "r1")
+    before = drawers(palace)
+    assert erase(palace, Order("redact")) >= 1
+    assert not holds(home, "zorblat") and list(drawers(palace)) == list(before)
+    for session in ("s1", "fork"):
+        arrive(palace, said("user", text), "r1", session)
+    assert "".join(drawers(palace).values()) == entries.storable(text)
+    assert erase(palace, Order("redact")) == 0
+
+
+@pytest.mark.parametrize(
+    ("selectors", "complaint"),
+    [
+        ({}, "say what to forget"),
+        ({"pattern": " "}, "blank"),
+        ({"pattern": "(", "regex": True}, "bad regular expression"),
+        ({"pattern": "x*", "regex": True}, "empty text"),
+        ({"pattern": "(a|aa)+$", "regex": True}, "too long"),
+        ({"drawer_ids": ["nothing"]}, "no drawer"),
+    ],
+)
+def test_a_bad_selection_is_refused_and_erases_nothing(palace, selectors, complaint):
+    remember(palace, "a" * 200 + "!")
+    with pytest.raises(StillroomError, match=complaint):
+        erase(palace, **selectors)
+    assert len(drawers(palace)) == 1

@@ -1,0 +1,104 @@
+"""One erasure at a time, from its preview to its last step."""
+
+import threading
+import time
+from typing import TYPE_CHECKING
+
+from stillroom_events import jobs
+from stillroom_events.operations.erasure import Erased
+from stillroom_palace.erasure import records, selection, steps
+from stillroom_palace.erasure.order import Order
+from stillroom_workers.erasing import logs, waiting_jobs
+
+if TYPE_CHECKING:
+    from stillroom_workers.worker import Worker
+
+OUT_OF_REACH = [
+    "the host's own transcripts and other mined files",
+    "backups and exports",
+    "coordination files in your projects",
+]
+_QUEUE_S, _QUEUE_FOR_PREVIEW_S = 60.0, 3.0
+# The write lock is not fair: without a gap, a waiting writer would never get it.
+_GAP_S = 0.002
+
+
+class Eraser:
+    def __init__(self, worker: "Worker") -> None:
+        self._worker, self._palace = worker, worker.palace
+        self._turn = threading.Lock()
+        # Held by whoever writes to the vector index, which an erasure throws away.
+        self.index_turn = threading.Lock()
+
+    def run(self, order: Order, *, confirmed: bool) -> Erased:
+        with self._turn:
+            self._finish(resumed=True)
+            warnings = self._let_jobs_run(_QUEUE_S if confirmed else _QUEUE_FOR_PREVIEW_S)
+            self._worker.uses.store()
+            with self._palace.database.reading() as db:
+                chosen = selection.select(db, order, self._pause)
+                others = records.count(db, order)
+            if confirmed and (chosen.entries or order.action != "prune"):
+                steps.begin(self._palace, order, chosen)
+                try:
+                    warnings += self._finish(resumed=False)
+                finally:
+                    self._worker.wake_chores()
+        if confirmed:
+            self._worker.events.emit(
+                "tool", "erasure_completed", None, action=order.action, drawers=chosen.wings.total()
+            )
+        return Erased(
+            done=confirmed,
+            drawers=chosen.wings.total(),
+            wings=dict(chosen.wings.most_common()),
+            sessions=len(chosen.sessions),
+            records=others,
+            # Whatever prints the result may be a session that is being captured.
+            samples=[] if confirmed else chosen.samples,
+            out_of_reach=OUT_OF_REACH,
+            warnings=warnings,
+        )
+
+    def resume(self) -> bool:
+        """The chore that finishes an erasure which a crash or a failure cut off."""
+        if steps.unfinished(self._palace)[0]:
+            with self._turn:
+                self._finish(resumed=True)
+            self._worker.wake_chores()
+        return False
+
+    def _finish(self, *, resumed: bool) -> list[str]:
+        under_way, order = steps.unfinished(self._palace)
+        warnings = []
+        if order:
+            waiting_jobs.drop_unreadable(self._worker, order)
+            steps.remove_text(self._palace, order, self._pause)
+            if steps.remove_vectors(self._palace, self._pause) or resumed:
+                with self.index_turn:
+                    self._palace.index.discard()
+            steps.merge_keywords(self._palace, self._pause)
+            logs.scrub(self._palace, self._worker.home, order, self._pause)
+            warnings = waiting_jobs.scrub(self._worker, order)
+            steps.drop_order(self._palace)
+        if under_way:
+            self._pause()
+            steps.rewrite_file(self._palace)
+        return warnings
+
+    def _let_jobs_run(self, patience_s: float) -> list[str]:
+        """Wait for the jobs that were queued first, so that what they bring is chosen with the rest."""
+        started = time.monotonic()
+        self._worker.queue.nudge()
+        while self._worker.queue.state([jobs.LIVE, jobs.BULK]).pending:
+            time.sleep(0.1)
+            waited = time.monotonic() - started
+            if self._worker.queue.state([jobs.LIVE, jobs.BULK]).oldest_s + 0.05 < waited:
+                break
+            if waited > patience_s:
+                return ["an import is still running, and what it has yet to read is not covered"]
+        return []
+
+    def _pause(self) -> None:
+        time.sleep(_GAP_S)
+        self._worker.foreground.give_way()
