@@ -55,7 +55,7 @@ def test_hooks_transcript_and_fork_give_the_same_entries_in_any_order(tmp_path, 
 
     def collect(session, happenings=(), *, agent_id=None, **_):
         job = {"host": session.host, "session_id": SESSION, "project": session.project, "at": 1.0}
-        reported.extend(actors._records(actors.Capture(**job, agent_id=agent_id, happenings=happenings)))
+        reported.extend(actors.reported(actors.Capture(**job, agent_id=agent_id, happenings=happenings)))
 
     monkeypatch.setattr(adapter, "capture", collect)
     # The recalling hooks would start a worker.

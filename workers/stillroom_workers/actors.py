@@ -76,7 +76,7 @@ def capture(worker: "Worker", arguments: dict[str, Any]) -> None:
 def _try_out(worker: "Worker", job: Capture) -> None:
     """Answer the doctor's trial capture. A failure is its answer, and must leave no dead letter."""
     try:
-        found = soundness.files_and_finds(worker.palace, _records(job))
+        found = soundness.files_and_finds(worker.palace, reported(job))
         outcome = probes.FOUND if found else "could not be found once filed"
     except sqlite3.Error as error:
         outcome = f"could not be filed ({describe(error)})"

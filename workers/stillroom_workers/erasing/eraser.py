@@ -2,6 +2,7 @@
 
 import threading
 import time
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from stillroom_events import jobs
@@ -44,6 +45,8 @@ class Eraser:
                     warnings += self._finish(resumed=False)
                 finally:
                     self._worker.wake_chores()
+        if any((aside := Path(self._worker.home.join("replaced"))).glob("*")):
+            warnings.append(f"the palaces that `restore` set aside are left as they are; delete {aside}")
         if confirmed:
             self._worker.events.emit(
                 "tool", "erasure_completed", None, action=order.action, drawers=chosen.wings.total()
