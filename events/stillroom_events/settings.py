@@ -78,6 +78,10 @@ class Settings(WorkerSettings):
         (), description="Project folders, or glob patterns for them, that are never captured or briefed."
     )
     paused: bool = Field(False, description="Capture nothing. As a variable, it pauses one session.")
+    file_chunk_chars: int = Field(800, ge=100, le=4000, description="The longest passage of a project file.")
+    file_chunk_min_chars: int = Field(
+        200, ge=0, description="A file's shorter sections are joined to the next."
+    )
     briefing_tokens: int = Field(1500, ge=0, description="The most tokens in a briefing; 0 turns it off.")
     briefing_importance_weight: float = Field(
         1.0, ge=0, description="How much importance counts in a briefing; 0 is off."

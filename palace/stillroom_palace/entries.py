@@ -27,6 +27,7 @@ class Kind(StrEnum):
     ERROR = "error"
     READ = "read"  # a file's content
     RECEIPT = "receipt"  # a tool's confirmation, which mostly repeats its call
+    FILE = "file"  # a passage of a project's file
 
 
 @dataclass(frozen=True, slots=True)

@@ -12,7 +12,7 @@ from stillroom_events.errors import StillroomError
 from stillroom_palace.entries import Origin, Skip
 from stillroom_palace.palace import Palace
 from stillroom_palace.rehearsal import Rehearsal
-from stillroom_palace.sources.base import PENDING, Cursor, Item, Record, SelfFiling, Source
+from stillroom_palace.sources.base import PENDING, UNCOUNTED, Cursor, Item, Record, SelfFiling, Source
 from stillroom_palace.store import cursors, wings
 from stillroom_palace.store.filing import DUPLICATE, Filed, Filing
 
@@ -159,7 +159,8 @@ class Ingest:
         origin = getattr(item, "origin", None)
         refused = self.refusal(origin) if isinstance(origin, Origin) else None
         if skip := Skip(refused) if refused else item.file(filing, self.wing):
-            tally.skipped[skip.reason] += 1
+            if skip is not UNCOUNTED:
+                tally.skipped[skip.reason] += 1
         else:
             tally.stored += 1
             tally.drawers += filing.db.execute(

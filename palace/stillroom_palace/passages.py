@@ -3,6 +3,8 @@
 import re
 
 DRAWER_CHARS = 800
+# A file is cut by its reader, to a size that the user sets.
+FILE_DRAWER_CHARS = 4000
 
 # Best first. Each match ends where a passage may end.
 _BOUNDARIES = tuple(

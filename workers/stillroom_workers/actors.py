@@ -21,7 +21,7 @@ from stillroom_palace.rehearsal import Rehearsal
 from stillroom_palace.sources import SOURCES, available, tools
 from stillroom_palace.sources.base import Record
 from stillroom_palace.sources.claude_code_wording import user_text
-from stillroom_workers import handoff
+from stillroom_workers import handoff, mempalace
 from stillroom_workers.events import describe
 from stillroom_workers.imports import ALREADY_READ, Import
 
@@ -121,6 +121,7 @@ def mine_file(worker: "Worker", arguments: dict[str, Any]) -> None:
         worker.events.emit(
             "tool", "file_mined", None, path=job.path, stored=total.stored, skipped=total.skipped
         )
+    mempalace.reuse_vectors(worker, job, total.drawers)
 
 
 def read_file(

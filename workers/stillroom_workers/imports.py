@@ -19,13 +19,15 @@ class Import:
         self.skipped_files: Counter[str] = Counter()
         self.warnings: list[str] = []
         self._tally = Tally()
+        self._files = 0
         self._failed: list[FailedFile] = []
         self._sizes: dict[str, int] = {}
         self._unfinished: dict[str, int] = {}
         self._changed = threading.Condition()
 
-    def expect(self, path: str, size: int) -> None:
+    def expect(self, path: str, size: int, files: int = 1) -> None:
         with self._changed:
+            self._files += files
             self._sizes[path] = self._unfinished[path] = size
 
     def advance(self, path: str, tally: Tally, offset: int) -> None:
@@ -56,7 +58,7 @@ class Import:
 
     def summary(self) -> Mined:
         return Mined(
-            files=len(self._sizes),
+            files=self._files,
             records=self._tally.records,
             stored=self._tally.stored,
             pending=self._tally.pending,

@@ -1,12 +1,15 @@
 """Deciding which source reads each path of a `mine`."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from stillroom_events.errors import StillroomError
 from stillroom_events.settings import Settings
 from stillroom_palace import sources
 from stillroom_palace.sources.base import Source
+from stillroom_palace.sources.project_files import selection
+from stillroom_palace.sources.project_files.source import ProjectFiles, claimed_by, is_project
 from stillroom_workers.events import describe
 from stillroom_workers.imports import Import
 
@@ -36,6 +39,9 @@ class Survey:
         self._sources = [known[format]] if format else list(known.values())
         if mode == "convos":
             self._sources = [source for source in self._sources if source.is_history]
+        # Project files are asked apart from the rest, and only about projects and files that were named.
+        self._files = next((source for source in self._sources if isinstance(source, ProjectFiles)), None)
+        self._others = [source for source in known.values() if not isinstance(source, ProjectFiles)]
         self._seen: set[Path] = set()
 
     def below(self, roots: Sequence[Path]) -> Iterator[Found]:
@@ -58,12 +64,30 @@ class Survey:
 
     def _folder(self, path: Path, named: bool) -> Iterator[Found]:
         whole = named and self._forced and self._forced.reads_folders
-        if source := self._forced if whole else self._detect(path):
+        source = self._forced if whole else self._detect(path)
+        if source and source is not self._files:
             yield from self._take(path, source, 0)
+            return
+        if self._files and (source or is_project(path, self._others, named=named)):
+            yield from self._project(path, self._files)
             return
         for child in sorted(path.iterdir(), key=lambda child: (child.is_dir(), child.name)):
             if not (child.is_dir() and (child.is_symlink() or child.name in _NOT_WALKED)):
                 yield from self._visit(child, named=False)
+
+    def _project(self, root: Path, source: Source) -> Iterator[Found]:
+        """A project is one job. What lies in it in another format is a job of its own."""
+        size = files = 0
+        for path, reason in selection.walk(root, claimed_by(self._others)):
+            self._on_step()
+            if reason == selection.OTHER_FORMAT:
+                yield from self._visit(path, named=False)
+            else:
+                files += 1
+                with suppress(OSError):
+                    size += 0 if reason else path.stat().st_size
+        self._running.expect(str(root), size, files)
+        yield root, source
 
     def _file(self, path: Path, named: bool) -> Iterator[Found]:
         size = path.stat().st_size
@@ -71,6 +95,8 @@ class Survey:
             self._running.skipped_files["empty"] += 1
         elif source := self._forced if named and self._forced else self._detect(path):
             yield from self._take(path, source, size)
+        elif named and self._files and self._files.recognises(path):
+            yield from self._take(path, self._files, size)
         elif named:
             names = ", ".join(source.name for source in self._sources)
             self._running.fail(str(path), f"not in a known format ({names}; UTF-8)")
@@ -87,7 +113,7 @@ class Survey:
     def _detect(self, path: Path) -> Source | None:
         for source in self._sources:
             try:
-                if source.recognises(path):
+                if source is not self._files and source.recognises(path):
                     return source
             except Exception as error:
                 if source.name in sources.SOURCES and isinstance(error, OSError | StillroomError):

@@ -47,6 +47,7 @@ class Mine(Request):
         None, description="Take only agents' histories (`convos`), or only the rest (`files`)."
     )
     dry_run: bool = Field(False, description="Count what would be imported, and change nothing.")
+    verify: bool = Field(False, description="Then compare every drawer of a MemPalace palace with its copy.")
 
 
 class FailedFile(Shape):
@@ -66,6 +67,8 @@ class Mined(Result):
     skipped_files: dict[str, int]
     failed_files: list[FailedFile]
     dry_run: bool = False
+    # With `verify`, the drawers that are the same here. Each other one is among the failures.
+    verified: int | None = None
 
 
 REMEMBER = Operation("remember", Remember, Remembered, "write")

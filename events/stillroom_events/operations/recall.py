@@ -36,6 +36,8 @@ class Drawer(Shape):
     tags: list[str]
     # The drawer whose decision replaced one in this drawer.
     superseded_by: str | None
+    # It is a passage that its file no longer holds.
+    outdated: bool = False
 
 
 class Hit(Drawer):

@@ -29,6 +29,7 @@ def add(
     wing: str | None = None,
     context: str | None = None,
     valid_from: float | None = None,
+    valid_to: float | None = None,
     source: int | None = None,
     start: int | None = None,
 ) -> str:
@@ -55,6 +56,7 @@ def add(
         "wing": wing,
         "origin": origin,
         "valid_from": valid_from,
+        "valid_to": valid_to,
         "source": source,
         "start": start,
     }

@@ -11,6 +11,7 @@ from stillroom_palace.entries import storable
 _RECURRING = """
     SELECT room, json_group_array(DISTINCT wing) AS wings FROM entries
     WHERE (:room IS NULL OR room = :room) AND room NOT IN ('conversation', 'notes', 'general', 'tool')
+    AND (kind != 'file' OR room NOT IN ('src', 'lib', 'docs', 'tests', 'test', 'scripts', '.github'))
     AND (tool IS NULL OR room != lower(tool) AND lower(tool) NOT IN ('ls', 'glob', 'grep'))
     GROUP BY room HAVING count(DISTINCT wing) > 1 AND (:wing IS NULL OR max(wing = :wing))
     ORDER BY count(DISTINCT wing) DESC, room

@@ -63,6 +63,8 @@ def quotation(row: sqlite3.Row, text: str) -> Quotation:
     speaker = "subagent" if row["agent_id"] and row["role"] == "assistant" else row["role"]
     if row["role"] == "tool":
         speaker = f"{row['tool'] or 'tool'} {row['kind']}"
+    if row["role"] == "file":
+        speaker = f"{'outdated ' if row['outdated'] else ''}file {row['source_file']}:{row['source_line']}"
     if row["superseded_by"]:
         speaker += f" (in part superseded by {row['superseded_by']})"
     elif row["resolved_by"]:

@@ -1,4 +1,4 @@
-"""Letting the current decision lead the ones that it replaced."""
+"""Letting the current decision lead the ones that it replaced, and a file's current text its old text."""
 
 import json
 import sqlite3
@@ -13,12 +13,14 @@ from stillroom_palace.retrieval.signals import Scores
 # Each replaced sentence of these drawers, with every later link of its chain.
 _CHAINS = """
     WITH RECURSIVE chain (drawer, start, successor) AS (
-        SELECT drawer, start, successor FROM supersessions WHERE drawer IN (SELECT value FROM json_each(?))
+        SELECT drawer, start, successor FROM supersessions WHERE drawer IN (SELECT value FROM json_each(:drawers))
         UNION SELECT c.drawer, c.start, s.successor FROM chain c JOIN supersessions s ON s.drawer = c.successor
     )
-    SELECT * FROM chain
+    SELECT * FROM chain UNION ALL SELECT drawer, NULL, successor FROM outdated
+    WHERE successor IS NOT NULL AND drawer IN (SELECT value FROM json_each(:drawers))
 """
 _LEAD = 0.5
+_OUTDATED = 1.0
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,8 @@ class Replacement:
     """Positions in scope."""
 
     place: int
-    start: int
+    # None if the whole drawer was replaced.
+    start: int | None
     successor: int
 
 
@@ -35,7 +38,9 @@ def replacements(db: sqlite3.Connection, matches: Matches, places: NDArray[np.in
     scope, query = matches.scope, matches.query
     until = min(query.period.end, query.now) if query.period else query.now
     found = []
-    for drawer, start, successor in db.execute(_CHAINS, (json.dumps(scope.drawers[places].tolist()),)):
+    for drawer, start, successor in db.execute(
+        _CHAINS, {"drawers": json.dumps(scope.drawers[places].tolist())}
+    ):
         both = scope.places(np.array([drawer, successor])).tolist()
         if len(both) == 2 and scope.columns.authored_at[both[1]] <= until:
             found.append(Replacement(both[0], start, both[1]))
@@ -47,7 +52,8 @@ def replaced_spans(spans: Candidates, found: list[Replacement]) -> dict[int, lis
     replaced: dict[int, list[int]] = {}
     for replacement in found:
         for index in np.flatnonzero(spans.place == replacement.place).tolist():
-            if spans.spans[index].start <= replacement.start < spans.spans[index].end:
+            span = spans.spans[index]
+            if replacement.start is None or span.start <= replacement.start < span.end:
                 replaced.setdefault(index, []).append(replacement.successor)
     return replaced
 
@@ -64,4 +70,5 @@ def lead(spans: Candidates, scores: Scores, replaced: dict[int, list[int]]) -> S
     for index, successors in replaced.items():
         # Each link falls a little further than the next, and none by more than twice the lead.
         adjusted[index] -= _LEAD * (2 - 1 / len(set(successors)))
+    adjusted -= [_OUTDATED * spans.rows[place]["outdated"] for place in spans.place.tolist()]
     return adjusted - scores

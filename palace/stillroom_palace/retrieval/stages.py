@@ -24,6 +24,7 @@ RELATED = 0.2
 _DAY_S = 86400
 _KIND_PRIOR = {
     Kind.NOTE: 0.5,
+    Kind.FILE: -0.6,
     Kind.OUTPUT: -0.9,
     Kind.ERROR: -0.9,
     Kind.EDIT: -1.2,

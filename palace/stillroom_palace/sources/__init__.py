@@ -8,15 +8,18 @@ from pathlib import Path
 from stillroom_events.settings import Settings
 from stillroom_palace.sources.base import Source
 from stillroom_palace.sources.claude_code import ClaudeCode
+from stillroom_palace.sources.mempalace.source import MemPalace
+from stillroom_palace.sources.project_files.source import ProjectFiles
 
 PLUGIN_GROUP = "stillroom.sources"
 
 # The first source that recognises a path reads it.
 _FORMATS: list[type[Source]] = [
     ClaudeCode,
+    MemPalace,
 ]
 # Project files: they take almost anything, so they are asked last, after any plugins.
-_LAST: list[type[Source]] = []
+_LAST: list[type[Source]] = [ProjectFiles]
 
 # The built-in sources, with default settings.
 SOURCES: dict[str, Source] = {source.name: source() for source in (*_FORMATS, *_LAST)}

@@ -19,6 +19,8 @@ from stillroom_palace.store.filing import Filing
 
 # The record is still being written. It is counted, and read again next time.
 PENDING = Skip("pending")
+# What a self-filing item returns if it only tidies up, and stands for no record.
+UNCOUNTED = Skip("uncounted")
 
 
 @dataclass

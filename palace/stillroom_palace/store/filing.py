@@ -150,7 +150,9 @@ class Filing:
         return self._insert(insert, columns)
 
     def _add_drawers(self, entry: int, slot: bytes, nth: int, content: Content, text: str) -> int:
-        parts = passages.split(text)
+        parts = passages.split(
+            text, passages.FILE_DRAWER_CHARS if content.kind == Kind.FILE else passages.DRAWER_CHARS
+        )
         for part, passage in enumerate(parts):
             self.add_drawer(entry, drawer_id(slot, nth, part), part, passage, content.role, content.kind)
         return len(parts)

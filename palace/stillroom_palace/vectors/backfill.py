@@ -31,7 +31,7 @@ def embed_next(palace: Palace, embedder: Embedder) -> int:
             ):
                 embedding = vectors.pop(key)
                 row = (key, embedding.vector.tobytes(), *embedding.packed_pieces())
-                filing.db.execute("INSERT INTO vectors VALUES (NULL, ?, ?, ?, ?)", row)
+                filing.db.execute("INSERT OR IGNORE INTO vectors VALUES (NULL, ?, ?, ?, ?)", row)
             link = "UPDATE embeddings SET vector = (SELECT id FROM vectors WHERE digest = ?) WHERE drawer = ?"
             filing.db.execute(link, (key, drawer))
         filing.touched.update(digests)

@@ -14,6 +14,7 @@ _WORTH = {
     Kind.MESSAGE: (2, _EVERY_PART),
     Kind.PLAN: (3, _EVERY_PART),
     Kind.ERROR: (4, 1),
+    Kind.FILE: (5, _EVERY_PART),
 }
 
 

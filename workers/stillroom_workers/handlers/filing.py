@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, suppress
+from itertools import tee
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,7 @@ from stillroom_events.settings import PER_CALL
 from stillroom_palace import notes
 from stillroom_palace.ingest import Tally
 from stillroom_palace.rehearsal import Rehearsal
+from stillroom_workers import mempalace
 from stillroom_workers.actors import MineFile, read_file
 from stillroom_workers.handlers.call import Call, handles
 from stillroom_workers.imports import Import
@@ -46,13 +48,16 @@ def mine(call: Call, request: Mine) -> Mined:
     survey = Survey(running, call.settings, format=request.format, mode=request.mode, on_step=report)
     roots = [Path(call.cwd, os.path.expanduser(path)).resolve() for path in request.paths]
     own = {key: value for key, value in call.overrides.items() if key in PER_CALL}
-    files = (
+    files: Iterator[MineFile] = (
         MineFile(path=str(path), source=source.name, wing=request.wing, import_id=running.id, settings=own)
         for path, source in survey.below(roots)
     )
+    files, to_verify = tee(files)
     (_rehearse if request.dry_run else _run)(call.worker, running, files, report)
     summary = running.summary()
     summary.dry_run = request.dry_run
+    if request.verify:
+        mempalace.verify(call.worker, to_verify, summary, report)
     if not summary.files and not summary.failed_files:
         summary.warnings.append("no file in a known format was found")
     return summary

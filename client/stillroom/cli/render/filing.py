@@ -20,6 +20,8 @@ def mine(result: Result) -> Iterator[str]:
         yield f"{result['pending']:>9,} pending: still being written"
     for reason, count in result["skipped_files"].items():
         yield f"Passed over {counted(count, 'file')}: {reason.replace('_', ' ')}."
+    if result["verified"] is not None:
+        yield f"Verified {counted(result['verified'], 'drawer')} against MemPalace."
     for failed in result["failed_files"]:
         yield f"Failed: {failed['path']}: {failed['reason']}"
     if result["dry_run"]:

@@ -29,6 +29,9 @@ def drawer_lines(drawer: Result, mark: str = "") -> Iterator[str]:
     )
     place = f"{drawer['wing']}/{drawer['room']}"
     yield f"{mark}{when(drawer['authored_at'])}  {who}  {place}  [{drawer['drawer_id']}]"
+    if drawer["role"] == "file" and drawer["source_file"]:
+        line = f":{drawer['source_line']}" if drawer["source_line"] else ""
+        yield f"    {drawer['source_file']}{line}{' (outdated)' if drawer['outdated'] else ''}"
     if drawer["superseded_by"]:
         yield f"    (superseded by {drawer['superseded_by']})"
     yield from (f"    {line}".rstrip() for line in drawer["text"].strip("\n").split("\n"))

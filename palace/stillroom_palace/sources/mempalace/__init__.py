@@ -1,0 +1,1 @@
+"""A palace made by MemPalace."""

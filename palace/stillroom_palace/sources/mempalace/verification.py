@@ -1,0 +1,43 @@
+"""Comparing each of MemPalace's drawers with what is stored here."""
+
+import sqlite3
+from collections.abc import Iterator
+from pathlib import Path
+
+from stillroom_palace.entries import storable
+from stillroom_palace.sources.mempalace import drawers
+from stillroom_palace.sources.mempalace.layout import Layout, reading
+from stillroom_palace.sources.mempalace.source import Wings
+from stillroom_palace.store.filing import slot_of
+
+_DIARY = "SELECT 1 FROM diaries WHERE written_at BETWEEN :at - 600 AND :at AND entry = :text"
+
+
+def compare(db: sqlite3.Connection, path: Path, wing: str | None) -> Iterator[tuple[str, str | None]]:
+    """Yield the id of each drawer that an import takes, and how ours differs. Masking is no difference."""
+    layout, names = Layout.required_at(path), Wings()
+    with reading(layout.drawers) as theirs:
+        for drawer in drawers.every(theirs, layout.collection):
+            if drawer.reason_to_skip or not (text := storable(drawer.text)).strip():
+                continue
+            if drawer.is_diary:
+                found = db.execute(_DIARY, {"at": drawer.time, "text": text}).fetchone()
+                yield drawer.id, None if found else "is missing"
+            else:
+                expected = wing or names.of(db, drawer.value("wing"), drawer.value("source_file"))
+                yield drawer.id, _difference(db, drawer, text, expected)
+
+
+def _difference(db: sqlite3.Connection, drawer: drawers.Drawer, text: str, wing: str) -> str | None:
+    content, origin = drawer.content, drawer.origin
+    theirs = {"text": text, "wing": wing, "room": storable(content.room), "source": origin.source_file}
+    differences = []
+    # The same words may come twice in one session.
+    for entry in db.execute("SELECT * FROM entries WHERE slot = ?", (slot_of(content, origin, text),)):
+        parts = db.execute("SELECT text FROM drawers WHERE entry = ? ORDER BY part", (entry["id"],))
+        ours = {**dict(entry), "text": "".join(part for (part,) in parts), "source": entry["source_file"]}
+        differences.append([key for key, value in theirs.items() if ours[key] != value])
+    if not differences:
+        return "is missing"
+    closest = min(differences, key=len)
+    return f"differs in its {' and '.join(closest)}" if closest else None

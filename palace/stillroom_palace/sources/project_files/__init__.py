@@ -1,0 +1,1 @@
+"""Code, Markdown and text in a project."""

@@ -1,0 +1,86 @@
+"""Keeping a file's passages in step with the file: new ones are filed, and those that left are outdated."""
+
+import sqlite3
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from stillroom_palace import terms
+from stillroom_palace.entries import Content, Kind, Origin, Skip, storable, well_formed
+from stillroom_palace.sources.project_files.structure import Passage
+from stillroom_palace.store.filing import DUPLICATE, Filed, Filing
+
+_STORED = """
+    SELECT d.id, d.entry, d.text, d.id IN (SELECT drawer FROM outdated) AS outdated
+    FROM entries e CROSS JOIN drawers d ON d.entry = e.id WHERE e.kind = 'file' AND e.source_file = ?
+"""
+# '0' is the character after '/'.
+_CURRENT_BELOW = """
+    SELECT DISTINCT e.source_file FROM entries e CROSS JOIN drawers d ON d.entry = e.id
+    WHERE e.kind = 'file' AND e.source_file > :folder || '/' AND e.source_file < :folder || '0'
+    AND d.id NOT IN (SELECT drawer FROM outdated)
+"""
+# The share of their words that two passages must have in common for one to be a version of the other.
+_ALIKE = 0.3
+_MOST_COMPARISONS = 250_000
+
+
+def is_current(db: sqlite3.Connection, path: str, version: bytes) -> bool:
+    query = "SELECT 1 FROM file_versions WHERE path = ? AND version = ?"
+    return db.execute(query, (path, version)).fetchone() is not None
+
+
+def doubt(db: sqlite3.Connection, path: str) -> None:
+    """Have the next mine compare this file with its passages, even if it has not changed."""
+    db.execute("DELETE FROM file_versions WHERE path = ?", (path,))
+
+
+def update(
+    filing: Filing, origin: Origin, wing: str, room: str, passages: Iterable[Passage], version: bytes
+) -> list[Filed | Skip]:
+    """Make these the current passages of the file that `origin` names."""
+    db, path = filing.db, origin.source_file
+    before = db.execute(_STORED, (path,)).fetchall()
+    known = {row["text"].strip(): row for row in before}
+    kept: set[int] = set()
+    outcomes: list[Filed | Skip] = []
+    for passage in passages:
+        if (row := known.get(storable(passage.text).strip()) if known else None) is None:
+            cited = Origin(origin.authored_at, f"file:{path}", source_file=path, source_line=passage.line)
+            outcomes.append(filing.file(Content("file", Kind.FILE, passage.text, room), cited, wing))
+        elif row["id"] not in kept:
+            kept.add(row["id"])
+            db.execute("UPDATE entries SET source_line = ? WHERE id = ?", (passage.line, row["entry"]))
+            db.execute("DELETE FROM outdated WHERE drawer = ?", (row["id"],))
+    was_current = {row["id"]: row["text"] for row in before if not row["outdated"]}
+    if left := {drawer: text for drawer, text in was_current.items() if drawer not in kept}:
+        now = db.execute(_STORED, (path,))
+        _outdate(
+            db,
+            left,
+            {row["id"]: row["text"] for row in now if not (row["outdated"] or row["id"] in was_current)},
+        )
+    db.execute("INSERT OR REPLACE INTO file_versions VALUES (?, ?)", (path, version))
+    return outcomes or [Skip(DUPLICATE)]
+
+
+def withdraw(db: sqlite3.Connection, path: str) -> None:
+    """Outdate all of a file that is gone, or no longer holds text."""
+    _outdate(db, {row["id"]: row["text"] for row in db.execute(_STORED, (path,)) if not row["outdated"]}, {})
+    doubt(db, path)
+
+
+def current_below(db: sqlite3.Connection, folder: Path) -> list[str]:
+    return [path for (path,) in db.execute(_CURRENT_BELOW, {"folder": well_formed(str(folder)).rstrip("/")})]
+
+
+def _outdate(db: sqlite3.Connection, left: Mapping[int, str], arrived: Mapping[int, str]) -> None:
+    if len(left) * len(arrived) > _MOST_COMPARISONS:
+        arrived = {}
+    words = {drawer: set(terms.terms(text)) for drawer, text in arrived.items()}
+    for drawer, text in left.items():
+        own = set(terms.terms(text))
+        shares = ((len(own & other) / max(len(own | other), 1), new) for new, other in words.items())
+        share, closest = max(shares, default=(0, None))
+        successor = closest if share >= _ALIKE else None
+        db.execute("INSERT INTO outdated VALUES (?, ?)", (drawer, successor))
+        db.execute("UPDATE outdated SET successor = ? WHERE successor = ?", (successor, drawer))

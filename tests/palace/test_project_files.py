@@ -1,0 +1,165 @@
+"""Mining a project's code, Markdown and text."""
+
+import subprocess
+from contextlib import closing
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from stillroom_events import settings
+from stillroom_palace.ingest import Ingest, Tally
+from stillroom_palace.sources.project_files.source import ProjectFiles
+from stillroom_palace.sources.project_files.structure import Sizes, passages_of
+from tests.programs import require
+from tests.recall.library import Library
+
+FILLER = "This sentence makes the section long enough to stand alone. " * 4
+GUIDE = (
+    f"# Setup\n\n{FILLER}\n\n# Retries\n\nThe gateway retry limit is seven.\n{FILLER}\n\n# Logs\n\n{FILLER}\n"
+)
+
+
+def write(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+
+
+class Project(Library):
+    def __init__(self, folder):
+        super().__init__(folder / "home")
+        self.root = folder / "shop"
+        (self.root / ".git").mkdir(parents=True)
+
+    def mine(self, files=(), below="", **chosen):
+        write(self.root, dict(files))
+        total = Tally()
+        for batch in Ingest(self.palace).file(self.root / below, ProjectFiles(settings.parse(chosen))):
+            total.add(batch.tally)
+        return total
+
+    def column(self, name):
+        with self.palace.database.reading() as db:
+            return [
+                row[0] for row in db.execute(f"SELECT {name} FROM entries e JOIN drawers d ON d.entry = e.id")
+            ]
+
+    @property
+    def files(self):
+        return {path.removeprefix(f"{self.root}/") for path in self.column("source_file")}
+
+
+@pytest.fixture
+def project(tmp_path):
+    with closing(Project(tmp_path)) as made:
+        yield made
+
+
+def test_it_reads_the_files_that_git_would(project):
+    git = [require("git"), "-C", project.root, "-c", "core.excludesFile=/dev/null"]
+    subprocess.run([*git, "init", "-q"], check=True)
+    names = "a.py a.log keep.log mine.txt build/keep.log src/b.log src/top.txt top.txt src/gen/c.py gen/d.py"
+    rules = {
+        ".gitignore": "\ufeff*.log\r\n!keep.log\r\nbuild/\r\n/top.txt\r\n!\r\n",
+        "src/.gitignore": "!b.log\ngen\n",
+        ".git/info/exclude": "mine.txt\n",
+    }
+    write(project.root, {**dict.fromkeys(names.split(), "text"), **rules})
+    listed = subprocess.check_output([*git, "ls-files", "-o", "--exclude-standard"], text=True).split()
+    project.mine(below="src")
+    assert project.files == {name for name in listed if name.startswith("src/")}
+    assert project.mine().skipped["ignored"] == 5
+    assert project.files == set(listed)
+
+
+def test_each_file_that_is_left_out_has_its_reason(project, tmp_path):
+    write(tmp_path, {"outside/notes.md": "Not this project's."})
+    (project.root / "linked").symlink_to(tmp_path / "outside")
+    (project.root / "linked.md").symlink_to(tmp_path / "outside/notes.md")
+    names = ".env.local tls/server.key credentials.json secrets.py uv.lock app.min.js s.meta.json s.jsonl"
+    odd = {"logo.png": b"\x89PNG\0", "old.txt": b"caf\xe9", "big.txt": "x\n" * 600_000, "b.js": "a;" * 2000}
+    tally = project.mine({**dict.fromkeys(names.split(), "text"), **odd})
+    assert project.files == {"secrets.py"}
+    once = "lock_file history_side_file unknown_format binary not_utf8 too_large"
+    assert tally.skipped == {"symlink": 2, "secret_file": 3, "minified": 2, **dict.fromkeys(once.split(), 1)}
+
+
+def test_current_text_leads_and_the_old_is_outdated_until_it_returns(project):
+    def found():
+        hits = project.embed().search("gateway retry limit is seven").results
+        return [("seven" in hit.text, hit.outdated, hit.source_line) for hit in hits if "retry" in hit.text]
+
+    assert project.mine({"guide.md": GUIDE}).drawers == 3
+    assert project.mine({"guide.md": GUIDE.replace("seven", "nine")}).drawers == 1
+    assert found() == [(False, False, 5), (True, True, 5)]
+    assert project.mine({"guide.md": "\n\n" + GUIDE}).drawers == 0
+    assert found() == [(True, False, 7), (False, True, 5)]
+    (project.root / "guide.md").unlink()
+    assert project.mine().records == 0
+    assert [outdated for _, outdated, _ in found()] == [True, True]
+    project.mine({"guide.md": GUIDE})
+    assert found()[0] == (True, False, 5)
+
+
+def test_a_byte_order_mark_and_crlf_change_nothing(project):
+    project.mine({"guide.md": GUIDE})
+    assert project.mine({"guide.md": "\ufeff" + GUIDE.replace("\n", "\r\n")}).skipped == {"already_stored": 1}
+
+
+def test_a_key_longer_than_a_passage_is_masked_and_later_lines_stay_true(project):
+    body = "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7VJTUt9Us8cKj\n" * 26
+    label = "PRIVATE " + "KEY"
+    text = f"-----BEGIN {label}-----\n{body}-----END {label}-----\n{GUIDE}"
+    project.mine({"deploy.md": text})
+    assert "MIIE" not in "".join(project.column("text"))
+    assert project.column("source_line")[-1] == text.split("\n").index("# Logs") + 1
+
+
+def test_chunk_sizes_are_settings(project):
+    project.mine({"guide.md": GUIDE * 2}, file_chunk_chars=2000, file_chunk_min_chars=2000)
+    assert project.column("text") == [GUIDE * 2]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "sections"),
+    [
+        (
+            ".py",
+            ["import os\n\n", "# Why.\n@cache\ndef a():\n    x = 1\n\n    return x\n\n", "class B: ...\n"],
+        ),
+        (".go", ["func a() {\n\treturn\n\n}\n", "func b() {}\n"]),
+        (".md", ["# A\n\n```sh\n# a comment\n```\n\n", "B\n===\ntext\n", "## C\n"]),
+    ],
+)
+def test_files_are_cut_at_their_structure(suffix, sections):
+    assert [passage.text for passage in passages_of("".join(sections), suffix, Sizes(800, 0))] == sections
+
+
+@given(
+    st.lists(
+        st.sampled_from(["\n", "\n\n", "# ", "```", "def f():", "    x", "é\f", "word " * 30, "}", "---"])
+    ),
+    st.sampled_from([".md", ".py"]),
+)
+def test_passages_lose_no_text_and_start_on_the_line_that_they_cite(parts, suffix):
+    text = "".join(parts)
+    found = list(passages_of(text, suffix, Sizes(100, 30)))
+    assert "".join("".join(passage.text for passage in found).split()) == "".join(text.split())
+    for passage in found:
+        assert len(passage.text) <= 100
+        assert passage.text.split("\n")[0] in text.split("\n")[passage.line - 1]
+
+
+def test_mine_tells_a_project_from_a_history_folder_and_cites_path_and_line(shared):
+    write(shared.project, {"docs/guide.md": GUIDE, ".env": "A=1"})
+    history = shared.transcript("one").user("Hello there").path.parent
+    write(history, {"notes.txt": "The gateway retry limit is a side file."})
+    mined = shared.cli("mine", ".", history)
+    assert (mined["files"], mined["stored"], mined["skipped"]) == (3, 2, {"secret_file": 1})
+    assert mined["skipped_files"] == {"unknown_format": 1}
+    write(shared.project, {"docs/guide.md": GUIDE.replace("seven", "nine")})
+    shared.cli("mine", ".")
+    shown = shared.run("stillroom", "search", "gateway", "--role", "file", "--room", "docs").stdout.decode()
+    cited = [line.strip() for line in shown.splitlines() if "guide.md" in line]
+    assert cited == [f"{shared.project}/docs/guide.md:5", f"{shared.project}/docs/guide.md:5 (outdated)"]
