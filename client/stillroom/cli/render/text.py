@@ -25,7 +25,9 @@ def counted(number: int, noun: str) -> str:
 
 def drawer_lines(drawer: Result, mark: str = "") -> Iterator[str]:
     who = (
-        f"{drawer['role']} {drawer['kind']}" if drawer["kind"] not in ("message", "note") else drawer["role"]
+        f"{drawer['role']} {drawer['kind']}"
+        if drawer["kind"] not in ("message", "note", "file")
+        else drawer["role"]
     )
     place = f"{drawer['wing']}/{drawer['room']}"
     yield f"{mark}{when(drawer['authored_at'])}  {who}  {place}  [{drawer['drawer_id']}]"

@@ -72,8 +72,8 @@ class Drawer:
         for key in (
             "timestamp",
             "authored_at",
-            "content_date",
             "source_mtime",
+            "content_date",
             "filed_at",
             "date",
             "created_at",
