@@ -10,11 +10,15 @@ from stillroom_palace.sources.base import Source
 from stillroom_palace.sources.claude_code import ClaudeCode
 from stillroom_palace.sources.mempalace.source import MemPalace
 from stillroom_palace.sources.project_files.source import ProjectFiles
+from stillroom_palace.sources.jsonl_export import JsonlExport
+from stillroom_palace.sources.markdown_palace import MarkdownPalace
 
 PLUGIN_GROUP = "stillroom.sources"
 
 # The first source that recognises a path reads it.
 _FORMATS: list[type[Source]] = [
+    JsonlExport,
+    MarkdownPalace,
     ClaudeCode,
     MemPalace,
 ]

@@ -45,7 +45,7 @@ class Filing:
             origin = replace(origin, record_id=None, agent_id=content.relayed_from)
         slot = slot_of(content, origin, text)
         from_hook = origin.record_id is None
-        is_new = self._is_new(_copy_of(content, origin, slot, text))
+        is_new = self._is_new(copy := _copy_of(content, origin, slot, text))
         if self._anything_forgotten:
             if tombstones.bars(self.db, slot, replace(content, text=text), origin):
                 return Skip(FORGOTTEN)
@@ -62,6 +62,8 @@ class Filing:
         ).fetchone()
         if sibling and sibling["from_hook"] != from_hook:
             self._merge(sibling, slot, content, origin, text)
+            if not from_hook:
+                self.own_copy(sibling["id"], copy)
             return Skip(DUPLICATE)
         if from_hook and self.db.execute("SELECT 1 FROM copies WHERE hash = ?", (slot,)).fetchone():
             return Skip(DUPLICATE)
@@ -69,6 +71,7 @@ class Filing:
         if sibling:
             (nth,) = self.db.execute("SELECT max(nth) + 1 FROM entries WHERE slot = ?", (slot,)).fetchone()
         entry = self._add_entry(slot, nth, content, origin, wing, len(text))
+        self.own_copy(entry, copy)
         count = self._add_drawers(entry, slot, nth, content, text)
         return Filed(
             drawer_id(slot, nth, 0), count, wing, content.room, content.kind.value, content.tool, text
@@ -83,6 +86,9 @@ class Filing:
             for (entry,) in self.db.execute("SELECT id FROM entries WHERE slot = ?", (slot,)).fetchall():
                 self.remove_drawers(entry)
                 self.db.execute("DELETE FROM entries WHERE id = ?", (entry,))
+
+    def own_copy(self, entry: int, copy: bytes) -> None:
+        self.db.execute("INSERT OR REPLACE INTO own_copies VALUES (?, ?)", (entry, copy))
 
     def _is_new(self, copy: bytes) -> bool:
         return bool(self.db.execute("INSERT OR IGNORE INTO copies VALUES (?)", (copy,)).rowcount)

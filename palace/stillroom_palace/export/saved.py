@@ -1,0 +1,175 @@
+"""An entry as both exports hold it: all that it takes to put the same drawers into another palace."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Annotated, Any, cast
+
+from pydantic import AfterValidator, BaseModel, Field
+
+from stillroom_events.operations.base import Role
+from stillroom_palace import passages
+from stillroom_palace.entries import Content, Kind, Origin, Skip, digest, storable, well_formed
+from stillroom_palace.store import tombstones
+from stillroom_palace.store.filing import DUPLICATE, FORGOTTEN, Filing, drawer_id
+
+VERSION = 1
+_RESULTS = (Kind.OUTPUT, Kind.ERROR, Kind.READ, Kind.RECEIPT, Kind.FEEDBACK)
+Hash = Annotated[str, Field(pattern="^[0-9a-f]{32}$")]
+Count = Annotated[int, Field(ge=0, lt=2**62)]
+Moment = Annotated[float, Field(gt=-3e10, lt=2.5e11)]
+Plain = Annotated[str, AfterValidator(well_formed)]
+Masked = Annotated[str, AfterValidator(storable)]
+_ENTRY = """
+    SELECT e.*, (SELECT lower(hex(hash)) FROM own_copies WHERE entry = e.id) AS copy_hash
+    FROM entries e WHERE e.id = ?
+"""
+
+
+class SavedEntry(BaseModel):
+    wing: Plain
+    room: Plain
+    role: Role
+    kind: Kind
+    authored_at: Moment
+    session_id: Plain | None = None
+    agent_id: Plain | None = None
+    source_file: Plain | None = None
+    source_line: Count | None = None
+    tool: Plain | None = None
+    target: Plain | None = None
+    call_id: Plain | None = None
+    from_hook: bool = False
+    slot: Hash
+    nth: Count = 0
+    copy_hash: Hash | None = None
+    # Of the text as it was exported, to tell when someone has edited it.
+    check: str
+    # By part. A part that was forgotten is missing.
+    drawers: dict[Count, Plain] = Field(min_length=1)
+
+    @classmethod
+    def load(cls, db: sqlite3.Connection, entry: int) -> "SavedEntry":
+        row = dict(db.execute(_ENTRY, (entry,)).fetchone())
+        parts = db.execute("SELECT part, text FROM drawers WHERE entry = ? ORDER BY part", (entry,))
+        drawers = dict(map(tuple, parts))
+        row["slot"] = row["slot"].hex()
+        return cls(**row, drawers=drawers, check=check_of("".join(drawers.values())))
+
+    @property
+    def text(self) -> str:
+        return "".join(self.drawers.values())
+
+    @property
+    def drawer_ids(self) -> list[str]:
+        return [drawer_id(bytes.fromhex(self.slot), self.nth, part) for part in self.drawers]
+
+    def particulars(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude={"drawers"}, exclude_defaults=True)
+
+    def or_as_edited(self, path: str, line: int) -> "SavedEntry | Note":
+        """An edited entry is no longer what its speaker said, so it becomes a note."""
+        if self.check == check_of(self.text):
+            return self
+        return Note(self.text, self.wing, self.room, self.authored_at, path, line)
+
+    def is_known(self, db: sqlite3.Connection) -> bool:
+        """Say whether the palace holds this entry, or did until it was forgotten."""
+        return self._is_stored(db) or tombstones.has_slot(db, bytes.fromhex(self.slot))
+
+    def _is_stored(self, db: sqlite3.Connection) -> bool:
+        if self.copy_hash and _has_copy(db, bytes.fromhex(self.copy_hash)):
+            return True
+        twin = db.execute(
+            "SELECT from_hook, id IN (SELECT entry FROM own_copies) FROM entries WHERE slot = ? AND nth = ?",
+            (bytes.fromhex(self.slot), self.nth),
+        ).fetchone()
+        # A hook's account and a transcript's are one entry. Two records with the same words are two.
+        return twin is not None and bool(self.from_hook or twin[0] or not (self.copy_hash and twin[1]))
+
+    def _is_forgotten(self, db: sqlite3.Connection) -> bool:
+        is_result = self.kind in _RESULTS
+        content = Content(self.role, self.kind, self.text, call_id=self.call_id, is_result=is_result)
+        origin = Origin(self.authored_at, None if self.from_hook else self.slot, self.session_id)
+        return tombstones.bars(db, bytes.fromhex(self.slot), content, origin)
+
+    def file(self, filing: Filing, wing_override: str | None) -> Skip | None:
+        db, slot = filing.db, bytes.fromhex(self.slot)
+        if tombstones.exist(db) and self._is_forgotten(db):
+            return Skip(FORGOTTEN)
+        if self._is_stored(db):
+            return Skip(DUPLICATE)
+        taken = [nth for (nth,) in db.execute("SELECT nth FROM entries WHERE slot = ?", (slot,))]
+        nth, drawers = max(taken) + 1 if self.nth in taken else self.nth, _masked(self.drawers)
+        if not (chars := sum(map(len, drawers.values()))):
+            return Skip("empty")
+        columns = self.model_dump(exclude={"copy_hash", "check", "drawers"}) | {
+            "slot": slot,
+            "nth": nth,
+            "wing": wing_override or self.wing,
+            "room": storable(self.room),
+            "kind": self.kind.value,
+            "target": self.target and storable(self.target),
+            "chars": chars,
+        }
+        insert = f"INSERT INTO entries ({', '.join(columns)}) VALUES (:{', :'.join(columns)})"
+        entry = cast(int, db.execute(insert, columns).lastrowid)
+        if self.copy_hash:
+            db.execute("INSERT INTO copies VALUES (?)", (bytes.fromhex(self.copy_hash),))
+            filing.own_copy(entry, bytes.fromhex(self.copy_hash))
+        for part, text in sorted(drawers.items()):
+            filing.add_drawer(entry, drawer_id(slot, nth, part), part, text, self.role, self.kind)
+        return None
+
+
+@dataclass(frozen=True)
+class Note:
+    """What a person wrote into an export."""
+
+    text: str
+    wing: str
+    room: str
+    written_at: float
+    path: str
+    line: int
+
+    @property
+    def _record_id(self) -> str:
+        # The id that `remember` gives, so the same words in the same room stay one note.
+        return f"note:{self.wing}:{self.room}"
+
+    def is_known(self, db: sqlite3.Connection) -> bool:
+        text = storable(self.text).strip()
+        return not text or _has_copy(db, digest(self._record_id, "note", None, text))
+
+    def file(self, filing: Filing, wing_override: str | None) -> Skip | None:
+        origin = Origin(self.written_at, self._record_id, source_file=self.path, source_line=self.line)
+        content = Content("note", Kind.NOTE, self.text, self.room)
+        outcome = filing.file(content, origin, wing_override or storable(self.wing))
+        return outcome if isinstance(outcome, Skip) else None
+
+
+def check_of(text: str) -> str:
+    return digest(text)[:6].hex()
+
+
+def compact(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def _has_copy(db: sqlite3.Connection, copy: bytes) -> bool:
+    return db.execute("SELECT 1 FROM copies WHERE hash = ?", (copy,)).fetchone() is not None
+
+
+def _masked(drawers: dict[int, str]) -> dict[int, str]:
+    """The passages stay as they are, unless today's rules find a secret in them."""
+    runs = list(_runs(drawers))
+    masked = list(map(storable, runs))
+    return drawers if masked == runs else dict(enumerate(passages.split("".join(masked))))
+
+
+def _runs(drawers: dict[int, str]) -> Iterator[str]:
+    for _, run in groupby(enumerate(drawers), key=lambda pair: pair[1] - pair[0]):
+        yield "".join(drawers[part] for _, part in run)

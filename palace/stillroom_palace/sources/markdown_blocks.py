@@ -1,0 +1,147 @@
+"""Cutting a Markdown file into the items that are filed: bullets, paragraphs and exported entries.
+
+It goes line by line and keeps each line as written, where a Markdown parser would hold and rewrite the whole file.
+"""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from typing import Any
+
+from stillroom_palace.export import notation
+
+_FRONT_MATTER_LINES = 200
+_FIELD = re.compile(r"\s*([\w -]+?)\s*[:=]\s*(.*?)\s*")
+_FENCE = re.compile(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})")
+_HEADING = re.compile(r" {0,3}(#{1,6})\s+(.*)")
+_BULLET = re.compile(r"(?:[-*+•]|\d{1,3}[.)])\s+")
+_ENTRY_HEADING = re.compile(r"(\d{4}-\d\d-\d\d)-[a-z]+-[0-9a-f]{16}")
+_NO_TEXT = re.compile(r"[-*_\s]*|<!-- stillroom:seal .*")
+
+Line = tuple[int, str]
+
+
+@dataclass
+class Block:
+    line: int
+    lines: list[str] = field(default_factory=list)
+    # The headings that a person put above it, by level.
+    headings: dict[int, str] = field(default_factory=dict)
+    is_bullet: bool = False
+    # For what was exported, the particulars. `lines` are then those within its fence.
+    data: dict[str, Any] | None = None
+
+
+def front_matter(lines: Iterator[Line]) -> tuple[dict[str, str], Iterator[Line]]:
+    """Return the fields and the lines after them. People's front matter is often not quite YAML."""
+    head = list(islice(lines, _FRONT_MATTER_LINES))
+    written = [index for index, (_, line) in enumerate(head) if line.strip()]
+    rules = [index for index in written if head[index][1].strip() in ("---", "...")]
+    if len(rules) < 2 or rules[0] != written[0] or not _FIELD.fullmatch(head[written[1]][1]):
+        return {}, chain(head, lines)
+    matches = filter(None, (_FIELD.fullmatch(line) for _, line in head[rules[0] + 1 : rules[1]]))
+    fields = {re.sub("[ -]", "_", match[1].lower()): _value(match[2]) for match in matches}
+    return {key: value for key, value in fields.items() if value}, chain(head[rules[1] + 1 :], lines)
+
+
+def _value(written: str) -> str:
+    if written.startswith('"'):
+        try:
+            return str(json.JSONDecoder().raw_decode(written)[0])
+        except ValueError:
+            return written.strip('"')
+    if quoted := re.match("'((?:[^']|'')*)'", written):
+        return quoted[1].replace("''", "'")
+    value = re.sub(r"(?:^|\s+)#(?:\s.*)?$", "", written)
+    return "" if value.lower() in ("null", "~") else value
+
+
+def blocks(lines: Iterator[Line], *, whole: bool) -> Iterator[Block]:
+    """With `whole`, all that a person wrote between exported entries is one block."""
+    cutter = _Cutter(whole)
+    fence: list[Line] = []
+    for number, line in lines:
+        if fence and not line.strip():
+            fence.append((number, line))
+            continue
+        if (data := _data(line)) is not None:
+            yield from cutter.end()
+            while fence and not fence[-1][1].strip():
+                fence.pop()
+            yield Block(fence[0][0] if fence else number, [text for _, text in fence[1:-1]], data=data)
+            fence = []
+            continue
+        cutter.attach(fence)
+        fence = []
+        if opening := _FENCE.match(line):
+            fence = [(number, line), *_through_closing(lines, opening[1])]
+        else:
+            yield from cutter.take(number, line)
+    cutter.attach(fence)
+    yield from cutter.end()
+
+
+def _data(line: str) -> dict[str, Any] | None:
+    try:
+        return notation.data_in(line)
+    except (ValueError, RecursionError):
+        return {}
+
+
+def _through_closing(lines: Iterable[Line], fence: str) -> Iterator[Line]:
+    for number, line in lines:
+        yield number, line
+        if fence in line and not line.strip().strip(fence[0]):
+            return
+
+
+class _Cutter:
+    """Gathers a person's lines. A bullet takes what is indented below it, and a paragraph its code."""
+
+    def __init__(self, whole: bool) -> None:
+        self._whole = whole
+        self._headings: dict[int, str] = {}
+        self._open: Block | None = None
+        # The latest heading, until something comes below it.
+        self._bare: Block | None = None
+
+    def take(self, number: int, written: str) -> Iterator[Block]:
+        line = notation.unstamped(written)
+        heading = _HEADING.fullmatch(written if line is None else line)
+        if line is None or line.startswith("<!-- stillroom:seal "):
+            yield from self.end()
+            if heading or line:
+                self._headings = {}
+        elif self._whole:
+            self.attach([(number, line)] if self._open or line.strip() else [])
+        elif heading:
+            level, title = len(heading[1]), heading[2].rstrip("# \t")
+            if level > max(self._headings, default=0):
+                self._bare = None
+            yield from self.end()
+            self._headings = {above: text for above, text in self._headings.items() if above < level}
+            self._headings[level] = ours[1] if (ours := _ENTRY_HEADING.fullmatch(title)) else title
+            self._bare = Block(number, headings=self._headings)
+        elif _NO_TEXT.fullmatch(line):
+            self.attach([(number, "")] if self._open else [])
+        elif bullet := _BULLET.match(line):
+            self._bare = None
+            yield from self.end()
+            self._open = Block(number, [line[bullet.end() :]], self._headings, is_bullet=True)
+        else:
+            if self._open and not self._open.lines[-1].strip() and not line[0].isspace():
+                yield from self.end()
+            self.attach([(number, line)])
+
+    def attach(self, lines: list[Line]) -> None:
+        if lines:
+            self._open = self._open or Block(lines[0][0], headings=self._headings)
+            self._open.lines += [line for _, line in lines]
+
+    def end(self) -> Iterator[Block]:
+        if block := self._open or self._bare:
+            yield block
+        self._bare = None
+        self._open = None

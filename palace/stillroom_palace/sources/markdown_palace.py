@@ -1,0 +1,193 @@
+"""Reading a Markdown palace, whether it was exported, edited or written by hand."""
+
+import os
+import re
+import textwrap
+from collections.abc import Generator, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from stillroom_events.errors import StillroomError
+from stillroom_palace.entries import Skip
+from stillroom_palace.export import names, notation, rows
+from stillroom_palace.export.folder import MARKER, marker_of
+from stillroom_palace.export.saved import VERSION, Note, SavedEntry
+from stillroom_palace.sources import markdown_blocks, written_dates
+from stillroom_palace.sources.base import Cursor, Item, RewrittenSource, stamp_of
+from stillroom_palace.sources.markdown_blocks import Block
+from stillroom_palace.store import wings
+
+_HALL_FILES = {f"{hall}.md" for hall in names.HALLS}
+_DATE_FIELDS = ("valid_from", "date", "created", "created_at", "authored_at")
+_ONLY_A_LINK = re.compile(r"(?:see:? |→ ?)?(?:\[\[[^\]]*\]\]|\[[^\]]*\]\([^):]*\))\.?", re.IGNORECASE)
+_NAMED = 3
+
+
+class MarkdownPalace(RewrittenSource):
+    name = "markdown-palace"
+    reads_folders = True
+
+    def recognises(self, path: Path) -> bool:
+        if not path.is_dir():
+            return False
+        if (path / MARKER).is_file():
+            return True
+        telling = {names.CLOSET, *_HALL_FILES}
+        return any(
+            file.name.lower() in telling or file.parent.name == "drawers" for file in _below(path / "wings")
+        )
+
+    def stamp(self, path: Path) -> str:
+        return stamp_of(_files(path))
+
+    def read(self, path: Path, cursor: Cursor) -> Generator[Item]:
+        if not path.is_dir():
+            raise StillroomError("a Markdown palace is a folder")
+        if marker_of(path).get("version", VERSION) != VERSION:
+            raise StillroomError(f"only version {VERSION} of the export can be read; upgrade Stillroom")
+        named, count = [], 0
+        for file in _files(path):
+            try:
+                yield from items(path, file)
+            except StillroomError as error:
+                count += 1
+                named += [f"{file.relative_to(path)}: {error}"] if count <= _NAMED else []
+        if count:
+            more = f"; and {count - _NAMED:,} more files" if count > _NAMED else ""
+            raise StillroomError(f"{'; '.join(named)}{more}. The rest was read")
+
+
+def items(root: Path, file: Path) -> Iterator[Item]:
+    """Yield all that can be read of one file, and then name the first thing that could not."""
+    problem = None
+    try:
+        with file.open(encoding="utf-8-sig") as text:
+            lines = enumerate((line.removesuffix("\n") for line in text), 1)
+            fields, body = markdown_blocks.front_matter(lines)
+            page = _Page(root, file, fields)
+            for block in markdown_blocks.blocks(body, whole=page.is_one_note):
+                try:
+                    if item := page.item(block):
+                        yield item
+                except StillroomError as error:
+                    problem = problem or f"line {block.line}: {error}"
+                    yield Skip("bad_date")
+    except UnicodeDecodeError:
+        problem = "it is not UTF-8"
+    except OSError as error:
+        problem = error.strerror or "unreadable"
+    if problem:
+        raise StillroomError(problem)
+
+
+@dataclass
+class _Page:
+    root: Path
+    file: Path
+    fields: dict[str, str]
+
+    @property
+    def is_one_note(self) -> bool:
+        return self.file.parent.name.lower() == "drawers"
+
+    def item(self, block: Block) -> Item | None:
+        if block.data is None:
+            return self._written(block)
+        text = notation.unshown("\n".join(block.lines))
+        with suppress(ValueError):
+            if block.data.get("type") == "project":
+                return rows.read(block.data)
+            entry = SavedEntry.model_validate(block.data | {"drawers": _parts(text, block.data.get("parts"))})
+            return entry.or_as_edited(str(self.file), block.line) if text.strip() else None
+        # Its particulars are damaged, but the words need not be lost.
+        return self._note(text, block) if text.strip() else None
+
+    def _written(self, block: Block) -> Item | None:
+        first, *rest = block.lines or [""]
+        text = (
+            f"{first}\n{textwrap.dedent(chr(10).join(rest))}" if block.is_bullet else "\n".join(block.lines)
+        )
+        text = text.strip()
+        level = max(block.headings, default=0)
+        heading = block.headings[level] if level > 1 else ""
+        title = heading if written_dates.without(heading) else ""
+        if not text:
+            # A dated heading with nothing below it is itself the entry.
+            return self._note(title, block) if title and written_dates.within(title) else None
+        if _ONLY_A_LINK.fullmatch(text):
+            return Skip("link")
+        # In a tree that we did not write, nothing tells a summary from someone's addition to it.
+        if self.file.name.lower() == names.CLOSET and not (self.root / MARKER).exists():
+            return Skip("summary")
+        return self._note(f"{title}\n\n{text}" if title and not block.is_bullet else text, block)
+
+    def _note(self, text: str, block: Block) -> Note:
+        wing, room = self._place()
+        return Note(text, wing, room, self._date(block), str(self.file), block.line)
+
+    def _place(self) -> tuple[str, str]:
+        top, *below = self.file.relative_to(self.root).parts[:-1] or [""]
+        if top == "wings" and below:
+            wing, *inner = below
+            rooms = [name for name in inner if name.lower() not in ("rooms", "halls", "drawers")]
+            wing = _true_name(self.root / top / wing, "wing")
+            room = _true_name(self.root.joinpath(top, below[0], rooms[0]), "room") if rooms else "notes"
+        else:
+            wing, room = wings.GENERAL, "notes" if top else self.file.stem.lower()
+        return self.fields.get("wing", wing), self.fields.get("room", room)
+
+    def _date(self, block: Block) -> float:
+        """The nearest date counts: the item's own, a heading's, the file's, and last when it was saved."""
+        if block.lines and not self.is_one_note and (own := written_dates.labelling(block.lines[0])):
+            return own
+        for _, heading in sorted(block.headings.items(), reverse=True):
+            if headed := written_dates.within(heading):
+                return headed
+        in_name = written_dates.labelling(self.file.stem)
+        if written := next((self.fields[key] for key in _DATE_FIELDS if key in self.fields), None):
+            try:
+                return written_dates.of_field(written)
+            except StillroomError:
+                if not in_name:
+                    raise
+        return in_name or self.file.stat().st_mtime
+
+
+def _true_name(folder: Path, key: str) -> str:
+    """A folder that an export had to rename has the name in its closet."""
+    with suppress(OSError, UnicodeDecodeError), (folder / names.CLOSET).open(encoding="utf-8-sig") as closet:
+        name = markdown_blocks.front_matter(enumerate(closet))[0].get(key, "")
+        if names.folder(name) == folder.name:
+            return name
+    return folder.name
+
+
+def _parts(text: str, sizes: Any) -> dict[Any, str]:
+    is_sound = isinstance(sizes, dict) and all(isinstance(size, int) and size > 0 for size in sizes.values())
+    if not is_sound or sum(sizes.values()) != len(text):
+        return {0: text}
+    parts, start = {}, 0
+    for part, size in sizes.items():
+        parts[part], start = text[start : start + size], start + size
+    return parts
+
+
+def _files(root: Path) -> Iterator[Path]:
+    yield from (file for file in sorted(root.iterdir()) if file.name.lower() in names.ROOT_FILES)
+    yield from _below(root / "wings")
+    yield from _below(root / "drawers")
+    if (root / MARKER).exists() and (root / names.AUDIT).is_file():
+        yield root / names.AUDIT
+
+
+def _below(top: Path) -> Iterator[Path]:
+    if top.is_symlink():
+        return
+    for parent, folders, files in os.walk(top):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        paths = (Path(parent, name) for name in sorted(files) if name.lower().endswith(".md"))
+        yield from (
+            path for path in paths if not (path.name.startswith(".") or path.is_symlink()) and path.is_file()
+        )

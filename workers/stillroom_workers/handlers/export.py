@@ -1,0 +1,18 @@
+"""The handler that writes the palace out."""
+
+import os
+from pathlib import Path
+
+from stillroom_events.operations.export import EXPORT, Export, Exported
+from stillroom_palace.export import writing
+from stillroom_workers.handlers.call import Call, handles
+
+
+@handles(EXPORT)
+def export(call: Call, request: Export) -> Exported:
+    def report(done: int, total: int) -> None:
+        call.report({"done": done, "total": total, "unit": "entries"})
+
+    root = Path(call.cwd, os.path.expanduser(request.directory)).resolve()
+    call.worker.uses.store()
+    return writing.export(call.worker.palace, root, request.format, request.wing, report)
