@@ -381,6 +381,22 @@ def test_json_lines_carry_all_that_cannot_be_derived(palace, new_palace, out):
     assert not re.search("timeout|orders|zebra", (one / "palace.jsonl").read_text())
 
 
+@FORMATS
+def test_project_files_keep_their_outdated_mark_and_leave_an_export_out(palace, new_palace, tmp_path, format):
+    project = tmp_path / "shop"
+    for text in ("The port of the shop is 80.\n", "The port of the shop is 8080.\n"):
+        write(project, {"README.md": text, "pyproject.toml": ""})
+        list(Ingest(palace).file(project, sources.SOURCES["project-files"]))
+        export(palace, project / "memory", format)
+    assert len(drawers(palace)) == 2
+    mine(copy := new_palace(), project / "memory")
+    query = (
+        f"SELECT text, {'successor' if format == 'jsonl' else 1} FROM outdated JOIN drawers ON id = drawer"
+    )
+    assert select(copy, query) == select(palace, query) != []
+    assert drawers(copy) == drawers(palace)
+
+
 def test_damaged_and_newer_json_lines_are_named(palace, new_palace, out):
     say(palace, "One", "Two")
     export(palace, out, "jsonl")

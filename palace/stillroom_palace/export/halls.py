@@ -52,7 +52,7 @@ class Halls:
         entry = SavedEntry.load(self._db, number)
         place, later = places.of_entry(self._db, number), places.successor(self._db, number)
         self._on_entry(entry)
-        yield from (f"## {place.heading}", "", stamped(_caption(place, later, here)), "")
+        yield from (f"## {place.heading}", "", stamped(_caption(entry, place, later, here)), "")
         if place.has_own_file:
             self._folder.write(place.address, _drawer(entry, place, later))
             whole = place.link(here, f"all {len(entry.text):,} characters")
@@ -70,14 +70,16 @@ def _drawer(entry: SavedEntry, place: Place, later: Place | None) -> Iterator[st
     here = place.address
     hall = link(f"{place.hall} of {inline(place.room)}", f"{place.hall_path}#{place.heading}", here)
     yield from ("", stamped(f"# {inline(place.text, 70)}"), "")
-    yield from (stamped(f"{place.day} {_caption(place, later, here)} · in {hall}"), "")
+    yield from (stamped(f"{place.day} {_caption(entry, place, later, here)} · in {hall}"), "")
     yield from _verbatim(entry)
 
 
-def _caption(place: Place, later: Place | None, here: str) -> str:
+def _caption(entry: SavedEntry, place: Place, later: Place | None, here: str) -> str:
     parts = [
         f"{iso(place.authored_at)[11:16]} UTC",
-        f"{inline(place.tool) if place.tool else place.role} {place.kind}".replace("note note", "note"),
+        place.kind if place.kind == place.role else f"{inline(place.tool or place.role)} {place.kind}",
+        f"{inline(entry.source_file or '')}:{entry.source_line}" if place.role == "file" else None,
+        "**outdated**" if entry.outdated and not later else None,
         place.category and place.category.replace("_", " "),
         f"**superseded** on {later.link(here)}" if later else None,
     ]

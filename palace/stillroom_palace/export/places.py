@@ -24,7 +24,7 @@ HALL = f"""CASE {_AS_WRITTEN}
         WHEN 'decision' THEN 'facts' WHEN 'architecture' THEN 'facts' WHEN 'dependency' THEN 'facts'
         WHEN 'lesson_learned' THEN 'discoveries' WHEN 'resolved_blocker' THEN 'discoveries'
         WHEN 'pattern' THEN 'advice' WHEN 'blocker' THEN 'events'
-        ELSE iif(e.kind = 'note', 'facts', 'events') END
+        ELSE iif(e.kind IN ('note', 'file'), 'facts', 'events') END
 END"""
 _PLACE = f"""
     SELECT e.wing, e.room, e.role, e.kind, e.tool, e.authored_at, e.chars, first.drawer_id, first.text,
@@ -32,8 +32,10 @@ _PLACE = f"""
     FROM entries e JOIN drawers first ON first.entry = e.id WHERE e.id = ? ORDER BY first.part LIMIT 1
 """
 _SUCCESSOR = """
-    SELECT later.entry FROM drawers d JOIN supersessions s ON s.drawer = d.id
-    JOIN drawers later ON later.id = s.successor WHERE d.entry = ? ORDER BY d.part, s.start LIMIT 1
+    SELECT later.entry FROM drawers d JOIN drawers later ON later.id = coalesce(
+        (SELECT successor FROM supersessions WHERE drawer = d.id ORDER BY start),
+        (SELECT successor FROM outdated WHERE drawer = d.id)
+    ) WHERE d.entry = ? ORDER BY d.part LIMIT 1
 """
 
 

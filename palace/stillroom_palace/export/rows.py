@@ -109,6 +109,15 @@ _TABLES = {
         f" JOIN entries e ON e.id = d.entry) WHERE {_IN_WING} ORDER BY session_id",
         "curator_marks SELECT :session_id, id FROM drawers WHERE drawer_id = :drawer_id",
     ),
+    "successor": _Table(
+        {"drawer_id": Plain, "successor_id": Plain},
+        "(SELECT d.drawer_id, later.drawer_id AS successor_id, e.wing FROM outdated o"
+        " JOIN drawers d ON d.id = o.drawer JOIN drawers later ON later.id = o.successor"
+        f" JOIN entries e ON e.id = d.entry) WHERE {_IN_WING} ORDER BY drawer_id",
+        "outdated SELECT o.drawer, later.id FROM outdated o, drawers later"
+        f" WHERE o.drawer = {_DRAWER} AND o.successor IS NULL AND later.drawer_id = :successor_id"
+        " ON CONFLICT (drawer) DO UPDATE SET successor = excluded.successor",
+    ),
     # Hashes of what was forgotten or merged, so that mining its transcript again does not bring it back.
     "tombstone": _Table(
         {"hash": Hash, "at": Moment, "awaited": bool},

@@ -23,7 +23,8 @@ Moment = Annotated[float, Field(gt=-3e10, lt=2.5e11)]
 Plain = Annotated[str, AfterValidator(well_formed)]
 Masked = Annotated[str, AfterValidator(storable)]
 _ENTRY = """
-    SELECT e.*, (SELECT lower(hex(hash)) FROM own_copies WHERE entry = e.id) AS copy_hash
+    SELECT e.*, (SELECT lower(hex(hash)) FROM own_copies WHERE entry = e.id) AS copy_hash,
+           EXISTS (SELECT 1 FROM drawers d JOIN outdated o ON o.drawer = d.id WHERE d.entry = e.id) AS outdated
     FROM entries e WHERE e.id = ?
 """
 
@@ -42,6 +43,8 @@ class SavedEntry(BaseModel):
     target: Plain | None = None
     call_id: Plain | None = None
     from_hook: bool = False
+    # A passage that its project file no longer holds.
+    outdated: bool = False
     slot: Hash
     nth: Count = 0
     copy_hash: Hash | None = None
@@ -105,7 +108,7 @@ class SavedEntry(BaseModel):
         nth, drawers = max(taken) + 1 if self.nth in taken else self.nth, _masked(self.drawers)
         if not (chars := sum(map(len, drawers.values()))):
             return Skip("empty")
-        columns = self.model_dump(exclude={"copy_hash", "check", "drawers"}) | {
+        columns = self.model_dump(exclude={"copy_hash", "check", "drawers", "outdated"}) | {
             "slot": slot,
             "nth": nth,
             "wing": wing_override or self.wing,
@@ -120,7 +123,12 @@ class SavedEntry(BaseModel):
             db.execute("INSERT INTO copies VALUES (?)", (bytes.fromhex(self.copy_hash),))
             filing.own_copy(entry, bytes.fromhex(self.copy_hash))
         for part, text in sorted(drawers.items()):
-            filing.add_drawer(entry, drawer_id(slot, nth, part), part, text, self.role, self.kind)
+            drawer = filing.add_drawer(entry, drawer_id(slot, nth, part), part, text, self.role, self.kind)
+            if self.outdated:
+                db.execute("INSERT INTO outdated (drawer) VALUES (?)", (drawer,))
+        if self.kind == Kind.FILE:
+            # The file may have moved on since the export, so the next mine must compare them.
+            db.execute("DELETE FROM file_versions WHERE path = ?", (self.source_file,))
         return None
 
 

@@ -7,6 +7,7 @@ from heapq import nlargest
 from itertools import chain
 
 from stillroom_events.operations.upkeep import Timeline
+from stillroom_palace.curation import speech
 from stillroom_palace.export import names, places, rows
 from stillroom_palace.export.names import AUDIT
 from stillroom_palace.export.notation import data, front_matter, inline, link, stamped
@@ -24,7 +25,7 @@ _PREFERENCES = f"""
 """
 _JUDGED = f"SELECT d.drawer_id, d.text FROM standing s {_FROM} AND {{}} {_NEWEST}"
 _ANSWERS = f"""
-    SELECT d.drawer_id, d.text FROM entries e JOIN drawers d ON d.entry = e.id AND d.part = 0
+    SELECT d.drawer_id, d.text, e.kind FROM entries e JOIN drawers d ON d.entry = e.id AND d.part = 0
     WHERE e.wing = ? AND e.kind = 'feedback' {_NEWEST}
 """
 _FACTS = "SELECT * FROM dated_facts WHERE origin = 'stated' AND wing IS ? ORDER BY subject_id, valid_from, id"
@@ -156,7 +157,8 @@ class Views:
 
     def _quote(self, drawer_id: str, text: str, here: str) -> str:
         place = places.of_drawer(self._db, drawer_id)
-        return f"{place.link(here)} {place.role}: “{inline(text, _QUOTED)}”"
+        voice = "user" if place.kind == "feedback" else place.role
+        return f"{place.link(here)} {voice}: “{inline(text, _QUOTED)}”"
 
     def _wing(self, wing: str, here: str) -> str:
         return link(inline(wing), f"{names.wing_path(wing)}/{names.CLOSET}", here)
@@ -171,6 +173,8 @@ class Views:
 
 def _stretch(row: sqlite3.Row) -> str:
     found = dict(row)
+    if words := "kind" in found and speech.prose(found["text"], found["kind"]):
+        found["start"], found["end"] = words
     return str(found["text"][found.get("start") : found.get("end")])
 
 

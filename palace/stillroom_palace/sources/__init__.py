@@ -8,10 +8,10 @@ from pathlib import Path
 from stillroom_events.settings import Settings
 from stillroom_palace.sources.base import Source
 from stillroom_palace.sources.claude_code import ClaudeCode
-from stillroom_palace.sources.mempalace.source import MemPalace
-from stillroom_palace.sources.project_files.source import ProjectFiles
 from stillroom_palace.sources.jsonl_export import JsonlExport
 from stillroom_palace.sources.markdown_palace import MarkdownPalace
+from stillroom_palace.sources.mempalace.source import MemPalace
+from stillroom_palace.sources.project_files.source import ProjectFiles
 
 PLUGIN_GROUP = "stillroom.sources"
 
