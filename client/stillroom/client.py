@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from stillroom_events import channel, config, launch
-from stillroom_events.errors import StillroomError
+from stillroom_events.errors import StillroomError, WorkerStalled
 from stillroom_events.home import Home
 
 # Spelled out so that other calls need not import the declarations. A test compares the two.
@@ -60,6 +60,12 @@ class Client:
                     arguments.setdefault("project", self._project)
                 return wake_up(self._home, arguments, lambda settings: self._ask(name, arguments, settings))
             return self._ask(name, arguments, {})
+        except WorkerStalled as stall:
+            if name != "status":
+                raise
+            from stillroom import stalled
+
+            return stalled.status(self._home, str(stall))
         except OSError as error:
             raise StillroomError(f"{error.filename or self._home.path}: {error.strerror or error}") from error
 
@@ -73,4 +79,5 @@ class Client:
             silence_s=_SILENCE_S,
             on_progress=self._on_progress,
             cwd=self._project,
+            outwait_stall=name != "status",
         )

@@ -1,6 +1,7 @@
 """Handlers of the operations that run in the caller's process, and so work while the worker is down."""
 
 import os
+import shutil
 import time
 from collections.abc import Callable
 from typing import Any
@@ -59,6 +60,7 @@ def _stop(home: Home, request: Stop) -> Stopped:
     pid = ProcessLock(home, "worker").end_holder(_STOP_S)
     # A killed worker leaves its Redis behind.
     ProcessLock(home, "redis").end_holder(_STOP_S)
+    ProcessLock(home, "index").end_holder(0)
     return Stopped(stopped=pid is not None, pid=pid)
 
 
@@ -67,9 +69,11 @@ def _install(home: Home, request: Install) -> dict[str, Any]:
 
 
 def _uninstall(home: Home, request: Uninstall) -> dict[str, Any]:
-    return (
-        timers.uninstall(home, request.host) if request.host in timers.MANAGERS else claude_code.uninstall()
-    )
+    if request.host in timers.MANAGERS:
+        return timers.uninstall(home, request.host)
+    # Or the worker would go on picking up the sessions that hooks no longer report.
+    shutil.rmtree(home.join("watched"), ignore_errors=True)
+    return claude_code.uninstall()
 
 
 HANDLERS: dict[str, Callable[[Home, Any], object]] = {

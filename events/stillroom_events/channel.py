@@ -10,8 +10,8 @@ import _socket
 import os
 import time
 
-from stillroom_events import launch, quickjson
-from stillroom_events.errors import StillroomError, WorkerUnavailable
+from stillroom_events import launch, pulse, quickjson
+from stillroom_events.errors import StillroomError, WorkerStalled, WorkerUnavailable
 from stillroom_events.home import Home
 
 TYPE_CHECKING = False
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 LARGEST_REQUEST = 32_000_000
 _MOST_RESENDS = 3
+# About how long it takes to end a hung worker and start another.
+_REPLACEMENT_S = 5.0
 
 
 def call(
@@ -35,8 +37,15 @@ def call(
     silence_s: float,
     on_progress: Progress | None = None,
     cwd: str | None = None,
+    outwait_stall: bool = True,
 ) -> dict[str, Any]:
-    """Run an operation, waiting `start_s` for a worker to start and `silence_s` for each line from it."""
+    """Run an operation, waiting `start_s` for a worker to start and `silence_s` for each line from it.
+
+    A stalled worker's replacement is waited for only if it can come within `start_s`.
+    """
+    if quickjson.too_deep(dict(arguments)):
+        raise StillroomError(f"the request {quickjson.TooDeep()}")
+    stall_s = start_s if outwait_stall else 0.0
     envelope = {
         "op": operation,
         "arguments": arguments,
@@ -48,11 +57,11 @@ def call(
         raise StillroomError(f"the request is larger than the limit of {LARGEST_REQUEST // 10**6} MB")
     # Operations are idempotent, so one that was cut off by a restart is sent again.
     for _ in range(_MOST_RESENDS):
-        connection = _reach_worker(home, start_s)
+        connection = _reach_worker(home, start_s, stall_s)
         try:
-            connection.settimeout(silence_s)
-            connection.sendall(request)
-            reply = _final_reply(connection, on_progress)
+            line = _Line(connection, home, silence_s, stall_s)
+            line.send(request)
+            reply = _final_reply(line, on_progress)
         except TimeoutError:
             raise WorkerUnavailable(
                 f"the worker did not answer within {silence_s:g} s; `stillroom stop` replaces it"
@@ -74,11 +83,48 @@ def nudge(home: Home) -> None:
         connection.close()
 
 
-def _reach_worker(home: Home, start_s: float) -> Any:
+class _Line:
+    """A connection that keeps an eye on the worker's pulse while it waits."""
+
+    def __init__(self, connection: Any, home: Home, silence_s: float, stall_s: float) -> None:
+        self._connection, self._home = connection, home
+        self._silence_s, self._stall_s = silence_s, stall_s
+        connection.settimeout(min(silence_s, pulse.BEAT_S))
+
+    def send(self, request: bytes) -> None:
+        rest = memoryview(request)
+        while rest:
+            rest = rest[self._patiently(self._connection.send, rest) :]
+
+    def receive(self) -> bytes:
+        return bytes(self._patiently(self._connection.recv, 1 << 16))
+
+    def _patiently(self, action: Callable[[Any], Any], argument: object) -> Any:
+        deadline = time.monotonic() + self._silence_s
+        while True:
+            try:
+                return action(argument)
+            except TimeoutError:
+                if launch.stall(self._home):
+                    # Replacing the worker closes this connection, and the call is sent again.
+                    launch.ensure_worker(self._home)
+                    _give_up_on_stall(self._home, self._stall_s)
+                if time.monotonic() >= deadline:
+                    raise
+
+
+def _give_up_on_stall(home: Home, patience_s: float) -> None:
+    silence = launch.stall(home)
+    if silence and max(pulse.HUNG_S - silence, 0) + _REPLACEMENT_S > patience_s:
+        raise WorkerStalled(f"the worker is stalled: it has not responded for {silence:.0f} s")
+
+
+def _reach_worker(home: Home, start_s: float, stall_s: float) -> Any:
     deadline = time.monotonic() + start_s
     while True:
         if launch.ensure_worker(home) and (connection := _connect(home)):
             return connection
+        _give_up_on_stall(home, stall_s)
         if failure := launch.start_failure(home):
             raise WorkerUnavailable(failure)
         if time.monotonic() > deadline:
@@ -97,9 +143,9 @@ def _connect(home: Home) -> Any:
     return connection
 
 
-def _final_reply(connection: Any, on_progress: Progress | None) -> dict[str, Any]:
+def _final_reply(connection: _Line, on_progress: Progress | None) -> dict[str, Any]:
     unread = bytearray()
-    while received := connection.recv(1 << 16):
+    while received := connection.receive():
         unread += received
         if b"\n" not in received:
             continue

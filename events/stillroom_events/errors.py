@@ -7,3 +7,7 @@ class StillroomError(Exception):
 
 class WorkerUnavailable(StillroomError):
     """The worker could not be started, or did not answer in time."""
+
+
+class WorkerStalled(WorkerUnavailable):
+    """The worker's process is there, but shows no sign of life."""

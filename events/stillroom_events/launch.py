@@ -6,8 +6,8 @@ import os
 import sys
 import time
 
-from stillroom_events import __version__
-from stillroom_events.home import Home, remove
+from stillroom_events import __version__, pulse
+from stillroom_events.home import Home, remove, write_atomically
 from stillroom_events.locks import ProcessLock
 
 # Without this pause, every hook would start another worker that cannot run.
@@ -40,9 +40,22 @@ def start_failure(home: Home) -> str | None:
     try:
         with open(failure_path(home), encoding="utf-8") as file:
             recent = time.time() - os.fstat(file.fileno()).st_mtime < _RETRY_FAILED_START_S
-            return file.read() if recent else None
+            return (file.read() or "the worker cannot start: the disk is full") if recent else None
     except FileNotFoundError:
         return None
+
+
+def record_start_failure(home: Home, reason: str) -> None:
+    try:
+        write_atomically(failure_path(home), reason.encode(errors="replace"))
+    except OSError:
+        write_atomically(failure_path(home), b"")  # An empty file still fits on a full disk.
+
+
+def stall(home: Home) -> float:
+    """Return for how long a stalled worker has been silent, or 0 if there is none."""
+    silence = pulse.silence(home)
+    return silence if silence >= pulse.STALLED_S and ProcessLock(home, "worker").holder() else 0.0
 
 
 def forget_start_failure(home: Home) -> None:
@@ -50,10 +63,10 @@ def forget_start_failure(home: Home) -> None:
 
 
 def ensure_worker(home: Home) -> bool:
-    """Start a worker unless a current one runs, and return whether one already did. Never waits."""
+    """Start a worker unless a current one runs, and return whether one is fit to answer. Never waits."""
     holder = ProcessLock(home, "worker").holder()
-    if holder and not is_outdated(holder[1]):
-        return True
+    if holder and not is_outdated(holder[1]) and (silence := pulse.silence(home)) < pulse.HUNG_S:
+        return silence < pulse.STALLED_S
     if start_failure(home) is None and (turn := ProcessLock(home, "start").acquire()) is not None:
         try:
             _spawn(home, turn)

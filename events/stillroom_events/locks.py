@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
+import _signal  # type: ignore[import-not-found]
 import fcntl
 import os
 import time
 
 from stillroom_events.home import Home
-
-_SIGKILL, _SIGTERM = 9, 15
 
 
 class ProcessLock:
@@ -46,7 +45,7 @@ class ProcessLock:
     def end_holder(self, patience_s: float) -> int | None:
         """Ask the holder to stop, kill it if it will not, and return its pid."""
         ended = None
-        for signal, wait_s in ((_SIGTERM, patience_s), (_SIGKILL, 5.0)):
+        for signal, wait_s in ((_signal.SIGTERM, patience_s), (_signal.SIGKILL, 5.0)):
             deadline, signalled = time.monotonic() + wait_s, False
             while (holder := self.holder()) and time.monotonic() < deadline:
                 pid = holder[0]
@@ -56,6 +55,7 @@ class ProcessLock:
                     ended, signalled = pid, True
                     try:
                         os.kill(pid, signal)
+                        os.kill(pid, _signal.SIGCONT)  # A frozen process cannot act on a request.
                     except ProcessLookupError:
                         pass
                 time.sleep(0.01)

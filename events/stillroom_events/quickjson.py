@@ -8,6 +8,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+DEEPEST = 200
+
+
+class TooDeep(ValueError):
+    def __str__(self) -> str:
+        return f"nests deeper than the limit of {DEEPEST} levels"
+
 
 class _Grammar:
     strict = False
@@ -24,12 +31,25 @@ def loads(raw: bytes) -> Any:
     text = raw.decode("utf-8-sig", "replace").strip()
     try:
         value, end = _scan(text, 0)
-    except (StopIteration, SystemError, RecursionError):
+    except RecursionError:
+        raise TooDeep from None
+    except (StopIteration, SystemError):
         # SystemError is how the C scanner reports bad syntax while `json` is not loaded.
         raise ValueError("not valid JSON") from None
     if end != len(text):
         raise ValueError("text follows the JSON value")
     return value
+
+
+def too_deep(value: object) -> bool:
+    """Tell whether a value nests beyond the limit, within which code that recurses over it is safe."""
+    level = [value]
+    for _ in range(DEEPEST + 1):
+        groups = [item for item in level if isinstance(item, dict | list | tuple)]
+        if not groups:
+            return False
+        level = [item for group in groups for item in (group.values() if isinstance(group, dict) else group)]
+    return True
 
 
 def dumps(value: object) -> bytes:

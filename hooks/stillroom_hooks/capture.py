@@ -6,6 +6,7 @@ import os
 import time
 
 from stillroom_events import channel, jobs
+from stillroom_events.home import file_name
 from stillroom_events.masking import mask, mask_fields
 from stillroom_events.pauses import Pauses
 from stillroom_hooks.session import Session
@@ -27,9 +28,16 @@ def used_tool(call_id: str, name: str, arguments: object, output: str, *, failed
     return {"type": "tool", "id": call_id, "name": name, "input": arguments, "text": output, "failed": failed}
 
 
+def note_excluded(session: Session) -> None:
+    """Keep the worker from picking up this session: the exclusion may be a variable that it cannot see."""
+    with open(os.path.join(session.home.folder("excluded"), file_name(session.id)), "ab"):
+        pass
+
+
 def may_capture(session: Session, *, starting: bool = False) -> bool:
     """Tell whether this session may be captured now, and log the reason if not."""
     if session.excluded:
+        note_excluded(session)
         session.skipped("capture", "excluded")
         return False
     pauses, paused = Pauses(session.home), session.config.flag("paused", False)

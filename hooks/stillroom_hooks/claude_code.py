@@ -8,7 +8,7 @@ from stillroom_events.agents import OWN_AGENTS
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
 from stillroom_events.pauses import Pauses
-from stillroom_hooks.capture import capture, may_capture, said, used_tool
+from stillroom_hooks.capture import capture, may_capture, note_excluded, said, used_tool
 from stillroom_hooks.interject import before_tool, interject, note_compaction, on_completion
 from stillroom_hooks.session import Session
 
@@ -43,7 +43,9 @@ def handle(home: Home, payload: Payload) -> dict[str, Any] | None:
 def _session_start(session: Session, payload: Payload) -> str:
     from stillroom_hooks.briefing import briefing
 
-    if not session.excluded:
+    if session.excluded:
+        note_excluded(session)
+    else:
         if payload.get("source") == "fork":
             Pauses(session.home).note_fork(session.id)
         elif payload.get("source") == "compact":

@@ -56,6 +56,10 @@ def _read_payload() -> dict[str, Any]:
         raise StillroomError(f"the payload is larger than the limit of {LARGEST_PAYLOAD // 10**6} MB")
     try:
         payload = quickjson.loads(raw)
+        if quickjson.too_deep(payload):
+            raise quickjson.TooDeep
+    except quickjson.TooDeep as error:
+        raise StillroomError(f"the payload {error}") from None
     except ValueError:
         payload = None
     if not isinstance(payload, dict):

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import numpy as np
 
 from stillroom_events.home import Home
+from stillroom_events.locks import ProcessLock
 from stillroom_palace.store import keywords
 from stillroom_palace.store.catalog import ROLES, Catalog
 from stillroom_palace.store.database import Database, read_meta, write_meta
@@ -31,7 +32,7 @@ class Palace:
             backlog.keep_current(db, self._embed_roles)
             self.catalog = Catalog(db)
         self.matrix = Matrix()
-        self.index = VectorIndex(home.index, self.database)
+        self.index = VectorIndex(home.index, self.database, ProcessLock(home, "index"))
 
     @contextmanager
     def filing(self) -> Iterator[Filing]:

@@ -56,3 +56,25 @@ def test_the_index_answers_and_is_rebuilt_after_loud_and_silent_damage(tmp_path)
             assert palace.index.nearest(VECTORS[0], 1) is None
             catch_up(palace)
             assert finds_its_vectors(palace)
+
+
+def test_twenty_damages_under_a_running_index_are_noticed_and_take_no_more_disk(tmp_path):
+    def disk_use():
+        return sum(path.stat().st_size for path in tmp_path.rglob("*") if "palace" not in path.name)
+
+    with closing(Palace(Home(tmp_path))) as palace:
+        with palace.database.writing() as db:
+            rows = [(str(number).encode(), vector.tobytes()) for number, vector in enumerate(VECTORS[:30])]
+            db.executemany("INSERT INTO vectors VALUES (NULL, ?, ?, x'', x'')", rows)
+        catch_up(palace)
+        at_first = disk_use()
+        for damage in [halve_header, remove_segment] * 10:
+            assert not palace.index.in_doubt() and not palace.index.warnings()
+            damage(tmp_path / "index")
+            assert palace.index.in_doubt()
+            with pytest.raises(IndexDamaged):
+                palace.index.catch_up()
+            assert "being rebuilt" in palace.index.warnings()[0]
+            catch_up(palace)
+            assert palace.index.nearest(VECTORS[4], 1) == [5]
+        assert disk_use() < 1.5 * at_first

@@ -6,12 +6,14 @@ import signal
 import sys
 import time
 import traceback
+from contextlib import suppress
 from typing import NoReturn
 
 from stillroom_events import __version__, launch
 from stillroom_events.errors import StillroomError
-from stillroom_events.home import Home, write_atomically
+from stillroom_events.home import Home
 from stillroom_events.locks import ProcessLock
+from stillroom_workers import watchdog
 
 _HANDOVER_S = 5.0
 
@@ -21,10 +23,13 @@ def main() -> NoReturn:
     os.umask(0o077)
     status = 0
     try:
+        replaced = _end_hung_worker(home)
         if _take_over(home):
+            heartbeat = watchdog.Heartbeat(home)
+            heartbeat.start()
             if detached:
                 os.close(launch.START_DESCRIPTOR)
-            _work(home, detached=detached)
+            _work(home, heartbeat, replaced, detached=detached)
         elif not detached:
             print(
                 f"stillroom: a worker is already running for {home.path}; `stillroom stop` ends it",
@@ -39,12 +44,19 @@ def main() -> NoReturn:
         )
         if not expected:
             traceback.print_exc()
+        with suppress(OSError):
+            launch.record_start_failure(home, reason)
         print(f"stillroom: {reason}", file=sys.stderr)
-        write_atomically(launch.failure_path(home), reason.encode(errors="replace"))
     finally:
-        sys.stderr.flush()
+        with suppress(OSError):
+            sys.stderr.flush()
         # Threads that wait on the write lock would keep a normal exit from finishing.
         os._exit(status)
+
+
+def _end_hung_worker(home: Home) -> int | None:
+    holder = ProcessLock(home, "worker").holder()
+    return holder[0] if holder and watchdog.end_if_hung(home, holder[0]) else None
 
 
 def _take_over(home: Home) -> bool:
@@ -64,7 +76,7 @@ def _take_over(home: Home) -> bool:
     return False
 
 
-def _work(home: Home, *, detached: bool) -> None:
+def _work(home: Home, heartbeat: watchdog.Heartbeat, replaced: int | None, *, detached: bool) -> None:
     os.chmod(home.path, 0o700)
     os.environ["STILLROOM_HOME"] = home.path
     # Not the user's project: that could then not be unmounted, and libraries would read its `.env`.
@@ -80,6 +92,10 @@ def _work(home: Home, *, detached: bool) -> None:
     gc.freeze()
     gc.enable()
     worker = Worker(home)
+    heartbeat.write_lock = worker.palace.database.write_lock
+    if replaced:
+        worker.replaced = replaced, time.monotonic()
+        worker.events.problem("worker_replaced", reason="it had stalled", pid=replaced)
     launch.forget_start_failure(home)
     told_to_stop = False
 

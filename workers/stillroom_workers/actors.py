@@ -21,7 +21,7 @@ from stillroom_palace.rehearsal import Rehearsal
 from stillroom_palace.sources import SOURCES, available, tools
 from stillroom_palace.sources.base import Record
 from stillroom_palace.sources.claude_code_wording import user_text
-from stillroom_workers import handoff, mempalace
+from stillroom_workers import handoff, mempalace, pickup
 from stillroom_workers.events import describe
 from stillroom_workers.imports import ALREADY_READ, Import
 
@@ -86,6 +86,8 @@ def _try_out(worker: "Worker", job: Capture) -> None:
 def _capture(worker: "Worker", job: Capture) -> None:
     ingest = Ingest(worker.palace, _refusal(worker), project=job.project)
     try:
+        if job.transcripts:
+            pickup.watch(worker.home, job.transcripts[0], job.project, job.at)
         for path in _transcripts(job):
             deadline = time.monotonic() + _LIVE_READ_S
             for batch in ingest.file(path, SOURCES[job.host]):
@@ -110,6 +112,8 @@ def mine_file(worker: "Worker", arguments: dict[str, Any]) -> None:
     try:
         for tally in read_file(worker, job, worker.palace, watcher):
             total.add(tally)
+            if tally.stored:
+                worker.queue.note_progress()
     except StillroomError as error:
         # The reader has named the cause, and another try would meet it again.
         if not watcher:

@@ -5,9 +5,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from stillroom_workers.events import EventLog, describe
+from stillroom_workers.queueing.middleware import is_disk_trouble
 
 _LONGEST_COURTESY_S = 0.25
 _RETRY_S = (0.1, 1.0, 5.0, 30.0, 300.0)
+# Space can return at any moment, and trying costs little.
+_DISK_RETRY_S = 2.0
 
 
 class Foreground:
@@ -99,8 +102,11 @@ class Chore:
                     more = self._step()
             except Exception as error:  # noqa: BLE001 - the job boundary
                 self._failures, self._last_error = self._failures + 1, describe(error)
-                self._events.problem("chore_failed", chore=self.name, reason=self._last_error)
-                self._retry.wait(_RETRY_S[min(self._failures, len(_RETRY_S)) - 1])
+                no_space = is_disk_trouble(error)
+                if not no_space or self._failures == 1:
+                    self._events.problem("chore_failed", chore=self.name, reason=self._last_error)
+                pause_s = _RETRY_S[min(self._failures, len(_RETRY_S)) - 1]
+                self._retry.wait(min(pause_s, _DISK_RETRY_S) if no_space else pause_s)
                 self._retry.clear()
                 continue
             self._failures = 0

@@ -1,15 +1,21 @@
 """How the worker is doing, for `status` and for the briefing."""
 
 import os
+import time
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from stillroom_events import __version__, settings
+from stillroom_events.home import write_atomically
 from stillroom_events.operations.running import State, WorkerState
 from stillroom_events.pauses import Pauses
+from stillroom_palace.store.drawers import iso
 from stillroom_palace.vectors import backlog
 
 if TYPE_CHECKING:
     from stillroom_workers.worker import Worker
+
+_REPLACEMENT_NEWS_S = 600.0
 
 
 def state(worker: "Worker") -> State:
@@ -18,7 +24,7 @@ def state(worker: "Worker") -> State:
         vectors_pending = backlog.count(db)
     unknown = [f"config.toml has an unknown setting `{key}`" for key in settings.unknown_keys(worker.home)]
     loading = worker.model.warnings() if vectors_pending and not worker.model.failure else []
-    return State(
+    found = State(
         drawers=sum(wings.values()),
         wings=wings,
         vectors_pending=vectors_pending,
@@ -28,6 +34,14 @@ def state(worker: "Worker") -> State:
         upkeep=worker.timetable.listing(worker.clock()),
         warnings=[*notices(worker), *loading, *worker.queue.warnings(), *unknown],
     )
+    found.warnings += worker.palace.index.warnings()
+    if worker.replaced and time.monotonic() - worker.replaced[1] < _REPLACEMENT_NEWS_S:
+        found.warnings.append(f"worker {worker.replaced[0]} had stalled and was replaced")
+    # For `status` to show if this worker stalls.
+    figures = found.model_dump_json(include={"drawers", "wings", "vectors_pending", "upkeep"})
+    with suppress(OSError):
+        write_atomically(worker.home.join("run", "figures.json"), figures.encode())
+    return found
 
 
 def notices(worker: "Worker") -> list[str]:
@@ -35,6 +49,15 @@ def notices(worker: "Worker") -> list[str]:
     found = [chore.problem for chore in worker.chores if chore.problem]
     if worker.model.failure:
         found += worker.model.warnings()
+    if failure := worker.backfill.failure:
+        with worker.palace.database.reading() as db:
+            if oldest := backlog.oldest(db):
+                found.append(
+                    f"{failure}, so some drawers are found by keyword only; the oldest waiting for a vector"
+                    f" is {oldest['drawer_id']}, from {iso(oldest['authored_at'])}"
+                )
+    if worker.queue.disk_is_full:
+        found.append("the disk is full or failing, so captures wait in the queue")
     if dead := len(worker.queue.dead_letters):
         found.append(f"failed jobs are waiting ({dead}); `stillroom dead-letters` lists them")
     if _paused(worker):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from apscheduler.schedulers.background import BackgroundScheduler
 
 from stillroom_events import jobs, log_reader
-from stillroom_workers import contexts
+from stillroom_workers import contexts, health
 from stillroom_workers.events import describe
 
 if TYPE_CHECKING:
@@ -24,6 +24,8 @@ def start(worker: "Worker") -> None:
     scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None, "coalesce": True})
     scheduler.add_job(prune_events, "interval", minutes=10, next_run_time=datetime.now(UTC))
     scheduler.add_job(tick, "interval", args=[worker], minutes=1, next_run_time=datetime.now(UTC))
+    # This leaves recent figures behind for `status`, in case the worker stalls.
+    scheduler.add_job(health.state, "interval", args=[worker], minutes=1)
     scheduler.start()
 
 

@@ -93,6 +93,8 @@ class Survey:
         size = path.stat().st_size
         if not size or not path.is_file():
             self._running.skipped_files["empty"] += 1
+        elif size > sources.LARGEST_FILE:
+            self._running.fail(str(path), f"larger than the limit of {sources.LARGEST_FILE // 10**9} GB")
         elif source := self._forced if named and self._forced else self._detect(path):
             yield from self._take(path, source, size)
         elif named and self._files and self._files.recognises(path):

@@ -13,16 +13,18 @@ from stillroom_events.operations import OPERATIONS
 from stillroom_palace import derived
 from stillroom_palace.palace import Palace
 from stillroom_palace.upkeep.timetable import Timetable
-from stillroom_palace.vectors import backfill
 from stillroom_palace.vectors.embedding import Embedder
+from stillroom_palace.vectors.index import IndexDamaged
 from stillroom_workers import judges, upkeep
 from stillroom_workers.actors import ACTORS
 from stillroom_workers.chores import Chore, Foreground
+from stillroom_workers.embedding import Backfill, Guarded
 from stillroom_workers.erasing.eraser import Eraser
 from stillroom_workers.events import EventLog
 from stillroom_workers.imports import Import
 from stillroom_workers.live_settings import LiveSettings
 from stillroom_workers.model import LowPriority, Model, cross_encoder, load_embedder
+from stillroom_workers.pickup import Pickup
 from stillroom_workers.queueing.job_queue import JobQueue
 from stillroom_workers.server import Server
 
@@ -51,6 +53,9 @@ class Worker:
         self.judge = judges.configured(self.settings.at_start, self.events)
         self.foreground = Foreground()
         self.imports: dict[str, Import] = {}
+        # The stalled worker that this one took over from, and when.
+        self.replaced: tuple[int, float] | None = None
+        self.backfill = Backfill(self.palace, self.events)
         self._indexing = self._deriving("vector indexing", self._index)
         self.timetable = Timetable(self.palace, self.settings.at_start.schedules())
         self.uses = upkeep.Uses(self.palace, clock, lambda: recording.wake())
@@ -63,6 +68,7 @@ class Worker:
             recording,
             self._deriving("embedding", self._embed),
             self._indexing,
+            Chore("picking up transcripts", Pickup(self).step, self.foreground, self.events),
         ]
         self._server = Server(self)
         self._stopping = threading.Event()
@@ -84,6 +90,8 @@ class Worker:
                 and not self.settings.need_restart()
             ):
                 self.queue.keep_redis_up()
+                if self.palace.index.in_doubt():
+                    self._indexing.wake()
         finally:
             self._stop()
 
@@ -115,7 +123,7 @@ class Worker:
         self.palace.use_model(name, embedder)
         with self.palace.database.reading() as db:
             self.palace.matrix.catch_up(db)
-        return embedder
+        return Guarded(embedder)
 
     def _deriving(self, name: str, step: Callable[[], bool]) -> Chore:
         def quiet_step() -> bool:
@@ -129,15 +137,19 @@ class Worker:
         return Chore(name, quiet_step, self.foreground, self.events)
 
     def _embed(self) -> bool:
-        if (embedder := self.model.ready()) and backfill.embed_next(self.palace, LowPriority(embedder)):
+        if (embedder := self.model.ready()) and self.backfill.step(LowPriority(embedder)):
             self._indexing.wake()
             self.curation.wake()
             return True
         return False
 
     def _index(self) -> bool:
-        with self.eraser.index_turn:
-            return self.model.ready() is not None and self.palace.index.catch_up()
+        try:
+            with self.eraser.index_turn:
+                return self.model.ready() is not None and self.palace.index.catch_up()
+        except IndexDamaged as damage:
+            self.events.problem("index_damaged", reason=str(damage))
+            raise
 
     def _stop(self) -> None:
         if self._server.reachable:

@@ -13,6 +13,7 @@ from stillroom_palace.sources.markdown_palace import MarkdownPalace
 from stillroom_palace.sources.mempalace.source import MemPalace
 from stillroom_palace.sources.project_files.source import ProjectFiles
 
+LARGEST_FILE = 4_000_000_000
 PLUGIN_GROUP = "stillroom.sources"
 
 # The first source that recognises a path reads it.

@@ -9,10 +9,12 @@ from stillroom_palace.vectors.embedding import Embedder
 _BATCH = 16
 
 
-def embed_next(palace: Palace, embedder: Embedder) -> int:
+def embed_next(palace: Palace, embedder: Embedder, *, singly: bool = False) -> int:
     """Embed one batch and return its size. A text that already has a vector shares it."""
     with palace.database.reading() as db:
-        texts = {row["id"]: _without_colours(row["text"]) for row in backlog.next_up(db, _BATCH)}
+        texts = {
+            row["id"]: _without_colours(row["text"]) for row in backlog.next_up(db, 1 if singly else _BATCH)
+        }
         digests = {drawer: digest(text) for drawer, text in texts.items()}
         new = {
             digests[drawer]: text

@@ -7,6 +7,8 @@ from stillroom_palace.entries import Kind
 from stillroom_palace.store.database import read_meta, write_meta
 
 _EVERY_PART = 1 << 30
+# Behind every priority below.
+_SET_BACK = 100
 # Kind: its priority, and how many of an entry's drawers are worth a vector. Keywords cover the rest.
 _WORTH = {
     Kind.NOTE: (1, _EVERY_PART),
@@ -41,6 +43,22 @@ def keep_current(db: sqlite3.Connection, roles: Collection[str]) -> None:
 
 def count(db: sqlite3.Connection) -> int:
     return int(db.execute("SELECT count(*) FROM embeddings WHERE vector IS NULL").fetchone()[0])
+
+
+def oldest(db: sqlite3.Connection) -> sqlite3.Row | None:
+    """Return the drawer that has waited longest for a vector."""
+    query = """
+        SELECT d.drawer_id, e.authored_at FROM drawers d JOIN entries e ON e.id = d.entry
+        WHERE d.id = (SELECT min(drawer) FROM embeddings INDEXED BY embeddings_pending WHERE vector IS NULL)
+    """
+    found: sqlite3.Row | None = db.execute(query).fetchone()
+    return found
+
+
+def set_back(db: sqlite3.Connection, drawer: int) -> bool:
+    """Send a drawer that cannot be embedded to the end of the line, and return whether that is new."""
+    query = "UPDATE embeddings SET priority = priority + ? WHERE drawer = ? RETURNING priority"
+    return any(row[0] < 2 * _SET_BACK for row in db.execute(query, (_SET_BACK, drawer)).fetchall())
 
 
 def next_up(db: sqlite3.Connection, limit: int) -> list[sqlite3.Row]:

@@ -20,6 +20,7 @@ from stillroom_palace.curation import supersession
 from stillroom_palace.retrieval import search as retrieval
 from stillroom_palace.store import drawers
 from stillroom_workers import contexts, health
+from stillroom_workers.embedding import EmbedderFailed
 from stillroom_workers.handlers.call import Call, handles
 
 _MODEL_LOAD_S = 12.0
@@ -36,7 +37,12 @@ def search(call: Call, request: Search) -> Found:
     reranker = worker.reranker.ready(_MODEL_LOAD_S) if worker.reranker else None
     with worker.foreground.reading():
         wing = request.wing or (None if request.all or request.session else call.wing())
-        found = retrieval.search(worker.palace, request, wing, embedder, reranker)
+        try:
+            found = retrieval.search(worker.palace, request, wing, embedder, reranker)
+        except EmbedderFailed as error:
+            found = retrieval.search(worker.palace, request, wing, None, reranker)
+            found.warnings.append(f"{error}, so search uses keywords only")
+    found.warnings += worker.palace.index.warnings()
     if wing and wing not in worker.palace.catalog.wings:
         found.warnings.append(f"there is no wing {wing!r}; `stillroom status` lists them")
     found.warnings += worker.model.warnings() + (worker.reranker.warnings() if worker.reranker else [])

@@ -36,15 +36,22 @@ def status(call: Call, request: Status) -> State:
 def drain(call: Call, request: Drain) -> State:
     worker, started, most = call.worker, time.monotonic(), 0
     worker.model.try_again()
+    if worker.backfill.failure:
+        worker.wake_chores()
     while True:
+        # Before and after the queue is read: a chore can queue a job, and a job can wake a chore.
+        settled = all(chore.settled for chore in worker.chores)
         queued = worker.queue.state().pending
         with worker.palace.database.reading() as db:
             vectors = backlog.count(db)
         waited = time.monotonic() - started
-        stuck = worker.model.failure or any(chore.problem for chore in worker.chores)
+        stuck = (
+            worker.model.failure or worker.backfill.failure or any(chore.problem for chore in worker.chores)
+        )
         awaiting_model = vectors and not stuck
         awaiting_redis = worker.queue.redis_is_out and waited < _REDIS_PATIENCE_S
-        if not (queued or awaiting_model or awaiting_redis) and all(chore.settled for chore in worker.chores):
+        settled = settled and all(chore.settled for chore in worker.chores)
+        if settled and not (queued or awaiting_model or awaiting_redis):
             return health.state(worker)
         if waited > (request.timeout or math.inf):
             raise StillroomError(

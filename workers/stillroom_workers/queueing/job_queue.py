@@ -6,14 +6,14 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import dramatiq
-from redis import RedisError
+from redis import BusyLoadingError, RedisError
 
 from stillroom_events import jobs, spool
 from stillroom_events.home import Home
 from stillroom_events.operations.running import QueueState
 from stillroom_events.settings import WorkerSettings
-from stillroom_workers.events import EventLog
-from stillroom_workers.queueing import redis_server
+from stillroom_workers.events import EventLog, describe
+from stillroom_workers.queueing import redis_server, salvage
 from stillroom_workers.queueing.dead_letters import DeadLetters
 from stillroom_workers.queueing.middleware import BoundedRetries, CrashGuard
 from stillroom_workers.queueing.redis_broker import SoleRedisBroker
@@ -29,7 +29,8 @@ class JobQueue:
         self._home, self._events = home, events
         self.dead_letters = DeadLetters(home, events)
         self._crash_guard = CrashGuard(home)
-        middleware = [self._crash_guard, BoundedRetries(events)]
+        self._retries = BoundedRetries(events)
+        middleware = [self._crash_guard, self._retries]
         self._spool = SpoolBroker(home, self.dead_letters, middleware)
         self._url = jobs.redis_address(home, settings.queue, settings.redis_url)
         self._private: redis_server.PrivateRedis | None = None
@@ -42,7 +43,7 @@ class JobQueue:
         self._redis = (
             SoleRedisBroker(self._url, self._spool, self.dead_letters, middleware) if self._url else None
         )
-        self._redis_was_up = True
+        self._redis_was_up, self._redis_is_loading = True, False
 
     def start(self, actors: Mapping[str, Actor]) -> None:
         # dramatiq's own failure logs quote each job's text.
@@ -62,6 +63,13 @@ class JobQueue:
 
     def nudge(self) -> None:
         self._spool.nudge()
+
+    def note_progress(self) -> None:
+        self._crash_guard.note_progress()
+
+    @property
+    def disk_is_full(self) -> bool:
+        return self._retries.disk_is_full
 
     def state(self, queues: Sequence[str] = jobs.QUEUES) -> QueueState:
         # Redis first: a retry reaches the spool before it leaves Redis, so it is never missed in between.
@@ -85,7 +93,7 @@ class JobQueue:
         return ["Redis does not answer, so jobs go through the spool for now"] if self.redis_is_out else []
 
     def keep_redis_up(self) -> None:
-        if self._redis_backlogs([jobs.LIVE]) is None:
+        if self._redis_backlogs([jobs.LIVE]) is None and not self._redis_is_loading:
             self._start_private_redis()
 
     def stop(self, *, vacate_redis: bool) -> None:
@@ -103,6 +111,18 @@ class JobQueue:
                 self._private.stop()
 
     def _start_private_redis(self) -> None:
+        try:
+            self._launch_redis()
+            if self._private and self._private.failed:
+                if salvaged := salvage.move_to_spool(self._home):
+                    self.nudge()
+                self._launch_redis()
+                if self._private.running:
+                    self._events.problem("redis_repaired", reason="it could not load its file", jobs=salvaged)
+        except OSError as error:
+            self._events.problem("redis_unavailable", reason=describe(error))
+
+    def _launch_redis(self) -> None:
         if self._private and self._redis:
             self._private.start()
             deadline = time.monotonic() + _REDIS_START_S
@@ -122,7 +142,7 @@ class JobQueue:
         except RedisError as error:
             if self._redis_was_up:
                 self._events.problem("redis_unavailable", reason=type(error).__name__)
-            self._redis_was_up = False
+            self._redis_was_up, self._redis_is_loading = False, isinstance(error, BusyLoadingError)
             return None
         self._redis_was_up = True
         return backlogs

@@ -1,7 +1,9 @@
 """What happens to a job that fails, or that takes the worker down with it."""
 
 import errno
+import os
 import sqlite3
+import threading
 from pathlib import Path
 
 from dramatiq import Broker, MessageProxy, Middleware
@@ -14,6 +16,7 @@ from stillroom_workers.queueing.consumer import KEEP
 
 MOST_RETRIES = 3
 MOST_CRASHES = 5
+_SUSPECT_AFTER = 2
 
 
 def is_disk_trouble(error: BaseException) -> bool:
@@ -28,6 +31,7 @@ class BoundedRetries(Retries):
     def __init__(self, events: EventLog) -> None:
         super().__init__(min_backoff=250, max_backoff=5000, retry_when=self._deserves_retry)
         self._events = events
+        self.disk_is_full = False
 
     @staticmethod
     def _deserves_retry(retries: int, error: BaseException) -> bool:
@@ -41,6 +45,7 @@ class BoundedRetries(Retries):
         result: object = None,
         exception: BaseException | None = None,
     ) -> None:
+        self.disk_is_full = exception is not None and is_disk_trouble(exception)
         if exception is None:
             return
         self._events.problem("job_failed", actor=message.actor_name, reason=describe(exception))
@@ -55,21 +60,36 @@ class BoundedRetries(Retries):
 
 
 class CrashGuard(Middleware):
-    """dramatiq does not count a crash as a try, so a mark on disk does."""
+    """dramatiq does not count a crash as a try, so a mark on disk does: its size is the count.
+
+    A crash marks every running job. So suspects run one at a time, which clears the bystanders.
+    """
 
     def __init__(self, home: Home) -> None:
         self._folder = Path(home.folder("run", "attempts"))
         self._in_hand: set[Path] = set()
+        self._thread = threading.local()
+        self._suspects_turn = threading.Lock()
 
     def before_process_message(self, broker: Broker, message: MessageProxy) -> None:
         mark = self._folder / file_name(message.message_id)
-        if mark.exists() and mark.stat().st_size >= MOST_CRASHES:
+        crashes = mark.stat().st_size if mark.exists() else 0
+        if crashes >= MOST_CRASHES:
             mark.unlink()
             message.fail()
             raise SkipMessage(f"the worker died {MOST_CRASHES} times while running this job")
+        self._thread.mark, self._thread.suspect = mark, crashes >= _SUSPECT_AFTER
+        if self._thread.suspect:
+            self._suspects_turn.acquire()
         self._in_hand.add(mark)
-        with mark.open("ab") as file:
-            file.write(b".")
+        mark.touch()
+        # Growing a file this way takes no space, so a full disk does not stop the count.
+        os.truncate(mark, crashes + 1)
+
+    def note_progress(self) -> None:
+        """This thread's job has committed work that it will not repeat, so it is not crashing in circles."""
+        if (mark := getattr(self._thread, "mark", None)) and mark.exists():
+            os.truncate(mark, 1)
 
     def after_process_message(
         self,
@@ -79,6 +99,9 @@ class CrashGuard(Middleware):
         result: object = None,
         exception: BaseException | None = None,
     ) -> None:
+        if getattr(self._thread, "suspect", False):
+            self._thread.suspect = False
+            self._suspects_turn.release()
         mark = self._folder / file_name(message.message_id)
         self._in_hand.discard(mark)
         mark.unlink(missing_ok=True)

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import subprocess
 
 from stillroom_events.home import Home
@@ -24,6 +25,12 @@ class PrivateRedis:
     def running(self) -> bool:
         return self._process is not None and self._process.poll() is None
 
+    @property
+    def failed(self) -> bool:
+        """It ended of its own accord, and with an error."""
+        endings = (None, 0, -signal.SIGKILL, -signal.SIGTERM)
+        return self._process is not None and self._process.poll() not in endings
+
     def start(self) -> None:
         # One left by a killed worker may be frozen or of other settings. Its jobs are in its file.
         self.stop()
@@ -36,6 +43,10 @@ class PrivateRedis:
             "appendonly": "yes",
             "appendfsync": "always",
             "auto-aof-rewrite-min-size": "8mb",
+            # Damage can look like a cut-off file, and Redis would drop all after it. `salvage` does not,
+            # and it reads plain commands.
+            "aof-load-truncated": "no",
+            "aof-use-rdb-preamble": "no",
             "save": "",
             "hz": "2",
             "loglevel": "warning",
@@ -43,19 +54,19 @@ class PrivateRedis:
         arguments = [word for name, value in options.items() for word in (f"--{name}", value)]
         try:
             self._process = subprocess.Popen(
-                [self._program, *arguments],
+                # It signs the lock itself, so that it can be found even if the worker dies this instant.
+                ["/bin/sh", "-c", 'printf $$ >&0 && exec "$@"', "sh", self._program, *arguments],
                 cwd=self._home.folder("redis"),
-                stdin=subprocess.DEVNULL,
-                pass_fds=[held],
+                stdin=held,
                 start_new_session=True,
             )
-            self._lock.sign(held, self._process.pid)
         finally:
             os.close(held)
 
     def stop(self) -> None:
         if self._process:
             self._process.terminate()
+            self._process.send_signal(signal.SIGCONT)
             try:
                 self._process.wait(_PATIENCE_S)
             except subprocess.TimeoutExpired:

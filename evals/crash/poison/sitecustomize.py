@@ -1,0 +1,17 @@
+"""On the campaign's PYTHONPATH: a worker dies when it opens `poison.jsonl`, as in a crash of native code."""
+
+import sys
+
+if "stillroom_workers" in sys.orig_argv:
+    import os
+    import signal
+    from pathlib import Path
+
+    _open = Path.open
+
+    def _open_or_die(path, *arguments, **options):
+        if path.name == "poison.jsonl":
+            os.kill(os.getpid(), signal.SIGKILL)
+        return _open(path, *arguments, **options)
+
+    Path.open = _open_or_die
