@@ -11,7 +11,6 @@ from pathlib import Path
 
 from evals.crash.stage import Stage, within
 from stillroom_events import jobs, spool
-from stillroom_events.locks import ProcessLock
 
 Fault = Callable[[Stage, random.Random], bool]
 
@@ -109,28 +108,24 @@ def send_crashing_job(stage: Stage, chance: random.Random) -> bool:
     return True
 
 
-def _once_serving(fault: Fault) -> Fault:
+def kill_worker(stage: Stage, chance: random.Random) -> bool:
     """Spare a worker that is still starting, or most kills would hit one that holds no work."""
-
-    def strike(stage: Stage, chance: random.Random) -> bool:
-        return bool(ProcessLock(stage.home, "index").holder()) and fault(stage, chance)
-
-    return strike
+    return bool(stage.command("dead-letters")) and kill("worker", stage, chance)
 
 
 # Each fault, and how many of it are in 200. A short round takes the first ones, which are over quickly.
 FAULTS: dict[str, tuple[Fault, int]] = {
-    "kill Redis": (partial(kill, "redis"), 26),
-    "damage the index": (damage_index, 24),
-    "kill the worker": (_once_serving(partial(kill, "worker")), 14),
+    "kill Redis": (partial(kill, "redis"), 32),
+    "damage the index": (damage_index, 18),
+    "kill the worker": (kill_worker, 15),
     "send a bad job": (send_bad_job, 36),
-    "fill the disk": (fill_disk, 18),
-    "freeze Redis": (partial(freeze, "redis"), 16),
-    "damage Redis's file": (damage_redis_file, 16),
-    "kill Chroma": (partial(kill, "index"), 18),
-    "freeze Chroma": (partial(freeze, "index"), 10),
+    "fill the disk": (fill_disk, 22),
+    "freeze Redis": (partial(freeze, "redis"), 20),
+    "damage Redis's file": (damage_redis_file, 18),
+    "kill Chroma": (partial(kill, "index"), 12),
+    "freeze Chroma": (partial(freeze, "index"), 6),
     "pause the worker": (pause_worker, 14),
-    "kill during a flush": (kill_during_flush, 4),
+    "kill during a flush": (kill_during_flush, 3),
     "freeze the worker": (partial(freeze, "worker"), 3),
     "send a crashing job": (send_crashing_job, 1),
 }

@@ -64,7 +64,7 @@ class Load:
                 self._write(path, path.stem, mark, [("user", f"{mark} was said long ago")])
             self._owe(marks, "mine", str(path))
             self._owe([f"mark99x{number}"], "remember", f"mark99x{number} is worth a note")
-            if self.stopping.wait(4):
+            if self.stopping.wait(8):
                 return
 
     def searches(self) -> None:
