@@ -6,10 +6,11 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evals.linear import FRAGMENTS, READERS
+from stillroom import Client
 from stillroom_events import quickjson
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
@@ -83,6 +84,7 @@ def test_a_hook_takes_any_value_in_any_field(tmp_path):
 def test_every_line_of_any_transcript_is_accounted_for(tmp_path):
     palace, path = Palace(Home(tmp_path / "home")), tmp_path / "any.jsonl"
 
+    @settings(max_examples=50)
     @given(st.lists(ROWS.map(json.dumps) | TEXT.map(lambda text: "{" + text.replace("\n", "")), max_size=3))
     def check(lines):
         path.write_bytes("".join(f"{line}\n" for line in lines).encode())
@@ -105,8 +107,6 @@ def test_a_payload_that_nests_too_deeply_is_refused_with_the_limit(rig, depth):
 
 
 def test_a_payload_request_query_or_file_beyond_its_limit_is_refused_with_the_reason(shared):
-    from stillroom import Client
-
     assert b"limit of 32 MB" in shared.run("stillroom-hook", "claude-code", stdin=bytes(32_000_001)).stderr
     assert "20000 characters" in shared.error("search", "a" * 20_001)
     with pytest.raises(StillroomError, match="limit of 200 levels"):

@@ -157,7 +157,7 @@ def test_only_new_unreported_sessions_of_a_captured_project_are_picked_up(shared
     shared.hook("SessionStart", f"{name}-excluded", env={"STILLROOM_EXCLUDE": str(shared.project)})
     shared.cli("drain")
     if then_uninstall:
-        shared.cli("uninstall")
+        shared.cli("uninstall", "claude-code")
     shared.stop()
     reported.user("Its unreported end")
     shared.transcript(f"{name}-silent").user("No hook ran")

@@ -22,7 +22,7 @@ _PASTED = re.compile(
 )
 # It opens with a set of characters, which the engine can scan for, and only then looks back.
 _SENTENCE_END = re.compile(
-    r"[.!?。！？](?:(?<=[。！？])|(?<!\be\.g.)(?<!\bi\.e.)(?<!\bvs.)[.!?]*[)*”\"]*(?=\s))"
+    r"[.!?。！？](?:(?<=[。！？])|(?<!\be\.g.)(?<!\bi\.e.)(?<!\bvs.)(?<![.!?].)[.!?]*[)*”\"]*(?=\s))"
 )
 
 

@@ -4,10 +4,10 @@ import re
 import shlex
 from dataclasses import dataclass
 
-_HEREDOC = re.compile(r"<<-? ?(['\"]?)(\w+)\1([^\n]*)\n.*?(?:\n[ \t]*\2\b|\Z)", re.DOTALL)
+_HEREDOC = re.compile(r"<<-? ?(['\"]?)(\w{1,80}+)\1([^\n]{0,1000}+)\n.*?(?:\n[ \t]*\2\b|\Z)", re.DOTALL)
 _REDIRECTION = re.compile(r"(?<!\S)(?:\d?>&\d|[\d&]?>>? ?[\w./~$-]+)")
 _OPERATORS = "();|&\n"
-_PROGRAM = re.compile(r"[\w.+-]*[A-Za-z][\w.+-]*")
+_PROGRAM = re.compile(r"(?=[^A-Za-z]*[A-Za-z])[\w.+-]+")
 _SUBCOMMAND = re.compile(r"[a-z][a-z0-9:_-]*")
 _WRAPPER = re.compile(
     r"(?:\w+=\S*|sudo|time|env|npx|bunx|uvx|timeout \d\w*|(?:uv|poetry|pdm|pipenv) run|(?:bundle|pnpm) exec"
