@@ -172,3 +172,13 @@ def test_verify_names_each_drawer_that_differs(shared, config):
     assert (done.returncode, result["verified"]) == (1, 2)
     reasons = {failure["reason"] for failure in result["failed_files"]}
     assert reasons == {"file differs in its room", "exchange is missing"}
+
+
+def test_what_was_forgotten_does_not_return_with_the_next_import(rig, config):
+    rig.without_model().cli("mine", config)
+    rig.cli("forget", "--pattern", "cart", "--yes")
+    (config / "tunnels.json").touch()
+    result = json.loads(rig.run("stillroom", "mine", config, "--verify", "--json").stdout)
+    assert (result["stored"], result["verified"]) == (0, 2)
+    reasons = {failure["reason"] for failure in result["failed_files"]}
+    assert reasons == {f"{drawer} was forgotten or redacted here" for drawer in ("file", "diary")}

@@ -84,6 +84,8 @@ def _rewrite(
     staying = [(row, _belongings(db, row["id"])) for row in parts if row["part"] in after]
     for row in parts:
         _dissolve_cluster(db, row["id"])
+    query = "SELECT successor FROM outdated JOIN drawers d ON d.id = drawer WHERE d.entry = ?"
+    outdated = db.execute(query, (entry["id"],)).fetchone()
     filing.remove_drawers(entry["id"])
     if not staying:
         db.execute("DELETE FROM entries WHERE id = ?", (entry["id"],))
@@ -94,6 +96,8 @@ def _rewrite(
         drawer = filing.add_drawer(
             entry["id"], row["drawer_id"], row["part"], text, entry["role"], entry["kind"]
         )
+        if outdated:
+            db.execute("INSERT INTO outdated VALUES (?, ?)", (drawer, outdated["successor"]))
         if standing:
             db.execute(f"INSERT INTO standing VALUES (?{', ?' * len(standing)})", (drawer, *standing))
         if text == row["text"]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from stillroom_events.errors import StillroomError
-from stillroom_palace.entries import Origin, Skip, storable
+from stillroom_palace.entries import Origin, Skip, digest, storable
 from stillroom_palace.graph import diary, facts
 from stillroom_palace.graph.vocabulary import STATED
 from stillroom_palace.sources.base import Cursor, Item, RewrittenSource, stamp_of
@@ -81,6 +81,15 @@ class _Drawer:
         return None
 
 
+def _is_new(db: sqlite3.Connection, copy: bytes) -> bool:
+    """The hash outlasts a diary entry or a fact that the user forgets, so an import does not bring it back."""
+    return bool(db.execute("INSERT OR IGNORE INTO copies VALUES (?)", (copy,)).rowcount)
+
+
+def diary_copy(drawer: drawers.Drawer) -> bytes:
+    return digest("mempalace", drawer.id, storable(drawer.text))
+
+
 @dataclass(frozen=True)
 class _Diary:
     drawer: drawers.Drawer
@@ -88,16 +97,18 @@ class _Diary:
 
     def file(self, filing: Filing, wing_override: str | None) -> Skip | None:
         db, drawer = filing.db, self.drawer
-        agent, theirs, before = drawer.value("agent") or "mempalace", drawer.value("wing"), db.total_changes
+        agent, theirs = drawer.value("agent") or "mempalace", drawer.value("wing")
         if not storable(drawer.text).strip():
             return Skip("recalled_memory")
+        if not _is_new(db, diary_copy(drawer)):
+            return Skip(DUPLICATE)
         # An entry that was written for no project lies in a wing named after its agent.
         is_general = theirs.casefold() == f"wing_{agent.replace(' ', '_')}".casefold()
         wing = wing_override or (None if is_general else self.wings.of(db, theirs))
         diary.write(
             db, agent, drawer.text, topic=drawer.value("topic") or "general", wing=wing, now=drawer.time
         )
-        return None if db.total_changes > before else Skip(DUPLICATE)
+        return None
 
 
 @dataclass(frozen=True)
@@ -107,7 +118,9 @@ class _Fact:
     valid_to: float | None
 
     def file(self, filing: Filing, wing_override: str | None) -> Skip | None:
-        db, before = filing.db, filing.db.total_changes
+        db = filing.db
+        if not _is_new(db, digest("mempalace", *map(storable, self.words), self.valid_from, self.valid_to)):
+            return Skip(DUPLICATE)
         try:
             fact_id = facts.add(
                 db,
@@ -124,7 +137,7 @@ class _Fact:
             "UPDATE facts SET valid_to = :end WHERE fact_id = :id AND valid_to IS NOT :end",
             {"end": self.valid_to, "id": fact_id},
         )
-        return None if db.total_changes > before else Skip(DUPLICATE)
+        return None
 
 
 def _fact(row: sqlite3.Row) -> _Fact | Skip:

@@ -7,9 +7,11 @@ from pathlib import Path
 from stillroom_palace.entries import storable
 from stillroom_palace.sources.mempalace import drawers
 from stillroom_palace.sources.mempalace.layout import Layout, reading
-from stillroom_palace.sources.mempalace.source import Wings
+from stillroom_palace.sources.mempalace.source import Wings, diary_copy
+from stillroom_palace.store import tombstones
 from stillroom_palace.store.filing import slot_of
 
+_ERASED = "was forgotten or redacted here"
 _DIARY = "SELECT 1 FROM diaries WHERE written_at BETWEEN :at - 600 AND :at AND entry = :text"
 
 
@@ -22,7 +24,8 @@ def compare(db: sqlite3.Connection, path: Path, wing: str | None) -> Iterator[tu
                 continue
             if drawer.is_diary:
                 found = db.execute(_DIARY, {"at": drawer.time, "text": text}).fetchone()
-                yield drawer.id, None if found else "is missing"
+                filed = db.execute("SELECT 1 FROM copies WHERE hash = ?", (diary_copy(drawer),)).fetchone()
+                yield drawer.id, None if found else _ERASED if filed else "is missing"
             else:
                 expected = wing or names.of(db, drawer.value("wing"), drawer.value("source_file"))
                 yield drawer.id, _difference(db, drawer, text, expected)
@@ -37,6 +40,8 @@ def _difference(db: sqlite3.Connection, drawer: drawers.Drawer, text: str, wing:
         parts = db.execute("SELECT text FROM drawers WHERE entry = ? ORDER BY part", (entry["id"],))
         ours = {**dict(entry), "text": "".join(part for (part,) in parts), "source": entry["source_file"]}
         differences.append([key for key, value in theirs.items() if ours[key] != value])
+    if [] not in differences and tombstones.has_slot(db, slot_of(content, origin, text)):
+        return _ERASED
     if not differences:
         return "is missing"
     closest = min(differences, key=len)

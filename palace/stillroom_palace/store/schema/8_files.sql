@@ -11,3 +11,8 @@ CREATE TABLE IF NOT EXISTS outdated (
     successor INTEGER REFERENCES drawers ON DELETE SET NULL
 );
 CREATE INDEX IF NOT EXISTS outdated_by ON outdated (successor);
+
+-- An erased passage leaves no trace of its file, which the next mine compares afresh.
+CREATE TRIGGER IF NOT EXISTS file_versions_follow AFTER DELETE ON entries WHEN old.kind = 'file' BEGIN
+    DELETE FROM file_versions WHERE path = old.source_file;
+END;
