@@ -66,9 +66,11 @@ class WorkerSettings(BaseModel):
     garden_schedule: Schedule = Field("30 3 * * *", description="When the garden runs: cron text, or `off`.")
     decay_schedule: Schedule = Field("0 3 * * *", description="When the decay pass runs.")
     check_schedule: Schedule = Field("0 4 * * *", description="When the contradiction check runs.")
+    discover_schedule: Schedule = Field(OFF, description="When `mine --discover` runs by itself.")
 
     def schedules(self) -> dict[str, str]:
-        return {"garden": self.garden_schedule, "decay": self.decay_schedule, "check": self.check_schedule}
+        upkeep = {"garden": self.garden_schedule, "decay": self.decay_schedule, "check": self.check_schedule}
+        return upkeep if self.discover_schedule == OFF else {**upkeep, "discover": self.discover_schedule}
 
 
 class Settings(WorkerSettings):

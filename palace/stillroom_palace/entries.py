@@ -61,6 +61,8 @@ class Origin:
     source_line: int | None = None
     # The wing that the source recorded. It comes before the project's, and after one that the user names.
     wing: str | None = None
+    # False if the record has no time of its own. A hook's time for it is then the better one.
+    dated: bool = True
 
 
 def well_formed(text: str) -> str:

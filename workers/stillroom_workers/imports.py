@@ -4,7 +4,7 @@ import os
 import threading
 from collections import Counter
 
-from stillroom_events.operations.filing import FailedFile, Mined
+from stillroom_events.operations.filing import FailedFile, History, Mined
 from stillroom_palace.entries import well_formed
 from stillroom_palace.ingest import Tally
 
@@ -18,6 +18,7 @@ class Import:
         self.id = os.urandom(8).hex()
         self.skipped_files: Counter[str] = Counter()
         self.warnings: list[str] = []
+        self._found: list[History] = []
         self._tally = Tally()
         self._files = 0
         self._failed: list[FailedFile] = []
@@ -29,6 +30,10 @@ class Import:
         with self._changed:
             self._files += files
             self._sizes[path] = self._unfinished[path] = size
+
+    def note_place(self, source: str, folder: str, paths: list[str]) -> None:
+        size = sum(self._sizes[path] for path in paths)
+        self._found.append(History(format=source, folder=well_formed(folder), files=len(paths), bytes=size))
 
     def advance(self, path: str, tally: Tally, offset: int) -> None:
         with self._changed:
@@ -66,5 +71,6 @@ class Import:
             drawers_added=self._tally.drawers,
             skipped_files=dict(self.skipped_files),
             failed_files=self._failed,
+            found=self._found,
             warnings=self.warnings,
         )

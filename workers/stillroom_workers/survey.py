@@ -8,6 +8,7 @@ from stillroom_events.errors import StillroomError
 from stillroom_events.settings import Settings
 from stillroom_palace import sources
 from stillroom_palace.sources.base import Source
+from stillroom_palace.sources.places import Place
 from stillroom_palace.sources.project_files import selection
 from stillroom_palace.sources.project_files.source import ProjectFiles, claimed_by, is_project
 from stillroom_workers.events import describe
@@ -49,6 +50,15 @@ class Survey:
         if missing := [root for root in roots if not root.exists()]:
             raise StillroomError(f"there is no file or folder {missing[0]}")
         return (found for root in roots for found in self._visit(root, named=True))
+
+    def at(self, place: Place) -> Iterator[Found]:
+        """Yield the histories in one of the usual places, and note what it holds."""
+        if all(source.name != place.source for source in self._sources):
+            return
+        found = [found for path in place.files() for found in self._visit(path, named=False)]
+        if found:
+            self._running.note_place(place.source, str(place.folder), [str(path) for path, _ in found])
+        yield from found
 
     def _visit(self, path: Path, *, named: bool) -> Iterator[Found]:
         if path in self._seen:

@@ -13,6 +13,7 @@ from stillroom_palace.curation import conflicts
 from stillroom_palace.palace import Palace
 from stillroom_palace.upkeep import garden, standing
 from stillroom_palace.upkeep.pace import Pace
+from stillroom_workers import discovery
 
 if TYPE_CHECKING:
     from stillroom_workers.worker import Worker
@@ -71,6 +72,7 @@ _PASSES: dict[str, Callable[["Worker"], object]] = {
     "garden": lambda worker: tend(worker, Garden.model_validate({})),
     "decay": decay,
     "check": _check,
+    "discover": discovery.import_new,
 }
 
 

@@ -46,7 +46,9 @@ def translate(call: dict[str, Any], session_id: str) -> tuple[str, dict[str, Any
     if name in CHOOSERS:
         chooser, actions = CHOOSERS[name]
         name = f"{name}-{_one_of(chooser, arguments.pop(chooser, actions[0]), actions)}"
-    if name == "mine" and "format" not in arguments:
+    if name == "mine" and arguments.get("discover"):
+        arguments["paths"] = given.get("paths", given.get("path", []))
+    elif name == "mine" and "format" not in arguments:
         _one_of("mode", arguments.setdefault("mode", MINE_MODES[0]), MINE_MODES)
     elif name == "events":
         arguments.setdefault("session", session_id)

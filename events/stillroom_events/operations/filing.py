@@ -1,8 +1,8 @@
 """Operations that add to the palace."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AliasChoices, Field
+from pydantic import AliasChoices, Field, model_validator
 
 from stillroom_events.operations.base import (
     Lowered,
@@ -37,7 +37,7 @@ class Mine(Request):
     """Import histories, project files or exports. Returns once they can be searched by keyword."""
 
     paths: Annotated[list[str], Several, Positional] = Field(
-        min_length=1, validation_alias=AliasChoices("paths", "path"), description="Files or folders."
+        [], validation_alias=AliasChoices("paths", "path"), description="Files or folders."
     )
     wing: Name | None = Field(None, description="File everything in this wing, not each project's own.")
     format: Annotated[Name, Lowered] | None = Field(
@@ -46,8 +46,24 @@ class Mine(Request):
     mode: Annotated[Literal["files", "convos"], Lowered] | None = Field(
         None, description="Take only agents' histories (`convos`), or only the rest (`files`)."
     )
+    discover: bool = Field(
+        False, description="Also import the agents' histories found in their usual places."
+    )
     dry_run: bool = Field(False, description="Count what would be imported, and change nothing.")
     verify: bool = Field(False, description="Then compare every drawer of a MemPalace palace with its copy.")
+
+    @model_validator(mode="after")
+    def _names_something(self) -> Self:
+        if not self.paths and not self.discover:
+            raise ValueError("give a path, or `discover` to look in the usual places")
+        return self
+
+
+class History(Shape):
+    format: str
+    folder: str
+    files: int
+    bytes: int
 
 
 class FailedFile(Shape):
@@ -66,6 +82,7 @@ class Mined(Result):
     drawers_added: int
     skipped_files: dict[str, int]
     failed_files: list[FailedFile]
+    found: list[History] = Field(default_factory=list)
     dry_run: bool = False
     # With `verify`, the drawers that are the same here. Each other one is among the failures.
     verified: int | None = None

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
 from stillroom_events.agents import OWN_AGENTS
+from stillroom_events.amplifier_messages import is_own_agent
 from stillroom_hooks.amplifier.link import Event, Link
 from stillroom_hooks.amplifier.messages import Reader, tool_use
 from stillroom_hooks.capture import capture, may_capture
@@ -20,7 +21,7 @@ class Capturing:
         self._reader = Reader()
         self._open = False
         # Applications name a child after its agent, and may also say so when it starts.
-        self._restates = link.own_id.endswith(tuple(f"_{name.replace(':', '-')}" for name in OWN_AGENTS))
+        self._restates = is_own_agent(link.own_id)
 
     async def start(self, event: Event) -> None:
         self._restates |= (event.get("metadata") or {}).get("agent_name") in OWN_AGENTS

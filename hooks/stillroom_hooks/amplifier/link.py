@@ -12,10 +12,10 @@ from weakref import WeakValueDictionary
 from amplifier_core import HookResult
 
 from stillroom_events import log
+from stillroom_events.amplifier_messages import Message
 from stillroom_events.config import Config
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
-from stillroom_hooks.amplifier.messages import Message
 from stillroom_hooks.amplifier.options import as_settings
 from stillroom_hooks.session import Session
 

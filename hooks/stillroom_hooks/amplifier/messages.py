@@ -1,17 +1,10 @@
 """Amplifier's messages and tool results as happenings."""
 
-import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from stillroom_events.amplifier_messages import Message, outcome, spoken
 from stillroom_hooks.capture import said, used_tool
-
-Message = Mapping[str, Any]
-
-OWN_TOOL = "palace"
-# Their results repeat the call, a child's last message or the palace.
-_REPEATERS = ("edit_file", "write_file", "apply_patch", "todo", "delegate", "task", OWN_TOOL)
-_OUTPUT_FIELDS = ("stdout", "stderr", "content", "text")
 
 
 class Reader:
@@ -55,55 +48,11 @@ class Reader:
         return max(prompts, default=len(messages))
 
 
-def spoken(message: Message) -> str:
-    """Return what a user or the assistant said. What the host or a hook put in their mouth is left out."""
-    metadata, content = message.get("metadata") or {}, message.get("content")
-    if message.get("role") not in ("user", "assistant") or metadata.get("ephemeral"):
-        return ""
-    if metadata.get("source") in ("hook", "context-compaction"):
-        return ""
-    if isinstance(content, list):
-        blocks = (block for block in content if isinstance(block, dict) and block.get("type") == "text")
-        content = "\n".join(block.get("text") or "" for block in blocks)
-    return content if isinstance(content, str) and content.strip() else ""
-
-
 def tool_use(event: Mapping[str, Any]) -> dict[str, Any]:
     """Describe a `tool:post` event, or the `tool:error` of a tool that raised."""
     name, result = str(event.get("tool_name") or "tool"), event.get("result", {"success": False})
     if not isinstance(result, dict):
         result = {"output": result}
-    failed = not result.get("success", True)
-    if failed:
-        output = _failure(result.get("output"), result.get("error") or event.get("error"))
-    else:
-        output = "" if name in _REPEATERS else _text(result.get("output"))
+    output, failed = outcome(name, result, event.get("error"))
     call_id = str(event.get("tool_call_id") or "")
     return used_tool(call_id, name, event.get("tool_input"), output, failed=failed)
-
-
-def _failure(output: object, error: object) -> str:
-    if isinstance(output, dict) and "returncode" in output:
-        # Worded as Claude Code does, so that one error is the same error in both hosts.
-        return f"Exit code {output['returncode']}\n{_text(output)}".rstrip()
-    if isinstance(error, dict):
-        error = error.get("message") or error.get("msg") or error
-    return "\n".join(dict.fromkeys(filter(None, (_text(error), _text(output))))) or "The tool failed."
-
-
-def _text(output: object) -> str:
-    if isinstance(output, list) and any(map(_is_image, output)):
-        return "\n".join(filter(None, map(_text, output)))
-    if _is_image(output):
-        return ""
-    if isinstance(output, dict):
-        if parts := [output[name] for name in _OUTPUT_FIELDS if isinstance(output.get(name), str)]:
-            return "\n".join(filter(None, parts))
-    elif output is None or isinstance(output, str):
-        return output or ""
-    return json.dumps(output, ensure_ascii=False, indent=1, default=str)
-
-
-def _is_image(output: object) -> bool:
-    """`read_file` returns a picture as megabytes of base64."""
-    return isinstance(output, dict) and output.get("type") == "image"

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
+from stillroom_events.amplifier_messages import OWN_TOOL, spoken
 from stillroom_hooks.amplifier.link import Event, Link
-from stillroom_hooks.amplifier.messages import OWN_TOOL, spoken, tool_use
+from stillroom_hooks.amplifier.messages import tool_use
 from stillroom_hooks.briefing import briefing
 from stillroom_hooks.fixes import known_fix
 from stillroom_hooks.interject import before_tool, interject, note_compaction, on_completion

@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 from stillroom_palace.entries import Kind, digest
 
-SHELLS = ("bash", "shell")
+SHELLS = ("bash", "shell", "shell_command", "exec_command", "run_shell_command")
 # The first drawer of each entry.
 HEADS = (
     "SELECT d.id AS drawer, d.drawer_id, e.* FROM entries e JOIN drawers d ON d.entry = e.id AND d.part = 0"

@@ -6,11 +6,17 @@ from importlib.metadata import entry_points
 from pathlib import Path
 
 from stillroom_events.settings import Settings
+from stillroom_palace.sources.aider import Aider
+from stillroom_palace.sources.amplifier import Amplifier
 from stillroom_palace.sources.base import Source
 from stillroom_palace.sources.claude_code import ClaudeCode
+from stillroom_palace.sources.codex import Codex
+from stillroom_palace.sources.cursor import CursorAgent
+from stillroom_palace.sources.gemini import Gemini
 from stillroom_palace.sources.jsonl_export import JsonlExport
 from stillroom_palace.sources.markdown_palace import MarkdownPalace
 from stillroom_palace.sources.mempalace.source import MemPalace
+from stillroom_palace.sources.opencode import OpenCode
 from stillroom_palace.sources.project_files.source import ProjectFiles
 
 LARGEST_FILE = 4_000_000_000
@@ -22,6 +28,12 @@ _FORMATS: list[type[Source]] = [
     MarkdownPalace,
     ClaudeCode,
     MemPalace,
+    Codex,
+    Gemini,
+    CursorAgent,
+    Amplifier,
+    OpenCode,
+    Aider,
 ]
 # Project files: they take almost anything, so they are asked last, after any plugins.
 _LAST: list[type[Source]] = [ProjectFiles]

@@ -10,7 +10,7 @@ from typing import Any
 from stillroom_events.agents import OWN_AGENTS
 from stillroom_palace.entries import UNNAMED_AGENT, Content, Kind, Origin, Skip, well_formed
 from stillroom_palace.sources import claude_code_reports as reports
-from stillroom_palace.sources import jsonl, tools
+from stillroom_palace.sources import jsonl, tools, turns
 from stillroom_palace.sources.base import Cursor, Record, Source
 from stillroom_palace.sources.claude_code_wording import user_text, without_wrappers
 from stillroom_palace.sources.jsonl import Row, text_field
@@ -63,7 +63,9 @@ class _Transcript:
             return tools.RECALLED
         if self._repeats_its_call(row):
             return Skip(DUPLICATE)
-        contents = [self._content(row, block, origin) for block in _blocks(row["message"].get("content"))]
+        contents = [
+            self._content(row, block, origin) for block in turns.blocks(row["message"].get("content"))
+        ]
         return Record(origin, reports.in_result(row, contents) or contents)
 
     def _is_own_agent(self, row: Row, agent_id: str) -> bool:
@@ -128,7 +130,7 @@ class _Transcript:
     def _result(self, row: Row, block: Row) -> Content | Skip:
         call_id = text_field(block, "tool_use_id")
         known = self._open_calls.pop(call_id, None)
-        parts = [text_field(part, "text") for part in _blocks(block.get("content"))]
+        parts = [text_field(part, "text") for part in turns.blocks(block.get("content"))]
         output = without_wrappers("\n".join(part for part in parts if part))
         if saved := _SAVED_OUTPUT.match(output):
             output = self._saved_output(PurePosixPath(saved[1])) or output
@@ -187,12 +189,6 @@ def _as_user_row(row: Row) -> Row | None:
     if typed.get("isMeta") or text_field(typed.get("origin"), "kind") not in ("", "human"):
         return None
     return {**row, "type": "user", "message": {"content": typed.get("prompt")}}
-
-
-def _blocks(content: object) -> list[Row]:
-    parts = content if isinstance(content, list) else [content]
-    blocks = [{"type": "text", "text": part} if isinstance(part, str) else part for part in parts]
-    return [block for block in blocks if isinstance(block, dict)]
 
 
 def _started_in(directory: str, folder_name: str) -> str:

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from stillroom_events.agents import OWN_AGENTS
 from stillroom_events.masking import mask_fields
 from stillroom_events.operations import OPERATIONS
-from stillroom_palace.entries import Content, Kind, Skip, storable
+from stillroom_palace.entries import Content, Kind, Skip, storable, well_formed
 
 RECALLED = Skip("recalled_memory")
 _OWN_TOOL = "palace"
 _LONGEST_TARGET = 1000
-_PATH_FIELDS = ("file_path", "notebook_path", "path")
+_PATH_FIELDS = ("file_path", "filePath", "absolute_path", "notebook_path", "path")
 _TARGET_FIELDS = ("command", "pattern", *_PATH_FIELDS, "url", "query")
 
 # The kinds of a tool's call and of its result, by its name in lower case.
@@ -20,10 +20,11 @@ _KINDS = {
     name: kinds
     for names, kinds in (
         ("edit multiedit notebookedit write edit_file write_file apply_patch", (Kind.EDIT, Kind.RECEIPT)),
-        ("read notebookread read_file", (Kind.CALL, Kind.READ)),
-        ("todo todowrite taskcreate taskupdate", (Kind.TODO, Kind.RECEIPT)),
+        ("replace strreplace patch", (Kind.EDIT, Kind.RECEIPT)),
+        ("read notebookread read_file readfile read_many_files", (Kind.CALL, Kind.READ)),
+        ("todo todowrite taskcreate taskupdate update_plan write_todos", (Kind.TODO, Kind.RECEIPT)),
         ("exitplanmode", (Kind.PLAN, Kind.RECEIPT)),
-        ("agent task sendmessage delegate", (Kind.DELEGATION, Kind.OUTPUT)),
+        ("agent task sendmessage delegate spawn_agent", (Kind.DELEGATION, Kind.OUTPUT)),
         ("askuserquestion", (Kind.CALL, Kind.FEEDBACK)),
     )
     for name in names.split()
@@ -60,7 +61,8 @@ def describe_call(call_id: str, tool: str, arguments: object) -> tuple[Call, Con
     kind = _KINDS.get(tool.lower(), (Kind.CALL,))[0]
     own = (
         tool == _OWN_TOOL
-        or (tool.startswith("mcp__") and "stillroom" in tool)
+        # Each host has its own way to put an MCP server's name into a tool's.
+        or (tool.startswith(("mcp_", "stillroom")) and "stillroom" in tool)
         or (lead == "command" and _prints_memory(target))
         or (kind is Kind.DELEGATION and fields.get("subagent_type", fields.get("agent")) in OWN_AGENTS)
     )
@@ -80,6 +82,14 @@ def describe_result(call_id: str, call: Call, output: str, *, failed: bool) -> C
     elif failed:
         kind = Kind.ERROR
     return Content("tool", kind, output, call.room, call.tool, call.target, call_id or None, is_result=True)
+
+
+def locate(tool: str, arguments: object) -> Content:
+    """Return a call's kind and path alone, for a quick look at where a session worked."""
+    fields = arguments if isinstance(arguments, dict) else {}
+    path = next((fields[name] for name in _PATH_FIELDS if isinstance(fields.get(name), str)), "")
+    kind = _KINDS.get(tool.lower(), (Kind.CALL,))[0]
+    return Content("tool", kind, "", target=well_formed(path[:_LONGEST_TARGET]))
 
 
 def _prints_memory(command: str) -> bool:

@@ -118,7 +118,7 @@ class Filing:
                 " source_line = ? WHERE id = ?",
                 (
                     _plain(origin.session_id),
-                    origin.authored_at,
+                    origin.authored_at if origin.dated else twin["authored_at"],
                     _plain(origin.source_file),
                     origin.source_line,
                     twin["id"],

@@ -48,6 +48,11 @@ def assign(db: sqlite3.Connection, directory: str) -> str:
     return wing
 
 
+def folders(db: sqlite3.Connection) -> list[str]:
+    rows = db.execute("SELECT identity FROM projects WHERE identity LIKE 'folder:%'")
+    return [identity.removeprefix("folder:") for (identity,) in rows]
+
+
 def exists(db: sqlite3.Connection, wing: str) -> bool:
     return db.execute("SELECT 1 FROM entries WHERE wing = ?", (wing,)).fetchone() is not None
 

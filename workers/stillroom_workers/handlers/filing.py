@@ -4,17 +4,18 @@ import os
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, suppress
-from itertools import tee
+from itertools import chain, tee
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from stillroom_events import jobs
 from stillroom_events.operations.filing import MINE, REMEMBER, Mine, Mined, Remember, Remembered
+from stillroom_events.project import project_root
 from stillroom_events.settings import PER_CALL
 from stillroom_palace import notes
 from stillroom_palace.ingest import Tally
 from stillroom_palace.rehearsal import Rehearsal
-from stillroom_workers import mempalace
+from stillroom_workers import discovery, mempalace
 from stillroom_workers.actors import MineFile, read_file
 from stillroom_workers.handlers.call import Call, handles
 from stillroom_workers.imports import Import
@@ -47,10 +48,13 @@ def mine(call: Call, request: Mine) -> Mined:
     report = _Reporter(call, running)
     survey = Survey(running, call.settings, format=request.format, mode=request.mode, on_step=report)
     roots = [Path(call.cwd, os.path.expanduser(path)).resolve() for path in request.paths]
+    found = survey.below(roots)
+    if request.discover:
+        found = chain(found, discovery.histories(call.worker, survey, project_root(call.cwd)))
     own = {key: value for key, value in call.overrides.items() if key in PER_CALL}
     files: Iterator[MineFile] = (
         MineFile(path=str(path), source=source.name, wing=request.wing, import_id=running.id, settings=own)
-        for path, source in survey.below(roots)
+        for path, source in found
     )
     files, to_verify = tee(files)
     (_rehearse if request.dry_run else _run)(call.worker, running, files, report)
@@ -59,7 +63,11 @@ def mine(call: Call, request: Mine) -> Mined:
     if request.verify:
         mempalace.verify(call.worker, to_verify, summary, report)
     if not summary.files and not summary.failed_files:
-        summary.warnings.append("no file in a known format was found")
+        summary.warnings.append(
+            "no history was found in the usual places"
+            if request.discover
+            else "no file in a known format was found"
+        )
     return summary
 
 

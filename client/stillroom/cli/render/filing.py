@@ -11,6 +11,9 @@ def remember(result: Result) -> Iterator[str]:
 
 
 def mine(result: Result) -> Iterator[str]:
+    for found in result["found"]:
+        size = f"{counted(found['files'], 'file')}, {found['bytes'] / 1e6:,.1f} MB"
+        yield f"Found {found['format']} in {found['folder']}: {size}."
     yield f"Read {counted(result['records'], 'record')} in {counted(result['files'], 'file')}."
     stored = "would be stored" if result["dry_run"] else "stored"
     yield f"{result['stored']:>9,} {stored}, in {counted(result['drawers_added'], 'new drawer')}"

@@ -1,0 +1,128 @@
+"""Aider's `.aider.chat.history.md`, which lies in the project that it is about.
+
+Aider puts `#### ` before the user's lines and `> ` before its own notices, and ends both with two spaces.
+The rest is the model's. Those spaces tell a prompt from a heading in a reply, unless an editor has removed them.
+"""
+
+import re
+from collections.abc import Generator, Iterator
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from stillroom_events.errors import StillroomError
+from stillroom_palace.entries import Content, Kind, Origin, Skip, digest
+from stillroom_palace.sources import projects, tools, turns
+from stillroom_palace.sources.base import Cursor, Record, Source
+
+HISTORY = ".aider.chat.history.md"
+_HEADER = "# aider chat started at "
+_LINE_BREAK = "  "
+_SPACE = re.compile(r"\s")
+_CHAT_COMMAND = re.compile(r"/(?:ask|code|architect|context)\s+(?=\S)")
+_OTHER_COMMAND = re.compile(r"/[a-z-]+(?:\s|$)|!")
+_APPLIED = re.compile(r"^> (Applied edit to (.+?)) *$", re.MULTILINE)
+
+Speaker = Literal["header", "user", "notice", "model"]
+_MARKS: dict[str, Speaker] = {"####": "user", ">": "notice"}
+
+
+class Aider(Source):
+    name = "aider"
+    is_history = True
+
+    def recognises(self, path: Path) -> bool:
+        if path.suffix.lower() != ".md" or not path.is_file():
+            return False
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            return file.read(200).lstrip().startswith(_HEADER) or path.name == HISTORY
+
+    def read(self, path: Path, cursor: Cursor) -> Generator[Record | Skip]:
+        state = cursor.state
+        state.setdefault("at", path.stat().st_mtime)
+        for speaker, first_line, lines in _blocks(path, cursor):
+            if not (text := "\n".join(lines).strip("\n")).strip():
+                continue
+            if speaker == "header":
+                if "\r" in text:
+                    raise StillroomError("its lines end in CR alone; save it with LF or CRLF")
+                state.update(started=text.removeprefix(_HEADER).strip(), asked=False, replies=0)
+                with suppress(ValueError, OverflowError):
+                    # The only time that Aider records, and a local one.
+                    state["at"] = datetime.fromisoformat(state["started"]).timestamp()
+                yield turns.BOOKKEEPING
+                continue
+            session_id = f"aider-{digest(path.parent.name, state.get('started'))[:8].hex()}"
+            if speaker == "user":
+                state["asked"] = True
+            elif not state.get("asked"):
+                yield turns.BOILERPLATE
+                continue
+            state["replies"] = state.get("replies", 0) + (speaker == "model")
+            # Prompts between two replies share an id, because Aider writes the words of `/ask` twice.
+            record_id = f"{session_id}:{state['replies']}"
+            project = projects.recorded(str(path.parent))
+            origin = Origin(state["at"], record_id, session_id, None, project, str(path), first_line)
+            yield Record(origin, _contents(speaker, text, record_id))
+
+
+def _blocks(path: Path, cursor: Cursor) -> Iterator[tuple[Speaker, int, list[str]]]:
+    """Yield each run of one speaker's lines with its first line's number, with the cursor just past it."""
+    speaker: Speaker | None = None
+    lines: list[str] = []
+    fenced = False
+    with path.open("rb") as file:
+        file.seek(cursor.offset)
+        for raw in file:
+            line = raw.decode("utf-8-sig", "replace").rstrip("\r\n")
+            following = _speaker(line, speaker, lines[-1] if lines else "", fenced, cursor.state)
+            if speaker and (following != speaker or following == "header"):
+                yield speaker, _first_line(cursor, lines), lines
+                lines, fenced = [], False
+            speaker = following
+            fenced ^= speaker == "model" and line.startswith("```")
+            lines.append(line)
+            cursor.offset, cursor.line = cursor.offset + len(raw), cursor.line + 1
+    if speaker:
+        yield speaker, _first_line(cursor, lines), lines
+
+
+def _first_line(cursor: Cursor, lines: list[str]) -> int:
+    blank = next((number for number, line in enumerate(lines) if line.strip()), 0)
+    return cursor.line - len(lines) + 1 + blank
+
+
+def _speaker(
+    line: str, current: Speaker | None, previous: str, fenced: bool, state: dict[str, Any]
+) -> Speaker:
+    if line.startswith(_HEADER):
+        return "header"
+    marked = _MARKS.get(_SPACE.split(line, 1)[0])
+    if marked and line.endswith(_LINE_BREAK):
+        state["breaks"] = True
+        return marked
+    if marked and not state.get("breaks") and not fenced:
+        return marked
+    if current == "notice" and state.get("breaks") and not previous.endswith(_LINE_BREAK):
+        return "notice"  # Only the first line of a long notice is marked.
+    if marked == "notice" and current != "model":
+        return "notice"
+    return "model"
+
+
+def _contents(speaker: Speaker, text: str, record_id: str) -> list[Content | Skip]:
+    if speaker == "model":
+        return [Content("assistant", Kind.MESSAGE, text)]
+    if speaker == "notice":
+        edits: list[Content | Skip] = []
+        for notice, path in _APPLIED.findall(text):
+            call, asked = tools.describe_call(call_id := f"{record_id}:{path}", "edit", {"file_path": path})
+            edits += [asked, tools.describe_result(call_id, call, notice, failed=False)]
+        return edits or [turns.BOILERPLATE]
+    words = "\n".join(row[len("#### ") :].rstrip(" ") for row in text.split("\n"))
+    if command := _CHAT_COMMAND.match(words):
+        words = words[command.end() :]
+    elif _OTHER_COMMAND.match(words):
+        return [turns.SLASH_COMMAND]
+    return [Skip("empty") if words == "<blank>" else turns.prompt(words)]

@@ -1,0 +1,219 @@
+import hashlib
+import json
+import sqlite3
+import time
+from contextlib import closing
+from datetime import datetime
+
+import pytest
+
+from stillroom_events.errors import StillroomError
+from stillroom_events.home import Home
+from stillroom_hooks.amplifier.messages import tool_use
+from stillroom_palace import sources
+from stillroom_palace.ingest import Ingest, Tally
+from stillroom_palace.palace import Palace
+from stillroom_palace.plugin import Content, Kind, Origin, Record, RewrittenSource, Skip
+from stillroom_workers import actors
+from tests.palace import histories
+from tests.palace.histories import ANSWER, ASK, AT, HOSTS
+
+
+@pytest.fixture
+def palace(tmp_path):
+    with closing(Palace(Home(str(tmp_path / "palace")))) as opened:
+        yield opened
+
+
+@pytest.fixture
+def project(tmp_path):
+    (tmp_path / "kiln-timer").mkdir()
+    return str(tmp_path / "kiln-timer")
+
+
+def mine(palace, path, source=None, **rules):
+    total = Tally()
+    for batch in Ingest(palace, **rules).file(path, source or sources.detect(path)):
+        total.add(batch.tally)
+    return total
+
+
+def stored(palace, *columns):
+    with palace.database.reading() as db:
+        rows = db.execute("SELECT * FROM entries e JOIN drawers d ON d.entry = e.id ORDER BY d.id")
+        return [tuple(row[column] for column in columns) for row in rows]
+
+
+def dialogue(palace):
+    return [(role, text) for role, text in stored(palace, "role", "text") if role != "tool"]
+
+
+@pytest.mark.parametrize("one_at_a_time", [False, True])
+@pytest.mark.parametrize("host", HOSTS)
+def test_a_history_gives_its_dialogue_once_without_boilerplate(
+    palace, tmp_path, project, host, one_at_a_time
+):
+    path = host(tmp_path, project)
+    before = path.read_bytes()
+    mine(palace, path, cut_short=lambda: one_at_a_time)
+    assert dialogue(palace) == [("user", ASK), ("assistant", ANSWER)]
+    at = datetime(2026, 3, 1, 10).timestamp() if host is histories.aider else AT
+    assert set(stored(palace, "wing", "authored_at")) == {("kiln-timer", at)}
+    assert mine(palace, path).records == 0
+    assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("host", [histories.codex, histories.amplifier])
+def test_a_failed_command_reads_the_same_in_each_host(palace, tmp_path, project, host):
+    mine(palace, host(tmp_path, project))
+    assert ("error", "make clock", "Exit code 2\nno rule") in stored(palace, "kind", "target", "text")
+
+
+@pytest.mark.parametrize(
+    "pair", [(histories.gemini, histories.gemini_lines), (histories.opencode, histories.opencode_export)]
+)
+def test_two_forms_of_one_session_are_filed_once(palace, tmp_path, project, pair):
+    assert [mine(palace, host(tmp_path, project)).stored for host in pair] == [2, 0]
+
+
+@pytest.mark.parametrize("hooks_first", [True, False])
+def test_a_captured_amplifier_session_is_not_doubled(palace, tmp_path, project, hooks_first):
+    result = {"success": False, "output": {"stdout": "", "stderr": "no rule", "returncode": 2}}
+    used = {
+        "tool_name": "bash",
+        "tool_call_id": "c1",
+        "tool_input": {"command": "make clock"},
+        "result": result,
+    }
+    happenings = [
+        {"type": "message", "role": "user", "text": ASK},
+        tool_use(used),
+        {"type": "message", "text": ANSWER},
+    ]
+    job = actors.Capture(
+        host="amplifier", session_id="amp-1", project=project, at=AT + 60, happenings=happenings
+    )
+    steps = [
+        lambda: Ingest(palace, project=project).records(actors._records(job)),
+        lambda: mine(palace, histories.amplifier(tmp_path, project)),
+    ]
+    for step in steps if hooks_first else reversed(steps):
+        step()
+    assert stored(palace, "authored_at") == [(AT + 60 if hooks_first else AT,)] * 4
+
+
+def test_an_amplifier_child_belongs_to_its_parent_and_does_not_speak_for_the_user(palace, tmp_path, project):
+    sessions = histories.amplifier(tmp_path, project).parent.parent
+    for child in ("0-1_explorer", "0-2_palace-curator"):
+        histories.write(sessions / child / "metadata.json", json.dumps({"parent_id": "amp-1"}))
+        mine(
+            palace,
+            histories.lines(sessions / child / "transcript.jsonl", {"role": "user", "content": "Look"}),
+        )
+    assert stored(palace, "session_id", "agent_id", "kind", "wing") == [
+        ("amp-1", "0-1_explorer", "delegation", "kiln-timer")
+    ]
+
+
+def test_a_rewrite_that_drops_earlier_rows_doubles_nothing(palace, tmp_path, project):
+    path = histories.amplifier(tmp_path, project)
+    mine(palace, path)
+    path.write_text(path.read_text().partition("\n")[2] + '{"role": "user", "content": "Thanks"}\n')
+    assert mine(palace, path).stored == 1
+
+
+def test_a_row_in_the_databases_log_is_noticed(palace, tmp_path, project):
+    path = histories.opencode(tmp_path, project)
+    mine(palace, path)
+    with closing(sqlite3.connect(path, isolation_level=None)) as host:
+        host.execute(
+            "INSERT INTO part VALUES (9, 'm2', ?)", (json.dumps({"type": "text", "text": "Also oiled."}),)
+        )
+        assert mine(palace, path).stored == 1
+
+
+def test_a_streaming_reply_waits_until_it_is_whole(palace, tmp_path, project):
+    messages, now = histories.opencode_messages(), time.time() * 1000
+    messages[1]["parts"] = [{"type": "text", "text": "The crys", "time": {"start": now}}]
+    assert mine(palace, histories.opencode_export(tmp_path, project, messages)).pending == 1
+    messages[1]["parts"] = [{"type": "text", "text": ANSWER, "time": {"start": now, "end": now}}]
+    mine(palace, histories.opencode_export(tmp_path, project, messages))
+    assert dialogue(palace) == [("user", ASK), ("assistant", ANSWER)]
+
+
+def test_a_cut_document_keeps_its_sound_part_and_names_the_cause(palace, tmp_path, project):
+    path = histories.gemini(tmp_path, project)
+    path.write_text(path.read_text()[:-40])
+    with pytest.raises(StillroomError, match="not valid JSON"):
+        mine(palace, path)
+    assert dialogue(palace) == [("user", ASK)]
+
+
+def test_geminis_hash_names_the_project_above_a_touched_file(palace, tmp_path):
+    read = {"id": "c", "name": "read_file", "args": {"absolute_path": "/gone/kiln/src/clock.c"}}
+    header = {"sessionId": "s", "projectHash": hashlib.sha256(b"/gone/kiln").hexdigest()}
+    mine(
+        palace,
+        histories.lines(tmp_path / "s.jsonl", header, {"id": "1", "type": "gemini", "toolCalls": [read]}),
+    )
+    assert stored(palace, "wing", "room") == [("kiln", "clock.c")]
+
+
+def test_headings_and_quotes_in_aiders_reply_stay_the_models(palace, tmp_path, project):
+    path = histories.aider(tmp_path, project)
+    mine(palace, path)
+    reply = "Two steps.\n\n#### First\n\n> Mind the heat."
+    with path.open("a") as file:
+        file.write(f"\n#### Go on  \n\n{reply}\n\n> Applied edit to clock.c  \n")
+    mine(palace, path)
+    assert dialogue(palace)[2:] == [("user", "Go on"), ("assistant", reply)]
+    assert ("edit", "clock.c") in stored(palace, "kind", "target")
+
+
+class Folder(RewrittenSource):
+    name = "folder"
+    passes = 0
+
+    def recognises(self, path):
+        return path.is_dir()
+
+    def read(self, path, cursor):
+        self.passes += 1
+        for note in sorted(path.iterdir()):
+            yield Record(
+                Origin(1.0, note.name, wing="recorded"), [Content("note", Kind.NOTE, note.read_text())]
+            )
+
+
+@pytest.fixture
+def notes(tmp_path):
+    for name in "abc":
+        histories.write(tmp_path / "notes" / name, f"Note {name}")
+    return tmp_path / "notes"
+
+
+def test_a_rewritten_source_is_read_in_one_pass_and_only_when_it_has_changed(palace, notes):
+    source = Folder()
+    assert mine(palace, notes, source, cut_short=lambda: True).stored == 3
+    mine(palace, notes, source)
+    assert source.passes == 1
+    histories.write(notes / "d", "Note d")
+    assert mine(palace, notes, source, wing="named").stored == 1
+    assert stored(palace, "wing") == [("recorded",)] * 3 + [("named",)]
+
+
+def test_an_interrupted_pass_goes_on_after_what_was_committed(palace, notes):
+    with closing(Ingest(palace, cut_short=lambda: True).file(notes, Folder())) as batches:
+        next(batches)
+    rest = mine(palace, notes, Folder())
+    assert (rest.stored, rest.records) == (2, 2)
+
+
+def test_an_item_that_files_itself_is_counted_like_a_record(palace):
+    class Own:
+        def file(self, filing, wing_override):
+            filed = filing.file(Content("note", Kind.NOTE, "Mine"), Origin(1.0, "own"), wing_override)
+            return filed if isinstance(filed, Skip) else None
+
+    tally = Ingest(palace, wing="named").records([Own(), Own()]).tally
+    assert (tally.stored, tally.drawers, tally.skipped) == (1, 1, {"already_stored": 1})

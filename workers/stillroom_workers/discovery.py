@@ -1,0 +1,32 @@
+"""Finding agents' histories in their usual places, for a caller or on a schedule."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from stillroom_events import jobs
+from stillroom_palace.sources import places
+from stillroom_palace.store import wings
+from stillroom_workers.actors import MineFile
+from stillroom_workers.imports import Import
+from stillroom_workers.survey import Found, Survey
+
+if TYPE_CHECKING:
+    from stillroom_workers.worker import Worker
+
+
+def histories(worker: "Worker", survey: Survey, *projects: str) -> Iterator[Found]:
+    with worker.palace.database.reading() as db:
+        known = wings.folders(db)
+    for place in places.usual([*known, *projects]):
+        yield from survey.at(place)
+
+
+def import_new(worker: "Worker") -> None:
+    """Queue every history. One that has not changed costs its job a single look."""
+    running = Import()
+    for path, source in histories(worker, Survey(running, worker.settings.latest_valid())):
+        worker.queue.enqueue(
+            jobs.BULK, "mine_file", MineFile(path=str(path), source=source.name).model_dump()
+        )
+    for failed in running.summary().failed_files:
+        worker.events.problem("mine_failed", path=failed.path, reason=failed.reason)
