@@ -94,7 +94,7 @@ def test_a_captured_amplifier_session_is_not_doubled(palace, tmp_path, project, 
         host="amplifier", session_id="amp-1", project=project, at=AT + 60, happenings=happenings
     )
     steps = [
-        lambda: Ingest(palace, project=project).records(actors._records(job)),
+        lambda: Ingest(palace, project=project).records(actors.reported(job)),
         lambda: mine(palace, histories.amplifier(tmp_path, project)),
     ]
     for step in steps if hooks_first else reversed(steps):
