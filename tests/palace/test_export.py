@@ -310,6 +310,14 @@ def test_another_palace_cannot_wipe_an_export(palace, new_palace, out, format):
     assert any(b"\nThe only copy" in text or b'"The only copy"' in text for text in files(out).values())
 
 
+def test_an_editors_line_ends_are_no_edit(palace, out):
+    say(palace, "One  \nTwo", "A long line. \n" * 90)
+    export(palace, out, "markdown")
+    for path in out.rglob("*.md"):
+        path.write_bytes(b"\xef\xbb\xbf" + re.sub(b" *\n", b"\r\n", path.read_bytes()))
+    assert mine(palace, out).skipped == {"already_stored": 2} and not noted(palace)
+
+
 def test_a_folder_that_holds_something_else_is_refused(palace, out, tmp_path):
     say(palace, "Hello")
     write(tmp_path, {"own/user.md": "mine"})

@@ -160,7 +160,8 @@ class Note:
 
 
 def check_of(text: str) -> str:
-    return digest(text)[:6].hex()
+    # Editors trim the ends of lines, and that is no edit.
+    return digest("\n".join(line.rstrip(" \t") for line in text.split("\n")))[:6].hex()
 
 
 def compact(value: object) -> str:

@@ -43,10 +43,13 @@ def items(path: Path, cursor: Cursor) -> Generator[Item]:
             problem = problem or f"line {cursor.line + (row is PENDING)} is not a JSON object"
             yield Skip("malformed")
         elif row.get("type") == HEADER:
-            if row.get("version") != VERSION:
+            if str(row.get("version")) != str(VERSION):
                 raise StillroomError(f"only version {VERSION} of the export can be read; upgrade Stillroom")
         elif row.get("type") == "end":
             is_whole = True
+        elif row.get("type") not in ("entry", *rows.TYPES):
+            problem = problem or f"line {cursor.line} has an unknown `type`"
+            yield Skip("malformed")
         else:
             try:
                 yield _item(row, str(path), cursor.line)
@@ -62,7 +65,7 @@ def _item(row: dict[str, Any], path: str, line: int) -> Item:
         listed = _Listed.model_validate(row).drawers
         drawers = {drawer.part: drawer.text for drawer in listed}
         return SavedEntry.model_validate(row | {"drawers": drawers}).or_as_edited(path, line)
-    return rows.read(row) if row.get("type") in rows.TYPES else Skip("unknown_type")
+    return rows.read(row)
 
 
 class _Drawer(BaseModel):

@@ -13,12 +13,13 @@ from typing import Any
 from stillroom_palace.export import notation
 
 _FRONT_MATTER_LINES = 200
-_FIELD = re.compile(r"\s*([\w -]+?)\s*[:=]\s*(.*?)\s*")
+_FIELD = re.compile(r"([\w -]+)[:=](.*)")
 _FENCE = re.compile(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})")
 _HEADING = re.compile(r" {0,3}(#{1,6})\s+(.*)")
 _BULLET = re.compile(r"(?:[-*+•]|\d{1,3}[.)])\s+")
 _ENTRY_HEADING = re.compile(r"(\d{4}-\d\d-\d\d)-[a-z]+-[0-9a-f]{16}")
 _NO_TEXT = re.compile(r"[-*_\s]*|<!-- stillroom:seal .*")
+_JSON = json.JSONDecoder()
 
 Line = tuple[int, str]
 
@@ -36,20 +37,30 @@ class Block:
 
 def front_matter(lines: Iterator[Line]) -> tuple[dict[str, str], Iterator[Line]]:
     """Return the fields and the lines after them. People's front matter is often not quite YAML."""
-    head = list(islice(lines, _FRONT_MATTER_LINES))
-    written = [index for index, (_, line) in enumerate(head) if line.strip()]
-    rules = [index for index in written if head[index][1].strip() in ("---", "...")]
-    if len(rules) < 2 or rules[0] != written[0] or not _FIELD.fullmatch(head[written[1]][1]):
-        return {}, chain(head, lines)
-    matches = filter(None, (_FIELD.fullmatch(line) for _, line in head[rules[0] + 1 : rules[1]]))
-    fields = {re.sub("[ -]", "_", match[1].lower()): _value(match[2]) for match in matches}
-    return {key: value for key, value in fields.items() if value}, chain(head[rules[1] + 1 :], lines)
+    head: list[Line] = []
+    written: list[str] = []
+    for line in islice(lines, _FRONT_MATTER_LINES):
+        head.append(line)
+        if not (text := line[1].strip()):
+            continue
+        if len(written) > 1 and text in ("---", "..."):
+            return _fields(written[1:]), lines
+        written.append(text)
+        if written[0] != "---" or (len(written) == 2 and not _FIELD.fullmatch(text)):
+            break
+    return {}, chain(head, lines)
+
+
+def _fields(lines: list[str]) -> dict[str, str]:
+    pairs = (match.groups() for match in map(_FIELD.fullmatch, lines) if match)
+    fields = {"_".join(key.lower().replace("-", " ").split()): _value(text.strip()) for key, text in pairs}
+    return {key: value for key, value in fields.items() if value}
 
 
 def _value(written: str) -> str:
     if written.startswith('"'):
         try:
-            return str(json.JSONDecoder().raw_decode(written)[0])
+            return str(_JSON.raw_decode(written)[0])
         except ValueError:
             return written.strip('"')
     if quoted := re.match("'((?:[^']|'')*)'", written):
@@ -108,6 +119,8 @@ class _Cutter:
         self._bare: Block | None = None
 
     def take(self, number: int, written: str) -> Iterator[Block]:
+        if not (written or self._open):
+            return
         line = notation.unstamped(written)
         heading = _HEADING.fullmatch(written if line is None else line)
         if line is None or line.startswith("<!-- stillroom:seal "):
@@ -123,7 +136,7 @@ class _Cutter:
             yield from self.end()
             self._headings = {above: text for above, text in self._headings.items() if above < level}
             self._headings[level] = ours[1] if (ours := _ENTRY_HEADING.fullmatch(title)) else title
-            self._bare = Block(number, headings=self._headings)
+            self._bare = None if ours else Block(number, headings=self._headings)
         elif _NO_TEXT.fullmatch(line):
             self.attach([(number, "")] if self._open else [])
         elif bullet := _BULLET.match(line):

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from stillroom_events.errors import StillroomError
+from stillroom_palace import passages
 from stillroom_palace.entries import Skip
 from stillroom_palace.export import names, notation, rows
 from stillroom_palace.export.folder import MARKER, marker_of
@@ -167,7 +168,7 @@ def _true_name(folder: Path, key: str) -> str:
 def _parts(text: str, sizes: Any) -> dict[Any, str]:
     is_sound = isinstance(sizes, dict) and all(isinstance(size, int) and size > 0 for size in sizes.values())
     if not is_sound or sum(sizes.values()) != len(text):
-        return {0: text}
+        return dict(enumerate(passages.split(text))) if sizes else {0: text}
     parts, start = {}, 0
     for part, size in sizes.items():
         parts[part], start = text[start : start + size], start + size
