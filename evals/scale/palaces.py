@@ -14,7 +14,7 @@ import numpy as np
 from evals.recall.corpus import opaque_id, write_transcript
 from stillroom_events.home import Home
 from stillroom_events.settings import DEFAULT_MODEL
-from stillroom_palace import passages
+from stillroom_palace import derived, passages
 from stillroom_palace.palace import Palace
 from stillroom_palace.vectors import backfill
 from stillroom_palace.vectors.embedding import Embedding, unit
@@ -88,4 +88,8 @@ def give_vectors(home: Path) -> None:
     with palace.database.redoable():
         while backfill.embed_next(palace, embedder):
             pass
+        # Made-up vectors are not worth searching for duplicates.
+        while derived.catch_up(palace):
+            with palace.database.writing() as db:
+                db.execute("DELETE FROM uncompared")
     palace.close()
