@@ -75,7 +75,7 @@ def searching(client: Client, queries: Sequence[str]) -> Figures:
 def prompting_during_import(client: Client, data: Path, folder: Path, queries: Sequence[str]) -> Figures:
     project, batch = folder / "wing-0", folder / f"import-{uuid.uuid4().hex[:8]}"
     project.mkdir(exist_ok=True)
-    palaces.write_transcripts(data, batch, 8000)
+    palaces.write_transcripts(data, batch, 5000)
     hooks, starts = [], []
     with ThreadPoolExecutor(1) as pool:
         importing = pool.submit(client.call, "mine", paths=[batch], wing="imported")
@@ -98,24 +98,30 @@ def prompting_during_import(client: Client, data: Path, folder: Path, queries: S
     return {"prompt hook p95 during import, starts": p95(hooks) / statistics.median(starts)}
 
 
-def index_recall(home: Path, queries: Sequence[str]) -> Figures:
-    """Compare the vectors that a palace-wide search considers with a float32 scan of them all."""
+def vector_recall(home: Path, queries: Sequence[str]) -> Figures:
+    """Compare the cosines that a palace-wide search works with, and Chroma's nearest, with a float32 scan."""
     palace, model = Palace(Home(home)), OnnxMiniLM(download=True)
     while palace.index.catch_up():
         pass
-    scope, shares = Scope(palace.catalog, Filters()), []
+    scope, by_search, by_chroma = Scope(palace.catalog, Filters()), [], []
     with palace.database.reading() as db:
         palace.matrix.catch_up(db)
-        [(ids, vectors)] = stored_after(db, 0, sys.maxsize >> 33)
+        [(ids, vectors)] = stored_after(db, 0, palace.matrix.last_id)
         for text in queries:
             query = replace(understand(text, datetime.now(UTC), model), terms={})
             assert query.embedding
+            exact = set(np.array(ids)[best(vectors @ query.embedding.vector, 10)].tolist())
             cosines = Meaning.match(palace, scope, query, Words.match(db, scope, query)).cosine
-            found = list(dict.fromkeys(scope.columns.vector[best(cosines, 200)].tolist()))[:10]
-            exact = np.array(ids)[best(vectors @ query.embedding.vector, 10)]
-            shares.append(len(set(found) & set(exact.tolist())) / 10)
+            found = list(dict.fromkeys(scope.columns.vector[best(cosines, 500)].tolist()))[:10]
+            by_search.append(len(exact.intersection(found)) / 10)
+            by_chroma.append(
+                len(exact.intersection(palace.index.nearest(query.embedding.vector, 400) or ())) / 10
+            )
     palace.close()
-    return {"vector recall@10": statistics.mean(shares)}
+    return {
+        "vector recall@10": statistics.mean(by_search),
+        "the same, Chroma's top 400": statistics.mean(by_chroma),
+    }
 
 
 def measure(data: Path, folder: Path, drawers: int) -> Figures:
@@ -133,8 +139,10 @@ def measure(data: Path, folder: Path, drawers: int) -> Figures:
         pid = client.call("drain")["worker"]["pid"]
         figures |= searching(client, queries)
         figures["memory with Redis and Chroma, MB"] = resident_mb(pid)
-        figures |= prompting_during_import(client, data, folder, queries)
-    return figures | index_recall(home, queries[::3])
+    figures |= vector_recall(home, queries[::3])
+    with running(home, {}) as client:
+        client.call("drain")
+        return figures | prompting_during_import(client, data, folder, queries)
 
 
 def main() -> None:

@@ -36,7 +36,7 @@ def search(
     scope = Scope(palace.catalog, _filters(palace, request, wing))
     query = understand(request.query, request.asked_at or datetime.now().astimezone(), embedder)
     wanted = request.max_chars // _CHARS_A_DRAWER if request.max_chars else request.limit or DEFAULT_LIMIT
-    depth = min(max(_DEPTH, wanted), _DEEPEST_PACKED if request.max_chars else _DEEPEST)
+    depth = min(max(_DEPTH, wanted), _DEEPEST_PACKED) if request.max_chars else min(40 + wanted, _DEEPEST)
     found = Found(results=[], available_in_scope=len(scope), total_before_filter=0)
     with palace.database.reading() as db:
         ranking = rank(palace, db, scope, query, depth=depth, without=request.without, reranker=reranker)

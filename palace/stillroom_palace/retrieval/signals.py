@@ -14,8 +14,8 @@ from stillroom_palace.vectors.embedding import Vectors
 
 Scores = NDArray[np.floating]
 
-# Up to this many vectors, an exact scan is faster than asking Chroma.
-EXACT_SCAN = 20_000
+# Up to this many vectors an exact scan is quick enough, and Chroma's graph can miss whole tight clusters.
+EXACT_SCAN = 200_000
 _FROM_INDEX = 400
 _SAMPLE = 500
 _K1, _B = 1.2, 0.75

@@ -15,6 +15,7 @@ def serve(folder: str, connection: Connection) -> None:
     for name in [name for name in os.environ if name.upper().startswith("CHROMA")]:
         del os.environ[name]
     import chromadb
+    import numpy as np
     from chromadb.config import Settings
 
     client = chromadb.PersistentClient(folder, Settings(anonymized_telemetry=False))
@@ -29,6 +30,15 @@ def serve(folder: str, connection: Connection) -> None:
         if action == "add":
             collection.upsert(ids=[str(number) for number in detail], embeddings=vectors)
             connection.send([])
+        elif action == "check":
+            # Loading the graph is part of the check: a damaged one can crash this process.
+            collection.query(query_embeddings=vectors[:1], n_results=1, include=[])
+            held = collection.get([str(number) for number in detail], include=["embeddings"])
+            copies = dict(zip(map(int, held["ids"]), np.asarray(held["embeddings"]), strict=True))
+            pairs = zip(detail, vectors, strict=True)
+            connection.send(
+                [[n for n, vector in pairs if n in copies and np.allclose(copies[n], vector, atol=1e-3)]]
+            )
         else:
             found = collection.query(query_embeddings=vectors, n_results=detail, include=[])
             connection.send([[int(number) for number in ids] for ids in found["ids"]])

@@ -187,7 +187,10 @@ class VectorIndex:
         return True
 
     def _probe(self) -> None:
-        """Check that stored vectors find themselves: a damaged index often answers without any error."""
+        """Read stored vectors back: a damaged index often answers without any error.
+
+        Searching for them would not do, since a sound graph also misses members of tight clusters.
+        """
         query = "SELECT id, vector FROM vectors WHERE id >= ? AND id <= ? ORDER BY id LIMIT 1"
         with self._database.reading() as db:
             if self.last_id > (db.execute("SELECT max(id) FROM vectors").fetchone()[0] or 0):
@@ -198,9 +201,8 @@ class VectorIndex:
         if sample:
             vectors = np.stack([np.frombuffer(vector, np.float32) for vector in sample.values()])
             with self._turn:
-                answers = self._ask("query", vectors, 50, _WRITE_S)
-            missed = sum(number not in found for number, found in zip(sample, answers, strict=True))
-            if missed > len(sample) // 10:
+                [intact] = self._ask("check", vectors, list(sample), _WRITE_S)
+            if missed := len(sample) - len(intact):
                 raise IndexDamaged(f"{missed} of {len(sample)} sampled vectors are not in the index")
 
     def _ask(self, action: str, vectors: Vectors, detail: object, patience_s: float) -> list[list[int]]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from stillroom_palace.vectors.embedding import Vectors
 
-_BLOCK = 2048
+_BLOCK = 512
 
 
 def stored_after(db: sqlite3.Connection, last_id: int, block: int) -> Iterator[tuple[list[int], Vectors]]:
@@ -32,8 +32,8 @@ class Matrix:
         with self._lock:
             for ids, vectors in stored_after(db, self.last_id, _BLOCK):
                 codes, scales = self._with_room(ids[-1] + 1, vectors.shape[1])
-                scales[ids] = np.maximum(np.abs(vectors).max(axis=1), 1e-9) / 127
-                codes[ids] = np.rint(vectors / scales[ids, None])
+                steps = np.maximum(np.abs(vectors).max(axis=1), 1e-9) / 127
+                scales[ids], codes[ids] = steps, np.rint(vectors * (1 / steps)[:, None])
                 self._rows, self.last_id = (codes, scales), ids[-1]
 
     def blank(self, ids: list[int]) -> None:
@@ -53,6 +53,13 @@ class Matrix:
     def cosines(self, ids: NDArray[np.int32], query: Vectors) -> NDArray[np.float32]:
         """Return the query's cosine with each of these vectors, none of which may be past `last_id`."""
         codes, scales = self._rows
+        if len(ids) > max(self.last_id // 2, _BLOCK):
+            # Scanning every row in order beats gathering most of them.
+            rows = codes[: int(ids.max()) + 1]
+            products = [
+                rows[at : at + _BLOCK].astype(np.float32) @ query for at in range(0, len(rows), _BLOCK)
+            ]
+            return np.asarray((np.concatenate(products) * scales[: len(rows)])[ids])
         found = np.empty(len(ids), np.float32)
         for start in range(0, len(ids), _BLOCK):
             block = ids[start : start + _BLOCK]
