@@ -1,6 +1,7 @@
 """Importing a palace laid out as MemPalace 3.11 does it, in real Chroma."""
 
 import json
+import os
 import pickle
 import shutil
 import sqlite3
@@ -17,6 +18,7 @@ from stillroom_palace.sources.mempalace import vectors
 from stillroom_palace.sources.mempalace.source import MemPalace
 from stillroom_palace.vectors import backlog
 from tests.recall.library import Library, default_model
+from tests.rig import eventually
 
 NOTE = "Invoices are numbered per country. " * 30
 EXCHANGE = "> Why is checkout slow?\nThe tax service is called once for each item."
@@ -52,6 +54,12 @@ drawers = client.create_collection("mempalace_drawers", embedding_function=None)
 drawers.add(**rows)
 drawers.delete(["deleted"])
 client.create_collection("mempalace_closets", embedding_function=None).add(["c"], [[1.0]], documents=["cart|file"])
+"""
+READ_FOR_EVER = """
+import pathlib, sys
+from stillroom_palace.sources.mempalace.layout import reading
+with reading(pathlib.Path(sys.argv[1])):
+    input("reading\\n")
 """
 GRAPH = """
     PRAGMA journal_mode = WAL;
@@ -160,6 +168,29 @@ def test_a_damaged_database_is_named(library, config):
     (config / "palace/chroma.sqlite3").write_bytes(b"not a database" * 100)
     with pytest.raises(StillroomError, match=r"cannot read chroma\.sqlite3"):
         mine(library, config)
+
+
+def test_the_unmasked_copy_is_private_and_goes_when_the_reader_is_killed(config, tmp_path):
+    (scratch := tmp_path / "scratch $(here)").mkdir()
+    command = [sys.executable, "-c", READ_FOR_EVER, config / "knowledge_graph.sqlite3"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, env={**os.environ, "TMPDIR": str(scratch)}, **pipes) as reader:
+        reader.stdout.readline()
+        [copy] = scratch.glob("*/knowledge_graph.sqlite3")
+        assert copy.parent.stat().st_mode & 0o777 == 0o700
+        reader.kill()
+    eventually(lambda: not os.listdir(scratch))
+
+
+def test_mempalaces_name_for_a_wing_finds_ours_but_never_erases_it(shared):
+    shared.cli("remember", "The kiln is fired on Mondays", "--wing", "clay-works")
+    assert shared.texts("kiln", "--wing", "wing_clay_works") == ["The kiln is fired on Mondays"]
+    assert shared.cli("remember", "Cone six", "--wing", "wing_clay_works")["wing"] == "clay-works"
+    shared.run("stillroom", "forget", "--wing", "wing_clay_works", "--yes")
+    assert shared.texts("kiln", "--wing", "clay-works")
+    assert shared.cli("remember", "Ribs", "--wing", "wing_design")["wing"] == "wing_design"
+    shared.cli("remember", "Fonts", "--wing", "design")
+    assert shared.texts("ribs", "--wing", "wing_design") == ["Ribs"]
 
 
 def test_verify_names_each_drawer_that_differs(shared, config):

@@ -7,6 +7,7 @@ from typing import Any
 from stillroom_events import operations, settings
 from stillroom_events.errors import StillroomError
 from stillroom_events.operations.base import Result
+from stillroom_palace.sources.mempalace.drawers import WING_PREFIX, meant_wing
 from stillroom_workers.handlers.call import HANDLERS, Call
 
 # Importing a module of this package binds its handlers.
@@ -22,7 +23,12 @@ def perform(call: Call, name: str, arguments: dict[str, Any]) -> Result:
     wanted = (
         settings.parse({**running_with.model_dump(), **call.overrides}) if call.overrides else running_with
     )
-    result: Result = HANDLERS[name](call, operation.parse(arguments))
+    request = operation.parse(arguments)
+    # What is erased must be named exactly.
+    if operation.access != "destructive" and (getattr(request, "wing", None) or "").startswith(WING_PREFIX):
+        with call.worker.palace.database.reading() as db:
+            request = request.model_copy(update={"wing": meant_wing(db, request.wing)})
+    result: Result = HANDLERS[name](call, request)
     result.warnings += [
         f"the worker was started with another STILLROOM_{key.upper()}; `stillroom stop` applies yours"
         for key in running_with.differences(wanted)

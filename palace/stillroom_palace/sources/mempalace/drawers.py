@@ -39,6 +39,7 @@ _VALUES = """
 _SEGMENTS = """
     SELECT c.name, s.id FROM collections c JOIN segments s ON s.collection = c.id WHERE s.scope = 'METADATA'
 """
+WING_PREFIX = "wing_"
 _TEXT = "chroma:document"
 _CHUNK = re.compile(r"_chunk_\d{6}$")
 
@@ -142,11 +143,26 @@ def every(db: sqlite3.Connection, collection: str) -> Iterator[Drawer]:
 
 def our_wing(db: sqlite3.Connection, theirs: str, source_file: str = "") -> str:
     """MemPalace may know `my-shop` as both `my_shop` and `wing_my_shop`. All of them are one project."""
-    name = theirs.removeprefix("wing_") or wings.GENERAL
-    spelling = "[-_ ]".join(map(re.escape, re.split("[-_ ]", name)))
-    ours = [wing for (wing,) in db.execute(_WINGS) if wing and re.fullmatch(spelling, wing, re.IGNORECASE)]
-    if ours:
-        return name if name in ours else str(ours[0])
+    name = theirs.removeprefix(WING_PREFIX) or wings.GENERAL
+    if ours := _existing(db, name):
+        return ours
     # The folder's own spelling is the one that later sessions in the project will have.
-    in_path = re.search(f"(?<=[/-]){spelling}(?=/)", source_file, re.IGNORECASE)
+    in_path = re.search(f"(?<=[/-]){_spellings(name)}(?=/)", source_file, re.IGNORECASE)
     return in_path[0] if in_path else name
+
+
+def meant_wing(db: sqlite3.Connection, given: str) -> str:
+    """Agents that learnt MemPalace ask for `wing_my_shop`. A wing that really has that name comes first."""
+    if _existing(db, given) == given:
+        return given
+    return _existing(db, given.removeprefix(WING_PREFIX)) or given
+
+
+def _existing(db: sqlite3.Connection, name: str) -> str | None:
+    spellings = re.compile(_spellings(name), re.IGNORECASE)
+    ours: list[str] = [wing for (wing,) in db.execute(_WINGS) if wing and spellings.fullmatch(wing)]
+    return name if name in ours else next(iter(ours), None)
+
+
+def _spellings(name: str) -> str:
+    return "[-_ ]".join(map(re.escape, re.split("[-_ ]", name)))

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from stillroom_events.errors import StillroomError
+from stillroom_palace.sources.mempalace.scratch import private_folder
 
 CHROMA, _OTHER_BACKEND, _GRAPH = "chroma.sqlite3", "sqlite_exact.sqlite3", "knowledge_graph.sqlite3"
 _COLLECTION = "mempalace_drawers"
@@ -121,7 +121,7 @@ def reading(path: Path) -> Iterator[sqlite3.Connection]:
                 uses_wal = file.read(_WAL_BYTE + 1)[_WAL_BYTE:] == _WAL
             address = f"{path.as_uri()}?{'immutable=1' if uses_wal else 'mode=ro'}"
             if logs := [log for end in _COMPANIONS if (log := Path(f"{path}{end}")).is_file()]:
-                folder = Path(stack.enter_context(TemporaryDirectory(prefix="stillroom-")))
+                folder = stack.enter_context(private_folder())
                 for part in (path, *logs):
                     shutil.copyfile(part, folder / part.name)
                 address = (folder / path.name).as_uri()

@@ -5,7 +5,6 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from stillroom_palace.entries import digest
 from stillroom_palace.palace import Palace
 from stillroom_palace.sources.mempalace import vector_dump
 from stillroom_palace.sources.mempalace.layout import CHROMA, Layout
+from stillroom_palace.sources.mempalace.scratch import private_folder
 from stillroom_palace.vectors.embedding import Embedder, Vectors, unit
 
 # Fewer are embedded in about the time that Chroma takes to start, and gain their word pieces.
@@ -30,8 +30,8 @@ _LINK = "UPDATE embeddings SET vector = (SELECT id FROM vectors WHERE digest = ?
 
 def reuse(palace: Palace, path: Path, embedder: Embedder) -> int:
     """Give waiting drawers the vectors that MemPalace has for the very same text. Return how many got one."""
-    with TemporaryDirectory(prefix="stillroom-") as folder:
-        places, theirs = _read(Layout.required_at(path), Path(folder))
+    with private_folder() as folder:
+        places, theirs = _read(Layout.required_at(path), folder)
         matches = [match[0] for page in _matches(palace, places) for match in page]
         wanted = set(matches[:: len(matches) // _SAMPLES + 1])
         sample = [text for page in _matches(palace, places) for drawer, _, text in page if drawer in wanted]
