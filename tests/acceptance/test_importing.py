@@ -57,11 +57,13 @@ def test_a_bad_file_is_named_without_retries_and_the_rest_go_on(machine, tmp_pat
         tmp_path / "a.json", '{"sessionId": "s", "projectHash": "0", "messages": [{"timestamp": '
     )
     histories.codex(tmp_path, str(tmp_path))
+    (tmp_path / "zeroed.jsonl").write_bytes(bytes(100))
     mined = json.loads(machine.run("stillroom", "mine", "--json", "--mode", "convos", tmp_path).stdout)
     assert [(failed["path"], failed["reason"][:14]) for failed in mined["failed_files"]] == [
         (str(bad), "not valid JSON")
     ]
     assert mined["records"] == 8
+    assert "zeroed.jsonl was passed over" in mined["warnings"][-1]
     assert not [event for event in machine.events() if event["event"] == "job_failed"]
 
 

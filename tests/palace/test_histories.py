@@ -170,6 +170,13 @@ def test_headings_and_quotes_in_aiders_reply_stay_the_models(palace, tmp_path, p
     assert ("edit", "clock.c") in stored(palace, "kind", "target")
 
 
+def test_an_aider_history_with_bare_carriage_returns_is_refused(palace, tmp_path, project):
+    path = histories.aider(tmp_path, project)
+    path.write_bytes(path.read_bytes().replace(b"\n", b"\r"))
+    with pytest.raises(StillroomError, match="CR alone"):
+        mine(palace, path)
+
+
 class Folder(RewrittenSource):
     name = "folder"
     passes = 0

@@ -7,6 +7,8 @@ from pathlib import Path
 from stillroom_events.errors import StillroomError
 from stillroom_events.settings import Settings
 from stillroom_palace import sources
+from stillroom_palace.entries import well_formed
+from stillroom_palace.sources import jsonl
 from stillroom_palace.sources.base import Source
 from stillroom_palace.sources.places import Place
 from stillroom_palace.sources.project_files import selection
@@ -114,6 +116,10 @@ class Survey:
             self._running.fail(str(path), f"not in a known format ({names}; UTF-8)")
         else:
             self._running.skipped_files["unknown_format"] += 1
+            if path.suffix.lower() == ".jsonl" and next(jsonl.first_rows(path), None) is None:
+                self._running.warnings.append(
+                    f"{well_formed(str(path))} was passed over: it does not open with JSON objects in UTF-8"
+                )
 
     def _take(self, path: Path, source: Source, size: int) -> Iterator[Found]:
         if self._mode and source.is_history != (self._mode == "convos"):

@@ -45,8 +45,6 @@ class Aider(Source):
             if not (text := "\n".join(lines).strip("\n")).strip():
                 continue
             if speaker == "header":
-                if "\r" in text:
-                    raise StillroomError("its lines end in CR alone; save it with LF or CRLF")
                 state.update(started=text.removeprefix(_HEADER).strip(), asked=False, replies=0)
                 with suppress(ValueError, OverflowError):
                     # The only time that Aider records, and a local one.
@@ -76,6 +74,8 @@ def _blocks(path: Path, cursor: Cursor) -> Iterator[tuple[Speaker, int, list[str
         file.seek(cursor.offset)
         for raw in file:
             line = raw.decode("utf-8-sig", "replace").rstrip("\r\n")
+            if "\r" in line and line.lstrip("\r").startswith(_HEADER):
+                raise StillroomError("its lines end in CR alone; save it with LF or CRLF")
             following = _speaker(line, speaker, lines[-1] if lines else "", fenced, cursor.state)
             if speaker and (following != speaker or following == "header"):
                 yield speaker, _first_line(cursor, lines), lines
