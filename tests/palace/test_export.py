@@ -416,3 +416,19 @@ def test_damaged_and_newer_json_lines_are_named(palace, new_palace, out):
     write(out, {"palace.jsonl": json.dumps({"type": "stillroom-export", "version": 2})})
     with pytest.raises(StillroomError, match="upgrade Stillroom"):
         mine(copy, out)
+
+
+def test_a_hand_written_note_that_has_ended_is_outdated(palace, out):
+    fields = {
+        "expired": "valid_until: 2024-06-01",
+        "replaced": "superseded_by: current.md",
+        "current": "valid_until: present\nsuperseded_by: none",
+        "future": "valid_until: 2199-01-01",
+    }
+    outdated = "SELECT text FROM drawers WHERE id IN (SELECT drawer FROM outdated)"
+    write(out, {f"wings/a/drawers/{name}.md": f"---\n{text}\n---\n{name}" for name, text in fields.items()})
+    assert mine(palace, out).stored == 4
+    assert select(palace, outdated) == [("expired",), ("replaced",)]
+    write(out, {"wings/a/drawers/current.md": "---\nvalid_until: 2025-01-01\n---\ncurrent"})
+    assert mine(palace, out).stored == 0
+    assert ("current",) in select(palace, outdated)

@@ -36,7 +36,7 @@ class Drawer(Shape):
     tags: list[str]
     # The drawer whose decision replaced one in this drawer.
     superseded_by: str | None
-    # It is a passage that its file no longer holds.
+    # It is a passage that its file no longer holds, or a note that its writer marked as ended.
     outdated: bool = False
 
 

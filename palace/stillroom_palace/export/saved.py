@@ -13,7 +13,7 @@ from stillroom_events.operations.base import Role
 from stillroom_palace import passages
 from stillroom_palace.entries import Content, Kind, Origin, Skip, digest, storable, well_formed
 from stillroom_palace.store import tombstones
-from stillroom_palace.store.filing import DUPLICATE, FORGOTTEN, Filing, drawer_id
+from stillroom_palace.store.filing import DUPLICATE, FORGOTTEN, Filing, drawer_id, slot_of
 
 VERSION = 1
 _RESULTS = (Kind.OUTPUT, Kind.ERROR, Kind.READ, Kind.RECEIPT, Kind.FEEDBACK)
@@ -26,6 +26,10 @@ _ENTRY = """
     SELECT e.*, (SELECT lower(hex(hash)) FROM own_copies WHERE entry = e.id) AS copy_hash,
            EXISTS (SELECT 1 FROM drawers d JOIN outdated o ON o.drawer = d.id WHERE d.entry = e.id) AS outdated
     FROM entries e WHERE e.id = ?
+"""
+_OUTDATE = """
+    INSERT OR IGNORE INTO outdated (drawer)
+    SELECT d.id FROM entries e JOIN drawers d ON d.entry = e.id WHERE e.slot = ?
 """
 
 
@@ -43,7 +47,7 @@ class SavedEntry(BaseModel):
     target: Plain | None = None
     call_id: Plain | None = None
     from_hook: bool = False
-    # A passage that its project file no longer holds.
+    # A passage that its project file no longer holds, or a note that has ended.
     outdated: bool = False
     slot: Hash
     nth: Count = 0
@@ -142,6 +146,8 @@ class Note:
     written_at: float
     path: str
     line: int
+    # Its front matter says that it no longer holds.
+    has_ended: bool = False
 
     @property
     def _record_id(self) -> str:
@@ -156,6 +162,8 @@ class Note:
         origin = Origin(self.written_at, self._record_id, source_file=self.path, source_line=self.line)
         content = Content("note", Kind.NOTE, self.text, self.room)
         outcome = filing.file(content, origin, wing_override or storable(self.wing))
+        if self.has_ended:
+            filing.db.execute(_OUTDATE, (slot_of(content, origin, storable(self.text)),))
         return outcome if isinstance(outcome, Skip) else None
 
 

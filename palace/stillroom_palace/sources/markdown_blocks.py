@@ -66,7 +66,7 @@ def _value(written: str) -> str:
     if quoted := re.match("'((?:[^']|'')*)'", written):
         return quoted[1].replace("''", "'")
     value = re.sub(r"(?:^|\s+)#(?:\s.*)?$", "", written)
-    return "" if value.lower() in ("null", "~") else value
+    return "" if value.lower() in ("null", "none", "~", "[]") else value
 
 
 def blocks(lines: Iterator[Line], *, whole: bool) -> Iterator[Block]:

@@ -3,6 +3,7 @@
 import os
 import re
 import textwrap
+import time
 from collections.abc import Generator, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -126,7 +127,15 @@ class _Page:
 
     def _note(self, text: str, block: Block) -> Note:
         wing, room = self._place()
-        return Note(text, wing, room, self._date(block), str(self.file), block.line)
+        return Note(text, wing, room, self._date(block), str(self.file), block.line, self._has_ended())
+
+    def _has_ended(self) -> bool:
+        # An export's fields are about its own entry, and not about what a person adds to the file.
+        if "drawer_id" in self.fields:
+            return False
+        until = self.fields.get("valid_until", "")
+        ends_at = written_dates.within(until)
+        return "superseded_by" in self.fields or (ends_at is not None and ends_at < time.time())
 
     def _place(self) -> tuple[str, str]:
         top, *below = self.file.relative_to(self.root).parts[:-1] or [""]

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from stillroom_events.operations.export import EXPORT, Export, Exported
+from stillroom_palace import derived
 from stillroom_palace.export import writing
 from stillroom_workers.handlers.call import Call, handles
 
@@ -15,4 +16,7 @@ def export(call: Call, request: Export) -> Exported:
 
     root = Path(call.cwd, os.path.expanduser(request.directory)).resolve()
     call.worker.uses.store()
+    # An entry's hall follows from curation, which lags behind an import.
+    while request.format == "markdown" and derived.catch_up(call.worker.palace):
+        report(0, 0)
     return writing.export(call.worker.palace, root, request.format, request.wing, report)

@@ -34,6 +34,8 @@ def drawer_lines(drawer: Result, mark: str = "") -> Iterator[str]:
     if drawer["role"] == "file" and drawer["source_file"]:
         line = f":{drawer['source_line']}" if drawer["source_line"] else ""
         yield f"    {drawer['source_file']}{line}{' (outdated)' if drawer['outdated'] else ''}"
+    elif drawer["outdated"]:
+        yield "    (outdated)"
     if drawer["superseded_by"]:
         yield f"    (superseded by {drawer['superseded_by']})"
     yield from (f"    {line}".rstrip() for line in drawer["text"].strip("\n").split("\n"))
