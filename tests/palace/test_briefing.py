@@ -164,6 +164,11 @@ def test_tasks_kept_one_at_a_time_are_followed(project):
     assert re.findall("“(.*)”", project.section("Left open")) == ["Ship docs"]
 
 
+def test_another_hosts_shell_counts_as_a_command(project):
+    project.session("a", user("Run the tests."), *tool("shell", "2 failed", failed=True, command="pytest -x"))
+    assert "2 failed" in project.section("Left open")
+
+
 def test_a_failing_command_is_open_until_it_passes(project):
     project.session("a", user("Run the tests."), *tool("Bash", "2 failed", failed=True, command="pytest -x"))
     project.session("a", *tool("Bash", "Exit code 1", failed=True, command="grep -r heron ."))

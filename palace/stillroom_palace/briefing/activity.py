@@ -5,6 +5,7 @@ import sqlite3
 
 from stillroom_palace.briefing.items import Item, Section, latest, quote, text_of
 from stillroom_palace.entries import Content, Kind, Origin
+from stillroom_palace.graph.tool_uses import SHELLS
 from stillroom_palace.store.filing import slot_of
 
 _FILES = 8
@@ -71,7 +72,7 @@ def _replayed(db: sqlite3.Connection, calls: list[sqlite3.Row]) -> list[tuple[st
 def failing_commands(db: sqlite3.Connection, wing: str) -> list[Item]:
     """Return recent commands whose last run failed. A run with other options counts as the same command."""
     calls = [
-        call for call in latest(db, wing, Kind.CALL, "tool", 100) if (call["tool"] or "").lower() == "bash"
+        call for call in latest(db, wing, Kind.CALL, "tool", 100) if (call["tool"] or "").lower() in SHELLS
     ]
     items, seen = [], set()
     for call in calls[:_RECENT_COMMANDS]:
