@@ -59,7 +59,11 @@ def test_the_bytes_leave_every_file_and_nothing_brings_them_back(rig, queue):
     assert {"events", "spool", queue} <= folders and bool(vectors) == (queue == "redis")
 
     preview = rig.cli("forget", "--pattern", "zorblat")
-    assert (preview["done"], preview["drawers"], preview["records"]) == (False, 2, {"diaries": 1})
+    assert (preview["done"], preview["drawers"], preview["records"]) == (
+        False,
+        2,
+        {"diaries": 1, "labels": 1},
+    )
     assert SECRET in rig.texts("zorblatting")
     assert rig.cli("forget", "--pattern", "zorblat|quuxified", "--regex", "--yes")["drawers"] == 3
     assert traces(rig) == []
@@ -91,6 +95,9 @@ def test_an_erasure_that_was_cut_off_is_finished_at_the_next_start(rig):
     palace.close()
     rig.cli("drain")
     assert traces(rig) == [] and stored(rig.home) == [("note", "note", "Keep this.")]
+    assert (
+        "cut off has been finished" in rig.cli("forget", "--pattern", "Zorblatting", "--yes")["warnings"][0]
+    )
 
 
 def test_a_terminal_is_asked_and_a_pipe_only_gets_the_preview(shared):
@@ -117,3 +124,17 @@ def test_prune_and_redact_run_as_commands(shared):
     assert shared.cli("prune", "--stale-days", 30, "--yes")["drawers"] == 1
     assert stored(shared.home, session_id="old") == [("user", "message", "A new one.")]
     assert shared.cli("redact", "--yes")["drawers"] == 0
+
+
+def test_what_was_said_and_forgotten_after_a_backup_stays_out_once_that_is_restored(rig):
+    transcript = rig.without_model().transcript().user("Before the backup.")
+    rig.hook("Stop", transcript_path=transcript.path)
+    rig.cli("drain")
+    rig.cli("backup", rig.root / "backup.zip")
+    rig.cli("mine", transcript.user(SECRET).user("After the backup.").path)
+    rig.cli("forget", "--pattern", "zorblat", "--yes")
+    rig.cli("restore", rig.root / "backup.zip", "--yes")
+    rig.transcript("stillroom-doctor-trial").user("The doctor's own.")
+    rig.cli("drain")
+    assert [text for _, _, text in stored(rig.home)] == ["Before the backup.", "After the backup."]
+    assert traces(rig) == []

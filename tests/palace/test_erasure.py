@@ -2,10 +2,12 @@
 
 import re
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
+from stillroom.care import palace_file
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
 from stillroom_events.operations.erasure import FORGET
@@ -13,13 +15,14 @@ from stillroom_palace import entries, notes
 from stillroom_palace.entries import Origin
 from stillroom_palace.erasure import selection, steps
 from stillroom_palace.erasure.order import Order
-from stillroom_palace.graph import diary, entities, stated
+from stillroom_palace.graph import diary, entities, facts, stated
 from stillroom_palace.ingest import Ingest
 from stillroom_palace.palace import Palace
 from stillroom_palace.sources import SOURCES, tools
 from stillroom_palace.sources.base import Record
 from stillroom_palace.store import keywords
 from stillroom_palace.upkeep import standing
+from stillroom_workers.watchdog import Heartbeat
 from tests.palace.sessions import MORNING, Sessions, edit, fail, said
 from tests.rig import Transcript, stored
 
@@ -47,6 +50,9 @@ def erase(palace, order=None, **selectors):
     steps.merge_keywords(palace, lambda: None)
     steps.drop_order(palace)
     steps.rewrite_file(palace)
+    with palace.database.reading() as db:
+        path = Path(db.execute("PRAGMA database_list").fetchone()["file"])
+    assert palace_file.damage(path) is None, "doctor and backup would refuse this palace"
     return chosen.wings.total()
 
 
@@ -165,6 +171,9 @@ def test_a_pattern_reaches_diaries_facts_aliases_and_rooms(palace, home):
         entities.add_alias(db, "Zorblat Prime", "the server")
     erase(palace, pattern="Zorblat Prime")
     assert not holds(home, "zorblat") and list(drawers(palace).values()) == ["Harmless."]
+    assert "zorblat" not in str(palace.catalog.rooms).lower()
+    remember(palace, "Later.", room="new")
+    assert sorted(palace.catalog.rooms.values()) == [0, 1, 2]
     erase(palace, wing="shop", since="2030")
     assert holds(home, "met nobody")
     erase(palace, wing="shop")
@@ -211,3 +220,36 @@ def test_a_bad_selection_is_refused_and_erases_nothing(palace, selectors, compla
     with pytest.raises(StillroomError, match=complaint):
         erase(palace, **selectors)
     assert len(drawers(palace)) == 1
+
+
+def test_redact_reaches_diaries_and_facts(palace, home, monkeypatch):
+    secret = "the word is <private>zorblat</private>"
+    with monkeypatch.context() as before_the_pattern_existed, palace.database.writing() as db:
+        before_the_pattern_existed.setattr(entries, "mask", lambda text: text)
+        diary.write(db, "curator", secret, topic=secret, wing="shop", now=MORNING)
+        facts.add(db, secret, "opens", secret, origin="stated", wing="shop", context=secret)
+        stated.set_value(db, "door", secret, "shop", MORNING)
+    assert holds(home, "zorblat")
+    erase(palace, Order("redact"))
+    assert not holds(home, "zorblat")
+    with palace.database.reading() as db:
+        assert [entry.entry for entry in diary.read(db)] == [entries.storable(secret)]
+        assert stated.get_value(db, "door", "shop", MORNING)[0].value == entries.storable(secret)
+
+
+@pytest.mark.parametrize("text", ["KISS", "\u212aiss", "k\u0130ss", "k\u0131ss", "ki\u017fs"])
+def test_a_pattern_finds_every_case_of_its_letters(palace, text):
+    remember(palace, text)
+    assert erase(palace, pattern="kiSs") == 1
+
+
+def test_the_watchdog_sees_a_vacuum_move_before_it_writes_to_the_palace(palace, tmp_path):
+    with palace.database.writing() as db:
+        db.executemany("INSERT INTO copies VALUES (?)", [(b"%d" % number,) for number in range(5000)])
+    # This home has no files whose times could tell.
+    heartbeat = Heartbeat(Home(tmp_path / "elsewhere"))
+    heartbeat.database = palace.database
+    with ThreadPoolExecutor(1) as other, palace.database.write_lock:
+        moves = [other.submit(heartbeat._writer_moves).result() for _ in range(2)]
+        palace.database.vacuum()
+        assert not moves[-1] and other.submit(heartbeat._writer_moves).result()

@@ -27,6 +27,7 @@ from stillroom_palace.upkeep.pace import OutOfTime, Pace
 from stillroom_palace.upkeep.timetable import Timetable
 from stillroom_palace.vectors import backfill
 from stillroom_palace.vectors.onnx_model import OnnxMiniLM
+from tests.palace.test_erasure import erase
 
 NOW = 1_750_000_000.0
 REFUNDS = [
@@ -116,6 +117,14 @@ def test_three_alike_drawers_are_a_cluster_and_two_are_not(project):
     predicates = sorted(row[0] for row in project.rows("SELECT predicate FROM facts WHERE origin = 'garden'"))
     assert predicates == ["has_label", "has_size", "is_a", *["part_of_cluster"] * 3, "spans_rooms"]
     assert (result.kg_edges_created, result.importance_backfilled) == (7, 5)
+
+
+@pytest.mark.parametrize("member", range(3))
+def test_forgetting_any_member_takes_the_cluster_and_its_label(project, member):
+    ids = [project.note(text) for text in REFUNDS]
+    assert project.garden().clusters
+    erase(project.palace, drawer_ids=[ids[member]])
+    assert project.rows("SELECT 1 FROM facts WHERE origin = 'garden' UNION SELECT 1 FROM clustered") == []
 
 
 def test_three_passes_add_no_drawer_pile_up_no_facts_and_give_search_nothing(project):

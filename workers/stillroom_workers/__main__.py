@@ -92,7 +92,7 @@ def _work(home: Home, heartbeat: watchdog.Heartbeat, replaced: int | None, *, de
     gc.freeze()
     gc.enable()
     worker = Worker(home)
-    heartbeat.write_lock = worker.palace.database.write_lock
+    heartbeat.database = worker.palace.database
     if replaced:
         worker.replaced = replaced, time.monotonic()
         worker.events.problem("worker_replaced", reason="it had stalled", pid=replaced)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, ValidationError
 
-from stillroom_events import jobs
+from stillroom_events import jobs, probes
 from stillroom_events.home import Home, file_name, write_atomically
 from stillroom_events.project import is_excluded, project_root
 from stillroom_palace import sources
@@ -107,6 +107,7 @@ class Pickup:
 
     def _queue_if_unread(self, found: Watch, main: Path, path: Path, size: int) -> None:
         refused = os.path.exists(self._home.join("excluded", file_name(main.stem)))
+        refused = refused or main.stem.startswith(probes.SESSION_PREFIX)
         if refused or size > sources.LARGEST_FILE or self._queued.get(str(path)) == size:
             return
         try:

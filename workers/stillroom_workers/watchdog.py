@@ -9,10 +9,14 @@ import os
 import threading
 import time
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from stillroom_events import pulse
 from stillroom_events.home import Home
 from stillroom_events.locks import ProcessLock
+
+if TYPE_CHECKING:
+    from stillroom_palace.store.database import Database
 
 # Far above the longest honest transaction that writes nothing, or call that keeps the GIL.
 WEDGED_S = 120.0
@@ -24,7 +28,7 @@ class Heartbeat:
 
     def __init__(self, home: Home) -> None:
         self._home = home
-        self.write_lock: threading.RLock | None = None
+        self.database: Database | None = None
         self._written: list[int] = []
 
     def start(self) -> None:
@@ -41,12 +45,12 @@ class Heartbeat:
             time.sleep(pulse.BEAT_S)
 
     def _writer_moves(self) -> bool:
-        if self.write_lock is None:
+        if self.database is None:
             return True
-        if self.write_lock.acquire(blocking=False):
-            self.write_lock.release()
+        if self.database.write_lock.acquire(blocking=False):
+            self.database.write_lock.release()
             return True
-        before, self._written = self._written, []
+        before, self._written = self._written, [self.database.vacuum_steps]
         for suffix in ("", "-wal"):
             with suppress(OSError):
                 self._written.append(os.stat(self._home.palace + suffix).st_mtime_ns)

@@ -49,6 +49,15 @@ def drawers(path: Path) -> int:
         return int(db.execute("SELECT count(*) FROM drawers").fetchone()[0])
 
 
+def tombstones(path: Path) -> list[tuple[bytes, float, int]]:
+    """Return the hashes of what was forgotten, or none if the file is missing or cannot be read."""
+    try:
+        with _open(path) as db:
+            return db.execute("SELECT hash, at, awaited FROM tombstones").fetchall()
+    except sqlite3.DatabaseError:
+        return []
+
+
 def is_empty(path: Path) -> bool:
     """A file that cannot be read may hold anything, so it is not empty."""
     if not path.exists() or not path.stat().st_size:

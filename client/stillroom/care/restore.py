@@ -31,14 +31,16 @@ def restore(home: Home, request: Restore) -> Restored:
                 f"the palace in {home.path} is not empty; `--yes` replaces it and keeps it aside"
             )
 
-    with tempfile.TemporaryDirectory(prefix="restoring-", dir=home.folder("run")) as scratch:
+    # If a crash leaves this copy behind, it lies where `doctor` and `forget` point it out.
+    with tempfile.TemporaryDirectory(prefix="restoring-", dir=home.folder(ASIDE)) as scratch:
         unpacked = Path(scratch)
         drawers = backup.unpack(archive, unpacked, title=str(archive))
-        backup.sync(unpacked / backup.PALACE)
         require_consent()
         with _without_worker(home):
             # The worker may have filed something while it was being stopped.
             require_consent()
+            _keep_tombstones(palace, unpacked / backup.PALACE)
+            backup.sync(unpacked / backup.PALACE)
             aside = _keep_aside(home)
             shutil.rmtree(home.index, ignore_errors=True)
             # The palace goes last, in one rename: until then a crash leaves the old one in use.
@@ -84,6 +86,14 @@ def _keep_aside(home: Home) -> Path | None:
         backup.sync(Path(shutil.copy2(path, aside)))
     backup.sync(aside)
     return aside
+
+
+def _keep_tombstones(replaced: Path, restored: Path) -> None:
+    """Transcripts are read again from where the backup stood, which must not undo a later `forget`."""
+    graves = palace_file.tombstones(replaced)
+    if graves:
+        with closing(sqlite3.connect(restored)) as db, db:
+            db.executemany("INSERT OR IGNORE INTO tombstones (hash, at, awaited) VALUES (?, ?, ?)", graves)
 
 
 def _merge_pauses(home: Home, unpacked: Path) -> None:

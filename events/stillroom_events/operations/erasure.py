@@ -68,7 +68,7 @@ class Erased(Result):
     drawers: int
     wings: dict[str, int]
     sessions: int
-    # Diary entries, facts, aliases and tunnels.
+    # Diary entries, facts, aliases, tunnels, and the rooms or targets of drawers that stay.
     records: dict[str, int]
     samples: list[Sample]
     out_of_reach: list[str]

@@ -18,6 +18,8 @@ from stillroom_palace.graph.entities import normalise
 
 # For one text. An ordinary expression takes milliseconds over the longest.
 REGEX_LIMIT_S = 2.0
+# The letters that match an ASCII one in any case, though `lower` does not turn them into it.
+_LIKE_ASCII = "\u0130\u0131\u017f"
 
 
 @dataclass
@@ -88,6 +90,12 @@ class Order:
     def finds_name(self, name: str) -> bool:
         """Like `finds`, for a name that was stored in its normal form."""
         return self.finds(name) or bool(self.pattern and not self.regex and normalise(self.pattern) in name)
+
+    def rules_out(self, text: str) -> bool:
+        """Tell quickly that the pattern is not in this text. False means only that it may be."""
+        if self.regex or not self.pattern or not self.pattern.isascii():
+            return False
+        return self.pattern.lower() not in text.lower() and not any(odd in text for odd in _LIKE_ASCII)
 
     def matches(self, text: str) -> Iterator[tuple[int, int]]:
         if not self.pattern:

@@ -90,7 +90,11 @@ def _rewrite(
     if not staying:
         db.execute("DELETE FROM entries WHERE id = ?", (entry["id"],))
         return
-    db.execute("UPDATE entries SET target = ?, room = ? WHERE id = ?", (*label, entry["id"]))
+    # Doctor and backup take an entry that is shorter than its `chars` for damage.
+    chars = sum(map(len, after.values()))
+    db.execute(
+        "UPDATE entries SET target = ?, room = ?, chars = ? WHERE id = ?", (*label, chars, entry["id"])
+    )
     for row, (standing, vector, citing) in staying:
         text = after[row["part"]]
         drawer = filing.add_drawer(

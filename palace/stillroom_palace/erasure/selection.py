@@ -43,9 +43,12 @@ class Selection:
     wings: Counter[str] = field(default_factory=Counter)
     sessions: set[str] = field(default_factory=set)
     samples: list[Sample] = field(default_factory=list)
+    # The entries that keep their text, and lose only their room or target.
+    labels: int = 0
 
     def add(self, entry: sqlite3.Row, chosen: Sequence[tuple[sqlite3.Row, str]]) -> None:
         self.entries.append((entry["entry"], entry["chars"], json.dumps([row["part"] for row, _ in chosen])))
+        self.labels += not chosen
         self.wings.update([entry["wing"]] * len(chosen))
         if entry["session_id"]:
             self.sessions.add(entry["session_id"])
@@ -100,6 +103,8 @@ def _choose(order: Order, parts: list[sqlite3.Row]) -> list[tuple[sqlite3.Row, s
         return [(row, text[max(text.find("[masked:") - _LEAD_CHARS, 0) :]) for row, text in changed]
     if not order.pattern:
         return [(row, row["text"]) for row in parts]
+    if order.rules_out("".join([row["text"] for row in parts])):
+        return []
     found: dict[int, tuple[sqlite3.Row, str]] = {}
     for run in redaction.unbroken_runs(parts):
         text, ends = "".join(row["text"] for row in run), list(accumulate(len(row["text"]) for row in run))

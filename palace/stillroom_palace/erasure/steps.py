@@ -53,6 +53,7 @@ def remove_text(palace: Palace, order: Order, pause: Pause) -> None:
         pause()
     with palace.database.writing() as db:
         records.carry_out(db, order)
+        palace.catalog.forget_empty_rooms()
 
 
 def _remove_some(palace: Palace, order: Order) -> bool:

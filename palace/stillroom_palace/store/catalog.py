@@ -83,6 +83,11 @@ class Catalog:
         gone = set(drawers) - self._load(db.execute(query, (json.dumps(list(drawers)),)))
         self.columns.chars[[drawer for drawer in gone if drawer < len(self.columns.chars)]] = 0
 
+    def forget_empty_rooms(self) -> None:
+        """Drop their names. A blank one takes each place, because the next code is the number of names."""
+        in_use = set(np.unique(self.columns.room[self.columns.chars > 0]).tolist())
+        self.rooms = {name if code in in_use else f"\0{code}": code for name, code in self.rooms.items()}
+
     def wing_sizes(self) -> dict[str, int]:
         columns, wings = self.columns, dict(self.wings)
         sizes = np.bincount(columns.wing[columns.chars > 0], minlength=len(wings))

@@ -12,6 +12,8 @@ from stillroom_events import PALACE_FORMAT
 from stillroom_events.errors import StillroomError
 
 FORMAT = PALACE_FORMAT
+# In SQLite's instructions, of which copying a row takes about four.
+_VACUUM_STEP = 2000
 
 
 class Database:
@@ -19,6 +21,8 @@ class Database:
         self._path = path
         self._idle_readers: SimpleQueue[sqlite3.Connection] = SimpleQueue()
         self.write_lock = threading.RLock()
+        # Rises during a vacuum, which for a long while writes only to a temporary file.
+        self.vacuum_steps = 0
         self._thread = threading.local()
         # SQLite gives its side files the mode of the main one.
         os.close(os.open(path, os.O_CREAT | os.O_RDONLY, 0o600))
@@ -88,8 +92,16 @@ class Database:
 
     def vacuum(self) -> None:
         """Write the whole file afresh. Readers go on meanwhile, and writers wait."""
+
+        def count_step() -> None:
+            self.vacuum_steps += 1
+
         with self.write_lock:
-            self._writer.execute("VACUUM")
+            self._writer.set_progress_handler(count_step, _VACUUM_STEP)
+            try:
+                self._writer.execute("VACUUM")
+            finally:
+                self._writer.set_progress_handler(None, 0)
 
     def empty_log(self) -> bool:
         """Move the write-ahead log into the file and cut it to nothing. Return False if a reader needs it."""

@@ -28,6 +28,7 @@ class Eraser:
     def __init__(self, worker: "Worker") -> None:
         self._worker, self._palace = worker, worker.palace
         self._turn = threading.Lock()
+        self._resumed_unreported = False
         # Held by whoever writes to the vector index, which an erasure throws away.
         self.index_turn = threading.Lock()
 
@@ -35,10 +36,14 @@ class Eraser:
         with self._turn:
             self._finish(resumed=True)
             warnings = self._let_jobs_run(_QUEUE_S if confirmed else _QUEUE_FOR_PREVIEW_S)
+            # A call that a crash cut off is sent again, and would otherwise hear only that nothing matches.
+            if self._resumed_unreported:
+                self._resumed_unreported = False
+                warnings.append("an erasure that was cut off has been finished, and is not counted here")
             self._worker.uses.store()
             with self._palace.database.reading() as db:
                 chosen = selection.select(db, order, self._pause)
-                others = records.count(db, order)
+                others = records.count(db, order) | ({"labels": chosen.labels} if chosen.labels else {})
             if confirmed and (chosen.entries or order.action != "prune"):
                 steps.begin(self._palace, order, chosen)
                 try:
@@ -87,6 +92,7 @@ class Eraser:
         if under_way:
             self._pause()
             steps.rewrite_file(self._palace)
+            self._resumed_unreported = resumed
         return warnings
 
     def _let_jobs_run(self, patience_s: float) -> list[str]:

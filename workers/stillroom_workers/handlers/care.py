@@ -65,6 +65,8 @@ def _chores_held(worker: "Worker") -> Iterator[None]:
     with ExitStack() as stack:
         for chore in worker.chores:
             stack.enter_context(chore.held())
+        # An erasure runs outside the chores too, and deletes the index.
+        stack.enter_context(worker.eraser.index_turn)
         yield
 
 
