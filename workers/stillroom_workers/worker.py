@@ -15,7 +15,7 @@ from stillroom_palace.palace import Palace
 from stillroom_palace.upkeep.timetable import Timetable
 from stillroom_palace.vectors.embedding import Embedder
 from stillroom_palace.vectors.index import IndexDamaged
-from stillroom_workers import judges, upkeep
+from stillroom_workers import judges, memory, upkeep
 from stillroom_workers.actors import ACTORS
 from stillroom_workers.chores import Chore, Foreground
 from stillroom_workers.embedding import Backfill, Guarded
@@ -72,6 +72,7 @@ class Worker:
         ]
         self._server = Server(self)
         self._stopping = threading.Event()
+        self._has_worked = False
 
     def run(self) -> None:
         """Work until asked to stop. The caller must then end the process."""
@@ -92,6 +93,9 @@ class Worker:
                 self.queue.keep_redis_up()
                 if self.palace.index.in_doubt():
                     self._indexing.wake()
+                if self._has_worked and all(chore.settled for chore in self.chores):
+                    self._has_worked = False
+                    memory.release_unused()
         finally:
             self._stop()
 
@@ -99,6 +103,7 @@ class Worker:
         self._stopping.set()
 
     def wake_chores(self) -> None:
+        self._has_worked = True
         for chore in self.chores:
             chore.wake()
 
