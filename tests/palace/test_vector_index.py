@@ -8,6 +8,7 @@ import pytest
 
 from stillroom_events.home import Home
 from stillroom_palace.palace import Palace
+from stillroom_palace.vectors import index
 from stillroom_palace.vectors.embedding import unit
 from stillroom_palace.vectors.index import IndexDamaged
 
@@ -78,3 +79,23 @@ def test_twenty_damages_under_a_running_index_are_noticed_and_take_no_more_disk(
             catch_up(palace)
             assert palace.index.nearest(VECTORS[4], 1) == [5]
         assert disk_use() < 1.5 * at_first
+
+
+def test_a_large_index_runs_only_to_take_in_a_backlog(tmp_path, monkeypatch):
+    monkeypatch.setattr(index, "_RESTING", range(10, 1000))
+    monkeypatch.setattr(index, "_BACKLOG", 20)
+    with closing(Palace(Home(tmp_path))) as palace:
+
+        def add(start, end):
+            with palace.database.writing() as db:
+                rows = [(str(number).encode(), VECTORS[number].tobytes()) for number in range(start, end)]
+                db.executemany("INSERT INTO vectors VALUES (NULL, ?, ?, x'', x'')", rows)
+            while palace.index.catch_up(may_rest=True):
+                pass
+            return palace.index.last_id
+
+        assert [add(0, 50), add(50, 60), add(60, 80)] == [50, 50, 80]
+        assert palace.index.nearest(VECTORS[0], 1) is None
+        assert not palace.index.in_doubt()
+        catch_up(palace)
+        assert palace.index.nearest(VECTORS[79], 1) == [80]

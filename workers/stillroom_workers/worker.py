@@ -151,7 +151,7 @@ class Worker:
     def _index(self) -> bool:
         try:
             with self.eraser.index_turn:
-                return self.model.ready() is not None and self.palace.index.catch_up()
+                return self.model.ready() is not None and self.palace.index.catch_up(may_rest=True)
         except IndexDamaged as damage:
             self.events.problem("index_damaged", reason=str(damage))
             raise

@@ -1,5 +1,6 @@
 """The first pass: how well every drawer in scope matches, from the indexes alone."""
 
+import json
 import sqlite3
 from dataclasses import dataclass
 
@@ -18,6 +19,7 @@ Scores = NDArray[np.floating]
 EXACT_SCAN = 200_000
 _FROM_INDEX = 400
 _SAMPLE = 500
+_CLOSE_CALLS_FROM, _SHARPENED = 5000, 32
 _K1, _B = 1.2, 0.75
 # Passages are short, so their length says less than a whole document's.
 _PASSAGE_B = 0.3
@@ -84,9 +86,23 @@ class Meaning:
         if len(places) > EXACT_SCAN:
             places = np.union1d(_shortlist(palace, ids, places, query.embedding.vector, words), sample)
         known[places], cosine[places] = True, palace.matrix.cosines(ids[places], query.embedding.vector)
+        if len(places) > _CLOSE_CALLS_FROM:
+            _sharpen(palace, cosine, ids, places[best(cosine[places], _SHARPENED)], query.embedding.vector)
         typical = (cosine[sample].sum() + _UNRELATED_COSINE * _PRIOR_WEIGHT) / (len(sample) + _PRIOR_WEIGHT)
         cosine[~known] = typical
         return cls(known, cosine, typical)
+
+
+def _sharpen(
+    palace: Palace, cosine: Scores, ids: NDArray[np.int32], leaders: NDArray[np.intp], vector: Vectors
+) -> None:
+    """Replace the leaders' cosines with full-precision ones: among many vectors, rounding would reorder them."""
+    query = "SELECT id, vector FROM vectors WHERE id IN (SELECT value FROM json_each(?))"
+    with palace.database.reading() as db:
+        stored = dict(db.execute(query, (json.dumps(ids[leaders].tolist()),)).fetchall())
+    for place in leaders:
+        if (exact := stored.get(ids[place])) is not None:
+            cosine[place] = np.frombuffer(exact, np.float32) @ vector
 
 
 def _shortlist(

@@ -28,6 +28,10 @@ _PROBE_EVERY_S = 300.0
 _GLANCE_S = 0.25
 # The last of the disk is left to the record, which cannot be rebuilt.
 _SPARE_BYTES = 16_000_000
+# With this many vectors Chroma takes hundreds of megabytes, and searches still scan exactly. So it runs only
+# to take in a backlog.
+_RESTING = range(50_000, 190_000)
+_BACKLOG = 2000
 
 
 class IndexDamaged(Exception):
@@ -53,20 +57,26 @@ class VectorIndex:
         self._fell_silent = False
         self.last_id = 0
 
-    def catch_up(self) -> bool:
+    def catch_up(self, *, may_rest: bool = False) -> bool:
         """Add one batch of new vectors, and return whether there was one. Raises IndexDamaged."""
         with self._database.reading() as db:
             model = read_meta(db, "embedding_model") or ""
-            if not db.execute("SELECT 1 FROM vectors").fetchone():
-                return False
+            newest = db.execute("SELECT coalesce(max(id), 0) FROM vectors").fetchone()[0]
+        if not newest:
+            return False
+        rests = may_rest and newest in _RESTING
         try:
             if not self._trusted:
+                if rests and self._is_sealed_near(newest, model):
+                    return False
                 self._open(model)
             self._check()
             with self._database.reading() as db:
                 batch = next(stored_after(db, self.last_id, _BATCH), None)
             if batch is None:
                 self._damage = None
+                if rests:
+                    self.close()
                 return False
             self._need_space()
             ids, vectors = batch
@@ -116,8 +126,7 @@ class VectorIndex:
         self.close()
         self._lock.end_holder(0)
         self._need_space()
-        sealed = self._seal.read_text("utf-8", "replace") if self._seal.exists() else ""
-        last_id, files, sealed_model = [*sealed.split(" ", 2), "", ""][:3]
+        last_id, files, sealed_model = self._read_seal()
         if self._folder.exists() and not last_id.isdecimal():
             raise IndexDamaged("a write to it was cut off")
         if sealed_model != model or not last_id.isdecimal():
@@ -158,6 +167,18 @@ class VectorIndex:
             raise IndexDamaged("its files were changed from outside")
         if self._halted() or time.monotonic() - self._probed > _PROBE_EVERY_S:
             self._probe()
+
+    def _read_seal(self) -> list[str]:
+        sealed = self._seal.read_text("utf-8", "replace") if self._seal.exists() else ""
+        return [*sealed.split(" ", 2), "", ""][:3]
+
+    def _is_sealed_near(self, newest: int, model: str) -> bool:
+        last_id, *state = self._read_seal()
+        return (
+            last_id.isdecimal()
+            and 0 <= newest - int(last_id) < _BACKLOG
+            and state == [self._file_states(), model]
+        )
 
     def _write_seal(self, model: str) -> None:
         self._files = self._file_states()
