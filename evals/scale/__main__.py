@@ -133,6 +133,8 @@ def measure(data: Path, folder: Path, drawers: int) -> Figures:
     with running(home, {}) as client:
         figures["drawers"] = client.call("drain")["drawers"]
         client.call("stop")
+        figures["start to first briefing, s"] = seconds(lambda: client.call("wake-up", wing="wing-0"))
+        client.call("stop")
         figures["start to first search, s"] = seconds(
             lambda: client.call("search", query=queries[0], all=True)
         )
