@@ -26,7 +26,8 @@ Client().call("search", query="why did we drop Mongo?", max_chars=2000)
 `call` takes the flags in snake case and returns what `--json` prints. Every result also has `warnings`. A failure
 raises `StillroomError`; the command prints it in one line and exits with 1, or with 2 for a bad command line.
 `Client(home=PATH)` chooses a palace. The operations, the settings, the [events](events.md) and the names that
-`stillroom` exports are the public interface. The `stillroom_*` packages are internal.
+`stillroom` exports are the public interface. So is `stillroom_palace.plugin`, for
+[new sources](importing.md). The rest of the `stillroom_*` packages is internal.
 
 Three commands keep running and are not operations: `stillroom worker` runs the worker in the foreground,
 `stillroom mcp` serves [MCP](mcp.md), and `stillroom events --follow` keeps printing. Give dates with the year first
