@@ -16,7 +16,7 @@ from pathlib import Path
 from stillroom.care import palace_file, queued
 from stillroom_events import PALACE_FORMAT, __version__, channel, jobs
 from stillroom_events.errors import StillroomError
-from stillroom_events.home import Home
+from stillroom_events.home import Home, sync
 from stillroom_events.operations.care import BackedUp, Backup
 
 PALACE, MANIFEST = "palace.sqlite3", "stillroom-backup.json"
@@ -73,14 +73,6 @@ def unpack(archive: Path, folder: Path, *, title: str) -> int:
     if fault := palace_file.damage(folder / PALACE):
         raise StillroomError(f"{title} is damaged: {fault}")
     return palace_file.drawers(folder / PALACE)
-
-
-def sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
 
 
 def _target(given: str) -> Path:

@@ -14,7 +14,7 @@ from pathlib import Path
 from stillroom.care import backup, palace_file
 from stillroom_events import jobs, launch, spool
 from stillroom_events.errors import StillroomError
-from stillroom_events.home import Home, write_atomically
+from stillroom_events.home import Home, sync, write_atomically
 from stillroom_events.locks import ProcessLock
 from stillroom_events.operations.care import Restore, Restored
 
@@ -40,7 +40,7 @@ def restore(home: Home, request: Restore) -> Restored:
             # The worker may have filed something while it was being stopped.
             require_consent()
             _keep_tombstones(palace, unpacked / backup.PALACE)
-            backup.sync(unpacked / backup.PALACE)
+            sync(unpacked / backup.PALACE)
             aside = _keep_aside(home)
             shutil.rmtree(home.index, ignore_errors=True)
             # The palace goes last, in one rename: until then a crash leaves the old one in use.
@@ -51,7 +51,7 @@ def restore(home: Home, request: Restore) -> Restored:
             for suffix in ("-wal", "-shm"):
                 Path(home.palace + suffix).unlink(missing_ok=True)
             os.replace(unpacked / backup.PALACE, palace)
-            backup.sync(palace.parent)
+            sync(palace.parent)
             launch.forget_start_failure(home)
     return Restored(drawers=drawers, jobs=waiting, kept_aside=str(aside) if aside else None)
 
@@ -83,8 +83,8 @@ def _keep_aside(home: Home) -> Path | None:
         return None
     aside = Path(tempfile.mkdtemp(prefix=f"{datetime.now():%Y%m%d-%H%M%S}-", dir=home.folder(ASIDE)))
     for path in kept:
-        backup.sync(Path(shutil.copy2(path, aside)))
-    backup.sync(aside)
+        sync(Path(shutil.copy2(path, aside)))
+    sync(aside)
     return aside
 
 
