@@ -12,9 +12,9 @@ from stillroom_palace.curation.speech import OWN_WORDS, Speech, prose, voice_of
 from stillroom_palace.curation.wording import Category, Reading, Voice
 from stillroom_palace.entries import Kind
 from stillroom_palace.palace import Palace
-from stillroom_palace.store.database import read_meta, write_meta
+from stillroom_palace.store.watermarks import Watermark
 
-_RULES, _WATERMARK = "statements_rules", "statements_read_to"
+READ = Watermark("statements_rules", "statements_read_to")
 _SLICE_S = 0.05
 _SLICE_DRAWERS = 5000
 
@@ -42,12 +42,10 @@ class Statement:
 def catch_up(palace: Palace) -> bool:
     """Read unread drawers for one short transaction. Return whether more remain."""
     with palace.database.writing() as db:
-        if read_meta(db, _RULES) != str(wording.VERSION):
+        if READ.adopt(db, str(wording.VERSION)):
             for table in ("statements", "claims", "loose_ends", "unremarkable"):
                 db.execute(f"DELETE FROM {table}")
-            write_meta(db, _RULES, str(wording.VERSION))
-            write_meta(db, _WATERMARK, "0")
-        read_to = int(read_meta(db, _WATERMARK) or 0)
+        read_to = READ.position(db)
         newest: int = db.execute("SELECT coalesce(max(id), 0) FROM drawers").fetchone()[0]
         if read_to >= newest:
             return False
@@ -57,7 +55,7 @@ def catch_up(palace: Palace) -> bool:
             if time.monotonic() > deadline:
                 reached = entry["id"]
                 break
-        write_meta(db, _WATERMARK, str(reached))
+        READ.move(db, reached)
     return reached < newest
 
 

@@ -4,12 +4,12 @@ import sqlite3
 from collections.abc import Iterable
 
 from stillroom_palace.curation import wording
-from stillroom_palace.store.database import read_meta, write_meta
+from stillroom_palace.store.watermarks import Watermark
 
 # A session that has been silent for this long is taken to have died.
 QUIET_S = 30 * 60
 AT_ONCE = ""
-_RULES, _WATERMARK = "curation_rules", "curation_listed_to"
+_READ = Watermark("curation_rules", "curation_listed_to")
 _SLICE_DRAWERS = 5000
 _LIST = """
     INSERT OR IGNORE INTO uncurated
@@ -24,15 +24,13 @@ _TIMES = """
 
 def list_new(db: sqlite3.Connection) -> bool:
     """Put a slice of the new drawers in line. Return whether more remain."""
-    if read_meta(db, _RULES) != str(wording.VERSION):
-        write_meta(db, _RULES, str(wording.VERSION))
-        write_meta(db, _WATERMARK, "0")
-    listed = int(read_meta(db, _WATERMARK) or 0)
+    _READ.adopt(db, str(wording.VERSION))
+    listed = _READ.position(db)
     newest: int = db.execute("SELECT coalesce(max(id), 0) FROM drawers").fetchone()[0]
     reached = min(newest, listed + _SLICE_DRAWERS)
     if reached > listed:
         db.execute(_LIST, (listed, reached))
-        write_meta(db, _WATERMARK, str(reached))
+        _READ.move(db, reached)
     return reached < newest
 
 

@@ -10,10 +10,10 @@ from stillroom_palace.graph import facts, packages, shell, tool_uses
 from stillroom_palace.graph.facts import OBSERVED
 from stillroom_palace.graph.tool_uses import Outcome, ToolUse
 from stillroom_palace.palace import Palace
-from stillroom_palace.store.database import read_meta, write_meta
+from stillroom_palace.store.watermarks import Watermark
 
 VERSION = 1
-_RULES, _WATERMARK = "activity_rules", "activity_read_to"
+_READ = Watermark("activity_rules", "activity_read_to")
 _SLICE_S = 0.03
 _SLICE_DRAWERS = 1000
 _COMMIT = re.compile(r"^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] (.+)", re.MULTILINE)
@@ -23,13 +23,11 @@ _UNREAD = f"{tool_uses.HEADS} WHERE d.id > ? AND d.id <= ? AND +e.session_id IS 
 def catch_up(palace: Palace) -> bool:
     """Read unread drawers for one short transaction. Return whether more remain."""
     with palace.database.writing() as db:
-        if read_meta(db, _RULES) != str(VERSION):
+        if _READ.adopt(db, str(VERSION)):
             facts.clear(db, OBSERVED)
             for table in ("runs", "open_calls", "removals"):
                 db.execute(f"DELETE FROM {table}")
-            write_meta(db, _RULES, str(VERSION))
-            write_meta(db, _WATERMARK, "0")
-        read_to = int(read_meta(db, _WATERMARK) or 0)
+        read_to = _READ.position(db)
         newest: int = db.execute("SELECT coalesce(max(id), 0) FROM drawers").fetchone()[0]
         if read_to >= newest:
             return False
@@ -48,7 +46,7 @@ def catch_up(palace: Palace) -> bool:
                 "SELECT call FROM open_calls WHERE session_id = ?", (session,)
             ).fetchall():
                 _record(db, tool_uses.head(db, waiting))
-        write_meta(db, _WATERMARK, str(reached))
+        _READ.move(db, reached)
     return reached < newest
 
 

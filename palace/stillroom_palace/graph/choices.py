@@ -1,12 +1,13 @@
 """The pass that turns curation's statements of choice into facts."""
 
+from stillroom_palace.curation import statements
 from stillroom_palace.graph import facts
 from stillroom_palace.palace import Palace
-from stillroom_palace.store.database import read_meta, write_meta
+from stillroom_palace.store.watermarks import Watermark
 
 VERSION = 1
 ORIGIN = "choices"
-_RULES, _WATERMARK = "choices_rules", "choices_read_to"
+_READ = Watermark("choices_rules", "choices_read_to")
 _SLICE_DRAWERS = 5000
 _UNREAD = """
     SELECT s.*, substr(d.text, s.start + 1, s.end - s.start) AS sentence
@@ -18,13 +19,11 @@ _UNREAD = """
 def catch_up(palace: Palace) -> bool:
     """Follow the statements pass for one short transaction. Return whether more remains."""
     with palace.database.writing() as db:
-        rules = f"{VERSION} {read_meta(db, 'statements_rules')}"
-        if read_meta(db, _RULES) != rules:
+        rules = f"{VERSION} {statements.READ.rules(db)}"
+        if _READ.adopt(db, rules):
             facts.clear(db, ORIGIN)
-            write_meta(db, _RULES, rules)
-            write_meta(db, _WATERMARK, "0")
-        read_to = int(read_meta(db, _WATERMARK) or 0)
-        stated_to = int(read_meta(db, "statements_read_to") or 0)
+        read_to = _READ.position(db)
+        stated_to = statements.READ.position(db)
         if read_to >= stated_to:
             return False
         reached = min(stated_to, read_to + _SLICE_DRAWERS)
@@ -41,5 +40,5 @@ def catch_up(palace: Palace) -> bool:
                 source=row["drawer"],
                 start=row["start"],
             )
-        write_meta(db, _WATERMARK, str(reached))
+        _READ.move(db, reached)
     return reached < stated_to
