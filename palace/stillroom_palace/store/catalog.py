@@ -93,6 +93,18 @@ class Catalog:
         sizes = np.bincount(columns.wing[columns.chars > 0], minlength=len(wings))
         return {wing: int(sizes[code]) for wing, code in sorted(wings.items()) if sizes[code]}
 
+    def room_sizes(self) -> dict[str, dict[str, int]]:
+        columns, wings, rooms = self.columns, list(self.wings), list(self.rooms)
+        filled = columns.chars > 0
+        places = columns.wing[filled].astype(np.int64) * len(rooms) + columns.room[filled]
+        counted = zip(*(array.tolist() for array in np.unique(places, return_counts=True)), strict=True)
+        sizes: dict[str, dict[str, int]] = {}
+        for wing, room, size in sorted(
+            (wings[at // len(rooms)], rooms[at % len(rooms)], n) for at, n in counted
+        ):
+            sizes.setdefault(wing, {})[room] = size
+        return sizes
+
     def _load(self, rows: sqlite3.Cursor) -> set[int]:
         loaded: set[int] = set()
         rows.row_factory = None
