@@ -8,7 +8,7 @@ from stillroom_workers.events import EventLog, describe
 from stillroom_workers.queueing.middleware import is_disk_trouble
 
 _LONGEST_COURTESY_S = 0.25
-_RETRY_S = (0.1, 1.0, 5.0, 30.0, 300.0)
+_FIRST_RETRY_S, _LONGEST_RETRY_S = 0.25, 300.0
 # Space can return at any moment, and trying costs little.
 _DISK_RETRY_S = 2.0
 
@@ -52,6 +52,7 @@ class Chore:
         self._door, self._turn = threading.Lock(), threading.Lock()
         self._working = True
         self._failures = 0
+        self._pause_s = _FIRST_RETRY_S
         self._last_error = ""
 
     @property
@@ -71,7 +72,7 @@ class Chore:
 
     def try_again(self) -> None:
         """Forget its failures, whose cause has been dealt with, and wake it."""
-        self._failures = 0
+        self._forget_failures()
         self._retry.set()
         self.wake()
 
@@ -101,15 +102,23 @@ class Chore:
                 with self.held():
                     more = self._step()
             except Exception as error:  # noqa: BLE001 - the job boundary
-                self._failures, self._last_error = self._failures + 1, describe(error)
-                no_space = is_disk_trouble(error)
-                if not no_space or self._failures == 1:
-                    self._events.problem("chore_failed", chore=self.name, reason=self._last_error)
-                pause_s = _RETRY_S[min(self._failures, len(_RETRY_S)) - 1]
-                self._retry.wait(min(pause_s, _DISK_RETRY_S) if no_space else pause_s)
+                self._retry.wait(self._note_failure(error))
                 self._retry.clear()
                 continue
-            self._failures = 0
+            self._forget_failures()
             if not more and not self._woken.is_set():
                 self._working = False
                 self._woken.wait()
+
+    def _note_failure(self, error: Exception) -> float:
+        """Return how long to pause. Doubling keeps that near the time for which the step has been failing."""
+        self._failures, self._last_error = self._failures + 1, describe(error)
+        no_space = is_disk_trouble(error)
+        if not no_space or self._failures == 1:
+            self._events.problem("chore_failed", chore=self.name, reason=self._last_error)
+        pause_s = min(self._pause_s, _DISK_RETRY_S) if no_space else self._pause_s
+        self._pause_s = min(2 * pause_s, _LONGEST_RETRY_S)
+        return pause_s
+
+    def _forget_failures(self) -> None:
+        self._failures, self._pause_s = 0, _FIRST_RETRY_S
