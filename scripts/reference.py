@@ -7,7 +7,7 @@ from typing import Any
 
 from stillroom.cli.commands import Argument, derive
 from stillroom_events.operations import OPERATIONS
-from stillroom_events.settings import PER_CALL, Settings
+from stillroom_events.settings import PER_CALL, ServerSettings, Settings
 
 PAGE = Path(__file__).parent.parent / "docs" / "reference.md"
 _INTRODUCTION = """\
@@ -29,8 +29,9 @@ raises `StillroomError`; the command prints it in one line and exits with 1, or 
 `stillroom` exports are the public interface. So is `stillroom_palace.plugin`, for
 [new sources](importing.md). The rest of the `stillroom_*` packages is internal.
 
-Three commands keep running and are not operations: `stillroom worker` runs the worker in the foreground,
-`stillroom mcp` serves [MCP](mcp.md), and `stillroom events --follow` keeps printing. Give dates with the year first
+Some commands keep running and are not operations: `stillroom worker` runs the worker in the foreground,
+`stillroom mcp` serves [MCP](mcp.md), `stillroom serve` and `stillroom ui` serve [HTTP](http.md), and
+`stillroom events --follow` keeps printing. Give dates with the year first
 or the month by name; without a zone they are local.
 """
 _SETTINGS = """\
@@ -39,6 +40,7 @@ _SETTINGS = """\
 State lives in `STILLROOM_HOME`, by default `~/.stillroom`. Settings go in `config.toml` there, and a
 `STILLROOM_<KEY>` variable overrides one; lists are comma-separated in a variable. A change to the file applies at
 once. The variable of a *worker* setting counts only when the worker starts, so run `stillroom stop` after changing one.
+A *server* setting counts only when `stillroom serve` starts.
 
 | Key | Default | Scope | Meaning |
 |---|---|---|---|"""
@@ -86,7 +88,7 @@ def _shape(schema: dict[str, Any], definitions: dict[str, Any], shown: set[str])
 
 def _settings() -> Iterator[str]:
     for key, field in Settings.model_fields.items():
-        scope = "call" if key in PER_CALL else "worker"
+        scope = "call" if key in PER_CALL else "server" if key in ServerSettings.model_fields else "worker"
         yield f"| `{key}` | {_value(field.default)} | {scope} | {field.description} |"
 
 

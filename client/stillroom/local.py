@@ -9,6 +9,7 @@ from typing import Any
 from stillroom import coordination, demo
 from stillroom.care import backup, doctor, restore
 from stillroom.hosts import claude_code, timers
+from stillroom.http import keys
 from stillroom_events import operations
 from stillroom_events.config import Config
 from stillroom_events.home import Home
@@ -83,6 +84,9 @@ HANDLERS: dict[str, Callable[[Home, Any], object]] = {
     "events": _events,
     "init": lambda home, request: coordination.init(home, request.project),
     "install": _install,
+    "key-add": keys.add,
+    "key-list": keys.listing,
+    "key-revoke": keys.revoke,
     "pause": _pause,
     "restore": restore.restore,
     "resume": _resume,

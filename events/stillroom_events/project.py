@@ -8,6 +8,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+# The project of a caller that is in none. No folder can have this path.
+NO_PROJECT = os.devnull
 _WORKTREE_FOLDERS = ("/.claude/worktrees/", "/.worktrees/")
 
 

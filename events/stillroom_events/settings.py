@@ -73,7 +73,24 @@ class WorkerSettings(BaseModel):
         return upkeep if self.discover_schedule == OFF else {**upkeep, "discover": self.discover_schedule}
 
 
-class Settings(WorkerSettings):
+class ServerSettings(BaseModel):
+    """Settings of `stillroom serve`. No caller can override them, and no job carries them."""
+
+    model_config = ConfigDict(frozen=True)
+
+    api_key: str = Field(
+        "", pattern=r"^[!-~]*$", repr=False, description="The HTTP API's key; by default a generated one."
+    )
+    http_hosts: Annotated[tuple[str, ...], Listed] = Field(
+        (), description="The names that the server answers to, besides loopback's and its own address."
+    )
+    http_folders: Annotated[tuple[str, ...], Listed] = Field(
+        (), description="The folders that HTTP callers may mine, export to, or name as a project."
+    )
+    http_max_body_mb: float = Field(8, gt=0, le=30, description="The largest request that the server takes.")
+
+
+class Settings(ServerSettings, WorkerSettings):
     """All settings. Those declared here can differ from one call or hook to the next."""
 
     exclude: Annotated[tuple[str, ...], Listed] = Field(
@@ -130,7 +147,7 @@ class Settings(WorkerSettings):
         return [key for key in WorkerSettings.model_fields if getattr(self, key) != getattr(other, key)]
 
 
-PER_CALL = frozenset(Settings.model_fields) - frozenset(WorkerSettings.model_fields)
+PER_CALL = frozenset(Settings.model_fields) - {*WorkerSettings.model_fields, *ServerSettings.model_fields}
 
 
 def parse(values: Mapping[str, Any]) -> Settings:
@@ -144,6 +161,10 @@ def for_worker(home: Home) -> Settings:
     """Load settings, leaving out per-call variables: they belong to whoever happened to start the worker."""
     lasting = {key: value for key, value in config.from_environment().items() if key not in PER_CALL}
     return parse({**config.from_file(home), **lasting})
+
+
+def for_server(home: Home) -> ServerSettings:
+    return parse({**config.from_file(home), **config.from_environment()})
 
 
 def unknown_keys(home: Home) -> list[str]:

@@ -33,6 +33,16 @@ def main() -> int:
 
             serve_stdio(read_only=arguments["read_only"])
             return 0
+        if name == "serve":
+            from stillroom.http.serving import serve
+
+            serve(home, as_json=as_json, **arguments)
+            return 0
+        if name == "ui":
+            from stillroom.http.browser import show_viewer
+
+            show_viewer(home, arguments.get("port"), browse=arguments.get("open", True), as_json=as_json)
+            return 0
         if arguments.pop("follow", False):
             return _follow(home, arguments, as_json=as_json)
         return _run(known[name]["area"], name, arguments, as_json=as_json)

@@ -6,10 +6,33 @@ from typing import Any, NoReturn
 from stillroom.cli.commands import Argument, Command
 from stillroom_events import __version__
 
+
+def _flag(name: str, kind: str, help: str, default: Any = None) -> Argument:
+    return Argument(
+        name=name, help=help, type=kind, choices=None, default=default, required=False, positional=False
+    )
+
+
+_PORT = _flag("port", "integer", "The port; by default 8085. 0 takes a free one.")
 # What takes over the process, and so is no operation.
 FOREGROUND_COMMANDS = {
     "worker": Command(area="running", help="Run the worker in the foreground.", arguments=[]),
     "mcp": Command(area="running", help="Serve MCP on standard input and output.", arguments=[]),
+    "serve": Command(
+        area="running",
+        help="Serve the HTTP API, MCP and the viewer.",
+        arguments=[
+            _PORT,
+            _flag("host", "string", "The address to listen on; by default 127.0.0.1."),
+            _flag("tls_cert", "string", "A certificate chain in PEM form, to serve HTTPS."),
+            _flag("tls_key", "string", "The certificate's private key, if it is in another file."),
+        ],
+    ),
+    "ui": Command(
+        area="running",
+        help="Open the viewer in a browser.",
+        arguments=[_PORT, _flag("open", "boolean", "Start a browser, or only print the link.", True)],
+    ),
 }
 _TYPES = {"integer": int, "number": float}
 _FREE_TEXT = ("query", "text")

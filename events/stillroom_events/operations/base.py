@@ -1,6 +1,7 @@
 """The vocabulary that operations are declared in."""
 
 from dataclasses import dataclass
+from enum import Enum
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, ValidationError
@@ -13,6 +14,22 @@ Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max
 Several = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 # On the command line, the argument is given by position and not as a flag.
 Positional = Field(json_schema_extra={"positional": True})
+
+
+class Reach(Enum):
+    """Marks an argument that reaches beyond the palace. The HTTP server checks each one that is given."""
+
+    # A file or folder of the machine, which must be in one that the owner allowed.
+    PATH = "path"
+    # A folder that stands for its project, whose files are looked for up to the top of its checkout.
+    PROJECT = "project"
+    # Only for a caller on the machine itself.
+    MACHINE = "machine"
+    # With it, an operation that reads also records what it returned.
+    RECORDS = "records"
+
+
+Project = Annotated[str | None, Reach.PROJECT]
 
 
 class Request(BaseModel):
@@ -43,6 +60,8 @@ class Operation(Generic[RequestT, ResultT]):
     access: Literal["read", "write", "destructive"]
     # Local operations run in the caller's process and need no worker.
     local: bool = False
+    # Most local operations steer the machine, so HTTP refuses those without this mark.
+    served: bool = False
 
     def prepare(self) -> None:
         """Build the validators now. They are deferred for the CLI's sake, and the first call would wait."""

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from stillroom_events.operations.base import Operation, Positional, Request, Result, Shape
+from stillroom_events.operations.base import Operation, Positional, Reach, Request, Result, Shape
 
 
 class Doctor(Request):
@@ -47,7 +47,7 @@ class Rebuilt(Result):
 class Backup(Request):
     """Copy the palace, its settings and its waiting jobs into one file, while it stays in use."""
 
-    path: Annotated[str, Positional] = Field(
+    path: Annotated[str, Positional, Reach.PATH] = Field(
         min_length=1, description="The file to write, or a folder to put a dated file in."
     )
 
@@ -62,7 +62,9 @@ class BackedUp(Result):
 class Restore(Request):
     """Put a backup in place of the palace, which is kept aside."""
 
-    path: Annotated[str, Positional] = Field(min_length=1, description="A file that `backup` wrote.")
+    path: Annotated[str, Positional, Reach.PATH] = Field(
+        min_length=1, description="A file that `backup` wrote."
+    )
     yes: bool = Field(False, description="Replace a palace that is not empty.")
 
 

@@ -2,13 +2,13 @@
 
 from pydantic import Field
 
-from stillroom_events.operations.base import Operation, Request, Result
+from stillroom_events.operations.base import Operation, Project, Request, Result
 
 
 class Init(Request):
     """Create AGENTS.md and project-context/ in a project. Files that exist are kept as they are."""
 
-    project: str | None = Field(None, description="The project's folder; by default the current one.")
+    project: Project = Field(None, description="The project's folder; by default the current one.")
 
 
 class Scaffolded(Result):

@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from stillroom_events.operations.base import Name, Operation, Positional, Request, Result, Shape
+from stillroom_events.operations.base import Name, Operation, Positional, Project, Request, Result, Shape
 from stillroom_events.operations.recall import Drawer
 
 
@@ -12,7 +12,7 @@ class CuratorList(Request):
     """List the sessions that await the curator, the latest first."""
 
     wing: Name | None = Field(None, description="The wing; by default the project's.")
-    project: str | None = Field(None, description="The project's folder; by default the current one.")
+    project: Project = Field(None, description="The project's folder; by default the current one.")
     limit: int = Field(10, ge=1, le=10_000, description="The most sessions.")
 
 

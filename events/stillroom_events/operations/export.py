@@ -4,13 +4,13 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from stillroom_events.operations.base import Lowered, Name, Operation, Positional, Request, Result
+from stillroom_events.operations.base import Lowered, Name, Operation, Positional, Reach, Request, Result
 
 
 class Export(Request):
     """Write the palace to a folder, or bring an earlier export up to date. `mine` reads it back."""
 
-    directory: Annotated[str, Positional] = Field(
+    directory: Annotated[str, Positional, Reach.PATH] = Field(
         min_length=1, description="A new or empty folder, or that of an earlier export."
     )
     format: Annotated[Literal["markdown", "jsonl"], Lowered] = Field(

@@ -9,6 +9,7 @@ from stillroom_events.operations.base import (
     Name,
     Operation,
     Positional,
+    Reach,
     Request,
     Result,
     Several,
@@ -36,7 +37,7 @@ class Remembered(Result):
 class Mine(Request):
     """Import histories, project files or exports. Returns once they can be searched by keyword."""
 
-    paths: Annotated[list[str], Several, Positional] = Field(
+    paths: Annotated[list[str], Several, Positional, Reach.PATH] = Field(
         [], validation_alias=AliasChoices("paths", "path"), description="Files or folders."
     )
     wing: Name | None = Field(None, description="File everything in this wing, not each project's own.")
@@ -46,7 +47,7 @@ class Mine(Request):
     mode: Annotated[Literal["files", "convos"], Lowered] | None = Field(
         None, description="Take only agents' histories (`convos`), or only the rest (`files`)."
     )
-    discover: bool = Field(
+    discover: Annotated[bool, Reach.MACHINE] = Field(
         False, description="Also import the agents' histories found in their usual places."
     )
     dry_run: bool = Field(False, description="Count what would be imported, and change nothing.")

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from stillroom_events.operations.base import Name, Operation, Positional, Request, Result
+from stillroom_events.operations.base import Name, Operation, Positional, Project, Reach, Request, Result
 
 
 class KnownFix(Request):
@@ -12,8 +12,10 @@ class KnownFix(Request):
 
     error: Annotated[str, Positional] = Field(max_length=100_000, description="The failed command's output.")
     wing: Name | None = Field(None, description="The wing to recall from; by default the project's.")
-    project: str | None = Field(None, description="The project's folder; by default the current one.")
-    session: Name | None = Field(None, description="The session to tell. It is not told the same fix twice.")
+    project: Project = Field(None, description="The project's folder; by default the current one.")
+    session: Annotated[Name | None, Reach.RECORDS] = Field(
+        None, description="The session to tell. It is not told the same fix twice."
+    )
     agent: Name | None = Field(None, description="The session's subagent, which has a context of its own.")
 
 

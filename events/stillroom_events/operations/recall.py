@@ -9,6 +9,8 @@ from stillroom_events.operations.base import (
     Name,
     Operation,
     Positional,
+    Project,
+    Reach,
     Request,
     Result,
     Role,
@@ -98,8 +100,10 @@ class WakeUp(Request):
     """Print the briefing that a new session in this project would get."""
 
     wing: Name | None = Field(None, description="The wing to brief on; by default the project's.")
-    project: str | None = Field(None, description="The project's folder; by default the current one.")
-    session: Name | None = Field(None, description="The session being briefed, whose event log records it.")
+    project: Project = Field(None, description="The project's folder; by default the current one.")
+    session: Annotated[Name | None, Reach.RECORDS] = Field(
+        None, description="The session being briefed, whose event log records it."
+    )
 
 
 class Briefing(Result):
@@ -119,8 +123,8 @@ class Interject(Request):
         "prompt_submit", description="The moment of the session."
     )
     wing: Name | None = Field(None, description="The wing to recall from; by default the project's.")
-    project: str | None = Field(None, description="The project's folder; by default the current one.")
-    session: Name | None = Field(
+    project: Project = Field(None, description="The project's folder; by default the current one.")
+    session: Annotated[Name | None, Reach.RECORDS] = Field(
         None, description="The session to remind. It is not told the same thing twice."
     )
 

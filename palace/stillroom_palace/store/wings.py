@@ -6,7 +6,7 @@ import re
 import sqlite3
 from dataclasses import dataclass
 
-from stillroom_events.project import common_git_dir, project_root
+from stillroom_events.project import NO_PROJECT, common_git_dir, project_root
 from stillroom_palace.entries import well_formed
 
 GENERAL = "general"
@@ -30,6 +30,8 @@ class _Project:
 
 def find(db: sqlite3.Connection, directory: str) -> str | None:
     """Return the project's wing: its own, or else one that nobody has claimed and that bears its name."""
+    if directory == NO_PROJECT:
+        return None
     project = _Project.at(directory)
     if known := _known(db, project):
         return known
@@ -38,6 +40,8 @@ def find(db: sqlite3.Connection, directory: str) -> str | None:
 
 
 def assign(db: sqlite3.Connection, directory: str) -> str:
+    if directory == NO_PROJECT:
+        return GENERAL
     project = _Project.at(directory)
     wing = _known(db, project) or _free_name(db, project)
     db.executemany(

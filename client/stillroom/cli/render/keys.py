@@ -1,0 +1,21 @@
+"""The keys of the HTTP API."""
+
+from collections.abc import Iterator
+
+from stillroom.cli.render.text import Result
+
+
+def key_add(result: Result) -> Iterator[str]:
+    # Alone, so that a shell can capture it.
+    yield result["key"]
+
+
+def key_list(result: Result) -> Iterator[str]:
+    for key in result["keys"]:
+        yield f"{key['name']}  {'read-only' if key['read_only'] else 'read and write'}  {key['created_at']}"
+    if not result["keys"]:
+        yield "There are no named keys. `stillroom key-add NAME` makes one."
+
+
+def key_revoke(result: Result) -> Iterator[str]:
+    yield f"Revoked {result['name']}."
