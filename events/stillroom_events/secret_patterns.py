@@ -56,6 +56,7 @@ TOKENS = (
     _vendor("shopify-token", "shpat_|shpss_|shpca_", _ALNUM + "{32,}"),
     _vendor("docker-token", "dckr_pat_", _URL_SAFE + "{20,}"),
     _vendor("vault-token", "hvs.|hvb.", _URL_SAFE + "{24,}"),
+    _vendor("stillroom-key", "stillroom_key_", _ALNUM + "{32,}"),
     _vendor("age-key", "AGE-SECRET-KEY-", _ALNUM + "{40,}"),
     _vendor("api-key", "gsk_|xai-|pplx-|r8_|lin_api_|ntn_|sbp_|nfp_|dapi", _ALNUM + "{32,}"),
     _vendor("api-key", "sb_secret_|tskey-|sntrys_|glsa_|ATATT3|PMAK-|lsv2_", r"[\w=-]{24,}"),

@@ -5,7 +5,15 @@ from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from cronsim import CronSim, CronSimError
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+)
 
 from stillroom_events import config
 from stillroom_events.errors import StillroomError
@@ -78,8 +86,8 @@ class ServerSettings(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
-    api_key: str = Field(
-        "", pattern=r"^[!-~]*$", repr=False, description="The HTTP API's key; by default a generated one."
+    api_key: Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[ -~]*$")] = Field(
+        "", repr=False, description="The HTTP API's key; by default a generated one."
     )
     http_hosts: Annotated[tuple[str, ...], Listed] = Field(
         (), description="The names that the server answers to, besides loopback's and its own address."

@@ -1,3 +1,5 @@
+import uuid
+
 import pytest
 
 from tests.rig import Rig
@@ -12,7 +14,29 @@ def served(tmp_path_factory):
     rig.configure(
         f'http_folders = ["{rig.root}/allowed"]\nhttp_hosts = ["palace.test"]\nhttp_max_body_mb = 1'
     )
-    with Served(rig) as server:
-        server.call("status")
-        yield server
-    rig.stop()
+    try:
+        with Served(rig) as server:
+            server.call("status")
+            yield server
+    finally:
+        rig.stop()
+
+
+@pytest.fixture(scope="session")
+def reader(served):
+    """An HTTP client with a read-only key."""
+    with served.client(served.rig.cli("key-add", "reader", "--read-only")["key"]) as client:
+        yield client
+
+
+@pytest.fixture
+def wing():
+    return f"w{uuid.uuid4().hex[:8]}"
+
+
+@pytest.fixture
+def allowed(served, wing):
+    """An empty folder that callers may reach."""
+    folder = served.rig.root / "allowed" / wing
+    folder.mkdir()
+    return folder

@@ -15,6 +15,8 @@ _INTRODUCTION = (
 _WITHHELD: tuple[str, ...] = ("export",)
 # Slow, and the user's to ask for.
 _WITHHELD += ("rebuild", "verify")
+# Too long for a context.
+_WITHHELD += ("kg-export",)
 _KEPT = ("type", "enum", "items")
 
 

@@ -19,7 +19,7 @@ from stillroom_events.operations.care import Finding
 
 _LEAST_FREE, _LOW_FREE = 100e6, 1e9
 # Only for captures: an import's jobs may rightly wait for hours.
-_LONGEST_WAIT_S = 300
+LONGEST_WAIT_S = 300
 
 
 def settings(home: Home) -> Finding:
@@ -99,7 +99,7 @@ def queue(home: Home) -> Finding:
     for message in (message for name, message in waiting if name == LIVE):
         with suppress(ValueError, KeyError, TypeError, RecursionError):  # The worker will bury it.
             oldest_s = max(oldest_s, time.time() - json.loads(message)["message_timestamp"] / 1000)
-    if oldest_s > _LONGEST_WAIT_S:
+    if oldest_s > LONGEST_WAIT_S:
         detail = f"{len(waiting):,} jobs wait, a capture for {oldest_s / 60:,.0f} minutes"
         remedy = "run `stillroom stop`, and then `stillroom drain`"
         return Finding(name="queue", ok=False, detail=detail, remedy=remedy)

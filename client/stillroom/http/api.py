@@ -15,9 +15,9 @@ from stillroom_events.operations.base import Operation
 
 
 def routes(gateway: Gateway) -> APIRouter:
-    router = APIRouter(prefix="/api")
+    router = APIRouter()
 
-    @router.get("/access", tags=["keys"], operation_id="access")
+    @router.get("/api/access", tags=["keys"], operation_id="access")
     async def access(request: Request) -> Access:
         """Say what this key may do."""
         granted: Access = request.state.access
@@ -27,7 +27,7 @@ def routes(gateway: Gateway) -> APIRouter:
         operation.prepare()
         note = "" if is_served(operation) else " Always refused: run it on the server's own machine."
         router.add_api_route(
-            f"/{name}",
+            f"/api/{name}",
             _endpoint(gateway, operation),
             methods=["POST"],
             operation_id=name,

@@ -1,6 +1,5 @@
 """The one place where a request becomes a call of `Client`."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -22,10 +21,11 @@ class Caller(Client):
 
     def __init__(self, home: Home, permissions: Permissions, access: Access) -> None:
         super().__init__(home.path, project=NO_PROJECT)
-        self._admitted: Callable[..., dict[str, Any]] = partial(permissions.admitted, access)
+        self._permissions, self._access = permissions, access
 
     def call(self, op: str, /, **arguments: Any) -> dict[str, Any]:
-        return super().call(op, **self._admitted(operations.named(op), arguments))
+        self._permissions.check(self._access, operations.named(op), arguments)
+        return super().call(op, **arguments)
 
 
 class Gateway:
@@ -34,9 +34,9 @@ class Gateway:
         # Threads of their own, so that slow calls cannot hold up the viewer's files or /health.
         self._threads = CapacityLimiter(_MOST_CALLS)
 
-    def caller(self, access: Access) -> Caller:
-        return Caller(self._home, self._permissions, access)
+    def caller(self, request: Request) -> Caller:
+        return Caller(self._home, self._permissions, request.state.access)
 
     async def call(self, request: Request, op: str, /, **arguments: Any) -> dict[str, Any]:
-        call = partial(self.caller(request.state.access).call, op, **arguments)
+        call = partial(self.caller(request).call, op, **arguments)
         return await to_thread.run_sync(call, limiter=self._threads, abandon_on_cancel=True)

@@ -1,6 +1,7 @@
 """What a caller over HTTP may ask for. It follows from the marks in the declarations."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from stillroom_events.home import Home
 from stillroom_events.operations.base import Operation, Reach
 
 _OUTSIDE = "outside the folders that the server's `http_folders` setting allows"
+_PYTHON = re.compile(r"python[\d.]*t?")
 
 
 def is_served(operation: Operation[Any, Any]) -> bool:
@@ -27,10 +29,7 @@ class Permissions:
             raise StillroomError("bad setting `http_folders`: give absolute paths")
         self._folders = [_real(folder) for folder in expanded]
 
-    def admitted(
-        self, access: Access, operation: Operation[Any, Any], arguments: dict[str, Any]
-    ) -> dict[str, Any]:
-        """Return the arguments to call with, or raise Refused."""
+    def check(self, access: Access, operation: Operation[Any, Any], arguments: dict[str, Any]) -> None:
         if not is_served(operation):
             raise Refused(403, f"only on the server's own machine: run `stillroom {operation.name}` there")
         if access.read_only and operation.access != "read":
@@ -52,7 +51,6 @@ class Permissions:
             if Reach.PATH in field.metadata:
                 for path in value if isinstance(value, list) else [value]:
                     self._check_tree(name, path)
-        return arguments
 
     def _check_project(self, name: str, given: str) -> None:
         top = checkout(str(self._resolved(name, given)))
@@ -68,7 +66,15 @@ class Permissions:
             if self._home.is_relative_to(root):
                 raise Refused(403, f"`{name}` reaches Stillroom's own folder")
             for link in _links(root):
-                if not self._allows(target := _real(link)):
+                target = _real(link)
+                # Every virtual environment links to its interpreter, and nothing reads that.
+                if (
+                    _PYTHON.fullmatch(os.path.basename(link))
+                    and _PYTHON.fullmatch(target.name)
+                    and target.is_file()
+                ):
+                    continue
+                if not self._allows(target):
                     raise Refused(403, f"`{name}` holds a link that leads {_OUTSIDE}: {link}")
                 waiting.append(target)
 

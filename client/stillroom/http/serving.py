@@ -5,16 +5,18 @@ import os
 import socket
 import ssl
 from collections.abc import Callable
+from ipaddress import ip_address
 from pathlib import Path
 
 from stillroom.http.keys import Keyring
-from stillroom_events import settings
+from stillroom_events import launch, settings
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home, write_atomically
 from stillroom_events.locks import ProcessLock
 
 PORT, LOOPBACK = 8085, "127.0.0.1"
 _GRACE_S = 3
+_SHORTEST_SAFE_KEY = 16
 
 
 class Site:
@@ -65,6 +67,7 @@ class Site:
         if (held := self._lock.acquire()) is not None:
             write_atomically(str(self._address), url.encode())
             self._lock.sign(held, os.getpid())
+        launch.ensure_worker(self._home)
         announce(url)
         uvicorn.Server(config).run([listener])
 
@@ -81,8 +84,9 @@ def serve(
     _check_certificate(tls_cert, tls_key)
     site, listener = Site(home), listen(host, port)
     key_file, address = site.keyring.owner_file, listener.getsockname()[0]
-    exposed = not (tls_cert or address == "::1" or address.startswith("127."))
-    warnings = ["without --tls-cert, keys and memories cross the network in clear"] if exposed else []
+    warnings = (
+        [] if ip_address(address).is_loopback else exposures(site.keyring.owner_key, tls=bool(tls_cert))
+    )
 
     def announce(url: str) -> None:
         key = f"in {key_file}" if key_file else "the `api_key` setting, or STILLROOM_API_KEY"
@@ -91,6 +95,14 @@ def serve(
         print(json.dumps(summary) if as_json else "\n".join(lines), flush=True)
 
     site.run(listener, host, announce, tls_cert, tls_key)
+
+
+def exposures(key: str, *, tls: bool) -> list[str]:
+    """Say what is risky about serving beyond loopback."""
+    found = [] if tls else ["without --tls-cert, keys and memories cross the network in clear"]
+    if len(key) < _SHORTEST_SAFE_KEY:
+        found.append("the key is short enough to be guessed")
+    return found
 
 
 def listen(host: str, port: int) -> socket.socket:

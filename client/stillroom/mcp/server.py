@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from mcp import types
@@ -32,8 +32,10 @@ _CHARS_A_HIT = 300
 _MOST_SEARCH_CHARS = 15_000
 
 
-def build_server(client: Client, *, read_only: bool = False, tools: Sequence[Tool] = TOOLS) -> Server[Any]:
-    """Return a server for any transport. Its project is the process's working directory."""
+def build_server(
+    client: Client | Callable[[Any], Client], *, read_only: bool = False, tools: Sequence[Tool] = TOOLS
+) -> Server[Any]:
+    """Return a server for any transport. A function is given each call's HTTP request."""
     offered = {tool.name: tool for tool in tools if tool.access == "read" or not read_only}
     listing = [tool.listing() for tool in offered.values()]
     confirmations = Confirmations()
@@ -52,7 +54,8 @@ def build_server(client: Client, *, read_only: bool = False, tools: Sequence[Too
                 if question := await confirmations.require(context, call, operation, arguments):
                     return question
                 arguments = confirmed(operation, arguments)
-            text, failed = await asyncio.to_thread(_perform, client, operation, arguments), False
+            caller = client(context.request) if callable(client) else client
+            text, failed = await asyncio.to_thread(_perform, caller, operation, arguments), False
         except StillroomError as error:
             text, failed = defused(str(error)), True
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)

@@ -144,6 +144,34 @@ class GraphStats(Result):
     origins: dict[str, int]
 
 
+class KgExport(Scoped):
+    """List the whole graph, with an entity's id at each end of each fact. Ended facts are included."""
+
+    limit: int = Field(100_000, ge=1, le=1_000_000, description="The most facts. Stated ones come first.")
+
+
+class Node(Shape):
+    id: str
+    name: str
+    # `value` for an object that is no entity.
+    type: str
+
+
+class Link(Shape):
+    subject: str
+    predicate: str
+    object: str
+    valid_from: str | None
+    valid_to: str | None
+    source_file: str | None
+
+
+class WholeGraph(Result):
+    nodes: list[Node]
+    links: list[Link]
+    truncated: bool
+
+
 class KgAlias(Request):
     """Give an entity another name, in every wing."""
 
@@ -246,6 +274,7 @@ KG_QUERY = Operation("kg-query", KgQuery, Facts, "read")
 KG_INVALIDATE = Operation("kg-invalidate", KgInvalidate, Facts, "write")
 KG_TIMELINE = Operation("kg-timeline", KgTimeline, Facts, "read")
 KG_STATS = Operation("kg-stats", KgStats, GraphStats, "read")
+KG_EXPORT = Operation("kg-export", KgExport, WholeGraph, "read")
 KG_ALIAS = Operation("kg-alias", KgAlias, Aliased, "write")
 TRAVERSE = Operation("traverse", Traverse, Traversal, "read")
 TUNNELS = Operation("tunnels", Tunnels, TunnelList, "read")

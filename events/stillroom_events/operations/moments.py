@@ -1,7 +1,7 @@
 """Dates and times as people type them."""
 
 import re
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator
@@ -17,7 +17,12 @@ def parse_moment(value: object) -> object:
     text = value.strip()
     if match := _YEAR_FIRST.fullmatch(text):
         year, month, day, clock = match.groups()
-        return datetime.fromisoformat(f"{year}-{month or 1:0>2}-{day or 1:0>2}{(clock or '').upper()}")
+        try:
+            return datetime.fromisoformat(f"{year}-{month or 1:0>2}-{day or 1:0>2}{(clock or '').upper()}")
+        except ValueError as error:
+            # Python says which part is out of range, but quotes text that it cannot read at all.
+            if "isoformat" not in str(error):
+                raise
     for spelling in _SPELLED_OUT:
         try:
             return datetime.strptime(text.replace(",", ""), spelling)
@@ -27,7 +32,12 @@ def parse_moment(value: object) -> object:
 
 
 def _in_local_zone(moment: datetime) -> datetime:
-    return moment if moment.tzinfo else moment.astimezone()
+    try:
+        # The palace keeps a timestamp, and must be able to show it again.
+        datetime.fromtimestamp(moment.timestamp(), UTC)
+        return moment if moment.tzinfo else moment.astimezone()
+    except (ValueError, OverflowError):
+        raise ValueError("the date is out of range") from None
 
 
 Moment = Annotated[datetime, BeforeValidator(parse_moment), AfterValidator(_in_local_zone)]

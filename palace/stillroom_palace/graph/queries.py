@@ -5,7 +5,7 @@ import sqlite3
 from collections import Counter
 from collections.abc import Sequence
 
-from stillroom_events.operations.graph import Entity, Fact, GraphStats
+from stillroom_events.operations.graph import Entity, Fact, GraphStats, Link, Node, WholeGraph
 from stillroom_palace.entries import digest
 from stillroom_palace.graph import entities, facts
 from stillroom_palace.graph.facts import HOLDS, IN_WING
@@ -87,6 +87,36 @@ def _curated(db: sqlite3.Connection, ids: Sequence[str], at: float | None, limit
         if entities.type_of(entity_id) == "drawer"
         for row in db.execute(_CURATED, {"drawer_id": entity_id.partition(":")[2], "at": at, "limit": limit})
     ]
+
+
+def whole(db: sqlite3.Connection, wing: str | None, limit: int) -> WholeGraph:
+    aliases = dict(db.execute("SELECT alias, entity FROM aliases").fetchall())
+    query = f"""
+        SELECT *, (SELECT source_file FROM drawers d JOIN entries e ON e.id = d.entry WHERE d.id = f.source) AS file
+        FROM dated_facts f WHERE {IN_WING} ORDER BY {_WEIGHTIEST} LIMIT :limit
+    """
+    rows = db.execute(query, {"wing": wing, "limit": limit + 1}).fetchall()
+    nodes: dict[str, Node] = {}
+
+    def node(entity_id: str, name: str, *, is_value: bool = False) -> str:
+        main = f"value:{name}" if is_value else aliases.get(entity_id, entity_id)
+        if main not in nodes:
+            kind = "value" if is_value else entities.type_of(main)
+            nodes[main] = Node(id=main, name=name if is_value or main == entity_id else main, type=kind)
+        return main
+
+    links = [
+        Link(
+            subject=node(row["subject_id"], row["subject"]),
+            predicate=row["predicate"],
+            object=node(row["object_id"], row["object"], is_value=takes_value(row["predicate"])),
+            valid_from=None if row["valid_from"] is None else iso(row["valid_from"]),
+            valid_to=None if row["ended_at"] is None else iso(row["ended_at"]),
+            source_file=row["file"],
+        )
+        for row in rows[:limit]
+    ]
+    return WholeGraph(nodes=list(nodes.values()), links=links, truncated=len(rows) > limit)
 
 
 def stats(db: sqlite3.Connection, wing: str | None, now: float) -> GraphStats:

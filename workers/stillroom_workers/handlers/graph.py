@@ -71,6 +71,13 @@ def kg_stats(call: Call, request: ops.KgStats) -> ops.GraphStats:
         return queries.stats(db, wing, time.time()).model_copy(update={"warnings": warnings})
 
 
+@handles(ops.KG_EXPORT)
+def kg_export(call: Call, request: ops.KgExport) -> ops.WholeGraph:
+    warnings = _caveats(call, request.wing)
+    with _reading(call, request) as (db, wing):
+        return queries.whole(db, wing, request.limit).model_copy(update={"warnings": warnings})
+
+
 @handles(ops.KG_ALIAS)
 def kg_alias(call: Call, request: ops.KgAlias) -> ops.Aliased:
     change = entities.remove_alias if request.remove else entities.add_alias

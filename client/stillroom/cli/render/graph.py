@@ -46,6 +46,15 @@ def kg_stats(result: Result) -> Iterator[str]:
             yield f"{name.title()}: " + ", ".join(f"{key} {count:,}" for key, count in result[name].items())
 
 
+def kg_export(result: Result) -> Iterator[str]:
+    for link in result["links"]:
+        yield "\t".join(
+            link[key] or "" for key in ("subject", "predicate", "object", "valid_from", "valid_to")
+        )
+    if result["truncated"]:
+        yield "There are more; raise --limit."
+
+
 def kg_alias(result: Result) -> Iterator[str]:
     entity = result["entity"]
     yield f"Aliases of {entity['id']}: {', '.join(entity['aliases']) or 'none'}."
