@@ -76,6 +76,8 @@ class Worker:
 
     def run(self) -> None:
         """Work until asked to stop. The caller must then end the process."""
+        # At once, since it hardly needs the GIL and a first search would wait for it.
+        threading.Thread(target=self._load_vectors, name="vectors", daemon=True).start()
         try:
             self.queue.start({name: partial(actor, self) for name, actor in (ACTORS | upkeep.ACTORS).items()})
             for operation in OPERATIONS.values():
@@ -126,9 +128,12 @@ class Worker:
         embedder = load_embedder(name, download=download)
         # Only now, so that a mistyped name costs no vector.
         self.palace.use_model(name, embedder)
+        self._load_vectors()
+        return Guarded(embedder)
+
+    def _load_vectors(self) -> None:
         with self.palace.database.reading() as db:
             self.palace.matrix.catch_up(db)
-        return Guarded(embedder)
 
     def _deriving(self, name: str, step: Callable[[], bool]) -> Chore:
         def quiet_step() -> bool:

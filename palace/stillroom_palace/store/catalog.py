@@ -14,12 +14,17 @@ from stillroom_palace.entries import Kind
 
 ROLES: dict[str, int] = {role: code for code, role in enumerate(get_args(Role))}
 KINDS: dict[str, int] = {kind: code for code, kind in enumerate(Kind)}
-_SELECT = """
-    SELECT d.id, d.part, d.chars, d.asks, e.authored_at, coalesce(m.vector, 0), m.drawer IS NOT NULL,
-           e.agent_id IS NOT NULL, e.role, e.kind, e.wing, e.room, coalesce(e.session_id, 'entry ' || e.id)
-    FROM drawers d JOIN entries e ON e.id = d.entry LEFT JOIN embeddings m ON m.drawer = d.id
+# Each column comes as one JSON array, as fetching a row for each drawer would hold up the worker's start.
+_DRAWERS = """
+    SELECT json_group_array(d.id), json_group_array(d.entry), json_group_array(d.part), json_group_array(d.chars),
+           json_group_array(d.asks), json_group_array(coalesce(m.vector, 0)), json_group_array(m.drawer IS NOT NULL)
+    FROM drawers d LEFT JOIN embeddings m ON m.drawer = d.id
 """
-_LOAD_ROWS = 20_000
+_ENTRIES = """
+    SELECT authored_at, agent_id IS NOT NULL, role, kind, wing, room, coalesce(session_id, 'entry ' || id)
+    FROM entries WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id
+"""
+_LOAD_ROWS = 5000
 
 
 @dataclass(frozen=True)
@@ -76,11 +81,13 @@ class Catalog:
         self.rooms: dict[str, int] = {}
         self.sessions: dict[str, int] = {}
         self._room_for_more = self.columns = Columns.empty(1)
-        self._load(db.execute(_SELECT))
+        (last,) = db.execute("SELECT coalesce(max(id), 0) FROM drawers").fetchone()
+        for first in range(1, last + 1, _LOAD_ROWS):
+            self._load(db, "d.id BETWEEN ? AND ?", first, first + _LOAD_ROWS - 1)
 
     def refresh(self, db: sqlite3.Connection, drawers: Collection[int]) -> None:
-        query = f"{_SELECT} WHERE d.id IN (SELECT value FROM json_each(?))"
-        gone = set(drawers) - self._load(db.execute(query, (json.dumps(list(drawers)),)))
+        loaded = self._load(db, "d.id IN (SELECT value FROM json_each(?))", json.dumps(list(drawers)))
+        gone = set(drawers).difference(loaded.tolist())
         self.columns.chars[[drawer for drawer in gone if drawer < len(self.columns.chars)]] = 0
 
     def forget_empty_rooms(self) -> None:
@@ -105,28 +112,34 @@ class Catalog:
             sizes.setdefault(wing, {})[room] = size
         return sizes
 
-    def _load(self, rows: sqlite3.Cursor) -> set[int]:
-        loaded: set[int] = set()
+    def _load(self, db: sqlite3.Connection, condition: str, *values: object) -> NDArray[np.int64]:
+        """Read the drawers that meet the condition, and return their numbers."""
+        joined = db.execute(f"{_DRAWERS} WHERE {condition}", values).fetchone()
+        numbers, entries, part, chars, asks, vector, wants_vector = (
+            np.fromstring(column[1:-1], dtype=np.int64, sep=",") for column in joined
+        )
+        if not len(numbers):
+            return numbers
+        distinct, owners = np.unique(entries, return_inverse=True)
+        authored_at, *shared = (column[owners] for column in self._entries(db, distinct))
+        size = max(int(numbers.max()) + 1, len(self.columns.chars))
+        self._grow(size)
+        loaded = [part, chars, asks, authored_at, vector, wants_vector, *shared]
+        for array, column in zip(self._room_for_more.arrays, loaded, strict=True):
+            array[numbers] = column
+        self.columns = Selection(self._room_for_more, slice(size))
+        return numbers
+
+    def _entries(self, db: sqlite3.Connection, numbers: NDArray[np.int64]) -> list[NDArray[Any]]:
+        rows = db.execute(_ENTRIES, (json.dumps(numbers.tolist()),))
         rows.row_factory = None
-        while batch := rows.fetchmany(_LOAD_ROWS):
-            numbers, *values, roles, kinds, wings, rooms, sessions = zip(*batch, strict=True)
-            coded = [
-                [codes.setdefault(name, len(codes)) for name in names]
-                for codes, names in (
-                    (ROLES, roles),
-                    (KINDS, kinds),
-                    (self.wings, wings),
-                    (self.rooms, rooms),
-                    (self.sessions, sessions),
-                )
-            ]
-            size = max(max(numbers) + 1, len(self.columns.chars))
-            self._grow(size)
-            for array, column in zip(self._room_for_more.arrays, [*values, *coded], strict=True):
-                array[list(numbers)] = column
-            self.columns = Selection(self._room_for_more, slice(size))
-            loaded.update(numbers)
-        return loaded
+        authored_at, by_subagent, *named = zip(*rows, strict=True)
+        columns = [np.array(authored_at), np.array(by_subagent)]
+        for codes, names in zip((ROLES, KINDS, self.wings, self.rooms, self.sessions), named, strict=True):
+            for name in dict.fromkeys(names):
+                codes.setdefault(name, len(codes))
+            columns.append(np.fromiter(map(codes.__getitem__, names), np.int32))
+        return columns
 
     def _grow(self, size: int) -> None:
         if size > len(self._room_for_more.chars):

@@ -1,6 +1,8 @@
 """The default embedding model, run on ONNX Runtime: the library's vectors without PyTorch."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 
@@ -11,15 +13,26 @@ _FILES = ("tokenizer.json", "onnx/model.onnx")
 _MOST_TOKENS = 256
 
 
+def _locate(name: str, *, download: bool) -> str:
+    """Look in the hub's cache first: importing its client takes a quarter of a second."""
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    cached = Path(HF_HUB_CACHE, f"models--{_ONNX_EXPORT.replace('/', '--')}")
+    with suppress(OSError):
+        path = cached / "snapshots" / (cached / "refs" / "main").read_text("utf-8") / name
+        if not download and path.is_file():
+            return str(path)
+    from huggingface_hub import hf_hub_download
+
+    return hf_hub_download(_ONNX_EXPORT, name, local_files_only=not download)
+
+
 class OnnxMiniLM:
     def __init__(self, *, download: bool) -> None:
         import onnxruntime
-        from huggingface_hub import hf_hub_download
         from tokenizers import Tokenizer
 
-        tokenizer, model = (
-            hf_hub_download(_ONNX_EXPORT, name, local_files_only=not download) for name in _FILES
-        )
+        tokenizer, model = (_locate(name, download=download) for name in _FILES)
         self._tokenizer = Tokenizer.from_file(tokenizer)
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(_MOST_TOKENS)
