@@ -33,9 +33,9 @@ def recollect(
     palace: Palace, wing: str, text: str, known: InContext, max_chars: int, embedder: Embedder | None
 ) -> Recollection | None:
     scope = Scope(palace.catalog, known.everything_else(wing))
-    query = understand(text, datetime.now().astimezone(), embedder)
+    query = understand(text, datetime.now().astimezone())
     with palace.database.reading() as db:
-        if (ranking := rank(palace, db, scope, query, depth=_DEPTH)) is None:
+        if (ranking := rank(palace, db, scope, query, embedder, depth=_DEPTH)) is None:
             return None
         knowledge = known.knowledge(db)
     spans = ranking.spans

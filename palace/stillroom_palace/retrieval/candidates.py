@@ -80,11 +80,13 @@ class Candidates:
         )
         self.mass = matches.words.mass_of(self.held)
 
+        # Kept by `stages.part_of`, since one stage builds on others.
+        self.parts: dict[str, Scores] = {}
         self.embedded = np.zeros(len(self.spans), np.bool_)
         self.cosine = matches.cosine[self.place]
         # How closely each of the query's words is echoed by some word of the span.
         self.alignment = np.zeros(len(self.spans))
-        if (embedding := matches.query.embedding) and len(embedding.pieces):
+        if (embedding := matches.meaning.embedding) and len(embedding.pieces):
             self._compare_pieces(db, embedding)
 
     def __len__(self) -> int:

@@ -18,12 +18,13 @@ def narrowed(db: sqlite3.Connection, matches: Matches, depth: int) -> Matches:
     scope, words, meaning = matches.scope, matches.words, matches.meaning
     if len(scope) <= WIDE or depth > _BY_MEANING:
         return matches
-    matching, compared = np.flatnonzero(words.held), np.flatnonzero(meaning.known)
+    matching = np.flatnonzero(words.held != 0)
+    closest = best(np.where(meaning.known, meaning.cosine, -np.inf), _BY_MEANING)
     spoken = matching[scope.is_dialogue[matching]]
     chosen = [
         matching[best(words.mass[matching], _BY_WORDS)],
         spoken[best(words.bm25[spoken], _BY_WORDS)],
-        compared[best(meaning.cosine[compared], _BY_MEANING)],
+        closest[meaning.known[closest]],
         scope.places(
             np.array([number for (number,) in db.execute("SELECT successor FROM supersessions")], int)
         ),
@@ -34,7 +35,9 @@ def narrowed(db: sqlite3.Connection, matches: Matches, depth: int) -> Matches:
         chosen.append(
             within[best(words.bm25[within] + meaning.cosine[within] + scope.is_dialogue[within], _BY_TIME)]
         )
-    places = np.unique(np.clip(np.concatenate(chosen)[:, None] + _AROUND, 0, len(scope) - 1))
+    kept = np.zeros(len(scope), np.bool_)
+    kept[np.clip(np.concatenate(chosen)[:, None] + _AROUND, 0, len(scope) - 1)] = True
+    places = np.flatnonzero(kept)
     if not len(places):
         return matches
     return replace(

@@ -1,4 +1,4 @@
-"""A query, understood: its terms, the period that it names, and its meaning."""
+"""A query, understood: its terms, the period that it names, and the text to embed."""
 
 import re
 from dataclasses import dataclass
@@ -8,7 +8,6 @@ from stillroom_palace import terms
 from stillroom_palace.entries import storable
 from stillroom_palace.retrieval import periods
 from stillroom_palace.retrieval.periods import Period
-from stillroom_palace.vectors.embedding import Embedder, Embedding
 
 # A drawer's matches are kept as the bits of one integer.
 MOST_TERMS = 48
@@ -28,7 +27,6 @@ class Query:
     now: float
     period: Period | None
     embedded_text: str
-    embedding: Embedding | None
 
     @property
     def is_one_name(self) -> bool:
@@ -37,7 +35,7 @@ class Query:
         return alone and (bool(self.identifiers) or len(self.terms) > 1)
 
 
-def understand(text: str, now: datetime, embedder: Embedder | None) -> Query:
+def understand(text: str, now: datetime) -> Query:
     text = storable(text)
     period = periods.find(text, now)
     # A date says when something was said, which its words seldom do.
@@ -61,7 +59,6 @@ def understand(text: str, now: datetime, embedder: Embedder | None) -> Query:
         now=now.timestamp(),
         period=period,
         embedded_text=embedded,
-        embedding=embedder.embed([embedded], query=True)[0] if embedder and tokens else None,
     )
 
 

@@ -2,7 +2,8 @@
 
 import sqlite3
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
@@ -16,6 +17,7 @@ from stillroom_palace.retrieval.narrowing import narrowed
 from stillroom_palace.retrieval.query import Query
 from stillroom_palace.retrieval.scope import Scope
 from stillroom_palace.retrieval.signals import Meaning, Scores, Words, best
+from stillroom_palace.vectors.embedding import Embedder
 
 _RERANKED_SPANS = 40
 _RERANK_WEIGHT = 0.4
@@ -50,6 +52,7 @@ def rank(
     db: sqlite3.Connection,
     scope: Scope,
     query: Query,
+    embedder: Embedder | None,
     *,
     depth: int,
     without: Collection[str] = (),
@@ -61,14 +64,7 @@ def rank(
         raise StillroomError(f"there is no ranking stage {min(unknown)!r}; the stages are {', '.join(names)}")
     if not len(scope):
         return None
-    words = Words.match(db, scope, query)
-    if query.is_one_name and (words.held & 1).any():
-        # Whoever types `retry_count` wants that name, ahead of any talk about counting retries.
-        query = replace(query, embedding=None)
-    if query.embedding:
-        palace.matrix.catch_up(db)
-    matches = Matches(query, scope, words, Meaning.match(palace, scope, query, words), palace.matrix)
-    matches = narrowed(db, matches, depth)
+    matches = narrowed(db, _match(palace, db, scope, query, embedder), depth)
     first_pass = stages.first_pass(matches)
     promising = best(first_pass, depth)
     promising = promising[np.isfinite(first_pass[promising])]
@@ -77,7 +73,11 @@ def rank(
     spans = Candidates(db, matches, np.concatenate([promising, successors]))
     if not len(spans):
         return None
-    parts = {stage.__name__: stage(spans) for stage in stages.STAGES if stage.__name__ not in without}
+    parts = {
+        stage.__name__: stages.part_of(stage, spans)
+        for stage in stages.STAGES
+        if stage.__name__ not in without
+    }
     scores = sum(parts.values(), np.zeros(len(spans)))
     if reranker and "rerank" not in without:
         parts["rerank"] = _rerank(spans, scores, reranker)
@@ -87,6 +87,23 @@ def rank(
         parts["currency"] = currency.lead(spans, scores, replaced)
         scores = scores + parts["currency"]
     return Ranking(spans, parts, scores, first_pass, frozenset(replaced))
+
+
+def _match(
+    palace: Palace, db: sqlite3.Connection, scope: Scope, query: Query, embedder: Embedder | None
+) -> Matches:
+    if embedder:
+        palace.matrix.catch_up(db)
+    # Both halves run mostly outside the GIL, so side by side they take as long as the slower one.
+    with ThreadPoolExecutor(1, "keywords") as beside:
+        words = beside.submit(Words.match, db, scope, query).result
+        # Whoever types `retry_count` wants that name, ahead of any talk about counting retries.
+        if not embedder or not query.terms or (query.is_one_name and (words().held & 1).any()):
+            embedding = None
+        else:
+            [embedding] = embedder.embed([query.embedded_text], query=True)
+        meaning = Meaning.match(palace, scope, embedding, words)
+        return Matches(query, scope, words(), meaning, palace.matrix)
 
 
 def _rerank(spans: Candidates, scores: Scores, reranker: Reranker) -> Scores:

@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from itertools import islice
 
@@ -24,6 +25,8 @@ _DEPTH, _DEEPEST = 80, 400
 # Excerpts come only from drawers that were read closely, and reading costs the square of their number.
 _DEEPEST_PACKED = 1500
 _CHARS_A_DRAWER = 100
+# More searches at once would only fight over the GIL, each with arrays the size of its scope.
+_TURNS = ThreadPoolExecutor(2, "search")
 
 
 def search(
@@ -33,13 +36,22 @@ def search(
     embedder: Embedder | None,
     reranker: Reranker | None = None,
 ) -> Found:
+    """Callers take turns, in the order they came."""
+    return _TURNS.submit(_search, palace, request, wing, embedder, reranker).result()
+
+
+def _search(
+    palace: Palace, request: Search, wing: str | None, embedder: Embedder | None, reranker: Reranker | None
+) -> Found:
     scope = Scope(palace.catalog, _filters(palace, request, wing))
-    query = understand(request.query, request.asked_at or datetime.now().astimezone(), embedder)
+    query = understand(request.query, request.asked_at or datetime.now().astimezone())
     wanted = request.max_chars // _CHARS_A_DRAWER if request.max_chars else request.limit or DEFAULT_LIMIT
     depth = min(max(_DEPTH, wanted), _DEEPEST_PACKED) if request.max_chars else min(40 + wanted, _DEEPEST)
     found = Found(results=[], available_in_scope=len(scope), total_before_filter=0)
     with palace.database.reading() as db:
-        ranking = rank(palace, db, scope, query, depth=depth, without=request.without, reranker=reranker)
+        ranking = rank(
+            palace, db, scope, query, embedder, depth=depth, without=request.without, reranker=reranker
+        )
         if ranking:
             found.total_before_filter = int(np.isfinite(ranking.first_pass).sum())
             if request.max_chars:

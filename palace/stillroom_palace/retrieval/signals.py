@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +12,7 @@ from stillroom_palace.palace import Palace
 from stillroom_palace.retrieval.query import Query
 from stillroom_palace.retrieval.scope import Scope
 from stillroom_palace.store import keywords
-from stillroom_palace.vectors.embedding import Vectors
+from stillroom_palace.vectors.embedding import Embedding, Vectors
 
 Scores = NDArray[np.floating]
 
@@ -20,6 +21,7 @@ EXACT_SCAN = 200_000
 _FROM_INDEX = 400
 _SAMPLE = 500
 _CLOSE_CALLS_FROM, _SHARPENED = 5000, 32
+_STRIDE = 16
 _K1, _B = 1.2, 0.75
 # Passages are short, so their length says less than a whole document's.
 _PASSAGE_B = 0.3
@@ -71,26 +73,31 @@ class Words:
 class Meaning:
     """Cosines with the query. A drawer without one counts as typical."""
 
+    embedding: Embedding | None
     known: NDArray[np.bool_]
     cosine: Scores
     typical: float
 
     @classmethod
-    def match(cls, palace: Palace, scope: Scope, query: Query, words: Words) -> "Meaning":
+    def match(
+        cls, palace: Palace, scope: Scope, embedding: Embedding | None, words: Callable[[], Words]
+    ) -> "Meaning":
+        """`words` waits for the keyword matches, which only the very widest scopes need."""
         ids, cosine = scope.columns.vector, np.zeros(len(scope))
         places = np.flatnonzero((ids > 0) & (ids <= palace.matrix.last_id))
         known = np.zeros(len(scope), np.bool_)
-        if query.embedding is None or not len(places):
-            return cls(known, cosine, 0)
+        if embedding is None or not len(places):
+            return cls(embedding, known, cosine, 0)
         sample = places[:: len(places) // _SAMPLE + 1]
         if len(places) > EXACT_SCAN:
-            places = np.union1d(_shortlist(palace, ids, places, query.embedding.vector, words), sample)
-        known[places], cosine[places] = True, palace.matrix.cosines(ids[places], query.embedding.vector)
+            places = np.union1d(_shortlist(palace, ids, places, embedding.vector, words()), sample)
+        found = palace.matrix.cosines(ids[places], embedding.vector)
+        known[places], cosine[places] = True, found
         if len(places) > _CLOSE_CALLS_FROM:
-            _sharpen(palace, cosine, ids, places[best(cosine[places], _SHARPENED)], query.embedding.vector)
+            _sharpen(palace, cosine, ids, places[best(found, _SHARPENED)], embedding.vector)
         typical = (cosine[sample].sum() + _UNRELATED_COSINE * _PRIOR_WEIGHT) / (len(sample) + _PRIOR_WEIGHT)
         cosine[~known] = typical
-        return cls(known, cosine, typical)
+        return cls(embedding, known, cosine, typical)
 
 
 def _sharpen(
@@ -128,5 +135,10 @@ def relative(scores: Scores) -> Scores:
 
 def best(scores: Scores, count: int) -> NDArray[np.intp]:
     """Return the positions of the highest scores, best first. Of equals, the newer leads."""
-    top = np.argpartition(-scores, count)[:count] if count < len(scores) else np.arange(len(scores))
+    top = np.arange(len(scores))
+    if len(scores) > count * _STRIDE**2 > 0:
+        # The best of a sample are no better than the best of all, which rules out most scores in one pass.
+        top = np.flatnonzero(scores >= np.partition(scores[::_STRIDE], -count)[-count])
+    if count < len(top):
+        top = top[np.argpartition(-scores[top], count)[:count]]
     return top[np.lexsort((-top, -scores[top]))]

@@ -142,6 +142,12 @@ STAGES: tuple[Callable[[Candidates], Scores], ...] = (
 )
 
 
+def part_of(stage: Callable[[Candidates], Scores], spans: Candidates) -> Scores:
+    if stage.__name__ not in spans.parts:
+        spans.parts[stage.__name__] = stage(spans)
+    return spans.parts[stage.__name__]
+
+
 def first_pass(matches: Matches) -> Scores:
     """Estimate every drawer's score without reading it. Drawers with no tie to the query get minus infinity."""
     words, everywhere = matches.words, slice(None)
@@ -176,7 +182,7 @@ def _best_nearby(spans: Candidates) -> Scores:
     """Return the best match among other entries of the same session, fading with their distance."""
     places, firsts, owners = np.unique(spans.place, return_index=True, return_inverse=True)
     own = np.zeros(len(places))
-    np.maximum.at(own, owners, meaning(spans) + alignment(spans) + keywords(spans))
+    np.maximum.at(own, owners, sum(part_of(stage, spans) for stage in (meaning, alignment, keywords)))
     sessions, entries = spans.matches.scope.columns.session[places], spans.entry[firsts]
     related = (sessions[:, None] == sessions) & (entries[:, None] != entries)
     return np.asarray((related * own * np.exp(-np.abs(places[:, None] - places) / 6)).max(axis=1)[owners])
