@@ -10,8 +10,8 @@ import time
 import uuid
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -31,6 +31,8 @@ from stillroom_palace.vectors.matrix import stored_after
 from stillroom_palace.vectors.onnx_model import OnnxMiniLM
 
 Figures = dict[str, float]
+
+CALLERS = 16
 
 
 def resident_mb(pid: int) -> float:
@@ -72,10 +74,24 @@ def searching(client: Client, queries: Sequence[str]) -> Figures:
     return figures
 
 
+def searching_at_once(client: Client, queries: Sequence[str]) -> Figures:
+    def search(query: str) -> object:
+        return client.call("search", query=query, all=True)
+
+    figures = {}
+    for callers in (1, CALLERS):
+        with ThreadPoolExecutor(callers) as pool:
+            elapsed = seconds(lambda: list(pool.map(search, queries)))
+        figures[f"searches a second, {callers} at once"] = len(queries) / elapsed
+    return figures
+
+
 def prompting_during_import(client: Client, data: Path, folder: Path, queries: Sequence[str]) -> Figures:
     project, batch = folder / "wing-0", folder / f"import-{uuid.uuid4().hex[:8]}"
     project.mkdir(exist_ok=True)
     palaces.write_transcripts(data, batch, 5000)
+    # A search waits for the model. Without it the first prompts would time the worker's start, not the import.
+    client.call("search", query="warm up", all=True)
     hooks, starts = [], []
     with ThreadPoolExecutor(1) as pool:
         importing = pool.submit(client.call, "mine", paths=[batch], wing="imported")
@@ -106,17 +122,16 @@ def vector_recall(home: Path, queries: Sequence[str]) -> Figures:
     scope, by_search, by_chroma = Scope(palace.catalog, Filters()), [], []
     with palace.database.reading() as db:
         palace.matrix.catch_up(db)
-        [(ids, vectors)] = stored_after(db, 0, palace.matrix.last_id)
+        numbers, blocks = zip(*stored_after(db, 0, 10_000), strict=True)
+        ids, vectors = np.concatenate(numbers), np.concatenate(blocks)
         for text in queries:
-            query = replace(understand(text, datetime.now(UTC), model), terms={})
-            assert query.embedding
-            exact = set(np.array(ids)[best(vectors @ query.embedding.vector, 10)].tolist())
-            cosines = Meaning.match(palace, scope, query, Words.match(db, scope, query)).cosine
+            query = understand(text, datetime.now(UTC))
+            [embedding] = model.embed([query.embedded_text], query=True)
+            exact = set(ids[best(vectors @ embedding.vector, 10)].tolist())
+            cosines = Meaning.match(palace, scope, embedding, partial(Words.match, db, scope, query)).cosine
             found = list(dict.fromkeys(scope.columns.vector[best(cosines, 500)].tolist()))[:10]
             by_search.append(len(exact.intersection(found)) / 10)
-            by_chroma.append(
-                len(exact.intersection(palace.index.nearest(query.embedding.vector, 400) or ())) / 10
-            )
+            by_chroma.append(len(exact.intersection(palace.index.nearest(embedding.vector, 400) or ())) / 10)
     palace.close()
     return {
         "vector recall@10": statistics.mean(by_search),
@@ -139,7 +154,7 @@ def measure(data: Path, folder: Path, drawers: int) -> Figures:
             lambda: client.call("search", query=queries[0], all=True)
         )
         pid = client.call("drain")["worker"]["pid"]
-        figures |= searching(client, queries)
+        figures |= searching(client, queries) | searching_at_once(client, queries)
         figures["memory with Redis and Chroma, MB"] = resident_mb(pid)
     figures |= vector_recall(home, queries[::3])
     with running(home, {}) as client:
