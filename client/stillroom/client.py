@@ -7,6 +7,7 @@ from typing import Any
 from stillroom_events import channel, config, launch
 from stillroom_events.errors import StillroomError, WorkerStalled
 from stillroom_events.home import Home
+from stillroom_events.project import NO_PROJECT
 
 # Spelled out so that other calls need not import the declarations. A test compares the two.
 LOCAL_OPERATIONS = frozenset(
@@ -59,6 +60,8 @@ class Client:
             if name == "wake-up":
                 from stillroom.coordination import wake_up
 
+                if self._project == NO_PROJECT and "project" not in arguments:
+                    return self._ask(name, arguments, {})
                 if self._project and not arguments.get("wing"):
                     arguments.setdefault("project", self._project)
                 return wake_up(self._home, arguments, lambda settings: self._ask(name, arguments, settings))
@@ -73,14 +76,18 @@ class Client:
             raise StillroomError(f"{error.filename or self._home.path}: {error.strerror or error}") from error
 
     def _ask(self, name: str, arguments: dict[str, Any], settings: dict[str, int]) -> dict[str, Any]:
+        standpoint = self._standpoint()
         return channel.call(
             self._home,
             name,
             arguments,
-            settings={**config.from_environment(), **settings},
+            **{**standpoint, "settings": {**standpoint["settings"], **settings}},
             start_s=_START_S,
             silence_s=_SILENCE_S,
             on_progress=self._on_progress,
-            cwd=self._project,
             outwait_stall=name != "status",
         )
+
+    def _standpoint(self) -> dict[str, Any]:
+        """Return what the worker is told about the caller."""
+        return {"cwd": self._project, "settings": config.from_environment()}

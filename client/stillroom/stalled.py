@@ -39,7 +39,7 @@ def status(home: Home, stall: str) -> dict[str, Any]:
 def _queue(home: Home, config: Config) -> QueueState:
     times = [spool.due_at(path) for queue in jobs.QUEUES for path in spool.waiting(home, queue)]
     pending, answered = len(times), False
-    if url := jobs.redis_address(home, config.text("queue"), config.text("redis_url")):
+    if url := jobs.address_for(home, config):
         client: Any = redis.Redis.from_url(url, socket_timeout=_REDIS_S, socket_connect_timeout=_REDIS_S)
         with suppress(redis.RedisError), client:
             for key in (f"{jobs.NAMESPACE}:{queue}" for queue in jobs.QUEUES):

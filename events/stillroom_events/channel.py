@@ -38,6 +38,7 @@ def call(
     on_progress: Progress | None = None,
     cwd: str | None = None,
     outwait_stall: bool = True,
+    compacted_at: float | None = None,
 ) -> dict[str, Any]:
     """Run an operation, waiting `start_s` for a worker to start and `silence_s` for each line from it.
 
@@ -51,6 +52,7 @@ def call(
         "arguments": arguments,
         "settings": settings,
         "cwd": cwd or _working_directory(),
+        "compacted_at": compacted_at,
     }
     request = quickjson.dumps(envelope) + b"\n"
     if len(request) > LARGEST_REQUEST:

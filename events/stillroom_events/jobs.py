@@ -12,6 +12,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from stillroom_events.config import Config
+
 JOB_FORMAT = 1
 LIVE, BULK, UPKEEP = "stillroom-live", "stillroom-bulk", "stillroom-upkeep"
 QUEUES = (LIVE, BULK, UPKEEP)
@@ -26,10 +28,17 @@ def redis_address(home: Home, queue_setting: str, redis_url: str) -> str | None:
     return redis_url or "unix://" + home.socket("redis").replace("%", "%25").replace("?", "%3F")
 
 
-def enqueue(home: Home, redis_url: str | None, queue: str, actor: str, job: dict[str, Any]) -> str:
-    """Store a job durably and return where: "redis" or "spool". Its text must already be masked."""
+def address_for(home: Home, config: Config) -> str | None:
+    """Like `redis_address`. Where the palace is on another machine, jobs go to the relay by the spool."""
+    if config.text("server_url"):
+        return None
+    return redis_address(home, config.text("queue"), config.text("redis_url"))
+
+
+def encode(queue: str, actor: str, job: dict[str, Any]) -> tuple[str, bytes]:
+    """Return a new message's id, and the message."""
     message_id = os.urandom(16).hex()
-    message = quickjson.dumps(
+    return message_id, quickjson.dumps(
         {
             "queue_name": queue,
             "actor_name": actor,
@@ -40,6 +49,11 @@ def enqueue(home: Home, redis_url: str | None, queue: str, actor: str, job: dict
             "message_timestamp": time.time_ns() // 1_000_000,
         }
     )
+
+
+def enqueue(home: Home, redis_url: str | None, queue: str, actor: str, job: dict[str, Any]) -> str:
+    """Store a job durably and return where: "redis" or "spool". Its text must already be masked."""
+    message_id, message = encode(queue, actor, job)
     if redis_url:
         key = f"{NAMESPACE}:{queue}"
         try:

@@ -17,9 +17,9 @@ _LARGEST_LOG = 1_000_000
 START_DESCRIPTOR = 3
 
 
-def worker_command() -> list[str]:
+def worker_command(module: str = "") -> list[str]:
     # -P keeps the user's project, which is the working directory, off the import path.
-    return [sys.executable, "-P", "-m", "stillroom_workers"]
+    return [sys.executable, "-P", "-m", f"stillroom_workers{module}"]
 
 
 def is_outdated(version: str) -> bool:

@@ -10,6 +10,8 @@ if TYPE_CHECKING:
 
 # The project of a caller that is in none. No folder can have this path.
 NO_PROJECT = os.devnull
+# Opens the name of a project that is on another machine.
+ELSEWHERE = "elsewhere:"
 _WORKTREE_FOLDERS = ("/.claude/worktrees/", "/.worktrees/")
 
 

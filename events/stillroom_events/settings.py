@@ -51,6 +51,20 @@ class WorkerSettings(BaseModel):
         pattern=r"^$|^(redis|rediss|unix)://",
         description="An existing Redis to use instead of a private one. Give each palace its own database.",
     )
+    server_url: str = Field(
+        "",
+        pattern=r"^$|^https?://[^\s@?#]+$",
+        description="The `stillroom serve` of the machine that holds the palace. This home then relays to it.",
+    )
+    server_ca: str = Field(
+        "", description="A PEM file of the authority that signed that server's certificate."
+    )
+    chroma_url: str = Field(
+        "",
+        pattern=r"^$|^https?://[^\s@?#]+$",
+        description="A Chroma server to keep the vector index in, instead of the home.",
+    )
+    embedders_only: bool = Field(False, description="While embedders run, leave the backfill wholly to them.")
     embedding_model: str = Field(
         DEFAULT_MODEL,
         min_length=1,
@@ -87,7 +101,9 @@ class ServerSettings(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     api_key: Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[ -~]*$")] = Field(
-        "", repr=False, description="The HTTP API's key; by default a generated one."
+        "",
+        repr=False,
+        description="The key that `serve` takes, by default a generated one, or that a relay sends.",
     )
     http_hosts: Annotated[tuple[str, ...], Listed] = Field(
         (), description="The names that the server answers to, besides loopback's and its own address."
@@ -177,3 +193,7 @@ def for_server(home: Home) -> ServerSettings:
 
 def unknown_keys(home: Home) -> list[str]:
     return sorted(set(config.from_file(home)) - set(Settings.model_fields))
+
+
+def unknown_key_warnings(home: Home) -> list[str]:
+    return [f"config.toml has an unknown setting `{key}`" for key in unknown_keys(home)]

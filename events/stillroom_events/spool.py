@@ -8,6 +8,11 @@ import time
 from stillroom_events.home import Home, write_atomically
 
 
+def outbox(queue: str) -> str:
+    """Name the folder where a relay keeps what it has yet to send to a queue."""
+    return f"outbox-{queue}"
+
+
 def put(home: Home, queue: str, message: bytes, delay_ms: int = 0) -> None:
     due = time.time_ns() + delay_ms * 1_000_000
     path = os.path.join(home.folder("spool", queue), f"{due:020d}-{os.urandom(6).hex()}.json")

@@ -23,8 +23,10 @@ def briefing(session: Session) -> str:
 
 
 def _recalled(session: Session, settings: dict[str, int]) -> str:
-    running = session.wake_worker()
-    if not running and not os.path.exists(session.home.palace) and not spool.waiting(session.home, jobs.LIVE):
+    has_palace = (
+        session.wake_worker() or session.config.text("server_url") or os.path.exists(session.home.palace)
+    )
+    if not has_palace and not spool.waiting(session.home, jobs.LIVE):
         session.skipped("briefing", "no_content")
         return ""
     try:

@@ -75,7 +75,7 @@ def capture(
     if ended:
         job["handoff"] = session.config.flag("handoff_on_end", True)
         job["handoff_emit_events"] = session.config.emits("coordination")
-    address = jobs.redis_address(session.home, session.config.text("queue"), session.config.text("redis_url"))
+    address = jobs.address_for(session.home, session.config)
     backend = jobs.enqueue(session.home, address, jobs.LIVE, "capture", job)
     if session.wake_worker() and backend == "spool":
         channel.nudge(session.home)

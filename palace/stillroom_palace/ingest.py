@@ -3,15 +3,14 @@
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing
+from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
+from typing import Protocol
 
 from stillroom_events.errors import StillroomError
 from stillroom_palace.entries import Origin, Skip
-from stillroom_palace.palace import Palace
-from stillroom_palace.rehearsal import Rehearsal
 from stillroom_palace.sources.base import PENDING, UNCOUNTED, Cursor, Item, Record, SelfFiling, Source
 from stillroom_palace.store import cursors, wings
 from stillroom_palace.store.filing import DUPLICATE, Filed, Filing
@@ -51,11 +50,15 @@ class Batch:
     offset: int = 0
 
 
+class Store(Protocol):
+    def filing(self) -> AbstractContextManager[Filing]: ...
+
+
 @dataclass
 class Ingest:
     """Files records under one set of rules."""
 
-    palace: Palace | Rehearsal
+    palace: Store
     # Returns the reason why a record from there must stay out, if there is one.
     refusal: Callable[[Origin], str | None] = lambda origin: None
     wing: str | None = None
@@ -113,7 +116,7 @@ class Ingest:
         known_wings: dict[str | None, str] = {}
         while item is not None:
             self._file(filing, item, batch, known_wings)
-            if time.monotonic() > deadline or self.cut_short():
+            if self._must_end(deadline):
                 break
             try:
                 item = next(rest, None)
@@ -130,13 +133,16 @@ class Ingest:
             with closing(source.read(path, cursor)) as records:
                 for record in records:
                     self._file(filing, record, batch, known_wings)
-                    if more := record is not PENDING and (time.monotonic() > deadline or self.cut_short()):
+                    if more := record is not PENDING and self._must_end(deadline):
                         break
             batch.offset, batch.tally.bytes_read = cursor.offset, cursor.offset - start
             if cursor.offset != start:
                 settled = records_before + batch.tally.records - batch.tally.pending
                 cursors.save(filing.db, path, source.name, cursor, settled)
         return batch, more
+
+    def _must_end(self, deadline: float) -> bool:
+        return time.monotonic() > deadline or self.cut_short()
 
     def _file(self, filing: Filing, record: Item, batch: Batch, known_wings: dict[str | None, str]) -> None:
         if not isinstance(record, Record | Skip):

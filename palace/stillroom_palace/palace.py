@@ -1,9 +1,9 @@
 """An open palace: the database, and the in-memory views that follow it."""
 
+import os
+import sqlite3
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-
-import numpy as np
 
 from stillroom_events.home import Home
 from stillroom_events.locks import ProcessLock
@@ -12,18 +12,16 @@ from stillroom_palace.store.catalog import ROLES, Catalog
 from stillroom_palace.store.database import Database, read_meta, write_meta
 from stillroom_palace.store.filing import Filing
 from stillroom_palace.vectors import backlog
-from stillroom_palace.vectors.embedding import Embedder
+from stillroom_palace.vectors.embedding import Embedder, fingerprint, same_model
 from stillroom_palace.vectors.index import VectorIndex
 from stillroom_palace.vectors.matrix import Matrix
-
-_PROBE = "Which model made the vectors in this palace?"
-_SAME_MODEL = 0.999
+from stillroom_palace.vectors.server_index import ServerIndex
 
 
 class Palace:
     """Only one process may have a palace open. Its threads can share this object."""
 
-    def __init__(self, home: Home, *, embed_roles: Collection[str] = ROLES) -> None:
+    def __init__(self, home: Home, *, embed_roles: Collection[str] = ROLES, chroma_url: str = "") -> None:
         home.folder()
         self.database = Database(home.palace)
         self._embed_roles = frozenset(embed_roles)
@@ -31,8 +29,12 @@ class Palace:
             keywords.keep_current(db)
             backlog.keep_current(db, self._embed_roles)
             self.catalog = Catalog(db)
+            # What a shared Redis or Chroma server knows this palace by.
+            self.id = read_meta(db, "palace_id") or os.urandom(8).hex()
+            write_meta(db, "palace_id", self.id)
         self.matrix = Matrix()
-        self.index = VectorIndex(home.index, self.database, ProcessLock(home, "index"))
+        place = (home.index, self.database, ProcessLock(home, "index"))
+        self.index = ServerIndex(*place, chroma_url, self.id) if chroma_url else VectorIndex(*place)
 
     @contextmanager
     def filing(self) -> Iterator[Filing]:
@@ -46,12 +48,10 @@ class Palace:
 
     def use_model(self, name: str, embedder: Embedder) -> None:
         """Call this before using an embedder. Vectors of another model go, so that spaces never mix."""
-        probe = embedder.embed([_PROBE])[0].vector
+        probe = fingerprint(embedder)
         with self.database.write_lock:
             with self.database.writing() as db:
-                # By its output and not its name, since a folder or a hub repository can change.
-                known = np.frombuffer(bytes.fromhex(read_meta(db, "embedding_probe") or ""), np.float32)
-                if known.shape == probe.shape and known @ probe > _SAME_MODEL:
+                if same_model(model_fingerprint(db), probe):
                     return
                 self.index.discard()
                 db.execute("DELETE FROM vectors")
@@ -64,3 +64,7 @@ class Palace:
     def close(self) -> None:
         self.index.close()
         self.database.close()
+
+
+def model_fingerprint(db: sqlite3.Connection) -> bytes:
+    return bytes.fromhex(read_meta(db, "embedding_probe") or "")

@@ -7,13 +7,17 @@ import sys
 import time
 import traceback
 from contextlib import suppress
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from stillroom_events import __version__, launch
+from stillroom_events.config import Config
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
 from stillroom_events.locks import ProcessLock
-from stillroom_workers import watchdog
+from stillroom_workers import libraries, watchdog
+
+if TYPE_CHECKING:
+    from stillroom_workers.daemon import Daemon
 
 _HANDOVER_S = 5.0
 
@@ -76,23 +80,31 @@ def _take_over(home: Home) -> bool:
     return False
 
 
+def _kind_for(home: Home) -> type["Daemon"]:
+    if Config(home).text("server_url"):
+        from stillroom_workers.relay.daemon import Relay
+
+        return Relay
+    from stillroom_workers.worker import Worker
+
+    return Worker
+
+
 def _work(home: Home, heartbeat: watchdog.Heartbeat, replaced: int | None, *, detached: bool) -> None:
     os.chmod(home.path, 0o700)
     os.environ["STILLROOM_HOME"] = home.path
     # Not the user's project: that could then not be unmounted, and libraries would read its `.env`.
     os.chdir(home.path)
-    os.environ.update(OPENBLAS_NUM_THREADS="1", TOKENIZERS_PARALLELISM="false", HF_HUB_DISABLE_TELEMETRY="1")
-    os.environ.update(HF_HUB_DISABLE_PROGRESS_BARS="1", ORT_DISABLE_TELEMETRY="1")
+    libraries.configure()
     # A read should not wait the default 5 ms each time it needs the GIL back.
     sys.setswitchinterval(0.001)
     # Imports leave little garbage, and what they create need never be examined again.
     gc.disable()
-    from stillroom_workers.worker import Worker
-
+    kind = _kind_for(home)
     gc.freeze()
     gc.enable()
-    worker = Worker(home)
-    heartbeat.database = worker.palace.database
+    worker = kind(home)
+    heartbeat.database = worker.database
     if replaced:
         worker.replaced = replaced, time.monotonic()
         worker.events.problem("worker_replaced", reason="it had stalled", pid=replaced)

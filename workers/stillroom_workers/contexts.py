@@ -24,14 +24,17 @@ class Context(BaseModel):
 
 
 @contextmanager
-def of(home: Home, session_id: str | None) -> Iterator[Context]:
+def of(home: Home, session_id: str | None, compacted_at: float | None = None) -> Iterator[Context]:
+    """`compacted_at` is given for a session on another machine, whose hooks leave no mark here."""
     if session_id is None:
         yield Context()
         return
-    path, mark = (Path(home.context_file(session_id, suffix)) for suffix in ("json", "compacted"))
+    path = Path(home.context_file(session_id, "json"))
     with _turns[session_id]:
         context = _read(path)
-        if (compacted_at := mark.stat().st_mtime if mark.exists() else 0) != context.compacted_at:
+        if compacted_at is None:
+            compacted_at = last_compaction(home, session_id)
+        if compacted_at != context.compacted_at:
             context = Context(compacted_at=compacted_at)
         before = context.model_dump_json()
         yield context
@@ -40,6 +43,11 @@ def of(home: Home, session_id: str | None) -> Iterator[Context]:
                 write_atomically(str(path), after.encode())
             except OSError:
                 pass  # With a full disk, a reminder that may repeat is better than no answer.
+
+
+def last_compaction(home: Home, session_id: str) -> float:
+    mark = Path(home.context_file(session_id, "compacted"))
+    return mark.stat().st_mtime if mark.exists() else 0
 
 
 def prune(home: Home) -> None:

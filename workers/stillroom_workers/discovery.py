@@ -6,22 +6,21 @@ from typing import TYPE_CHECKING
 from stillroom_events import jobs
 from stillroom_palace.sources import places
 from stillroom_palace.store import wings
-from stillroom_workers.actors import MineFile
-from stillroom_workers.imports import Import
+from stillroom_workers.imports import Import, MineFile
 from stillroom_workers.survey import Found, Survey
 
 if TYPE_CHECKING:
-    from stillroom_workers.worker import Worker
+    from stillroom_workers.daemon import Daemon
 
 
-def histories(worker: "Worker", survey: Survey, *projects: str) -> Iterator[Found]:
-    with worker.palace.database.reading() as db:
+def histories(worker: "Daemon", survey: Survey, *projects: str) -> Iterator[Found]:
+    with worker.database.reading() as db:
         known = wings.folders(db)
     for place in places.usual([*known, *projects]):
         yield from survey.at(place)
 
 
-def import_new(worker: "Worker") -> None:
+def import_new(worker: "Daemon") -> None:
     """Queue every history. One that has not changed costs its job a single look."""
     running = Import()
     for path, source in histories(worker, Survey(running, worker.settings.latest_valid())):

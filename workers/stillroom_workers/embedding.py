@@ -1,6 +1,6 @@
 """Keeping the backfill going when the embedder raises, for one text or for all."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from stillroom_events.errors import StillroomError
 from stillroom_palace.palace import Palace
@@ -30,8 +30,8 @@ class Guarded:
 
 
 class Backfill:
-    def __init__(self, palace: Palace, events: EventLog) -> None:
-        self._palace, self._events = palace, events
+    def __init__(self, palace: Palace, events: EventLog, next_batch: Callable[[int], backfill.Batch]) -> None:
+        self._palace, self._events, self._next_batch = palace, events, next_batch
         self._singly = 0
         self._logged = ""
         self.failure: str | None = None
@@ -39,21 +39,20 @@ class Backfill:
     def step(self, embedder: Embedder) -> bool:
         """Return whether to go on. What fails is tried again whenever the chore is next woken."""
         singly, self._singly = self._singly > 0, max(self._singly - 1, 0)
-        with self._palace.database.reading() as db:
-            first = [row["id"] for row in backlog.next_up(db, 1)]
+        batch = self._next_batch(1 if singly else backfill.BATCH)
         try:
-            done = backfill.embed_next(self._palace, embedder, singly=singly)
+            backfill.embed(self._palace, batch, embedder)
         except EmbedderFailed as error:
             if str(error) != self._logged:
                 self._logged = str(error)
                 self._events.problem("chore_failed", chore="embedding", reason=self._logged)
-            if self._works(embedder) and (not singly or self._set_back(first)):
+            if self._works(embedder) and (not singly or self._set_back(batch.drawers)):
                 self._singly = _ONE_BY_ONE
                 return True
             self.failure = str(error)
             return False
         self.failure = None
-        return done > 0
+        return bool(batch.drawers)
 
     @staticmethod
     def _works(embedder: Embedder) -> bool:
@@ -62,6 +61,6 @@ class Backfill:
         except EmbedderFailed:
             return False
 
-    def _set_back(self, drawers: list[int]) -> bool:
+    def _set_back(self, drawers: Iterable[int]) -> bool:
         with self._palace.database.writing() as db:
             return any(backlog.set_back(db, drawer) for drawer in drawers)

@@ -22,7 +22,7 @@ def state(worker: "Worker") -> State:
     queue, wings = worker.queue.state(), worker.palace.catalog.wing_sizes()
     with worker.palace.database.reading() as db:
         vectors_pending = backlog.count(db)
-    unknown = [f"config.toml has an unknown setting `{key}`" for key in settings.unknown_keys(worker.home)]
+    unknown = settings.unknown_key_warnings(worker.home)
     loading = worker.model.warnings() if vectors_pending and not worker.model.failure else []
     found = State(
         drawers=sum(wings.values()),
@@ -31,6 +31,7 @@ def state(worker: "Worker") -> State:
         paused=_paused(worker),
         worker=WorkerState(pid=os.getpid(), version=__version__),
         queue=queue,
+        embedders=worker.lending.embedders,
         upkeep=worker.timetable.listing(worker.clock()),
         warnings=[*notices(worker), *loading, *worker.queue.warnings(), *unknown],
     )

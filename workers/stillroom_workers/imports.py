@@ -3,12 +3,25 @@
 import os
 import threading
 from collections import Counter
+from typing import Any
+
+from pydantic import BaseModel
 
 from stillroom_events.operations.filing import FailedFile, History, Mined
 from stillroom_palace.entries import well_formed
 from stillroom_palace.ingest import Tally
 
 ALREADY_READ = "already_read"
+
+
+class MineFile(BaseModel):
+    path: str
+    source: str
+    wing: str | None = None
+    project: str | None = None
+    import_id: str | None = None
+    # The caller's own settings, where they differ from the file's.
+    settings: dict[str, Any] = {}
 
 
 class Import:

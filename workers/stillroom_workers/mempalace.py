@@ -9,15 +9,15 @@ from stillroom_events.operations.filing import FailedFile, Mined
 from stillroom_palace.entries import well_formed
 from stillroom_palace.sources.mempalace import vectors, verification
 from stillroom_palace.sources.mempalace.source import MemPalace
+from stillroom_workers.imports import MineFile
 
 if TYPE_CHECKING:
-    from stillroom_workers.actors import MineFile
     from stillroom_workers.worker import Worker
 
 _MODEL_LOAD_S = 30
 
 
-def reuse_vectors(worker: "Worker", job: "MineFile", drawers_added: int) -> None:
+def reuse_vectors(worker: "Worker", job: MineFile, drawers_added: int) -> None:
     """If this fails, nothing is lost: the drawers are embedded like any others."""
     if job.source != MemPalace.name or drawers_added < vectors.FEWEST:
         return
@@ -32,7 +32,7 @@ def reuse_vectors(worker: "Worker", job: "MineFile", drawers_added: int) -> None
         worker.wake_chores()
 
 
-def verify(worker: "Worker", jobs: Iterable["MineFile"], summary: Mined, report: Callable[[], None]) -> None:
+def verify(worker: "Worker", jobs: Iterable[MineFile], summary: Mined, report: Callable[[], None]) -> None:
     """Count the drawers that are the same here, and add each other one to the failures."""
     failed = {failure.path for failure in summary.failed_files}
     if not (palaces := [job for job in jobs if job.source == MemPalace.name]):

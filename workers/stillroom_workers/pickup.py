@@ -19,7 +19,7 @@ from stillroom_palace.sources.base import Cursor, Record
 from stillroom_palace.store import cursors
 
 if TYPE_CHECKING:
-    from stillroom_workers.worker import Worker
+    from stillroom_workers.daemon import Daemon
 
 # The one host whose hooks name transcripts.
 _HOST = sources.SOURCES["claude-code"]
@@ -60,7 +60,7 @@ def _read(path: Path) -> Watch | None:
 
 
 class Pickup:
-    def __init__(self, worker: "Worker") -> None:
+    def __init__(self, worker: "Daemon") -> None:
         self._worker, self._home = worker, worker.home
         self._scanned: float | None = None
         # The size at which each file was last queued. On disk, or one that crashes the worker would
@@ -111,7 +111,7 @@ class Pickup:
         if refused or size > sources.LARGEST_FILE or self._queued.get(str(path)) == size:
             return
         try:
-            with self._worker.palace.database.reading() as db:
+            with self._worker.database.reading() as db:
                 if cursors.load(db, path, _HOST.name)[0].offset >= size:
                     return
                 known = (

@@ -14,25 +14,25 @@ from stillroom_events.channel import LARGEST_REQUEST
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import remove
 from stillroom_workers.events import describe
-from stillroom_workers.handlers import perform
-from stillroom_workers.handlers.call import Call
 
 if TYPE_CHECKING:
-    from stillroom_workers.worker import Worker
+    from stillroom_workers.daemon import Daemon
 
 
-class _Envelope(BaseModel):
+class Envelope(BaseModel):
     op: str
     arguments: dict[str, Any] = {}
     settings: dict[str, Any] = {}
     cwd: str = "/"
+    # From a relay: when the caller's session was last compacted.
+    compacted_at: float | None = None
 
 
 class Server(socketserver.ThreadingUnixStreamServer):
     daemon_threads = True
     request_queue_size = 256
 
-    def __init__(self, worker: "Worker") -> None:
+    def __init__(self, worker: "Daemon") -> None:
         self.worker = worker
         self.path = worker.home.socket("worker")
         remove(self.path)
@@ -73,9 +73,8 @@ class _Conversation(socketserver.StreamRequestHandler):
             worker.request_stop()
             return {"restarting": True}
         try:
-            envelope = _Envelope.model_validate(json.loads(line))
-            call = Call(worker, envelope.settings, envelope.cwd, lambda step: self._send({"progress": step}))
-            return {"result": perform(call, envelope.op, envelope.arguments).model_dump()}
+            envelope = Envelope.model_validate(json.loads(line))
+            return {"result": worker.answer(envelope, lambda step: self._send({"progress": step}))}
         except ConnectionError:
             raise
         except Exception as error:  # noqa: BLE001 - the job boundary

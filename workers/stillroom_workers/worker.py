@@ -1,13 +1,13 @@
-"""The running worker: its parts, the order they start in, and the order they stop in."""
+"""The worker that holds the palace: its parts, the order they start in, and the order they stop in."""
 
 import sqlite3
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
-from stillroom_events import __version__
 from stillroom_events.home import Home
 from stillroom_events.operations import OPERATIONS
 from stillroom_palace import derived
@@ -17,30 +17,31 @@ from stillroom_palace.vectors.embedding import Embedder
 from stillroom_palace.vectors.index import IndexDamaged
 from stillroom_workers import judges, memory, upkeep
 from stillroom_workers.actors import ACTORS
-from stillroom_workers.chores import Chore, Foreground
+from stillroom_workers.chores import Chore
+from stillroom_workers.daemon import Daemon
+from stillroom_workers.embedder.lending import Lending
 from stillroom_workers.embedding import Backfill, Guarded
 from stillroom_workers.erasing.eraser import Eraser
-from stillroom_workers.events import EventLog
-from stillroom_workers.imports import Import
-from stillroom_workers.live_settings import LiveSettings
+from stillroom_workers.handlers import perform
+from stillroom_workers.handlers.call import Call
 from stillroom_workers.model import LowPriority, Model, cross_encoder, load_embedder
 from stillroom_workers.pickup import Pickup
-from stillroom_workers.queueing.job_queue import JobQueue
-from stillroom_workers.server import Server
+from stillroom_workers.queueing.job_queue import Actor, JobQueue
+from stillroom_workers.server import Envelope
 
-_CHECK_S = 2.0
 _FIRST_CALLER_S = 0.08
 _FIRST_ANSWER_S = 1.5
 _DURING_IMPORT_S = 2.0
 
 
-class Worker:
+class Worker(Daemon):
     def __init__(self, home: Home, clock: Callable[[], float] = time.time) -> None:
-        self.home, self.clock = home, clock
-        self.settings = LiveSettings(home)
-        self.events = EventLog(home, self.settings.latest_valid)
-        self.palace = Palace(home, embed_roles=self.settings.at_start.embed_roles)
-        self.queue = JobQueue(home, self.settings.at_start, self.events)
+        super().__init__(home)
+        self.clock = clock
+        settings = self.settings.at_start
+        self.palace = Palace(home, embed_roles=settings.embed_roles, chroma_url=settings.chroma_url)
+        self.database = self.palace.database
+        self.queue = JobQueue(home, settings, self.events, self.palace.id)
         self.model = Model(
             self._load_embedder,
             self.events,
@@ -48,16 +49,13 @@ class Worker:
             without_it="search uses keywords only",
             on_ready=self.wake_chores,
         )
-        name = self.settings.at_start.rerank_model
+        name = settings.rerank_model
         self.reranker = cross_encoder(name, self.events, "nothing is reranked") if name else None
-        self.judge = judges.configured(self.settings.at_start, self.events)
-        self.foreground = Foreground()
-        self.imports: dict[str, Import] = {}
-        # The stalled worker that this one took over from, and when.
-        self.replaced: tuple[int, float] | None = None
-        self.backfill = Backfill(self.palace, self.events)
+        self.judge = judges.configured(settings, self.events)
+        self.lending = Lending(self.palace, self.queue.shared, settings, self.events, self.wake_chores)
+        self.backfill = Backfill(self.palace, self.events, self.lending.for_writer)
         self._indexing = self._deriving("vector indexing", self._index)
-        self.timetable = Timetable(self.palace, self.settings.at_start.schedules())
+        self.timetable = Timetable(self.palace, settings.schedules())
         self.uses = upkeep.Uses(self.palace, clock, lambda: recording.wake())
         recording: Chore = Chore("recording uses", self.uses.store, self.foreground, self.events)
         self.curation = self._deriving("curation", partial(derived.catch_up, self.palace))
@@ -67,47 +65,42 @@ class Worker:
             self.curation,
             recording,
             self._deriving("embedding", self._embed),
+            Chore("lending", self._lend, self.foreground, self.events),
             self._indexing,
             Chore("picking up transcripts", Pickup(self).step, self.foreground, self.events),
         ]
-        self._server = Server(self)
-        self._stopping = threading.Event()
         self._has_worked = False
 
     def run(self) -> None:
-        """Work until asked to stop. The caller must then end the process."""
         # At once, since it hardly needs the GIL and a first search would wait for it.
         threading.Thread(target=self._load_vectors, name="vectors", daemon=True).start()
-        try:
-            self.queue.start({name: partial(actor, self) for name, actor in (ACTORS | upkeep.ACTORS).items()})
-            for operation in OPERATIONS.values():
-                if not operation.local:
-                    operation.prepare()
-            self._server.start()
-            self.events.emit("worker", "worker_started", None, version=__version__)
-            self._start_background()
-            # Without its socket, as when the home is deleted, nobody could reach or stop this worker.
-            while (
-                not self._stopping.wait(_CHECK_S)
-                and self._server.reachable
-                and not self.settings.need_restart()
-            ):
-                self.queue.keep_redis_up()
-                if self.palace.index.in_doubt():
-                    self._indexing.wake()
-                if self._has_worked and all(chore.settled for chore in self.chores):
-                    self._has_worked = False
-                    memory.release_unused()
-        finally:
-            self._stop()
+        super().run()
 
-    def request_stop(self) -> None:
-        self._stopping.set()
+    def answer(self, envelope: Envelope, report: Callable[[dict[str, Any]], None]) -> dict[str, Any]:
+        call = Call(self, envelope.settings, envelope.cwd, report, envelope.compacted_at)
+        return perform(call, envelope.op, envelope.arguments).model_dump()
 
     def wake_chores(self) -> None:
         self._has_worked = True
-        for chore in self.chores:
-            chore.wake()
+        super().wake_chores()
+
+    def _actors(self) -> Mapping[str, Actor]:
+        return {name: partial(actor, self) for name, actor in (ACTORS | upkeep.ACTORS).items()}
+
+    def _prepare(self) -> None:
+        self.queue.adopt_outbox()
+        for operation in OPERATIONS.values():
+            if not operation.local:
+                operation.prepare()
+
+    def _look_around(self) -> None:
+        self.queue.keep_redis_up()
+        self.lending.look_around()
+        if self.palace.index.in_doubt():
+            self._indexing.wake()
+        if self._has_worked and all(chore.settled for chore in self.chores):
+            self._has_worked = False
+            memory.release_unused()
 
     def _start_background(self) -> None:
         """Start what no first answer needs, after the caller who started this worker has had theirs."""
@@ -153,6 +146,9 @@ class Worker:
             return True
         return False
 
+    def _lend(self) -> bool:
+        return self.model.ready() is not None and self.lending.lend()
+
     def _index(self) -> bool:
         try:
             with self.eraser.index_turn:
@@ -162,8 +158,6 @@ class Worker:
             raise
 
     def _stop(self) -> None:
-        if self._server.reachable:
-            self._server.turn_callers_away()
         self._indexing.stop(patience_s=2)
         # Never released: the other threads stop at their next write, between two transactions.
         self.palace.database.write_lock.acquire()

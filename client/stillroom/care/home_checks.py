@@ -64,6 +64,8 @@ def privacy(home: Home) -> Finding:
 
 
 def store(home: Home) -> Finding:
+    if url := Config(home).text("server_url"):
+        return Finding(name="store", ok=True, detail=f"the palace is at {url}")
     path = Path(home.palace)
     if not path.exists() or not path.stat().st_size:
         return Finding(name="store", ok=True, detail="there is no palace yet")

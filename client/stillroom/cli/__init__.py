@@ -28,6 +28,8 @@ def main() -> int:
     try:
         if name == "worker":
             os.execv(sys.executable, launch.worker_command())
+        if name == "embedder":
+            os.execv(sys.executable, [*launch.worker_command(".embedder"), *(["--json"] if as_json else [])])
         if name == "mcp":
             from stillroom.mcp.server import serve_stdio
 

@@ -17,6 +17,9 @@ _PORT = _flag("port", "integer", "The port; by default 8085. 0 takes a free one.
 # What takes over the process, and so is no operation.
 FOREGROUND_COMMANDS = {
     "worker": Command(area="running", help="Run the worker in the foreground.", arguments=[]),
+    "embedder": Command(
+        area="running", help="Embed for the palace whose queue is at `redis_url`.", arguments=[]
+    ),
     "mcp": Command(area="running", help="Serve MCP on standard input and output.", arguments=[]),
     "serve": Command(
         area="running",

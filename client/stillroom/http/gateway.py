@@ -5,12 +5,16 @@ from typing import Any
 
 from anyio import CapacityLimiter, to_thread
 from fastapi import Request
+from pydantic import ValidationError
 
 from stillroom.client import Client
 from stillroom.http.keys import Access
 from stillroom.http.permissions import Permissions
+from stillroom.http.replies import Refused
 from stillroom_events import operations
+from stillroom_events.callers import HEADER, DistantCaller
 from stillroom_events.home import Home
+from stillroom_events.operations.base import first_problem
 from stillroom_events.project import NO_PROJECT
 
 _MOST_CALLS = 64
@@ -28,6 +32,21 @@ class Caller(Client):
         return super().call(op, **arguments)
 
 
+class RelayedCaller(Caller):
+    """A caller on another machine, with the project and the settings that its relay reports."""
+
+    def __init__(self, home: Home, permissions: Permissions, access: Access, header: str) -> None:
+        super().__init__(home, permissions, access)
+        try:
+            self._distant = DistantCaller.model_validate_json(header)
+        except ValidationError as error:
+            raise Refused(400, f"bad {HEADER} header: {first_problem(error)}") from None
+
+    def _standpoint(self) -> dict[str, Any]:
+        distant = self._distant
+        return {"cwd": distant.project, "settings": distant.settings, "compacted_at": distant.compacted_at}
+
+
 class Gateway:
     def __init__(self, home: Home, permissions: Permissions) -> None:
         self._home, self._permissions = home, permissions
@@ -35,6 +54,8 @@ class Gateway:
         self._threads = CapacityLimiter(_MOST_CALLS)
 
     def caller(self, request: Request) -> Caller:
+        if header := request.headers.get(HEADER):
+            return RelayedCaller(self._home, self._permissions, request.state.access, header)
         return Caller(self._home, self._permissions, request.state.access)
 
     async def call(self, request: Request, op: str, /, **arguments: Any) -> dict[str, Any]:

@@ -37,6 +37,9 @@ class State(Result):
     worker: WorkerState
     queue: QueueState
     upkeep: dict[str, ScheduledPass]
+    embedders: int = 0
+    # Where the palace is, if it is on another machine. `worker` is then this machine's relay.
+    server: str | None = None
 
 
 class Drain(Request):

@@ -1,12 +1,14 @@
 """Which wing a project has. It follows from the git remote or the folder, never from content."""
 
 import configparser
+import json
 import os
 import re
 import sqlite3
+from contextlib import suppress
 from dataclasses import dataclass
 
-from stillroom_events.project import NO_PROJECT, common_git_dir, project_root
+from stillroom_events.project import ELSEWHERE, NO_PROJECT, common_git_dir, project_root
 from stillroom_palace.entries import well_formed
 
 GENERAL = "general"
@@ -21,11 +23,24 @@ class _Project:
 
     @classmethod
     def at(cls, directory: str) -> "_Project":
+        if directory.startswith(ELSEWHERE):
+            with suppress(ValueError, RecursionError):
+                match json.loads(directory.removeprefix(ELSEWHERE)):
+                    case [str(folder), str(remote)]:
+                        return cls(well_formed(folder), well_formed(remote) or None)
         return cls(well_formed(project_root(directory)), _remote(directory))
 
     @property
     def identities(self) -> list[str]:
         return [f"folder:{self.folder}", *([f"remote:{self.remote}"] if self.remote else [])]
+
+
+def portable(directory: str) -> str:
+    """Return a stand-in for a project's folder, from which a machine without that folder finds its wing."""
+    if directory == NO_PROJECT:
+        return directory
+    project = _Project.at(directory)
+    return ELSEWHERE + json.dumps([project.folder, project.remote or ""])
 
 
 def find(db: sqlite3.Connection, directory: str) -> str | None:

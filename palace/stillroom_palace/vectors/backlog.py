@@ -1,5 +1,6 @@
 """Which drawers get a vector, and in what order."""
 
+import json
 import sqlite3
 from collections.abc import Collection
 
@@ -18,6 +19,8 @@ _WORTH = {
     Kind.ERROR: (4, 1),
     Kind.FILE: (5, _EVERY_PART),
 }
+_WAITING = "SELECT d.id, d.text FROM embeddings m JOIN drawers d ON d.id = m.drawer WHERE m.vector IS NULL"
+_BY_URGENCY = "ORDER BY m.priority, m.drawer DESC LIMIT ?"
 
 
 def plan(
@@ -61,10 +64,12 @@ def set_back(db: sqlite3.Connection, drawer: int) -> bool:
     return any(row[0] < 2 * _SET_BACK for row in db.execute(query, (_SET_BACK, drawer)).fetchall())
 
 
-def next_up(db: sqlite3.Connection, limit: int) -> list[sqlite3.Row]:
+def next_up(db: sqlite3.Connection, limit: int, skipping: Collection[int] = ()) -> list[sqlite3.Row]:
     """Return the most urgent drawers without a vector; within a priority, the newest."""
-    query = """
-        SELECT d.id, d.text FROM embeddings m JOIN drawers d ON d.id = m.drawer
-        WHERE m.vector IS NULL ORDER BY m.priority, m.drawer DESC LIMIT ?
-    """
-    return db.execute(query, (limit,)).fetchall()
+    query = f"{_WAITING} AND m.drawer NOT IN (SELECT value FROM json_each(?)) {_BY_URGENCY}"
+    return db.execute(query, (json.dumps(list(skipping)), limit)).fetchall()
+
+
+def next_among(db: sqlite3.Connection, limit: int, drawers: Collection[int]) -> list[sqlite3.Row]:
+    query = f"{_WAITING} AND m.drawer IN (SELECT value FROM json_each(?)) {_BY_URGENCY}"
+    return db.execute(query, (json.dumps(list(drawers)), limit)).fetchall()

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
+from stillroom_events.errors import StillroomError
 from stillroom_events.locks import ProcessLock
 from stillroom_palace.entries import digest
 from stillroom_palace.store.database import Database, read_meta
@@ -22,7 +23,7 @@ from stillroom_palace.vectors.embedding import Vectors
 from stillroom_palace.vectors.matrix import stored_after
 
 _BATCH = 32
-_WRITE_S, _QUERY_S = 120.0, 1.0
+WRITE_S, _QUERY_S = 120.0, 1.0
 _PROBES = 24
 _PROBE_EVERY_S = 300.0
 _GLANCE_S = 0.25
@@ -38,6 +39,10 @@ class IndexDamaged(Exception):
     pass
 
 
+class IndexUnreachable(StillroomError):
+    pass
+
+
 class VectorIndex:
     """`catch_up` and `close` belong to one thread; `nearest` can be called from any."""
 
@@ -45,6 +50,8 @@ class VectorIndex:
         # Chroma's process holds it, so that one left by a killed worker can be found.
         self._lock = lock
         self._folder, self._database = Path(folder), database
+        # The URL and the collection, if the index is in a server.
+        self._server: tuple[str, ...] = ()
         # Present only between writes. It names the last vector inside, the state of the files and the model.
         self._seal = self._folder / "sealed"
         self._process: subprocess.Popen[bytes] | None = None
@@ -60,11 +67,12 @@ class VectorIndex:
     def catch_up(self, *, may_rest: bool = False) -> bool:
         """Add one batch of new vectors, and return whether there was one. Raises IndexDamaged."""
         with self._database.reading() as db:
-            model = read_meta(db, "embedding_model") or ""
+            model = " ".join([read_meta(db, "embedding_model") or "", *self._server])
             newest = db.execute("SELECT coalesce(max(id), 0) FROM vectors").fetchone()[0]
-        if not newest:
+        # A server may still hold the vectors of what was erased.
+        if not newest and not self._server:
             return False
-        rests = may_rest and newest in _RESTING
+        rests = may_rest and newest in _RESTING and not self._server
         try:
             if not self._trusted:
                 if rests and self._is_sealed_near(newest, model):
@@ -80,9 +88,9 @@ class VectorIndex:
                 return False
             self._need_space()
             ids, vectors = batch
-            self._seal.unlink(missing_ok=True)
+            self._before_write()
             with self._turn:
-                self._ask("add", vectors, ids, _WRITE_S)
+                self._ask("add", vectors, ids, WRITE_S)
             self.last_id = ids[-1]
             self._write_seal(model)
         except IndexDamaged as damage:
@@ -105,7 +113,7 @@ class VectorIndex:
             return None
         try:
             return self._ask("query", query[None], count, _QUERY_S)[0]
-        except IndexDamaged:
+        except (IndexDamaged, IndexUnreachable):
             self._fell_silent = True
             return None
         finally:
@@ -138,9 +146,19 @@ class VectorIndex:
         self.last_id = int(last_id)
         self._write_seal(model)
         self._start_process()
+        self._after_start()
         self._probe()
         self._write_seal(model)
         self._trusted = True
+
+    def _after_start(self) -> None:
+        """Files that were discarded are gone, so there is nothing to clear."""
+
+    def _before_write(self) -> None:
+        self._seal.unlink(missing_ok=True)
+
+    def _silence(self) -> Exception:
+        return IndexDamaged("Chroma stopped answering")
 
     def _start_process(self) -> None:
         if (held := self._lock.acquire()) is None:
@@ -153,6 +171,7 @@ class VectorIndex:
             f"{__package__}.chroma_process",
             str(self._folder),
             str(theirs.fileno()),
+            *self._server,
         ]
         with theirs, open(held, "rb"):
             # In its own session, so that Ctrl-C on a foreground worker cannot interrupt a flush.
@@ -222,7 +241,7 @@ class VectorIndex:
         if sample:
             vectors = np.stack([np.frombuffer(vector, np.float32) for vector in sample.values()])
             with self._turn:
-                [intact] = self._ask("check", vectors, list(sample), _WRITE_S)
+                [intact] = self._ask("check", vectors, list(sample), WRITE_S)
             if missed := len(sample) - len(intact):
                 raise IndexDamaged(f"{missed} of {len(sample)} sampled vectors are not in the index")
 
@@ -235,11 +254,14 @@ class VectorIndex:
             while not self._connection.poll(_GLANCE_S):
                 if self._halted() or time.monotonic() > deadline:
                     raise TimeoutError
-            return list(self._connection.recv())
+            reply = self._connection.recv()
         except (OSError, EOFError):
             self._trusted = False
             self._end_process()
-            raise IndexDamaged("Chroma stopped answering") from None
+            raise self._silence() from None
+        if reply is None:
+            raise IndexDamaged("Chroma answered with an error")
+        return list(reply)
 
     def _end_process(self) -> None:
         # Between writes everything is on disk, and an unsealed index is rebuilt: killing is safe.

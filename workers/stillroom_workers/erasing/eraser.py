@@ -85,9 +85,14 @@ class Eraser:
             if steps.remove_vectors(self._palace, self._pause) or resumed:
                 with self.index_turn:
                     self._palace.index.discard()
+            self._worker.lending.call_in()
             steps.merge_keywords(self._palace, self._pause)
             logs.scrub(self._palace, self._worker.home, order, self._pause)
             warnings = waiting_jobs.scrub(self._worker, order)
+            if self._worker.settings.at_start.chroma_url:
+                warnings.append(
+                    "the Chroma server's files may keep vectors of the text, though never the text"
+                )
             steps.drop_order(self._palace)
         if under_way:
             self._pause()

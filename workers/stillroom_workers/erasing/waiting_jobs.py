@@ -15,8 +15,9 @@ from stillroom_palace.entries import Content, Origin, storable
 from stillroom_palace.erasure.order import Order
 from stillroom_palace.store import tombstones, wings
 from stillroom_palace.store.filing import slot_of
-from stillroom_workers.actors import Capture, reported
+from stillroom_workers.capturing import Capture, reported
 from stillroom_workers.erasing import redis_files
+from stillroom_workers.relay.parcels import Parcel, masked
 
 if TYPE_CHECKING:
     from stillroom_workers.worker import Worker
@@ -31,7 +32,7 @@ _CONDEMNED_TEXT = """
 def drop_unreadable(worker: "Worker", order: Order) -> None:
     """Delete damaged jobs that quote what is about to go. They cannot be edited, so this needs the text."""
     for path, _, message in _on_disk(worker.home):
-        if _capture_in(message) is None and not _is_textless(message):
+        if _text_job_in(message) is None and not _is_textless(message):
             text = message.decode(errors="replace")
             with worker.palace.database.reading() as db:
                 openings = (row["text"].strip()[:_TELLING_CHARS] for row in db.execute(_CONDEMNED_TEXT))
@@ -46,17 +47,20 @@ def drop_unreadable(worker: "Worker", order: Order) -> None:
 
 
 def scrub(worker: "Worker", order: Order) -> list[str]:
-    """Take the erased text out of every capture that has yet to run, and return any warnings."""
+    """Take the erased text out of every capture and parcel that has yet to run, and return any warnings."""
 
     def cleaned(message: bytes) -> bytes | None:
-        if (found := _capture_in(message)) is None:
+        if (found := _text_job_in(message)) is None:
             return None
         envelope, job = found
         with worker.palace.database.writing() as db:
-            happenings = _without_erased(db, order, job)
-        if happenings is None:
+            if isinstance(job, Parcel):
+                field, left = "records", _records_left(db, order, job)
+            else:
+                field, left = "happenings", _happenings_left(db, order, job)
+        if left is None:
             return None
-        envelope["args"][0]["happenings"] = happenings
+        envelope["args"][0][field] = left
         envelope.get("options", {}).pop("traceback", None)
         return quickjson.dumps(envelope)
 
@@ -71,22 +75,40 @@ def scrub(worker: "Worker", order: Order) -> list[str]:
     return warnings
 
 
-def _without_erased(db: sqlite3.Connection, order: Order, job: Capture) -> list[dict[str, Any]] | None:
-    """Return the job's happenings without what is forgotten, or None if they hold none of it."""
-    described = job.at <= order.given_at and order.covers(job.session_id, wings.find(db, job.project), job.at)
+def _goes(db: sqlite3.Connection, order: Order, content: Content, origin: Origin, wing: str | None) -> bool:
+    content = replace(content, text=storable(content.text))
+    slot, at = slot_of(content, origin, content.text), origin.authored_at
+    described = at <= order.given_at and order.covers(origin.session_id, wing, at)
+    if described and (not order.pattern or order.finds(content.text)):
+        tombstones.bury(db, slot, content, origin)
+    return tombstones.bars(db, slot, content, origin)
 
-    def goes(content: Content, origin: Origin) -> bool:
-        content = replace(content, text=storable(content.text))
-        slot = slot_of(content, origin, content.text)
-        if described and (not order.pattern or order.finds(content.text)):
-            tombstones.bury(db, slot, content, origin)
-        return tombstones.bars(db, slot, content, origin)
 
+def _records_left(db: sqlite3.Connection, order: Order, parcel: Parcel) -> list[dict[str, Any]] | None:
+    """Return a parcel's records without what is forgotten, or None if they hold none of it."""
+    before = parcel.model_dump()["records"]
+    for record in parcel.records:
+        origin = record.origin
+        wing = (
+            parcel.wing
+            or origin.wing
+            or (wings.find(db, origin.project) if origin.project else wings.GENERAL)
+        )
+        record.contents = [
+            masked(each) for each in record.contents if not _goes(db, order, each, origin, wing)
+        ]
+    after: list[dict[str, Any]] = parcel.model_dump()["records"]
+    return None if after == before else after
+
+
+def _happenings_left(db: sqlite3.Connection, order: Order, job: Capture) -> list[dict[str, Any]] | None:
+    """Return a capture's happenings without what is forgotten, or None if they hold none of it."""
+    wing = wings.find(db, job.project)
     before, after = [happening.model_dump() for happening in job.happenings], []
     for happening, record in zip(before, reported(job), strict=True):
         kept = {**happening, "text": mask(happening["text"]), "input": mask_fields(happening["input"])}
         for content in record.contents:
-            if isinstance(content, Content) and goes(content, record.origin):
+            if isinstance(content, Content) and _goes(db, order, content, record.origin, wing):
                 is_call = happening["type"] == "tool" and not content.is_result
                 kept.update({"input": None} if is_call else {"text": ""})
         # What would never be filed, such as a search of the palace, has no tombstone to be known by.
@@ -118,16 +140,17 @@ def _object(content: bytes) -> dict[str, Any]:
         return {}
 
 
-def _capture_in(message: bytes) -> tuple[dict[str, Any], Capture] | None:
+def _text_job_in(message: bytes) -> tuple[dict[str, Any], Capture | Parcel] | None:
     envelope = _object(message)
+    kind = Parcel if envelope.get("actor_name") == "file_parcel" else Capture
     try:
-        return envelope, Capture.model_validate(envelope["args"][0])
+        return envelope, kind.model_validate(envelope["args"][0])
     except (ValueError, TypeError, LookupError):
         return None
 
 
 def _is_textless(message: bytes) -> bool:
-    return _object(message).get("actor_name") in ("mine_file", "hand_off")
+    return _object(message).get("actor_name") in ("mine_file", "hand_off", "store_vectors")
 
 
 def _quotes(message: str, words: str) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from stillroom_events.operations.base import Operation, RequestT, ResultT
 from stillroom_events.settings import Settings
 from stillroom_palace.store import wings
+from stillroom_workers import contexts
 
 if TYPE_CHECKING:
     from stillroom_workers.worker import Worker
@@ -21,6 +23,7 @@ class Call:
     cwd: str
     # Tells the caller how far the work is, and that the worker is alive.
     report: Callable[[dict[str, Any]], None]
+    compacted_at: float | None = None
 
     @cached_property
     def settings(self) -> Settings:
@@ -38,6 +41,9 @@ class Call:
         """Return the wing of the caller's project, if it has one yet."""
         with self.worker.palace.database.reading() as db:
             return wings.find(db, self.project(project))
+
+    def context(self, session_id: str | None) -> AbstractContextManager[contexts.Context]:
+        return contexts.of(self.worker.home, session_id, self.compacted_at)
 
 
 HANDLERS: dict[str, Callable[[Call, Any], Any]] = {}

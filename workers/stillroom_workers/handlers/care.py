@@ -10,7 +10,7 @@ from stillroom_events.errors import StillroomError
 from stillroom_events.operations.care import REBUILD, VERIFY, Diagnosis, Finding, Rebuild, Rebuilt, Verify
 from stillroom_events.operations.running import Drain
 from stillroom_palace import soundness
-from stillroom_palace.vectors.index import IndexDamaged
+from stillroom_palace.vectors.index import IndexDamaged, IndexUnreachable
 from stillroom_workers.handlers.call import Call, handles
 from stillroom_workers.handlers.running import drain
 
@@ -110,6 +110,8 @@ def _vectors(worker: "Worker") -> Finding:
             behind = index.catch_up()
     except IndexDamaged as damage:
         return Finding(name=name, ok=False, detail=str(damage), remedy=_REBUILD)
+    except IndexUnreachable as error:
+        return Finding(name=name, ok=False, detail=str(error), remedy="start it, or correct `chroma_url`")
     finally:
         worker.wake_chores()
     progress = "it is catching up with" if behind else "it finds a sample of"

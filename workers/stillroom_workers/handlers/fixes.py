@@ -7,7 +7,6 @@ from stillroom_palace.entries import storable
 from stillroom_palace.fixes import identity, known
 from stillroom_palace.graph import activity
 from stillroom_palace.sources.claude_code_wording import without_wrappers
-from stillroom_workers import contexts
 from stillroom_workers.handlers.call import Call, handles
 
 _CATCH_UP_S = 0.2
@@ -50,7 +49,7 @@ def _recall(call: Call, request: KnownFix, error: str) -> FixFound:
         if (fix := known.find(db, key)) is None:
             return FixFound(reason="no_match")
         text, memory_ids = known.reminder(db, fix)
-    with contexts.of(call.worker.home, request.session) as context:
+    with call.context(request.session) as context:
         if (told := f"fix:{request.agent or ''}:{key.hex()}") in context.shown:
             return FixFound(reason="already_in_context")
         if time.monotonic() < began + _HOOK_WAITS_S:

@@ -9,7 +9,6 @@ from stillroom_palace.interject import by_name, by_topic
 from stillroom_palace.interject.memories import InContext, Recollection, reminder_text
 from stillroom_palace.sources.claude_code_wording import user_text
 from stillroom_palace.store.filing import is_forgotten_prompt
-from stillroom_workers import contexts
 from stillroom_workers.contexts import Context
 from stillroom_workers.handlers.call import Call, handles
 
@@ -22,7 +21,7 @@ _HOOK_WAITS_S = 1.5
 def interject(call: Call, request: Interject) -> Reminder:
     worker, deadline = call.worker, time.monotonic() + _HOOK_WAITS_S
     worker.model.ready(_MODEL_LOAD_S if request.session else 12)
-    with worker.foreground.reading(), contexts.of(worker.home, request.session) as context:
+    with worker.foreground.reading(), call.context(request.session) as context:
         reminder = _decide(call, request, context)
         if reminder.text and request.session and time.monotonic() > deadline:
             reminder.text, reminder.memory_ids, reminder.reason = "", [], "too_late"

@@ -19,7 +19,7 @@ from stillroom_palace.briefing.compose import Assembled, compose
 from stillroom_palace.curation import supersession
 from stillroom_palace.retrieval import search as retrieval
 from stillroom_palace.store import drawers
-from stillroom_workers import contexts, health
+from stillroom_workers import health
 from stillroom_workers.embedding import EmbedderFailed
 from stillroom_workers.handlers.call import Call, handles
 
@@ -80,7 +80,7 @@ def wake_up(call: Call, request: WakeUp) -> Briefing:
                 weight=call.settings.briefing_importance_weight,
             )
     if request.session and assembled.briefing.drawer_ids:
-        with contexts.of(worker.home, request.session) as context:
+        with call.context(request.session) as context:
             context.shown += assembled.briefing.drawer_ids
     if request.session and call.settings.emits("briefing"):
         _log_briefing(call, request.session, assembled)

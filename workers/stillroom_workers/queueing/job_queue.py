@@ -1,8 +1,10 @@
 """The queue as a whole. The same actors drain Redis and the spool, so either can fail without loss."""
 
 import logging
+import shutil
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import dramatiq
@@ -13,26 +15,29 @@ from stillroom_events.home import Home
 from stillroom_events.operations.running import QueueState
 from stillroom_events.settings import WorkerSettings
 from stillroom_workers.events import EventLog, describe
-from stillroom_workers.queueing import redis_server, salvage
+from stillroom_workers.queueing import redis_server, salvage, shared_redis
+from stillroom_workers.queueing.claim import Claim
 from stillroom_workers.queueing.dead_letters import DeadLetters
 from stillroom_workers.queueing.middleware import BoundedRetries, CrashGuard
 from stillroom_workers.queueing.redis_broker import SoleRedisBroker
 from stillroom_workers.queueing.spool_broker import SpoolBroker
 
 Actor = Callable[[dict[str, Any]], None]
-_REDIS_START_S = 3.0
+_REDIS_START_S, _SHARED_S = 3.0, 1.0
+_REPLY_KEPT_S = 60
 _IDLE_WAKE_MS = 60_000
 
 
 class JobQueue:
-    def __init__(self, home: Home, settings: WorkerSettings, events: EventLog) -> None:
+    def __init__(self, home: Home, settings: WorkerSettings, events: EventLog, palace_id: str | None) -> None:
+        """Without a palace, as in a relay, only the spool is drained."""
         self._home, self._events = home, events
         self.dead_letters = DeadLetters(home, events)
         self._crash_guard = CrashGuard(home)
         self._retries = BoundedRetries(events)
         middleware = [self._crash_guard, self._retries]
         self._spool = SpoolBroker(home, self.dead_letters, middleware)
-        self._url = jobs.redis_address(home, settings.queue, settings.redis_url)
+        self._url = jobs.redis_address(home, settings.queue, settings.redis_url) if palace_id else None
         self._private: redis_server.PrivateRedis | None = None
         self._no_redis_installed = False
         if self._url and not settings.redis_url:
@@ -40,14 +45,21 @@ class JobQueue:
                 self._private = redis_server.PrivateRedis(home, program)
             else:
                 self._url, self._no_redis_installed = None, True
+        # A client of the Redis at `redis_url`, if the jobs are there.
+        self.shared = shared_redis.connect(self._url, _SHARED_S) if self._url and settings.redis_url else None
+        self._claim = Claim(self.shared, home, palace_id) if self.shared and palace_id else None
         self._redis = (
             SoleRedisBroker(self._url, self._spool, self.dead_letters, middleware) if self._url else None
         )
+        if self._redis:
+            self._redis.claim = self._claim
         self._redis_was_up, self._redis_is_loading = True, False
 
     def start(self, actors: Mapping[str, Actor]) -> None:
         # dramatiq's own failure logs quote each job's text.
         logging.getLogger("dramatiq").setLevel(logging.CRITICAL + 1)
+        if self._claim:
+            self._claim.renew()
         self._start_private_redis()
         for broker in filter(None, (self._spool, self._redis)):
             for queue in jobs.QUEUES:
@@ -60,6 +72,19 @@ class JobQueue:
     def enqueue(self, queue: str, actor: str, job: dict[str, Any]) -> None:
         if jobs.enqueue(self._home, self._url if self._redis_was_up else None, queue, actor, job) == "spool":
             self.nudge()
+
+    def reply(self, token: str, text: str) -> None:
+        """Answer a relay that is waiting to hear what became of its job."""
+        if self.shared:
+            with suppress(RedisError):  # The relay reports the silence.
+                key = shared_redis.reply_key(token)
+                self.shared.pipeline().rpush(key, text).expire(key, _REPLY_KEPT_S).execute()
+
+    def adopt_outbox(self) -> None:
+        """Take over what this home had yet to send when it was a relay."""
+        for queue in jobs.QUEUES:
+            for path in spool.waiting(self._home, spool.outbox(queue)):
+                shutil.move(path, self._home.folder("spool", queue))
 
     def nudge(self) -> None:
         self._spool.nudge()
@@ -93,6 +118,9 @@ class JobQueue:
         return ["Redis does not answer, so jobs go through the spool for now"] if self.redis_is_out else []
 
     def keep_redis_up(self) -> None:
+        """Raises SecondWriter."""
+        if self._claim:
+            self._claim.renew()
         if self._redis_backlogs([jobs.LIVE]) is None and not self._redis_is_loading:
             self._start_private_redis()
 
@@ -100,13 +128,15 @@ class JobQueue:
         """Stop without waiting: a job that is cut off runs again. `vacate_redis` moves jobs to the spool."""
         self._crash_guard.excuse_running_jobs()
         try:
-            if vacate_redis and self._redis:
+            if vacate_redis and self._redis and (self._claim is None or self._claim.held):
                 for queue in jobs.QUEUES:
                     for _, message in self._redis.client.hscan_iter(self._redis.key(queue, ".msgs")):
                         spool.put(self._home, queue, message)
         except RedisError:
             self._events.problem("redis_unavailable", reason="its jobs stay there until it is used again")
         finally:
+            if self._claim:
+                self._claim.release()
             if self._private:
                 self._private.stop()
 

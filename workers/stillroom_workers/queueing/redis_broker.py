@@ -9,6 +9,7 @@ from dramatiq import Consumer, Message, Middleware
 from dramatiq.brokers.redis import RedisBroker
 
 from stillroom_events.jobs import NAMESPACE
+from stillroom_workers.queueing.claim import Claim
 from stillroom_workers.queueing.consumer import SingleJobConsumer
 from stillroom_workers.queueing.dead_letters import DeadLetters
 from stillroom_workers.queueing.spool_broker import SpoolBroker
@@ -32,6 +33,8 @@ class SoleRedisBroker(RedisBroker):
             url, socket_timeout=_BLOCK_S + _TIMEOUT_S, socket_connect_timeout=_TIMEOUT_S
         )
         self._spool_broker, self._dead_letters = spool_broker, dead_letters
+        # Needed where other machines can reach this Redis.
+        self.claim: Claim | None = None
 
     def declare_queue(self, queue_name: str) -> None:
         """Declare no delay queue: each would poll, and every poll grows Redis's append-only file."""
@@ -67,6 +70,9 @@ class _BlockingConsumer(SingleJobConsumer):
 
     def fetch(self) -> tuple[str, bytes] | None:
         broker, key = self._broker, self._broker.key(self.queue)
+        if broker.claim and not broker.claim.held:
+            time.sleep(_RECONNECT_S)
+            return None
         try:
             # No job is in hand, so an unacknowledged one was cut off by a crash or an outage: it goes first.
             taken = broker.unacknowledged(self.queue)

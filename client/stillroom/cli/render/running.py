@@ -10,14 +10,16 @@ from stillroom.cli.render.text import Result, counted, printable, when
 def status(result: Result) -> Iterator[str]:
     queue = result["queue"]
     waiting = f", the oldest for {queue['oldest_s']:g} s" if queue["pending"] else ""
-    yield f"Worker   pid {result['worker']['pid']}, version {result['worker']['version']}"
+    relaying = f", relaying to {result['server']}" if result["server"] else ""
+    yield f"Worker   pid {result['worker']['pid']}, version {result['worker']['version']}{relaying}"
     yield f"Queue    {queue['backend']}: {queue['pending']:,} pending{waiting}, {queue['dead']:,} dead"
     for heading, (task, runs) in zip(chain(["Upkeep"], repeat("")), result["upkeep"].items(), strict=False):
         last = f"last ran {when(runs['last_run'])}" if runs["last_run"] else "has not run yet"
         upcoming = f"next {when(runs['next_run'])}" if runs["next_run"] else "not scheduled"
         yield f"{heading:9}{task} {last}, {upcoming}"
     drawers = counted(result["drawers"], "drawer")
-    yield f"Palace   {drawers}, {result['vectors_pending']:,} waiting for a vector"
+    helping = f", {counted(result['embedders'], 'embedder')} running" if result["embedders"] else ""
+    yield f"Palace   {drawers}, {result['vectors_pending']:,} waiting for a vector{helping}"
     yield from (f"{count:>15,}  {wing}" for wing, count in result["wings"].items())
 
 

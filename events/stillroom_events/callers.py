@@ -1,0 +1,31 @@
+"""What a relay tells the server about its caller, in place of a folder and files that the server could read."""
+
+from typing import Any
+
+from pydantic import BaseModel, Field, field_validator
+
+from stillroom_events.project import ELSEWHERE, NO_PROJECT
+from stillroom_events.settings import PER_CALL
+
+HEADER = "X-Stillroom-Caller"
+# The others name the caller's folders, or concern its files.
+SENT_SETTINGS = PER_CALL - {"exclude", "setup_if_missing", "handoff_on_end"}
+
+
+class DistantCaller(BaseModel):
+    project: str
+    settings: dict[str, bool | int | float | str] = {}
+    # When the caller's session was last compacted, or 0.
+    compacted_at: float = Field(default=0, allow_inf_nan=False)
+
+    @field_validator("project")
+    @classmethod
+    def _names_no_folder_here(cls, project: str) -> str:
+        if project != NO_PROJECT and not project.startswith(ELSEWHERE):
+            raise ValueError("it must be a stand-in for a folder, and no path")
+        return project
+
+    @field_validator("settings")
+    @classmethod
+    def _only_the_callers_own(cls, settings: dict[str, Any]) -> dict[str, Any]:
+        return {key: value for key, value in settings.items() if key in SENT_SETTINGS}

@@ -1,0 +1,168 @@
+"""One palace for several machines, as separate processes with separate homes."""
+
+import json
+import shutil
+import signal
+import sqlite3
+from collections import Counter
+from contextlib import closing
+
+import pytest
+
+from stillroom_workers.embedder.loans import QUEUE
+from tests.rig import eventually, stored
+
+SECRET = "ghp_" + "k7Qw9Zx2Lm4Pv8Rt1Yb6Nc3Hs5Dg0Fj7Ua9E"
+
+
+@pytest.fixture(scope="module")
+def laptop(site):
+    return site.client("laptop")
+
+
+@pytest.fixture(scope="module")
+def desktop(site):
+    return site.client("desktop")
+
+
+def turn(rig, session, prompt, aside, answer):
+    """Only the transcript has the aside, as with anything that an agent says between two tools."""
+    transcript = rig.transcript(session)
+    rig.hook("UserPromptSubmit", session, prompt=prompt, transcript_path=transcript.path)
+    transcript.user(prompt).assistant(aside).tool("Bash", {"command": "make"}, f"built for {prompt}")
+    rig.hook("Stop", session, last_assistant_message=answer, transcript_path=transcript.path)
+    transcript.assistant(answer)
+    rig.hook("SessionEnd", session, transcript_path=transcript.path)
+    return [prompt, aside, answer, f"built for {prompt}"]
+
+
+def plug(rig, plugged):
+    for cable in rig.cables:
+        cable.plug(plugged)
+
+
+def vectors(home):
+    with closing(sqlite3.connect(home / "palace.sqlite3")) as db:
+        return db.execute("SELECT count(*) FROM vectors").fetchone()[0]
+
+
+def test_two_clients_share_their_work_through_an_outage_and_a_killed_embedder(site, laptop, desktop):
+    doomed = site.embedder()
+    eventually(lambda: site.writer.cli("status")["embedders"] == 1)
+    owed = turn(desktop, "d1", "We decided to keep orders in PostgreSQL.", "Reading the schema.", "Migrated.")
+    desktop.cli("drain")
+    assert "keep orders in PostgreSQL" in laptop.hook("SessionStart", "l1", source="startup")
+
+    plug(laptop, False)
+    owed += turn(laptop, "l1", "Refunds go out within nine days.", "Opening the policy.", "Refunds are set.")
+    offline = eventually(lambda: (state := laptop.cli("status"))["queue"]["backend"] == "spool" and state)
+    assert offline["queue"]["pending"] and "cannot be reached" in offline["warnings"][0]
+    assert "yet to leave this machine" in laptop.error("drain", "--timeout", "0.5")
+    # The host may clear its transcripts, and the machine restart, before the network is back.
+    eventually(lambda: not list((laptop.home / "spool" / "stillroom-live").glob("*.json")))
+    shutil.rmtree(laptop.root / "transcripts")
+    laptop.stop()
+
+    # Frozen first, so that it is sure to die with loans outstanding.
+    doomed.send_signal(signal.SIGSTOP)
+    old = desktop.transcript("old")
+    for number in range(150):
+        old.user(text := f"Parcel {number} left depot {number * 7} at dawn.")
+        owed.append(text)
+    assert desktop.cli("mine", old.path)["stored"] == 150
+    eventually(lambda: site.redis.hlen(f"dramatiq:{QUEUE}.msgs") or vectors(site.writer.home) > 100)
+    doomed.kill()
+    survivor = site.embedder()
+
+    plug(laptop, True)
+    for rig in (laptop, desktop):
+        state = rig.cli("drain", "--timeout", "120")
+    assert (state["vectors_pending"], state["queue"]["dead"], state["warnings"]) == (0, 0, [])
+    copies = Counter(text for _, _, text in stored(site.writer.home))
+    assert [text for text in owed if copies[text] != 1] == []
+    assert list(state["wings"]) == ["shop"]
+    assert (
+        desktop.texts("how soon do customers get their money back")[0] == "Refunds go out within nine days."
+    )
+    assert laptop.texts("which database holds the orders")[0] == "We decided to keep orders in PostgreSQL."
+    assert site.chroma.vectors() == vectors(site.writer.home) > 150
+    assert not list(site.writer.home.glob("index/*.sqlite3"))
+    assert not any((rig.home / "palace.sqlite3").exists() for rig in (laptop, desktop))
+
+    eventually(lambda: laptop.cli("status")["embedders"] == 1)
+    note = "The courier comes on Tuesdays."
+    laptop.cli("remember", note)
+    laptop.cli("drain")
+    survivor.terminate()
+    assert json.loads(survivor.communicate()[0])["embedded"] >= 1
+    assert desktop.cli("search", "weekday of deliveries", "--room", "notes")["results"][0]["text"] == note
+    assert not (site.root / "no-home").exists()
+
+
+def test_secrets_and_paused_words_never_leave_the_machine(site, laptop):
+    turn(laptop, "l2", f"Deploy with {SECRET} now.", "Using <private>the back door</private>.", "Deployed.")
+    laptop.cli("pause")
+    turn(laptop, "l3", "Unspeakable plans for the weekend.", "Thinking of them.", "Noted.")
+    laptop.cli("resume")
+    laptop.cli("drain")
+    assert "Deployed." in laptop.texts("deployed")
+    sent = b"".join(path.read_bytes() for path in site.redis_folder.rglob("*.aof"))
+    assert b"Deploy with" in sent
+    for words in (SECRET, "back door", "Unspeakable"):
+        assert words.encode() not in sent and not site.writer.files_holding(words)
+    assert not laptop.files_holding(SECRET)
+
+
+def test_a_reminder_crosses_machines_once_until_the_session_is_compacted(laptop, desktop):
+    turn(
+        desktop, "d2", "Invoices must be numbered with the prefix ZK and never reused.", "Noting.", "Agreed."
+    )
+    desktop.cli("drain")
+    laptop.cli("status")
+
+    def reminder():
+        return laptop.cli("interject", "How must invoices be numbered?", "--session", "l4")["text"]
+
+    assert "prefix ZK" in reminder()
+    assert reminder() == ""
+    laptop.hook("PreCompact", "l4")
+    assert "prefix ZK" in reminder()
+
+
+def test_forgetting_from_a_client_reaches_chroma_and_is_not_undone_by_mining_again(site, laptop):
+    transcript = laptop.transcript("l5").user("The quarry contract is void.").user("The lease stands.")
+    laptop.cli("mine", transcript.path)
+    laptop.cli("drain")
+    before = site.chroma.vectors()
+    assert laptop.cli("forget", "--pattern", "quarry", "--yes")["drawers"] == 1
+    laptop.cli("mine", shutil.copy(transcript.path, laptop.root / "copy.jsonl"))
+    laptop.cli("drain")
+    assert site.chroma.vectors() == before - 1
+    assert not site.writer.files_holding("quarry")
+
+
+def test_the_doctor_of_a_client_goes_the_whole_way_round(site, laptop):
+    checks = {
+        check["name"]: check for check in laptop.cli("doctor", env={"HOME": str(laptop.root)})["checks"]
+    }
+    assert all(checks[name]["ok"] for name in ("server", "round_trip", "redis", "vector_index"))
+    assert not site.writer.files_holding("The doctor sent")
+
+
+def test_a_second_writer_is_refused_while_the_first_runs_and_while_it_is_off(site):
+    other = site.machine("other").without_model()
+    other.configure(f'redis_url = "{site.redis_url()}"')
+    assert "already has a writer" in other.error("status")
+    site.writer.stop()
+    assert "belongs to the palace in" in other.error("status")
+    assert site.writer.cli("status")["queue"]["backend"] == "redis"
+
+
+def test_a_client_is_told_what_needs_the_other_machine_or_another_setting(site, laptop):
+    assert "machine that holds the palace" in laptop.error("export", "out")
+    assert "only agents' histories" in laptop.cli("mine", laptop.project)["warnings"][-1]
+    stranger = site.client("stranger")
+    site.writer.cli("key-revoke", "stranger")
+    assert "refuses the `api_key`" in stranger.error("search", "orders")
+    wrong = site.embedder(redis_url=site.redis_url().replace("word", "ward"))
+    assert "cannot be used" in (error := json.loads(wrong.communicate()[0])["error"]) and "ward" not in error

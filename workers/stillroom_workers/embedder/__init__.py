@@ -1,0 +1,1 @@
+"""Embedding on other machines: the writer lends out texts, and embedders send their vectors back."""

@@ -1,0 +1,44 @@
+"""`stillroom embedder`."""
+
+import json
+import os
+import signal
+import sys
+from typing import NoReturn
+
+from stillroom_events import settings
+from stillroom_events.errors import StillroomError
+from stillroom_events.home import Home
+from stillroom_workers import libraries
+
+
+def main() -> NoReturn:
+    as_json, status = "--json" in sys.argv, 0
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, signal.SIG_DFL)
+    libraries.configure()
+    from stillroom_workers.embedder.borrower import Borrower
+
+    try:
+        own = settings.for_worker(Home())
+        borrower = Borrower(own.redis_url, own.embedding_model)
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, lambda *_: borrower.stopping.set())
+        print(
+            f"Stillroom embedder {os.getpid()} runs {own.embedding_model}. Ctrl-C stops it.", file=sys.stderr
+        )
+        borrower.run()
+        count = borrower.embedded
+        print(json.dumps({"embedded": count}) if as_json else f"Texts embedded: {count:,}")
+    except StillroomError as error:
+        status = 1
+        if as_json:
+            print(json.dumps({"error": str(error)}))
+        print(f"stillroom: {error}", file=sys.stderr)
+    sys.stdout.flush()
+    # Not waiting for a batch in hand: the writer takes it over.
+    os._exit(status)
+
+
+if __name__ == "__main__":
+    main()

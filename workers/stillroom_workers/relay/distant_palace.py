@@ -1,0 +1,87 @@
+"""Calling the palace's HTTP API, and remembering when it is out of reach."""
+
+import json
+import os
+import ssl
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import httpx
+
+from stillroom_events import quickjson
+from stillroom_events.callers import HEADER, DistantCaller
+from stillroom_events.errors import StillroomError
+from stillroom_events.project import NO_PROJECT
+from stillroom_events.settings import Settings
+from stillroom_workers.events import EventLog, describe
+
+_CONNECT_S = 3.0
+# Just above the time that a hook waits.
+QUICK_S = 2.0
+NOBODY = DistantCaller(project=NO_PROJECT)
+
+
+class OutOfReach(StillroomError):
+    pass
+
+
+class DistantPalace:
+    def __init__(self, settings: Callable[[], Settings], events: EventLog) -> None:
+        self._settings, self._events = settings, events
+        self.url, authority = settings().server_url.rstrip("/"), os.path.expanduser(settings().server_ca)
+        try:
+            trust = ssl.create_default_context(cafile=authority or None)
+        except OSError as error:
+            raise StillroomError(f"bad setting `server_ca`: {error.strerror or 'no certificate'}") from None
+        # Not through a proxy that the environment names: it would be handed the key and the prompts.
+        self._http = httpx.Client(verify=trust, trust_env=False)
+        # Why the last call got no answer.
+        self.trouble: str | None = None
+
+    def call(
+        self, operation: str, arguments: dict[str, Any], caller: DistantCaller, patience_s: float | None
+    ) -> dict[str, Any]:
+        headers = {"X-API-Key": self._settings().api_key, HEADER: json.dumps(caller.model_dump())}
+        try:
+            response = self._http.post(
+                f"{self.url}/api/{operation}",
+                content=quickjson.dumps(arguments),
+                headers={**headers, "Content-Type": "application/json"},
+                timeout=httpx.Timeout(patience_s, connect=min(_CONNECT_S, patience_s or _CONNECT_S)),
+            )
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            raise self._out_of_reach(f"cannot be reached ({describe(error)})") from None
+        body = _object_in(response)
+        if response.status_code == httpx.codes.UNAUTHORIZED:
+            raise self._out_of_reach("refuses the `api_key`")
+        if body is None or (not response.is_success and "error" not in body):
+            raise self._out_of_reach(f"answers {response.status_code}, and not as Stillroom would")
+        if response.status_code == httpx.codes.SERVICE_UNAVAILABLE:
+            raise self._out_of_reach(f"is not working ({body['error']})")
+        self.trouble = None
+        if not response.is_success:
+            raise StillroomError(str(body["error"]))
+        return body
+
+    def try_again(self) -> bool:
+        """The chore that notices when the palace is back, so that no hook has to wait to find out."""
+        if self.trouble:
+            with suppress(StillroomError):
+                self.call("status", {}, NOBODY, QUICK_S)
+        return False
+
+    def _out_of_reach(self, reason: str) -> OutOfReach:
+        trouble = f"the server at {self.url} {reason}"
+        if self.trouble is None:
+            self._events.problem("server_unavailable", reason=trouble)
+        self.trouble = trouble
+        return OutOfReach(trouble)
+
+
+def _object_in(response: httpx.Response) -> dict[str, Any] | None:
+    try:
+        body = response.json()
+    except ValueError:
+        return None
+    return body if isinstance(body, dict) else None
