@@ -16,9 +16,11 @@ def test_a_crowd_of_cold_starts_and_an_upgrade_leave_one_worker_and_stop_leaves_
     rig.without_model()
     (tmp_path / "sitecustomize.py").write_text("import stillroom_events as s; s.__version__ = '0.0.1'")
     old = {"PYTHONPATH": str(tmp_path)}
-    hooks = [rig.start("stillroom-hook", "claude-code", env=old) for _ in range(50)]
-    for number, hook in enumerate(hooks):
+    hooks = []
+    for number in range(50):
         payload = {"hook_event_name": "UserPromptSubmit", "session_id": f"s{number}", "prompt": "Hello"}
+        hooks.append(hook := rig.start("stillroom-hook", "claude-code", env=old))
+        # At once, since a hook soon gives up on a silent stdin.
         hook.stdin.write(json.dumps(payload).encode())
         hook.stdin.close()
     for hook in hooks:

@@ -14,7 +14,7 @@ from stillroom_palace import sources
 from stillroom_palace.ingest import Ingest, Tally
 from stillroom_palace.palace import Palace
 from stillroom_palace.plugin import Content, Kind, Origin, Record, RewrittenSource, Skip
-from stillroom_workers import actors
+from stillroom_workers import capturing
 from tests.palace import histories
 from tests.palace.histories import ANSWER, ASK, AT, HOSTS
 
@@ -90,11 +90,11 @@ def test_a_captured_amplifier_session_is_not_doubled(palace, tmp_path, project, 
         tool_use(used),
         {"type": "message", "text": ANSWER},
     ]
-    job = actors.Capture(
+    job = capturing.Capture(
         host="amplifier", session_id="amp-1", project=project, at=AT + 60, happenings=happenings
     )
     steps = [
-        lambda: Ingest(palace, project=project).records(actors.reported(job)),
+        lambda: Ingest(palace, project=project).records(capturing.reported(job)),
         lambda: mine(palace, histories.amplifier(tmp_path, project)),
     ]
     for step in steps if hooks_first else reversed(steps):

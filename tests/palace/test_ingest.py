@@ -23,7 +23,7 @@ from stillroom_palace.sources.base import Record
 from stillroom_palace.store import keywords
 from stillroom_palace.vectors import backfill
 from stillroom_palace.vectors.embedding import Embedding
-from stillroom_workers import actors
+from stillroom_workers import capturing
 from tests.recorded import SESSION, Recording
 from tests.rig import Transcript, stored
 
@@ -55,7 +55,9 @@ def test_hooks_transcript_and_fork_give_the_same_entries_in_any_order(tmp_path, 
 
     def collect(session, happenings=(), *, agent_id=None, **_):
         job = {"host": session.host, "session_id": SESSION, "project": session.project, "at": 1.0}
-        reported.extend(actors.reported(actors.Capture(**job, agent_id=agent_id, happenings=happenings)))
+        reported.extend(
+            capturing.reported(capturing.Capture(**job, agent_id=agent_id, happenings=happenings))
+        )
 
     monkeypatch.setattr(adapter, "capture", collect)
     # The recalling hooks would start a worker.
