@@ -53,7 +53,7 @@ class EventReader:
             file.seek(offset if offset < size else 0)
             while (line := file.readline()).endswith(b"\n"):
                 self._offsets[path] = file.tell()
-                event = _parse(line)
+                event = parse(line)
                 if event is None:
                     self.skipped_lines += 1
                 elif self._matches(event):
@@ -75,7 +75,7 @@ def prune(home: Home, keep_days: float, max_mb: float) -> None:
             path.unlink(missing_ok=True)
 
 
-def _parse(line: bytes) -> Event | None:
+def parse(line: bytes) -> Event | None:
     try:
         event: Event = json.loads(line)
         datetime.fromisoformat(event["ts"])

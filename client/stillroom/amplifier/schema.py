@@ -17,6 +17,8 @@ _WITHHELD: tuple[str, ...] = ("export",)
 _WITHHELD += ("rebuild", "verify")
 # Too long for a context.
 _WITHHELD += ("kg-export",)
+# They serve the viewer, and would only lengthen what the model is told.
+_WITHHELD += ("activity", "drawers", "feed", "kg-map")
 _KEPT = ("type", "enum", "items")
 
 

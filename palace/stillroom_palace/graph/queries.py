@@ -12,12 +12,12 @@ from stillroom_palace.graph.facts import HOLDS, IN_WING
 from stillroom_palace.graph.vocabulary import takes_value
 from stillroom_palace.store.drawers import iso
 
-_TOUCHES = """id IN (
+TOUCHES = """id IN (
     SELECT f.id FROM json_each(:ids) JOIN facts f ON subject_id = value
     UNION SELECT f.id FROM json_each(:ids) JOIN facts f ON object_id = value
 )"""
 # What sessions did is plentiful, and must not crowd out what was stated or decided.
-_WEIGHTIEST = "subject_id GLOB 'session:*', origin != 'stated', valid_from DESC, id DESC"
+WEIGHTIEST = "subject_id GLOB 'session:*', origin != 'stated', valid_from DESC, id DESC"
 _CURATED = """
     WITH this AS (SELECT id FROM drawers WHERE drawer_id = :drawer_id), found (drawer, predicate, object) AS (
         SELECT drawer, 'has_category', category FROM appraisals WHERE drawer IN this AND category IS NOT NULL
@@ -56,17 +56,17 @@ def about(
     """Return the facts that name one of the entities and hold at that time."""
     predicate = predicate and facts.verb(predicate)
     wanted = {"ids": json.dumps(ids), "wing": wing, "at": at, "limit": limit, "predicate": predicate}
-    condition = f"{_TOUCHES} AND {IN_WING} AND {HOLDS} AND (:predicate IS NULL OR predicate = :predicate)"
-    found = facts.select(db, f"{condition} ORDER BY {_WEIGHTIEST} LIMIT :limit", wanted)
+    condition = f"{TOUCHES} AND {IN_WING} AND {HOLDS} AND (:predicate IS NULL OR predicate = :predicate)"
+    found = facts.select(db, f"{condition} ORDER BY {WEIGHTIEST} LIMIT :limit", wanted)
     found += [fact for fact in _curated(db, ids, at, limit) if predicate in (None, fact.predicate)]
     return found[:limit]
 
 
 def timeline(db: sqlite3.Connection, ids: Sequence[str] | None, wing: str | None, limit: int) -> list[Fact]:
     """Return facts whether or not they have ended. With no entity, sessions' routine is left out."""
-    which = "subject_id NOT GLOB 'session:*' AND valid_from IS NOT NULL" if ids is None else _TOUCHES
+    which = "subject_id NOT GLOB 'session:*' AND valid_from IS NOT NULL" if ids is None else TOUCHES
     wanted = {"ids": json.dumps(ids), "wing": wing, "limit": limit}
-    found = facts.select(db, f"{which} AND {IN_WING} ORDER BY {_WEIGHTIEST} LIMIT :limit", wanted)
+    found = facts.select(db, f"{which} AND {IN_WING} ORDER BY {WEIGHTIEST} LIMIT :limit", wanted)
     return (found + _curated(db, ids or (), None, limit))[:limit]
 
 

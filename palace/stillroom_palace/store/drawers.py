@@ -52,16 +52,18 @@ def by_id(db: sqlite3.Connection, drawer_id: str) -> sqlite3.Row:
     return row
 
 
+def thread_of(row: sqlite3.Row) -> str:
+    """Return the condition for the entries of a drawer's conversation. Its parameters are the row's columns."""
+    # A note has no session: its only neighbours are its other parts.
+    return "e.session_id = :session_id AND e.agent_id IS :agent_id" if row["session_id"] else "e.id = :entry"
+
+
 def with_neighbours(db: sqlite3.Connection, drawer_id: str, count: int) -> Opened:
     row = by_id(db, drawer_id)
-    # A note has no session: its only neighbours are its other parts.
-    thread = (
-        "e.session_id = :session_id AND e.agent_id IS :agent_id" if row["session_id"] else "e.id = :entry"
-    )
 
     def side(comparison: str, order: str) -> list[Drawer]:
         query = f"""
-            {SELECT} WHERE {thread} AND e.authored_at {comparison}= :authored_at
+            {SELECT} WHERE {thread_of(row)} AND e.authored_at {comparison}= :authored_at
             AND (e.authored_at, e.id, d.part) {comparison} (:authored_at, :entry, :part)
             ORDER BY e.authored_at {order}, e.id {order}, d.part {order} LIMIT :count
         """

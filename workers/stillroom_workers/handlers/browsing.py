@@ -1,15 +1,44 @@
 """Handlers that lay the palace out for looking around."""
 
+from stillroom_events import log_feed
 from stillroom_events.operations import browsing as declared
+from stillroom_palace import browsing
+from stillroom_palace.graph import overview
 from stillroom_workers.handlers.call import Call, handles
 
 
 @handles(declared.ROOMS)
 def rooms(call: Call, request: declared.Rooms) -> declared.FloorPlan:
-    wings = call.worker.palace.catalog.room_sizes()
-    if request.wing is None:
-        return declared.FloorPlan(wings=wings)
-    if request.wing in wings:
-        return declared.FloorPlan(wings={request.wing: wings[request.wing]})
-    warning = f"there is no wing {request.wing!r}; `stillroom status` lists them"
-    return declared.FloorPlan(wings={}, warnings=[warning])
+    sizes = call.worker.palace.catalog.room_sizes()
+    wings = {wing: rooms for wing, rooms in sizes.items() if request.wing in (None, wing)}
+    return declared.FloorPlan(wings=wings, warnings=_unknown(call, request.wing))
+
+
+@handles(declared.ACTIVITY)
+def activity(call: Call, request: declared.Activity) -> declared.Calendar:
+    days = browsing.days(call.worker.palace, request.wing)
+    return declared.Calendar(days=days, warnings=_unknown(call, request.wing))
+
+
+@handles(declared.DRAWERS)
+def drawers(call: Call, request: declared.Drawers) -> declared.DrawerPage:
+    with call.worker.foreground.reading():
+        found = browsing.page(call.worker.palace, request)
+    found.warnings += _unknown(call, request.wing)
+    return found
+
+
+@handles(declared.KG_MAP)
+def kg_map(call: Call, request: declared.KgMap) -> declared.GraphMap:
+    with call.worker.foreground.reading(), call.worker.palace.database.reading() as db:
+        return overview.lay_out(db, request)
+
+
+@handles(declared.FEED)
+def feed(call: Call, request: declared.Feed) -> declared.FeedPage:
+    return log_feed.latest(call.worker.home, request)
+
+
+def _unknown(call: Call, wing: str | None) -> list[str]:
+    known = wing is None or wing in call.worker.palace.catalog.wings
+    return [] if known else [f"there is no wing {wing!r}; `stillroom status` lists them"]

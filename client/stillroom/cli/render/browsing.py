@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
-from stillroom.cli.render.text import Result, counted
+from stillroom.cli.render.graph import kg_query
+from stillroom.cli.render.running import event_line
+from stillroom.cli.render.text import Result, counted, drawer_lines
 
 
 def rooms(result: Result) -> Iterator[str]:
@@ -11,3 +13,23 @@ def rooms(result: Result) -> Iterator[str]:
         yield from (f"    {room}: {size:,}" for room, size in sizes.items())
     if not result["wings"]:
         yield "There are no rooms."
+
+
+def activity(result: Result) -> Iterator[str]:
+    yield from [f"{day} {size:>9,}" for day, size in result["days"].items()] or ["There are no drawers."]
+
+
+def drawers(result: Result) -> Iterator[str]:
+    for drawer in result["drawers"]:
+        marks = filter(None, ["pinned" if drawer["pinned"] else None, drawer["rating"]])
+        yield from drawer_lines(drawer, "".join(f"({mark}) " for mark in marks))
+    shown, offset = len(result["drawers"]), result["offset"]
+    place = f"{offset + 1:,} to {offset + shown:,}" if shown else "None"
+    yield f"{place} of {counted(result['total'], 'drawer')}."
+
+
+def feed(result: Result) -> Iterator[str]:
+    yield from [event_line(event) for event in result["events"]] or ["No events."]
+
+
+kg_map = kg_query

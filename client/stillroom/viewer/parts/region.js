@@ -1,0 +1,45 @@
+// A part of the page that is filled from the server.
+
+import { Unreachable, news } from "../api.js";
+import { fill, h } from "../dom.js";
+import { capital } from "../format.js";
+import { empty } from "./widgets.js";
+
+/**
+ * `load(build)` shows what `build(signal)` resolves to, and resolves to whether it did.
+ * A newer load aborts an older one, whose answer is never shown.
+ */
+export function region(lifetime, selector = "div") {
+  const element = h(`${selector}.region`);
+  let latest = new AbortController();
+  let interrupted = null;
+
+  function cancel() {
+    latest.abort();
+    interrupted = null;
+  }
+
+  async function load(build) {
+    cancel();
+    latest = new AbortController();
+    const signal = AbortSignal.any([lifetime, latest.signal]);
+    element.ariaBusy = "true";
+    let content;
+    let built = false;
+    try {
+      content = await build(signal);
+      built = true;
+    } catch (error) {
+      if (error instanceof Unreachable && !signal.aborted) interrupted = build;
+      const retry = h("button", { onclick: () => load(build) }, "Try again");
+      content = empty("warning", "This could not be loaded", capital(error.message), retry);
+    }
+    if (signal.aborted) return false;
+    element.ariaBusy = "false";
+    fill(element, content);
+    return built;
+  }
+
+  news.addEventListener("found", () => interrupted && load(interrupted), { signal: lifetime });
+  return { element, load, cancel };
+}

@@ -1,0 +1,14 @@
+// The pages, in the sidebar's order. The first is the one that opens by default.
+//
+// A view is `{ name, title, icon, mount }`. `mount(root, signal)` builds it and returns `update(params)`, which is
+// called at once and whenever the address changes. `signal` aborts when the user leaves.
+
+import briefing from "./briefing.js";
+import events from "./events.js";
+import graph from "./graph.js";
+import health from "./health.js";
+import search from "./search.js";
+import timeline from "./timeline.js";
+import wings from "./wings.js";
+
+export const VIEWS = [search, wings, timeline, graph, events, briefing, health];
