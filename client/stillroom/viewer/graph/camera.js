@@ -1,21 +1,25 @@
 // Panning and zooming a drawing, by pointer, wheel or button.
 
-const MARGIN = 24;
+import { bounds } from "./layout.js";
+
+const MARGIN = 16;
+// Labels hang below their nodes.
+const LABEL_DROP = 14;
 const DRAG_PX = 4;
 // Below this a small graph would be blown up to fill the canvas.
-const SMALLEST = { width: 760, height: 380 };
+const SMALLEST = { width: 900, height: 400 };
 
 export function camera(canvas, nodes) {
-  const edge = (axis, size, side) => Math.max(...nodes.map((node) => side * node[axis] + node[size] / 2)) + MARGIN;
-  const [left, right, top, bottom] = [-edge("x", "width", -1), edge("x", "width", 1), -edge("y", "height", -1), edge("y", "height", 1)];
-  const [width, height] = [Math.max(right - left, Math.min(SMALLEST.width, innerWidth)), Math.max(bottom - top, SMALLEST.height)];
+  const whole = bounds(nodes);
+  const width = Math.max(whole.width + 2 * MARGIN, Math.min(SMALLEST.width, innerWidth));
+  const height = Math.max(whole.height + 2 * MARGIN, SMALLEST.height);
   let view;
 
   function look(x, y, zoom) {
     view = { x, y, zoom };
     canvas.setAttribute("viewBox", [x - width / zoom / 2, y - height / zoom / 2, width / zoom, height / zoom].join(" "));
   }
-  const fit = () => look((left + right) / 2, (top + bottom) / 2 + 8, 1);
+  const fit = () => look(whole.x, whole.y + LABEL_DROP, 1);
 
   function zoomBy(factor, about = view) {
     const zoom = Math.min(12, Math.max(0.5, view.zoom * factor));

@@ -1,55 +1,107 @@
-// Placing nodes: links pull, nodes push, and labels are kept apart. The same graph always comes out the same.
+// Placing nodes. Within an island, links pull and nodes push; then the islands are packed side by side.
+// The same graph always comes out the same.
 
-const ROUNDS = 260;
-const LINK = 105;
-const PUSH = 5200;
-// Stronger from above and below, since the canvas is wider than it is high.
-const GRAVITY = { x: 0.012, y: 0.04 };
-const LONGEST_STEP = 40;
+const ROUNDS = 200;
+const LINK = 62;
+const PUSH = 130;
+const LONGEST_STEP = 30;
+// Labels are wider than they are high, and so is the canvas.
+const STRETCH = 1.75;
+const CANVAS = 2.2;
+const STRAIT = 14;
 const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
 
 /** Set `x` and `y` on nodes that have a `width` and a `height`. Links are pairs of nodes. */
 export function layOut(nodes, links) {
-  seed(nodes, links);
-  for (let round = 0; round < ROUNDS; round++) {
-    const heat = 1 - round / ROUNDS;
-    for (const node of nodes) [node.dx, node.dy] = [-node.x * GRAVITY.x, -node.y * GRAVITY.y];
-    eachPair(nodes, push);
-    for (const [a, b] of links) pull(a, b);
-    for (const node of nodes) {
-      const share = heat * Math.min(1, LONGEST_STEP / (Math.hypot(node.dx, node.dy) || 1));
-      node.x += node.dx * share;
-      node.y += node.dy * share;
-    }
-    if (heat < 0.6) eachPair(nodes, separate);
+  const shores = [];
+  for (const island of islands(nodes, links)) {
+    const own = links.filter(([a]) => island.includes(a));
+    relax(island, own);
+    turnLevel(island);
+    for (const node of island) node.x *= STRETCH;
+    for (let round = 0; round < ROUNDS / 2; round++) eachPair(island, separate);
+    shores.push(moor(island, shores));
   }
 }
 
-/** Start each node beside a neighbour, hubs first, so that few links begin crossed. */
-function seed(nodes, links) {
-  const neighbours = new Map(nodes.map((node) => [node, []]));
+/** Return the connected parts, largest first, each spread as a tree around its hub so that few links cross. */
+function islands(nodes, links) {
+  const neighbours = new Map(nodes.map((node) => [node, new Set()]));
   for (const [a, b] of links) {
-    neighbours.get(a).push(b);
-    neighbours.get(b).push(a);
+    neighbours.get(a).add(b);
+    neighbours.get(b).add(a);
   }
-  const placed = new Set();
-  function place(node, x, y, heading, arc) {
-    Object.assign(node, { x, y });
-    const children = [...new Set(neighbours.get(node))].filter((other) => !placed.has(other));
-    for (const child of children) placed.add(child);
-    children.forEach((child, n) => {
-      const angle = heading + arc * ((n + 0.5) / children.length - 0.5);
-      place(child, x + LINK * Math.cos(angle), y + LINK * Math.sin(angle), angle, Math.PI);
-    });
+  const children = new Map();
+  const found = [];
+  for (const hub of nodes.toSorted((a, b) => neighbours.get(b).size - neighbours.get(a).size)) {
+    if (children.has(hub)) continue;
+    const island = new Set([hub]);
+    for (const node of island) {
+      children.set(node, [...neighbours.get(node)].filter((other) => !island.has(other)));
+      for (const child of children.get(node)) island.add(child);
+    }
+    spread(hub, children, 0, 0, 2 * Math.PI);
+    found.push([...island]);
   }
-  let islands = 0;
-  for (const node of nodes.toSorted((a, b) => neighbours.get(b).length - neighbours.get(a).length)) {
-    if (placed.has(node)) continue;
-    placed.add(node);
-    const [radius, angle] = [2.5 * LINK * Math.sqrt(islands), GOLDEN_ANGLE * islands++];
-    place(node, 1.6 * radius * Math.cos(angle), radius * Math.sin(angle), 0.3, 2 * Math.PI);
+  return found.sort((a, b) => b.length - a.length);
+}
+
+function spread(node, children, depth, from, arc) {
+  const leaves = (root) => children.get(root).reduce((total, child) => total + leaves(child), 0) || 1;
+  node.x = depth * LINK * Math.cos(from + arc / 2);
+  node.y = depth * LINK * Math.sin(from + arc / 2);
+  const each = arc / leaves(node);
+  for (const child of children.get(node)) {
+    spread(child, children, depth + 1, from, each * leaves(child));
+    from += each * leaves(child);
   }
 }
+
+function relax(nodes, links) {
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const node of nodes) [node.dx, node.dy] = [0, 0];
+    eachPair(nodes, (a, b) => attract(a, b, -PUSH / Math.max(100, (a.x - b.x) ** 2 + (a.y - b.y) ** 2)));
+    for (const [a, b] of links) attract(a, b, 0.4 * (1 - LINK / (Math.hypot(a.x - b.x, a.y - b.y) || LINK)));
+    for (const node of nodes) {
+      const share = (1 - round / ROUNDS) * Math.min(0.5, LONGEST_STEP / (Math.hypot(node.dx, node.dy) || 1));
+      node.x += node.dx * share;
+      node.y += node.dy * share;
+    }
+  }
+}
+
+/** Centre an island and turn it so that its longest axis is level. */
+function turnLevel(nodes) {
+  const mean = (value) => nodes.reduce((total, node) => total + value(node), 0) / nodes.length;
+  const [x, y] = [mean((node) => node.x), mean((node) => node.y)];
+  for (const node of nodes) [node.x, node.y] = [node.x - x, node.y - y];
+  const angle = Math.atan2(2 * mean((node) => node.x * node.y), mean((node) => node.x ** 2 - node.y ** 2)) / 2;
+  const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
+  for (const node of nodes) [node.x, node.y] = [node.x * cos + node.y * sin, node.y * cos - node.x * sin];
+}
+
+/** Move an island to the first free place on a spiral from the middle, and return its box. */
+function moor(island, shores) {
+  const box = bounds(island);
+  for (let step = 0; ; step++) {
+    const [radius, angle] = [6 * Math.sqrt(step), GOLDEN_ANGLE * step];
+    const reach = radius / Math.max(Math.abs(Math.cos(angle)), Math.abs(Math.sin(angle)));
+    const place = { ...box, x: CANVAS * reach * Math.cos(angle), y: reach * Math.sin(angle) };
+    if (shores.some((shore) => Math.min(...overlap(place, shore)) > -STRAIT)) continue;
+    for (const node of island) [node.x, node.y] = [node.x + place.x - box.x, node.y + place.y - box.y];
+    return place;
+  }
+}
+
+/** The box around boxes, each given by its middle and its size. */
+export function bounds(boxes) {
+  const edge = (axis, size, side) => side * Math.max(...boxes.map((box) => side * box[axis] + box[size] / 2));
+  const [left, right] = [edge("x", "width", -1), edge("x", "width", 1)];
+  const [top, bottom] = [edge("y", "height", -1), edge("y", "height", 1)];
+  return { x: (left + right) / 2, y: (top + bottom) / 2, width: right - left, height: bottom - top };
+}
+
+const overlap = (a, b) => [(a.width + b.width) / 2 - Math.abs(a.x - b.x), (a.height + b.height) / 2 - Math.abs(a.y - b.y)];
 
 function eachPair(nodes, act) {
   for (let i = 0; i < nodes.length; i++) for (let j = 0; j < i; j++) act(nodes[i], nodes[j]);
@@ -64,23 +116,11 @@ function attract(a, b, share) {
   b.dy -= y;
 }
 
-function push(a, b) {
-  const squared = Math.max(100, (a.x - b.x) ** 2 + (a.y - b.y) ** 2);
-  attract(a, b, -PUSH / (squared * Math.sqrt(squared)));
-}
-
-function pull(a, b) {
-  // Labels are wide, so a level link has to be longer than an upright one.
-  const length = Math.hypot((a.x - b.x) * 0.65, a.y - b.y) || 1;
-  attract(a, b, (0.12 * (length - LINK)) / length);
-}
-
 function separate(a, b) {
-  const across = (a.width + b.width) / 2 - Math.abs(a.x - b.x);
-  const down = (a.height + b.height) / 2 - Math.abs(a.y - b.y);
+  const [across, down] = overlap(a, b);
   if (across <= 0 || down <= 0) return;
-  const [axis, overlap] = across < down ? ["x", across] : ["y", down];
-  const step = (a[axis] < b[axis] ? -overlap : overlap) / 2;
+  const [axis, depth] = across < down * STRETCH ? ["x", across] : ["y", down];
+  const step = (a[axis] < b[axis] ? -depth : depth) / 2;
   a[axis] += step;
   b[axis] -= step;
 }

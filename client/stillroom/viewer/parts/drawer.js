@@ -8,13 +8,14 @@ import { badge } from "./widgets.js";
 
 const EXCERPT_CHARS = 280;
 const ROLES = { user: "You", assistant: "Assistant", tool: "Tool", note: "Note", file: "File" };
+const KINDS = { read: "output", edit: "call", todo: "call", receipt: "output" };
 const PROSE = new Set(["message", "note", "thinking", "delegation", "plan", "feedback"]);
 
 export const isProse = (drawer) => PROSE.has(drawer.kind);
 
 export function speaker({ role, kind, tool, agent_id: agent }) {
   const who = role === "tool" ? (tool ?? ROLES.tool) : agent && role === "assistant" ? "Subagent" : ROLES[role];
-  const what = kind && !["message", "note", "file"].includes(kind) ? ` ${kind}` : "";
+  const what = kind && !["message", "note", "file"].includes(kind) ? ` ${KINDS[kind] ?? kind}` : "";
   return h("span.speaker", { "data-role": role, "data-kind": kind }, who + what);
 }
 

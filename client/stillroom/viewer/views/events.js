@@ -109,7 +109,7 @@ function row(event, signal) {
   const [symbol, tone] = appearance(event);
   const today = day(event.ts) === day(Date.now());
   const summary = h(
-    "summary",
+    "summary.event",
     { "data-item": true },
     icon(symbol),
     h("span.what", null, h("span", null, sentence(event)), event.preview && h("q", { dir: "auto" }, String(event.preview))),
@@ -136,7 +136,7 @@ async function particulars({ sid, data: given }, signal) {
   return [
     label && h("h2.label", null, [label, confidence(data), gone && `${gone} since forgotten`].filter(Boolean).join(" · ")),
     drawers.length > 0 && h("ol.cards", null, drawers.map((drawer) => drawerCard(drawer))),
-    h("pre", null, JSON.stringify(data, null, 1).replace(/\n\s*/g, " ")),
+    h("details.raw", null, h("summary", null, "Logged data"), h("pre", null, JSON.stringify(data, null, 2))),
     h(
       "p.particulars",
       null,

@@ -77,7 +77,8 @@ function dateControl(preview) {
     onchange: () => choose(stops[slider.value]),
   });
   const date = h("input", { type: "date", onchange: () => choose(Date.parse(startOf(date.value, 1)) - 1000) });
-  const element = h("div.card.dates", { hidden: true }, field("As of", date), slider, reading, h("button", { onclick: () => choose(Infinity) }, "Now"));
+  const present = h("button", { onclick: () => choose(Infinity) }, "Back to now");
+  const element = h("div.card.dates", { hidden: true }, field("As of", date), slider, reading, present);
 
   function show(map, at) {
     const changes = changesIn(map.facts);
@@ -90,6 +91,8 @@ function dateControl(preview) {
     const value = at < Infinity ? dateValue(at) : "";
     if (date.value !== value) date.value = value;
     describe(at);
+    if (at === Infinity && document.activeElement === present) slider.focus();
+    present.disabled = at === Infinity;
   }
   return { element, show };
 }
