@@ -28,9 +28,9 @@ def run() -> dict[str, Any]:
         try:
             # Starts the worker, so that the first captures already travel by its queue.
             stage.settle()
-            first = _first_session(stage)
+            first = first_session(stage)
             stage.settle()
-            second = _second_session(stage)
+            second = second_session(stage)
             status = stage.settle()
         finally:
             stage.stillroom("stop")
@@ -59,7 +59,7 @@ def render(result: dict[str, Any]) -> str:
     return "\n\n".join(parts)
 
 
-def _first_session(stage: "Stage") -> "Session":
+def first_session(stage: "Stage") -> "Session":
     session = Session(stage)
     session.ask(
         "Some customers were refunded twice. We decided to keep idempotency keys in PostgreSQL instead of "
@@ -84,7 +84,7 @@ def _first_session(stage: "Stage") -> "Session":
     return session
 
 
-def _second_session(stage: "Stage") -> "Session":
+def second_session(stage: "Stage") -> "Session":
     session = Session(stage)
     session.ask("Let's pick up where we left off.")
     session.answer("I'll add the 30-day expiry for the idempotency keys in PostgreSQL.")

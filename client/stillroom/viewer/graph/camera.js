@@ -6,6 +6,7 @@ const MARGIN = 16;
 // Labels hang below their nodes.
 const LABEL_DROP = 14;
 const DRAG_PX = 4;
+const READABLE_SCALE = 0.75;
 // Below this a small graph would be blown up to fill the canvas.
 const SMALLEST = { width: 900, height: 400 };
 
@@ -25,6 +26,12 @@ export function camera(canvas, nodes) {
     const zoom = Math.min(12, Math.max(0.5, view.zoom * factor));
     const kept = view.zoom / zoom;
     look(about.x + (view.x - about.x) * kept, about.y + (view.y - about.y) * kept, zoom);
+  }
+
+  /** Where the whole would be too small to read, start near one node. */
+  function closeIn(node) {
+    const zoom = (READABLE_SCALE * width) / innerWidth;
+    if (zoom > 1) look(node.x, node.y, zoom);
   }
 
   function bringIntoView(node) {
@@ -52,5 +59,5 @@ export function camera(canvas, nodes) {
   }, { passive: false });
 
   fit();
-  return { fit, zoomBy, bringIntoView };
+  return { fit, zoomBy, closeIn, bringIntoView };
 }

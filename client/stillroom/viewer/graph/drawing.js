@@ -10,16 +10,21 @@ import { layOut } from "./layout.js";
 const LABEL_CHARS = 24;
 const CHAR_WIDTH = 6.3;
 const FEW_LINKS = 16;
+const FEW_ALIKE = 4;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 export function drawing(entities, facts, explore) {
   const nodes = [...entities.values()].map((entity) => measured(entity, facts));
   const byId = new Map(nodes.map((node) => [node.id, node]));
   const links = facts.map((fact) => ({ fact, ends: [byId.get(fact.subject_id), byId.get(fact.object_id)] }));
-  layOut(nodes, links.map((link) => link.ends));
+  const narrow = matchMedia("(width < 46rem)").matches;
+  layOut(nodes, links.map((link) => link.ends), narrow ? 1 : 1.9);
   links.forEach((link, n) => {
     const twins = links.slice(0, n).filter((other) => link.ends.every((end) => other.ends.includes(end))).length;
     link.element = edge(link, twins);
+    // The others are named when an end is pointed at. Round a hub, the names would cover each other.
+    const alike = facts.filter((fact) => fact.predicate === link.fact.predicate).length;
+    link.element.classList.toggle("named", links.length <= FEW_LINKS && alike <= FEW_ALIKE);
   });
 
   function spotlight(node) {
@@ -46,12 +51,13 @@ export function drawing(entities, facts, explore) {
     });
   }
   const canvas = svg(
-    links.length <= FEW_LINKS ? "svg.sparse" : "svg",
+    "svg",
     { role: "group", "aria-label": "The graph. Arrow keys move between entities, and Enter explores one." },
     links.map((link) => link.element),
     nodes.map((node) => node.element),
   );
   const lens = camera(canvas, nodes);
+  if (narrow) lens.closeIn(nodes.find((node) => node.central) ?? nodes.toSorted((a, b) => b.radius - a.radius)[0]);
   // On the frame, because Chromium makes any SVG element with a focus listener a tab stop.
   const focus = {
     onfocusin({ target }) {

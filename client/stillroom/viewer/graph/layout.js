@@ -5,14 +5,12 @@ const ROUNDS = 200;
 const LINK = 62;
 const PUSH = 130;
 const LONGEST_STEP = 30;
-// Labels are wider than they are high, and so is the canvas.
+// Labels are wider than they are high.
 const STRETCH = 1.75;
-const CANVAS = 2.2;
-const STRAIT = 14;
-const GOLDEN_ANGLE = Math.PI * (3 - Math.sqrt(5));
+const STRAIT = 10;
 
-/** Set `x` and `y` on nodes that have a `width` and a `height`. Links are pairs of nodes. */
-export function layOut(nodes, links) {
+/** Set `x` and `y` on nodes that have a `width` and a `height`. Links are pairs of nodes, and `aspect` is the canvas's. */
+export function layOut(nodes, links, aspect) {
   const shores = [];
   for (const island of islands(nodes, links)) {
     const own = links.filter(([a]) => island.includes(a));
@@ -20,7 +18,7 @@ export function layOut(nodes, links) {
     turnLevel(island);
     for (const node of island) node.x *= STRETCH;
     for (let round = 0; round < ROUNDS / 2; round++) eachPair(island, separate);
-    shores.push(moor(island, shores));
+    shores.push(moor(island, shores, aspect));
   }
 }
 
@@ -80,17 +78,25 @@ function turnLevel(nodes) {
   for (const node of nodes) [node.x, node.y] = [node.x * cos + node.y * sin, node.y * cos - node.x * sin];
 }
 
-/** Move an island to the first free place on a spiral from the middle, and return its box. */
-function moor(island, shores) {
+/** Move an island to the free place that lets the whole be drawn largest, and return its box. */
+function moor(island, shores, aspect) {
   const box = bounds(island);
-  for (let step = 0; ; step++) {
-    const [radius, angle] = [6 * Math.sqrt(step), GOLDEN_ANGLE * step];
-    const reach = radius / Math.max(Math.abs(Math.cos(angle)), Math.abs(Math.sin(angle)));
-    const place = { ...box, x: CANVAS * reach * Math.cos(angle), y: reach * Math.sin(angle) };
-    if (shores.some((shore) => Math.min(...overlap(place, shore)) > -STRAIT)) continue;
-    for (const node of island) [node.x, node.y] = [node.x + place.x - box.x, node.y + place.y - box.y];
-    return place;
+  const beside = (shore, axis, size) => [-1, 1].map((side) => shore[axis] + side * ((shore[size] + box[size]) / 2 + STRAIT));
+  const flush = (shore, axis, size) => [-1, 0, 1].map((side) => shore[axis] + (side * (shore[size] - box[size])) / 2);
+  const grid = (xs, ys) => xs.flatMap((x) => ys.map((y) => ({ ...box, x, y })));
+  const places = shores.flatMap((shore) => [
+    ...grid(beside(shore, "x", "width"), flush(shore, "y", "height")),
+    ...grid(flush(shore, "x", "width"), beside(shore, "y", "height")),
+  ]);
+  const taken = bounds(shores);
+  function cost(place) {
+    const whole = bounds([taken, place]);
+    return Math.max(whole.width / aspect, whole.height) + 0.05 * Math.hypot(place.x - taken.x, place.y - taken.y);
   }
+  const free = places.filter((place) => shores.every((shore) => Math.min(...overlap(place, shore)) < 1 - STRAIT));
+  const best = free.reduce((a, b) => (cost(b) < cost(a) ? b : a), free[0] ?? box);
+  for (const node of island) [node.x, node.y] = [node.x + best.x - box.x, node.y + best.y - box.y];
+  return best;
 }
 
 /** The box around boxes, each given by its middle and its size. */

@@ -5,7 +5,7 @@ import { fill, h } from "../dom.js";
 import { counted } from "../format.js";
 import { opener } from "../parts/drawer.js";
 import { region } from "../parts/region.js";
-import { empty, emptyPalace, heading, warnings } from "../parts/widgets.js";
+import { empty, emptyPalace, heading, warnings, withCode } from "../parts/widgets.js";
 import { address, change } from "../route.js";
 
 const QUOTATION = /^- (.*?) \[([\da-f]+)\](.*?): (.*)$/;
@@ -48,7 +48,7 @@ async function briefing(wing, exact, signal) {
 function laidOut(line, cited) {
   if (/^#+ /.test(line)) return h("h2", null, line.replace(/^#+ /, ""));
   const [, source, id, remark, words] = QUOTATION.exec(line) ?? [];
-  if (!cited.includes(id)) return line.startsWith("- ") ? h("p.quotation", null, line.slice(2)) : h("p.muted", null, line);
+  if (!cited.includes(id)) return line.startsWith("- ") ? h("p.quotation", null, line.slice(2)) : h("p.muted", null, withCode(line));
   return opener("quotation", id, h("span.meta", null, source + remark), h("span.text", { dir: "auto" }, words.replaceAll(" ⏎ ", "\n")));
 }
 
