@@ -93,7 +93,7 @@ def whole(db: sqlite3.Connection, wing: str | None, limit: int) -> WholeGraph:
     aliases = dict(db.execute("SELECT alias, entity FROM aliases").fetchall())
     query = f"""
         SELECT *, (SELECT source_file FROM drawers d JOIN entries e ON e.id = d.entry WHERE d.id = f.source) AS file
-        FROM dated_facts f WHERE {IN_WING} ORDER BY {_WEIGHTIEST} LIMIT :limit
+        FROM dated_facts f WHERE {IN_WING} ORDER BY {WEIGHTIEST} LIMIT :limit
     """
     rows = db.execute(query, {"wing": wing, "limit": limit + 1}).fetchall()
     nodes: dict[str, Node] = {}
