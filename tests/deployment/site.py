@@ -66,11 +66,11 @@ class Cable:
 
 class ChromaServer:
     def __init__(self, folder):
-        self._folder, self.port = folder, free_port()
+        self.folder, self.port = folder, free_port()
         self.url = f"http://127.0.0.1:{self.port}"
 
     def __enter__(self):
-        command = [BIN / "chroma", "run", "--host", "127.0.0.1", "--port", self.port, "--path", self._folder]
+        command = [BIN / "chroma", "run", "--host", "127.0.0.1", "--port", self.port, "--path", self.folder]
         self._process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL)
         eventually(lambda: listening(self.port))
         return self

@@ -1,0 +1,121 @@
+"""A shared palace: what embedders add to the backfill, and what each thing costs the one writer.
+
+python -m evals.sharing --transcripts FOLDER
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from evals.crash.stage import within
+from evals.recall.product import running
+from stillroom import Client
+from stillroom.hosts import installed_command
+from stillroom_events import jobs
+from stillroom_palace.sources import SOURCES
+from stillroom_palace.store.database import Database
+from stillroom_workers.queueing import shared_redis
+from stillroom_workers.relay.dispatch import Dispatch, Packing
+from stillroom_workers.relay.parcels import Parcel
+
+_START_S = 120
+# Name: how many embedders run, and whether the writer leaves the work to them.
+_SET_UPS = {"writer alone": (0, False), "one embedder": (1, True), "two embedders": (2, True)}
+_SET_UPS["writer and one embedder"] = (1, False)
+
+
+@contextmanager
+def _process(command: list[Any], **options: Any) -> Iterator[subprocess.Popen[bytes]]:
+    with subprocess.Popen(
+        command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options
+    ) as started:
+        try:
+            yield started
+        finally:
+            started.terminate()
+
+
+@contextmanager
+def _shared_palace(**settings: str) -> Iterator[tuple[Client, str]]:
+    with tempfile.TemporaryDirectory() as scratch:
+        socket = Path(scratch, "redis.sock")
+        options = "--port 0 --appendonly yes --appendfsync always".split()
+        with _process(["redis-server", *options, "--unixsocket", socket], cwd=scratch):
+            within(_START_S, socket.exists)
+            with running(Path(scratch, "home"), {"redis_url": f"unix://{socket}", **settings}) as client:
+                yield client, f"unix://{socket}"
+
+
+def _cpu_seconds(pid: int) -> float:
+    root = psutil.Process(pid)
+    return sum(sum(process.cpu_times()[:4]) for process in (root, *root.children(recursive=True)))
+
+
+def backfill(transcripts: Path, embedders: int, only: bool) -> dict[str, float]:
+    """Time from the end of a `mine` until every vector is stored and indexed."""
+    with _shared_palace(embedders_only=str(only)) as (client, _), ExitStack() as stack:
+        for _ in range(embedders):
+            stack.enter_context(_process([installed_command("stillroom"), "embedder"], env=os.environ))
+        client.call("remember", text="This loads the model and starts Chroma.")
+        pid = client.call("drain")["worker"]["pid"]
+        if not within(_START_S, lambda: client.call("status")["embedders"] == embedders, 0.5):
+            raise RuntimeError("the embedders did not start")
+        client.call("mine", paths=[str(transcripts)])
+        waiting, cpu, started = client.call("status")["vectors_pending"], _cpu_seconds(pid), time.monotonic()
+        if client.call("drain")["vectors_pending"]:
+            raise RuntimeError("the backfill did not finish")
+        return {
+            "drawers": waiting,
+            "drawers a second": round(waiting / (time.monotonic() - started), 1),
+            "writer's CPU ms a drawer": round(1000 * (_cpu_seconds(pid) - cpu) / waiting, 1),
+        }
+
+
+def captures(transcripts: Path) -> dict[str, float]:
+    """Send each record in a parcel of its own, as hooks cause them. Only notes get vectors here."""
+    parcels: list[Parcel] = []
+    with tempfile.TemporaryDirectory() as scratch, closing(Database(f"{scratch}/relay.sqlite3")) as database:
+        for path in sorted(transcripts.rglob("*.jsonl")):
+            list(Dispatch(Packing(database, Parcel(), parcels.append)).file(path, SOURCES["claude-code"]))
+    records = [record for parcel in parcels for record in parcel.records]
+    singles = (Parcel(records=[record], session_id=record.origin.session_id) for record in records)
+    messages = [jobs.encode(jobs.LIVE, "file_parcel", parcel.model_dump()) for parcel in singles]
+    with _shared_palace(embed_roles="note") as (client, url):
+        pid, redis = client.call("drain")["worker"]["pid"], shared_redis.connect(url)
+        client.call("search", query="This waits for the model.")
+        cpu, started = _cpu_seconds(pid), time.monotonic()
+        for message in messages:
+            shared_redis.push(redis, jobs.LIVE, *message)
+        state = client.call("drain")
+        if state["queue"]["dead"]:
+            raise RuntimeError("some parcels were not filed")
+        return {
+            "records": len(records),
+            "drawers": state["drawers"],
+            "records a second": round(len(records) / (time.monotonic() - started)),
+            "writer's CPU ms a record": round(1000 * (_cpu_seconds(pid) - cpu) / len(records), 1),
+        }
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--transcripts", type=Path, required=True, help="A folder of Claude Code sessions.")
+    transcripts = parser.parse_args().transcripts.resolve()
+    print("live captures:", json.dumps(captures(transcripts)), flush=True)
+    for name, (embedders, only) in _SET_UPS.items():
+        print(f"backfill, {name}:", json.dumps(backfill(transcripts, embedders, only)), flush=True)
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
