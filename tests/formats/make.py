@@ -68,6 +68,22 @@ def queue_jobs(rig):
         server.wait()
 
 
+def leave_parcel(rig):
+    """Fire a hook as on a machine that is offline, so that its relay keeps the parcel."""
+    offline = {
+        "SERVER_URL": "https://palace.invalid",
+        "API_KEY": "none",
+        "REDIS_URL": f"unix://{rig.root}/off",
+    }
+    env = {f"STILLROOM_{key}": value for key, value in offline.items()}
+    words = "The spare tyre is under the counter."
+    rig.hook("Stop", "far", PROJECT, env, last_assistant_message=words, stop_hook_active=True)
+    eventually(
+        lambda: list(rig.home.glob("spool/outbox-*/*.json")) and not list(rig.home.glob("spool/still*/*"))
+    )
+    rig.stop()
+
+
 def hide_scratch_folder(rig):
     with closing(sqlite3.connect(rig.home / "palace.sqlite3", isolation_level=None)) as db:
         for table, column in (("entries", "source_file"), ("cursors", "path")):
@@ -80,6 +96,7 @@ def main():
         rig = Rig(Path(scratch).resolve())
         try:
             fill(rig)
+            leave_parcel(rig)
             files = {"redis.json": json.dumps(queue_jobs(rig)).encode()}
         finally:
             rig.stop()

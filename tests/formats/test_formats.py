@@ -37,6 +37,7 @@ def test_a_palace_of_each_format_opens_whole_runs_its_jobs_and_is_searched(numbe
     assert stored(rig.home)[:7] == entries and embedded <= vectors(rig.home)
     assert {text for *_, text in stored(rig.home)[7:]} == {
         "The invoices are printed on lilac paper.",
+        "The spare tyre is under the counter.",
         "The warehouse key hangs behind the barometer.",
     }
 

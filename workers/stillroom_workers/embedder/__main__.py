@@ -36,7 +36,7 @@ def main() -> NoReturn:
             print(json.dumps({"error": str(error)}))
         print(f"stillroom: {error}", file=sys.stderr)
     sys.stdout.flush()
-    # Not waiting for a batch in hand: the writer takes it over.
+    # A thread that is still in the model would keep a normal exit from finishing.
     os._exit(status)
 
 

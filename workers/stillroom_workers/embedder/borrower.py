@@ -21,6 +21,8 @@ from stillroom_workers.model import load_embedder
 from stillroom_workers.queueing import shared_redis
 
 _LONGEST_POLL_MS = 500
+# The writer takes over a batch that is not finished by then.
+_LAST_BATCH_MS = 3000
 
 
 class Borrower:
@@ -44,7 +46,8 @@ class Borrower:
         logging.getLogger("dramatiq").setLevel(logging.CRITICAL + 1)
         broker = RedisBroker(client=self._client, middleware=[], namespace=jobs.NAMESPACE)  # type: ignore[no-untyped-call]
         dramatiq.actor(broker=broker, actor_name=loans.ACTOR, queue_name=loans.QUEUE)(self._embed)
-        dramatiq.Worker(broker, worker_threads=1, worker_timeout=_LONGEST_POLL_MS).start()
+        worker = dramatiq.Worker(broker, worker_threads=1, worker_timeout=_LONGEST_POLL_MS)
+        worker.start()
         reachable = True
         while not self.stopping.is_set():
             try:
@@ -57,6 +60,7 @@ class Borrower:
             self.stopping.wait(loans.ANNOUNCE_EVERY_S)
         with suppress(RedisError):
             loans.withdraw(self._client, self._id)
+            worker.stop(_LAST_BATCH_MS)
         if self._unfit:
             raise StillroomError(self._unfit)
 
