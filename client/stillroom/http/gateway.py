@@ -1,5 +1,6 @@
 """The one place where a request becomes a call of `Client`."""
 
+from asyncio import CancelledError
 from functools import partial
 from typing import Any
 
@@ -60,4 +61,8 @@ class Gateway:
 
     async def call(self, request: Request, op: str, /, **arguments: Any) -> dict[str, Any]:
         call = partial(self.caller(request).call, op, **arguments)
-        return await to_thread.run_sync(call, limiter=self._threads, abandon_on_cancel=True)
+        try:
+            return await to_thread.run_sync(call, limiter=self._threads, abandon_on_cancel=True)
+        except CancelledError:
+            # Only a stopping server cancels a request.
+            raise Refused(503, "the server is stopping; send the call again") from None

@@ -6,7 +6,14 @@ from dataclasses import dataclass
 
 from fastapi import APIRouter
 from fastapi.responses import PlainTextResponse
-from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Counter, Histogram, generate_latest
+from prometheus_client import (
+    CONTENT_TYPE_LATEST,
+    CollectorRegistry,
+    Counter,
+    Histogram,
+    disable_created_metrics,
+    generate_latest,
+)
 from prometheus_client.core import GaugeMetricFamily
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -15,6 +22,7 @@ from stillroom.http.health import Health, Reading
 
 class Metrics:
     def __init__(self, health: Health) -> None:
+        disable_created_metrics()  # type: ignore[no-untyped-call]
         self._health, self._registry = health, CollectorRegistry()
         self._requests = Counter(
             "stillroom_http_requests", "Requests answered.", ["route", "status"], registry=self._registry
@@ -41,7 +49,9 @@ class Metrics:
             async def note(message: Message) -> None:
                 if message["type"] == "http.response.start":
                     # A request that was refused before routing has none.
-                    route = getattr(scope.get("route"), "path", "other")
+                    route = (
+                        "/mcp" if scope["path"] == "/mcp" else getattr(scope.get("route"), "path", "other")
+                    )
                     self._requests.labels(route, message["status"]).inc()
                     self._latency.labels(route).observe(time.perf_counter() - began)
                 await send(message)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import socket
 import ssl
 from collections.abc import Callable
@@ -68,6 +69,8 @@ class Site:
             write_atomically(str(self._address), url.encode())
             self._lock.sign(held, os.getpid())
         launch.ensure_worker(self._home)
+        # uvicorn raises the signal again once it has stopped. Python would then wait for each slow call.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
         announce(url)
         uvicorn.Server(config).run([listener])
 
@@ -114,7 +117,7 @@ def listen(host: str, port: int) -> socket.socket:
         family, *_, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))
         listener = socket.create_server(address, family=family, backlog=1024)
     except (OSError, UnicodeError) as error:
-        reason = str(getattr(error, "strerror", error)).partition(" (while")[0]
+        reason = str(getattr(error, "strerror", "it is no host name")).partition(" (while")[0]
         raise StillroomError(f"cannot listen on {host} port {port}: {reason}") from None
     # Or a reply's body waits 40 ms for its headers to be acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
