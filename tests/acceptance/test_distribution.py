@@ -49,3 +49,11 @@ def test_the_demo_briefs_its_second_session_and_leaves_nothing_behind(installati
         or (process.info["cwd"] or "").startswith(str(temporary))
     ]
     assert survivors == []
+
+
+def test_the_viewer_is_installed_whole(installation):
+    def files(folder):
+        return {path.relative_to(folder) for path in folder.rglob("*")}
+
+    [installed] = installation.folder.glob("lib/python*/site-packages/stillroom/viewer")
+    assert files(installed) == files(CHECKOUT / "client" / "stillroom" / "viewer")

@@ -10,7 +10,14 @@ const STRETCH = 1.75;
 const STRAIT = 10;
 
 /** Set `x` and `y` on nodes that have a `width` and a `height`. Links are pairs of nodes, and `aspect` is the canvas's. */
-export function layOut(nodes, links, aspect) {
+export function layOut(boxes, pairs, aspect) {
+  // Bodies of one plain shape, which keep the inner loops fast.
+  const bodies = new Map(boxes.map((box) => [box, { x: 0, y: 0, dx: 0, dy: 0, width: box.width, height: box.height }]));
+  arrange([...bodies.values()], pairs.map((pair) => pair.map((box) => bodies.get(box))), aspect);
+  for (const [box, { x, y }] of bodies) Object.assign(box, { x, y });
+}
+
+function arrange(nodes, links, aspect) {
   const shores = [];
   for (const island of islands(nodes, links)) {
     const own = links.filter(([a]) => island.includes(a));
@@ -93,7 +100,7 @@ function moor(island, shores, aspect) {
     const whole = bounds([taken, place]);
     return Math.max(whole.width / aspect, whole.height) + 0.05 * Math.hypot(place.x - taken.x, place.y - taken.y);
   }
-  const free = places.filter((place) => shores.every((shore) => Math.min(...overlap(place, shore)) < 1 - STRAIT));
+  const free = places.filter((place) => shores.every((shore) => Math.min(overlapAcross(place, shore), overlapDown(place, shore)) < 1 - STRAIT));
   const best = free.reduce((a, b) => (cost(b) < cost(a) ? b : a), free[0] ?? box);
   for (const node of island) [node.x, node.y] = [node.x + best.x - box.x, node.y + best.y - box.y];
   return best;
@@ -107,7 +114,8 @@ export function bounds(boxes) {
   return { x: (left + right) / 2, y: (top + bottom) / 2, width: right - left, height: bottom - top };
 }
 
-const overlap = (a, b) => [(a.width + b.width) / 2 - Math.abs(a.x - b.x), (a.height + b.height) / 2 - Math.abs(a.y - b.y)];
+const overlapAcross = (a, b) => (a.width + b.width) / 2 - Math.abs(a.x - b.x);
+const overlapDown = (a, b) => (a.height + b.height) / 2 - Math.abs(a.y - b.y);
 
 function eachPair(nodes, act) {
   for (let i = 0; i < nodes.length; i++) for (let j = 0; j < i; j++) act(nodes[i], nodes[j]);
@@ -123,8 +131,10 @@ function attract(a, b, share) {
 }
 
 function separate(a, b) {
-  const [across, down] = overlap(a, b);
-  if (across <= 0 || down <= 0) return;
+  const down = overlapDown(a, b);
+  if (down <= 0) return;
+  const across = overlapAcross(a, b);
+  if (across <= 0) return;
   const [axis, depth] = across < down * STRETCH ? ["x", across] : ["y", down];
   const step = (a[axis] < b[axis] ? -depth : depth) / 2;
   a[axis] += step;

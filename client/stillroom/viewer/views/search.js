@@ -89,7 +89,12 @@ function mount(root, lifetime) {
       params.session && chip(`Session ${shortId(params.session)}`, () => change({ session: null })),
       params.tag && chip(`#${params.tag}`, () => change({ tag: null })),
     );
-    results.load((signal) => (params.q?.trim() ? hits : latest)(params, tally, signal));
+    results.load((signal) =>
+      (params.q?.trim() ? hits : latest)(params, tally, signal).catch((error) => {
+        if (!signal.aborted) fill(tally);
+        throw error;
+      }),
+    );
   };
 }
 
