@@ -52,8 +52,13 @@ def history(db: sqlite3.Connection, wings: Iterable[str], asked: Timeline) -> Hi
         asked.since.timestamp() if asked.since else -math.inf,
         asked.before.timestamp() if asked.before else math.inf,
     )
-    found = [dated for wing in wings for dated in _milestones(db, wing, period, asked.limit + 1)]
-    found.sort(key=lambda dated: (dated[0]["authored_at"], dated[0]["id"]), reverse=True)
+    found: list[tuple[sqlite3.Row, Milestone]] = []
+    for wing in wings:
+        found += _milestones(db, wing, period, asked.limit + 1)
+        found.sort(key=lambda dated: (dated[0]["authored_at"], dated[0]["id"]), reverse=True)
+        if len(found) > asked.limit:
+            # Nothing older than this can still make the list.
+            period = (found[asked.limit][0]["authored_at"], period[1])
     return History(items=[item for _, item in found[: asked.limit]], more=len(found) > asked.limit)
 
 
