@@ -65,6 +65,12 @@ class Tab:
     def settle(self):
         self.page.evaluate(_SETTLED, PATIENCE_MS)
 
+    def type_query(self, query):
+        """Type where the focus is, and wait for the answer to the whole of it."""
+        self.page.keyboard.type(query)
+        self.page.wait_for_url(lambda url: url.endswith(urlencode({"q": query})))
+        self.settle()
+
     def items(self, name):
         return self.page.get_by_role("list", name=name, exact=True).locator("> li")
 

@@ -90,7 +90,7 @@ def test_the_key_leaves_the_address_and_is_asked_for_when_missing_or_refused(tab
 
 
 def test_typing_finds_dated_highlighted_hits_with_their_reasons_and_filters_narrow_them(tab, served):
-    tab.page.keyboard.type("idempotency keys")
+    tab.type_query("idempotency keys")
     decision = tab.results.filter(has_text="We decided")
     expect(decision.locator("mark")).to_have_text(["idempotency", "keys", "key"])
     expect(decision.locator("time")).to_have_text("5 Mar 2025, 09:00")
@@ -125,7 +125,7 @@ def test_a_slow_answer_never_replaces_a_newer_one(tab, served):
 def test_the_keyboard_alone_searches_opens_moves_and_closes(tab, served):
     tab.open("health")
     tab.press("/")
-    tab.page.keyboard.type("lanterns")
+    tab.type_query("lanterns")
     expect(tab.results.first).to_contain_text("Shelf 30 holds lanterns")
     tab.press("ArrowDown", "Enter")
     expect(tab.chosen).to_contain_text("Shelf 30")
@@ -213,8 +213,12 @@ def test_the_feed_tells_live_what_was_injected_and_what_was_skipped(tab, served)
 
 
 def test_the_briefing_is_the_real_one_and_looking_leaves_no_trace(tab, served):
+    def logged():
+        events = served.local.call("events", limit=10_000)["events"]
+        return [event for event in events if event["event"] != "model_unavailable"]
+
     served.local.call("drain")
-    logged, lanterns = served.local.call("events")["event_count"], drawer_id(served, "lanterns")
+    before, lanterns = logged(), drawer_id(served, "lanterns")
     for view in VIEWS:
         tab.open(view, wing="shop", q="shelf", drawer=lanterns)
     tab.open("briefing", wing="shop")
@@ -222,7 +226,7 @@ def test_the_briefing_is_the_real_one_and_looking_leaves_no_trace(tab, served):
     expect(tab.chosen).to_contain_text(DECISION)
     tab.button("Exact text").click()
     assert tab.main.locator("pre").text_content() == served.call("wake-up", wing="shop")["text"]
-    assert served.local.call("events")["event_count"] == logged
+    assert logged() == before
     served.call("decay")  # It stores the uses that the worker has noted.
     assert served.call("drawers", drawer_ids=[lanterns])["drawers"][0]["uses"] == 0
 

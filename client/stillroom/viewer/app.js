@@ -61,8 +61,14 @@ function open(signal) {
     document.title = [own.q, view.title, own.wing, "Stillroom"].filter(Boolean).join(" · ");
   }
 
-  const advice = [h("strong", null, "The server is not answering."), " Start it with ", h("code", null, "stillroom ui")];
-  news.addEventListener("lost", () => offline.firstChild || fill(offline, advice, ". This page will reconnect."), { signal });
+  const advice = [
+    h("strong", null, "The server is not answering."),
+    " Start it with ",
+    h("code", null, "stillroom ui"),
+  ];
+  news.addEventListener("lost", () => offline.firstChild || fill(offline, advice, ". This page will reconnect."), {
+    signal,
+  });
   news.addEventListener("found", () => fill(offline), { signal });
   news.addEventListener("erased", () => show({ afresh: true }), { signal });
   addEventListener("hashchange", () => show(), { signal });

@@ -26,7 +26,12 @@ export const shortId = (id) => (/^[\da-f-]{20,}$/.test(id) ? id.slice(0, 8) : id
 
 export function clipped(text, most) {
   const characters = [...text];
-  return characters.length > most ? `${characters.slice(0, most - 1).join("").trimEnd()}…` : text;
+  return characters.length > most
+    ? `${characters
+        .slice(0, most - 1)
+        .join("")
+        .trimEnd()}…`
+    : text;
 }
 
 /** Captured terminal output keeps its colour codes, which mean nothing here. */

@@ -17,7 +17,14 @@ const HELP = [
 ];
 
 export function showShortcuts() {
-  const rows = HELP.map(([keys, meaning]) => [h("dt", null, keys.map((key) => h("kbd", null, key))), h("dd", null, meaning)]);
+  const rows = HELP.map(([keys, meaning]) => [
+    h(
+      "dt",
+      null,
+      keys.map((key) => h("kbd", null, key)),
+    ),
+    h("dd", null, meaning),
+  ]);
   dialog("Keyboard", h("dl.shortcuts", null, rows), "Close");
 }
 

@@ -18,7 +18,10 @@ export function camera(canvas, nodes) {
 
   function look(x, y, zoom) {
     view = { x, y, zoom };
-    canvas.setAttribute("viewBox", [x - width / zoom / 2, y - height / zoom / 2, width / zoom, height / zoom].join(" "));
+    canvas.setAttribute(
+      "viewBox",
+      [x - width / zoom / 2, y - height / zoom / 2, width / zoom, height / zoom].join(" "),
+    );
   }
   const fit = () => look(whole.x, whole.y + LABEL_DROP, 1);
 
@@ -35,11 +38,13 @@ export function camera(canvas, nodes) {
   }
 
   function bringIntoView(node) {
-    const outside = Math.abs(node.x - view.x) > width / view.zoom / 2 || Math.abs(node.y - view.y) > height / view.zoom / 2;
+    const outside =
+      Math.abs(node.x - view.x) > width / view.zoom / 2 || Math.abs(node.y - view.y) > height / view.zoom / 2;
     if (outside) look(node.x, node.y, view.zoom);
   }
 
-  const pointAt = (event) => new DOMPoint(event.clientX, event.clientY).matrixTransform(canvas.getScreenCTM().inverse());
+  const pointAt = (event) =>
+    new DOMPoint(event.clientX, event.clientY).matrixTransform(canvas.getScreenCTM().inverse());
   let grip = null;
   canvas.addEventListener("pointerdown", (event) => (grip = { point: pointAt(event), event }));
   canvas.addEventListener("pointermove", (event) => {
@@ -52,11 +57,15 @@ export function camera(canvas, nodes) {
     look(view.x + grip.point.x - point.x, view.y + grip.point.y - point.y, view.zoom);
   });
   // A plain wheel goes on scrolling the page. A pinch arrives with Ctrl held.
-  canvas.addEventListener("wheel", (event) => {
-    if (!event.ctrlKey && !event.metaKey) return;
-    event.preventDefault();
-    zoomBy(Math.exp(-Math.max(-30, Math.min(30, event.deltaY)) / 120), pointAt(event));
-  }, { passive: false });
+  canvas.addEventListener(
+    "wheel",
+    (event) => {
+      if (!event.ctrlKey && !event.metaKey) return;
+      event.preventDefault();
+      zoomBy(Math.exp(-Math.max(-30, Math.min(30, event.deltaY)) / 120), pointAt(event));
+    },
+    { passive: false },
+  );
 
   fit();
   return { fit, zoomBy, closeIn, bringIntoView };

@@ -18,10 +18,14 @@ export function drawing(entities, facts, explore) {
   const byId = new Map(nodes.map((node) => [node.id, node]));
   const links = facts.map((fact) => ({ fact, ends: [byId.get(fact.subject_id), byId.get(fact.object_id)] }));
   const narrow = matchMedia("(width < 46rem)").matches;
-  layOut(nodes, links.map((link) => link.ends), narrow ? 1 : 1.9);
+  layOut(
+    nodes,
+    links.map((link) => link.ends),
+    narrow ? 1 : 1.9,
+  );
   links.forEach((link, n) => {
-    const twins = links.slice(0, n).filter((other) => link.ends.every((end) => other.ends.includes(end))).length;
-    link.element = edge(link, twins);
+    const twins = links.slice(0, n).filter((other) => pairOf(other) === pairOf(link)).length;
+    link.element = link.ends[0] === link.ends[1] ? loop(link) : edge(link, twins);
     // The others are named when an end is pointed at. Round a hub, the names would cover each other.
     const alike = facts.filter((fact) => fact.predicate === link.fact.predicate).length;
     link.element.classList.toggle("named", links.length <= FEW_LINKS && alike <= FEW_ALIKE);
@@ -31,7 +35,11 @@ export function drawing(entities, facts, explore) {
     const near = links.filter((link) => link.ends.includes(node));
     canvas.classList.toggle("spotlit", Boolean(node));
     for (const link of links) link.element.classList.toggle("near", near.includes(link));
-    for (const other of nodes) other.element.classList.toggle("near", near.some((link) => link.ends.includes(other)));
+    for (const other of nodes)
+      other.element.classList.toggle(
+        "near",
+        near.some((link) => link.ends.includes(other)),
+      );
   }
   function makeTabStop(node) {
     for (const other of nodes) other.element.tabIndex = other === node ? 0 : -1;
@@ -69,14 +77,20 @@ export function drawing(entities, facts, explore) {
     },
     onfocusout: () => spotlight(null),
   };
-  const zoom = [iconButton("plus", "Zoom in", () => lens.zoomBy(1.4)), iconButton("minus", "Zoom out", () => lens.zoomBy(1 / 1.4)), iconButton("fit", "Fit the graph", lens.fit)];
+  const zoom = [
+    iconButton("plus", "Zoom in", () => lens.zoomBy(1.4)),
+    iconButton("minus", "Zoom out", () => lens.zoomBy(1 / 1.4)),
+    iconButton("fit", "Fit the graph", lens.fit),
+  ];
   const element = h("figure.card.drawing", focus, canvas, h("div.zoom", null, zoom), legend(nodes));
 
   function showAt(at) {
     for (const link of links) link.element.dataset.state = stateAt(link.fact, at);
     for (const node of nodes) {
       const states = links.filter((link) => link.ends.includes(node)).map((link) => link.element.dataset.state);
-      node.element.dataset.state = states.includes("current") ? "current" : (states.find((state) => state !== "future") ?? "future");
+      node.element.dataset.state = states.includes("current")
+        ? "current"
+        : (states.find((state) => state !== "future") ?? "future");
     }
     const shown = nodes.filter(isShown);
     makeTabStop(shown.find((node) => node.central) ?? shown[0]);
@@ -84,6 +98,7 @@ export function drawing(entities, facts, explore) {
   return { element, showAt };
 }
 
+const pairOf = ({ ends }) => JSON.stringify(ends.map((node) => node.id).sort());
 const isShown = (node) => node.element.dataset.state !== "future";
 
 function measured(entity, facts) {
@@ -104,7 +119,13 @@ function wrapped(text) {
 const dot = (node, listeners) =>
   svg(
     node.central ? "g.node.central" : "g.node",
-    { transform: `translate(${node.x} ${node.y})`, role: "button", "aria-label": `${node.type}: ${node.label}`, "data-type": node.type, ...listeners },
+    {
+      transform: `translate(${node.x} ${node.y})`,
+      role: "button",
+      "aria-label": `${node.type}: ${node.label}`,
+      "data-type": node.type,
+      ...listeners,
+    },
     svg("title", null, node.label),
     svg("circle.halo", { r: node.radius + 5 }),
     svg("circle", { r: node.radius }),
@@ -117,7 +138,10 @@ function edge({ fact, ends: [a, b] }, twins) {
   const bow = Math.ceil(twins / 2) * (twins % 2 ? 36 : -36) * (a.id < b.id ? 1 : -1);
   const bend = { x: (a.x + b.x) / 2 - ((b.y - a.y) / length) * bow, y: (a.y + b.y) / 2 + ((b.x - a.x) / length) * bow };
   const angle = Math.atan2(b.y - bend.y, b.x - bend.x);
-  const back = (from, distance, turn = 0) => ({ x: from.x - distance * Math.cos(angle + turn), y: from.y - distance * Math.sin(angle + turn) });
+  const back = (from, distance, turn = 0) => ({
+    x: from.x - distance * Math.cos(angle + turn),
+    y: from.y - distance * Math.sin(angle + turn),
+  });
   const tip = back(b, b.radius + 3);
   const at = ({ x, y }) => `${x.toFixed(1)} ${y.toFixed(1)}`;
   return svg(
@@ -125,9 +149,22 @@ function edge({ fact, ends: [a, b] }, twins) {
     { "aria-hidden": true },
     svg("path.shaft", { d: `M${at(a)}Q${at(bend)} ${at(tip)}` }),
     svg("path", { d: `M${at(back(tip, 7, 0.45))}L${at(tip)}L${at(back(tip, 7, -0.45))}` }),
-    svg("text", { x: (a.x + b.x) / 4 + bend.x / 2, y: (a.y + b.y) / 4 + bend.y / 2 + 3 }, clipped(spaced(fact.predicate), LABEL_CHARS)),
+    svg(
+      "text",
+      { x: (a.x + b.x) / 4 + bend.x / 2, y: (a.y + b.y) / 4 + bend.y / 2 + 3 },
+      clipped(spaced(fact.predicate), LABEL_CHARS),
+    ),
   );
 }
+
+/** A fact about an entity and itself. */
+const loop = ({ fact, ends: [node] }) =>
+  svg(
+    "g.link",
+    { "aria-hidden": true },
+    svg("path.shaft", { d: `M${node.x} ${node.y}c-26 -34 26 -34 0 0` }),
+    svg("text", { x: node.x, y: node.y - 30 }, clipped(spaced(fact.predicate), LABEL_CHARS)),
+  );
 
 /** The closest node in a direction, where being off to one side counts as being further away. */
 function nearest(from, [x, y], nodes) {

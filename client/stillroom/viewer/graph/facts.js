@@ -11,7 +11,10 @@ export function stateAt(fact, at) {
 
 /** The moments at which a fact began or ended, in order. */
 export function changesIn(facts) {
-  const moments = facts.flatMap((fact) => [fact.valid_from, fact.valid_to]).filter(Boolean).map(Date.parse);
+  const moments = facts
+    .flatMap((fact) => [fact.valid_from, fact.valid_to])
+    .filter(Boolean)
+    .map(Date.parse);
   return [...new Set(moments)].sort((a, b) => a - b);
 }
 

@@ -13,7 +13,11 @@ const STRAIT = 10;
 export function layOut(boxes, pairs, aspect) {
   // Bodies of one plain shape, which keep the inner loops fast.
   const bodies = new Map(boxes.map((box) => [box, { x: 0, y: 0, dx: 0, dy: 0, width: box.width, height: box.height }]));
-  arrange([...bodies.values()], pairs.map((pair) => pair.map((box) => bodies.get(box))), aspect);
+  arrange(
+    [...bodies.values()],
+    pairs.map((pair) => pair.map((box) => bodies.get(box))),
+    aspect,
+  );
   for (const [box, { x, y }] of bodies) Object.assign(box, { x, y });
 }
 
@@ -42,7 +46,10 @@ function islands(nodes, links) {
     if (children.has(hub)) continue;
     const island = new Set([hub]);
     for (const node of island) {
-      children.set(node, [...neighbours.get(node)].filter((other) => !island.has(other)));
+      children.set(
+        node,
+        [...neighbours.get(node)].filter((other) => !island.has(other)),
+      );
       for (const child of children.get(node)) island.add(child);
     }
     spread(hub, children, 0, 0, 2 * Math.PI);
@@ -80,7 +87,11 @@ function turnLevel(nodes) {
   const mean = (value) => nodes.reduce((total, node) => total + value(node), 0) / nodes.length;
   const [x, y] = [mean((node) => node.x), mean((node) => node.y)];
   for (const node of nodes) [node.x, node.y] = [node.x - x, node.y - y];
-  const angle = Math.atan2(2 * mean((node) => node.x * node.y), mean((node) => node.x ** 2 - node.y ** 2)) / 2;
+  const angle =
+    Math.atan2(
+      2 * mean((node) => node.x * node.y),
+      mean((node) => node.x ** 2 - node.y ** 2),
+    ) / 2;
   const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
   for (const node of nodes) [node.x, node.y] = [node.x * cos + node.y * sin, node.y * cos - node.x * sin];
 }
@@ -88,7 +99,8 @@ function turnLevel(nodes) {
 /** Move an island to the free place that lets the whole be drawn largest, and return its box. */
 function moor(island, shores, aspect) {
   const box = bounds(island);
-  const beside = (shore, axis, size) => [-1, 1].map((side) => shore[axis] + side * ((shore[size] + box[size]) / 2 + STRAIT));
+  const beside = (shore, axis, size) =>
+    [-1, 1].map((side) => shore[axis] + side * ((shore[size] + box[size]) / 2 + STRAIT));
   const flush = (shore, axis, size) => [-1, 0, 1].map((side) => shore[axis] + (side * (shore[size] - box[size])) / 2);
   const grid = (xs, ys) => xs.flatMap((x) => ys.map((y) => ({ ...box, x, y })));
   const places = shores.flatMap((shore) => [
@@ -100,7 +112,9 @@ function moor(island, shores, aspect) {
     const whole = bounds([taken, place]);
     return Math.max(whole.width / aspect, whole.height) + 0.05 * Math.hypot(place.x - taken.x, place.y - taken.y);
   }
-  const free = places.filter((place) => shores.every((shore) => Math.min(overlapAcross(place, shore), overlapDown(place, shore)) < 1 - STRAIT));
+  const free = places.filter((place) =>
+    shores.every((shore) => Math.min(overlapAcross(place, shore), overlapDown(place, shore)) < 1 - STRAIT),
+  );
   const best = free.reduce((a, b) => (cost(b) < cost(a) ? b : a), free[0] ?? box);
   for (const node of island) [node.x, node.y] = [node.x + best.x - box.x, node.y + best.y - box.y];
   return best;

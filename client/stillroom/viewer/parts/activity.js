@@ -13,7 +13,9 @@ const dateOf = (number) => new Date(number * DAY_MS).toJSON().slice(0, 10);
 const named = (number) => day(`${dateOf(number)}T12:00`);
 
 export function activityChart(days, choose) {
-  const counts = Object.entries(days).map(([date, count]) => [dayNumber(date), count]).sort((a, b) => a[0] - b[0]);
+  const counts = Object.entries(days)
+    .map(([date, count]) => [dayNumber(date), count])
+    .sort((a, b) => a[0] - b[0]);
   if (!counts.length) return null;
   const last = counts.at(-1)[0];
   const span = last - counts[0][0] + 1;
@@ -28,7 +30,12 @@ export function activityChart(days, choose) {
   const bars = periods.map(({ start, end, size }) => {
     if (!size) return h("span");
     const label = `${width > 1 ? `${named(start)} to ` : ""}${named(end)}: ${counted(size, "drawer")}`;
-    const attributes = { "aria-label": label, title: label, tabindex: end === last ? 0 : -1, "--share": size / tallest };
+    const attributes = {
+      "aria-label": label,
+      title: label,
+      tabindex: end === last ? 0 : -1,
+      "--share": size / tallest,
+    };
     return h("button", { ...attributes, onclick: () => choose(dateOf(end)) });
   });
 
@@ -44,7 +51,13 @@ export function activityChart(days, choose) {
     "figure.card.activity",
     null,
     h("div", { role: "toolbar", "aria-label": unit, onkeydown }, bars),
-    h("figcaption", null, [named(periods[0].start), `${unit}, at most ${tallest.toLocaleString("en")}`, named(last)].map((text) => h("span", null, text))),
+    h(
+      "figcaption",
+      null,
+      [named(periods[0].start), `${unit}, at most ${tallest.toLocaleString("en")}`, named(last)].map((text) =>
+        h("span", null, text),
+      ),
+    ),
   );
   const mark = (until) => bars.forEach((bar, n) => bar.classList.toggle("later", periods[n].start > dayNumber(until)));
   return { element, mark };

@@ -45,7 +45,9 @@ function confirm(preview, selectors) {
     }
   });
   const records = Object.entries(preview.records).map(([kind, count]) => `${number(count)} among the ${kind}`);
-  const samples = preview.samples.map((sample) => h("li", null, time(sample.authored_at), h("p", null, plain(sample.text))));
+  const samples = preview.samples.map((sample) =>
+    h("li", null, time(sample.authored_at), h("p", null, plain(sample.text))),
+  );
   const content = [
     h("p", null, "This cannot be undone.", selectors.session && " The session will no longer be captured."),
     h("ul.samples", { tabindex: 0, "aria-label": "Some of what would go" }, samples),

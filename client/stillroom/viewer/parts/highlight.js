@@ -11,7 +11,11 @@ const COMMON = new Set(
   so that the this to us was we were what when where which who why will with you`.split(/\s+/),
 );
 
-const folded = (word) => word.normalize("NFD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
+const folded = (word) =>
+  word
+    .normalize("NFD")
+    .replace(/[\u0300-\u036f]/g, "")
+    .toLowerCase();
 const stem = (word) => word.replace(/(?<=.{3})(?:ie[sd]|ing|e[sd]?|s|y)$/, "").replace(/(?<=..)(\p{L})\1$/u, "$1");
 
 /** Return the `[start, end, word]` of each match, in order and without overlaps. */

@@ -51,7 +51,12 @@ export function reader(lifetime) {
 
     const { wing, session_id: session, authored_at: at } = turns.get(id)?.drawer ?? page.drawers[0];
     fill(about, h("bdi", null, wing), ` · ${day(at)} · ${counted(page.total, "drawer")}`);
-    return [start > 0 && more("Show earlier", earlier), list, end < page.total && more("Show later", later), session && sessionFoot(session)];
+    return [
+      start > 0 && more("Show earlier", earlier),
+      list,
+      end < page.total && more("Show later", later),
+      session && sessionFoot(session),
+    ];
   }
 
   function remembered(drawer) {
@@ -112,7 +117,11 @@ function turn(drawer, isChosen, query) {
   const whole = plain(drawer.text).replace(/^\n+|\s+$/g, "");
   const opening = whole.split("\n", FOLDED_LINES).join("\n").slice(0, FOLDED_CHARS);
   const folded = !isChosen && !isProse(drawer) && opening.length < whole.length;
-  const text = h(isProse(drawer) ? "p.text" : "p.text.code", { dir: "auto" }, highlighted(folded ? `${opening} …` : whole, query));
+  const text = h(
+    isProse(drawer) ? "p.text" : "p.text.code",
+    { dir: "auto" },
+    highlighted(folded ? `${opening} …` : whole, query),
+  );
   const choose = () => change({ drawer: drawer.drawer_id }, { replace: true });
   const onclick = (event) => isChosen || event.target.closest("a, button") || !getSelection().isCollapsed || choose();
   return h(
@@ -132,7 +141,9 @@ function turn(drawer, isChosen, query) {
 }
 
 function particulars(drawer) {
-  const tags = drawer.tags.map((tag) => h("a", { href: address("search", { wing: drawer.wing, q: tag, tag }) }, `#${tag}`));
+  const tags = drawer.tags.map((tag) =>
+    h("a", { href: address("search", { wing: drawer.wing, q: tag, tag }) }, `#${tag}`),
+  );
   const line = drawer.source_line ? `:${drawer.source_line}` : "";
   return h(
     "p.particulars",

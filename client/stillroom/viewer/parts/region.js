@@ -32,11 +32,13 @@ export function region(lifetime, selector = "div") {
     } catch (error) {
       if (error instanceof Unreachable && !signal.aborted) interrupted = build;
       const retry = h("button", { onclick: () => load(build) }, "Try again");
-      content = empty("warning", "This could not be loaded", capital(error.message), retry);
+      content = h("div.failure", null, empty("warning", "This could not be loaded", capital(error.message), retry));
     }
     if (signal.aborted) return false;
     element.ariaBusy = "false";
+    const hadFocus = element.contains(document.activeElement);
     fill(element, content);
+    if (hadFocus) element.querySelector("[data-item], button")?.focus({ preventScroll: true });
     return built;
   }
 

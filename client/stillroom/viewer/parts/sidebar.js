@@ -16,7 +16,8 @@ export function sidebar(signal) {
   const wing = h("select", { onchange: () => change({ wing: wing.value, room: null, session: null, entity: null }) });
   const links = VIEWS.map((view) => h("a", null, icon(view.icon), h("span", null, view.title)));
   const state = h("a.state");
-  const offerWings = () => offer(wing, [["", "All wings"], ...wings.map((name) => [name, name])], current().params.wing);
+  const offerWings = () =>
+    offer(wing, [["", "All wings"], ...wings.map((name) => [name, name])], current().params.wing);
   const showState = (tone, text) => refill(state, h("span.dot", { "data-tone": tone }), text);
 
   async function refresh() {
@@ -25,7 +26,10 @@ export function sidebar(signal) {
       wings = Object.keys(status.wings);
       offerWings();
       const troubles = status.warnings.length;
-      showState(troubles ? "warn" : "good", troubles ? counted(troubles, "warning") : counted(status.drawers, "drawer"));
+      showState(
+        troubles ? "warn" : "good",
+        troubles ? counted(troubles, "warning") : counted(status.drawers, "drawer"),
+      );
     } catch {
       showState("bad", "No answer");
     }
@@ -42,10 +46,17 @@ export function sidebar(signal) {
 
   poll(refresh, STATUS_MS, signal);
   news.addEventListener("erased", refresh, { signal });
+  news.addEventListener("found", refresh, { signal });
+  news.addEventListener("lost", () => showState("bad", "No answer"), { signal });
   const element = h(
     "header.sidebar",
     null,
-    h("p.brand", null, h("img", { src: "/viewer/icon.svg", alt: "", width: 28, height: 28 }), h("span", null, "Stillroom")),
+    h(
+      "p.brand",
+      null,
+      h("img", { src: "/viewer/icon.svg", alt: "", width: 28, height: 28 }),
+      h("span", null, "Stillroom"),
+    ),
     field("Wing", wing),
     h("nav", { "aria-label": "Pages" }, links),
     h(

@@ -6,7 +6,11 @@ import { capital, spaced } from "../format.js";
 // For each stage: a short name, what a gain means, and what a loss means if it can be one.
 const STAGES = {
   meaning: ["close in meaning", "Its meaning is close to the query's", "Its meaning is far from the query's"],
-  alignment: ["similar wording", "The query's words have counterparts in it", "Few of the query's words have counterparts"],
+  alignment: [
+    "similar wording",
+    "The query's words have counterparts in it",
+    "Few of the query's words have counterparts",
+  ],
   keywords: ["has your words", "It holds the query's words"],
   exact: ["exact match", "It holds a rare name as typed, or every word"],
   exchange: ["nearby turns match", "The turns around it match too"],
@@ -36,7 +40,10 @@ export const scaleOf = (hits) => Math.max(NOTICEABLE, ...hits.flatMap(partsOf).m
 
 export function why(hit, scale) {
   const parts = partsOf(hit).sort((a, b) => b[1] - a[1]);
-  const leading = parts.filter(([, part]) => part > 0).slice(0, 2).map(([stage]) => STAGES[stage]?.[0] ?? spaced(stage));
+  const leading = parts
+    .filter(([, part]) => part > 0)
+    .slice(0, 2)
+    .map(([stage]) => STAGES[stage]?.[0] ?? spaced(stage));
   const rows = parts.map(([stage, part]) =>
     h(
       "tr",
@@ -46,7 +53,12 @@ export function why(hit, scale) {
       h("td", null, `${part < 0 ? "−" : "+"}${Math.abs(part).toFixed(2)}`),
     ),
   );
-  const total = h("tr.total", null, h("th", { scope: "row", colspan: 2 }, VIA[hit.matched_via]), h("td", null, hit.score.toFixed(2)));
+  const total = h(
+    "tr.total",
+    null,
+    h("th", { scope: "row", colspan: 2 }, VIA[hit.matched_via]),
+    h("td", null, hit.score.toFixed(2)),
+  );
   return h(
     "details.why",
     null,

@@ -5,7 +5,12 @@ import { capital } from "../format.js";
 import { icon } from "./icons.js";
 
 export const heading = (title, summary, ...controls) =>
-  h("header.heading", null, h("div", null, h("h1", null, title), h("p", null, summary)), h("div.controls", null, controls));
+  h(
+    "header.heading",
+    null,
+    h("div", null, h("h1", null, title), h("p", null, summary)),
+    h("div.controls", null, controls),
+  );
 
 /** The server's messages mark commands with backticks. */
 export const withCode = (text) => text.split("`").map((piece, n) => (n % 2 ? h("code", null, piece) : piece));
@@ -33,15 +38,25 @@ export const iconButton = (symbol, label, onclick) =>
 /** Give a select these `[value, label]` options, and keep a chosen value that is not among them. */
 export function offer(select, options, chosen = "") {
   const all = options.some(([value]) => value === chosen) ? options : [...options, [chosen, chosen]];
-  const same = JSON.stringify(all) === JSON.stringify([...select.options].map((option) => [option.value, option.textContent]));
-  if (!same) fill(select, all.map(([value, label]) => h("option", { value }, label)));
+  const same =
+    JSON.stringify(all) === JSON.stringify([...select.options].map((option) => [option.value, option.textContent]));
+  if (!same)
+    fill(
+      select,
+      all.map(([value, label]) => h("option", { value }, label)),
+    );
   select.value = chosen;
   return select;
 }
 
 /** A filter in force, which a press lifts. */
 export const chip = (text, onclick) =>
-  h("button.chip", { type: "button", "aria-label": `Remove the filter: ${text}`, onclick }, h("span", null, text), icon("close"));
+  h(
+    "button.chip",
+    { type: "button", "aria-label": `Remove the filter: ${text}`, onclick },
+    h("span", null, text),
+    icon("close"),
+  );
 
 export function toast(text) {
   const note = h("p.toast", { role: "status", onanimationend: () => note.remove() });
@@ -75,6 +90,8 @@ export const more = (label, extend) =>
     const known = new Set(items());
     const goesOn = await extend();
     if (!button.isConnected) return;
-    items().find((item) => !known.has(item))?.focus({ preventScroll: true });
+    items()
+      .find((item) => !known.has(item))
+      ?.focus({ preventScroll: true });
     if (!goesOn) button.remove();
   });

@@ -61,7 +61,8 @@ const PROBLEMS = {
   index_damaged: "The vector index was damaged",
 };
 
-const because = ({ reason }) => (reason ? `: ${Object.hasOwn(REASONS, reason) ? REASONS[reason] : spaced(reason)}` : "");
+const because = ({ reason }) =>
+  reason ? `: ${Object.hasOwn(REASONS, reason) ? REASONS[reason] : spaced(reason)}` : "";
 const when = ({ trigger }) => (trigger ? ` ${TRIGGERS[trigger] ?? spaced(trigger)}` : "");
 const some = (count, noun) => counted(Number(count?.length ?? count ?? 0), noun);
 const fileName = (path) => String(path).split("/").at(-1);
@@ -69,7 +70,8 @@ const fileName = (path) => String(path).split("/").at(-1);
 const SENTENCES = {
   drawer_filed: (data) => `Filed in ${data.wing} / ${data.room}`,
   capture_skipped: (data) => `Skipped ${some(data.records ?? 1, "record")}${because(data)}`,
-  briefing_assembled: (data) => `Briefed on ${data.project} with ${some(data.memory_ids, "drawer")}, about ${some(data.token_estimate, "token")}`,
+  briefing_assembled: (data) =>
+    `Briefed on ${data.project} with ${some(data.memory_ids, "drawer")}, about ${some(data.token_estimate, "token")}`,
   briefing_skipped: (data) => `No briefing${because(data)}`,
   memory_surfaced: (data) => `Reminded of ${some(data.memory_ids, "drawer")}${when(data)}`,
   interject_skipped: (data) => `No reminder${when(data)}${because(data)}`,
@@ -79,16 +81,25 @@ const SENTENCES = {
   coordination_skipped: (data) => `Coordination files skipped${because(data)}`,
   file_mined: (data) => `Imported ${fileName(data.path)}: ${some(data.stored, "record")} stored`,
   transcript_picked_up: (data) => `Picked up the transcript ${fileName(data.path)}`,
-  erasure_completed: (data) => `${data.action === "redact" ? "Masked secrets in" : "Erased"} ${some(data.drawers, "drawer")}`,
+  erasure_completed: (data) =>
+    `${data.action === "redact" ? "Masked secrets in" : "Erased"} ${some(data.drawers, "drawer")}`,
   garden_progress: (data) => `The garden has read ${data.drawers_scanned} of ${some(data.drawers_total, "drawer")}`,
-  garden_completed: (data) => `The garden found ${some(data.clusters_found, "cluster")} in ${some(data.drawers_analyzed, "drawer")}`,
-  decay_completed: (data) => `The decay pass counted ${data.fresh} fresh, ${data.fading} fading and ${data.faded} faded`,
+  garden_completed: (data) =>
+    `The garden found ${some(data.clusters_found, "cluster")} in ${some(data.drawers_analyzed, "drawer")}`,
+  decay_completed: (data) =>
+    `The decay pass counted ${data.fresh} fresh, ${data.fading} fading and ${data.faded} faded`,
   check_completed: (data) => `The contradiction check left ${some(data.conflicts, "conflict")} open`,
   worker_started: (data) => `The worker started, version ${data.version}`,
 };
 
 export const INJECTIONS = ["briefing_assembled", "memory_surfaced", "coordination_read"];
-export const SKIPS = ["capture_skipped", "briefing_skipped", "interject_skipped", "coordination_skipped", "curator_skipped"];
+export const SKIPS = [
+  "capture_skipped",
+  "briefing_skipped",
+  "interject_skipped",
+  "coordination_skipped",
+  "curator_skipped",
+];
 
 export function sentence({ event, data }) {
   if (Object.hasOwn(SENTENCES, event)) return SENTENCES[event](data ?? {});

@@ -35,21 +35,40 @@ async function choice(signal) {
 async function briefing(wing, exact, signal) {
   const found = await call("wake-up", { wing }, signal);
   if (!found.text) {
-    return [warnings(found.warnings), empty("briefing", "There would be no briefing", "Nothing here is worth telling yet, or `briefing_tokens` is 0.")];
+    return [
+      warnings(found.warnings),
+      empty("briefing", "There would be no briefing", "Nothing here is worth telling yet, or `briefing_tokens` is 0."),
+    ];
   }
   const lines = found.text.split("\n").filter((line) => line && !FENCE.test(line));
   return [
     warnings(found.warnings),
-    h("p.tally", null, `About ${counted(found.token_estimate, "token")}, quoting ${counted(found.drawer_ids.length, "drawer")}`),
-    exact ? h("pre.card.exact", null, found.text) : h("article.card.briefing", null, lines.map((line) => laidOut(line, found.drawer_ids))),
+    h(
+      "p.tally",
+      null,
+      `About ${counted(found.token_estimate, "token")}, quoting ${counted(found.drawer_ids.length, "drawer")}`,
+    ),
+    exact
+      ? h("pre.card.exact", null, found.text)
+      : h(
+          "article.card.briefing",
+          null,
+          lines.map((line) => laidOut(line, found.drawer_ids)),
+        ),
   ];
 }
 
 function laidOut(line, cited) {
   if (/^#+ /.test(line)) return h("h2", null, line.replace(/^#+ /, ""));
   const [, source, id, remark, words] = QUOTATION.exec(line) ?? [];
-  if (!cited.includes(id)) return line.startsWith("- ") ? h("p.quotation", null, line.slice(2)) : h("p.muted", null, withCode(line));
-  return opener("quotation", id, h("span.meta", null, source + remark), h("span.text", { dir: "auto" }, words.replaceAll(" ⏎ ", "\n")));
+  if (!cited.includes(id))
+    return line.startsWith("- ") ? h("p.quotation", null, line.slice(2)) : h("p.muted", null, withCode(line));
+  return opener(
+    "quotation",
+    id,
+    h("span.meta", null, source + remark),
+    h("span.text", { dir: "auto" }, words.replaceAll(" ⏎ ", "\n")),
+  );
 }
 
 export default { name: "briefing", title: "Briefing", icon: "briefing", mount };

@@ -25,7 +25,12 @@ const KINDS = [
 function mount(root, lifetime) {
   const feed = region(lifetime);
   const chips = h("span.chips");
-  const live = h("button.live", { "aria-pressed": true, onclick: () => (live.ariaPressed = !isLive()) }, h("span.dot"), "Live");
+  const live = h(
+    "button.live",
+    { "aria-pressed": true, onclick: () => (live.ariaPressed = !isLive()) },
+    h("span.dot"),
+    "Live",
+  );
   const isLive = () => live.ariaPressed === "true";
   const tabs = KINDS.map(({ name, label }) => h("button", { onclick: () => change({ kind: name }) }, label));
   fill(
@@ -46,7 +51,11 @@ function mount(root, lifetime) {
 async function follow(filter, isLive, signal) {
   const ask = (period) => call("feed", { ...filter, ...period, limit: PAGE }, signal);
   const list = h("ol.card.feed", { "aria-label": "Events" });
-  const nothing = empty("events", "No events yet", "They appear here as soon as a session is captured, briefed or reminded.");
+  const nothing = empty(
+    "events",
+    "No events yet",
+    "They appear here as soon as a session is captured, briefed or reminded.",
+  );
   const whole = h("div", null, list, nothing);
   const rows = new Map();
   const identity = (event) => `${event.ts} ${event.sid} ${event.event}`;
@@ -112,7 +121,12 @@ function row(event, signal) {
     "summary.event",
     { "data-item": true },
     icon(symbol),
-    h("span.what", null, h("span", null, sentence(event)), event.preview && h("q", { dir: "auto" }, String(event.preview))),
+    h(
+      "span.what",
+      null,
+      h("span", null, sentence(event)),
+      event.preview && h("q", { dir: "auto" }, String(event.preview)),
+    ),
     h("span.when", null, time(event.ts, today ? seconds : undefined), h("code", null, shortId(String(event.sid)))),
   );
   const details = h("details", null, summary);
@@ -127,15 +141,27 @@ function row(event, signal) {
 
 async function particulars({ sid, data: given }, signal) {
   const data = given ?? {};
-  const sources = [["Injected", data.memory_ids], ["Came closest", data.candidate_ids], ["Filed", data.drawer_id && [data.drawer_id]]];
+  const sources = [
+    ["Injected", data.memory_ids],
+    ["Came closest", data.candidate_ids],
+    ["Filed", data.drawer_id && [data.drawer_id]],
+  ];
   const [label, cited] = sources.find(([, ids]) => ids?.length) ?? [];
   const ids = [...new Set(cited)];
-  const { drawers } = ids.length ? await call("drawers", { drawer_ids: ids, limit: ids.length }, signal) : { drawers: [] };
+  const { drawers } = ids.length
+    ? await call("drawers", { drawer_ids: ids, limit: ids.length }, signal)
+    : { drawers: [] };
   const gone = ids.length - drawers.length;
   drawers.sort((a, b) => ids.indexOf(a.drawer_id) - ids.indexOf(b.drawer_id));
   return [
-    label && h("h2.label", null, [label, confidence(data), gone && `${gone} since forgotten`].filter(Boolean).join(" · ")),
-    drawers.length > 0 && h("ol.cards", null, drawers.map((drawer) => drawerCard(drawer))),
+    label &&
+      h("h2.label", null, [label, confidence(data), gone && `${gone} since forgotten`].filter(Boolean).join(" · ")),
+    drawers.length > 0 &&
+      h(
+        "ol.cards",
+        null,
+        drawers.map((drawer) => drawerCard(drawer)),
+      ),
     h("details.raw", null, h("summary", null, "Logged data"), h("pre", null, JSON.stringify(data, null, 2))),
     h(
       "p.particulars",

@@ -31,10 +31,14 @@ function mount(root, lifetime) {
 
   return async (params) => {
     const at = Date.parse(params.at) || Infinity;
-    const scope = { wing: params.wing, entity: params.entity, limit: Number(params.limit ?? SIZES[0]) };
+    const scope = { wing: params.wing, entity: params.entity, limit: Number(params.limit) || Number(SIZES[0]) };
     entity.value = params.entity ?? "";
     overview.hidden = !params.entity;
-    offer(size, SIZES.map((count) => [count, count]), String(scope.limit));
+    offer(
+      size,
+      SIZES.map((count) => [count, count]),
+      String(scope.limit),
+    );
     const key = JSON.stringify(scope);
     if (latest?.key === key && !latest.map.truncated && page.element.ariaBusy !== "true") {
       dates.show(latest.map, at);
@@ -46,7 +50,8 @@ function mount(root, lifetime) {
       let { map } = latest;
       dates.show(map, at);
       // These are only the latest facts, and others were the latest then.
-      if (map.truncated && at < Infinity) map = await call("kg-map", { ...scope, as_of: new Date(at + REST_OF_SECOND_MS).toJSON() }, signal);
+      if (map.truncated && at < Infinity)
+        map = await call("kg-map", { ...scope, as_of: new Date(at + REST_OF_SECOND_MS).toJSON() }, signal);
       picture = map.facts.length ? pictured(map) : null;
       picture?.showAt(at);
       return [warnings(map.warnings), picture?.content ?? nothing(params.entity, latest.map.facts.length)];
@@ -58,7 +63,11 @@ function mount(root, lifetime) {
 function nothing(entity, factsLater) {
   if (factsLater) return empty("graph", "Nothing was known yet", "Choose a later date.");
   if (entity) return empty("graph", "No fact names this", "Try another spelling, or all wings.");
-  return empty("graph", "No facts yet", "Decisions, edits, commits and errors become facts by themselves. `stillroom kg-add` states one.");
+  return empty(
+    "graph",
+    "No facts yet",
+    "Decisions, edits, commits and errors become facts by themselves. `stillroom kg-add` states one.",
+  );
 }
 
 /** A slider that stops at each change, and a date field. `preview` follows the slider while it is dragged. */
@@ -83,11 +92,15 @@ function dateControl(preview) {
   function show(map, at) {
     const changes = changesIn(map.facts);
     const [earliest, gap] = [Date.parse(map.earliest), changes[0] - Date.parse(map.earliest)];
-    const earlier = gap > 0 ? Array.from({ length: EARLIER_STOPS }, (_, n) => earliest + Math.round((gap * n) / EARLIER_STOPS)) : [];
+    const earlier =
+      gap > 0 ? Array.from({ length: EARLIER_STOPS }, (_, n) => earliest + Math.round((gap * n) / EARLIER_STOPS)) : [];
     stops = [...earlier, ...changes.filter((change) => change <= Date.now()), Infinity];
     element.hidden = !map.facts.length;
     slider.max = stops.length - 1;
-    slider.value = Math.max(0, stops.findLastIndex((stop) => stop <= at));
+    slider.value = Math.max(
+      0,
+      stops.findLastIndex((stop) => stop <= at),
+    );
     const value = at < Infinity ? dateValue(at) : "";
     if (date.value !== value) date.value = value;
     describe(at);
@@ -102,8 +115,16 @@ function pictured(map) {
   const drawn = drawing(entities, map.facts, (node) => node.type === "value" || change({ entity: node.id }));
   const tally = h("h2.label");
   const body = h("tbody");
-  const head = h("tr", null, ["Subject", "Relation", "Object", "Held", "Source"].map((name) => h("th", { scope: "col" }, name)));
-  const table = h("div.card.scrolls", null, h("table.grid.facts", { "aria-label": "Facts" }, h("thead", null, head), body));
+  const head = h(
+    "tr",
+    null,
+    ["Subject", "Relation", "Object", "Held", "Source"].map((name) => h("th", { scope: "col" }, name)),
+  );
+  const table = h(
+    "div.card.scrolls",
+    null,
+    h("table.grid.facts", { "aria-label": "Facts" }, h("thead", null, head), body),
+  );
 
   function showAt(chosen) {
     // A minute ahead, in case the server's clock is.
@@ -111,15 +132,28 @@ function pictured(map) {
     const begun = map.facts.map((fact) => [fact, stateAt(fact, at)]).filter(([, state]) => state !== "future");
     const past = begun.filter(([, state]) => state !== "current").length;
     drawn.showAt(at);
-    fill(body, begun.map(([fact, state]) => factRow(fact, state, entities)));
-    fill(tally, counted(begun.length, "fact"), past > 0 && `, ${past} no longer holding`, map.truncated && ". There are more: explore an entity, or show more facts");
+    fill(
+      body,
+      begun.map(([fact, state]) => factRow(fact, state, entities)),
+    );
+    fill(
+      tally,
+      counted(begun.length, "fact"),
+      past > 0 && `, ${past} no longer holding`,
+      map.truncated && ". There are more: explore an entity, or show more facts",
+    );
   }
   return { content: [drawn.element, tally, table], showAt };
 }
 
 function factRow(fact, state, entities) {
   const named = ({ id, type, label }) =>
-    h("td", { "data-type": type }, h("span.dot", { title: type }), type === "value" ? h("span.name", null, label) : h("a.name", { href: changed({ entity: id }) }, label));
+    h(
+      "td",
+      { "data-type": type },
+      h("span.dot", { title: type }),
+      type === "value" ? h("span.name", null, label) : h("a.name", { href: changed({ entity: id }) }, label),
+    );
   const successor = fact.superseded_by?.match(/^drawer:(.+)/)?.[1];
   const since = fact.valid_from ? time(fact.valid_from, day) : "Always";
   return h(
@@ -128,8 +162,19 @@ function factRow(fact, state, entities) {
     named(entities.get(fact.subject_id)),
     h("td", { title: fact.context }, spaced(fact.predicate)),
     named(entities.get(fact.object_id)),
-    h("td", null, state === "current" ? [fact.valid_from && "Since ", since] : [since, " to ", time(fact.valid_to, day), " ", badge(capital(state), "warn")]),
-    h("td", null, fact.drawer_id ? opener("source", fact.drawer_id, "Drawer") : capital(fact.origin), state === "superseded" && successor && [" ", opener("source", successor, "Successor")]),
+    h(
+      "td",
+      null,
+      state === "current"
+        ? [fact.valid_from && "Since ", since]
+        : [since, " to ", time(fact.valid_to, day), " ", badge(capital(state), "warn")],
+    ),
+    h(
+      "td",
+      null,
+      fact.drawer_id ? opener("source", fact.drawer_id, "Drawer") : capital(fact.origin),
+      state === "superseded" && successor && [" ", opener("source", successor, "Successor")],
+    ),
   );
 }
 

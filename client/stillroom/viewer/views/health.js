@@ -29,7 +29,14 @@ function mount(root, lifetime) {
       parts.forEach((part, n) => refill(part, contents[n]));
     }
     await refresh();
-    poll(() => refresh().catch((error) => refill(parts[0], warnings([`these figures are out of date. ${capital(error.message)}`]))), POLL_MS, signal);
+    poll(
+      () =>
+        refresh().catch((error) =>
+          refill(parts[0], warnings([`these figures are out of date. ${capital(error.message)}`])),
+        ),
+      POLL_MS,
+      signal,
+    );
     return parts;
   });
   return () => {};
@@ -46,21 +53,35 @@ function backfillProgress() {
 }
 
 const verdict = (status) =>
-  status.warnings.length ? warnings(status.warnings) : h("p.notice", { "data-tone": "good" }, icon("check"), "All is well.");
+  status.warnings.length
+    ? warnings(status.warnings)
+    : h("p.notice", { "data-tone": "good" }, icon("check"), "All is well.");
 
-const tile = (label, figure, ...notes) => h("li.card", null, h("h2.label", null, label), h("p.figure", null, figure), notes);
+const tile = (label, figure, ...notes) =>
+  h("li.card", null, h("h2.label", null, label), h("p.figure", null, figure), notes);
 const note = (text) => h("p.muted", null, text);
 
 function tiles({ drawers, wings, queue, worker, paused, vectors_pending: pending }, { done, total, left }) {
   const backend = queue.backend === "redis" ? "Through Redis" : "Through files on disk";
   return [
     tile("Drawers", number(drawers), note(`In ${counted(Object.keys(wings).length, "wing")}`)),
-    tile("Queue", queue.pending ? counted(queue.pending, "job") : "Empty", note(backend), queue.pending > 0 && note(`The oldest has waited ${duration(queue.oldest_s)}`)),
+    tile(
+      "Queue",
+      queue.pending ? counted(queue.pending, "job") : "Empty",
+      note(backend),
+      queue.pending > 0 && note(`The oldest has waited ${duration(queue.oldest_s)}`),
+    ),
     tile(
       "Backfill",
       pending ? `${number(pending)} to go` : "Up to date",
       pending > 0 && h("progress", { value: done, max: total, "aria-label": "Vectors made since this page opened" }),
-      note(pending ? (left ? `About ${duration(left)} left` : "Found by keyword until embedded") : "No drawer awaits a vector"),
+      note(
+        pending
+          ? left
+            ? `About ${duration(left)} left`
+            : "Found by keyword until embedded"
+          : "No drawer awaits a vector",
+      ),
     ),
     tile("Capture", paused ? "Paused" : "On", note(`Worker ${worker.version}, process ${worker.pid}`)),
   ];
@@ -71,7 +92,30 @@ const table = (title, columns, rows) => [
   h(
     "div.card.scrolls",
     { tabindex: 0, role: "group", "aria-label": title },
-    h("table.grid", null, h("thead", null, h("tr", null, columns.map((name) => h("th", { scope: "col" }, name)))), h("tbody", null, rows.map((cells) => h("tr", null, cells.map((cell) => h("td", null, cell)))))),
+    h(
+      "table.grid",
+      null,
+      h(
+        "thead",
+        null,
+        h(
+          "tr",
+          null,
+          columns.map((name) => h("th", { scope: "col" }, name)),
+        ),
+      ),
+      h(
+        "tbody",
+        null,
+        rows.map((cells) =>
+          h(
+            "tr",
+            null,
+            cells.map((cell) => h("td", null, cell)),
+          ),
+        ),
+      ),
+    ),
   ),
 ];
 
@@ -79,7 +123,10 @@ function deadLetters(jobs) {
   if (!jobs.length) return null;
   const retry = async () => toast(`Put ${counted((await call("retry")).retried, "job")} back on the queue.`);
   const rows = jobs.slice(0, MOST_JOBS).map((job) => [job.actor, time(job.failed_at), job.error]);
-  return [table(`${counted(jobs.length, "job")} failed for good`, ["Job", "Failed", "Error"], rows), !access.readOnly && action("button.more", {}, "Retry all", retry)];
+  return [
+    table(`${counted(jobs.length, "job")} failed for good`, ["Job", "Failed", "Error"], rows),
+    !access.readOnly && action("button.more", {}, "Retry all", retry),
+  ];
 }
 
 function upkeep(passes) {

@@ -13,7 +13,14 @@ import { change, current } from "../route.js";
 const PAUSE_MS = 160;
 const PAGE = 20;
 const MOST = 200;
-const ROLES = [["", "Anyone"], ["user", "You"], ["assistant", "Assistant"], ["tool", "Tools"], ["note", "Notes"], ["file", "Files"]];
+const ROLES = [
+  ["", "Anyone"],
+  ["user", "You"],
+  ["assistant", "Assistant"],
+  ["tool", "Tools"],
+  ["note", "Notes"],
+  ["file", "Files"],
+];
 
 function mount(root, lifetime) {
   const results = region(lifetime);
@@ -67,7 +74,8 @@ function mount(root, lifetime) {
   query.focus();
 
   let rooms = { wing: null, names: [] };
-  const offerRooms = () => offer(room, [["", "Any room"], ...rooms.names.map((name) => [name, name])], current().params.room);
+  const offerRooms = () =>
+    offer(room, [["", "Any room"], ...rooms.names.map((name) => [name, name])], current().params.room);
   async function learnRooms(wing) {
     const asked = (rooms = { wing, names: [] });
     // The filter is a convenience. If the server is in trouble, the results say so.
@@ -101,7 +109,8 @@ function mount(root, lifetime) {
 async function hits(params, tally, signal) {
   const { q, wing, room, role, session, tag } = params;
   const period = { since: startOf(params.from), before: startOf(params.until, 1) };
-  const ask = (limit) => call("search", { query: q, wing, all: !wing, room, role, session, tag, ...period, limit, explain: true }, signal);
+  const ask = (limit) =>
+    call("search", { query: q, wing, all: !wing, room, role, session, tag, ...period, limit, explain: true }, signal);
   const found = await ask(PAGE);
   const list = h("ol.cards", { "aria-label": "Results" });
   const shown = new Set();
@@ -122,7 +131,11 @@ async function hits(params, tally, signal) {
     return results.length === (limit += PAGE) && limit < MOST;
   }
   const advice = found.available_in_scope ? "Try other words, or fewer filters." : "No drawer passes these filters.";
-  return [warnings(found.warnings), shown.size ? list : empty("search", "Nothing matches", advice), shown.size === PAGE && more("Show more", extend)];
+  return [
+    warnings(found.warnings),
+    shown.size ? list : empty("search", "Nothing matches", advice),
+    shown.size === PAGE && more("Show more", extend),
+  ];
 }
 
 /** Before anything is typed: what was said last. */
@@ -134,7 +147,11 @@ async function latest({ wing, room, session, role, from, until, tag }, tally, si
   if (!page.total && !room) page = await ask();
   fill(tally, page.total > 0 && "The latest");
   if (!page.total) return wing || room || session ? [warnings(page.warnings), invitation()] : emptyPalace("search");
-  return h("ol.cards", { "aria-label": "The latest" }, page.drawers.map((drawer) => drawerCard(drawer)));
+  return h(
+    "ol.cards",
+    { "aria-label": "The latest" },
+    page.drawers.map((drawer) => drawerCard(drawer)),
+  );
 }
 
 export default { name: "search", title: "Search", icon: "search", mount };

@@ -15,7 +15,12 @@ function mount(root, lifetime) {
   const [chart, history] = [region(lifetime), region(lifetime)];
   const until = h("input", { type: "date", onchange: () => change({ until: until.value }) });
   const chips = h("span.chips");
-  fill(root, heading("Timeline", "Sessions, decisions, notes and commits.", chips, field("Up to", until)), chart.element, history.element);
+  fill(
+    root,
+    heading("Timeline", "Sessions, decisions, notes and commits.", chips, field("Up to", until)),
+    chart.element,
+    history.element,
+  );
   let chartedWing = null;
   let drawn = null;
 
@@ -41,8 +46,15 @@ async function milestones(wing, before, signal) {
   const ask = (before, limit) => call("timeline", { wing, before, limit }, signal);
   const first = await ask(before, PAGE);
   if (!first.items.length) {
-    const nothing = empty("timeline", "Nothing happened here yet", "Sessions, decisions, notes and commits will be listed by day.");
-    return [warnings(first.warnings), wing || before || (await call("drawers", { limit: 1 }, signal)).total ? nothing : emptyPalace("timeline")];
+    const nothing = empty(
+      "timeline",
+      "Nothing happened here yet",
+      "Sessions, decisions, notes and commits will be listed by day.",
+    );
+    return [
+      warnings(first.warnings),
+      wing || before || (await call("drawers", { limit: 1 }, signal)).total ? nothing : emptyPalace("timeline"),
+    ];
   }
   const days = h("div.days");
   const lists = new Map();

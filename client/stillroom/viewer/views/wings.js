@@ -42,9 +42,17 @@ async function allWings(signal) {
   const card = ([wing, size]) => {
     const rooms = largestFirst(wings[wing]);
     const figures = h("p.muted", null, `${counted(size, "drawer")} in ${counted(rooms.length, "room")}`);
-    const sample = h("p.sample", null, rooms.slice(0, 4).map(([room]) => h("span", null, room)));
+    const sample = h(
+      "p.sample",
+      null,
+      rooms.slice(0, 4).map(([room]) => h("span", null, room)),
+    );
     const bar = h("span.bar", { "--share": size / ranked[0][1] });
-    return h("li", null, h("a.card", { href: address("wings", { wing }), "data-item": true }, h("h2", null, wing), figures, bar, sample));
+    return h(
+      "li",
+      null,
+      h("a.card", { href: address("wings", { wing }), "data-item": true }, h("h2", null, wing), figures, bar, sample),
+    );
   };
   const summary = `${counted(sum(Object.values(sizes)), "drawer")} in ${counted(ranked.length, "wing")}. A wing is a project.`;
   return [heading("Wings", summary), h("ul.wings", null, ranked.map(card))];
@@ -53,12 +61,28 @@ async function allWings(signal) {
 async function oneWing(wing, contents, signal) {
   const rooms = largestFirst(Object.values((await call("rooms", { wing }, signal)).wings)[0] ?? {});
   const back = h("a.button", { href: address("wings") }, "All wings");
-  if (!rooms.length) return [heading(wing, "", back), empty("wings", "There is no such wing", "It may have been forgotten.")];
+  if (!rooms.length)
+    return [heading(wing, "", back), empty("wings", "There is no such wing", "It may have been forgotten.")];
   const total = sum(rooms.map(([, size]) => size));
   const entry = (label, params, size) =>
-    h("li", null, h("a", { href: address("wings", { wing, ...params }), title: label, "data-item": true }, h("span", null, label), size && h("small", null, number(size))));
+    h(
+      "li",
+      null,
+      h(
+        "a",
+        { href: address("wings", { wing, ...params }), title: label, "data-item": true },
+        h("span", null, label),
+        size && h("small", null, number(size)),
+      ),
+    );
   const entries = (some) => some.map(([room, size]) => entry(room, { room }, size));
-  const list = h("ul", null, entry("Everything", {}, total), entry("Pinned", { pinned: 1 }), entries(rooms.slice(0, ROOMS_AT_FIRST)));
+  const list = h(
+    "ul",
+    null,
+    entry("Everything", {}, total),
+    entry("Pinned", { pinned: 1 }),
+    entries(rooms.slice(0, ROOMS_AT_FIRST)),
+  );
   const rest = rooms.slice(ROOMS_AT_FIRST);
   const others = rest.length > 0 && more(`Show ${number(rest.length)} more`, () => list.append(...entries(rest)));
   return [
@@ -72,9 +96,15 @@ async function drawers(filters, signal) {
   const { wing, room, pinned } = filters;
   const [page, closet] = await Promise.all([ask(0), pinned ? null : call("closet", { wing, room }, signal)]);
   if (!page.total) {
-    return pinned ? empty("pin", "Nothing is pinned", "A pinned drawer never fades. Open one to pin it.") : empty("wings", "This room is empty", "Choose another.");
+    return pinned
+      ? empty("pin", "Nothing is pinned", "A pinned drawer never fades. Open one to pin it.")
+      : empty("wings", "This room is empty", "Choose another.");
   }
-  const list = h("ol.cards", { "aria-label": "Drawers" }, page.drawers.map((drawer) => drawerCard(drawer)));
+  const list = h(
+    "ol.cards",
+    { "aria-label": "Drawers" },
+    page.drawers.map((drawer) => drawerCard(drawer)),
+  );
   let offset = PAGE;
   async function extend() {
     const next = await ask(offset);
@@ -83,7 +113,10 @@ async function drawers(filters, signal) {
   }
   return [
     warnings(page.warnings),
-    closet?.excerpts.length > 0 && [h("h2.label", null, "In brief"), h("ul.card.lines", null, closet.excerpts.map(quotation))],
+    closet?.excerpts.length > 0 && [
+      h("h2.label", null, "In brief"),
+      h("ul.card.lines", null, closet.excerpts.map(quotation)),
+    ],
     h("h2.label", null, `${counted(page.total, "drawer")}, the newest first`),
     list,
     page.total > PAGE && more("Show more", extend),
@@ -91,6 +124,16 @@ async function drawers(filters, signal) {
 }
 
 const quotation = (excerpt) =>
-  h("li", null, opener("line", excerpt.drawer_id, h("span.kind", null, capital(spaced(excerpt.kind))), h("span.text", { dir: "auto" }, plain(excerpt.text)), time(excerpt.authored_at, day)));
+  h(
+    "li",
+    null,
+    opener(
+      "line",
+      excerpt.drawer_id,
+      h("span.kind", null, capital(spaced(excerpt.kind))),
+      h("span.text", { dir: "auto" }, plain(excerpt.text)),
+      time(excerpt.authored_at, day),
+    ),
+  );
 
 export default { name: "wings", title: "Wings", icon: "wings", mount };
