@@ -52,6 +52,8 @@ def test_awkward_values_in_every_argument(served, wing):
 
 def test_schemathesis_finds_nothing(served, tmp_path):
     options = f"--checks {CHECKS} --phases fuzzing --max-examples 2 --seed 1 --generation-database none"
+    refused = "|".join(name for name, operation in OPERATIONS.items() if not is_served(operation))
+    options += f" --exclude-path-regex ^/api/({refused})$"
     command = [
         sys.executable,
         "-m",
