@@ -14,6 +14,7 @@ LOCAL_OPERATIONS = frozenset(
     {
         "backup",
         "demo",
+        "diagnose",
         "doctor",
         "events",
         "init",
@@ -54,7 +55,7 @@ class Client:
             if name in LOCAL_OPERATIONS:
                 from stillroom import local
 
-                return local.perform(self._home, name, arguments)
+                return local.perform(self._home, name, arguments, lambda op, given: self._ask(op, given, {}))
             # Whoever calls by hand may just have fixed the cause.
             launch.forget_start_failure(self._home)
             if name == "wake-up":

@@ -8,6 +8,7 @@ from typing import Any
 
 from stillroom import coordination, demo
 from stillroom.care import backup, doctor, restore
+from stillroom.diagnosis import running as diagnosis
 from stillroom.hosts import claude_code, timers
 from stillroom.http import keys
 from stillroom_events import operations
@@ -22,9 +23,11 @@ from stillroom_events.pauses import Pauses
 _STOP_S = 6.0
 
 
-def perform(home: Home, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
+def perform(home: Home, name: str, arguments: dict[str, Any], ask: diagnosis.Ask) -> dict[str, Any]:
+    """`ask` reaches the worker as the caller would, with its settings and its progress bar."""
     operation = operations.named(name)
-    result = HANDLERS[name](home, operation.parse(arguments))
+    request = operation.parse(arguments)
+    result = ASKING[name](home, request, ask) if name in ASKING else HANDLERS[name](home, request)
     return dict(operation.result.model_validate(result).model_dump())
 
 
@@ -93,3 +96,4 @@ HANDLERS: dict[str, Callable[[Home, Any], object]] = {
     "stop": _stop,
     "uninstall": _uninstall,
 }
+ASKING: dict[str, Callable[[Home, Any, diagnosis.Ask], object]] = {"diagnose": diagnosis.diagnose}

@@ -124,6 +124,6 @@ def test_the_schema_holds_every_argument_and_nothing_destructive(run):
     for name, operation in OPERATIONS.items():
         if operation.access == "destructive":
             assert name not in offered
-        elif not operation.local and name not in ("export", "rebuild", "verify"):
+        elif not operation.local and name not in ("export", "measure", "rebuild", "verify"):
             assert name in offered and f"\n{name}(" in schema.description()
             assert operation.request.model_fields.keys() <= properties.keys()

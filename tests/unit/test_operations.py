@@ -11,7 +11,7 @@ from stillroom_workers.handlers.call import HANDLERS
 
 def test_every_operation_has_a_handler_where_it_runs_and_a_renderer():
     declared_local = {name for name, operation in OPERATIONS.items() if operation.local}
-    assert client.LOCAL_OPERATIONS == declared_local == set(local.HANDLERS)
+    assert client.LOCAL_OPERATIONS == declared_local == {*local.HANDLERS, *local.ASKING}
     assert set(HANDLERS) == set(OPERATIONS) - declared_local
     for name, command in commands.derive().items():
         assert callable(renderer(command["area"], name))

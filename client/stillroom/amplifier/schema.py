@@ -14,7 +14,7 @@ _INTRODUCTION = (
 # It writes files wherever it is told, past the host's own guards.
 _WITHHELD: tuple[str, ...] = ("export",)
 # Slow, and the user's to ask for.
-_WITHHELD += ("rebuild", "verify")
+_WITHHELD += ("measure", "rebuild", "verify")
 # Too long for a context.
 _WITHHELD += ("kg-export",)
 # They serve the viewer, and would only lengthen what the model is told.

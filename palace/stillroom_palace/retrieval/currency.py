@@ -36,6 +36,8 @@ class Replacement:
 def replacements(db: sqlite3.Connection, matches: Matches, places: NDArray[np.intp]) -> list[Replacement]:
     """Return what replaced these drawers. One from after the time that is asked about has not happened yet."""
     scope, query = matches.scope, matches.query
+    if not scope.structured:
+        return []
     until = min(query.period.end, query.now) if query.period else query.now
     found = []
     for drawer, start, successor in db.execute(

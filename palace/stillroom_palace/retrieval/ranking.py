@@ -21,6 +21,7 @@ from stillroom_palace.vectors.embedding import Embedder
 
 _RERANKED_SPANS = 40
 _RERANK_WEIGHT = 0.4
+_STRUCTURE = ("exchange", "session", "currency")
 
 
 class Reranker(Protocol):
@@ -64,6 +65,8 @@ def rank(
         raise StillroomError(f"there is no ranking stage {min(unknown)!r}; the stages are {', '.join(names)}")
     if not len(scope):
         return None
+    if not scope.structured:
+        without = {*without, *_STRUCTURE}
     matches = narrowed(db, _match(palace, db, scope, query, embedder), depth)
     first_pass = stages.first_pass(matches)
     promising = best(first_pass, depth)

@@ -28,7 +28,9 @@ class Filters:
 class Scope:
     """The drawers that pass the filters. Scores are arrays in the order of `drawers`."""
 
-    def __init__(self, catalog: Catalog, filters: Filters) -> None:
+    def __init__(self, catalog: Catalog, filters: Filters, *, structured: bool = True) -> None:
+        # Without structure each drawer stands alone: it has no neighbours, session, successor or other name.
+        self.structured = structured
         everything = catalog.columns
         passes = everything.chars > 0
         for name, codes, column in (
@@ -60,7 +62,7 @@ class Scope:
 
     def only(self, places: NDArray[np.intp]) -> "Scope":
         part = object.__new__(Scope)
-        part._everything = self._everything
+        part._everything, part.structured = self._everything, self.structured
         part._cover(self.drawers[places])
         return part
 
@@ -79,6 +81,8 @@ class Scope:
     @cached_property
     def neighbours(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """Return the positions of the dialogue before and after each drawer, or -1 where there is none."""
+        if not self.structured:
+            return np.full(len(self), -1, np.intp), np.full(len(self), -1, np.intp)
         thread = self.columns.session * 2 + self.columns.by_subagent
         order = np.argsort(thread, kind="stable")
         found = []

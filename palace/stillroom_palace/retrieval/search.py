@@ -35,15 +35,22 @@ def search(
     wing: str | None,
     embedder: Embedder | None,
     reranker: Reranker | None = None,
+    *,
+    structured: bool = True,
 ) -> Found:
-    """Callers take turns, in the order they came."""
-    return _TURNS.submit(_search, palace, request, wing, embedder, reranker).result()
+    """Callers take turns, in the order they came. Only a diagnosis switches the structure off."""
+    return _TURNS.submit(_search, palace, request, wing, embedder, reranker, structured).result()
 
 
 def _search(
-    palace: Palace, request: Search, wing: str | None, embedder: Embedder | None, reranker: Reranker | None
+    palace: Palace,
+    request: Search,
+    wing: str | None,
+    embedder: Embedder | None,
+    reranker: Reranker | None,
+    structured: bool,
 ) -> Found:
-    scope = Scope(palace.catalog, _filters(palace, request, wing))
+    scope = Scope(palace.catalog, _filters(palace, request, wing), structured=structured)
     query = understand(request.query, request.asked_at or datetime.now().astimezone())
     wanted = request.max_chars // _CHARS_A_DRAWER if request.max_chars else request.limit or DEFAULT_LIMIT
     depth = min(max(_DEPTH, wanted), _DEEPEST_PACKED) if request.max_chars else min(40 + wanted, _DEEPEST)

@@ -1,11 +1,12 @@
 """One caller's request, and the table that binds each operation to its handler."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from stillroom_events.operations.base import Operation, RequestT, ResultT
 from stillroom_events.settings import Settings
@@ -14,6 +15,8 @@ from stillroom_workers import contexts
 
 if TYPE_CHECKING:
     from stillroom_workers.worker import Worker
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -41,6 +44,14 @@ class Call:
         """Return the wing of the caller's project, if it has one yet."""
         with self.worker.palace.database.reading() as db:
             return wings.find(db, self.project(project))
+
+    def patiently(self, work: Callable[[], T], progress: Mapping[str, Any] | None = None) -> T:
+        """Do long work, telling the caller meanwhile that the worker is alive. The work may update `progress`."""
+        with ThreadPoolExecutor(1, "patient") as pool:
+            running = pool.submit(work)
+            while wait([running], timeout=1).not_done:
+                self.report(dict(progress or {}))
+            return running.result()
 
     def context(self, session_id: str | None) -> AbstractContextManager[contexts.Context]:
         return contexts.of(self.worker.home, session_id, self.compacted_at)

@@ -1,10 +1,9 @@
 """Handlers that check the indexes and make them again."""
 
 import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from stillroom_events.errors import StillroomError
 from stillroom_events.operations.care import REBUILD, VERIFY, Diagnosis, Finding, Rebuild, Rebuilt, Verify
@@ -17,7 +16,6 @@ from stillroom_workers.handlers.running import drain
 if TYPE_CHECKING:
     from stillroom_workers.worker import Worker
 
-T = TypeVar("T")
 _MODEL_LOAD_S = 20.0
 _REBUILD = "run `stillroom rebuild`"
 
@@ -25,7 +23,7 @@ _REBUILD = "run `stillroom rebuild`"
 @handles(VERIFY)
 def verify(call: Call, request: Verify) -> Diagnosis:
     worker = call.worker
-    checks = _patiently(call, lambda: [_model(worker), _keywords(worker), _vectors(worker), _chores(worker)])
+    checks = call.patiently(lambda: [_model(worker), _keywords(worker), _vectors(worker), _chores(worker)])
     return Diagnosis(ok=all(check.ok for check in checks), checks=checks)
 
 
@@ -42,22 +40,13 @@ def rebuild(call: Call, request: Rebuild) -> Rebuilt:
         for chore in worker.chores:
             chore.try_again()
 
-    _patiently(call, start)
+    call.patiently(start)
     state = drain(call, Drain(timeout=None))
     vectors, _ = soundness.vector_counts(worker.palace)
     worker.events.emit("tool", "rebuild_completed", None, drawers=state.drawers, vectors=vectors)
     return Rebuilt(
         drawers=state.drawers, vectors=vectors, vectors_pending=state.vectors_pending, warnings=state.warnings
     )
-
-
-def _patiently(call: Call, work: Callable[[], T]) -> T:
-    """Do long work, telling the caller meanwhile that the worker is alive."""
-    with ThreadPoolExecutor(1, "care") as pool:
-        running = pool.submit(work)
-        while wait([running], timeout=1).not_done:
-            call.report({})
-        return running.result()
 
 
 @contextmanager

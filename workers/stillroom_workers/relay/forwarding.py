@@ -48,7 +48,7 @@ class RelayedCall:
             if operation.name in _AFTER_CAPTURES:
                 self._let_captures_leave()
             return palace.call(operation.name, arguments, caller, QUICK_S)
-        if operation.access == "read" and operation.name not in ("drain", "verify"):
+        if operation.access == "read" and operation.name not in ("drain", "measure", "verify"):
             patience_s = patience_s or _READ_S
         with ThreadPoolExecutor(1, "forward") as pool:
             asked = pool.submit(palace.call, operation.name, arguments, caller, patience_s)

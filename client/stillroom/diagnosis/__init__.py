@@ -1,0 +1,1 @@
+"""`stillroom diagnose`: the part that runs in the caller's process."""

@@ -1,0 +1,1 @@
+"""Measuring whether a palace works. Nothing here writes to it."""

@@ -1,0 +1,155 @@
+"""Asking one probe in three ways: by flat vector search, by the full pipeline, and without its structure."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from statistics import fmean
+from typing import Literal
+
+import numpy as np
+
+from stillroom_events.operations.diagnosis import Conditions, Reading
+from stillroom_events.operations.recall import Drawer, Search
+from stillroom_events.readings import Z, rounded, share
+from stillroom_palace.diagnosis.examination import Examination
+from stillroom_palace.retrieval.scope import Filters, Scope
+from stillroom_palace.retrieval.search import search
+from stillroom_palace.retrieval.signals import best
+from stillroom_palace.store import drawers
+
+Condition = Literal["a", "b", "c"]
+# A share of fewer derived probes says nothing.
+FEWEST = 5
+_SHORT_DRAWER = 20
+
+
+@dataclass(frozen=True)
+class Probe:
+    # How an example names it.
+    name: str
+    text: str
+    expected: tuple[str, ...]
+    # Where it is asked. None is every wing.
+    wing: str | None
+    hops: int = 1
+    # A user's question may expect a file's name. A derived probe expects text alone.
+    by_user: bool = False
+
+    def missing(self, results: Sequence[Drawer]) -> list[str]:
+        shown = [folded(each.text) for each in results]
+        if self.by_user:
+            shown += [folded(each.source_file or "") for each in results if each.role == "file"]
+        return [wanted for wanted in self.expected if not any(folded(wanted) in text for text in shown)]
+
+
+@dataclass(frozen=True)
+class Trial:
+    probe: Probe
+    # Without the model, A is absent.
+    results: dict[Condition, Sequence[Drawer]]
+
+    def recall(self, condition: Condition = "b") -> float:
+        return 1 - len(self.probe.missing(self.results[condition])) / len(self.probe.expected)
+
+
+def folded(text: str) -> str:
+    return " ".join(text.casefold().split())
+
+
+def ask(exam: Examination, probe: Probe) -> Trial:
+    results: dict[Condition, Sequence[Drawer]] = {
+        "b": piped(exam, probe.text, probe.wing),
+        "c": piped(exam, probe.text, None, structured=False),
+    }
+    if (flat := _flat(exam, probe.text)) is not None:
+        results["a"] = flat
+    return Trial(probe, results)
+
+
+def piped(exam: Examination, text: str, wing: str | None, *, structured: bool = True) -> Sequence[Drawer]:
+    exam.step()
+    asked_at = datetime.fromtimestamp(exam.now).astimezone()
+    request = Search.model_validate(
+        {"query": text, "max_chars": exam.request.max_chars, "asked_at": asked_at}
+    )
+    return search(exam.palace, request, wing, exam.embedder, exam.reranker, structured=structured).results
+
+
+def _flat(exam: Examination, text: str) -> list[Drawer] | None:
+    """Return whole drawers by cosine alone, with the last one cut off where the budget ends."""
+    palace, room = exam.palace, exam.request.max_chars
+    if exam.embedder is None:
+        return None
+    exam.step()
+    [embedding] = exam.embedder.embed([text], query=True)
+    with palace.database.reading() as db:
+        palace.matrix.catch_up(db)
+        scope = Scope(palace.catalog, Filters())
+        ids = scope.columns.vector
+        places = np.flatnonzero((ids > 0) & (ids <= palace.matrix.last_id))
+        if not len(places):
+            return None
+        closest = best(palace.matrix.cosines(ids[places], embedding.vector), room // _SHORT_DRAWER)
+        numbers = scope.drawers[places[closest]].tolist()
+        rows = drawers.by_number(db, numbers)
+    found = []
+    for number in numbers:
+        if number in rows and room > 0:
+            found.append(drawer := drawers.as_drawer(rows[number]))
+            drawer.text = drawer.text[:room]
+            room -= len(drawer.text)
+    return found
+
+
+def scored(
+    name: str,
+    label: str,
+    trials: Sequence[Trial],
+    score: Callable[[Trial, Condition], float] = Trial.recall,
+    *,
+    reason: str,
+    threshold: float | None,
+    next_step: str | None = None,
+    fewest: int = FEWEST,
+) -> Reading:
+    """Return the mean score under B, with the other conditions beside it."""
+    conditions: list[Condition] = ["a", "b", "c"]
+    scores = {
+        condition: [float(score(trial, condition)) for trial in trials]
+        for condition in conditions
+        if all(condition in trial.results for trial in trials)
+    }
+    found = share(
+        name,
+        label,
+        sum(scores["b"]),
+        len(trials),
+        reason=reason,
+        fewest=fewest,
+        sampled=True,
+        threshold=threshold,
+        next_step=next_step,
+    )
+    if found.value is not None:
+        found.conditions = beside({condition: fmean(each) for condition, each in scores.items()})
+        if "a" in scores and _by_chance(np.subtract(scores["b"], scores["a"]).tolist()):
+            found.conditions.within_noise.append("b_minus_a")
+        if _by_chance(np.subtract(scores["b"], scores["c"]).tolist()):
+            found.conditions.within_noise.append("b_minus_c")
+    return found
+
+
+def beside(values: dict[Condition, float]) -> Conditions:
+    a, b, c = values.get("a"), values.get("b"), values.get("c")
+    return Conditions(
+        a=rounded(a),
+        b=rounded(b),
+        c=rounded(c),
+        b_minus_a=None if a is None or b is None else rounded(b - a),
+        b_minus_c=None if c is None or b is None else rounded(b - c),
+    )
+
+
+def _by_chance(differences: Sequence[float]) -> bool:
+    """McNemar's test: only the probes on which two conditions differ say anything."""
+    return bool(abs(sum(differences)) <= Z * sum(each**2 for each in differences) ** 0.5)

@@ -1,0 +1,55 @@
+"""Running the categories."""
+
+from collections.abc import Callable
+
+from stillroom_events import __version__
+from stillroom_events.operations.diagnosis import Category, CategoryName, Question, Questions, Scorecard
+from stillroom_events.readings import CATEGORIES, category
+from stillroom_palace.diagnosis.examination import Examination
+from stillroom_palace.diagnosis.lookup import lookup
+from stillroom_palace.entries import digest
+from stillroom_palace.store.database import read_meta
+from stillroom_palace.store.drawers import iso
+
+MEASURES: dict[CategoryName, Callable[[Examination], Category]] = {
+    "lookup": lookup,
+}
+
+
+def measure(exam: Examination, on_category: Callable[[int], None] = lambda done: None) -> Scorecard:
+    palace, request, categories = exam.palace, exam.request, list[Category]()
+    sizes = palace.catalog.wing_sizes()
+    with palace.database.reading() as db:
+        model = read_meta(db, "embedding_model") if exam.embedder else None
+    for name in CATEGORIES:
+        if name in MEASURES and name in (request.category or CATEGORIES):
+            exam.step()
+            categories.append(MEASURES[name](exam))
+        else:
+            categories.append(category(name, [], reason="it was not asked for"))
+        on_category(len(categories))
+    return Scorecard(
+        measured_at=iso(exam.now),
+        version=__version__,
+        palace_id=palace.id,
+        wing=exam.wing,
+        drawers=sizes.get(exam.wing, 0) if exam.wing else sum(sizes.values()),
+        max_chars=request.max_chars,
+        sample=request.sample,
+        anchor=exam.anchor,
+        model=model,
+        questions=_described(request.questions),
+        categories=categories,
+    )
+
+
+def _described(questions: list[Question]) -> Questions:
+    if not questions:
+        note = "Probes were derived from the palace's own words, which is the easier test."
+        return Questions(source="derived", count=0, digest=None, note=note)
+    return Questions(
+        source="file",
+        count=len(questions),
+        digest=digest(*sorted(question.model_dump_json() for question in questions))[:8].hex(),
+        note="Lookup, Abacus and the hops use your questions. Other probes were derived: the easier test.",
+    )

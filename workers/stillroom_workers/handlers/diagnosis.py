@@ -1,0 +1,31 @@
+"""The handler that measures the palace."""
+
+import time
+
+from stillroom_events.errors import StillroomError
+from stillroom_events.operations.diagnosis import MEASURE, Measure, Scorecard
+from stillroom_events.readings import CATEGORIES
+from stillroom_palace.diagnosis import scorecard
+from stillroom_palace.diagnosis.examination import Examination
+from stillroom_workers.handlers.call import Call, handles
+
+_MODEL_LOAD_S = 12.0
+
+
+@handles(MEASURE)
+def measure(call: Call, request: Measure) -> Scorecard:
+    worker = call.worker
+    if request.wing and request.wing not in worker.palace.catalog.wing_sizes():
+        raise StillroomError(f"there is no wing {request.wing!r}; `stillroom status` lists them")
+    progress = {"done": 0, "total": len(CATEGORIES), "unit": "category"}
+
+    def run() -> Scorecard:
+        embedder = worker.model.ready(_MODEL_LOAD_S)
+        reranker = worker.reranker.ready(_MODEL_LOAD_S) if worker.reranker else None
+        step = worker.foreground.give_way
+        exam = Examination(worker.palace, worker.home, request, time.time(), embedder, reranker, step)
+        return scorecard.measure(exam, lambda done: progress.update(done=done))
+
+    card = call.patiently(run, progress)
+    card.warnings += worker.model.warnings()
+    return card
