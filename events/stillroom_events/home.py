@@ -6,6 +6,10 @@ import os
 
 from stillroom_events.errors import StillroomError
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 # A socket address holds 104 bytes on macOS and 108 on Linux.
 _LONGEST_SOCKET_PATH = 100
 
@@ -59,22 +63,46 @@ def file_name(text: str) -> str:
     return safe.lstrip(".") or "_"
 
 
-def write_atomically(path: str, content: bytes, *, durable: bool = False) -> None:
-    """Replace a private file so that readers see the old content or the new, never a part."""
+def write_atomically(
+    path: str,
+    content: bytes,
+    *,
+    durable: bool = False,
+    like: os.stat_result | None = None,
+    unless: Callable[[], bool] = lambda: False,
+) -> bool:
+    """Replace a file so that readers see the old content or the new, never a part. Return whether it was.
+
+    It is private, or has the mode and owner of `like`. `unless` is asked at the last moment.
+    """
     folder = os.path.dirname(path)
     draft = os.path.join(folder, f".{os.urandom(8).hex()}.draft")
     try:
         with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
             file.write(content)
+            if like:
+                _take_after(file.fileno(), like)
             if durable:
                 file.flush()
                 os.fsync(file.fileno())
+        if unless():
+            remove(draft)
+            return False
         os.replace(draft, path)
     except BaseException:
         remove(draft)
         raise
     if durable:
         sync(folder)
+    return True
+
+
+def _take_after(descriptor: int, other: os.stat_result) -> None:
+    try:
+        os.fchown(descriptor, other.st_uid, other.st_gid)
+    except PermissionError:
+        pass  # Only root can give a file away.
+    os.fchmod(descriptor, other.st_mode & 0o7777)
 
 
 def sync(path: str | os.PathLike[str]) -> None:

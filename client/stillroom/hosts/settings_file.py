@@ -2,14 +2,12 @@
 
 import codecs
 import json
-import os
 import re
-import shutil
-import tempfile
 from pathlib import Path
 from typing import Any, NoReturn
 
 from stillroom_events.errors import StillroomError
+from stillroom_events.home import write_atomically
 
 Settings = dict[str, Any]
 
@@ -62,14 +60,4 @@ class SettingsFile:
 def _replace(path: Path, content: bytes) -> None:
     """Swap the file in whole: a running host reloads its settings whenever they change."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
-    try:
-        with open(descriptor, "wb") as stream:
-            stream.write(content)
-            stream.flush()
-            os.fsync(descriptor)
-        if path.exists():
-            shutil.copymode(path, draft)
-        os.replace(draft, path)
-    finally:
-        Path(draft).unlink(missing_ok=True)
+    write_atomically(str(path), content, durable=True, like=path.stat() if path.exists() else None)

@@ -4,13 +4,13 @@ import fcntl
 import os
 import re
 import stat
-import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from stillroom_events.coordination import sections
 from stillroom_events.errors import StillroomError
+from stillroom_events.home import write_atomically
 
 _ATTEMPTS = 3
 # Given the section's text and the file's line end, returns the section's new text.
@@ -61,17 +61,4 @@ def _replace(path: Path, old: bytes, new: bytes) -> bool:
     found = path.stat()
     if not found.st_mode & stat.S_IWUSR or not os.access(path, os.W_OK):
         raise StillroomError("it is read-only")
-    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".stillroom-")
-    try:
-        with open(descriptor, "wb") as file:
-            file.write(new)
-            file.flush()
-            with suppress(PermissionError):
-                os.fchown(descriptor, found.st_uid, found.st_gid)
-            os.fchmod(descriptor, stat.S_IMODE(found.st_mode))
-            os.fsync(descriptor)
-        if unchanged := path.read_bytes() == old:
-            os.replace(draft, path)
-        return unchanged
-    finally:
-        Path(draft).unlink(missing_ok=True)
+    return write_atomically(str(path), new, durable=True, like=found, unless=lambda: path.read_bytes() != old)
