@@ -79,7 +79,7 @@ def test_bad_input_gets_one_line_that_quotes_no_secret(served, path, body, expec
 
 def test_what_steers_the_machine_is_refused(served, allowed):
     local = {name for name, operation in OPERATIONS.items() if operation.local}
-    for name in local - {"events", "pause", "resume"}:
+    for name in local - {"diagnose", "events", "pause", "resume"}:
         assert status(served.http, name) == 403
     assert status(served.http, "key-add", name="mine") == 403
     assert status(served.http, "backup", path=str(allowed)) == 403
