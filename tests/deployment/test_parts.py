@@ -28,8 +28,10 @@ from stillroom_workers.embedder import loans
 from stillroom_workers.embedder.borrower import Borrower
 from stillroom_workers.embedder.lending import Lending
 from stillroom_workers.events import EventLog
+from stillroom_workers.queueing import shared_redis
 from stillroom_workers.queueing.claim import Claim, SecondWriter
 from stillroom_workers.relay.dispatch import Dispatch, Packing
+from stillroom_workers.relay.outbox import Outbox
 from stillroom_workers.relay.parcels import Parcel, SentRecord
 from tests.deployment.site import ChromaServer
 from tests.recorded import Recording
@@ -101,6 +103,31 @@ def test_a_moved_palace_takes_over_its_queue_only_once_the_old_writer_has_gone(t
     with pytest.raises(SecondWriter):
         old.renew()
     assert moved.held and not old.held
+
+
+def test_parcels_stay_on_disk_while_nobody_would_take_them_from_redis(tmp_path, url):
+    home, client = Home(tmp_path / "relay"), redis.Redis.from_url(url)
+    outbox = Outbox(home, url, EventLog(home, Settings), lambda: None)
+    outbox.put(jobs.LIVE, Parcel())
+    outbox.put(jobs.BULK, Parcel())
+    assert not outbox.send_some() and "no palace's queue" in outbox.trouble and not client.keys()
+
+    writer = Claim(client, Home(tmp_path / "writer"), "a palace")
+    writer.renew()
+    writer.release()
+    client.hset(waiting := f"{jobs.NAMESPACE}:{jobs.BULK}.msgs", mapping=dict.fromkeys(range(500), ""))
+    assert outbox.send_some() and not outbox.send_some() and "writer runs again" in outbox.trouble
+    client.delete(waiting)
+    assert outbox.send_some() and (outbox.trouble, outbox.waiting()) == (None, [])
+
+
+@pytest.mark.parametrize(
+    "start", ["rediss://:hush@127.0.0.1/0?ssl_ca_cert", "redis://:hush@127.0.0.1/0?ssl_ca_certs"]
+)
+def test_a_mistyped_option_of_redis_url_is_named_before_anything_connects(start):
+    with pytest.raises(StillroomError, match="bad setting `redis_url`: an option") as caught:
+        shared_redis.connect(f"{start}=ca.pem")
+    assert "hush" not in str(caught.value)
 
 
 def test_vectors_that_do_not_fit_or_come_from_another_model_are_never_stored(tmp_path, url):

@@ -6,6 +6,7 @@ import signal
 import sqlite3
 from collections import Counter
 from contextlib import closing
+from itertools import count
 
 import pytest
 
@@ -51,7 +52,11 @@ def test_two_clients_share_their_work_through_an_outage_and_a_killed_embedder(si
     eventually(lambda: site.writer.cli("status")["embedders"] == 1)
     owed = turn(desktop, "d1", "We decided to keep orders in PostgreSQL.", "Reading the schema.", "Migrated.")
     desktop.cli("drain")
-    assert "keep orders in PostgreSQL" in laptop.hook("SessionStart", "l1", source="startup")
+    # A hook gives up on a machine that is slow, so it may take another session.
+    sessions = (f"briefed-{number}" for number in count())
+    eventually(
+        lambda: "orders in PostgreSQL" in laptop.hook("SessionStart", next(sessions), source="startup")
+    )
 
     plug(laptop, False)
     owed += turn(laptop, "l1", "Refunds go out within nine days.", "Opening the policy.", "Refunds are set.")
@@ -135,10 +140,12 @@ def test_forgetting_from_a_client_reaches_chroma_and_is_not_undone_by_mining_aga
     laptop.cli("drain")
     before = site.chroma.vectors()
     assert laptop.cli("forget", "--pattern", "quarry", "--yes")["drawers"] == 1
-    laptop.cli("mine", shutil.copy(transcript.path, laptop.root / "copy.jsonl"))
+    # It is all sent again, as a palace that was restored from a backup would need.
+    assert laptop.cli("mine", transcript.path)["stored"] == 2
     laptop.cli("drain")
     assert site.chroma.vectors() == before - 1
     assert not site.writer.files_holding("quarry")
+    assert [text for _, _, text in stored(site.writer.home, session_id="l5")] == ["The lease stands."]
 
 
 def test_the_doctor_of_a_client_goes_the_whole_way_round(site, laptop):
@@ -159,7 +166,8 @@ def test_a_second_writer_is_refused_while_the_first_runs_and_while_it_is_off(sit
 
 
 def test_a_client_is_told_what_needs_the_other_machine_or_another_setting(site, laptop):
-    assert "machine that holds the palace" in laptop.error("export", "out")
+    for command in ("export", "backup"):
+        assert "machine that holds the palace" in laptop.error(command, "out")
     assert "only agents' histories" in laptop.cli("mine", laptop.project)["warnings"][-1]
     stranger = site.client("stranger")
     site.writer.cli("key-revoke", "stranger")

@@ -15,6 +15,7 @@ from pathlib import Path
 
 from stillroom.care import palace_file, queued
 from stillroom_events import PALACE_FORMAT, __version__, channel, jobs
+from stillroom_events.config import Config
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home, sync
 from stillroom_events.operations.care import BackedUp, Backup
@@ -27,6 +28,8 @@ _MEMBER = re.compile(
 
 
 def back_up(home: Home, request: Backup) -> BackedUp:
+    if _is_relay(home):
+        raise StillroomError("run `stillroom backup` on the machine that holds the palace")
     target = _target(request.path)
     if not os.path.exists(home.palace):
         raise StillroomError(f"there is no palace in {home.path} to back up")
@@ -73,6 +76,13 @@ def unpack(archive: Path, folder: Path, *, title: str) -> int:
     if fault := palace_file.damage(folder / PALACE):
         raise StillroomError(f"{title} is damaged: {fault}")
     return palace_file.drawers(folder / PALACE)
+
+
+def _is_relay(home: Home) -> bool:
+    """Such a home may still hold an earlier palace, which must not pass for the one in use."""
+    with suppress(StillroomError):  # Settings that cannot be read are no reason to go without a backup.
+        return bool(Config(home).text("server_url"))
+    return False
 
 
 def _target(given: str) -> Path:

@@ -36,14 +36,14 @@ def in_redis(url: str) -> list[tuple[str, bytes]] | None:
                 for queue in jobs.QUEUES
                 for _, message in client.hscan_iter(f"{jobs.NAMESPACE}:{queue}.msgs")
             ]
-    except (redis.RedisError, ValueError):
+    except (redis.RedisError, ValueError, TypeError):
         return None
 
 
 def in_spool(home: Home) -> list[tuple[str, bytes]]:
     found = []
     for queue in jobs.QUEUES:
-        for path in spool.waiting(home, queue):
+        for path in (*spool.waiting(home, queue), *spool.waiting(home, spool.outbox(queue))):
             with suppress(FileNotFoundError):  # It has just been done.
                 found.append((queue, Path(path).read_bytes()))
     return found

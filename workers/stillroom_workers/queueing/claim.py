@@ -78,6 +78,14 @@ class Claim:
                 self._client.eval(_RELEASE, 1, _LEASE, self._home_id)
 
 
+def has_owner(client: Any) -> bool:
+    return bool(client.exists(_OWNER))
+
+
+def has_writer(client: Any) -> bool:
+    return bool(client.exists(_LEASE))
+
+
 def _token(home: Home) -> bytes:
     path = Path(home.folder("run"), "writer-token")
     if not path.exists():

@@ -16,17 +16,24 @@ _CONNECT_S, _ANSWER_S = 3.0, 20.0
 
 def connect(url: str, answer_s: float = _ANSWER_S) -> Any:
     try:
-        return redis.Redis.from_url(
+        client = redis.Redis.from_url(
             url,
             socket_connect_timeout=min(_CONNECT_S, answer_s),
             socket_timeout=answer_s,
             # Once, for a connection that a change of network has cut.
             retry=Retry(NoBackoff(), 1, (redis.ConnectionError,)),
         )
+        # It opens nothing, but is where the URL's options are first looked at.
+        client.connection_pool.make_connection()
+    except (TypeError, redis.RedisError):
+        raise StillroomError(
+            "bad setting `redis_url`: an option after its `?` is unknown; `ssl_ca_certs` needs rediss://"
+        ) from None
     except ValueError:
         raise StillroomError(
             "bad setting `redis_url`: it cannot be read; write special characters of a password as %XX"
         ) from None
+    return client
 
 
 def push(client: Any, queue: str, message_id: str, message: bytes) -> None:
@@ -34,10 +41,14 @@ def push(client: Any, queue: str, message_id: str, message: bytes) -> None:
     client.pipeline().hset(f"{key}.msgs", message_id, message).rpush(key, message_id).execute()
 
 
-def trouble(url: str, error: redis.RedisError) -> str:
-    """Describe a failure, naming the server but not its password."""
+def title(url: str) -> str:
+    """Name the server, but not its password."""
     parts = urlsplit(url)
-    return f"the Redis at {parts.netloc.rpartition('@')[2] or parts.path} cannot be used ({describe(error)})"
+    return f"the Redis at {parts.netloc.rpartition('@')[2] or parts.path}"
+
+
+def trouble(url: str, error: redis.RedisError) -> str:
+    return f"{title(url)} cannot be used ({describe(error)})"
 
 
 def reply_key(token: str) -> str:

@@ -38,12 +38,12 @@ class Relay(Daemon):
         self.database = Database(home.join("relay.sqlite3"))
         self.queue = JobQueue(home, settings, self.events, palace_id=None)
         self.palace = DistantPalace(self.settings.latest_valid, self.events)
-        self.outbox = Outbox(home, settings.redis_url, self.events, lambda: sending.wake())
-        sending: Chore = Chore("sending", self.outbox.send_some, self.foreground, self.events)
+        self.outbox = Outbox(home, settings.redis_url, self.events, lambda: self.sending.wake())
+        self.sending: Chore = Chore("sending", self.outbox.send_some, self.foreground, self.events)
         steps = {"reconnecting": self.palace.try_again, "picking up transcripts": Pickup(self).step}
         steps["pruning the logs"] = self._prune
         self.chores = [
-            sending,
+            self.sending,
             *(Chore(name, step, self.foreground, self.events) for name, step in steps.items()),
         ]
         self._prune_at = 0.0
@@ -63,7 +63,7 @@ class Relay(Daemon):
         return self.queue.state(queues).pending + len(self.outbox.waiting(queues))
 
     def _actors(self) -> Mapping[str, Actor]:
-        return {"capture": self._capture, "mine_file": self._mine_file}
+        return {"capture": self._capture, "mine_file": self._mine_file, "file_parcel": self._pass_on}
 
     def _capture(self, arguments: dict[str, Any]) -> None:
         job = Capture.model_validate(arguments)
@@ -81,6 +81,11 @@ class Relay(Daemon):
     def _mine_file(self, arguments: dict[str, Any]) -> None:
         job = MineFile.model_validate(arguments)
         mining.read_queued(self, job, self._dispatch(jobs.BULK, Parcel(wing=job.wing), job.project))
+
+    def _pass_on(self, arguments: dict[str, Any]) -> None:
+        """Send a parcel that this home had yet to file when it held the palace."""
+        parcel = Parcel.model_validate(arguments)
+        self.outbox.put(jobs.LIVE if parcel.session_id else jobs.BULK, parcel)
 
     def _dispatch(self, queue: str, label: Parcel, project: str | None) -> Dispatch:
         packing = Packing(self.database, label, partial(self.outbox.put, queue))

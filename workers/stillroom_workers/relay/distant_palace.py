@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import ssl
 from collections.abc import Callable
 from contextlib import suppress
@@ -19,6 +20,19 @@ from stillroom_workers.events import EventLog, describe
 _CONNECT_S = 3.0
 # Just above the time that a hook waits.
 QUICK_S = 2.0
+# Any key may ask for these, so a refusal means a wrong path, or a name that `http_hosts` lacks.
+_NEVER_REFUSED = ("status", "drain", "verify")
+_MISDIRECTED = (httpx.codes.FORBIDDEN, httpx.codes.NOT_FOUND)
+# A write or a drain has no time limit, so only these probes end one whose network has gone.
+_PROBING = {"TCP_KEEPIDLE": 20, "TCP_KEEPALIVE": 20, "TCP_KEEPINTVL": 5, "TCP_KEEPCNT": 4}
+_KEEP_ALIVE = [
+    (socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1),
+    *(
+        (socket.IPPROTO_TCP, getattr(socket, name), n)
+        for name, n in _PROBING.items()
+        if hasattr(socket, name)
+    ),
+]
 NOBODY = DistantCaller(project=NO_PROJECT)
 
 
@@ -35,7 +49,9 @@ class DistantPalace:
         except OSError as error:
             raise StillroomError(f"bad setting `server_ca`: {error.strerror or 'no certificate'}") from None
         # Not through a proxy that the environment names: it would be handed the key and the prompts.
-        self._http = httpx.Client(verify=trust, trust_env=False)
+        self._http = httpx.Client(
+            transport=httpx.HTTPTransport(verify=trust, socket_options=_KEEP_ALIVE), trust_env=False
+        )
         # Why the last call got no answer.
         self.trouble: str | None = None
 
@@ -59,6 +75,8 @@ class DistantPalace:
             raise self._out_of_reach(f"answers {response.status_code}, and not as Stillroom would")
         if response.status_code == httpx.codes.SERVICE_UNAVAILABLE:
             raise self._out_of_reach(f"is not working ({body['error']})")
+        if response.status_code in _MISDIRECTED and operation in _NEVER_REFUSED:
+            raise self._out_of_reach(f"turns this `server_url` away ({body['error']})")
         self.trouble = None
         if not response.is_success:
             raise StillroomError(str(body["error"]))

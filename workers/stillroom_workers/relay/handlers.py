@@ -3,7 +3,8 @@
 import math
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 from stillroom_events import __version__, settings, spool
@@ -12,6 +13,9 @@ from stillroom_events.operations import care, filing, running
 from stillroom_events.operations.base import Result
 from stillroom_events.operations.running import QueueState, State, WorkerState
 from stillroom_events.pauses import Pauses
+from stillroom_palace.store import cursors
+from stillroom_palace.store.database import Database
+from stillroom_workers.imports import MineFile
 from stillroom_workers.mining import Mining
 from stillroom_workers.relay.distant_palace import OutOfReach
 from stillroom_workers.relay.forwarding import RelayedCall
@@ -28,12 +32,13 @@ def drain(call: RelayedCall, request: running.Drain) -> State:
     sending = started
     while unsent := relay.unsent():
         now = time.monotonic()
-        sending = sending if relay.outbox.trouble else now
+        trouble = relay.outbox.trouble or relay.sending.problem
+        sending = sending if trouble else now
         if now - started > (request.timeout or math.inf) or (
             request.timeout is None and now - sending > _REDIS_PATIENCE_S
         ):
-            cause = f": {relay.outbox.trouble}" if relay.outbox.trouble else ""
-            raise StillroomError(f"{unsent} jobs have yet to leave this machine{cause}")
+            cause = f": {trouble}" if trouble else ""
+            raise StillroomError(f"jobs have yet to leave this machine ({unsent:,}){cause}")
         most = max(most, unsent)
         call.report({"done": most - unsent, "total": most, "unit": " items"})
         time.sleep(_POLL_S)
@@ -79,7 +84,7 @@ def mine(call: RelayedCall, request: filing.Mine) -> filing.Mined:
             "`dry_run`, `verify` and files other than histories need the palace's own machine"
         )
     mining = Mining(call.relay, request.model_copy(update={"mode": "convos"}), call.report)
-    mining.run(mining.files(call.envelope.cwd, call.envelope.settings))
+    mining.run(_from_the_start(call.relay.database, mining.files(call.envelope.cwd, call.envelope.settings)))
     summary = mining.summary()
     if summary.stored:
         summary.warnings.append(
@@ -98,6 +103,14 @@ HANDLERS: dict[str, Callable[[RelayedCall, Any], Result]] = {
     care.VERIFY.name: verify,
     filing.MINE.name: mine,
 }
+
+
+def _from_the_start(database: Database, files: Iterable[MineFile]) -> Iterator[MineFile]:
+    """Our cursors say what was sent, not what the palace holds: it may since have been restored or replaced."""
+    for job in files:
+        with database.redoable(), database.writing() as db:
+            cursors.rewind(db, Path(job.path))
+        yield job
 
 
 def _seen_from_here(call: RelayedCall, ask: Callable[[], dict[str, Any]]) -> State:

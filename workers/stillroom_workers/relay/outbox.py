@@ -12,7 +12,7 @@ from stillroom_events import jobs, quickjson, spool
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
 from stillroom_workers.events import EventLog
-from stillroom_workers.queueing import shared_redis
+from stillroom_workers.queueing import claim, shared_redis
 from stillroom_workers.relay.parcels import Parcel
 
 _QUEUES = (jobs.LIVE, jobs.BULK)
@@ -20,6 +20,10 @@ _QUEUES = (jobs.LIVE, jobs.BULK)
 _MOST_BULK_JOBS = 200
 _AT_A_TIME = 20
 _TRIAL_S = 15
+
+
+class _Unattended(Exception):
+    """Redis answers, but nobody would take a parcel from it."""
 
 
 class Outbox:
@@ -40,8 +44,8 @@ class Outbox:
         """Send the next few parcels, live ones first, and return whether any went."""
         try:
             sent = self._send(jobs.LIVE) or self._send(jobs.BULK)
-        except RedisError as error:
-            trouble = shared_redis.trouble(self._url, error)
+        except (RedisError, _Unattended) as error:
+            trouble = self._described(error)
             if self.trouble is None:
                 self._events.problem("redis_unavailable", reason=trouble)
             self.trouble = trouble
@@ -52,10 +56,11 @@ class Outbox:
     def try_out(self, parcel: Parcel) -> tuple[int, str]:
         """Send the doctor's parcel, which is never kept. Return the pid of the writer, and what it says."""
         try:
+            self._require_owner()
             shared_redis.push(self._redis, jobs.LIVE, *_encode(jobs.LIVE, parcel))
             reply = self._redis.blpop([shared_redis.reply_key(parcel.session_id or "")], _TRIAL_S)
-        except RedisError as error:
-            raise StillroomError(shared_redis.trouble(self._url, error)) from None
+        except (RedisError, _Unattended) as error:
+            raise StillroomError(self._described(error)) from None
         if reply is None:
             raise StillroomError("no writer took it from the queue at `redis_url`")
         pid, _, outcome = reply[1].decode().partition(" ")
@@ -63,17 +68,28 @@ class Outbox:
 
     def _send(self, queue: str) -> bool:
         paths = self.waiting([queue])[:_AT_A_TIME]
-        if (
-            paths
-            and queue == jobs.BULK
-            and self._redis.hlen(f"{jobs.NAMESPACE}:{queue}.msgs") > _MOST_BULK_JOBS
-        ):
+        if not paths:
+            return False
+        self._require_owner()
+        if queue == jobs.BULK and self._redis.hlen(f"{jobs.NAMESPACE}:{queue}.msgs") > _MOST_BULK_JOBS:
+            if not claim.has_writer(self._redis):
+                raise _Unattended("holds enough of an import until the palace's writer runs again")
             return False
         for path in map(Path, paths):
             # If the reply is lost, the parcel goes again, which is harmless.
             shared_redis.push(self._redis, queue, path.stem, _stamped_now(path.read_bytes()))
             path.unlink()
-        return bool(paths)
+        return True
+
+    def _require_owner(self) -> None:
+        """What went into a mistyped database would never be filed."""
+        if not claim.has_owner(self._redis):
+            raise _Unattended("has no palace's queue in this database; check `redis_url` on both machines")
+
+    def _described(self, error: RedisError | _Unattended) -> str:
+        if isinstance(error, RedisError):
+            return shared_redis.trouble(self._url, error)
+        return f"{shared_redis.title(self._url)} {error}"
 
 
 def _encode(queue: str, parcel: Parcel) -> tuple[str, bytes]:
