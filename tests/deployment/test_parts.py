@@ -90,8 +90,10 @@ def test_a_project_elsewhere_is_known_by_its_remote_or_else_by_its_path(tmp_path
     assert found == ["api", "c-api", "Độ 支付"]
 
 
-def test_a_moved_palace_takes_over_its_queue_only_once_the_old_writer_has_gone(tmp_path, url):
+def test_a_moved_palace_takes_over_its_queue_once_the_old_writer_has_gone_and_keeps_it(tmp_path, url):
     client = redis.Redis.from_url(url)
+    for name in ("old", "new"):
+        Palace(Home(tmp_path / name)).close()
     old, moved = (Claim(client, Home(tmp_path / name), "one palace") for name in ("old", "new"))
     old.renew()
     with pytest.raises(SecondWriter, match="already has a writer"):
@@ -100,9 +102,14 @@ def test_a_moved_palace_takes_over_its_queue_only_once_the_old_writer_has_gone(t
     old.renew()
     old.release()
     moved.renew()
-    with pytest.raises(SecondWriter):
+    assert moved.held
+    moved.release()
+    with pytest.raises(SecondWriter, match="later copy"):
         old.renew()
-    assert moved.held and not old.held
+    assert not old.held
+    (tmp_path / "new" / "palace.sqlite3").replace(tmp_path / "old" / "palace.sqlite3")
+    (back := Claim(client, Home(tmp_path / "old"), "one palace")).renew()
+    assert back.held
 
 
 def test_parcels_stay_on_disk_while_nobody_would_take_them_from_redis(tmp_path, url):
@@ -112,6 +119,7 @@ def test_parcels_stay_on_disk_while_nobody_would_take_them_from_redis(tmp_path, 
     outbox.put(jobs.BULK, Parcel())
     assert not outbox.send_some() and "no palace's queue" in outbox.trouble and not client.keys()
 
+    Palace(Home(tmp_path / "writer")).close()
     writer = Claim(client, Home(tmp_path / "writer"), "a palace")
     writer.renew()
     writer.release()

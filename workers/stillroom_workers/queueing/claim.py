@@ -1,6 +1,7 @@
 """One writer for each queue. A second would take half of the jobs into another palace.
 
-`stillroom:palace` says for good whose queue this is, so that it is safe while its writer is off.
+`stillroom:palace` says for good whose queue this is, so that it is safe while its writer is off. It also lists
+the copies of the palace that have been succeeded, which lack what was filed since.
 `stillroom:writer` is a lease, which also keeps out a copy of the same palace.
 """
 
@@ -19,19 +20,25 @@ from stillroom_events.home import Home, write_atomically
 LEASE_S = 15
 _OWNER, _LEASE = "stillroom:palace", "stillroom:writer"
 _CLAIM = """
-local palace, home, place = unpack(redis.call('hmget', KEYS[1], 'palace', 'home', 'place'))
+local palace, home, place, copy = unpack(redis.call('hmget', KEYS[1], 'palace', 'home', 'place', 'copy'))
+if redis.call('hexists', KEYS[1], 'succeeded:' .. ARGV[5]) == 1 then return {'succeeded', place} end
 if home and home ~= ARGV[2] then
     if redis.call('exists', KEYS[2]) == 1 then return {'running', place} end
     if palace ~= ARGV[1] then return {'foreign', place} end
+    if copy ~= ARGV[5] then redis.call('hset', KEYS[1], 'succeeded:' .. copy, '') end
 end
-if home ~= ARGV[2] or palace ~= ARGV[1] then
-    redis.call('hset', KEYS[1], 'palace', ARGV[1], 'home', ARGV[2], 'place', ARGV[3])
+if home ~= ARGV[2] or palace ~= ARGV[1] or copy ~= ARGV[5] then
+    redis.call('hset', KEYS[1], 'palace', ARGV[1], 'home', ARGV[2], 'place', ARGV[3], 'copy', ARGV[5])
 end
 redis.call('set', KEYS[2], ARGV[2], 'ex', ARGV[4])
 return {}
 """
 _RELEASE = "if redis.call('get', KEYS[1]) == ARGV[1] then redis.call('del', KEYS[1]) end"
-_SHARE = "set `server_url` to share that palace, or give this one another database"
+_REFUSALS = {
+    b"running": "already has a writer, in",
+    b"foreign": "belongs to the palace in",
+    b"succeeded": "has passed to a later copy of this palace, in",
+}
 
 
 class SecondWriter(StillroomError):
@@ -44,6 +51,8 @@ class Claim:
         self._place = f"{socket.gethostname()}:{os.path.realpath(home.path)}".encode(errors="replace")
         # Two machines can have one name, and a home that was copied has the same token.
         self._home_id = _token(home) + self._place
+        # It outlasts a change of the machine's name, but not a `restore`.
+        self._copy_id = b"%s:%d" % (_token(home), os.stat(home.palace).st_ino)
         self._until = 0.0
 
     @property
@@ -55,7 +64,7 @@ class Claim:
         asked = time.monotonic()
         try:
             refusal = self._client.eval(
-                _CLAIM, 2, _OWNER, _LEASE, self._palace_id, self._home_id, self._place, LEASE_S
+                _CLAIM, 2, _OWNER, _LEASE, self._palace_id, self._home_id, self._place, LEASE_S, self._copy_id
             )
         except RedisError:
             return
@@ -63,12 +72,11 @@ class Claim:
             self._until = asked + LEASE_S
             return
         self._until = 0.0
-        reason, place = (word.decode(errors="replace") for word in refusal)
-        if reason == "running":
-            raise SecondWriter(f"the queue at `redis_url` already has a writer, in {place}; {_SHARE}")
+        reason, place = refusal
+        if_gone = "" if reason == b"running" else f"; if that palace is gone, delete the key {_OWNER}"
         raise SecondWriter(
-            f"the queue at `redis_url` belongs to the palace in {place}; {_SHARE};"
-            f" if that palace is gone, delete the key {_OWNER}"
+            f"the queue at `redis_url` {_REFUSALS[reason]} {place.decode(errors='replace')};"
+            f" set `server_url` to share that palace, or give this one another database{if_gone}"
         )
 
     def release(self) -> None:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 import dramatiq
-from redis import BusyLoadingError, RedisError
+from redis import AuthenticationError, BusyLoadingError, RedisError
 
 from stillroom_events import jobs, spool
 from stillroom_events.home import Home
@@ -53,7 +53,7 @@ class JobQueue:
         )
         if self._redis:
             self._redis.claim = self._claim
-        self._redis_was_up, self._redis_is_loading = True, False
+        self._redis_was_up, self._redis_is_loading, self._redis_fault = True, False, ""
 
     def start(self, actors: Mapping[str, Actor]) -> None:
         # dramatiq's own failure logs quote each job's text.
@@ -115,7 +115,9 @@ class JobQueue:
     def warnings(self) -> list[str]:
         if self._no_redis_installed:
             return ["no redis-server or valkey-server is on PATH, so jobs go through the spool"]
-        return ["Redis does not answer, so jobs go through the spool for now"] if self.redis_is_out else []
+        return (
+            [f"Redis {self._redis_fault}, so jobs go through the spool for now"] if self.redis_is_out else []
+        )
 
     def keep_redis_up(self) -> None:
         """Raises SecondWriter."""
@@ -173,6 +175,8 @@ class JobQueue:
             if self._redis_was_up:
                 self._events.problem("redis_unavailable", reason=type(error).__name__)
             self._redis_was_up, self._redis_is_loading = False, isinstance(error, BusyLoadingError)
+            refused = isinstance(error, AuthenticationError)
+            self._redis_fault = "refuses the password in `redis_url`" if refused else "does not answer"
             return None
         self._redis_was_up = True
         return backlogs

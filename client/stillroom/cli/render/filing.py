@@ -16,7 +16,8 @@ def mine(result: Result) -> Iterator[str]:
         yield f"Found {found['format']} in {found['folder']}: {size}."
     yield f"Read {counted(result['records'], 'record')} in {counted(result['files'], 'file')}."
     stored = "would be stored" if result["dry_run"] else "stored"
-    yield f"{result['stored']:>9,} {stored}, in {counted(result['drawers_added'], 'new drawer')}"
+    drawers = f", in {counted(result['drawers_added'], 'new drawer')}" if result["drawers_added"] else ""
+    yield f"{result['stored']:>9,} {stored}{drawers}"
     for reason, count in result["skipped"].items():
         yield f"{count:>9,} skipped: {reason.replace('_', ' ')}"
     if result["pending"]:
