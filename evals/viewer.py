@@ -60,7 +60,9 @@ def measure(served: Served) -> dict[str, list[float]]:
     print(f"{status['drawers']:,} drawers, {status['wings'][wing]:,} of them in the largest wing")
     times: dict[str, list[float]] = {}
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=require("chromium")).new_page()
+        # Without this, a machine that has no GPU emulates one, which is slower than drawing directly.
+        browser = playwright.chromium.launch(executable_path=require("chromium"), args=["--disable-gpu"])
+        page = browser.new_page()
         page.goto(f"{served.url}/#key={served.key}")
         page.get_by_role("list", name="The latest").wait_for()
         for turn, query in enumerate(QUERIES):

@@ -55,6 +55,8 @@ const PROBLEMS = {
   mine_failed: "An import failed",
   redis_unavailable: "Redis was unavailable",
   model_unavailable: "The model was unavailable",
+  server_unavailable: "The shared palace was unavailable",
+  loan_failed: "An embedder failed",
   judge_failed: "The judge failed",
   worker_replaced: "A stalled worker was replaced",
   redis_repaired: "Redis's file was repaired",
@@ -89,6 +91,7 @@ const SENTENCES = {
   decay_completed: (data) =>
     `The decay pass counted ${data.fresh} fresh, ${data.fading} fading and ${data.faded} faded`,
   check_completed: (data) => `The contradiction check left ${some(data.conflicts, "conflict")} open`,
+  embedders_changed: (data) => `Now helped by ${some(data.embedders, "embedder")}`,
   worker_started: (data) => `The worker started, version ${data.version}`,
 };
 
