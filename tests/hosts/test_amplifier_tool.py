@@ -120,10 +120,21 @@ def test_a_wrong_or_withheld_call_gets_a_clear_error(run):
 def test_the_schema_holds_every_argument_and_nothing_destructive(run):
     properties = run.schema["properties"]
     offered = properties["operation"]["enum"]
+    withheld = {
+        "activity",
+        "drawers",
+        "export",
+        "feed",
+        "kg-export",
+        "kg-map",
+        "measure",
+        "rebuild",
+        "verify",
+    }
     assert {key for call in CALLS.values() for key in call} <= properties.keys()
     for name, operation in OPERATIONS.items():
-        if operation.access == "destructive":
+        if operation.access == "destructive" or name in withheld:
             assert name not in offered
-        elif not operation.local and name not in ("export", "measure", "rebuild", "verify"):
+        elif not operation.local:
             assert name in offered and f"\n{name}(" in schema.description()
             assert operation.request.model_fields.keys() <= properties.keys()
