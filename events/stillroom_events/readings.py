@@ -90,6 +90,11 @@ def category(
     weak = [each for each in readings if each.weak]
     measured = any(each.value is not None and each.threshold is not None for each in readings)
     reason = reason or next((each.reason for each in readings if each.reason), "there is too little to judge")
+    shown: dict[str, None] = {}
+    for example in examples:
+        shown[brief(example, _EXAMPLE_CHARS)] = None
+        if len(shown) == _EXAMPLES:
+            break
     return Category(
         number=list(CATEGORIES).index(name) + 1,
         name=name,
@@ -98,7 +103,7 @@ def category(
         status="weak" if weak else "good" if measured else "not measurable",
         reason=None if measured else reason,
         next_step=weak[0].next_step if weak else None,
-        examples=[brief(example, _EXAMPLE_CHARS) for example in list(dict.fromkeys(examples))[:_EXAMPLES]],
+        examples=list(shown),
         readings=list(readings),
     )
 

@@ -76,3 +76,10 @@ def _word_terms(word: str) -> tuple[str, ...]:
 
 def terms(text: str) -> set[str]:
     return set().union(*map(expand, tokens(text)))
+
+
+@lru_cache(maxsize=10_000)
+def of_name(name: str) -> frozenset[str]:
+    """Return the terms that a text holds if it has the name in it, however its words are joined."""
+    words = [word for token in tokens(name) for word in WORD.findall(token)]
+    return frozenset(expand(word)[0] for word in [w for w in words if w.lower() not in STOP_WORDS] or words)

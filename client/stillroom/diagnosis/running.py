@@ -1,14 +1,37 @@
 """Reading the user's files, and having the worker measure."""
 
+import os
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
+from stillroom.diagnosis import comparison, question_file
+from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
 from stillroom_events.operations.diagnosis import Diagnose, Scorecard
 
+T = TypeVar("T")
 Ask = Callable[[str, dict[str, Any]], dict[str, Any]]
 
 
 def diagnose(home: Home, request: Diagnose, ask: Ask) -> Scorecard:
-    arguments = request.model_dump(exclude={"questions", "compare"})
-    return Scorecard.model_validate(ask("measure", arguments))
+    questions, warnings = _read(request.questions, question_file.parse) if request.questions else ([], [])
+    earlier = _read(request.compare, comparison.parse) if request.compare else None
+    arguments = request.model_dump(exclude={"compare"})
+    arguments["questions"] = [question.model_dump() for question in questions]
+    arguments["anchor"] = earlier.anchor if earlier else None
+    card = Scorecard.model_validate(ask("measure", arguments))
+    card.warnings += warnings
+    if earlier:
+        comparison.compare(card, earlier)
+    return card
+
+
+def _read(path: str, parse: Callable[[bytes], T]) -> T:
+    try:
+        with open(os.path.expanduser(path), "rb") as file:
+            content = file.read(question_file.LARGEST + 1)
+        if len(content) > question_file.LARGEST:
+            raise StillroomError("it is larger than 1 MB")
+        return parse(content)
+    except (StillroomError, ValueError) as error:
+        raise StillroomError(f"{path}: {error}") from None

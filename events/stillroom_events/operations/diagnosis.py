@@ -3,7 +3,7 @@
 import json
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field, StringConstraints
+from pydantic import BeforeValidator, Field, FiniteFloat, StringConstraints
 
 from stillroom_events.operations.base import Lowered, Name, Operation, Reach, Request, Result, Several, Shape
 from stillroom_events.operations.recall import LONGEST_QUERY
@@ -90,7 +90,7 @@ class Earlier(Shape):
 class Reading(Shape):
     name: str
     label: str
-    value: float | None
+    value: FiniteFloat | None
     unit: Unit
     better: Better | None
     # How many things were looked at.
@@ -99,7 +99,7 @@ class Reading(Shape):
     threshold: float | None
     weak: bool = False
     # Half the width of the 95% interval, if the value comes from probes and not from a full count.
-    margin: float | None = None
+    margin: FiniteFloat | None = None
     # Why there is no value.
     reason: str | None = None
     next_step: str | None = None

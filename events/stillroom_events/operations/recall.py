@@ -38,6 +38,8 @@ class Drawer(Shape):
     tags: list[str]
     # The drawer whose decision replaced one in this drawer.
     superseded_by: str | None
+    # The drawers that disagree with this one, until the user settles it.
+    conflicts_with: list[str] = Field(default_factory=list)
     # It is a passage that its file no longer holds, or a note that its writer marked as ended.
     outdated: bool = False
 

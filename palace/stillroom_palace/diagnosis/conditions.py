@@ -1,6 +1,7 @@
 """Asking one probe in three ways: by flat vector search, by the full pipeline, and without its structure."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from statistics import fmean
@@ -18,6 +19,8 @@ from stillroom_palace.retrieval.signals import best
 from stillroom_palace.store import drawers
 
 Condition = Literal["a", "b", "c"]
+# How well one probe did under each condition, from 0 to 1.
+Scores = dict[Condition, float]
 # A share of fewer derived probes says nothing.
 FEWEST = 5
 _SHORT_DRAWER = 20
@@ -61,8 +64,8 @@ def ask(exam: Examination, probe: Probe) -> Trial:
         "b": piped(exam, probe.text, probe.wing),
         "c": piped(exam, probe.text, None, structured=False),
     }
-    if (flat := _flat(exam, probe.text)) is not None:
-        results["a"] = flat
+    if (by_vector := flat(exam, probe.text)) is not None:
+        results["a"] = by_vector
     return Trial(probe, results)
 
 
@@ -75,7 +78,7 @@ def piped(exam: Examination, text: str, wing: str | None, *, structured: bool = 
     return search(exam.palace, request, wing, exam.embedder, exam.reranker, structured=structured).results
 
 
-def _flat(exam: Examination, text: str) -> list[Drawer] | None:
+def flat(exam: Examination, text: str) -> list[Drawer] | None:
     """Return whole drawers by cosine alone, with the last one cut off where the budget ends."""
     palace, room = exam.palace, exam.request.max_chars
     if exam.embedder is None:
@@ -101,11 +104,14 @@ def _flat(exam: Examination, text: str) -> list[Drawer] | None:
     return found
 
 
+def scores(trials: Iterable[Trial], score: Callable[[Trial, Condition], float]) -> list[Scores]:
+    return [{condition: score(trial, condition) for condition in trial.results} for trial in trials]
+
+
 def scored(
     name: str,
     label: str,
-    trials: Sequence[Trial],
-    score: Callable[[Trial, Condition], float] = Trial.recall,
+    probes: Sequence[Scores],
     *,
     reason: str,
     threshold: float | None,
@@ -113,43 +119,40 @@ def scored(
     fewest: int = FEWEST,
 ) -> Reading:
     """Return the mean score under B, with the other conditions beside it."""
-    conditions: list[Condition] = ["a", "b", "c"]
-    scores = {
-        condition: [float(score(trial, condition)) for trial in trials]
-        for condition in conditions
-        if all(condition in trial.results for trial in trials)
-    }
     found = share(
         name,
         label,
-        sum(scores["b"]),
-        len(trials),
+        sum(each["b"] for each in probes),
+        len(probes),
         reason=reason,
         fewest=fewest,
         sampled=True,
         threshold=threshold,
         next_step=next_step,
     )
+
+    def noise(other: Condition) -> float:
+        # McNemar's test: only the probes on which two conditions differ say anything.
+        return Z * math.hypot(*(each["b"] - each[other] for each in probes)) / len(probes)
+
     if found.value is not None:
-        found.conditions = beside({condition: fmean(each) for condition, each in scores.items()})
-        if "a" in scores and _by_chance(np.subtract(scores["b"], scores["a"]).tolist()):
-            found.conditions.within_noise.append("b_minus_a")
-        if _by_chance(np.subtract(scores["b"], scores["c"]).tolist()):
-            found.conditions.within_noise.append("b_minus_c")
+        conditions = set.intersection(*map(set, probes))
+        found.conditions = beside({own: fmean(each[own] for each in probes) for own in conditions}, noise)
     return found
 
 
-def beside(values: dict[Condition, float]) -> Conditions:
-    a, b, c = values.get("a"), values.get("b"), values.get("c")
-    return Conditions(
+def beside(values: Scores, noise: Callable[[Condition], float]) -> Conditions:
+    """`noise` gives the largest difference between B and another condition that chance could explain."""
+    a, b, c = values.get("a"), values["b"], values.get("c")
+    found = Conditions(
         a=rounded(a),
         b=rounded(b),
         c=rounded(c),
-        b_minus_a=None if a is None or b is None else rounded(b - a),
-        b_minus_c=None if c is None or b is None else rounded(b - c),
+        b_minus_a=None if a is None else rounded(b - a),
+        b_minus_c=None if c is None else rounded(b - c),
     )
-
-
-def _by_chance(differences: Sequence[float]) -> bool:
-    """McNemar's test: only the probes on which two conditions differ say anything."""
-    return bool(abs(sum(differences)) <= Z * sum(each**2 for each in differences) ** 0.5)
+    if a is not None and abs(b - a) <= noise("a"):
+        found.within_noise.append("b_minus_a")
+    if c is not None and abs(b - c) <= noise("c"):
+        found.within_noise.append("b_minus_c")
+    return found

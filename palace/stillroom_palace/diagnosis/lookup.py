@@ -1,26 +1,58 @@
 """Lookup: is a known passage found, inside the budget?"""
 
+from collections.abc import Iterator, Sequence
+
 from stillroom_events.operations.diagnosis import Category
 from stillroom_events.readings import brief, category
 from stillroom_palace.diagnosis import probes
-from stillroom_palace.diagnosis.conditions import FEWEST, scored
+from stillroom_palace.diagnosis.conditions import FEWEST, Condition, Trial, scored, scores
 from stillroom_palace.diagnosis.examination import Examination
+
+_HELD = """
+    SELECT 1 FROM drawers WHERE text LIKE :like
+    UNION ALL SELECT 1 FROM entries WHERE role = 'file' AND source_file LIKE :like LIMIT 1
+"""
 
 
 def lookup(exam: Examination) -> Category:
     trials, own = exam.once(probes.trials), bool(exam.request.questions)
-    found = scored(
-        "found",
-        "Expected text returned within the budget",
-        trials,
-        reason=f"it takes {FEWEST} full sentences of dialogue, notes or files",
-        fewest=1 if own else FEWEST,
-        threshold=0.7 if own else 0.85,
-        next_step="run `stillroom drain`, then `stillroom search --explain` on an example",
-    )
-    examples = [
-        f"{trial.probe.name}: “{brief(trial.probe.text)}” did not bring “{brief(missing[0])}”"
-        for trial in trials
-        if (missing := trial.probe.missing(trial.results["b"]))
+    fewest = 1 if own else FEWEST
+    readings = [
+        scored(
+            "found",
+            "Expected text returned within the budget",
+            scores(trials, Trial.recall),
+            reason=probes.TOO_FEW,
+            fewest=fewest,
+            threshold=0.7 if own else 0.85,
+            next_step="`stillroom mine` what is missing, `stillroom drain`, then `stillroom search --explain` a miss",
+        ),
+        scored(
+            "found_first",
+            "The first result holds some of it",
+            scores(trials, _leads),
+            reason=probes.TOO_FEW,
+            fewest=fewest,
+            threshold=None,
+        ),
     ]
-    return category("lookup", [found], examples)
+    return category("lookup", readings, _misses(exam, trials))
+
+
+def _leads(trial: Trial, condition: Condition) -> bool:
+    return len(trial.probe.missing(trial.results[condition][:1])) < len(trial.probe.expected)
+
+
+def _misses(exam: Examination, trials: Sequence[Trial]) -> Iterator[str]:
+    for trial in sorted(trials, key=Trial.recall):
+        if missing := trial.probe.missing(trial.results["b"]):
+            gap = ", which no drawer holds" if trial.probe.by_user and _is_absent(exam, missing[0]) else ""
+            yield f"{brief(trial.probe.name, 40)}: “{brief(trial.probe.text)}” missed “{brief(missing[0])}”{gap}"
+
+
+def _is_absent(exam: Examination, text: str) -> bool:
+    """Tell a gap in the palace from a miss by search. The pattern is loose, so that absence is certain."""
+    exam.step()
+    like = "".join(char if char.isascii() and not char.isspace() else "%" for char in text[:200])
+    with exam.palace.database.reading() as db:
+        return db.execute(_HELD, {"like": f"%{like}%"}).fetchone() is None

@@ -6,18 +6,19 @@ from collections.abc import Iterator
 from itertools import islice
 
 from stillroom_palace import terms
-from stillroom_palace.diagnosis.conditions import Probe, Trial, ask
+from stillroom_palace.diagnosis.conditions import FEWEST, Probe, Trial, ask
 from stillroom_palace.diagnosis.examination import Examination
 from stillroom_palace.retrieval import spans
 from stillroom_palace.store import drawers
 
 # Drawer ids are hashes, so their order is a shuffle that new drawers do not disturb.
 _SHUFFLED = """
-    SELECT d.id FROM drawers d INDEXED BY sqlite_autoindex_drawers_1 CROSS JOIN entries e ON e.id = d.entry
+    SELECT d.id FROM drawers d CROSS JOIN entries e ON e.id = d.entry
     WHERE (d.id <= :anchor) = :early AND (:wing IS NULL OR e.wing = :wing) AND e.agent_id IS NULL
     AND e.kind IN (SELECT value FROM json_each(:kinds)) AND d.id NOT IN (SELECT drawer FROM outdated)
     ORDER BY d.drawer_id
 """
+TOO_FEW = f"it takes {FEWEST} full sentences of dialogue, notes or files, or your own `--questions`"
 _KINDS = json.dumps(["message", "note", "feedback", "plan", "file"])
 # A sentence needs this many different words for a cue to leave some out.
 _FEWEST_WORDS, _CUE_WORDS = 5, 4
@@ -29,10 +30,10 @@ def trials(exam: Examination) -> list[Trial]:
         Probe(each.id, each.text, tuple(each.expected_sources), each.wing or exam.wing, each.min_hops, True)
         for each in exam.request.questions
     ]
-    return [ask(exam, probe) for probe in probes or exam.once(derived)]
+    return [ask(exam, probe) for probe in probes or _derived(exam)]
 
 
-def derived(exam: Examination) -> list[Probe]:
+def _derived(exam: Examination) -> list[Probe]:
     with exam.palace.database.reading() as db:
         found = (probe for row in shuffled(exam, db) if (probe := _half_remembered(exam, row)))
         return list(islice(found, exam.request.sample))
@@ -51,12 +52,20 @@ def content_words(text: str) -> list[str]:
     return list({word.lower(): word for word in words if len(word) > 2 or not word.isascii()}.values())
 
 
+def cue(sentence: str) -> str:
+    return " ".join(content_words(sentence)[:20]) or sentence
+
+
+def passage(exam: Examination, sentence: str) -> str:
+    """Return as much of a sentence as a result must hold."""
+    return sentence.strip()[: min(_LONGEST_PASSAGE, exam.request.max_chars // 2)]
+
+
 def _half_remembered(exam: Examination, row: sqlite3.Row) -> Probe | None:
     """Ask for a sentence by a few of its words, in another order."""
     sentences = (row["text"][span.start : span.end].strip() for span in spans.of(row["text"], dialogue=False))
     telling = [sentence for sentence in sentences if len(content_words(sentence)) >= _FEWEST_WORDS]
     for sentence in exam.draw(telling, count=1):
-        cue = exam.draw(content_words(sentence), lambda word: f"{row['drawer_id']} {word}", _CUE_WORDS)
-        passage = sentence[: min(_LONGEST_PASSAGE, exam.request.max_chars // 2)]
-        return Probe(f"drawer {row['drawer_id']}", " ".join(cue), (passage,), row["wing"])
+        words = exam.draw(content_words(sentence), lambda word: f"{row['drawer_id']} {word}", _CUE_WORDS)
+        return Probe(f"drawer {row['drawer_id']}", " ".join(words), (passage(exam, sentence),), row["wing"])
     return None

@@ -1,10 +1,14 @@
 """Running the categories."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from stillroom_events import __version__
 from stillroom_events.operations.diagnosis import Category, CategoryName, Question, Questions, Scorecard
 from stillroom_events.readings import CATEGORIES, category
+from stillroom_palace.diagnosis.abacus import abacus
+from stillroom_palace.diagnosis.archive import archive
+from stillroom_palace.diagnosis.crossing import crossing
+from stillroom_palace.diagnosis.dissonance import dissonance
 from stillroom_palace.diagnosis.examination import Examination
 from stillroom_palace.diagnosis.lookup import lookup
 from stillroom_palace.entries import digest
@@ -13,6 +17,10 @@ from stillroom_palace.store.drawers import iso
 
 MEASURES: dict[CategoryName, Callable[[Examination], Category]] = {
     "lookup": lookup,
+    "crossing": crossing,
+    "dissonance": dissonance,
+    "archive": archive,
+    "abacus": abacus,
 }
 
 
@@ -40,7 +48,21 @@ def measure(exam: Examination, on_category: Callable[[int], None] = lambda done:
         model=model,
         questions=_described(request.questions),
         categories=categories,
+        warnings=list(_caveats(exam)),
     )
+
+
+def _caveats(exam: Examination) -> Iterator[str]:
+    catalog = exam.palace.catalog
+    columns = catalog.columns
+    if exam.embedder is None:
+        yield "without the embedding model, condition A is not measurable and the others use keywords only"
+    elif waiting := int((columns.wants_vector & (columns.vector == 0) & (columns.chars > 0)).sum()):
+        yield f"{waiting:,} drawers wait for a vector, which lowers the readings; `stillroom drain` waits for them"
+    for wing in sorted(
+        {question.wing for question in exam.request.questions if question.wing} - {*catalog.wings}
+    ):
+        yield f"a question names the wing {wing!r}, and there is none"
 
 
 def _described(questions: list[Question]) -> Questions:

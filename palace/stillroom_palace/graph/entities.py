@@ -25,6 +25,12 @@ def type_of(name: str) -> str:
     return _split(name)[0]
 
 
+def plain_name(entity_id: str) -> str:
+    """Return the words by which a text would mention an entity."""
+    kind, rest = _split(entity_id)
+    return rest.rpartition("/")[2] if kind == "file" else rest if kind in _EXACT else rest.replace("_", " ")
+
+
 def _split(name: str) -> tuple[str, str]:
     prefix, _, rest = name.strip().partition(":")
     if prefix.lower() in ENTITY_TYPES and rest.strip():
@@ -41,6 +47,14 @@ def same_as(db: sqlite3.Connection, entity_id: str) -> list[str]:
     """Return the entity's canonical id, and then its aliases."""
     main = canonical(db, entity_id)
     return [main, *(row[0] for row in db.execute("SELECT alias FROM aliases WHERE entity = ?", (main,)))]
+
+
+def aliased_names(db: sqlite3.Connection) -> list[list[str]]:
+    """Return the plain names of each entity that has several."""
+    names: dict[str, list[str]] = {}
+    for alias, entity in db.execute("SELECT alias, entity FROM aliases"):
+        names.setdefault(entity, [plain_name(entity)]).append(plain_name(alias))
+    return list(names.values())
 
 
 def add_alias(db: sqlite3.Connection, alias: str, entity: str) -> list[str]:

@@ -40,6 +40,11 @@ def resolve(db: sqlite3.Connection, name: str, wing: str | None) -> list[str]:
     return list(dict.fromkeys(ids))
 
 
+def named(db: sqlite3.Connection, name: str, wing: str | None) -> list[str]:
+    """Return the ids whose facts answer a question about a name."""
+    return resolve(db, name, wing) + entities.decisions_naming(db, name, wing)
+
+
 def describe(db: sqlite3.Connection, ids: Sequence[str]) -> list[Entity]:
     groups = {same[0]: same[1:] for same in (entities.same_as(db, entity_id) for entity_id in ids)}
     return [Entity(id=main, type=entities.type_of(main), aliases=others) for main, others in groups.items()]
@@ -123,14 +128,14 @@ def stats(db: sqlite3.Connection, wing: str | None, now: float) -> GraphStats:
     aliases = dict(db.execute("SELECT alias, entity FROM aliases").fetchall())
     query = f"SELECT subject_id, predicate, object_id, origin, {HOLDS} FROM dated_facts WHERE {IN_WING}"
     rows = db.execute(query, {"wing": wing, "at": now}).fetchall()
-    named = {row[0] for row in rows} | {row[2] for row in rows if not takes_value(row[1])}
-    named = {aliases.get(entity_id, entity_id) for entity_id in named}
+    mentioned = {row[0] for row in rows} | {row[2] for row in rows if not takes_value(row[1])}
+    mentioned = {aliases.get(entity_id, entity_id) for entity_id in mentioned}
     return GraphStats(
-        entities=len(named),
+        entities=len(mentioned),
         facts=len(rows),
         current_facts=sum(row[4] for row in rows),
         aliases=len(aliases),
-        types=dict(Counter(map(entities.type_of, named)).most_common()),
+        types=dict(Counter(map(entities.type_of, mentioned)).most_common()),
         predicates=dict(Counter(row["predicate"] for row in rows).most_common()),
         origins=dict(Counter(row["origin"] for row in rows).most_common()),
     )

@@ -9,7 +9,7 @@ from stillroom_palace.graph import entities, queries, tunnels
 from stillroom_palace.graph.vocabulary import VALUE, takes_value
 
 # Everything in a project is two hops from everything else through these, so a walk only ends at them.
-_HUBS = ("project", "command", VALUE)
+HUBS = ("project", "command", VALUE)
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def traverse(
     followed: dict[str, Fact] = {}
     queue = list(seen.values())
     for node in queue:
-        if node.hops == max_hops or (node.hops and node.type in _HUBS):
+        if node.hops == max_hops or (node.hops and node.type in HUBS):
             continue
         for name, kind, via, fact in walk.neighbours(node):
             key = f"{node.name} {via}" if kind == VALUE else entities.canonical(db, entities.normalise(name))

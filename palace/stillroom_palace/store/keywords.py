@@ -21,10 +21,10 @@ def remove(db: sqlite3.Connection, drawer: int, text: str) -> None:
     )
 
 
-def holders(db: sqlite3.Connection, term: str) -> NDArray[np.int64]:
-    """Return the drawers that hold a term, in one row: fetching each would be a hundred times slower."""
+def holders(db: sqlite3.Connection, *wanted: str) -> NDArray[np.int64]:
+    """Return the drawers that hold all these terms, in one row: fetching each would be a hundred times slower."""
     query = "SELECT group_concat(rowid) FROM keywords WHERE keywords MATCH ?"
-    (joined,) = db.execute(query, (f'"{term}"',)).fetchone()
+    (joined,) = db.execute(query, (" ".join(f'"{term}"' for term in wanted) or '""',)).fetchone()
     return np.fromstring(joined or "", dtype=np.int64, sep=",")
 
 

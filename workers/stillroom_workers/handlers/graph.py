@@ -36,12 +36,11 @@ def kg_invalidate(call: Call, request: ops.KgInvalidate) -> ops.Facts:
 def kg_query(call: Call, request: ops.KgQuery) -> ops.Facts:
     warnings = _caveats(call, request.wing)
     with _reading(call, request) as (db, wing):
-        ids = queries.resolve(db, request.entity, wing)
-        named = ids + entities.decisions_naming(db, request.entity, wing)
+        named = queries.named(db, request.entity, wing)
         found = queries.about(db, named, wing, _at(request.as_of), request.limit + 1, request.predicate)
         return ops.Facts(
             facts=found[: request.limit],
-            entities=queries.describe(db, ids) if found else [],
+            entities=queries.describe(db, queries.resolve(db, request.entity, wing)) if found else [],
             truncated=len(found) > request.limit,
             warnings=warnings,
         )
@@ -52,7 +51,7 @@ def kg_timeline(call: Call, request: ops.KgTimeline) -> ops.Facts:
     warnings, name = _caveats(call, request.wing), request.entity
     with _reading(call, request) as (db, wing):
         ids = queries.resolve(db, name, wing) if name else []
-        named = ids + entities.decisions_naming(db, name, wing) if name else None
+        named = queries.named(db, name, wing) if name else None
         found = queries.timeline(db, named, wing, request.limit + 1)
         return ops.Facts(
             facts=sorted(
