@@ -44,6 +44,15 @@ def project_root(directory: str) -> str:
     return os.path.realpath(directory) if os.path.isabs(directory) else directory
 
 
+def outside_worktree(path: str) -> str:
+    """Return where a file of a worktree inside its project lies in the main checkout."""
+    for folder in _WORKTREE_FOLDERS:
+        project, _, below = path.partition(folder)
+        if inner := below.partition("/")[2]:
+            path = f"{project}/{inner}"
+    return path
+
+
 def is_excluded(directory: str, patterns: Sequence[str]) -> bool:
     """Tell whether a directory, or its project, is at or below an excluded folder."""
     if not patterns or not directory:

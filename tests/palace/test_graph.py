@@ -177,3 +177,24 @@ def test_a_walk_crosses_tunnels_and_keeps_to_its_bounds(sessions):
     assert walk("room:auth.py", 2)[0]["file:blog/lib/auth.py"] == 2
     reached, truncated = walk("src/auth.py", 10, limit=3)
     assert len(reached) == 3 and truncated
+
+
+def test_a_program_a_file_and_an_error_are_each_one_entity_however_they_were_reached(sessions):
+    missing = "ModuleNotFoundError: No module named 'ledger'"
+    sessions.file(
+        *(run(f"{python} build.py") for python in ("python", "python3", "python3.12")),
+        *(edit(f"/w/shop{tree}/app.py") for tree in ("", "/.worktrees/fix", "/.claude/worktrees/agent-1")),
+        *(fail("make", f"{job}{missing}") for job in ("", "[CI/test-1]   | ", "web-1  | ")),
+        *(fail("ty", f"{shell} command not found: ty") for shell in ("zsh:1:", "(eval):1:")),
+    )
+    assert holding(sessions, "ran") == {"command:python"}
+    assert holding(sessions, "edited") == {"file:/w/shop/app.py"}
+    assert holding(sessions, "met_error") == {f"error:{missing}", "error:command not found: ty"}
+
+
+def test_a_stated_is_a_leads_to_an_entity_that_a_walk_goes_on_from(sessions):
+    with sessions.palace.database.writing() as db:
+        for subject, object in (("ledger", "service"), ("service", "deployable")):
+            facts.add(db, subject, "is_a", object, origin="stated")
+        walk = traversal.traverse(db, "ledger", wing=None, max_hops=2, limit=10, at=time.time())
+    assert [node.name for node in walk.nodes] == ["ledger", "service", "deployable"]

@@ -46,6 +46,10 @@ _VARYING = [
         (r"(?i)(?<!port )(?<!error )(?<!code )(?<![\w-])\d{4,}\b", "#"),
     )
 ]
+# What runs several jobs puts each one's name before its lines, as in `[CI/test-1] | ` or `web-1 | `.
+_JOB = re.compile(r"^(?:[^|\]]{0,60}\]|[A-Za-z][\w.-]{0,60}) \| ")
+# A marker, or the shell's name and line. zsh calls itself `(eval)` when a host runs a command.
+_SPEAKER = re.compile(r"^(?:(?:E|[×✖✗❌]|\S*(?:ba|z|da|\b)sh:(?: line \d+:|\s?\d+:)?) |\(eval\):(?:\d+: )?)")
 _SOURCE_FILE = re.compile(r"^[\w.-]+\.\w{1,4}(?=[:(]\d)")
 _TEST_RUNNER = re.compile(r"pytest|unittest|jest|vitest|rspec|.* test")
 _INLINE_SCRIPT = re.compile(r"python[\d.]* -c$|(?:node|ruby) -e$")
@@ -90,9 +94,7 @@ def error_name(lines: list[str]) -> str:
 def _steady(line: str) -> str:
     """Return the line without what differs from one occurrence to the next."""
     keep_name = _ABOUT_A_FILE.search(line)
-    line = _SOURCE_FILE.sub(
-        "…", re.sub(r"^(?:E|[×✖✗❌]|\S*(?:ba|z|da|\b)sh:(?: line \d+:|\s?\d+:)?) ", "", line)
-    )
+    line = _SOURCE_FILE.sub("…", _SPEAKER.sub("", _JOB.sub("", line)))
     line = _PATH.sub(lambda path: re.split(r"[/\\]", path[0].rstrip("/"))[-1] if keep_name else "…", line)
     for pattern, replacement in _VARYING:
         line = pattern.sub(replacement, line)

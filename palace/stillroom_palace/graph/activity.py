@@ -5,6 +5,7 @@ import re
 import sqlite3
 import time
 
+from stillroom_events.project import outside_worktree
 from stillroom_palace.fixes import identity
 from stillroom_palace.graph import facts, packages, shell, tool_uses
 from stillroom_palace.graph.facts import OBSERVED
@@ -12,11 +13,13 @@ from stillroom_palace.graph.tool_uses import Outcome, ToolUse
 from stillroom_palace.palace import Palace
 from stillroom_palace.store.watermarks import Watermark
 
-VERSION = 1
+VERSION = 2
 _READ = Watermark("activity_rules", "activity_read_to")
 _SLICE_S = 0.03
 _SLICE_DRAWERS = 1000
 _COMMIT = re.compile(r"^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] (.+)", re.MULTILINE)
+# As in `python3.12` and `pip3 install`.
+_VERSIONED = re.compile(r"(?:(?<=^python)|(?<=^pip))[\d.]+(?= |$)")
 _UNREAD = f"{tool_uses.HEADS} WHERE d.id > ? AND d.id <= ? AND +e.session_id IS NOT NULL ORDER BY d.id"
 
 
@@ -88,7 +91,7 @@ def _record_run(db: sqlite3.Connection, use: ToolUse) -> None:
         for commit, subject in _COMMIT.findall(use.output):
             _session_did(db, call, "committed", f"commit:{commit}", subject[:200].strip(), cited=use.result)
     for command in line.work if passed else ():
-        _session_did(db, call, "ran", f"command:{command.name}")
+        _session_did(db, call, "ran", f"command:{_VERSIONED.sub('', command.name)}")
         for package in packages.added(command):
             _depends(db, call, package, command.name)
         for package in packages.removed(command):
@@ -142,8 +145,8 @@ def _session_did(
 
 
 def _file(db: sqlite3.Connection, wing: str, path: str) -> str:
-    """Name a project's file by its wing, so that it is one entity in every clone."""
-    path = posixpath.normpath(path)
+    """Name a project's file by its wing, so that it is one entity in every clone and worktree."""
+    path = outside_worktree(posixpath.normpath(path))
     folders = "SELECT substr(identity, 8) FROM projects WHERE wing = ? AND identity LIKE 'folder:%'"
     for (folder,) in db.execute(f"{folders} ORDER BY length(identity) DESC", (wing,)):
         if path.startswith(f"{folder}/"):

@@ -51,7 +51,7 @@ def _around(db: sqlite3.Connection, request: KgMap, centre: list[str]) -> Iterat
     nearest = _select(db, request, TOUCHES, centre)
     yield from nearest
     ends = {row["subject_id"] for row in nearest}
-    ends |= {row["object_id"] for row in nearest if not takes_value(row["predicate"])}
+    ends |= {row["object_id"] for row in nearest if not takes_value(row["subject_id"], row["predicate"])}
     yield from _select(db, request, TOUCHES, {same for end in ends for same in entities.same_as(db, end)})
 
 
@@ -74,7 +74,7 @@ def _link(db: sqlite3.Connection, row: sqlite3.Row, nodes: dict[str, MapNode], c
     """Return a fact as a link, and add its ends to `nodes`."""
     ends = {}
     for end in ("subject", "object"):
-        if end == "object" and takes_value(row["predicate"]):
+        if end == "object" and takes_value(row["subject_id"], row["predicate"]):
             # Two keys that both hold "1" have nothing in common.
             node_id, kind, name = f"{VALUE}:{row['fact_id']}", VALUE, row[end]
         else:

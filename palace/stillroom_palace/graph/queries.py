@@ -114,7 +114,9 @@ def whole(db: sqlite3.Connection, wing: str | None, limit: int) -> WholeGraph:
         Link(
             subject=node(row["subject_id"], row["subject"]),
             predicate=row["predicate"],
-            object=node(row["object_id"], row["object"], is_value=takes_value(row["predicate"])),
+            object=node(
+                row["object_id"], row["object"], is_value=takes_value(row["subject_id"], row["predicate"])
+            ),
             valid_from=None if row["valid_from"] is None else iso(row["valid_from"]),
             valid_to=None if row["ended_at"] is None else iso(row["ended_at"]),
             source_file=row["file"],
@@ -128,7 +130,7 @@ def stats(db: sqlite3.Connection, wing: str | None, now: float) -> GraphStats:
     aliases = dict(db.execute("SELECT alias, entity FROM aliases").fetchall())
     query = f"SELECT subject_id, predicate, object_id, origin, {HOLDS} FROM dated_facts WHERE {IN_WING}"
     rows = db.execute(query, {"wing": wing, "at": now}).fetchall()
-    mentioned = {row[0] for row in rows} | {row[2] for row in rows if not takes_value(row[1])}
+    mentioned = {row[0] for row in rows} | {row[2] for row in rows if not takes_value(row[0], row[1])}
     mentioned = {aliases.get(entity_id, entity_id) for entity_id in mentioned}
     return GraphStats(
         entities=len(mentioned),

@@ -26,7 +26,8 @@ class _Walk:
         for fact in queries.about(self.db, ids, self.wing, self.at, self.limit + 1):
             outwards = entities.normalise(fact.subject) in ids
             name = fact.object if outwards else fact.subject
-            kind = VALUE if outwards and takes_value(fact.predicate) else entities.type_of(name)
+            is_value = outwards and takes_value(entities.normalise(fact.subject), fact.predicate)
+            kind = VALUE if is_value else entities.type_of(name)
             yield name, kind, fact.predicate, fact
         if node.type == "room":
             for name, via in self._beside(node.name):

@@ -52,5 +52,7 @@ PREDICATES = {
 }
 
 
-def takes_value(predicate: str) -> bool:
-    return predicate in PREDICATES and PREDICATES[predicate].object == VALUE
+def takes_value(subject: str, predicate: str) -> bool:
+    """Tell whether a fact's object is plain data. In a user's `poodle is_a dog`, it is an entity."""
+    declared = PREDICATES.get(predicate)
+    return declared is not None and declared.object == VALUE and subject.startswith(f"{declared.subject}:")

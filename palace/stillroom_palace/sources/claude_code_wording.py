@@ -2,7 +2,8 @@
 
 import re
 
-from stillroom_palace.entries import Content, Kind, Skip
+from stillroom_palace.entries import Content, Kind, Skip, storable
+from stillroom_palace.sources.tools import LONGEST_TARGET
 
 _WRAPPERS = ("system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics")
 _NOT_THE_USER = {
@@ -36,7 +37,8 @@ def user_text(text: str, *, to_subagent: bool = False) -> Content | Skip:
     if opening.startswith("<bash-"):
         kind = Kind.CALL if opening.startswith("<bash-input>") else Kind.OUTPUT
         plain = _SHELL_TAG.sub("", words.replace("</bash-stdout><bash-stderr>", "\n"))
-        return Content("tool", kind, plain, "bash", "Bash", is_result=kind is Kind.OUTPUT)
+        command = storable(plain).strip()[:LONGEST_TARGET] if kind is Kind.CALL else None
+        return Content("tool", kind, plain, "bash", "Bash", command, is_result=kind is Kind.OUTPUT)
     if to_subagent:
         return Skip("host_boilerplate") if words == "Warmup" else Content("assistant", Kind.DELEGATION, words)
     return Content("user", Kind.MESSAGE, words)

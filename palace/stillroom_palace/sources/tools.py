@@ -11,7 +11,7 @@ from stillroom_palace.entries import Content, Kind, Skip, storable, well_formed
 
 RECALLED = Skip("recalled_memory")
 _OWN_TOOL = "palace"
-_LONGEST_TARGET = 1000
+LONGEST_TARGET = 1000
 _PATH_FIELDS = ("file_path", "filePath", "absolute_path", "notebook_path", "path")
 _TARGET_FIELDS = ("command", "pattern", *_PATH_FIELDS, "url", "query")
 
@@ -66,7 +66,7 @@ def describe_call(call_id: str, tool: str, arguments: object) -> tuple[Call, Con
         or (lead == "command" and _prints_memory(target))
         or (kind is Kind.DELEGATION and fields.get("subagent_type", fields.get("agent")) in OWN_AGENTS)
     )
-    call = Call(tool, target[:_LONGEST_TARGET] or None, (room or tool.lower())[:100] or "tool", own)
+    call = Call(tool, target[:LONGEST_TARGET] or None, (room or tool.lower())[:100] or "tool", own)
     if own:
         return Call(tool, None, "tool", own), RECALLED
     text = "\n".join([f"{tool} {target}".rstrip(), *_lines("", fields)])
@@ -89,7 +89,7 @@ def locate(tool: str, arguments: object) -> Content:
     fields = arguments if isinstance(arguments, dict) else {}
     path = next((fields[name] for name in _PATH_FIELDS if isinstance(fields.get(name), str)), "")
     kind = _KINDS.get(tool.lower(), (Kind.CALL,))[0]
-    return Content("tool", kind, "", target=well_formed(path[:_LONGEST_TARGET]))
+    return Content("tool", kind, "", target=well_formed(path[:LONGEST_TARGET]))
 
 
 def _prints_memory(command: str) -> bool:
