@@ -9,6 +9,7 @@ from typing import Any
 from stillroom import coordination, demo
 from stillroom.care import backup, doctor, restore
 from stillroom.diagnosis import running as diagnosis
+from stillroom.diagnosis.live_calls import Ask
 from stillroom.hosts import claude_code, timers
 from stillroom.http import keys
 from stillroom_events import operations
@@ -23,7 +24,7 @@ from stillroom_events.pauses import Pauses
 _STOP_S = 6.0
 
 
-def perform(home: Home, name: str, arguments: dict[str, Any], ask: diagnosis.Ask) -> dict[str, Any]:
+def perform(home: Home, name: str, arguments: dict[str, Any], ask: Ask) -> dict[str, Any]:
     """`ask` reaches the worker as the caller would, with its settings and its progress bar."""
     operation = operations.named(name)
     request = operation.parse(arguments)
@@ -96,4 +97,4 @@ HANDLERS: dict[str, Callable[[Home, Any], object]] = {
     "stop": _stop,
     "uninstall": _uninstall,
 }
-ASKING: dict[str, Callable[[Home, Any, diagnosis.Ask], object]] = {"diagnose": diagnosis.diagnose}
+ASKING: dict[str, Callable[[Home, Any, Ask], object]] = {"diagnose": diagnosis.diagnose}

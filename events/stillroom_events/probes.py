@@ -1,4 +1,4 @@
-"""The doctor's trial capture. It is known by its session id, and answered in a file that the doctor owns."""
+"""Trial sessions, which leave no trace. They are known by their id, and a capture is answered in a file."""
 
 from stillroom_events.home import Home, file_name
 

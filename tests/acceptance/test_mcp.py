@@ -103,6 +103,17 @@ def test_the_official_client_lists_every_tool_and_calls_every_operation(shared):
             assert "takes only" in await text_of(client, "browse", failing=True, operation="status", room="x")
 
     asyncio.run(tour())
+    logged = shared.events("--event", "tool_called")[-len(calls) - 4 :]
+    assert [event["data"]["operation"] for event in logged if event["ok"]] == [
+        op or tool for tool, op, *_ in calls
+    ]
+    assert [event["data"]["reason"] for event in logged[-4:]] == [
+        "bad_call",
+        "refused",
+        "bad_call",
+        "bad_call",
+    ]
+    assert "发布" not in json.dumps(logged, ensure_ascii=False)
 
 
 def test_a_read_only_server_gives_short_fenced_hits_of_its_project_and_get_expands_them(shared, tmp_path):

@@ -48,6 +48,7 @@ CALLS = {
     },
     "ours": {"operation": "fact-set", "key": "port", "value": "5433"},
     "wake-up": {"operation": "wake_up"},
+    "calls": {"operation": "events", "event_filter": "tool_called", "tail": False},
 }
 WRONG = {
     "`operation`": {},
@@ -110,6 +111,15 @@ def test_events_and_garden_keep_their_shapes(run, results):
         "importance_backfilled",
         "diary_entry",
     } <= set(garden)
+
+
+def test_each_call_is_logged_in_its_session_without_its_text(results):
+    events = results["calls"]["events"]
+    assert len(events) == len(CALLS) - 1
+    assert (events[2]["data"], events[2]["preview"]) == (
+        {"surface": "amplifier", "operation": "search"},
+        None,
+    )
 
 
 def test_a_wrong_or_withheld_call_gets_a_clear_error(run):

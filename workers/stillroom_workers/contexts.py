@@ -9,6 +9,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
+from stillroom_events import probes
 from stillroom_events.home import Home, write_atomically
 
 _KEEP_S = 90 * 86400
@@ -26,7 +27,7 @@ class Context(BaseModel):
 @contextmanager
 def of(home: Home, session_id: str | None, compacted_at: float | None = None) -> Iterator[Context]:
     """`compacted_at` is given for a session on another machine, whose hooks leave no mark here."""
-    if session_id is None:
+    if session_id is None or session_id.startswith(probes.SESSION_PREFIX):
         yield Context()
         return
     path = Path(home.context_file(session_id, "json"))

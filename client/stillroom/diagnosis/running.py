@@ -2,25 +2,27 @@
 
 import os
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from stillroom.diagnosis import comparison, question_file
+from stillroom.diagnosis.live_calls import Ask, with_live_calls
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
 from stillroom_events.operations.diagnosis import Diagnose, Scorecard
 
 T = TypeVar("T")
-Ask = Callable[[str, dict[str, Any]], dict[str, Any]]
 
 
 def diagnose(home: Home, request: Diagnose, ask: Ask) -> Scorecard:
     questions, warnings = _read(request.questions, question_file.parse) if request.questions else ([], [])
     earlier = _read(request.compare, comparison.parse) if request.compare else None
-    arguments = request.model_dump(exclude={"compare"})
+    arguments = request.model_dump(exclude={"compare", "skip_live"})
     arguments["questions"] = [question.model_dump() for question in questions]
     arguments["anchor"] = earlier.anchor if earlier else None
     card = Scorecard.model_validate(ask("measure", arguments))
     card.warnings += warnings
+    if not request.category or "handshake" in request.category:
+        card.categories[-1] = with_live_calls(card.categories[-1], home, request, ask)
     if earlier:
         comparison.compare(card, earlier)
     return card

@@ -35,7 +35,7 @@ def install() -> dict[str, Any]:
     warnings: list[str] = []
     changes = [
         state.save(_with_server(state, warnings)),
-        claude_code_files.install(_config_folder(), installed_command(HOOK_COMMAND), warnings),
+        claude_code_files.install(config_folder(), installed_command(HOOK_COMMAND), warnings),
         file.save(_with_hooks(file.settings)),
     ]
     if file.settings.get("disableAllHooks"):
@@ -49,7 +49,7 @@ def uninstall() -> dict[str, Any]:
     changes = [
         file.save(_without_hooks(file.settings)),
         state.save(_without_server(state.settings)),
-        claude_code_files.uninstall(_config_folder()),
+        claude_code_files.uninstall(config_folder()),
     ]
     return _report(file, any(changes), [])
 
@@ -85,6 +85,12 @@ def wiring() -> Wiring:
         and any(on and name.startswith(f"{SERVER}@") for name, on in plugins.items()),
         disabled=bool(file.settings.get("disableAllHooks")),
     )
+
+
+def mcp_server() -> dict[str, Any] | None:
+    """Return the entry that `install` wrote for the MCP server, if it is there."""
+    server = _state_file().settings.get("mcpServers", {}).get(SERVER)
+    return dict(server) if _is_our_server(server) else None
 
 
 def _with_hooks(found: Settings) -> Settings:
@@ -147,12 +153,12 @@ def _is_our_server(server: object) -> bool:
     )
 
 
-def _config_folder() -> Path:
+def config_folder() -> Path:
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude").expanduser().absolute()
 
 
 def _settings_file() -> SettingsFile:
-    file = SettingsFile(_config_folder() / "settings.json")
+    file = SettingsFile(config_folder() / "settings.json")
     hooks = file.settings.get("hooks", {})
     if not isinstance(hooks, dict):
         file.refuse('has a "hooks" that is not an object')
@@ -164,7 +170,7 @@ def _settings_file() -> SettingsFile:
 
 def _state_file() -> SettingsFile:
     """The file that holds a user's MCP servers. By default it lies beside the settings' folder."""
-    folder = _config_folder() if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()
+    folder = config_folder() if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()
     file = SettingsFile(folder / ".claude.json")
     if not isinstance(file.settings.get("mcpServers", {}), dict):
         file.refuse('has an "mcpServers" that is not an object')

@@ -12,7 +12,7 @@ from contextlib import closing
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
-from stillroom.http.serving import LOOPBACK, PORT, Site, listen
+from stillroom.http.serving import LOOPBACK, PORT, Site, listen, running_at
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home, write_atomically
 
@@ -35,7 +35,7 @@ def show_viewer(home: Home, port: int | None, *, browse: bool, as_json: bool) ->
             # Some browsers keep their caller waiting until they close.
             threading.Thread(target=_open, args=(_redirect(home, link), link), daemon=serving).start()
 
-    url = site.running_at()
+    url = running_at(home)
     if url and port in (None, urlsplit(url).port) and _accepts(url, key):
         announce(url, serving=False)
     else:

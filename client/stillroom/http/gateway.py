@@ -16,6 +16,7 @@ from stillroom_events import operations
 from stillroom_events.callers import HEADER, DistantCaller
 from stillroom_events.home import Home
 from stillroom_events.operations.base import first_problem
+from stillroom_events.operations.diagnosis import DIAGNOSE
 from stillroom_events.project import NO_PROJECT
 
 _MOST_CALLS = 64
@@ -29,7 +30,11 @@ class Caller(Client):
         self._permissions, self._access = permissions, access
 
     def call(self, op: str, /, **arguments: Any) -> dict[str, Any]:
-        self._permissions.check(self._access, operations.named(op), arguments)
+        operation = operations.named(op)
+        self._permissions.check(self._access, operation, arguments)
+        if self._access.read_only and operation is DIAGNOSE:
+            # The live calls start the owner's programs and use the owner's key.
+            arguments["skip_live"] = True
         return super().call(op, **arguments)
 
 
@@ -50,14 +55,14 @@ class RelayedCaller(Caller):
 
 class Gateway:
     def __init__(self, home: Home, permissions: Permissions) -> None:
-        self._home, self._permissions = home, permissions
+        self.home, self._permissions = home, permissions
         # Threads of their own, so that slow calls cannot hold up the viewer's files or /health.
         self._threads = CapacityLimiter(_MOST_CALLS)
 
     def caller(self, request: Request) -> Caller:
         if header := request.headers.get(HEADER):
-            return RelayedCaller(self._home, self._permissions, request.state.access, header)
-        return Caller(self._home, self._permissions, request.state.access)
+            return RelayedCaller(self.home, self._permissions, request.state.access, header)
+        return Caller(self.home, self._permissions, request.state.access)
 
     async def call(self, request: Request, op: str, /, **arguments: Any) -> dict[str, Any]:
         call = partial(self.caller(request).call, op, **arguments)

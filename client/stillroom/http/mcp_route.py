@@ -15,6 +15,7 @@ from stillroom.http.gateway import Gateway
 from stillroom.http.guard import replaying
 from stillroom.http.replies import Json, line
 from stillroom.mcp.server import build_server
+from stillroom.tool_calls import CallLog
 from stillroom_events.errors import StillroomError
 
 _FAILED = -32000
@@ -34,10 +35,14 @@ class _DaemonCall(BaseModel):
 class McpRoute:
     def __init__(self, gateway: Gateway) -> None:
         self._gateway = gateway
+        # A read-only key writes nothing, not even an event.
+        logs = {False: CallLog(gateway.home, "mcp"), True: None}
         # With sessions, because older clients are asked for a confirmation in the middle of a call.
         self._managers = {
-            read_only: StreamableHTTPSessionManager(build_server(gateway.caller, read_only=read_only))
-            for read_only in (False, True)
+            read_only: StreamableHTTPSessionManager(
+                build_server(gateway.caller, read_only=read_only, log=log)
+            )
+            for read_only, log in logs.items()
         }
 
     @asynccontextmanager

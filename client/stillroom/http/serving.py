@@ -16,6 +16,7 @@ from stillroom_events.home import Home, write_atomically
 from stillroom_events.locks import ProcessLock
 
 PORT, LOOPBACK = 8085, "127.0.0.1"
+_LOCK, _ADDRESS_FILE = "http", "http.url"
 _GRACE_S = 3
 _SHORTEST_SAFE_KEY = 16
 
@@ -28,15 +29,9 @@ class Site:
         try:
             self._settings = settings.for_server(home)
             self.keyring = Keyring(home, self._settings.api_key)
-            self._lock = ProcessLock(home, "http")
+            self._lock = ProcessLock(home, _LOCK)
         except OSError as error:
             raise StillroomError(f"{error.filename or home.path}: {error.strerror}") from None
-        self._address = Path(home.run, "http.url")
-
-    def running_at(self) -> str | None:
-        """Return the address of this home's server, if one runs. It signs its lock once that is written."""
-        holder = self._lock.holder()
-        return self._address.read_text(encoding="utf-8") if holder and holder[0] else None
 
     def run(
         self,
@@ -66,13 +61,19 @@ class Site:
         place = f"[{name}]" if ":" in name else name
         url = f"{'https' if tls_cert else 'http'}://{place}:{listener.getsockname()[1]}"
         if (held := self._lock.acquire()) is not None:
-            write_atomically(str(self._address), url.encode())
+            write_atomically(os.path.join(self._home.run, _ADDRESS_FILE), url.encode())
             self._lock.sign(held, os.getpid())
         launch.ensure_worker(self._home)
         # uvicorn raises the signal again once it has stopped. Python would then wait for each slow call.
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         announce(url)
         uvicorn.Server(config).run([listener])
+
+
+def running_at(home: Home) -> str | None:
+    """Return the address of this home's server, if one runs. It signs its lock once that is written."""
+    holder = ProcessLock(home, _LOCK).holder()
+    return Path(home.run, _ADDRESS_FILE).read_text(encoding="utf-8") if holder and holder[0] else None
 
 
 def serve(

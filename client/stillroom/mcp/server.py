@@ -14,8 +14,10 @@ from stillroom.cli.render import render
 from stillroom.client import Client
 from stillroom.mcp.confirmation import Confirmations, confirmed
 from stillroom.mcp.tools import TOOLS, Tool
+from stillroom.tool_calls import CallLog
 from stillroom_events import __version__, fence
 from stillroom_events.errors import StillroomError
+from stillroom_events.home import Home
 from stillroom_events.operations.base import Operation
 from stillroom_events.operations.recall import SEARCH
 from stillroom_events.prompt_text import defused
@@ -33,7 +35,11 @@ _MOST_SEARCH_CHARS = 15_000
 
 
 def build_server(
-    client: Client | Callable[[Any], Client], *, read_only: bool = False, tools: Sequence[Tool] = TOOLS
+    client: Client | Callable[[Any], Client],
+    *,
+    read_only: bool = False,
+    tools: Sequence[Tool] = TOOLS,
+    log: CallLog | None = None,
 ) -> Server[Any]:
     """Return a server for any transport. A function is given each call's HTTP request."""
     offered = {tool.name: tool for tool in tools if tool.access == "read" or not read_only}
@@ -46,6 +52,7 @@ def build_server(
     async def call_tool(
         context: ServerRequestContext[Any], call: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
+        operation, failure = None, None
         try:
             if call.name not in offered:
                 raise StillroomError(f"there is no tool {call.name!r}; there are {', '.join(offered)}")
@@ -55,10 +62,14 @@ def build_server(
                     return question
                 arguments = confirmed(operation, arguments)
             caller = client(context.request) if callable(client) else client
-            text, failed = await asyncio.to_thread(_perform, caller, operation, arguments), False
+            text = await asyncio.to_thread(_perform, caller, operation, arguments)
         except StillroomError as error:
-            text, failed = defused(str(error)), True
-        return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
+            text, failure = defused(str(error)), error
+        if log:
+            log.note(operation, failure)
+        return types.CallToolResult(
+            content=[types.TextContent(type="text", text=text)], is_error=bool(failure)
+        )
 
     return Server(
         NAME, version=__version__, instructions=INSTRUCTIONS, on_list_tools=list_tools, on_call_tool=call_tool
@@ -71,7 +82,7 @@ def serve_stdio(*, read_only: bool) -> None:
             os.chdir(project)
         except OSError as error:
             raise StillroomError(f"CLAUDE_PROJECT_DIR is {project}: {error.strerror}") from error
-    server = build_server(Client(), read_only=read_only)
+    server = build_server(Client(), read_only=read_only, log=CallLog(Home(), "mcp"))
 
     async def serve() -> None:
         async with stdio_server() as (incoming, outgoing):

@@ -20,6 +20,8 @@ class Rooms(Request):
 
 class FloorPlan(Result):
     wings: dict[str, dict[str, int]]
+    # The project folders by which a wing is known, if any.
+    folders: dict[str, list[str]]
 
 
 class Activity(Request):

@@ -56,6 +56,7 @@ class Diagnose(_Extent):
     compare: Annotated[str | None, Reach.PATH] = Field(
         None, min_length=1, description="A file with the `--json` output of an earlier run."
     )
+    skip_live: bool = Field(False, description="Make no live call through the hooks, tools and servers.")
 
 
 class Measure(_Extent):

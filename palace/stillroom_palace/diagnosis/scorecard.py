@@ -7,10 +7,14 @@ from stillroom_events.operations.diagnosis import Category, CategoryName, Questi
 from stillroom_events.readings import CATEGORIES, category
 from stillroom_palace.diagnosis.abacus import abacus
 from stillroom_palace.diagnosis.archive import archive
+from stillroom_palace.diagnosis.blueprint import blueprint
 from stillroom_palace.diagnosis.crossing import crossing
 from stillroom_palace.diagnosis.dissonance import dissonance
 from stillroom_palace.diagnosis.examination import Examination
+from stillroom_palace.diagnosis.handshake import handshake
 from stillroom_palace.diagnosis.lookup import lookup
+from stillroom_palace.diagnosis.missing_room import missing_room
+from stillroom_palace.diagnosis.threshold import threshold
 from stillroom_palace.entries import digest
 from stillroom_palace.store.database import read_meta
 from stillroom_palace.store.drawers import iso
@@ -21,6 +25,10 @@ MEASURES: dict[CategoryName, Callable[[Examination], Category]] = {
     "dissonance": dissonance,
     "archive": archive,
     "abacus": abacus,
+    "threshold": threshold,
+    "missing-room": missing_room,
+    "blueprint": blueprint,
+    "handshake": handshake,
 }
 
 

@@ -72,6 +72,13 @@ def folders(db: sqlite3.Connection) -> list[str]:
     return [identity.removeprefix("folder:") for (identity,) in rows]
 
 
+def folders_by_wing(db: sqlite3.Connection) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for identity, wing in db.execute("SELECT identity, wing FROM projects WHERE identity LIKE 'folder:%'"):
+        found.setdefault(wing, []).append(identity.removeprefix("folder:"))
+    return found
+
+
 def exists(db: sqlite3.Connection, wing: str) -> bool:
     return db.execute("SELECT 1 FROM entries WHERE wing = ?", (wing,)).fetchone() is not None
 

@@ -4,6 +4,7 @@ from stillroom_events import log_feed
 from stillroom_events.operations import browsing as declared
 from stillroom_palace import browsing
 from stillroom_palace.graph import overview
+from stillroom_palace.store.wings import folders_by_wing
 from stillroom_workers.handlers.call import Call, handles
 
 
@@ -11,7 +12,9 @@ from stillroom_workers.handlers.call import Call, handles
 def rooms(call: Call, request: declared.Rooms) -> declared.FloorPlan:
     sizes = call.worker.palace.catalog.room_sizes()
     wings = {wing: rooms for wing, rooms in sizes.items() if request.wing in (None, wing)}
-    return declared.FloorPlan(wings=wings, warnings=_unknown(call, request.wing))
+    with call.worker.palace.database.reading() as db:
+        folders = {wing: own for wing, own in folders_by_wing(db).items() if wing in wings}
+    return declared.FloorPlan(wings=wings, folders=folders, warnings=_unknown(call, request.wing))
 
 
 @handles(declared.ACTIVITY)

@@ -1,0 +1,176 @@
+"""Missing room: is what belongs together linked?"""
+
+import shlex
+from collections import Counter, defaultdict
+from itertools import combinations
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from stillroom_events.operations.diagnosis import Category, Reading
+from stillroom_events.readings import brief, category, reading, share
+from stillroom_palace.diagnosis.examination import Examination
+from stillroom_palace.diagnosis.graph_sample import FEWEST, graph_sample
+from stillroom_palace.graph import entities, tunnels
+
+if TYPE_CHECKING:
+    from networkx import Graph
+
+Finding = tuple[Reading, list[str]]
+
+_TOO_SMALL = f"it takes {FEWEST} entities in the graph"
+# The cosine at which the garden joins two drawers.
+_RELATED = 0.8
+_FEWEST_CLUSTERS, _MOST_CLUSTERED = 5, 20_000
+# An edit that has its receipt, or a command that has its output, yields a fact unless it was refused.
+_WORKING_SESSIONS = """
+    SELECT DISTINCT 'session:' || session_id FROM entries
+    WHERE session_id IS NOT NULL AND call_id IS NOT NULL AND target IS NOT NULL AND (:wing IS NULL OR wing = :wing)
+    AND (kind = 'receipt' OR kind = 'output' AND lower(tool) = 'bash')
+"""
+_CLUSTERED = """
+    SELECT c.cluster, e.wing, e.room, v.vector FROM clustered c
+    CROSS JOIN drawers d ON d.id = c.drawer CROSS JOIN entries e ON e.id = d.entry
+    CROSS JOIN embeddings m ON m.drawer = d.id CROSS JOIN vectors v ON v.id = m.vector
+    ORDER BY c.drawer DESC LIMIT ?
+"""
+
+
+def missing_room(exam: Examination) -> Category:
+    graph = _graph(exam)
+    found = [measure(exam, graph) for measure in (_islands, _orphans, _bridges)] + [_unlinked(exam)]
+    weakest_first = sorted(found, key=lambda each: not each[0].weak)
+    examples = [example for _, own in weakest_first for example in own]
+    return category("missing-room", [each for each, _ in found], examples)
+
+
+def _graph(exam: Examination) -> "Graph[str]":
+    """Return the entities and their links. Ended facts count, since a query of the past follows them."""
+    import networkx  # Only here: it would slow the worker's start, and stay in its memory.
+
+    sample = exam.once(graph_sample)
+    graph: Graph[str] = networkx.Graph()
+    graph.add_nodes_from(sample.entities)
+    for count, edge in enumerate(sample.knowledge):
+        if count % 2000 == 0:
+            exam.step()
+        # Two projects that both ran `git commit` are not linked by that, and `traverse` agrees.
+        if edge.is_link and edge.subject != edge.object and not edge.object.startswith("command:"):
+            graph.add_edge(edge.subject, edge.object)
+    graph.remove_nodes_from(
+        [node for node in graph if node.startswith("command:") and not graph.degree(node)]
+    )
+    if sample.whole:
+        with exam.palace.database.reading() as db:
+            sessions = [row[0] for row in db.execute(_WORKING_SESSIONS, {"wing": exam.wing})]
+            graph.add_nodes_from(entities.canonical(db, session) for session in sessions)
+    return graph
+
+
+def _islands(exam: Examination, graph: "Graph[str]") -> Finding:
+    """Projects are rightly apart from each other. An island is what belongs to none, nor to the largest part."""
+    import networkx
+
+    exam.step()
+    sample = exam.once(graph_sample)
+    parts = sorted(networkx.connected_components(graph), key=lambda part: (-len(part), min(part)))
+    islands = [p for p in parts[1:] if len(p) > 1 and not any(node.startswith("project:") for node in p)]
+    centres = [max(sorted(island), key=lambda node: len(graph[node])) for island in islands[:5]]
+    step = "run `stillroom rebuild`, which derives the sessions' links again"
+    if centres and not centres[0].startswith("session:"):
+        wing = next((e.wing for e in sample.knowledge if centres[0] in (e.subject, e.object)), None) or "WING"
+        words = [f"project:{wing}", "involves", sample.entities[centres[0]], "--wing", wing]
+        step = f"link each island to its project: `stillroom kg-add {shlex.join(words)}`"
+    found = share(
+        "isolated",
+        "Entities on islands, apart from any project",
+        sum(map(len, islands)),
+        len(graph),
+        reason=_TOO_SMALL,
+        fewest=FEWEST,
+        better="lower",
+        threshold=0.2,
+        next_step=step,
+    )
+    return found, [
+        f"An island of {len(island)} entities around {sample.entities[centre]}"
+        for island, centre in zip(islands, centres, strict=False)
+    ]
+
+
+def _orphans(exam: Examination, graph: "Graph[str]") -> Finding:
+    orphans = sorted(node for node in graph if not graph[node])
+    sessions = sum(node.startswith("session:") for node in orphans)
+    found = share(
+        "orphans",
+        "Entities and working sessions with no link",
+        len(orphans),
+        len(graph),
+        reason=_TOO_SMALL,
+        fewest=FEWEST,
+        better="lower",
+        threshold=0.05,
+        next_step=(
+            "run `stillroom drain`, and if they stay, `stillroom rebuild`"
+            if 2 * sessions > len(orphans)
+            else "link each to another entity with `stillroom kg-add`"
+        ),
+    )
+    return found, [f"{orphan} has no link" for orphan in orphans[:5]]
+
+
+def _bridges(exam: Examination, graph: "Graph[str]") -> Finding:
+    """Leaves hang by one link, and sessions on their project, by design. So neither counts."""
+    import networkx
+
+    inner = networkx.Graph(graph.subgraph(node for node in graph if len(graph[node]) > 1))
+    exam.step()
+    bridges = sorted(
+        sorted(ends)
+        for ends in networkx.bridges(inner)
+        if sorted(map(entities.type_of, ends)) != ["project", "session"]
+    )
+    value = len(bridges) if len(graph) >= FEWEST else None
+    label = "Single links that hold two groups together"
+    found = reading("bridges", label, value, unit="count", sample=graph.number_of_edges(), reason=_TOO_SMALL)
+    names = exam.once(graph_sample).entities
+    return found, [f"Only one link joins {brief(names[a])} and {brief(names[b])}" for a, b in bridges[:2]]
+
+
+def _unlinked(exam: Examination) -> Finding:
+    exam.step()
+    vectors, rooms = dict[str, np.ndarray](), defaultdict[str, Counter[tuple[str, str]]](Counter)
+    with exam.palace.database.reading() as db:
+        for cluster, wing, room, vector in db.execute(_CLUSTERED, (_MOST_CLUSTERED,)):
+            vectors[cluster] = vectors.get(cluster, 0) + np.frombuffer(vector, np.float32)
+            rooms[cluster][wing, room] += 1
+        exam.step()
+        found_tunnels = tunnels.find(db) if vectors else []
+    linked = {frozenset(pair) for tunnel in found_tunnels for pair in combinations(tunnel.wings, 2)}
+    places = [rooms[cluster].most_common(1)[0][0] for cluster in vectors]
+    own = [n for n, (wing, _) in enumerate(places) if exam.wing in (None, wing)]
+    centres = np.array([vector / np.linalg.norm(vector) for vector in vectors.values()])
+    gaps = []
+    for n in own:
+        exam.step()
+        for other in np.flatnonzero(centres @ centres[n] >= _RELATED):
+            if len(wings := frozenset((places[n][0], places[other][0]))) == 2 and wings not in linked:
+                gaps.append(sorted((places[n], places[other])))
+                break
+    step = None
+    if gaps:
+        (wing, room), (to_wing, to_room) = min(gaps)
+        words = [room, to_wing, "--wing", wing, "--to-room", to_room]
+        step = f"join the wings: `stillroom tunnel-add {shlex.join(words)}`"
+    found = share(
+        "unlinked_clusters",
+        "Clusters like one in a wing with no tunnel",
+        len(gaps),
+        len(own),
+        reason=f"it takes {_FEWEST_CLUSTERS} clusters, which `stillroom garden` makes",
+        fewest=_FEWEST_CLUSTERS,
+        better="lower",
+        threshold=0.2,
+        next_step=step,
+    )
+    return found, [f"{'/'.join(here)} and {'/'.join(there)} share a topic" for here, there in sorted(gaps)]
