@@ -119,7 +119,7 @@ def _successor_leads(trial: Trial, condition: Condition) -> bool:
 
 def _provenance(facts: list[sqlite3.Row]) -> Finding:
     # `fact-set` takes no source.
-    citing = [fact for fact in facts if not takes_value(fact["predicate"])]
+    citing = [fact for fact in facts if not takes_value(fact["subject_id"], fact["predicate"])]
     lacking = [fact for fact in citing if fact["drawer_id"] is None]
     by_hand = all(fact["origin"] == STATED for fact in lacking)
     found = share(

@@ -120,7 +120,10 @@ def _links(exam: Examination, db: sqlite3.Connection) -> dict[str | None, Links]
     by_wing: dict[str | None, Links] = {None: {}}
     for wing, subject, predicate, object in db.execute(_FACTS, {"wing": exam.wing, "at": exam.now}):
         one, other = aliases.get(subject, subject), aliases.get(object, object)
-        if not takes_value(predicate) and not {*map(entities.type_of, (one, other))} & {*HUBS, *_UNNAMED}:
+        if not takes_value(subject, predicate) and not {*map(entities.type_of, (one, other))} & {
+            *HUBS,
+            *_UNNAMED,
+        }:
             links = by_wing.setdefault(wing, {})
             links.setdefault(one, set()).add(other)
             links.setdefault(other, set()).add(one)
