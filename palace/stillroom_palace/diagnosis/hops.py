@@ -44,7 +44,8 @@ def by_depth(exam: Examination) -> tuple[list[Reading], list[list[str]]]:
 
 def _of_questions(exam: Examination) -> tuple[list[Reading], list[list[str]]]:
     readings, misses = [], []
-    for depth, threshold in zip(DEPTHS, (0.7, 0.5, 0.3), strict=True):
+    # One hop is a lookup, and is judged there.
+    for depth, threshold in zip(DEPTHS, (None, 0.5, 0.3), strict=True):
         trials = [each for each in exam.once(probes.trials) if min(max(each.probe.hops, 1), 3) == depth]
         readings.append(
             scored(

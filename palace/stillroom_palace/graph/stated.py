@@ -28,6 +28,7 @@ def add(db: sqlite3.Connection, request: KgAdd, wing: str, now: float) -> tuple[
     replaced = _matching(db, subject, predicate, request.replaces, wing, since) if request.replaces else []
     if request.replaces and not (replaced or known):
         raise StillroomError("there is no such fact to replace; `stillroom kg-query` shows what holds")
+    source = drawers.by_id(db, request.source)["id"] if request.source else None
     fact_id = (
         known[0].fact_id
         if known
@@ -40,9 +41,10 @@ def add(db: sqlite3.Connection, request: KgAdd, wing: str, now: float) -> tuple[
             wing=wing,
             context=request.context,
             valid_from=since,
-            source=drawers.by_id(db, request.source)["id"] if request.source else None,
+            source=source,
         )
     )
+    db.execute("UPDATE facts SET source = ? WHERE fact_id = ? AND source IS NULL", (source, fact_id))
     for row in replaced:
         if row["fact_id"] != fact_id:
             _end(db, row, since, fact_id)

@@ -78,6 +78,8 @@ class Candidates:
         self.held = np.array(
             [sum(bits[term] for term in span.terms & wanted) for span in self.spans], np.int64
         )
+        for term, names in matches.query.other_names.items():
+            self.held[[any(name <= span.terms for name in names) for span in self.spans]] |= bits[term]
         self.mass = matches.words.mass_of(self.held)
 
         # Kept by `stages.part_of`, since one stage builds on others.
@@ -95,6 +97,11 @@ class Candidates:
     def text(self, index: int) -> str:
         span = self.spans[index]
         return str(self.rows[int(self.place[index])]["text"][span.start : span.end])
+
+    def holding(self, place: int, start: int | None) -> list[int]:
+        """Return the span in which a drawer's sentence starts, or with None all the drawer's spans."""
+        own = np.flatnonzero(self.place == place).tolist()
+        return [i for i in own if start is None or self.spans[i].start <= start < self.spans[i].end]
 
     def _compare_pieces(self, db: sqlite3.Connection, embedding: Embedding) -> None:
         ids = self.matches.scope.columns.vector
@@ -122,7 +129,9 @@ class Candidates:
 
     def _piece_weights(self, embedding: Embedding) -> Scores:
         """Weigh the query's pieces by the rarity of their words, so that a long word counts once."""
-        rarity, weights = self.matches.words.rarity, np.full(len(embedding.pieces), 1e-6)
+        rarity, weights = dict(self.matches.words.rarity), np.full(len(embedding.pieces), 1e-6)
+        for term, names in self.matches.query.other_names.items():
+            rarity |= {other: rarity[term] for name in names for other in name if other not in rarity}
         starts, ends = embedding.offsets.T
         for word in terms.WORD.finditer(self.matches.query.embedded_text):
             inside = (word.start() < ends) & (ends <= word.end())

@@ -53,10 +53,8 @@ def replaced_spans(spans: Candidates, found: list[Replacement]) -> dict[int, lis
     """Map each span that holds a replaced sentence to the places of its successors."""
     replaced: dict[int, list[int]] = {}
     for replacement in found:
-        for index in np.flatnonzero(spans.place == replacement.place).tolist():
-            span = spans.spans[index]
-            if replacement.start is None or span.start <= replacement.start < span.end:
-                replaced.setdefault(index, []).append(replacement.successor)
+        for index in spans.holding(replacement.place, replacement.start):
+            replaced.setdefault(index, []).append(replacement.successor)
     return replaced
 
 

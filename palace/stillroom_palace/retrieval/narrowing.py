@@ -12,6 +12,9 @@ WIDE = 12_000
 _BY_WORDS, _BY_MEANING, _BY_TIME = 500, 300, 300
 # The drawers on each side come too: they may be the question or the answer.
 _AROUND = np.arange(-3, 4)
+_BROUGHT_ALONG = """
+    SELECT successor FROM supersessions UNION ALL SELECT earlier FROM conflicts UNION ALL SELECT later FROM conflicts
+"""
 
 
 def narrowed(db: sqlite3.Connection, matches: Matches, depth: int) -> Matches:
@@ -25,9 +28,7 @@ def narrowed(db: sqlite3.Connection, matches: Matches, depth: int) -> Matches:
         matching[best(words.mass[matching], _BY_WORDS)],
         spoken[best(words.bm25[spoken], _BY_WORDS)],
         closest[meaning.known[closest]],
-        scope.places(
-            np.array([number for (number,) in db.execute("SELECT successor FROM supersessions")], int)
-        ),
+        scope.places(np.array([number for (number,) in db.execute(_BROUGHT_ALONG)], int)),
     ]
     if period := matches.query.period:
         times = scope.columns.authored_at

@@ -1,6 +1,6 @@
 """Choosing the spans that a reader gets to see."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 
 from stillroom_palace import passages, terms
@@ -19,8 +19,13 @@ class Excerpt:
     end: int
 
 
-def pack(spans: Candidates, ranked: Iterable[int], max_chars: int, limit: int) -> list[Excerpt]:
-    """Take spans, best first, for as long as they fit. Those of one drawer join into one excerpt."""
+def pack(
+    spans: Candidates, ranked: Iterable[int], max_chars: int, limit: int, disputed: Container[int]
+) -> list[Excerpt]:
+    """Take spans, best first, for as long as they fit. Those of one drawer join into one excerpt.
+
+    The sides of a conflict may differ by a single word, so a disputed span is never taken for a repeat.
+    """
     excerpts: dict[int, Excerpt] = {}
     said: list[frozenset[str]] = []
     room = max_chars
@@ -40,7 +45,7 @@ def pack(spans: Candidates, ranked: Iterable[int], max_chars: int, limit: int) -
         if (
             cost > room
             or (not old and len(excerpts) == limit)
-            or any(repeats(span.terms, other) for other in said)
+            or (index not in disputed and any(repeats(span.terms, other) for other in said))
         ):
             continue
         excerpts[place], room = new, room - cost

@@ -1,7 +1,7 @@
 """A query, understood: its terms, the period that it names, and the text to embed."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from stillroom_palace import terms
@@ -27,6 +27,8 @@ class Query:
     now: float
     period: Period | None
     embedded_text: str
+    # A text counts as holding a term if it holds all the terms of one of these names.
+    other_names: dict[str, list[frozenset[str]]] = field(default_factory=dict)
 
     @property
     def is_one_name(self) -> bool:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from stillroom_events.errors import StillroomError
 from stillroom_palace.palace import Palace
-from stillroom_palace.retrieval import currency, stages
+from stillroom_palace.retrieval import aliases, currency, disputes, stages
 from stillroom_palace.retrieval.candidates import Candidates, Matches
 from stillroom_palace.retrieval.narrowing import narrowed
 from stillroom_palace.retrieval.query import Query
@@ -39,6 +39,8 @@ class Ranking:
     first_pass: Scores
     # The spans that hold a decision which was later replaced.
     replaced: frozenset[int]
+    # The spans that hold one side of an open conflict.
+    disputed: frozenset[int]
 
     @property
     def order(self) -> NDArray[np.intp]:
@@ -65,7 +67,9 @@ def rank(
         raise StillroomError(f"there is no ranking stage {min(unknown)!r}; the stages are {', '.join(names)}")
     if not len(scope):
         return None
-    if not scope.structured:
+    if scope.structured:
+        query = aliases.with_other_names(db, query)
+    else:
         without = {*without, *_STRUCTURE}
     matches = narrowed(db, _match(palace, db, scope, query, embedder), depth)
     first_pass = stages.first_pass(matches)
@@ -73,7 +77,10 @@ def rank(
     promising = promising[np.isfinite(first_pass[promising])]
     replacements = currency.replacements(db, matches, promising)
     successors = np.setdiff1d(np.array([found.successor for found in replacements], np.intp), promising)
-    spans = Candidates(db, matches, np.concatenate([promising, successors]))
+    read = np.concatenate([promising, successors])
+    conflicts = disputes.around(db, matches, read)
+    rivals = np.setdiff1d(np.array([place for sides in conflicts for place, _ in sides], np.intp), read)
+    spans = Candidates(db, matches, np.concatenate([read, rivals]))
     if not len(spans):
         return None
     parts = {
@@ -86,10 +93,12 @@ def rank(
         parts["rerank"] = _rerank(spans, scores, reranker)
         scores = scores + parts["rerank"]
     replaced = currency.replaced_spans(spans, currency.replacements(db, matches, successors) + replacements)
+    disputed = disputes.as_spans(spans, conflicts)
     if "currency" not in without:
         parts["currency"] = currency.lead(spans, scores, replaced)
+        parts["currency"] += disputes.together(scores + parts["currency"], disputed)
         scores = scores + parts["currency"]
-    return Ranking(spans, parts, scores, first_pass, frozenset(replaced))
+    return Ranking(spans, parts, scores, first_pass, frozenset(replaced), frozenset[int]().union(*disputed))
 
 
 def _match(

@@ -82,7 +82,7 @@ def _filters(palace: Palace, request: Search, wing: str | None) -> Filters:
 
 
 def _excerpts(ranking: Ranking, max_chars: int, limit: int) -> Iterator[Hit]:
-    for excerpt in packing.pack(ranking.spans, ranking.order.tolist(), max_chars, limit):
+    for excerpt in packing.pack(ranking.spans, ranking.order.tolist(), max_chars, limit, ranking.disputed):
         hit = _ranked_hit(ranking, excerpt.lead)
         hit.text = hit.text[excerpt.start : excerpt.end].strip()
         yield hit

@@ -52,7 +52,10 @@ class Words:
         held, mass, by_session = np.zeros(size, np.int64), np.zeros(size), np.zeros(len(lengths))
         weights, rarity = {}, {}
         for bit, (term, term_share) in enumerate(query.terms.items()):
-            places = scope.places(keywords.holders(db, term))
+            holders = keywords.holders(db, term)
+            for name in query.other_names.get(term, ()):
+                holders = np.union1d(holders, keywords.holders(db, *name))
+            places = scope.places(holders)
             weights[term] = term_share * idf(len(places), size)
             rarity[term] = min(idf(len(places), size) / idf(1, size), 1)
             held[places] |= 1 << bit

@@ -17,6 +17,10 @@ SELECT = """
            (SELECT json_group_array(tag) FROM tags WHERE drawer = d.id) AS tags,
            (SELECT later.drawer_id FROM supersessions s JOIN drawers later ON later.id = s.successor
             WHERE s.drawer = d.id) AS superseded_by,
+           (SELECT group_concat(drawer_id) FROM drawers WHERE id IN (
+               SELECT later FROM conflicts WHERE earlier = d.id
+               UNION ALL SELECT earlier FROM conflicts WHERE later = d.id
+           )) AS rivals,
            (SELECT later.drawer_id FROM loose_ends l JOIN drawers later ON later.id = l.resolver
             WHERE l.drawer = d.id AND later.id != d.id) AS resolved_by
     FROM entries e JOIN drawers d ON d.entry = e.id
@@ -28,7 +32,12 @@ def iso(moment: float) -> str:
 
 
 def fields(row: sqlite3.Row) -> dict[str, Any]:
-    return {**dict(row), "authored_at": iso(row["authored_at"]), "tags": json.loads(row["tags"])}
+    return {
+        **dict(row),
+        "authored_at": iso(row["authored_at"]),
+        "tags": json.loads(row["tags"]),
+        "conflicts_with": sorted(row["rivals"].split(",")) if row["rivals"] else [],
+    }
 
 
 def as_drawer(row: sqlite3.Row) -> Drawer:

@@ -11,7 +11,7 @@ from stillroom_events.operations import graph as ops
 from stillroom_events.operations.base import ResultT
 from stillroom_palace import derived
 from stillroom_palace.entries import storable, well_formed
-from stillroom_palace.graph import diary, entities, facts, queries, stated, traversal, tunnels
+from stillroom_palace.graph import diary, entities, facts, queries, rivals, stated, traversal, tunnels
 from stillroom_palace.store import wings
 from stillroom_workers.handlers.call import Call, handles
 
@@ -38,6 +38,9 @@ def kg_query(call: Call, request: ops.KgQuery) -> ops.Facts:
     with _reading(call, request) as (db, wing):
         named = queries.named(db, request.entity, wing)
         found = queries.about(db, named, wing, _at(request.as_of), request.limit + 1, request.predicate)
+        warnings += [
+            f"{rivals.described(group)}: is one out of date?" for group in rivals.among(db, found)[:3]
+        ]
         return ops.Facts(
             facts=found[: request.limit],
             entities=queries.describe(db, queries.resolve(db, request.entity, wing)) if found else [],

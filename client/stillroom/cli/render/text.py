@@ -38,5 +38,7 @@ def drawer_lines(drawer: Result, mark: str = "") -> Iterator[str]:
         yield "    (outdated)"
     if drawer["superseded_by"]:
         yield f"    (superseded by {drawer['superseded_by']})"
+    if drawer["conflicts_with"]:
+        yield f"    (conflicts with {', '.join(drawer['conflicts_with'])}; see `stillroom check`)"
     yield from (f"    {line}".rstrip() for line in drawer["text"].strip("\n").split("\n"))
     yield ""

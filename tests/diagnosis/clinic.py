@@ -1,0 +1,60 @@
+"""A small healthy palace to plant defects in, and the readings taken from it."""
+
+import time
+from datetime import UTC, datetime
+
+from stillroom_events.home import Home
+from stillroom_events.operations.diagnosis import Measure
+from stillroom_events.operations.graph import KgAdd
+from stillroom_palace import derived, notes
+from stillroom_palace.diagnosis import scorecard
+from stillroom_palace.diagnosis.examination import Examination
+from stillroom_palace.graph import entities, stated
+from tests.recall import corpus
+from tests.recall.library import Library, assistant
+
+
+class Clinic(Library):
+    def __init__(self, folder):
+        super().__init__(folder)
+        self.home = Home(folder)
+
+    def furnish(self, topics=12):
+        for topic in corpus.TOPICS[:topics]:
+            self.session(topic.request, assistant(topic.answer))
+        return self.settle()
+
+    def settle(self):
+        self.embed()
+        while derived.catch_up(self.palace):
+            pass
+        return self
+
+    def note(self, text, day=1, wing="shop"):
+        now = datetime(2025, 2, day, tzinfo=UTC).timestamp()
+        return notes.remember(self.palace, text, wing=wing, room="notes", project="/", now=now).drawer_id
+
+    def state(self, subject, predicate, object, **more):
+        request = KgAdd(subject=subject, predicate=predicate, object=object, **more)
+        with self.palace.database.writing() as db:
+            return stated.add(db, request, "shop", time.time() - 1)[0]
+
+    def alias(self, alias, entity):
+        with self.palace.database.writing() as db:
+            entities.add_alias(db, alias, entity)
+
+    def damage(self, statement):
+        with self.palace.database.writing() as db:
+            db.execute(statement)
+
+    def card(self, *, model=True, step=lambda: None, **options):
+        request = Measure(**{"sample": 10, "max_chars": 400, **options})
+        embedder = self.model if model else None
+        return scorecard.measure(
+            Examination(self.palace, self.home, request, time.time(), embedder, step=step)
+        )
+
+    def category(self, name, **options):
+        """Return the category, and its readings by name."""
+        [found] = [each for each in self.card(category=name, **options).categories if each.name == name]
+        return found, {reading.name: reading for reading in found.readings}
