@@ -61,10 +61,11 @@ class Client:
             if name == "wake-up":
                 from stillroom.coordination import wake_up
 
-                if self._project == NO_PROJECT and "project" not in arguments:
-                    return self._ask(name, arguments, {})
-                if self._project and not arguments.get("wing"):
-                    arguments.setdefault("project", self._project)
+                if arguments.get("project") is None:
+                    if self._project == NO_PROJECT:
+                        return self._ask(name, arguments, {})
+                    if not arguments.get("wing"):
+                        arguments["project"] = self._project
                 return wake_up(self._home, arguments, lambda settings: self._ask(name, arguments, settings))
             return self._ask(name, arguments, {})
         except WorkerStalled as stall:

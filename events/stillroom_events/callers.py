@@ -17,6 +17,8 @@ class DistantCaller(BaseModel):
     settings: dict[str, bool | int | float | str] = {}
     # When the caller's session was last compacted, or 0.
     compacted_at: float = Field(default=0, allow_inf_nan=False)
+    # The caller came to the relay with a read-only key.
+    read_only: bool = False
 
     @field_validator("project")
     @classmethod

@@ -1,7 +1,8 @@
 """Calls to the worker over its private socket.
 
 The caller sends one JSON line. The worker answers with any number of `progress` lines and then one
-`result`, `error` or `restarting` line. An empty connection only tells the worker to look at the spool.
+`result`, `error` or `restarting` line. An error comes with its `kind`. An empty connection only tells the
+worker to look at the spool.
 """
 
 from __future__ import annotations
@@ -11,7 +12,7 @@ import os
 import time
 
 from stillroom_events import launch, pulse, quickjson
-from stillroom_events.errors import StillroomError, WorkerStalled, WorkerUnavailable
+from stillroom_events.errors import StillroomError, WorkerStalled, WorkerUnavailable, of_kind
 from stillroom_events.home import Home
 
 TYPE_CHECKING = False
@@ -39,6 +40,7 @@ def call(
     cwd: str | None = None,
     outwait_stall: bool = True,
     compacted_at: float | None = None,
+    read_only: bool = False,
 ) -> dict[str, Any]:
     """Run an operation, waiting `start_s` for a worker to start and `silence_s` for each line from it.
 
@@ -53,6 +55,7 @@ def call(
         "settings": settings,
         "cwd": cwd or _working_directory(),
         "compacted_at": compacted_at,
+        "read_only": read_only,
     }
     request = quickjson.dumps(envelope) + b"\n"
     if len(request) > LARGEST_REQUEST:
@@ -73,7 +76,7 @@ def call(
         finally:
             connection.close()
         if "error" in reply:
-            raise StillroomError(reply["error"])
+            raise of_kind(reply.get("kind"), reply["error"])
         if "result" in reply:
             return dict(reply["result"])
     raise WorkerUnavailable(f"the worker kept stopping during {operation}; see {home.join('worker.log')}")

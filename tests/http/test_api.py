@@ -148,7 +148,8 @@ def test_a_projects_files_are_read_only_where_that_is_allowed(served, allowed):
         (project / "project-context").mkdir()
         (project / "project-context" / "GLOSSARY.md").write_text(f"A loquat is a job in {project.name}.")
     assert allowed.name in served.call("wake-up", project=str(allowed))["text"]
-    assert "loquat" not in served.call("wake-up")["text"] + served.call("wake-up", wing="shop")["text"]
+    for nowhere in ({}, {"wing": "shop"}, {"project": None}, {"project": None, "wing": None}):
+        assert "loquat" not in served.call("wake-up", **nowhere)["text"]
     for project in (str(served.rig.project), "", "."):
         assert status(served.http, "wake-up", project=project) == 403
 
@@ -173,8 +174,8 @@ def test_a_read_only_key_reads_and_changes_nothing(served, reader, wing):
 
     before = held()
     assert [client.get("/api/access").json() for client in (reader, served.http)] == [
-        {"read_only": True},
-        {"read_only": False},
+        {"read_only": True, "name": "reader"},
+        {"read_only": False, "name": None},
     ]
     samples = {"drawer_id": drawer, "wing": wing}
     for name, operation in OPERATIONS.items():
@@ -194,3 +195,23 @@ def test_a_read_only_key_reads_and_changes_nothing(served, reader, wing):
     ]:
         assert reader.request(method, path, json={"content": "changed"}).status_code == 403
     assert held() == before
+
+
+def test_opening_a_drawer_counts_as_a_use_unless_the_key_is_read_only(served, reader, wing):
+    ids = [served.call("remember", text=text, wing=wing)["drawer_id"] for text in ("looked at", "used")]
+    for client, drawer_id in zip((reader, served.http), ids, strict=True):
+        assert status(client, "get", drawer_id=drawer_id) == 200
+    served.call("decay")  # It stores the uses that the worker has noted.
+    uses = {drawer["text"]: drawer["uses"] for drawer in served.call("drawers", wing=wing)["drawers"]}
+    assert uses == {"looked at": 0, "used": 1}
+
+
+def test_the_status_follows_the_kind_of_failure_and_not_its_wording(served, wing):
+    assert status(served.http, "search", query="a", without="absent") == 400
+    assert status(served.http, "kg-invalidate", subject="a", predicate="b", object="c", wing=wing) == 404
+    # The worker expects no folder where a session's log should be.
+    (blocked := served.rig.home / "events" / f"{wing}.jsonl").mkdir()
+    try:
+        assert status(served.http, "feed", session=wing) == 500
+    finally:
+        blocked.rmdir()

@@ -65,6 +65,7 @@ def test_the_graph_the_stats_and_the_tools_describe_one_palace(served, wing):
     stats = served.http.get("/stats").json()
     assert stats["status"]["total_drawers"] == sum(graph["wings"].values())
     assert stats["kg"]["triples"] == len(graph["kg_triples"])
+    assert {"room": f"{wing}-room", "wings": wings, "count": 2} in stats["graph"]["top_tunnels"]
 
 
 def test_a_long_note_is_moved_replaced_and_erased_whole(served, wing):

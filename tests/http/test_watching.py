@@ -52,6 +52,17 @@ def test_health_fails_while_the_worker_is_frozen_however_many_calls_wait(served)
     eventually(lambda: not complaint(served))
 
 
+def test_one_keys_waiting_calls_hold_up_no_other_key(served, reader, wing):
+    with ThreadPoolExecutor(70) as callers, closing(sqlite3.connect(Home(served.rig.home).palace, 30)) as db:
+        db.execute("BEGIN IMMEDIATE")
+        served.rig.hook("UserPromptSubmit", wing, prompt="the queue cannot empty")
+        eventually(lambda: served.call("status")["queue"]["pending"])
+        draining = [callers.submit(reader.post, "/api/drain") for _ in range(70)]
+        eventually(lambda: len(psutil.Process(served.process.pid).net_connections("tcp")) > 70)
+        assert "wings" in served.call("rooms") and not any(call.done() for call in draining)
+    assert all(call.result().is_success for call in draining)
+
+
 def test_health_fails_while_a_capture_cannot_be_filed(served, wing):
     rig, home = served.rig, Home(served.rig.home)
     with closing(sqlite3.connect(home.palace, timeout=30)) as db:

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from stillroom_events import quickjson
 from stillroom_events.channel import LARGEST_REQUEST
-from stillroom_events.errors import StillroomError
+from stillroom_events.errors import InternalError, StillroomError
 from stillroom_events.home import remove
 from stillroom_workers.events import describe
 
@@ -26,6 +26,8 @@ class Envelope(BaseModel):
     cwd: str = "/"
     # From a relay: when the caller's session was last compacted.
     compacted_at: float | None = None
+    # The caller's key only reads, so what it opens does not count as used.
+    read_only: bool = False
 
 
 class Server(socketserver.ThreadingUnixStreamServer):
@@ -77,11 +79,12 @@ class _Conversation(socketserver.StreamRequestHandler):
             return {"result": worker.answer(envelope, lambda step: self._send({"progress": step}))}
         except ConnectionError:
             raise
+        except StillroomError as error:
+            return {"error": describe(error), "kind": error.kind}
         except Exception as error:  # noqa: BLE001 - the job boundary
-            if not isinstance(error, StillroomError):
-                worker.events.problem("call_failed", reason=describe(error))
-                traceback.print_tb(error.__traceback__)
-            return {"error": describe(error)}
+            worker.events.problem("call_failed", reason=describe(error))
+            traceback.print_tb(error.__traceback__)
+            return {"error": describe(error), "kind": InternalError.kind}
 
     def _send(self, reply: dict[str, Any]) -> None:
         self.wfile.write(quickjson.dumps(reply) + b"\n")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from stillroom_events.errors import StillroomError
+from stillroom_events.errors import NotFound, StillroomError
 from stillroom_events.settings import Settings
 from stillroom_palace import sources
 from stillroom_palace.entries import well_formed
@@ -50,7 +50,7 @@ class Survey:
     def below(self, roots: Sequence[Path]) -> Iterator[Found]:
         """Yield each readable path at or below the roots once, in a stable order."""
         if missing := [root for root in roots if not root.exists()]:
-            raise StillroomError(f"there is no file or folder {missing[0]}")
+            raise NotFound(f"there is no file or folder {missing[0]}")
         return (found for root in roots for found in self._visit(root, named=True))
 
     def at(self, place: Place) -> Iterator[Found]:

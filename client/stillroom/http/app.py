@@ -21,7 +21,7 @@ from stillroom.http.metrics import Metrics
 from stillroom.http.permissions import Permissions
 from stillroom.http.replies import FAILURES, Json, Refused, failure
 from stillroom_events import __version__
-from stillroom_events.errors import StillroomError
+from stillroom_events.errors import InternalError, StillroomError
 from stillroom_events.home import Home
 from stillroom_events.settings import ServerSettings
 
@@ -77,7 +77,7 @@ async def _failed(request: Request, error: Exception) -> Json:
         problem = error.errors()[0]
         error = Refused(422, f"bad argument `{problem['loc'][-1]}`: {problem['msg']}")
     if not isinstance(error, StillroomError):
-        error = Refused(500, f"the server failed with {type(error).__name__}; its output says where")
+        error = InternalError(f"the server failed with {type(error).__name__}; its output says where")
     return failure(error)
 
 

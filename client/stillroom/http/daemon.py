@@ -106,6 +106,7 @@ def _room_sizes(floors: Floors) -> dict[str, int]:
 
 def _stats(facts: dict[str, Any], floors: Floors, tunnels: list[dict[str, Any]]) -> dict[str, Any]:
     wings, rooms = _wing_sizes(floors), _room_sizes(floors)
+    widest = sorted(tunnels, key=lambda tunnel: -len(tunnel["wings"]))[:_TOP_TUNNELS]
     return {
         "kg": {
             "entities": facts["entities"],
@@ -119,7 +120,7 @@ def _stats(facts: dict[str, Any], floors: Floors, tunnels: list[dict[str, Any]])
             "tunnel_rooms": len({tunnel["room"] for tunnel in tunnels}),
             "total_edges": sum(comb(len(tunnel["wings"]), 2) for tunnel in tunnels),
             "rooms_per_wing": {wing: len(own) for wing, own in floors.items()},
-            "top_tunnels": sorted(tunnels, key=lambda tunnel: -len(tunnel["wings"]))[:_TOP_TUNNELS],
+            "top_tunnels": [{**tunnel, "count": rooms.get(tunnel["room"], 0)} for tunnel in widest],
         },
         "status": {"total_drawers": sum(wings.values()), "wings": wings, "rooms": rooms},
     }

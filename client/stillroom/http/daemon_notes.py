@@ -14,7 +14,7 @@ from stillroom_events.operations.base import first_problem
 
 Body = TypeVar("Body", bound=BaseModel)
 Drawer = dict[str, Any]
-_PAGE = 200
+_PAGE = 1000
 
 
 def routes(gateway: Gateway) -> APIRouter:
@@ -94,16 +94,14 @@ async def _parts(gateway: Gateway, request: Request, drawer_id: str) -> list[Dra
     if request.state.access.read_only:
         raise Refused(403, "the key is read-only")
 
-    async def around(centre: str) -> dict[str, Any]:
-        return await gateway.call(request, "get", drawer_id=centre, neighbours=_PAGE)
+    async def listed(**page: int) -> dict[str, Any]:
+        return await gateway.call(request, "drawers", around=drawer_id, **page)
 
-    parts = [(await around(drawer_id))["drawer"]]
-    if _is_note(parts[0]):
-        while before := (await around(parts[0]["drawer_id"]))["before"]:
-            parts = before + parts
-        while after := (await around(parts[-1]["drawer_id"]))["after"]:
-            parts += after
-    return parts
+    page = await listed(limit=1)
+    if not _is_note(page["drawers"][0]):
+        return list(page["drawers"])
+    pages = [await listed(offset=start, limit=_PAGE) for start in range(0, page["total"], _PAGE)]
+    return [part for page in pages for part in page["drawers"]]
 
 
 async def _erase(gateway: Gateway, request: Request, parts: list[Drawer]) -> list[str]:

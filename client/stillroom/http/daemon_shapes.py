@@ -39,6 +39,10 @@ class SharedRoom(BaseModel):
     wings: list[str]
 
 
+class CountedRoom(SharedRoom):
+    count: int
+
+
 class DaemonEntity(Node):
     properties: dict[str, Any]
 
@@ -70,7 +74,7 @@ class RoomCounts(BaseModel):
     tunnel_rooms: int
     total_edges: int
     rooms_per_wing: dict[str, int]
-    top_tunnels: list[SharedRoom]
+    top_tunnels: list[CountedRoom]
 
 
 class DrawerCounts(BaseModel):

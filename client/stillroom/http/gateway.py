@@ -1,7 +1,7 @@
 """The one place where a request becomes a call of `Client`."""
 
 from asyncio import CancelledError
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from anyio import CapacityLimiter, to_thread
@@ -19,7 +19,7 @@ from stillroom_events.operations.base import first_problem
 from stillroom_events.operations.diagnosis import DIAGNOSE
 from stillroom_events.project import NO_PROJECT
 
-_MOST_CALLS = 64
+_MOST_CALLS, _MOST_READ_ONLY_CALLS = 64, 8
 
 
 class Caller(Client):
@@ -37,6 +37,9 @@ class Caller(Client):
             arguments["skip_live"] = True
         return super().call(op, **arguments)
 
+    def _standpoint(self) -> dict[str, Any]:
+        return {**super()._standpoint(), "read_only": self._access.read_only}
+
 
 class RelayedCaller(Caller):
     """A caller on another machine, with the project and the settings that its relay reports."""
@@ -50,14 +53,19 @@ class RelayedCaller(Caller):
 
     def _standpoint(self) -> dict[str, Any]:
         distant = self._distant
-        return {"cwd": distant.project, "settings": distant.settings, "compacted_at": distant.compacted_at}
+        return {
+            "cwd": distant.project,
+            "settings": distant.settings,
+            "compacted_at": distant.compacted_at,
+            "read_only": distant.read_only or self._access.read_only,
+        }
 
 
 class Gateway:
     def __init__(self, home: Home, permissions: Permissions) -> None:
         self.home, self._permissions = home, permissions
-        # Threads of their own, so that slow calls cannot hold up the viewer's files or /health.
-        self._threads = CapacityLimiter(_MOST_CALLS)
+        # Each key has threads of its own, so its slow calls hold up no other key, static file or /health.
+        self._threads = cache(_threads_for)
 
     def caller(self, request: Request) -> Caller:
         if header := request.headers.get(HEADER):
@@ -66,8 +74,13 @@ class Gateway:
 
     async def call(self, request: Request, op: str, /, **arguments: Any) -> dict[str, Any]:
         call = partial(self.caller(request).call, op, **arguments)
+        threads = self._threads(request.state.access)
         try:
-            return await to_thread.run_sync(call, limiter=self._threads, abandon_on_cancel=True)
+            return await to_thread.run_sync(call, limiter=threads, abandon_on_cancel=True)
         except CancelledError:
             # Only a stopping server cancels a request.
             raise Refused(503, "the server is stopping; send the call again") from None
+
+
+def _threads_for(access: Access) -> CapacityLimiter:
+    return CapacityLimiter(_MOST_READ_ONLY_CALLS if access.read_only else _MOST_CALLS)

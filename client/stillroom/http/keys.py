@@ -23,9 +23,11 @@ _FOLDER = "keys"
 
 @dataclass(frozen=True)
 class Access:
-    """What a key may do."""
+    """Which key it is, and what it may do."""
 
     read_only: bool
+    # None for the owner's key.
+    name: str | None = None
 
 
 class _Stored(NamedKey):
@@ -45,7 +47,7 @@ class Keyring:
             return Access(read_only=False)
         for named in _stored(self._home)[0]:
             if hmac.compare_digest(digest.encode(), named.sha256.encode()):
-                return Access(named.read_only)
+                return Access(named.read_only, named.name)
         return None
 
 

@@ -1,18 +1,16 @@
 """JSON replies, and the status that each failure gets."""
 
 import json
-import re
 from typing import Any
 
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 
-from stillroom_events.errors import StillroomError, WorkerUnavailable
+from stillroom_events.errors import InternalError, NotFound, StillroomError, Unavailable
 from stillroom_events.masking import mask
 
 _LONGEST_ERROR = 400
-# The worker sends only a line. It opens with an exception's name when the fault is its own.
-_WORKER_FAULT = re.compile(r"[A-Z]\w*(Error|Exception|Warning): ")
+_STATUSES = {NotFound.kind: 404, InternalError.kind: 500, Unavailable.kind: 503}
 _MEANINGS = {
     400: "The request cannot be carried out.",
     401: "The key is missing or wrong.",
@@ -46,20 +44,10 @@ class Json(JSONResponse):
 
 
 def failure(error: StillroomError) -> Json:
-    status = _status(error)
+    status = error.status if isinstance(error, Refused) else _STATUSES.get(error.kind, 400)
     return Json({"error": line(error)}, status, {"WWW-Authenticate": "Bearer"} if status == 401 else None)
 
 
 def line(error: StillroomError) -> str:
     """An error can name an argument or an id as the caller spelled it."""
     return mask(str(error)[: 10 * _LONGEST_ERROR]).partition("\n")[0][:_LONGEST_ERROR]
-
-
-def _status(error: StillroomError) -> int:
-    if isinstance(error, Refused):
-        return error.status
-    if isinstance(error, WorkerUnavailable):
-        return 503
-    if _WORKER_FAULT.match(str(error)):
-        return 500
-    return 404 if str(error).startswith("there is no ") else 400

@@ -6,7 +6,7 @@ mark. So a session that was killed or mined is listed too, and one that is resum
 
 import sqlite3
 
-from stillroom_events.errors import StillroomError
+from stillroom_events.errors import NotFound
 from stillroom_events.operations.curator import Awaiting, AwaitingSession, Dialogue
 from stillroom_palace.store import drawers
 
@@ -76,5 +76,5 @@ def _last_drawer(db: sqlite3.Connection, session_id: str) -> int:
     query = "SELECT max(d.id) FROM entries e JOIN drawers d ON d.entry = e.id WHERE e.session_id = ?"
     last: int | None = db.execute(query, (session_id,)).fetchone()[0]
     if last is None:
-        raise StillroomError(f"there is no session {session_id!r}; `curator-list` gives their ids")
+        raise NotFound(f"there is no session {session_id!r}; `curator-list` gives their ids")
     return last

@@ -2,7 +2,7 @@
 
 import sqlite3
 
-from stillroom_events.errors import StillroomError
+from stillroom_events.errors import NotFound, StillroomError
 from stillroom_events.operations.curation import Checked, Conflict, Settled, Side
 from stillroom_palace.curation import statements, supersession
 from stillroom_palace.palace import Palace
@@ -39,7 +39,7 @@ def settle(palace: Palace, conflict_id: str, keep: str | None) -> Settled:
     _catch_up(palace)
     with palace.database.writing() as db:
         if (row := db.execute(_PARTIES, {"id": conflict_id}).fetchone()) is None:
-            raise StillroomError(f"there is no conflict {conflict_id!r}; `stillroom check` lists them")
+            raise NotFound(f"there is no conflict {conflict_id!r}; `stillroom check` lists them")
         wing, earlier, later = row
         if keep not in (None, earlier, later):
             raise StillroomError(f"`keep` must be one of this conflict's drawers: {earlier} or {later}")

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 
-from stillroom_events.errors import StillroomError
+from stillroom_events.errors import NotFound
 from stillroom_events.operations.curation import Curated
 from stillroom_palace.curation import appraisal, likeness, statements, supersession, waiting
 from stillroom_palace.palace import Palace
@@ -34,7 +34,7 @@ def curate(
             session_id
             and not db.execute("SELECT 1 FROM entries WHERE session_id = ?", (session_id,)).fetchone()
         ):
-            raise StillroomError(f"there is no session {session_id!r}")
+            raise NotFound(f"there is no session {session_id!r}")
     while (
         statements.catch_up(palace)
         or supersession.catch_up(palace)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
 
-from stillroom_events.errors import StillroomError
+from stillroom_events.errors import NotFound, StillroomError
 from stillroom_events.operations.export import Exported
 from stillroom_palace.export import names, rows
 from stillroom_palace.export.folder import MARKER, Changes, Folder
@@ -56,7 +56,7 @@ class _Export:
     def run(self, format: str) -> Exported:
         # A wing that was forgotten since its last export is no mistake: its files must go.
         if self._wing and not self._sizes and not (self._root / MARKER).exists():
-            raise StillroomError(f"there is no wing {self._wing!r}; `stillroom status` lists them")
+            raise NotFound(f"there is no wing {self._wing!r}; `stillroom status` lists them")
         with closing(Folder(self._root, self._is_all_known)) as folder:
             folder.claim(format, self._wing)
             if format == "jsonl":

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 
-from stillroom_events.errors import StillroomError
+from stillroom_events.errors import NotFound
 from stillroom_events.operations.graph import Fact, KeyValue, KgAdd, KgInvalidate
 from stillroom_palace.entries import storable
 from stillroom_palace.graph import entities, facts
@@ -27,7 +27,7 @@ def add(db: sqlite3.Connection, request: KgAdd, wing: str, now: float) -> tuple[
     known = facts.select(db, same, wanted)
     replaced = _matching(db, subject, predicate, request.replaces, wing, since) if request.replaces else []
     if request.replaces and not (replaced or known):
-        raise StillroomError("there is no such fact to replace; `stillroom kg-query` shows what holds")
+        raise NotFound("there is no such fact to replace; `stillroom kg-query` shows what holds")
     source = drawers.by_id(db, request.source)["id"] if request.source else None
     fact_id = (
         known[0].fact_id
@@ -60,7 +60,7 @@ def invalidate(db: sqlite3.Connection, request: KgInvalidate, wing: str | None, 
         _end(db, row, at, None)
     rows = holding or [row for row in _matching(db, *triple, wing, None) if row["ended_at"] is not None]
     if not rows:
-        raise StillroomError("no such fact holds at that time; `stillroom kg-timeline` shows what does")
+        raise NotFound("no such fact holds at that time; `stillroom kg-timeline` shows what does")
     return [facts.by_id(db, row["fact_id"]) for row in rows]
 
 

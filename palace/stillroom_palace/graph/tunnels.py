@@ -3,7 +3,7 @@
 import json
 import sqlite3
 
-from stillroom_events.errors import StillroomError
+from stillroom_events.errors import NotFound, StillroomError
 from stillroom_events.operations.graph import Tunnel, TunnelAdd
 from stillroom_palace.entries import storable
 
@@ -45,7 +45,7 @@ def add(db: sqlite3.Connection, request: TunnelAdd, wing: str) -> Tunnel:
         raise StillroomError("a tunnel needs two different rooms")
     for end in (here, there):
         if not db.execute("SELECT 1 FROM entries WHERE wing = ? AND room = ?", end).fetchone():
-            raise StillroomError(f"there is no room {end[1]!r} in the wing {end[0]!r}")
+            raise NotFound(f"there is no room {end[1]!r} in the wing {end[0]!r}")
     label = request.label and storable(request.label)
     # A tunnel has no direction.
     db.execute("DELETE FROM tunnels WHERE (wing, room, to_wing, to_room) = (?, ?, ?, ?)", (*there, *here))

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
 
-from stillroom_events.errors import StillroomError
+from stillroom_events.errors import NotFound
 from stillroom_events.operations.recall import Drawer, Opened
 
 SELECT = """
@@ -57,7 +57,7 @@ def by_number(db: sqlite3.Connection, numbers: Iterable[int]) -> dict[int, sqlit
 def by_id(db: sqlite3.Connection, drawer_id: str) -> sqlite3.Row:
     row: sqlite3.Row | None = db.execute(f"{SELECT} WHERE d.drawer_id = ?", (drawer_id.lower(),)).fetchone()
     if row is None:
-        raise StillroomError(f"there is no drawer {drawer_id!r}")
+        raise NotFound(f"there is no drawer {drawer_id!r}")
     return row
 
 

@@ -27,6 +27,7 @@ class Call:
     # Tells the caller how far the work is, and that the worker is alive.
     report: Callable[[dict[str, Any]], None]
     compacted_at: float | None = None
+    read_only: bool = False
 
     @cached_property
     def settings(self) -> Settings:

@@ -2,7 +2,7 @@
 
 import time
 
-from stillroom_events.errors import StillroomError
+from stillroom_events.errors import NotFound
 from stillroom_events.operations.diagnosis import MEASURE, Measure, Scorecard
 from stillroom_events.readings import CATEGORIES
 from stillroom_palace.diagnosis import scorecard
@@ -16,7 +16,7 @@ _MODEL_LOAD_S = 12.0
 def measure(call: Call, request: Measure) -> Scorecard:
     worker = call.worker
     if request.wing and request.wing not in worker.palace.catalog.wing_sizes():
-        raise StillroomError(f"there is no wing {request.wing!r}; `stillroom status` lists them")
+        raise NotFound(f"there is no wing {request.wing!r}; `stillroom status` lists them")
     progress = {"done": 0, "total": len(CATEGORIES), "unit": "category"}
 
     def run() -> Scorecard:

@@ -53,7 +53,8 @@ def search(call: Call, request: Search) -> Found:
 def get(call: Call, request: Get) -> Opened:
     with call.worker.palace.database.reading() as db:
         opened = drawers.with_neighbours(db, request.drawer_id, request.neighbours)
-    call.worker.uses.note([opened.drawer.drawer_id])
+    if not call.read_only:
+        call.worker.uses.note([opened.drawer.drawer_id])
     return opened
 
 

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from stillroom_events import jobs, spool
-from stillroom_events.errors import StillroomError
+from stillroom_events.errors import NotFound
 from stillroom_events.home import Home, file_name, write_atomically
 from stillroom_events.operations.running import DeadJob
 from stillroom_palace.entries import digest
@@ -36,7 +36,7 @@ class DeadLetters:
     def retry(self, job_ids: list[str]) -> int:
         paths = [self._path(job_id) for job_id in dict.fromkeys(job_ids)] or list(self._folder.glob("*.json"))
         if missing := [path.stem for path in paths if not path.exists()]:
-            raise StillroomError(f"there is no dead letter {missing[0]!r}")
+            raise NotFound(f"there is no dead letter {missing[0]!r}")
         for path in paths:
             letter = self._read(path)
             spool.put(self._home, letter.get("queue", jobs.BULK), letter["message"].encode())

@@ -12,7 +12,7 @@ import httpx
 
 from stillroom_events import quickjson
 from stillroom_events.callers import HEADER, DistantCaller
-from stillroom_events.errors import StillroomError
+from stillroom_events.errors import InternalError, NotFound, StillroomError, Unavailable
 from stillroom_events.project import NO_PROJECT
 from stillroom_events.settings import Settings
 from stillroom_workers.events import EventLog, describe
@@ -23,6 +23,7 @@ QUICK_S = 2.0
 # Any key may ask for these, so a refusal means a wrong path, or a name that `http_hosts` lacks.
 _NEVER_REFUSED = ("status", "drain", "verify")
 _MISDIRECTED = (httpx.codes.FORBIDDEN, httpx.codes.NOT_FOUND)
+_ERRORS = {404: NotFound, 500: InternalError}
 # A write or a drain has no time limit, so only these probes end one whose network has gone.
 _PROBING = {"TCP_KEEPIDLE": 20, "TCP_KEEPALIVE": 20, "TCP_KEEPINTVL": 5, "TCP_KEEPCNT": 4}
 _KEEP_ALIVE = [
@@ -36,7 +37,7 @@ _KEEP_ALIVE = [
 NOBODY = DistantCaller(project=NO_PROJECT)
 
 
-class OutOfReach(StillroomError):
+class OutOfReach(Unavailable):
     pass
 
 
@@ -79,7 +80,7 @@ class DistantPalace:
             raise self._out_of_reach(f"turns this `server_url` away ({body['error']})")
         self.trouble = None
         if not response.is_success:
-            raise StillroomError(str(body["error"]))
+            raise _ERRORS.get(response.status_code, StillroomError)(str(body["error"]))
         return body
 
     def try_again(self) -> bool:

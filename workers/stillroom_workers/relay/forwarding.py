@@ -75,6 +75,7 @@ class RelayedCall:
             project=wings.portable(project),
             settings=self._own_settings(),
             compacted_at=contexts.last_compaction(self.relay.home, session) if session else 0,
+            read_only=self.envelope.read_only,
         )
 
     def _own_settings(self) -> dict[str, Any]:
