@@ -30,6 +30,11 @@ class Rig:
         self.env.update(HF_HUB_OFFLINE="1", HF_HOME=str(self.root / "no-models"))
         return self
 
+    def without_upkeep(self):
+        """Or a test that counts events or facts would fail at the hour of a pass."""
+        self.env.update({f"STILLROOM_{name}_SCHEDULE": "off" for name in ("GARDEN", "DECAY", "CHECK")})
+        return self
+
     def within(self, root):
         """Another project that shares this palace and its worker."""
         other = Rig(root, self.home)

@@ -9,8 +9,12 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 import httpx
+import pytest
 import trustme
 
+from stillroom import StillroomError
+from stillroom.http.serving import serve
+from stillroom_events.home import Home
 from tests.served import Served
 
 
@@ -31,12 +35,16 @@ def test_it_serves_tls_with_the_key_of_the_environment(served, allowed, tmp_path
 
 
 def test_a_start_that_cannot_work_says_why_in_one_line(served, tmp_path):
-    error, certificate = served.rig.error, tmp_path / "cert.pem"
+    certificate = tmp_path / "cert.pem"
     certificate.write_text("not a certificate")
-    assert "already in use" in error("serve", "--port", urlsplit(served.url).port)
-    assert "0 to 65535" in error("serve", "--port", 70000)
-    assert "not a PEM certificate" in error("serve", "--port", 0, "--tls-cert", certificate)
-    assert "needs --tls-cert" in error("serve", "--port", 0, "--tls-key", certificate)
+    assert "already in use" in served.rig.error("serve", "--port", urlsplit(served.url).port)
+    for flags, reason in [
+        ({"port": 70000}, "0 to 65535"),
+        ({"port": 0, "tls_cert": str(certificate)}, "not a PEM certificate"),
+        ({"port": 0, "tls_key": str(certificate)}, "needs --tls-cert"),
+    ]:
+        with pytest.raises(StillroomError, match=reason):
+            serve(Home(served.rig.home), as_json=True, **flags)
 
 
 def test_ui_reuses_the_server_and_keeps_the_key_off_the_browsers_command_line(served, tmp_path):

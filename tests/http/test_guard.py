@@ -25,6 +25,7 @@ def test_without_the_key_nothing_is_told(served):
         for client in (stranger, guesser):
             assert {client.request(method, path).status_code for method, path in routes} == {401}
         assert stranger.get("/health").json() == {"status": "ok"}
+        assert stranger.head("/health").status_code == 200
         assert guesser.get("/health").status_code == 401
         for path in (
             "/viewer/..%2fclient.py",

@@ -24,7 +24,8 @@ MARKUP = '<img src=x onerror="alert(1)"><i id=injected>&amp;'
 @pytest.fixture(scope="module")
 def only_tab(tmp_path_factory):
     """Shared, because loading the viewer costs more than most tests. Its palace starts empty."""
-    chromium, rig = require("chromium"), Rig(tmp_path_factory.mktemp("viewer")).without_model()
+    chromium = require("chromium")
+    rig = Rig(tmp_path_factory.mktemp("viewer")).without_model().without_upkeep()
     try:
         with sync_playwright() as playwright, Served(rig) as running:
             browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
@@ -114,7 +115,7 @@ def test_a_slow_answer_never_replaces_a_newer_one(tab, served):
     )
     with tab.page.expect_request("**/api/search"):
         tab.page.get_by_role("searchbox").fill("crates")
-    with tab.page.expect_event("requestfailed") as dropped:
+    with tab.page.expect_event("requestfailed", lambda request: "/api/search" in request.url) as dropped:
         tab.page.get_by_role("searchbox").fill("idempotency")
     assert "crates" in dropped.value.post_data
     expect(tab.results.first).to_contain_text("idempotency")
@@ -194,6 +195,15 @@ def test_the_graph_shows_what_held_at_a_date_and_can_be_walked(tab, served):
     expect(tab.page).to_have_url(re.compile("entity=(mongo|postgres)"))
 
 
+def test_going_back_from_a_graph_that_failed_shows_the_earlier_one(tab, served):
+    tab.open("graph", wing="shop")
+    tab.expects_failed_requests = True
+    tab.open("graph", wing="shop", limit=10**6)
+    expect(tab.main).to_contain_text("This could not be loaded")
+    tab.page.go_back()
+    expect(tab.button("concept: orders")).to_be_visible()
+
+
 def test_the_feed_tells_live_what_was_injected_and_what_was_skipped(tab, served):
     tab.open("events", session="watched")
     expect(tab.main).to_contain_text("No events yet")
@@ -234,7 +244,7 @@ def test_the_briefing_is_the_real_one_and_looking_leaves_no_trace(tab, served):
 def test_health_follows_the_queue_and_lists_dead_letters(tab, served):
     tab.open("health")
     expect(tab.main).to_contain_text(f"process {served.call('status')['worker']['pid']}")
-    expect(tab.main.get_by_role("row", name="Garden")).to_contain_text("30 3 * * *")
+    expect(tab.main.get_by_role("row", name="Garden")).to_contain_text("offNot yetNever")
     assert tab.main.get_by_role("progressbar").get_attribute("max") == str(
         served.call("status")["vectors_pending"]
     )

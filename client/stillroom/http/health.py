@@ -52,6 +52,7 @@ class Health:
     def routes(self) -> APIRouter:
         router = APIRouter(tags=["running"])
 
+        @router.head("/health", include_in_schema=False)
         @router.get(
             "/health",
             response_model=Verdict,

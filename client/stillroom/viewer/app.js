@@ -19,6 +19,8 @@ async function start() {
     if (!(error instanceof Refused)) lock(error.message);
     return;
   }
+  // The key may have been submitted twice.
+  visit.abort();
   visit = new AbortController();
   open(visit.signal);
 }

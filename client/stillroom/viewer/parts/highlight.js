@@ -16,7 +16,8 @@ const folded = (word) =>
     .normalize("NFD")
     .replace(/[\u0300-\u036f]/g, "")
     .toLowerCase();
-const stem = (word) => word.replace(/(?<=.{3})(?:ie[sd]|ing|e[sd]?|s|y)$/, "").replace(/(?<=..)(\p{L})\1$/u, "$1");
+const ENDING = /(?<=.{3})(?:ie[sd]|ing|(?<=at)ions?|e[sd]?|s|y)$/;
+const stem = (word) => word.replace(ENDING, "").replace(/(?<=..)(\p{L})\1$/u, "$1");
 
 /** Return the `[start, end, word]` of each match, in order and without overlaps. */
 function matches(text, query) {

@@ -46,7 +46,9 @@ function mount(root, lifetime) {
     }
     const hadFocus = page.element.contains(document.activeElement) || document.activeElement === overview;
     await page.load(async (signal) => {
-      if (latest?.key !== key) latest = { key, map: await call("kg-map", scope, signal) };
+      // Until the answer is here, the page may show a failure and no picture.
+      if (latest?.key !== key) latest = null;
+      latest ??= { key, map: await call("kg-map", scope, signal) };
       let { map } = latest;
       dates.show(map, at);
       // These are only the latest facts, and others were the latest then.
