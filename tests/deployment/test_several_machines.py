@@ -10,6 +10,8 @@ from itertools import count
 
 import pytest
 
+from stillroom import Client
+from stillroom_events.errors import NotFound
 from stillroom_workers.embedder.loans import QUEUE
 from tests.rig import eventually, stored
 
@@ -169,6 +171,8 @@ def test_a_client_is_told_what_needs_the_other_machine_or_another_setting(site, 
     for command in ("export", "backup"):
         assert "machine that holds the palace" in laptop.error(command, "out")
     assert "only agents' histories" in laptop.cli("mine", laptop.project)["warnings"][-1]
+    with pytest.raises(NotFound, match="no drawer"):
+        Client(laptop.home).call("get", drawer_id="feedface")
     stranger = site.client("stranger")
     site.writer.cli("key-revoke", "stranger")
     assert "refuses the `api_key`" in stranger.error("search", "orders")
