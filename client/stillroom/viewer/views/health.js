@@ -132,7 +132,7 @@ function deadLetters(jobs) {
 function upkeep(passes) {
   const rows = Object.entries(passes).map(([name, pass]) => [
     [h("b", null, capital(name)), note(PASSES[name])],
-    h("code.schedule", null, pass.schedule),
+    h("code", null, pass.schedule),
     pass.last_run ? time(pass.last_run, relative) : "Not yet",
     pass.next_run ? time(pass.next_run, relative) : "Never",
   ]);
