@@ -3,6 +3,7 @@
 It is one module because Playwright holds the thread's event loop while it runs, and other tests need that.
 """
 
+import json
 import re
 
 import pytest
@@ -253,6 +254,47 @@ def test_health_follows_the_queue_and_lists_dead_letters(tab, served):
     expect(tab.main).to_contain_text("Failed jobs are waiting (1)")
     tab.button("Retry all").click()
     expect(tab.page.get_by_role("status")).to_contain_text("back on the queue")
+
+
+def test_a_diagnosis_is_charted_saved_and_compared_with_one_that_has_a_defect(tab, served, tmp_path):
+    wing = {"wing": "depot"}
+    for n in range(6):
+        served.call(
+            "remember", text=f"The warehouse keeps lantern crates on shelf number {n} upstairs.", **wing
+        )
+    for n in range(20):
+        served.call("kg-add", subject=MARKUP, predicate=f"verb {n}", object=f"part {n}", **wing)
+    tab.open("diagnose", **wing)
+    expect(tab.button("Save this run")).to_be_disabled()
+    tab.button("Run").click()
+    expect(tab.items("Verdicts")).to_have_count(9)
+    with tab.page.expect_download() as saving:
+        tab.button("Save this run").click()
+    saving.value.save_as(saved := tmp_path / "run.json")
+    found = json.loads(saved.read_text())["categories"][0]["readings"][0]
+    chart = tab.items("Conditions").first.get_by_role("img")
+    expect(chart).to_have_accessible_name(
+        re.compile(f"not measured. The full pipeline: {found['value']:.0%}")
+    )
+    bar = chart.locator("[data-condition=b] rect").bounding_box()["width"]
+    assert 0 < bar / chart.bounding_box()["width"] == pytest.approx(found["value"] * 0.84, abs=0.01)
+
+    served.call("kg-add", subject=f"the {MARKUP}", predicate="holds", object="part 1", **wing)
+    tab.page.locator("input[type=file]").set_input_files(saved)
+    threshold = tab.page.get_by_role("region", name="Threshold")
+    expect(threshold).to_contain_text("+5 points, worse")
+    expect(threshold.locator("code")).to_contain_text(["kg-alias 'the <img src=x"])
+    expect(threshold.get_by_role("img").first).to_have_accessible_name("5%, should be at most 1%")
+    expect(tab.page.locator("#injected")).to_have_count(0)
+    tab.button("Threshold Weak").click()
+    expect(threshold).to_be_focused()
+    tab.page.set_viewport_size({"width": 360, "height": 700})
+    assert tab.main.evaluate("main => main.scrollWidth") == 360
+
+    tab.expects_failed_requests = True
+    saved.write_text("{}")
+    tab.page.locator("input[type=file]").set_input_files(saved)
+    expect(tab.main).to_contain_text("it is not the output of stillroom diagnose --json")
 
 
 def test_a_drawer_is_pinned_rated_and_forgotten_only_after_a_preview(tab, served):

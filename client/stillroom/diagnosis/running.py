@@ -15,8 +15,8 @@ T = TypeVar("T")
 
 def diagnose(home: Home, request: Diagnose, ask: Ask) -> Scorecard:
     questions, warnings = _read(request.questions, question_file.parse) if request.questions else ([], [])
-    earlier = _read(request.compare, comparison.parse) if request.compare else None
-    arguments = request.model_dump(exclude={"compare", "skip_live"})
+    earlier = _earlier(request)
+    arguments = request.model_dump(exclude={"compare", "earlier", "skip_live"})
     arguments["questions"] = [question.model_dump() for question in questions]
     arguments["anchor"] = earlier.anchor if earlier else None
     card = Scorecard.model_validate(ask("measure", arguments))
@@ -26,6 +26,17 @@ def diagnose(home: Home, request: Diagnose, ask: Ask) -> Scorecard:
     if earlier:
         comparison.compare(card, earlier)
     return card
+
+
+def _earlier(request: Diagnose) -> Scorecard | None:
+    if request.earlier is None:
+        return _read(request.compare, comparison.parse) if request.compare else None
+    if request.compare:
+        raise StillroomError("bad argument combination: give `compare` or `earlier`, not both")
+    try:
+        return comparison.parse(request.earlier.encode())
+    except StillroomError as error:
+        raise StillroomError(f"the earlier run: {error}") from None
 
 
 def _read(path: str, parse: Callable[[bytes], T]) -> T:

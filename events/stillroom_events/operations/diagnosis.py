@@ -56,6 +56,9 @@ class Diagnose(_Extent):
     compare: Annotated[str | None, Reach.PATH] = Field(
         None, min_length=1, description="A file with the `--json` output of an earlier run."
     )
+    earlier: str | None = Field(
+        None, min_length=1, max_length=10**6, description="That output itself, in place of `compare`."
+    )
     skip_live: bool = Field(False, description="Make no live call through the hooks, tools and servers.")
 
 

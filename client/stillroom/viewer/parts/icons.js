@@ -9,6 +9,7 @@ const PATHS = {
   events: "M3 12h4l3-7 4 14 3-7h4",
   briefing: "M6 3h8l4 4v14H6zM14 3v4h4M9 12h6M9 16h6",
   health: "M12 20S4 15 4 9.5A4.3 4.3 0 0 1 12 7a4.3 4.3 0 0 1 8 2.5C20 15 12 20 12 20z",
+  diagnose: "M4 4v16h16M4 8h9M4 12h14M4 16h6",
   pin: "M9 4h6l-.5 6 3 4h-11l3-4zM12 14v7",
   up: "M4 11h4v9H4zM8 11l4-7c2 0 2.5 1.5 2 3l-.6 3H20l-2 10H8",
   down: "M4 13h4V4H4zM8 13l4 7c2 0 2.5-1.5 2-3l-.6-3H20L18 4H8",

@@ -92,6 +92,8 @@ const SENTENCES = {
     `The decay pass counted ${data.fresh} fresh, ${data.fading} fading and ${data.faded} faded`,
   check_completed: (data) => `The contradiction check left ${some(data.conflicts, "conflict")} open`,
   embedders_changed: (data) => `Now helped by ${some(data.embedders, "embedder")}`,
+  tool_called: (data) =>
+    `${data.reason ? "A memory tool call failed" : "Called a memory tool"}, ${data.operation ?? "not understood"}${because(data)}`,
   worker_started: (data) => `The worker started, version ${data.version}`,
 };
 

@@ -4,6 +4,7 @@
 // called at once and whenever the address changes. `signal` aborts when the user leaves.
 
 import briefing from "./briefing.js";
+import diagnose from "./diagnose.js";
 import events from "./events.js";
 import graph from "./graph.js";
 import health from "./health.js";
@@ -11,4 +12,4 @@ import search from "./search.js";
 import timeline from "./timeline.js";
 import wings from "./wings.js";
 
-export const VIEWS = [search, wings, timeline, graph, events, briefing, health];
+export const VIEWS = [search, wings, timeline, graph, events, briefing, health, diagnose];
