@@ -1,22 +1,20 @@
 """Missing room: is what belongs together linked?"""
 
-import shlex
 from collections import Counter, defaultdict
 from itertools import combinations
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from stillroom_events.operations.diagnosis import Category, Reading
-from stillroom_events.readings import brief, category, reading, share
+from stillroom_events.operations.diagnosis import Category
+from stillroom_events.readings import brief, reading, share
+from stillroom_palace.diagnosis.advice import Finding, command, verdict
 from stillroom_palace.diagnosis.examination import Examination
 from stillroom_palace.diagnosis.graph_sample import FEWEST, graph_sample
 from stillroom_palace.graph import entities, tunnels
 
 if TYPE_CHECKING:
     from networkx import Graph
-
-Finding = tuple[Reading, list[str]]
 
 _TOO_SMALL = f"it takes {FEWEST} entities in the graph"
 # The cosine at which the garden joins two drawers.
@@ -39,9 +37,7 @@ _CLUSTERED = """
 def missing_room(exam: Examination) -> Category:
     graph = _graph(exam)
     found = [measure(exam, graph) for measure in (_islands, _orphans, _bridges)] + [_unlinked(exam)]
-    weakest_first = sorted(found, key=lambda each: not each[0].weak)
-    examples = [example for _, own in weakest_first for example in own]
-    return category("missing-room", [each for each, _ in found], examples)
+    return verdict("missing-room", found)
 
 
 def _graph(exam: Examination) -> "Graph[str]":
@@ -80,7 +76,7 @@ def _islands(exam: Examination, graph: "Graph[str]") -> Finding:
     if centres and not centres[0].startswith("session:"):
         wing = next((e.wing for e in sample.knowledge if centres[0] in (e.subject, e.object)), None) or "WING"
         words = [f"project:{wing}", "involves", sample.entities[centres[0]], "--wing", wing]
-        step = f"link each island to its project: `stillroom kg-add {shlex.join(words)}`"
+        step = f"link each island to its project: {command('kg-add', *words)}, with a `--source`"
     found = share(
         "isolated",
         "Entities on islands, apart from any project",
@@ -161,7 +157,7 @@ def _unlinked(exam: Examination) -> Finding:
     if gaps:
         (wing, room), (to_wing, to_room) = min(gaps)
         words = [room, to_wing, "--wing", wing, "--to-room", to_room]
-        step = f"join the wings: `stillroom tunnel-add {shlex.join(words)}`"
+        step = f"join the wings: {command('tunnel-add', *words)}"
     found = share(
         "unlinked_clusters",
         "Clusters like one in a wing with no tunnel",

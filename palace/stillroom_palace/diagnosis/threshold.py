@@ -1,21 +1,19 @@
 """Threshold: did everything come in whole, only once, and without one sort crowding out the rest?"""
 
 import re
-import shlex
 from collections import Counter, defaultdict
 
-from stillroom_events.operations.diagnosis import Category, Reading
-from stillroom_events.readings import category, share
+from stillroom_events.operations.diagnosis import Category
+from stillroom_events.readings import share
 from stillroom_palace.briefing.sessions import is_small_talk
 from stillroom_palace.curation import technologies
+from stillroom_palace.diagnosis.advice import Finding, command, verdict
 from stillroom_palace.diagnosis.conditions import piped
 from stillroom_palace.diagnosis.examination import Examination
 from stillroom_palace.diagnosis.graph_sample import FEWEST, graph_sample
 from stillroom_palace.graph import entities
 from stillroom_palace.graph.tool_uses import SHELLS
 from stillroom_palace.graph.vocabulary import CONCEPT
-
-Finding = tuple[Reading, list[str]]
 
 _FLAWED, _CROWDED = 0.01, 0.8
 _MOST_ENTRIES, _PROMPTS, _FEWEST_PROMPTS, _HITS = 50_000, 20, 5, 10
@@ -45,9 +43,7 @@ _WORKED = f"""
 
 def threshold(exam: Examination) -> Category:
     found = [measure(exam) for measure in (_duplicates, _gaps, _commonest_predicate, _commonest_kind)]
-    weakest_first = sorted(found, key=lambda each: not each[0].weak)
-    examples = [example for _, own in weakest_first for example in own]
-    return category("threshold", [reading for reading, _ in found], examples)
+    return verdict("threshold", found)
 
 
 def _duplicates(exam: Examination) -> Finding:
@@ -68,7 +64,7 @@ def _duplicates(exam: Examination) -> Finding:
         fewest=FEWEST,
         better="lower",
         threshold=_FLAWED,
-        next_step=f"join each pair: `stillroom kg-alias {shlex.join(pairs[0])}`" if pairs else None,
+        next_step=f"join each pair: {command('kg-alias', *pairs[0])}" if pairs else None,
     )
     return reading, [f"{other} and {first} look like one entity" for other, first in pairs]
 

@@ -16,24 +16,34 @@ export function amount(value, unit) {
 }
 
 export function difference(value, unit) {
-  const size = amount(Math.abs(value), unit).replace("%", " points");
+  const size = amount(Math.abs(value), unit).replace(/^1%/, "1 point").replace("%", " points");
   return `${value < 0 ? "−" : value > 0 ? "+" : "±"}${size}`;
 }
 
-export const limit = ({ better, threshold, unit }) =>
-  `${better === "higher" ? "at least" : "at most"} ${amount(threshold, unit)}`;
+export function limit({ better, threshold, unit }) {
+  const bound = better === "higher" ? "at least " : "at most ";
+  const exact = better === "higher" ? unit === "share" && threshold === 1 : threshold === 0;
+  return `${exact ? "" : bound}${amount(threshold, unit)}`;
+}
 
-/** Return a function from a value to its place. Shares run to 100%, and the rest to the largest value. */
-function scale(unit, values, reach = 1) {
-  const end = unit === "share" ? 1 : Math.max(1, ...values) * (reach < 1 ? 1 : 1.25);
-  return (value) => `${(Math.min(Math.max(value / end, 0), 1) * 100 * reach).toFixed(2)}%`;
+/** Return a function from a value to its place, on a line that stands for 0 to `end`. */
+const scale =
+  (end, reach = 1) =>
+  (value) =>
+    `${(Math.min(Math.max(value / end, 0), 1) * 100 * reach).toFixed(2)}%`;
+
+/** A share's gauge runs to 100%, unless its threshold would then be too near the start to see. */
+function extent({ value, unit, threshold, better }, before) {
+  const roomy = 1.25 * Math.max(value, threshold ?? 0, before ?? 0);
+  if (unit !== "share") return Math.max(roomy, 1);
+  return better === "lower" && threshold ? Math.min(1, Math.max(roomy, 5 * threshold)) : 1;
 }
 
 /** One reading: its value as a bar, its threshold as a tick, its interval, and the earlier value as a ring. */
 export function gauge(reading) {
   const { value, unit, threshold, margin, earlier } = reading;
   const before = earlier?.change == null ? null : earlier.value;
-  const x = scale(unit, [value, threshold ?? 0, before ?? 0]);
+  const x = scale(extent(reading, before));
   const tone = reading.weak ? "bad" : threshold === null ? null : "accent";
   const label = `${amount(value, unit)}${threshold === null ? "" : `, should be ${limit(reading)}`}`;
   return svg(
@@ -50,11 +60,7 @@ export function gauge(reading) {
 /** One reading under the three conditions, with B's lead over each of the others. */
 export function conditionBars({ conditions, unit, better }) {
   const names = Object.keys(CONDITIONS);
-  const x = scale(
-    unit,
-    names.map((name) => conditions[name] ?? 0),
-    REACH,
-  );
+  const x = scale(unit === "share" ? 1 : Math.max(1, ...names.map((name) => conditions[name] ?? 0)), REACH);
   const figure = (name) => (conditions[name] === null ? "not measured" : amount(conditions[name], unit));
   const rows = names.map((name, n) => {
     const [y, end] = [n * ROW + 2, x(conditions[name] ?? 0)];

@@ -33,7 +33,7 @@ export function scorecard(card) {
     h(
       "p.muted",
       null,
-      `A tick is the threshold, and a thin line the 95% interval.${earlier ? " A ring is the earlier value." : ""}`,
+      `Each bar has its own scale. A tick is the threshold, and a thin line the 95% interval.${earlier ? " A ring is the earlier value." : ""}`,
     ),
     sections,
   ];
