@@ -104,7 +104,7 @@ def test_failing_tool_calls_are_weak(history):
     ],
 )
 def test_an_injection_is_used_if_the_next_turn_brings_up_its_rare_words(history, trigger, turn, used):
-    words = [f"bucket_{n}x region_{n}y" for n in range(30)]
+    words = [f"bucket_{n}x region_{n}y" for n in range(50)]
     history.file("past", *(said("user", f"Releases go to {each} always.") for each in words))
     with history.palace.database.reading() as db:
         ids = [row[0] for row in db.execute("SELECT drawer_id FROM drawers ORDER BY id")]
@@ -112,6 +112,18 @@ def test_an_injection_is_used_if_the_next_turn_brings_up_its_rare_words(history,
         history.event(f"s{n}", "memory_surfaced", trigger=trigger, memory_ids=[drawer_id])
         history.file(f"s{n}", *turn(words[n]))
     readings = history.take()[1]
-    assert (readings["injections_used"].value, readings["injections_used"].sample) == (used, 30)
-    assert readings["injections_used"].weak == (not used)
-    assert readings["injections_baseline"].value == 0
+    assert (readings["reminders_used"].value, readings["reminders_used"].sample) == (used, 50)
+    assert readings["reminders_used"].weak == (not used)
+    assert readings["reminders_baseline"].value == 0
+
+
+def test_words_that_any_memory_of_the_project_holds_raise_the_baseline_too(history):
+    history.file("past", *(said("user", f"Release {n} went to bucket_x in region_y.") for n in range(2)))
+    history.file("other", *(said("assistant", f"Step {n} is done.") for n in range(700)))
+    with history.palace.database.reading() as db:
+        (drawer_id,) = db.execute("SELECT drawer_id FROM drawers ORDER BY id").fetchone()
+    for n in range(5):
+        history.event(f"s{n}", "briefing_assembled", memory_ids=[drawer_id])
+        history.file(f"s{n}", said("user", "Deploy it."), said("assistant", "It is in bucket_x, region_y."))
+    readings = history.take()[1]
+    assert (readings["briefings_used"].value, readings["briefings_baseline"].value) == (1, 1)

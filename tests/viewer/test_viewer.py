@@ -27,6 +27,8 @@ def only_tab(tmp_path_factory):
     """Shared, because loading the viewer costs more than most tests. Its palace starts empty."""
     chromium = require("chromium")
     rig = Rig(tmp_path_factory.mktemp("viewer")).without_model().without_upkeep()
+    # Or a diagnosis would call whatever this machine's user has installed.
+    rig.env["HOME"] = str(rig.root)
     try:
         with sync_playwright() as playwright, Served(rig) as running:
             browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])

@@ -1,9 +1,11 @@
 """Handshake, as the event log shows it: were real sessions briefed, did their calls work, was memory used?"""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
+from functools import partial
+from itertools import islice
 from pathlib import Path
 
 from stillroom_events import log_reader
@@ -13,10 +15,10 @@ from stillroom_events.log_reader import Event
 from stillroom_events.operations.diagnosis import Category, Reading
 from stillroom_events.readings import category, reading, share
 from stillroom_palace.diagnosis.examination import Examination
-from stillroom_palace.diagnosis.uptake import Injection, uptake
+from stillroom_palace.diagnosis.uptake import Injection, Uptake, uptake
 
 _MOST_BYTES, _MOST_BYTES_A_LOG = 40_000_000, 8_000_000
-_FEWEST_SESSIONS, _FEWEST_CALLS, _FEWEST_INJECTIONS, _ENOUGH_TO_JUDGE = 5, 10, 5, 30
+_FEWEST_SESSIONS, _FEWEST_CALLS, _FEWEST_INJECTIONS, _ENOUGH_TO_JUDGE = 5, 10, 5, 50
 _OF_INTEREST = (b'"briefing_', b'"memory_surfaced"', b'"interject_skipped"', b'"tool_called"')
 _NO_BRIEFING_DUE = ("no_content", "disabled", "excluded")
 _IN_WING = "SELECT 1 FROM entries WHERE session_id = ? AND +wing = ?"
@@ -127,37 +129,42 @@ def _used(exam: Examination, sessions: Sessions) -> list[Reading]:
     ever_shown = defaultdict[str, list[str]](list)
     for injection in injections:
         ever_shown[injection.session] += injection.drawer_ids
-    outcomes, drawers = [], sum(exam.palace.catalog.wing_sizes().values())
-    for injection in exam.draw(injections):
-        exam.step()
-        with exam.palace.database.reading() as db:
-            if outcome := uptake(db, injection, ever_shown[injection.session], drawers):
-                outcomes.append(outcome)
-    used, chance, count = sum(o.used for o in outcomes), sum(o.decoy_used for o in outcomes), len(outcomes)
-    reason = f"it takes {_FEWEST_INJECTIONS} briefings or reminders with a filed turn after them"
+    drawers, most = sum(exam.palace.catalog.wing_sizes().values()), exam.request.sample
+
+    def outcomes(chosen: Iterable[Injection]) -> Iterator[Uptake]:
+        # More are drawn than needed, since some have no turn after them.
+        for injection in exam.draw(chosen, count=3 * most):
+            exam.step()
+            with exam.palace.database.reading() as db:
+                outcome = uptake(db, injection, ever_shown[injection.session], drawers)
+            if outcome:
+                yield outcome
+
+    reminders = list(islice(outcomes(each for each in injections if each.trigger), most))
+    briefings = list(islice(outcomes(each for each in injections if not each.trigger), most))
+    # A briefing is background for the whole session, so its first turn owes it nothing.
+    judged = len(reminders) >= _ENOUGH_TO_JUDGE
+    return [*_echoes("reminders", reminders, judged=judged), *_echoes("briefings", briefings, judged=False)]
+
+
+def _echoes(sort: str, outcomes: list[Uptake], *, judged: bool) -> list[Reading]:
+    used, chance = sum(each.used for each in outcomes), sum(each.decoy_used for each in outcomes)
+    of_all = partial(
+        share,
+        whole=len(outcomes),
+        reason=f"it takes {_FEWEST_INJECTIONS} {sort} with a filed turn after them",
+        fewest=_FEWEST_INJECTIONS,
+        sampled=True,
+    )
     return [
-        share(
-            "injections_used",
-            "Injections that the next turn used",
+        of_all(
+            f"{sort}_used",
+            f"{sort.capitalize()} that the next turn used",
             used,
-            count,
-            reason=reason,
-            fewest=_FEWEST_INJECTIONS,
-            sampled=True,
-            # It must beat the baseline, but a few injections may well all go unused.
-            threshold=min(1, (chance + 1) / count) if count >= _ENOUGH_TO_JUDGE else None,
+            threshold=min(1, (chance + 1) / len(outcomes)) if judged else None,
             next_step="look at the reminders in the viewer's Events; raise `interject_threshold` if they stray",
         ),
-        share(
-            "injections_baseline",
-            "The same for memory that was not injected",
-            chance,
-            count,
-            reason=reason,
-            fewest=_FEWEST_INJECTIONS,
-            sampled=True,
-            better=None,
-        ),
+        of_all(f"{sort}_baseline", f"The same for {sort}' stand-ins, never shown", chance, better=None),
     ]
 
 
@@ -166,4 +173,4 @@ def _injections(session: str, events: list[Event]) -> Iterator[Injection]:
         ids = event["data"].get("memory_ids")
         if event.get("event") in ("briefing_assembled", "memory_surfaced") and isinstance(ids, list) and ids:
             at = datetime.fromisoformat(event["ts"]).timestamp()
-            yield Injection(session, at, str(event["data"].get("trigger")), tuple(map(str, ids)))
+            yield Injection(session, at, str(event["data"].get("trigger", "")), tuple(map(str, ids)))

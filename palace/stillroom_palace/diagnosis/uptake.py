@@ -38,6 +38,7 @@ _HOLDERS = "SELECT count(*) FROM (SELECT 1 FROM keywords WHERE keywords MATCH ? 
 class Injection:
     session: str
     at: float
+    # Empty for a briefing.
     trigger: str
     drawer_ids: tuple[str, ...]
 

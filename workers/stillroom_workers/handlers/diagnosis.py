@@ -1,5 +1,6 @@
 """The handler that measures the palace."""
 
+import threading
 import time
 
 from stillroom_events.errors import NotFound
@@ -10,6 +11,8 @@ from stillroom_palace.diagnosis.examination import Examination
 from stillroom_workers.handlers.call import Call, handles
 
 _MODEL_LOAD_S = 12.0
+# Any key may ask for a measurement, and several at once would starve the hooks.
+_turn = threading.Lock()
 
 
 @handles(MEASURE)
@@ -24,7 +27,8 @@ def measure(call: Call, request: Measure) -> Scorecard:
         reranker = worker.reranker.ready(_MODEL_LOAD_S) if worker.reranker else None
         step = worker.foreground.give_way
         exam = Examination(worker.palace, worker.home, request, time.time(), embedder, reranker, step)
-        return scorecard.measure(exam, lambda done: progress.update(done=done))
+        with _turn:
+            return scorecard.measure(exam, lambda done: progress.update(done=done))
 
     card = call.patiently(run, progress)
     card.warnings += worker.model.warnings()
