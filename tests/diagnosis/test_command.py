@@ -4,6 +4,7 @@ from tests.rig import eventually
 
 
 def test_a_note_turns_a_weak_lookup_into_a_good_one(shared, tmp_path):
+    shared.env["HOME"] = str(tmp_path)
     wing = shared.cli("remember", "The kiln is fired on Thursdays.")["wing"]
     questions, earlier = tmp_path / "questions.yaml", tmp_path / "earlier.json"
     questions.write_text(

@@ -10,6 +10,7 @@ from tests.served import Served
 def served(tmp_path_factory):
     """One server and one worker for all of these tests. Callers may reach the folder `allowed`."""
     rig = Rig(tmp_path_factory.mktemp("served")).without_model().without_upkeep()
+    rig.env["HOME"] = str(rig.root)
     (rig.root / "allowed").mkdir()
     rig.configure(
         f'http_folders = ["{rig.root}/allowed"]\nhttp_hosts = ["palace.test"]\nhttp_max_body_mb = 1'

@@ -262,7 +262,7 @@ def test_a_diagnosis_is_charted_saved_and_compared_with_one_that_has_a_defect(ta
     wing = {"wing": "depot"}
     for n in range(6):
         served.call(
-            "remember", text=f"The warehouse keeps lantern crates on shelf number {n} upstairs.", **wing
+            "remember", text=f"The depot parks yellow forklifts beside loading ramp {n} overnight.", **wing
         )
     for n in range(20):
         served.call("kg-add", subject=MARKUP, predicate=f"verb {n}", object=f"part {n}", **wing)
