@@ -20,7 +20,7 @@ LIVE = ("live_hooks", "live_mcp", "live_amplifier", "live_http")
 
 @pytest.fixture(scope="module")
 def palace(tmp_path_factory):
-    rig = Rig(tmp_path_factory.mktemp("live")).without_model()
+    rig = Rig(tmp_path_factory.mktemp("live")).without_model().without_upkeep()
     said = rig.transcript().user("We decided to fire the kiln on Tuesdays, because power is cheap then.")
     rig.cli("mine", said.path)
     Client(rig.home).call("drain")
