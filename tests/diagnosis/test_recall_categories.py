@@ -70,7 +70,7 @@ def test_abacus_is_weak_when_chatter_buries_the_answers(clinic):
 
 def test_a_miss_says_when_the_palace_never_held_the_answer(clinic):
     asked = [
-        question("held", "Which database holds customer purchases?", "kept in\n  POSTGRESQL"),
+        question("held", "Which database holds customer purchases?", "kept\xa0in\n  POSTGRESQL"),
         question("absent", "Who audits the books?", "Grant & Daughters", min_hops=2),
     ]
     lookup, readings = clinic.furnish().category("lookup", questions=asked)

@@ -88,8 +88,12 @@ def _price(
         reason="no answer was grounded, so none has a price",
         margin=Z * float(np.linalg.norm(errors.get("b", 0))),
     )
+
+    def noise(other: Condition) -> float:
+        # Tested as answers a token, whose error stays small where a condition has hardly any answers.
+        apart = errors["b"] / prices["b"] ** 2 - errors[other] / prices[other] ** 2
+        return Z * float(np.linalg.norm(apart)) * prices["b"] * prices[other]
+
     if "b" in prices:
-        found.conditions = beside(
-            prices, lambda other: Z * float(np.linalg.norm(errors["b"] - errors[other]))
-        )
+        found.conditions = beside(prices, noise)
     return found

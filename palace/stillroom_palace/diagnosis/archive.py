@@ -57,10 +57,9 @@ def _as_of(exam: Examination, db: sqlite3.Connection, facts: list[sqlite3.Row]) 
         exam.step()
         # A project has too many facts to ask by, and a value has no name.
         name = fact["object" if entities.type_of(fact["subject"]) == "project" else "subject"]
+        named = queries.named(db, name, fact["wing"])
         for at, holds in _moments(fact):
-            answer = queries.about(
-                db, queries.named(db, name, fact["wing"]), fact["wing"], at, limit, fact["predicate"]
-            )
+            answer = queries.about(db, named, fact["wing"], at, limit, fact["predicate"])
             if holds != any(each.fact_id == fact["fact_id"] for each in answer):
                 wrong.append(f"as of {iso(at)}, {_triple(fact)} is {'missing' if holds else 'wrongly given'}")
                 break

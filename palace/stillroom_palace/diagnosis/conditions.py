@@ -1,6 +1,7 @@
 """Asking one probe in three ways: by flat vector search, by the full pipeline, and without its structure."""
 
 import math
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -24,6 +25,8 @@ Scores = dict[Condition, float]
 # A share of fewer derived probes says nothing.
 FEWEST = 5
 _SHORT_DRAWER = 20
+# Editors put these in a typed question, where the palace has plain ones.
+_PLAIN_SIGNS = str.maketrans("‘’“”–—", "''\"\"--")
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ class Trial:
 
 
 def folded(text: str) -> str:
-    return " ".join(text.casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", text).translate(_PLAIN_SIGNS).casefold().split())
 
 
 def ask(exam: Examination, probe: Probe) -> Trial:
