@@ -23,6 +23,7 @@ from stillroom_palace.sources.base import Record
 from stillroom_palace.store import keywords
 from stillroom_palace.upkeep import standing
 from stillroom_workers.watchdog import Heartbeat
+from tests.palace import histories
 from tests.palace.sessions import MORNING, Sessions, edit, fail, said
 from tests.rig import Transcript, stored
 
@@ -253,3 +254,16 @@ def test_the_watchdog_sees_a_vacuum_move_before_it_writes_to_the_palace(palace, 
         moves = [other.submit(heartbeat._writer_moves).result() for _ in range(2)]
         palace.database.vacuum()
         assert not moves[-1] and other.submit(heartbeat._writer_moves).result()
+
+
+def test_a_codex_call_that_never_got_its_result_leaves_the_cursor(palace, home, tmp_path):
+    call = histories.codex_item(
+        type="function_call", name="shell", call_id="c1", arguments='{"cmd": "ssh quokka"}'
+    )
+    list(
+        Ingest(palace, wing="shop").file(
+            histories.lines(tmp_path / "rollout-1.jsonl", call), SOURCES["codex"]
+        )
+    )
+    assert erase(palace, pattern="quokka") == 1
+    assert not holds(home, "quokka")

@@ -94,8 +94,10 @@ def _masked(table: _Table, row: sqlite3.Row) -> dict[str, object]:
 
 
 def _clean_cursors(db: sqlite3.Connection, order: Order) -> None:
-    waiting = """SELECT path, state FROM cursors WHERE source = ? AND state LIKE '%"calls": {"%'"""
-    for path, packed in db.execute(waiting, (tombstones.KEEPS_CALLS,)).fetchall():
+    waiting = """SELECT path, source, state FROM cursors WHERE state LIKE '%"calls": {"%'"""
+    for path, source, packed in db.execute(waiting).fetchall():
+        if source not in tombstones.KEEP_CALLS:
+            continue
         state = json.loads(packed)
         tombstones.withhold_calls(db, state)
         for call_id, (tool, target, _room, own) in state["calls"].items():

@@ -20,7 +20,7 @@ def load(db: sqlite3.Connection, path: Path, source: str) -> tuple[Cursor, int]:
 
 
 def save(db: sqlite3.Connection, path: Path, source: str, cursor: Cursor, records: int) -> None:
-    if source == tombstones.KEEPS_CALLS:
+    if source in tombstones.KEEP_CALLS:
         tombstones.withhold_calls(db, cursor.state)
     fingerprint, state = _fingerprint(path, cursor.offset), json.dumps(cursor.state)
     db.execute(

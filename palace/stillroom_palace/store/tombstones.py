@@ -14,8 +14,8 @@ from stillroom_palace.entries import Content, Origin, digest
 
 # How far a hook's time may lie from the transcript's. A tool's hook fires only when the tool has finished.
 _MESSAGE_SLACK_S, _CALL_SLACK_S = 600, 86400
-# The source whose cursor holds the calls that wait for a result.
-KEEPS_CALLS = "claude-code"
+# The sources whose cursors hold the calls that wait for a result.
+KEEP_CALLS = ("claude-code", "codex")
 
 
 def exist(db: sqlite3.Connection) -> bool:
