@@ -10,6 +10,7 @@ import os
 import time
 
 from stillroom_events import quickjson
+from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home, file_name, write_atomically
 
 _FOREVER = float("inf")
@@ -21,28 +22,26 @@ class Pauses:
     def __init__(self, home: Home) -> None:
         self._home = home
         self._path = home.join("pauses", "all.json")
-        self._spans = self._read(self._path)
         self._session_spans: dict[str, list[list[float]]] = {}
 
     @property
     def active(self) -> bool:
-        return bool(self._spans) and self._spans[-1][1] == _FOREVER
+        return _lasts(self._read(self._path))
 
     def pause(self) -> None:
-        if not self.active:
-            self._spans.append([time.time(), _FOREVER])
-            self._write(self._path, self._spans)
+        if not _lasts(spans := self._read(self._path)):
+            self._write(self._path, [*spans, [time.time(), _FOREVER]])
 
     def resume(self) -> None:
-        if self.active:
-            self._spans[-1][1] = time.time()
-            self._write(self._path, self._spans)
+        if _lasts(spans := self._read(self._path)):
+            spans[-1][1] = time.time()
+            self._write(self._path, spans)
 
     def note_session(self, session_id: str, *, paused: bool, starting: bool) -> None:
         """Record whether the `paused` setting holds for a session, as each of its hooks finds it."""
         path = self._session_path(session_id)
         spans = self._read(path)
-        was_paused = bool(spans) and spans[-1][1] == _FOREVER
+        was_paused = _lasts(spans)
         if paused and not was_paused:
             # Found mid-session, the pause began at some unknown time since the last capture.
             spans.append([time.time() - _TRANSCRIPT_LAG_S if starting else 0.0, _FOREVER])
@@ -67,8 +66,10 @@ class Pauses:
 
     def covers(self, session_id: str, moment: float) -> bool:
         if session_id not in self._session_spans:
-            self._session_spans[session_id] = self._read(self._session_path(session_id))
-        return any(start <= moment < end for start, end in self._spans + self._session_spans[session_id])
+            self._session_spans[session_id] = self._read(self._path) + self._read(
+                self._session_path(session_id)
+            )
+        return any(start <= moment < end for start, end in self._session_spans[session_id])
 
     def _session_path(self, session_id: str) -> str:
         return self._home.join("pauses", f"session-{file_name(session_id)}.json")
@@ -80,7 +81,15 @@ class Pauses:
                 return list(quickjson.loads(file.read()))
         except (FileNotFoundError, NotADirectoryError):
             return []
+        except (ValueError, TypeError):
+            raise StillroomError(
+                f"{path} is damaged; deleting it lets in what was said during its pauses"
+            ) from None
 
     def _write(self, path: str, spans: list[list[float]]) -> None:
         self._home.folder("pauses")
         write_atomically(path, quickjson.dumps(spans), durable=True)
+
+
+def _lasts(spans: list[list[float]]) -> bool:
+    return bool(spans) and spans[-1][1] == _FOREVER

@@ -83,3 +83,14 @@ def test_the_schedule_discovers_what_it_missed_while_stopped(rig):
         Timetable(palace, {}).count_from("discover", 1.0)
     rig.env |= {"HOME": str(rig.root / "user"), **dict.fromkeys(MOVED_BY, "")}
     eventually(lambda: histories.ANSWER in rig.texts("cold crystal divider"))
+
+
+def test_a_damaged_record_of_pauses_fails_an_import_by_name(machine):
+    damaged = Path(Home(machine.home).folder("pauses"), "all.json")
+    histories.write(machine.root / "sundial.md", "The sundial runs slow.")
+    damaged.write_text("[[1")
+    try:
+        done = machine.run("stillroom", "mine", machine.root / "sundial.md")
+    finally:
+        damaged.unlink()
+    assert done.returncode == 1 and f"{damaged} is damaged" in done.stdout.decode()
