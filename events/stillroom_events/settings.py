@@ -156,7 +156,9 @@ class Settings(ServerSettings, WorkerSettings):
     capture_emit_events: bool = Field(True, description="Write the capture hook's events.")
     briefing_emit_events: bool = Field(True, description="Write the briefing hook's events.")
     interject_emit_events: bool = Field(True, description="Write the interject hook's events.")
-    coordination_emit_events: bool = Field(True, description="Write the events about coordination files.")
+    coordination_emit_events: bool = Field(
+        True, description="Write the events about coordination files and the curator."
+    )
 
     def emits(self, hook: str) -> bool:
         return self.emit_events and getattr(self, f"{hook}_emit_events", True)

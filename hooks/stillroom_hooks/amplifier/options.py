@@ -25,8 +25,6 @@ def as_settings(hook: str, config: Mapping[str, Any]) -> dict[str, Any]:
         for key, value in config.items()
         if value is not None and key not in _NOT_A_HOOKS
     }
-    if "coordination_emit_events" in settings:
-        settings.setdefault("curator_emit_events", settings["coordination_emit_events"])
     if "cosine_threshold" in settings:
         settings.setdefault("interject_threshold", _confidence(float(settings.pop("cosine_threshold"))))
     if "uncertain_band" in settings:
