@@ -11,7 +11,6 @@ from stillroom_hooks.session import Session
 
 # After a reboot the first session waits for the worker once; without that it would go unbriefed.
 COLD_START_S = 6.5
-ANSWER_S = 1.5
 
 
 def briefing(session: Session) -> str:
@@ -30,9 +29,7 @@ def _recalled(session: Session, settings: dict[str, int]) -> str:
         session.skipped("briefing", "no_content")
         return ""
     try:
-        return str(
-            session.ask("wake-up", {}, start_s=COLD_START_S, answer_s=ANSWER_S, settings=settings)["text"]
-        )
+        return str(session.ask("wake-up", {}, start_s=COLD_START_S, settings=settings)["text"])
     except WorkerUnavailable as error:
         session.skipped("briefing", "mempalace_unavailable", detail=str(error))
         return ""

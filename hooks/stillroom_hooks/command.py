@@ -7,11 +7,11 @@ import gc
 import os
 import sys
 
-from stillroom_events import log, quickjson
-from stillroom_events.config import Config
+from stillroom_events import quickjson
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
 from stillroom_hooks import claude_code
+from stillroom_hooks.session import DEADLINE_S, log_failure
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,8 +19,6 @@ if TYPE_CHECKING:
 
 LARGEST_PAYLOAD = 32_000_000
 _STDIN_S = 2.0
-# Room for a cold start and its answer, within the 10 s that the host is told to allow.
-_DEADLINE_S = 8.5
 
 
 class _DeadlinePassed(BaseException):
@@ -37,7 +35,7 @@ def main() -> NoReturn:
         else:
             _signal.setitimer(_signal.ITIMER_REAL, _STDIN_S)
             payload = _read_payload()
-            _signal.setitimer(_signal.ITIMER_REAL, _DEADLINE_S)
+            _signal.setitimer(_signal.ITIMER_REAL, DEADLINE_S)
             _print(claude_code.handle(Home(), payload))
     except BaseException as error:  # noqa: BLE001 - a hook never harms a session
         _report(payload, error)
@@ -80,12 +78,4 @@ def _report(payload: dict[str, Any], error: BaseException) -> None:
     os.write(2, f"stillroom-hook: {detail}\n".encode(errors="replace"))
     if payload.get("hook_event_name") == "SessionStart":
         _print({"systemMessage": f"Stillroom is not working: {detail}"})
-    home = Home()
-    try:
-        emits = Config(home).emits("capture")
-    except StillroomError:
-        emits = True
-    if emits:
-        session_id = str(payload.get("session_id") or "")
-        data = {"reason": "hook_error", "detail": detail}
-        log.append(home, log.record("capture", "capture_failed", session_id, False, None, data))
+    log_failure(Home(), "capture", str(payload.get("session_id") or ""), detail, {})

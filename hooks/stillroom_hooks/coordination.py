@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 
-from stillroom_events import log
 from stillroom_events.coordination import folder
 from stillroom_events.errors import StillroomError
 from stillroom_hooks.session import Session
@@ -12,7 +11,6 @@ from stillroom_hooks.session import Session
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import Any
 
     # Given settings to override, returns the palace's part of a briefing.
     Recall = Callable[[dict[str, int]], str]
@@ -39,7 +37,7 @@ def with_project_context(session: Session, recall: Recall) -> str:
 
     files, budget = TierOne(found), _budget(session)
     for name, problem in files.problems.items():
-        _emit(session, "coordination_skipped", ok=False, file=name, reason="unreadable", detail=problem)
+        session.skipped("coordination", "unreadable", file=name, detail=problem)
     # The palace tells of its own sessions. Room is kept only for one that ended elsewhere, such as a teammate's.
     foreign = [entry for entry in files.entries[:1] if not _ended_here(session, entry.session)]
     reserved, _ = files.fitted(budget // 2, MOST_CHARS // 2, foreign)
@@ -51,7 +49,7 @@ def with_project_context(session: Session, recall: Recall) -> str:
     )
     if not text:
         return recalled
-    _emit(session, "coordination_read", files_read=names, token_estimate=estimate_tokens(text))
+    session.emit("coordination", "coordination_read", files_read=names, token_estimate=estimate_tokens(text))
     return text + rest
 
 
@@ -65,10 +63,10 @@ def _set_up(session: Session) -> folder.Folder | None:
     try:
         path, created, _ = scaffold(session.project)
     except (StillroomError, OSError) as error:
-        _emit(session, "coordination_skipped", ok=False, reason="not_scaffolded", detail=str(error))
+        session.skipped("coordination", "not_scaffolded", detail=str(error))
         return None
     if created:
-        _emit(session, "coordination_scaffolded", pc_dir=path, files_created=created)
+        session.emit("coordination", "coordination_scaffolded", pc_dir=path, files_created=created)
     return folder.find(session.project)
 
 
@@ -81,8 +79,3 @@ def _budget(session: Session) -> int:
 
 def _ended_here(session: Session, other_id: str) -> bool:
     return os.path.exists(session.home.context_file(other_id, "handoff"))
-
-
-def _emit(session: Session, event: str, *, ok: bool = True, **data: Any) -> None:
-    if session.id and session.config.emits("coordination"):
-        log.append(session.home, log.record("coordination", event, session.id, ok, None, data))

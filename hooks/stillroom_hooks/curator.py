@@ -5,7 +5,6 @@ from __future__ import annotations
 from stillroom_events import channel, log
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import write_atomically
-from stillroom_hooks.interject import ANSWER_S
 from stillroom_hooks.session import Session
 
 # It quotes nothing from the palace: recalled text must never arrive as an instruction.
@@ -18,10 +17,12 @@ TURNS_BETWEEN = 10
 _FEWEST_CHARS = 80
 
 
+def is_wanted(session: Session) -> bool:
+    return not session.excluded and session.config.flag("curator_delegated", False)
+
+
 def is_due(session: Session) -> bool:
-    """Tell whether the user opted in and enough awaits the curator in this project."""
-    if session.excluded or not session.config.flag("curator_delegated", False):
-        return False
+    """Tell whether enough awaits the curator in this project."""
     try:
         listed = channel.call(
             session.home,
@@ -29,7 +30,7 @@ def is_due(session: Session) -> bool:
             {"project": session.project},
             settings=session.config.overrides,
             start_s=0,
-            silence_s=ANSWER_S,
+            silence_s=channel.HOOK_WAITS_S,
         )
     except StillroomError as error:
         session.skipped("curator", "mempalace_unavailable", detail=str(error))
@@ -38,11 +39,7 @@ def is_due(session: Session) -> bool:
 
 
 def note_delegated(session: Session) -> None:
-    if session.config.emits("curator"):
-        data = {"prompt_preview": log.preview(INSTRUCTION)}
-        log.append(
-            session.home, log.record("project-context", "curator_delegated", session.id, True, None, data)
-        )
+    session.emit("coordination", "curator_delegated", prompt_preview=log.preview(INSTRUCTION))
 
 
 def after_turn(session: Session, agent: str) -> str:
@@ -50,7 +47,7 @@ def after_turn(session: Session, agent: str) -> str:
 
     It comes once early in a session, which covers the end of the one before, and then every few turns.
     """
-    if session.excluded or not session.config.flag("curator_delegated", False):
+    if not is_wanted(session):
         return ""
     path = session.home.context_file(session.id, "curator")
     turns = _turns_since_delegation(path) + 1

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from stillroom_events.errors import StillroomError
-from stillroom_hooks.interject import ANSWER_S
 from stillroom_hooks.session import Session
 
 TRIGGER = "tool_failure"
@@ -20,7 +19,7 @@ def known_fix(session: Session, error: str, agent_id: str | None) -> str:
     # The worker refuses half a surrogate pair, which hosts produce by cutting text.
     error = error.encode(errors="replace").decode()
     try:
-        answer = session.ask("known-fix", {"error": error, "agent": agent_id}, start_s=0, answer_s=ANSWER_S)
+        answer = session.ask("known-fix", {"error": error, "agent": agent_id})
     except StillroomError as problem:
         session.skipped("interject", "mempalace_unavailable", trigger=TRIGGER, detail=str(problem))
         return ""

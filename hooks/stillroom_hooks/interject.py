@@ -6,7 +6,6 @@ from stillroom_events.errors import StillroomError
 from stillroom_events.home import write_atomically
 from stillroom_hooks.session import Session
 
-ANSWER_S = 1.5
 _LONGEST_TEXT = 20_000
 _SUBJECT_FIELDS = ("file_path", "notebook_path", "command", "path")
 # Trigger: its setting, its default, and the fewest characters worth asking about.
@@ -59,7 +58,7 @@ def _ask(session: Session, trigger: str, text: str) -> str:
     # The worker refuses half a surrogate pair, which hosts produce by cutting text.
     arguments = {"trigger": trigger, "text": text[:_LONGEST_TEXT].encode(errors="replace").decode()}
     try:
-        return str(session.ask("interject", arguments, start_s=0, answer_s=ANSWER_S)["text"])
+        return str(session.ask("interject", arguments)["text"])
     except StillroomError as error:
         session.skipped("interject", "mempalace_unavailable", trigger=trigger, detail=str(error))
         return ""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from stillroom_events import channel, launch, log
 from stillroom_events.config import Config
+from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
 from stillroom_events.project import is_excluded
 
@@ -11,6 +12,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
     from typing import Any
+
+
+# Room for a cold start and its answer, within the 10 s that a host is told to allow.
+DEADLINE_S = 8.5
 
 
 class Session:
@@ -24,18 +29,19 @@ class Session:
         self.config = Config(home, overrides)
         self.excluded = is_excluded(project, self.config.items("exclude"))
 
+    def emit(self, hook: str, event: str, *, ok: bool = True, **data: Any) -> None:
+        if self.id and self.config.emits(hook):
+            log.append(self.home, log.record(hook, event, self.id, ok, None, data))
+
     def skipped(self, hook: str, reason: str, **data: Any) -> None:
-        if self.config.emits(hook):
-            event = log.record(hook, f"{hook}_skipped", self.id, False, None, {"reason": reason, **data})
-            log.append(self.home, event)
+        self.emit(hook, f"{hook}_skipped", ok=False, reason=reason, **data)
 
     def ask(
         self,
         operation: str,
         arguments: dict[str, Any],
         *,
-        start_s: float,
-        answer_s: float,
+        start_s: float = 0,
         settings: Mapping[str, Any] | None = None,
     ) -> dict[str, Any]:
         """Call the worker on behalf of this session."""
@@ -45,8 +51,19 @@ class Session:
             {"session": self.id, "project": self.project, **arguments},
             settings={**self.config.overrides, **(settings or {})},
             start_s=start_s,
-            silence_s=answer_s,
+            silence_s=channel.HOOK_WAITS_S,
         )
 
     def wake_worker(self) -> bool:
         return launch.ensure_worker(self.home)
+
+
+def log_failure(home: Home, hook: str, session_id: str, detail: str, overrides: Mapping[str, Any]) -> None:
+    """It takes no `Session`, since making one may be what failed."""
+    try:
+        emits = Config(home, overrides).emits(hook)
+    except StillroomError:
+        emits = True
+    if emits:
+        data = {"reason": "hook_error", "detail": detail}
+        log.append(home, log.record(hook, f"{hook}_failed", session_id, False, None, data))

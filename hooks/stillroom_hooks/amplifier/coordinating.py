@@ -9,7 +9,7 @@ from stillroom_events import channel
 from stillroom_hooks import curator
 from stillroom_hooks.amplifier.link import Event, Link
 from stillroom_hooks.amplifier.recalling import BRIEFING_PRIORITY, COMPACTIONS
-from stillroom_hooks.briefing import ANSWER_S, COLD_START_S
+from stillroom_hooks.briefing import COLD_START_S
 from stillroom_hooks.coordination import project_context
 from stillroom_hooks.session import Session
 
@@ -63,7 +63,7 @@ class Coordinating:
 
 
 def _curator_is_due(session: Session) -> bool:
-    if session.excluded or not session.config.flag("curator_delegated", False):
+    if not curator.is_wanted(session):
         return False
     # The session's last words are still on the queue.
     deadline = time.monotonic() + _FILING_S
@@ -73,7 +73,9 @@ def _curator_is_due(session: Session) -> bool:
 
 
 def _pending_jobs(session: Session) -> int:
-    status = channel.call(session.home, "status", {}, settings={}, start_s=COLD_START_S, silence_s=ANSWER_S)
+    status = channel.call(
+        session.home, "status", {}, settings={}, start_s=COLD_START_S, silence_s=channel.HOOK_WAITS_S
+    )
     return int(status["queue"]["pending"])
 
 

@@ -11,13 +11,11 @@ from weakref import WeakValueDictionary
 
 from amplifier_core import HookResult
 
-from stillroom_events import log
 from stillroom_events.amplifier_messages import Message
-from stillroom_events.config import Config
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
 from stillroom_hooks.amplifier.options import as_settings
-from stillroom_hooks.session import Session
+from stillroom_hooks.session import DEADLINE_S, Session, log_failure
 
 T = TypeVar("T")
 Event = Mapping[str, Any]
@@ -25,8 +23,6 @@ Handler = Callable[[Event], Awaitable[str | None]]
 
 HOST = "amplifier"
 _CAPABILITY = "stillroom.link"
-# Room for a cold start and its answer.
-_DEADLINE_S = 8.5
 _FLUSH_S = 30.0
 # Masking competes for the interpreter's lock, so it waits until the host is likely to be awaiting its model.
 _HEAD_START_S = 0.015
@@ -102,7 +98,7 @@ class Link:
         """Run shared hook logic, which blocks, off the event loop."""
         project = self.project
         answer = asyncio.to_thread(lambda: question(self._session(project)))
-        return await asyncio.wait_for(answer, _DEADLINE_S)
+        return await asyncio.wait_for(answer, DEADLINE_S)
 
     def later(self, hook: str, work: Callable[[Session], object]) -> None:
         """Run shared hook logic in the background, in the order given."""
@@ -139,11 +135,4 @@ class Link:
         readable = isinstance(error, StillroomError | OSError)
         detail = (readable and str(error)) or type(error).__name__
         logging.getLogger("stillroom").warning("Stillroom's %s hook failed: %s", hook, detail)
-        home = Home()
-        try:
-            emits = Config(home, self.settings).emits(hook)
-        except StillroomError:
-            emits = True
-        if emits:
-            data = {"reason": "hook_error", "detail": detail}
-            log.append(home, log.record(hook, f"{hook}_failed", self.session_id, False, None, data))
+        log_failure(Home(), hook, self.session_id, detail, self.settings)

@@ -2,6 +2,7 @@
 
 import time
 
+from stillroom_events.channel import HOOK_WAITS_S
 from stillroom_events.operations.fixes import KNOWN_FIX, FixFound, KnownFix
 from stillroom_palace.entries import storable
 from stillroom_palace.fixes import identity, known
@@ -10,8 +11,6 @@ from stillroom_palace.sources.claude_code_wording import without_wrappers
 from stillroom_workers.handlers.call import Call, handles
 
 _CATCH_UP_S = 0.2
-# By then the hook has stopped waiting. What it never got must not count as shown.
-_HOOK_WAITS_S = 1.5
 
 
 @handles(KNOWN_FIX)
@@ -52,7 +51,7 @@ def _recall(call: Call, request: KnownFix, error: str) -> FixFound:
     with call.context(request.session) as context:
         if (told := f"fix:{request.agent or ''}:{key.hex()}") in context.shown:
             return FixFound(reason="already_in_context")
-        if time.monotonic() < began + _HOOK_WAITS_S:
+        if time.monotonic() < began + HOOK_WAITS_S:
             context.shown.append(told)
     step_ids = [row["drawer_id"] for row in (fix.failure, *fix.steps, fix.success)]
     return FixFound(text=text, memory_ids=memory_ids, step_ids=step_ids)

@@ -2,6 +2,7 @@
 
 import time
 
+from stillroom_events.channel import HOOK_WAITS_S
 from stillroom_events.operations.recall import INTERJECT, Interject, Reminder
 from stillroom_events.pauses import Pauses
 from stillroom_palace.entries import Content, storable
@@ -13,13 +14,11 @@ from stillroom_workers.contexts import Context
 from stillroom_workers.handlers.call import Call, handles
 
 _MODEL_LOAD_S = 0.3
-# By then the hook has stopped waiting. What it never got must not count as shown.
-_HOOK_WAITS_S = 1.5
 
 
 @handles(INTERJECT)
 def interject(call: Call, request: Interject) -> Reminder:
-    worker, deadline = call.worker, time.monotonic() + _HOOK_WAITS_S
+    worker, deadline = call.worker, time.monotonic() + HOOK_WAITS_S
     worker.model.ready(_MODEL_LOAD_S if request.session else 12)
     with worker.foreground.reading(), call.context(request.session) as context:
         reminder = _decide(call, request, context)
