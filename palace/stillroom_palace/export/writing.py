@@ -17,6 +17,7 @@ from stillroom_palace.export.views import Views
 from stillroom_palace.palace import Palace
 from stillroom_palace.sources import jsonl_export, markdown_palace
 from stillroom_palace.sources.base import Cursor
+from stillroom_palace.store import wings
 from stillroom_palace.store.drawers import iso
 
 _REPORT_S, _NAMED = 0.1, 5
@@ -56,7 +57,7 @@ class _Export:
     def run(self, format: str) -> Exported:
         # A wing that was forgotten since its last export is no mistake: its files must go.
         if self._wing and not self._sizes and not (self._root / MARKER).exists():
-            raise NotFound(f"there is no wing {self._wing!r}; `stillroom status` lists them")
+            raise NotFound(wings.unknown(self._wing))
         with closing(Folder(self._root, self._is_all_known)) as folder:
             folder.claim(format, self._wing)
             if format == "jsonl":

@@ -83,6 +83,10 @@ def exists(db: sqlite3.Connection, wing: str) -> bool:
     return db.execute("SELECT 1 FROM entries WHERE wing = ?", (wing,)).fetchone() is not None
 
 
+def unknown(wing: str) -> str:
+    return f"there is no wing {wing!r}; `stillroom status` lists them"
+
+
 def _known(db: sqlite3.Connection, project: _Project) -> str | None:
     by_folder, *by_remote = (
         db.execute("SELECT wing FROM projects WHERE identity = ?", (identity,)).fetchone()

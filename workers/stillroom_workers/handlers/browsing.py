@@ -14,20 +14,20 @@ def rooms(call: Call, request: declared.Rooms) -> declared.FloorPlan:
     wings = {wing: rooms for wing, rooms in sizes.items() if request.wing in (None, wing)}
     with call.worker.palace.database.reading() as db:
         folders = {wing: own for wing, own in folders_by_wing(db).items() if wing in wings}
-    return declared.FloorPlan(wings=wings, folders=folders, warnings=_unknown(call, request.wing))
+    return declared.FloorPlan(wings=wings, folders=folders, warnings=call.unknown(request.wing))
 
 
 @handles(declared.ACTIVITY)
 def activity(call: Call, request: declared.Activity) -> declared.Calendar:
     days = browsing.days(call.worker.palace, request.wing)
-    return declared.Calendar(days=days, warnings=_unknown(call, request.wing))
+    return declared.Calendar(days=days, warnings=call.unknown(request.wing))
 
 
 @handles(declared.DRAWERS)
 def drawers(call: Call, request: declared.Drawers) -> declared.DrawerPage:
     with call.worker.foreground.reading():
         found = browsing.page(call.worker.palace, request)
-    found.warnings += _unknown(call, request.wing)
+    found.warnings += call.unknown(request.wing)
     return found
 
 
@@ -40,8 +40,3 @@ def kg_map(call: Call, request: declared.KgMap) -> declared.GraphMap:
 @handles(declared.FEED)
 def feed(call: Call, request: declared.Feed) -> declared.FeedPage:
     return log_feed.latest(call.worker.home, request)
-
-
-def _unknown(call: Call, wing: str | None) -> list[str]:
-    known = wing is None or wing in call.worker.palace.catalog.wings
-    return [] if known else [f"there is no wing {wing!r}; `stillroom status` lists them"]

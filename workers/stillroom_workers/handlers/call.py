@@ -46,6 +46,13 @@ class Call:
         with self.worker.palace.database.reading() as db:
             return wings.find(db, self.project(project))
 
+    def unknown(self, wing: str | None, room: str | None = None) -> list[str]:
+        """Return a warning if the palace has no such wing or room."""
+        catalog = self.worker.palace.catalog
+        if wing and wing not in catalog.wings:
+            return [wings.unknown(wing)]
+        return [f"there is no room {room!r}"] if room and room not in catalog.rooms else []
+
     def patiently(self, work: Callable[[], T], progress: Mapping[str, Any] | None = None) -> T:
         """Do long work, telling the caller meanwhile that the worker is alive. The work may update `progress`."""
         with ThreadPoolExecutor(1, "patient") as pool:

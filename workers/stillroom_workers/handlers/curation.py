@@ -13,7 +13,6 @@ from stillroom_events.operations.curation import (
 )
 from stillroom_palace import curation
 from stillroom_palace.curation import conflicts, sessions
-from stillroom_palace.store import wings
 from stillroom_workers.handlers.call import Call, handles
 
 
@@ -24,14 +23,11 @@ def curate(call: Call, request: Curate) -> Curated:
 
 @handles(CHECK)
 def check(call: Call, request: Check) -> Checked:
-    palace = call.worker.palace
-    while curation.read_new(palace):
+    while curation.read_new(call.worker.palace):
         _pause(call)
-    with palace.database.reading() as db:
-        wing = request.wing or (None if request.all else wings.find(db, call.project()))
-    checked = conflicts.check(palace, wing)
-    if wing and wing not in palace.catalog.wings:
-        checked.warnings.append(f"there is no wing {wing!r}; `stillroom status` lists them")
+    wing = request.wing or (None if request.all else call.wing())
+    checked = conflicts.check(call.worker.palace, wing)
+    checked.warnings += call.unknown(wing)
     return checked
 
 

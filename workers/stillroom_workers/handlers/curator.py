@@ -1,8 +1,5 @@
 """Handlers of the curator agent's list."""
 
-import time
-
-from stillroom_events import jobs
 from stillroom_events.operations.curator import (
     CURATOR_CLEAR,
     CURATOR_FETCH,
@@ -23,9 +20,7 @@ _CATCH_UP_S = 0.8
 
 @handles(CURATOR_LIST)
 def curator_list(call: Call, request: CuratorList) -> Awaiting:
-    queue, deadline = call.worker.queue, time.monotonic() + _CATCH_UP_S
-    while not queue.redis_is_out and queue.state([jobs.LIVE]).pending and time.monotonic() < deadline:
-        time.sleep(0.005)
+    call.worker.queue.await_captures(_CATCH_UP_S)
     wing = request.wing or call.wing(request.project) or ""
     with call.worker.palace.database.reading() as db:
         return awaiting.sessions(db, wing, request.limit)

@@ -8,6 +8,7 @@ from stillroom_events.operations.diagnosis import MEASURE, Measure, Scorecard
 from stillroom_events.readings import CATEGORIES
 from stillroom_palace.diagnosis import scorecard
 from stillroom_palace.diagnosis.examination import Examination
+from stillroom_palace.store import wings
 from stillroom_workers.handlers.call import Call, handles
 
 _MODEL_LOAD_S = 12.0
@@ -19,7 +20,7 @@ _turn = threading.Lock()
 def measure(call: Call, request: Measure) -> Scorecard:
     worker = call.worker
     if request.wing and request.wing not in worker.palace.catalog.wing_sizes():
-        raise NotFound(f"there is no wing {request.wing!r}; `stillroom status` lists them")
+        raise NotFound(wings.unknown(request.wing))
     progress = {"done": 0, "total": len(CATEGORIES), "unit": "category"}
 
     def run() -> Scorecard:

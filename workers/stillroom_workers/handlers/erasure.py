@@ -1,8 +1,5 @@
 """Handlers that erase."""
 
-from concurrent.futures import ThreadPoolExecutor, wait
-from itertools import count
-
 from stillroom_events.operations.erasure import FORGET, PRUNE, REDACT, Erased, Forget, Prune, Redact
 from stillroom_palace.erasure.order import Order
 from stillroom_palace.upkeep.decay import DAY_S
@@ -27,8 +24,4 @@ def redact(call: Call, request: Redact) -> Erased:
 
 def _run(call: Call, order: Order, *, confirmed: bool) -> Erased:
     """Work on another thread, so that the caller hears of it throughout, and cannot cut it off by leaving."""
-    with ThreadPoolExecutor(1, "erase") as thread:
-        erasure, seconds = thread.submit(call.worker.eraser.run, order, confirmed=confirmed), count(1)
-        while not wait([erasure], timeout=1).done:
-            call.report({"done": next(seconds), "total": 0, "unit": " s"})
-        return erasure.result()
+    return call.patiently(lambda: call.worker.eraser.run(order, confirmed=confirmed))

@@ -180,7 +180,7 @@ def _caveats(call: Call, wing: str | None) -> list[str]:
             and not wings.exists(db, wing)
             and not facts.select(db, "wing = :wing LIMIT 1", {"wing": wing})
         ):
-            return [f"there is no wing {wing!r}; `stillroom status` lists them"]
+            return [wings.unknown(wing)]
     return []
 
 

@@ -2,7 +2,6 @@
 
 import time
 
-from stillroom_events import jobs
 from stillroom_events.operations.recall import (
     GET,
     SEARCH,
@@ -42,9 +41,7 @@ def search(call: Call, request: Search) -> Found:
         except EmbedderFailed as error:
             found = retrieval.search(worker.palace, request, wing, None, reranker)
             found.warnings.append(f"{error}, so search uses keywords only")
-    found.warnings += worker.palace.index.warnings()
-    if wing and wing not in worker.palace.catalog.wings:
-        found.warnings.append(f"there is no wing {wing!r}; `stillroom status` lists them")
+    found.warnings += worker.palace.index.warnings() + call.unknown(wing)
     found.warnings += worker.model.warnings() + (worker.reranker.warnings() if worker.reranker else [])
     return found
 
@@ -62,12 +59,7 @@ def get(call: Call, request: Get) -> Opened:
 def wake_up(call: Call, request: WakeUp) -> Briefing:
     worker, deadline = call.worker, time.monotonic() + _CATCH_UP_S
     with worker.foreground.reading():
-        while (
-            not worker.queue.redis_is_out
-            and worker.queue.state([jobs.LIVE]).pending
-            and time.monotonic() < deadline
-        ):
-            time.sleep(0.005)
+        worker.queue.await_captures(_CATCH_UP_S)
         curation.read_until(worker.palace, min(deadline, time.monotonic() + _READING_S))
         assembled = Assembled(Briefing(text="", wing=None, drawer_ids=[], token_estimate=0))
         if wing := request.wing or call.wing(request.project):

@@ -22,7 +22,7 @@ def garden(call: Call, request: declared.Garden) -> declared.Gardened:
         not wing or {*worker.palace.catalog.wing_sizes()} == {wing}
     ):
         worker.timetable.succeeded("garden", worker.clock())
-    result.warnings += _unknown(call, wing, request.room)
+    result.warnings += call.unknown(wing, request.room)
     return result
 
 
@@ -31,7 +31,7 @@ def closet(call: Call, request: declared.Closet) -> declared.Summary:
     wing = request.wing or call.wing()
     with call.worker.foreground.reading(), call.worker.palace.database.reading() as db:
         summary = closets.read(db, wing, request.room)
-    summary.warnings += _unknown(call, wing, request.room)
+    summary.warnings += call.unknown(wing, request.room)
     return summary
 
 
@@ -40,7 +40,7 @@ def timeline(call: Call, request: declared.Timeline) -> declared.History:
     palace, wing = call.worker.palace, request.wing or call.wing()
     with call.worker.foreground.reading(), palace.database.reading() as db:
         found = history(db, [wing] if wing else palace.catalog.wing_sizes(), request)
-    found.warnings += _unknown(call, wing)
+    found.warnings += call.unknown(wing)
     return found
 
 
@@ -75,10 +75,3 @@ def _let_chores_settle(call: Call) -> None:
         if vectors > _FEW_VECTORS or (not vectors and worker.curation.settled):
             return
         time.sleep(0.05)
-
-
-def _unknown(call: Call, wing: str | None, room: str | None = None) -> list[str]:
-    catalog = call.worker.palace.catalog
-    if wing and wing not in catalog.wings:
-        return [f"there is no wing {wing!r}; `stillroom status` lists them"]
-    return [f"there is no room {room!r}"] if room and room not in catalog.rooms else []

@@ -108,6 +108,11 @@ class JobQueue:
             oldest_s=round(max(time.time() - oldest, 0), 1),
         )
 
+    def await_captures(self, patience_s: float) -> None:
+        deadline = time.monotonic() + patience_s
+        while not self.redis_is_out and self.state([jobs.LIVE]).pending and time.monotonic() < deadline:
+            time.sleep(0.005)
+
     @property
     def redis_is_out(self) -> bool:
         return not self._redis_was_up
