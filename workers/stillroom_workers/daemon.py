@@ -5,9 +5,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from stillroom_events import __version__
+from stillroom_events import __version__, log_reader
 from stillroom_events.home import Home
+from stillroom_events.pauses import Pauses
 from stillroom_palace.store.database import Database
+from stillroom_workers import contexts
 from stillroom_workers.chores import Chore, Foreground
 from stillroom_workers.events import EventLog
 from stillroom_workers.imports import Import
@@ -53,6 +55,15 @@ class Daemon(ABC):
 
     def request_stop(self) -> None:
         self._stopping.set()
+
+    def paused(self) -> bool:
+        return Pauses(self.home).active or self.settings.current().paused
+
+    def prune_files(self) -> None:
+        log_reader.prune(
+            self.home, self.settings.at_start.events_keep_days, self.settings.at_start.events_max_mb
+        )
+        contexts.prune(self.home)
 
     def wake_chores(self) -> None:
         for chore in self.chores:

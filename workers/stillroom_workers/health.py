@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from stillroom_events import __version__, settings
 from stillroom_events.home import write_atomically
 from stillroom_events.operations.running import State, WorkerState
-from stillroom_events.pauses import Pauses
 from stillroom_palace.store.drawers import iso
 from stillroom_palace.vectors import backlog
 
@@ -28,7 +27,7 @@ def state(worker: "Worker") -> State:
         drawers=sum(wings.values()),
         wings=wings,
         vectors_pending=vectors_pending,
-        paused=_paused(worker),
+        paused=worker.paused(),
         worker=WorkerState(pid=os.getpid(), version=__version__),
         queue=queue,
         embedders=worker.lending.embedders,
@@ -61,10 +60,6 @@ def notices(worker: "Worker") -> list[str]:
         found.append("the disk is full or failing, so captures wait in the queue")
     if dead := len(worker.queue.dead_letters):
         found.append(f"failed jobs are waiting ({dead}); `stillroom dead-letters` lists them")
-    if _paused(worker):
+    if worker.paused():
         found.append("capture is paused; `stillroom resume` starts it again")
     return found
-
-
-def _paused(worker: "Worker") -> bool:
-    return Pauses(worker.home).active or worker.settings.current().paused

@@ -94,11 +94,9 @@ def cross_encoder(name: str, events: EventLog, without_it: str) -> Model[CrossEn
 class LowPriority:
     """Runs an embedder on a thread that other programs can starve, and which therefore does nothing else."""
 
+    # Only Linux gives each thread a priority of its own.
     _thread = ThreadPoolExecutor(
-        # Only Linux gives each thread a priority of its own.
-        1,
-        "embed",
-        initializer=(lambda: os.nice(_NICENESS)) if sys.platform == "linux" else None,
+        1, "embed", (lambda: os.nice(_NICENESS)) if sys.platform == "linux" else None
     )
 
     def __init__(self, embedder: Embedder) -> None:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from apscheduler.schedulers.background import BackgroundScheduler
 
-from stillroom_events import jobs, log_reader
-from stillroom_workers import contexts, health
+from stillroom_events import jobs
+from stillroom_workers import health
 from stillroom_workers.events import describe
 
 if TYPE_CHECKING:
@@ -15,14 +15,10 @@ if TYPE_CHECKING:
 
 
 def start(worker: "Worker") -> None:
-    def prune_events() -> None:
-        settings = worker.settings.at_start
-        log_reader.prune(worker.home, settings.events_keep_days, settings.events_max_mb)
-        contexts.prune(worker.home)
 
     # By default a run that is a second late is dropped.
     scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None, "coalesce": True})
-    scheduler.add_job(prune_events, "interval", minutes=10, next_run_time=datetime.now(UTC))
+    scheduler.add_job(worker.prune_files, "interval", minutes=10, next_run_time=datetime.now(UTC))
     scheduler.add_job(tick, "interval", args=[worker], minutes=1, next_run_time=datetime.now(UTC))
     # This leaves recent figures behind for `status`, in case the worker stalls.
     scheduler.add_job(health.state, "interval", args=[worker], minutes=1)

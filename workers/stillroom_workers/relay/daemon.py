@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from stillroom_events import jobs, log_reader, operations, probes
+from stillroom_events import jobs, operations, probes
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
 from stillroom_palace.store.database import Database
-from stillroom_workers import capturing, contexts, mining
+from stillroom_workers import capturing, mining
 from stillroom_workers.capturing import Capture
 from stillroom_workers.chores import Chore
 from stillroom_workers.daemon import Daemon
@@ -105,9 +105,8 @@ class Relay(Daemon):
 
     def _prune(self) -> bool:
         if time.monotonic() >= self._prune_at:
-            self._prune_at, settings = time.monotonic() + _PRUNE_EVERY_S, self.settings.at_start
-            log_reader.prune(self.home, settings.events_keep_days, settings.events_max_mb)
-            contexts.prune(self.home)
+            self._prune_at = time.monotonic() + _PRUNE_EVERY_S
+            self.prune_files()
         return False
 
     def _prepare(self) -> None:

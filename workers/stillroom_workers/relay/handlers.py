@@ -12,7 +12,6 @@ from stillroom_events.errors import StillroomError
 from stillroom_events.operations import care, filing, running
 from stillroom_events.operations.base import Result
 from stillroom_events.operations.running import QueueState, State, WorkerState
-from stillroom_events.pauses import Pauses
 from stillroom_palace.store import cursors
 from stillroom_palace.store.database import Database
 from stillroom_workers.imports import MineFile
@@ -117,7 +116,7 @@ def _seen_from_here(call: RelayedCall, ask: Callable[[], dict[str, Any]]) -> Sta
     """Add this machine's queue to the palace's state."""
     relay = call.relay
     own = {"worker": WorkerState(pid=os.getpid(), version=__version__), "server": relay.palace.url}
-    own["paused"] = Pauses(relay.home).active or relay.settings.current().paused
+    own["paused"] = relay.paused()
     try:
         state = State.model_validate({**ask(), **own})
     except OutOfReach as error:
