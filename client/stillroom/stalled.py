@@ -42,11 +42,11 @@ def _queue(home: Home, config: Config) -> QueueState:
     if url := jobs.address_for(home, config):
         client: Any = redis.Redis.from_url(url, socket_timeout=_REDIS_S, socket_connect_timeout=_REDIS_S)
         with suppress(redis.RedisError), client:
-            for key in (f"{jobs.NAMESPACE}:{queue}" for queue in jobs.QUEUES):
-                pending += client.hlen(f"{key}.msgs")
-                for first in client.lrange(key, 0, 0):
+            for queue in jobs.QUEUES:
+                pending += client.hlen(messages := jobs.messages_key(queue))
+                for first in client.lrange(jobs.ids_key(queue), 0, 0):
                     with suppress(ValueError, TypeError, KeyError, RecursionError):
-                        times.append(json.loads(client.hget(f"{key}.msgs", first))["message_timestamp"] / 1e3)
+                        times.append(json.loads(client.hget(messages, first))["message_timestamp"] / 1e3)
             answered = True
     now = time.time()
     return QueueState(

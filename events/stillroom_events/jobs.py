@@ -35,6 +35,16 @@ def address_for(home: Home, config: Config) -> str | None:
     return redis_address(home, config.text("queue"), config.text("redis_url"))
 
 
+def ids_key(queue: str) -> str:
+    """Name Redis's list of the ids of a queue's jobs, in order."""
+    return f"{NAMESPACE}:{queue}"
+
+
+def messages_key(queue: str) -> str:
+    """Name Redis's hash of a queue's unfinished jobs, by id."""
+    return f"{NAMESPACE}:{queue}.msgs"
+
+
 def encode(queue: str, actor: str, job: dict[str, Any]) -> tuple[str, bytes]:
     """Return a new message's id, and the message."""
     message_id = os.urandom(16).hex()
@@ -55,11 +65,10 @@ def enqueue(home: Home, redis_url: str | None, queue: str, actor: str, job: dict
     """Store a job durably and return where: "redis" or "spool". Its text must already be masked."""
     message_id, message = encode(queue, actor, job)
     if redis_url:
-        key = f"{NAMESPACE}:{queue}"
         try:
             commands: list[resp.Command] = [
-                ("HSET", f"{key}.msgs", message_id, message),
-                ("RPUSH", key, message_id),
+                ("HSET", messages_key(queue), message_id, message),
+                ("RPUSH", ids_key(queue), message_id),
             ]
             resp.transact(redis_url, commands, _REDIS_TIMEOUT_S)
         except OSError:

@@ -34,7 +34,7 @@ def in_redis(url: str) -> list[tuple[str, bytes]] | None:
             return [
                 (queue, message)
                 for queue in jobs.QUEUES
-                for _, message in client.hscan_iter(f"{jobs.NAMESPACE}:{queue}.msgs")
+                for _, message in client.hscan_iter(jobs.messages_key(queue))
             ]
     except (redis.RedisError, ValueError, TypeError):
         return None

@@ -143,8 +143,7 @@ class Lending:
             self._lent.clear()
             self._queue_is_stale = True
             with suppress(RedisError):
-                key = f"{jobs.NAMESPACE}:{loans.QUEUE}"
-                self._client.delete(key, f"{key}.msgs")
+                self._client.delete(jobs.ids_key(loans.QUEUE), jobs.messages_key(loans.QUEUE))
                 self._queue_is_stale = False
 
     def _out_on_loan(self) -> set[int]:

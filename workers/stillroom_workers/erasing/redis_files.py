@@ -74,7 +74,7 @@ def _private_redis(home: Home, program: str, *, running: bool) -> Iterator[redis
 
 
 def _edit_jobs(client: Any, cleaned: Callable[[bytes], bytes | None]) -> None:
-    for key in (f"{jobs.NAMESPACE}:{queue}.msgs" for queue in jobs.QUEUES):
+    for key in map(jobs.messages_key, jobs.QUEUES):
         for job_id, message in client.hscan_iter(key):
             if content := cleaned(message):
                 client.eval(_REPLACE, 1, key, job_id, content)

@@ -137,7 +137,7 @@ class JobQueue:
         try:
             if vacate_redis and self._redis and (self._claim is None or self._claim.held):
                 for queue in jobs.QUEUES:
-                    for _, message in self._redis.client.hscan_iter(self._redis.key(queue, ".msgs")):
+                    for _, message in self._redis.client.hscan_iter(jobs.messages_key(queue)):
                         spool.put(self._home, queue, message)
         except RedisError:
             self._events.problem("redis_unavailable", reason="its jobs stay there until it is used again")

@@ -8,7 +8,7 @@ import redis
 from dramatiq import Consumer, Message, Middleware
 from dramatiq.brokers.redis import RedisBroker
 
-from stillroom_events.jobs import NAMESPACE
+from stillroom_events.jobs import NAMESPACE, ids_key, messages_key
 from stillroom_workers.queueing.claim import Claim
 from stillroom_workers.queueing.consumer import SingleJobConsumer
 from stillroom_workers.queueing.dead_letters import DeadLetters
@@ -46,17 +46,14 @@ class SoleRedisBroker(RedisBroker):
     def consume(self, queue_name: str, prefetch: int = 1, timeout: int = 5000) -> Consumer:
         return _BlockingConsumer(self, queue_name, self._dead_letters)
 
-    def key(self, queue: str, suffix: str = "") -> str:
-        return f"{NAMESPACE}:{queue}{suffix}"
-
     def unacknowledged(self, queue: str) -> list[Any]:
         return list(self.client.smembers(f"{NAMESPACE}:__acks__.{self.broker_id}.{queue}"))
 
     def backlog(self, queue: str) -> tuple[int, float | None]:
         """Return how many jobs are unfinished, and since when the oldest has waited. Raises RedisError."""
-        count = self.client.hlen(self.key(queue, ".msgs"))
-        first = count and (self.unacknowledged(queue) or self.client.lrange(self.key(queue), 0, 0))
-        raw: Any = first and self.client.hget(self.key(queue, ".msgs"), first[0])
+        count = self.client.hlen(messages_key(queue))
+        first = count and (self.unacknowledged(queue) or self.client.lrange(ids_key(queue), 0, 0))
+        raw: Any = first and self.client.hget(messages_key(queue), first[0])
         try:
             return count, json.loads(raw)["message_timestamp"] / 1000
         except (ValueError, TypeError, KeyError, RecursionError):
@@ -69,7 +66,7 @@ class _BlockingConsumer(SingleJobConsumer):
         self._broker = broker
 
     def fetch(self) -> tuple[str, bytes] | None:
-        broker, key = self._broker, self._broker.key(self.queue)
+        broker, key = self._broker, ids_key(self.queue)
         if broker.claim and not broker.claim.held:
             time.sleep(_RECONNECT_S)
             return None
@@ -84,7 +81,7 @@ class _BlockingConsumer(SingleJobConsumer):
                 taken = broker.unacknowledged(self.queue)
             if not taken:
                 return None
-            if (raw := broker.client.hget(broker.key(self.queue, ".msgs"), taken[0])) is None:
+            if (raw := broker.client.hget(messages_key(self.queue), taken[0])) is None:
                 broker.do_ack(self.queue, taken[0])
                 return None
         except redis.RedisError:

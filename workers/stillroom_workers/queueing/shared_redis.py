@@ -37,8 +37,8 @@ def connect(url: str, answer_s: float = _ANSWER_S) -> Any:
 
 
 def push(client: Any, queue: str, message_id: str, message: bytes) -> None:
-    key = f"{jobs.NAMESPACE}:{queue}"
-    client.pipeline().hset(f"{key}.msgs", message_id, message).rpush(key, message_id).execute()
+    both = client.pipeline().hset(jobs.messages_key(queue), message_id, message)
+    both.rpush(jobs.ids_key(queue), message_id).execute()
 
 
 def title(url: str) -> str:

@@ -26,9 +26,6 @@ class SpoolBroker(Broker):
     def declare_queue(self, queue_name: str) -> None:
         self.queues[queue_name] = None
 
-    def get_declared_queues(self) -> set[str]:
-        return set(self.queues)
-
     def enqueue(self, message: Message[Any], *, delay: int | None = None) -> Message[Any]:
         spool.put(self._home, message.queue_name, message.encode(), delay or 0)
         self.nudge()
@@ -45,18 +42,6 @@ class SpoolBroker(Broker):
         """Return how many jobs are unfinished, and since when the oldest has waited."""
         paths = spool.waiting(self._home, queue)
         return len(paths), spool.due_at(paths[0]) or None if paths else None
-
-    def flush(self, queue_name: str) -> None:
-        for path in spool.waiting(self._home, queue_name):
-            remove(path)
-
-    def flush_all(self) -> None:
-        for queue in self.queues:
-            self.flush(queue)
-
-    def join(self, queue_name: str, *, timeout: int | None = None) -> None:
-        while spool.waiting(self._home, queue_name):
-            time.sleep(0.01)
 
 
 class _SpoolConsumer(SingleJobConsumer):

@@ -71,7 +71,7 @@ class Outbox:
         if not paths:
             return False
         self._require_owner()
-        if queue == jobs.BULK and self._redis.hlen(f"{jobs.NAMESPACE}:{queue}.msgs") > _MOST_BULK_JOBS:
+        if queue == jobs.BULK and self._redis.hlen(jobs.messages_key(queue)) > _MOST_BULK_JOBS:
             if not claim.has_writer(self._redis):
                 raise _Unattended("holds enough of an import until the palace's writer runs again")
             return False
