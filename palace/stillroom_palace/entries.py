@@ -30,6 +30,9 @@ class Kind(StrEnum):
     FILE = "file"  # a passage of a project's file
 
 
+RESULT_KINDS = (Kind.OUTPUT, Kind.ERROR, Kind.READ, Kind.RECEIPT, Kind.FEEDBACK)
+
+
 @dataclass(frozen=True, slots=True)
 class Content:
     role: Role

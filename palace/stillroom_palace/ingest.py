@@ -13,6 +13,7 @@ from stillroom_events.errors import StillroomError
 from stillroom_palace.entries import Origin, Skip
 from stillroom_palace.sources.base import PENDING, UNCOUNTED, Cursor, Item, Record, SelfFiling, Source
 from stillroom_palace.store import cursors, wings
+from stillroom_palace.store.drawers import last_number
 from stillroom_palace.store.filing import DUPLICATE, Filed, Filing
 
 # A long file is filed in transactions this short, so that other writers never wait for long.
@@ -161,7 +162,7 @@ class Ingest:
             batch.tally.skipped[DUPLICATE if DUPLICATE in reasons else reasons[0]] += 1
 
     def _let_file(self, filing: Filing, item: SelfFiling, tally: Tally) -> None:
-        (newest,) = filing.db.execute("SELECT coalesce(max(id), 0) FROM drawers").fetchone()
+        newest = last_number(filing.db)
         origin = getattr(item, "origin", None)
         refused = self.refusal(origin) if isinstance(origin, Origin) else None
         if skip := Skip(refused) if refused else item.file(filing, self.wing):

@@ -8,7 +8,7 @@ from stillroom_palace.curation.wording import Category, Voice, is_passing, meant
 from stillroom_palace.entries import Kind
 
 # A user's message this short is quoted whole, because the rest of it is the context.
-_SHORT_MESSAGE = 220
+SHORT_MESSAGE = 220
 _FROM_ONE_DRAWER = 5
 
 _COLUMNS = (
@@ -102,7 +102,7 @@ def _item(db: sqlite3.Connection, section: Section, rows: list[sqlite3.Row]) -> 
     """Quote the statements of one drawer together, marking what is left out between them."""
     first, text = rows[0], lapsed.blanked(db, rows[0])
     speaker = _SPEAKERS.get(first["kind"], first["voice"])
-    is_short = speaker == "user" and first["chars"] <= _SHORT_MESSAGE and "\n" not in text.strip()
+    is_short = speaker == "user" and first["chars"] <= SHORT_MESSAGE and "\n" not in text.strip()
     # What stands beside a preference is no preference, and what holds for tonight is no decision.
     if not is_short or section is Section.PREFERRED or is_passing(meant(text)):
         quoted, end = "", first["start"]

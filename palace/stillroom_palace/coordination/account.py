@@ -13,8 +13,6 @@ _FURTHEST = 1000
 _OPEN_ITEMS = 5
 # One exchange shorter than this, with nothing done or decided, is not worth handing over.
 _TRIVIAL_CHARS = 100
-# A user's message this short is quoted whole, because the rest of it is the context.
-_SHORT_MESSAGE = 220
 
 # Replaced decisions stay: this is a history. A plan is only a proposal.
 _DECISIONS = """
@@ -108,7 +106,7 @@ def _left_open(db: sqlite3.Connection, wing: str, session_id: str) -> list[Said]
 
 def _decisions(db: sqlite3.Connection, wing: str, session_id: str) -> Iterator[Said]:
     for row in db.execute(_DECISIONS, (session_id, wing)):
-        whole = (row["voice"], row["kind"]) == ("user", Kind.MESSAGE) and row["chars"] <= _SHORT_MESSAGE
+        whole = (row["voice"], row["kind"]) == ("user", Kind.MESSAGE) and row["chars"] <= stated.SHORT_MESSAGE
         yield Said(
             row["authored_at"], row["voice"], row["text"] if whole else row["text"][row["start"] : row["end"]]
         )

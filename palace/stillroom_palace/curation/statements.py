@@ -12,6 +12,7 @@ from stillroom_palace.curation.speech import OWN_WORDS, Speech, prose, voice_of
 from stillroom_palace.curation.wording import Category, Reading, Voice
 from stillroom_palace.entries import Kind
 from stillroom_palace.palace import Palace
+from stillroom_palace.store.drawers import last_number
 from stillroom_palace.store.watermarks import Watermark
 
 READ = Watermark("statements_rules", "statements_read_to")
@@ -46,7 +47,7 @@ def catch_up(palace: Palace) -> bool:
             for table in ("statements", "claims", "loose_ends", "unremarkable"):
                 db.execute(f"DELETE FROM {table}")
         read_to = READ.position(db)
-        newest: int = db.execute("SELECT coalesce(max(id), 0) FROM drawers").fetchone()[0]
+        newest = last_number(db)
         if read_to >= newest:
             return False
         reached, deadline = min(newest, read_to + _SLICE_DRAWERS), time.monotonic() + _SLICE_S

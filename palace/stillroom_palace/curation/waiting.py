@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterable
 
 from stillroom_palace.curation import wording
+from stillroom_palace.store.drawers import last_number
 from stillroom_palace.store.watermarks import Watermark
 
 # A session that has been silent for this long is taken to have died.
@@ -26,7 +27,7 @@ def list_new(db: sqlite3.Connection) -> bool:
     """Put a slice of the new drawers in line. Return whether more remain."""
     _READ.adopt(db, str(wording.VERSION))
     listed = _READ.position(db)
-    newest: int = db.execute("SELECT coalesce(max(id), 0) FROM drawers").fetchone()[0]
+    newest = last_number(db)
     reached = min(newest, listed + _SLICE_DRAWERS)
     if reached > listed:
         db.execute(_LIST, (listed, reached))

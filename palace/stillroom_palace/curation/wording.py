@@ -151,6 +151,7 @@ _FOR_A_WHILE = re.compile(
     r"|for (?:this (?:task|one|step|commit)|the (?:moment|next \w+|rest of the (?:day|night|session)))"
     r"|while i'm (?:away|out|asleep|gone)|until (?:i'm back|i get back|tomorrow|morning))\b|今晚|今天|这次"
 )
+# In "we switched to Caddy today", the time says when it was settled and not how long it holds.
 _SETTLED = re.compile(
     r"\b(?:decided|decision|agreed|chose|settled|switched|migrated|moved|changed|dropped|replaced|from now on"
     r"|(?:as of|from|starting) today)\b|决定"
@@ -196,18 +197,13 @@ def is_asserted(words: str) -> bool:
 
 def is_passing(words: str) -> bool:
     """Whether it holds only for the moment in which it was said."""
-    return bool(_FOR_A_WHILE.search(words)) and not _is_settled(words)
+    return bool(_FOR_A_WHILE.search(words)) and not _SETTLED.search(words)
 
 
 def is_preference(sentence: str) -> bool:
     """Whether a user's decision is a lasting rule or liking."""
     words = meant(sentence)
     return bool(_LASTING.search(words)) and not _FOR_A_WHILE.search(words) and "for now" not in words
-
-
-def _is_settled(words: str) -> bool:
-    """In "we switched to Caddy today", the time says when it was settled and not how long it holds."""
-    return bool(_SETTLED.search(words))
 
 
 def _plain(text: str) -> str:

@@ -83,9 +83,8 @@ class Order:
         try:
             return any(next(self.matches(text), None) for text in texts if text)
         except StillroomError:
-            return (
-                False  # Choosing the drawers reports a slow expression. Later, it must not stall the erasure.
-            )
+            # Choosing the drawers reports a slow expression. Later, it must not stall the erasure.
+            return False
 
     def finds_name(self, name: str) -> bool:
         """Like `finds`, for a name that was stored in its normal form."""

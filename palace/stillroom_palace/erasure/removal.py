@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from stillroom_events.masking import mask
-from stillroom_palace.entries import Content, Kind, Origin, digest
+from stillroom_palace.entries import RESULT_KINDS, Content, Kind, Origin, digest
 from stillroom_palace.erasure import redaction
 from stillroom_palace.erasure.order import Order
 from stillroom_palace.erasure.selection import has_telling_label
@@ -15,7 +15,6 @@ from stillroom_palace.graph.vocabulary import STATED
 from stillroom_palace.store import tombstones
 from stillroom_palace.store.filing import Filing, slot_of
 
-_RESULTS = (Kind.OUTPUT, Kind.ERROR, Kind.READ, Kind.RECEIPT, Kind.FEEDBACK)
 _Label = tuple[str | None, str]
 
 
@@ -48,7 +47,7 @@ def carry_out(filing: Filing, order: Order, condemned: sqlite3.Row) -> None:
 
 
 def _is_call(entry: sqlite3.Row) -> bool:
-    return entry["tool"] is not None and entry["kind"] not in _RESULTS
+    return entry["tool"] is not None and entry["kind"] not in RESULT_KINDS
 
 
 def _parts(db: sqlite3.Connection, entry: sqlite3.Row) -> list[sqlite3.Row]:
@@ -57,7 +56,7 @@ def _parts(db: sqlite3.Connection, entry: sqlite3.Row) -> list[sqlite3.Row]:
 
 def _bury(db: sqlite3.Connection, entry: sqlite3.Row, text: str, *, reworded: bool) -> None:
     content = Content(entry["role"], Kind(entry["kind"]), text, call_id=entry["call_id"])
-    content = replace(content, is_result=entry["kind"] in _RESULTS)
+    content = replace(content, is_result=entry["kind"] in RESULT_KINDS)
     record_id = None if entry["from_hook"] else entry["slot"].hex()
     origin = Origin(entry["authored_at"], record_id, entry["session_id"], entry["agent_id"])
     for slot in {entry["slot"], slot_of(content, origin, text)}:

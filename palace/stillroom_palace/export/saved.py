@@ -11,12 +11,11 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from stillroom_events.operations.base import Role
 from stillroom_palace import passages
-from stillroom_palace.entries import Content, Kind, Origin, Skip, digest, storable, well_formed
+from stillroom_palace.entries import RESULT_KINDS, Content, Kind, Origin, Skip, digest, storable, well_formed
 from stillroom_palace.store import tombstones
 from stillroom_palace.store.filing import DUPLICATE, FORGOTTEN, Filing, drawer_id, slot_of
 
 VERSION = 1
-_RESULTS = (Kind.OUTPUT, Kind.ERROR, Kind.READ, Kind.RECEIPT, Kind.FEEDBACK)
 Hash = Annotated[str, Field(pattern="^[0-9a-f]{32}$")]
 Count = Annotated[int, Field(ge=0, lt=2**62)]
 Moment = Annotated[float, Field(gt=-3e10, lt=2.5e11)]
@@ -97,7 +96,7 @@ class SavedEntry(BaseModel):
         return twin is not None and bool(self.from_hook or twin[0] or not (self.copy_hash and twin[1]))
 
     def _is_forgotten(self, db: sqlite3.Connection) -> bool:
-        is_result = self.kind in _RESULTS
+        is_result = self.kind in RESULT_KINDS
         content = Content(self.role, self.kind, self.text, call_id=self.call_id, is_result=is_result)
         origin = Origin(self.authored_at, None if self.from_hook else self.slot, self.session_id)
         return tombstones.bars(db, bytes.fromhex(self.slot), content, origin)

@@ -4,14 +4,13 @@ import sqlite3
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from stillroom_palace.entries import Kind, digest
+from stillroom_palace.entries import RESULT_KINDS, Kind, digest
 
 SHELLS = ("bash", "shell", "shell_command", "exec_command", "run_shell_command")
 # The first drawer of each entry.
 HEADS = (
     "SELECT d.id AS drawer, d.drawer_id, e.* FROM entries e JOIN drawers d ON d.entry = e.id AND d.part = 0"
 )
-_RESULTS = (Kind.OUTPUT, Kind.ERROR, Kind.READ, Kind.RECEIPT, Kind.FEEDBACK)
 _NOT_RUN = ("The user doesn't want", "[Request interrupted", "Command running in background")
 # Of a long output, only this many drawers at each end are read.
 _ENDS = 12
@@ -39,7 +38,7 @@ class ToolUse:
 
 def around(db: sqlite3.Connection, entry: sqlite3.Row) -> ToolUse | None:
     """Return the use that a call or a result is part of, if it is an edit or a command."""
-    call = _half(db, entry, is_result=False) if entry["kind"] in _RESULTS else entry
+    call = _half(db, entry, is_result=False) if entry["kind"] in RESULT_KINDS else entry
     if call is None or not call["target"]:
         return None
     if call["kind"] != Kind.EDIT and str(call["tool"]).lower() not in SHELLS:

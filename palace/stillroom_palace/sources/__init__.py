@@ -64,6 +64,6 @@ def _plugins() -> tuple[list[type[Source]], list[str]]:
             if (name := source(Settings.model_validate({})).name) in SOURCES or name in plugins:
                 raise ValueError(f"the name {name} is taken")
             plugins[name] = source
-        except (Exception, SystemExit) as error:  # noqa: BLE001
+        except (Exception, SystemExit) as error:  # noqa: BLE001 - a third party's code
             warnings.append(f"the source plugin {entry.name} was left out: {error}")
     return list(plugins.values()), warnings

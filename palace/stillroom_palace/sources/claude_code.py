@@ -1,11 +1,9 @@
 """Claude Code transcripts: `~/.claude/projects/<project>/<session>.jsonl` and the files beside them."""
 
-import json
 import re
 from collections.abc import Generator
-from dataclasses import astuple, replace
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
-from typing import Any
 
 from stillroom_events.agents import OWN_AGENTS
 from stillroom_palace.entries import UNNAMED_AGENT, Content, Kind, Origin, Skip, well_formed
@@ -17,7 +15,6 @@ from stillroom_palace.sources.jsonl import Row, text_field
 from stillroom_palace.store.filing import DUPLICATE
 
 LARGEST_SAVED_OUTPUT = 16_000_000
-_MOST_OPEN_CALLS = 200
 _SAVED_OUTPUT = re.compile(r"<persisted-output>\n.{0,200}?saved to: (.{1,2000})")
 _SESSION_FOLDER = re.compile(r"[\w-]+")
 _OWN_KEYS = {"sessionId", "leafUuid", "parentUuid", "isSnapshotUpdate"}
@@ -46,7 +43,7 @@ class ClaudeCode(Source):
 class _Transcript:
     def __init__(self, path: Path, cursor: Cursor) -> None:
         self._path, self._cursor = path, cursor
-        self._open_calls: dict[str, Any] = cursor.state.setdefault("calls", {})
+        self._calls = turns.OpenCalls(cursor.state.setdefault("calls", {}))
         self._main = path.parent.parent if path.parent.name == "subagents" else path.with_suffix("")
         # The parent's transcript names an agent's type only when it starts, and by its id from then on.
         self._own_agents: list[str] = cursor.state.setdefault("own_agents", [])
@@ -122,19 +119,16 @@ class _Transcript:
         call, content = tools.describe_call(call_id, text_field(block, "name"), block.get("input"))
         if text_field(block.get("input"), "task_id") in self._own_agents:
             call, content = replace(call, own=True), tools.RECALLED
-        self._open_calls[call_id] = astuple(call)
-        if len(self._open_calls) > _MOST_OPEN_CALLS:
-            del self._open_calls[next(iter(self._open_calls))]
+        self._calls.keep(call_id, call)
         return content
 
     def _result(self, row: Row, block: Row) -> Content | Skip:
         call_id = text_field(block, "tool_use_id")
-        known = self._open_calls.pop(call_id, None)
         parts = [text_field(part, "text") for part in turns.blocks(block.get("content"))]
         output = without_wrappers("\n".join(part for part in parts if part))
         if saved := _SAVED_OUTPUT.match(output):
             output = self._saved_output(PurePosixPath(saved[1])) or output
-        call = tools.Call(*known) if known else tools.UNKNOWN_CALL
+        call = self._calls.close(call_id)
         if call.own and (agent_id := text_field(row.get("toolUseResult"), "agentId")):
             self._own_agents.append(agent_id)
         return tools.describe_result(call_id, call, output, failed=bool(block.get("is_error")))
@@ -157,10 +151,9 @@ class _Transcript:
 def _subagent_notes(transcript: Path) -> Row:
     """Return what the host noted beside a subagent's transcript, such as its type."""
     try:
-        notes = json.loads(transcript.with_suffix(".meta.json").read_bytes())
-    except (OSError, ValueError):
+        return turns.mapping(transcript.with_suffix(".meta.json").read_bytes())
+    except OSError:
         return {}
-    return notes if isinstance(notes, dict) else {}
 
 
 def _reason_to_skip(row: Row) -> str | None:

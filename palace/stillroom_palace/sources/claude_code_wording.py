@@ -4,6 +4,7 @@ import re
 
 from stillroom_palace.entries import Content, Kind, Skip, storable
 from stillroom_palace.sources.tools import LONGEST_TARGET
+from stillroom_palace.sources.turns import BARE_COMMAND
 
 _WRAPPERS = ("system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics")
 _NOT_THE_USER = {
@@ -17,7 +18,6 @@ _NOT_THE_USER = {
     "Stop hook feedback:": "host_boilerplate",
     "This session is being continued from a previous conversation": "compaction_summary",
 }
-_BARE_COMMAND = re.compile(r"/[\w:-]*")
 _SHELL_TAG = re.compile(r"</?bash-(?:input|stdout|stderr)>")
 
 
@@ -32,7 +32,7 @@ def user_text(text: str, *, to_subagent: bool = False) -> Content | Skip:
         # Only a command's arguments are the user's words. Spelled as typed, they match the hook's copy.
         arguments = _inside("command-args", words).strip()
         words = f"{_inside('command-name', words)} {arguments}" if arguments else "/"
-    if _BARE_COMMAND.fullmatch(words.strip()):
+    if BARE_COMMAND.fullmatch(words.strip()):
         return Skip("slash_command")
     if opening.startswith("<bash-"):
         kind = Kind.CALL if opening.startswith("<bash-input>") else Kind.OUTPUT

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from stillroom_events.agents import OWN_AGENTS
+from stillroom_events.amplifier_messages import OWN_TOOL
 from stillroom_events.masking import mask_fields
 from stillroom_events.operations import OPERATIONS
 from stillroom_palace.entries import Content, Kind, Skip, storable, well_formed
 
 RECALLED = Skip("recalled_memory")
-_OWN_TOOL = "palace"
 LONGEST_TARGET = 1000
 _PATH_FIELDS = ("file_path", "filePath", "absolute_path", "notebook_path", "path")
 _TARGET_FIELDS = ("command", "pattern", *_PATH_FIELDS, "url", "query")
@@ -60,7 +60,7 @@ def describe_call(call_id: str, tool: str, arguments: object) -> tuple[Call, Con
     room = re.split(r"[/\\]", target)[-1] if lead in _PATH_FIELDS else ""
     kind = _KINDS.get(tool.lower(), (Kind.CALL,))[0]
     own = (
-        tool == _OWN_TOOL
+        tool == OWN_TOOL
         # Each host has its own way to put an MCP server's name into a tool's.
         or (tool.startswith(("mcp_", "stillroom")) and "stillroom" in tool)
         or (lead == "command" and _prints_memory(target))

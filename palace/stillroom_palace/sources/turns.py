@@ -18,13 +18,13 @@ SLASH_COMMAND = Skip("slash_command")
 SUMMARY = Skip("compaction_summary")
 UNKNOWN_TYPE = Skip("unknown_type")
 _MOST_OPEN_CALLS = 200
-_BARE_COMMAND = re.compile(r"/[\w:-]*")
+BARE_COMMAND = re.compile(r"/[\w:-]*")
 _OPENING_TAG = re.compile(r"\s*<([\w-]+)(?:\s[^<>]{0,2000})?>")
 
 
 def prompt(text: str, *, to_subagent: bool = False) -> Content | Skip:
     """A subagent is prompted by its parent, and not by the user."""
-    if _BARE_COMMAND.fullmatch(text.strip()):
+    if BARE_COMMAND.fullmatch(text.strip()):
         return SLASH_COMMAND
     return Content("assistant", Kind.DELEGATION, text) if to_subagent else Content("user", Kind.MESSAGE, text)
 
@@ -65,10 +65,13 @@ class OpenCalls:
 
     def open(self, call_id: str, tool: str, arguments: object) -> Content | Skip:
         call, content = tools.describe_call(call_id, tool, arguments)
+        self.keep(call_id, call)
+        return content
+
+    def keep(self, call_id: str, call: tools.Call) -> None:
         self._saved[call_id] = astuple(call)
         if len(self._saved) > _MOST_OPEN_CALLS:
             del self._saved[next(iter(self._saved))]
-        return content
 
     def close(self, call_id: str) -> tools.Call:
         known = self._saved.pop(call_id, None)

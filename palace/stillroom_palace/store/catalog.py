@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from stillroom_events.operations.base import Role
 from stillroom_palace.entries import Kind
+from stillroom_palace.store.drawers import last_number
 
 ROLES: dict[str, int] = {role: code for code, role in enumerate(get_args(Role))}
 KINDS: dict[str, int] = {kind: code for code, kind in enumerate(Kind)}
@@ -81,8 +82,7 @@ class Catalog:
         self.rooms: dict[str, int] = {}
         self.sessions: dict[str, int] = {}
         self._room_for_more = self.columns = Columns.empty(1)
-        (last,) = db.execute("SELECT coalesce(max(id), 0) FROM drawers").fetchone()
-        for first in range(1, last + 1, _LOAD_ROWS):
+        for first in range(1, last_number(db) + 1, _LOAD_ROWS):
             self._load(db, "d.id BETWEEN ? AND ?", first, first + _LOAD_ROWS - 1)
 
     def refresh(self, db: sqlite3.Connection, drawers: Collection[int]) -> None:

@@ -11,7 +11,6 @@ from queue import Empty, SimpleQueue
 from stillroom_events import PALACE_FORMAT
 from stillroom_events.errors import StillroomError
 
-FORMAT = PALACE_FORMAT
 # In SQLite's instructions, of which copying a row takes about four.
 _VACUUM_STEP = 2000
 
@@ -34,16 +33,16 @@ class Database:
 
     def _prepare(self) -> None:
         (found,) = self._writer.execute("PRAGMA user_version").fetchone()
-        if found > FORMAT:
+        if found > PALACE_FORMAT:
             raise StillroomError(
-                f"{self._path} has format {found}, newer than this Stillroom's {FORMAT}; upgrade Stillroom"
+                f"{self._path} has format {found}, newer than this Stillroom's {PALACE_FORMAT}; upgrade Stillroom"
             )
         scripts = sorted(files(__package__).joinpath("schema").iterdir(), key=lambda script: script.name)
         schema = "\n".join(script.read_text("utf-8") for script in scripts)
         self._writer.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON;"
             "PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 16000000;"
-            f"BEGIN; {schema}; PRAGMA user_version = {FORMAT}; COMMIT;"
+            f"BEGIN; {schema}; PRAGMA user_version = {PALACE_FORMAT}; COMMIT;"
         )
 
     def _connect(self) -> sqlite3.Connection:

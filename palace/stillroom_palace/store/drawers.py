@@ -44,6 +44,10 @@ def as_drawer(row: sqlite3.Row) -> Drawer:
     return Drawer.model_validate(fields(row))
 
 
+def last_number(db: sqlite3.Connection) -> int:
+    return int(db.execute("SELECT coalesce(max(id), 0) FROM drawers").fetchone()[0])
+
+
 def tagged(db: sqlite3.Connection, tag: str) -> list[int]:
     return [drawer for (drawer,) in db.execute("SELECT drawer FROM tags WHERE tag = ?", (tag.casefold(),))]
 
