@@ -25,9 +25,14 @@ Client().call("search", query="why did we drop Mongo?", max_chars=2000)
 
 `call` takes the flags in snake case and returns what `--json` prints. Every result also has `warnings`. A failure
 raises `StillroomError`; the command prints it in one line and exits with 1, or with 2 for a bad command line.
-`Client(home=PATH)` chooses a palace. The operations, the settings, the [events](events.md) and the names that
-`stillroom` exports are the public interface. So is `stillroom_palace.plugin`, for
-[new sources](importing.md). The rest of the `stillroom_*` packages is internal.
+Its subclass `WorkerUnavailable` means that the worker did not start or answer. `Client(home=PATH)` chooses a palace,
+`project=PATH` stands in for the working directory, and `on_progress=FUNCTION` is given a dict as long work goes on,
+with `done`, `total` and `unit` where they are known.
+
+The public interface is the commands and their flags, the operations and their results, the settings, the
+[events](events.md), the names in `stillroom.__all__`, and `stillroom_palace.plugin` for [new sources](importing.md).
+Every other module is internal, including those below `stillroom`. So are the palace's tables, the jobs, the worker's
+socket and the wording of output without `--json`.
 
 Some commands keep running and are not operations: `stillroom worker` runs the worker in the foreground,
 `stillroom mcp` serves [MCP](mcp.md), `stillroom serve` and `stillroom ui` serve [HTTP](http.md), and

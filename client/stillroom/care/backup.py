@@ -1,4 +1,4 @@
-"""Backups: one zip file of everything that cannot be derived again."""
+"""Backups: one zip file of the palace, its settings, its pauses and its waiting jobs."""
 
 import json
 import os
