@@ -4,7 +4,9 @@ Run as a program, it reads a plan as JSON on stdin and reports on stdout. See `a
 """
 
 import asyncio
+import atexit
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -147,3 +149,7 @@ async def main():
 
 if __name__ == "__main__":
     asyncio.run(main())
+    sys.stdout.flush()
+    # amplifier_core's native threads can crash the interpreter's teardown. This ends the process just before
+    # it, once Python has waited for the hooks' threads.
+    atexit.register(os._exit, 0)
