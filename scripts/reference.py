@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from stillroom.cli.commands import Argument, derive
+from stillroom.cli.commands import Argument, Command, derive
+from stillroom.cli.overview import by_topic
 from stillroom_events.operations import OPERATIONS
 from stillroom_events.settings import PER_CALL, ServerSettings, Settings
 
@@ -27,17 +28,21 @@ Client().call("search", query="why did we drop Mongo?", max_chars=2000)
 raises `StillroomError`; the command prints it in one line and exits with 1, or with 2 for a bad command line.
 Its subclass `WorkerUnavailable` means that the worker did not start or answer. `Client(home=PATH)` chooses a palace,
 `project=PATH` stands in for the working directory, and `on_progress=FUNCTION` is given a dict as long work goes on,
-with `done`, `total` and `unit` where they are known.
+with `done`, `total` and `unit` where they are known. Give dates with the year first or the month by name; without a zone
+they are local.
 
-The public interface is the commands and their flags, the operations and their results, the settings, the
-[events](events.md), the names in `stillroom.__all__`, and `stillroom_palace.plugin` for [new sources](importing.md).
-Every other module is internal, including those below `stillroom`. So are the palace's tables, the jobs, the worker's
-socket and the wording of output without `--json`.
+These commands keep running, and are not operations: `worker` runs the worker in the foreground, `mcp` serves
+[MCP](mcp.md), `serve` serves [HTTP](http.md), `ui` opens the [viewer](viewer.md), `embedder`
+[lends a core](deployment.md#embedders), and `events --follow` keeps printing.
 
-Some commands keep running and are not operations: `stillroom worker` runs the worker in the foreground,
-`stillroom mcp` serves [MCP](mcp.md), `stillroom serve` and `stillroom ui` serve [HTTP](http.md), and
-`stillroom events --follow` keeps printing. Give dates with the year first
-or the month by name; without a zone they are local.
+## What is stable
+
+- **Public and stable:** the commands and their flags; the operations and their results; the [settings](#settings);
+  the names in `stillroom.__all__`; the [MCP tools](mcp.md#tools) and [HTTP routes](http.md); the [events](events.md);
+  the [export formats](export.md); and `stillroom_palace.plugin`, for [new sources](importing.md#adding-a-format).
+- **Read by every later version:** a palace and its waiting jobs, which carry a [format number](architecture.md#store).
+- **Internal:** every other module, including those below `stillroom`; the layout of the tables and the jobs; the
+  worker's socket; scores; and the wording of briefings, reminders, errors and output without `--json`.
 """
 _SETTINGS = """\
 ## Settings
@@ -56,14 +61,21 @@ def page() -> str:
 
 
 def _operations() -> Iterator[str]:
-    for name, command in derive().items():
-        yield f"## {name}\n\n{command['help']}\n"
-        if command["arguments"]:
-            yield "| Argument | Default | Meaning |\n|---|---|---|"
-            yield from map(_argument, command["arguments"])
-            yield ""
-        schema = OPERATIONS[name].result.model_json_schema()
-        yield f"Returns `{_shape(schema, schema.get('$defs', {}), set())}`.\n"
+    commands = derive()
+    for topic, names in by_topic(commands).items():
+        yield f"## {topic}\n"
+        for name in names:
+            yield from _operation(name, commands[name])
+
+
+def _operation(name: str, command: Command) -> Iterator[str]:
+    yield f"### {name}\n\n{command['help']}\n"
+    if command["arguments"]:
+        yield "| Argument | Default | Meaning |\n|---|---|---|"
+        yield from map(_argument, command["arguments"])
+        yield ""
+    schema = OPERATIONS[name].result.model_json_schema()
+    yield f"Returns `{_shape(schema, schema.get('$defs', {}), set())}`.\n"
 
 
 def _argument(argument: Argument) -> str:

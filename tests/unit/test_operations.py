@@ -1,5 +1,7 @@
 """An operation is declared once, and everything that serves it agrees with the declaration."""
 
+import re
+
 import pytest
 
 from stillroom import client, local
@@ -22,6 +24,32 @@ def test_every_command_has_help_and_takes_json(name, capsys):
     with pytest.raises(SystemExit) as exit:
         parser.parse([name, "--help"], commands.derive())
     assert exit.value.code == 0 and "--json" in capsys.readouterr().out
+
+
+def explained(capsys, *words):
+    with pytest.raises(SystemExit) as exit:
+        parser.parse(list(words), commands.derive())
+    return exit.value.code, "".join(capsys.readouterr())
+
+
+@pytest.mark.parametrize("words", [[], ["--help"], ["-h"], ["help"]])
+def test_the_overview_names_every_command_once_and_fits_a_screen(words, capsys):
+    code, text = explained(capsys, *words)
+    everyday, by_topic = text.split("All commands:")
+    listed = re.findall(r"(?<= )[a-z][a-z-]+", by_topic)
+    assert code == 0 and sorted(listed) == sorted([*OPERATIONS, *parser.FOREGROUND_COMMANDS])
+    assert {"install", "search"} <= set(re.findall(r"^  ([a-z-]+)", everyday, re.M)) <= set(listed)
+    assert len(text.splitlines()) <= 40 and max(map(len, text.splitlines())) < 80
+
+
+def test_help_with_a_command_explains_that_command(capsys):
+    assert explained(capsys, "help", "search") == explained(capsys, "search", "--help")
+
+
+@pytest.mark.parametrize("words", [["serach"], ["help", "serach"]])
+def test_a_mistyped_command_is_told_the_nearest(words, capsys):
+    code, text = explained(capsys, *words)
+    assert code == 2 and "did you mean `search`?" in text
 
 
 @pytest.mark.parametrize(

@@ -18,11 +18,11 @@ _PORT = _flag("port", "integer", "The port; by default 8085. 0 takes a free one.
 FOREGROUND_COMMANDS = {
     "worker": Command(area="running", help="Run the worker in the foreground.", arguments=[]),
     "embedder": Command(
-        area="running", help="Embed for the palace whose queue is at `redis_url`.", arguments=[]
+        area="serving", help="Embed for the palace whose queue is at `redis_url`.", arguments=[]
     ),
-    "mcp": Command(area="running", help="Serve MCP on standard input and output.", arguments=[]),
+    "mcp": Command(area="serving", help="Serve MCP on standard input and output.", arguments=[]),
     "serve": Command(
-        area="running",
+        area="serving",
         help="Serve the HTTP API, MCP and the viewer.",
         arguments=[
             _PORT,
@@ -32,7 +32,7 @@ FOREGROUND_COMMANDS = {
         ],
     ),
     "ui": Command(
-        area="running",
+        area="serving",
         help="Open the viewer in a browser.",
         arguments=[_PORT, _flag("open", "boolean", "Start a browser, or only print the link.", True)],
     ),
@@ -50,6 +50,8 @@ def parse(words: list[str], operations: dict[str, Command]) -> tuple[str, dict[s
     commands = {**operations, **FOREGROUND_COMMANDS}
     if words[:1] == ["--json"] and len(words) > 1:
         words = [words[1], "--json", *words[2:]]
+    if words[:1] == ["help"]:
+        words = [*words[1:2], "--help"]
     if not words or words[0] not in commands:
         _explain(words, commands)
     name, command = words[0], commands[words[0]]
@@ -90,7 +92,7 @@ def _add(parser: argparse.ArgumentParser, argument: Argument) -> None:
         options.update(type=_TYPES.get(kind, str), metavar=name.upper())
     if not argument["positional"]:
         if kind == "array":
-            options["action"] = "append"
+            options.update(action="append", help=f"{options['help']} It can be repeated.")
         parser.add_argument(f"--{name.replace('_', '-')}", required=argument["required"], **options)
     elif name in _FREE_TEXT:
         parser.add_argument(name, nargs="*", **options)
@@ -101,13 +103,17 @@ def _add(parser: argparse.ArgumentParser, argument: Argument) -> None:
 
 
 def _explain(words: list[str], commands: dict[str, Command]) -> NoReturn:
-    parser = _Parser(prog="stillroom", description="Local-first, verbatim memory for coding agents.")
+    # Imported here, so that a command that runs does not wait for them.
+    from difflib import get_close_matches
+
+    from stillroom.cli.overview import overview
+
+    parser = _Parser(prog="stillroom", add_help=False)
+    if words and not words[0].startswith("-"):
+        guess = "".join(f" (did you mean `{name}`?)" for name in get_close_matches(words[0], commands, n=1))
+        parser.error(f"there is no command {words[0]!r}{guess}; `stillroom --help` lists them")
     parser.add_argument("--version", action="version", version=f"stillroom {__version__}")
-    if words and not words[0].startswith("-") and words[0] != "help":
-        parser.error(f"there is no command {words[0]!r}; `stillroom --help` lists them")
-    listing = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for name, command in commands.items():
-        listing.add_parser(name, help=command["help"])
-    parser.parse_args([word for word in words if word != "help"])
-    parser.print_help()
+    if not {"-h", "--help"} & set(words):
+        parser.parse_args(words)
+    print(overview(commands))
     parser.exit()
