@@ -102,6 +102,14 @@ def test_no_redis_is_a_note_and_no_model_is_a_failure(rig):
     eventually(lambda: not list(rig.home.glob("spool/*/*.json")))
 
 
+def test_a_model_that_needs_the_extra_is_told_how_to_install_it(rig, tmp_path):
+    (tmp_path / "sentence_transformers.py").write_text("raise ImportError")
+    rig.without_model().env.update(PYTHONPATH=str(tmp_path), STILLROOM_EMBEDDING_MODEL="another/model")
+    checks = json.loads(rig.run("stillroom", "verify", "--json").stdout)["checks"]
+    [remedy] = [check["remedy"] for check in checks if check["name"] == "model"]
+    assert "[models]" in remedy and "online" not in remedy
+
+
 def test_a_capture_that_has_waited_for_an_hour_is_a_failure(tmp_path):
     home = Home(tmp_path)
     spool.put(home, jobs.BULK, b'{"message_timestamp": 1000}')

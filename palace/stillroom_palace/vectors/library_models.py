@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from stillroom_events.errors import StillroomError
 from stillroom_palace.vectors.embedding import Embedding, Vectors, unit
 
+NEEDS_EXTRA = "it needs Stillroom's `models` extra"
 # Texts with nothing in common. What their vectors share is the model's bias, not meaning.
 _UNRELATED = (
     "Whisk the eggs with sugar until pale.",
@@ -35,7 +36,7 @@ def _library() -> Any:
         import sentence_transformers
         import torch
     except ImportError:
-        raise StillroomError("it needs Stillroom's `models` extra") from None
+        raise StillroomError(NEEDS_EXTRA) from None
     # The calling thread does the work, so the backfill's low priority holds for it.
     torch.set_num_threads(1)
     return sentence_transformers

@@ -10,6 +10,7 @@ from stillroom_events.operations.care import REBUILD, VERIFY, Diagnosis, Finding
 from stillroom_events.operations.running import Drain
 from stillroom_palace import soundness
 from stillroom_palace.vectors.index import IndexDamaged, IndexUnreachable
+from stillroom_palace.vectors.library_models import NEEDS_EXTRA
 from stillroom_workers.handlers.call import Call, handles
 from stillroom_workers.handlers.running import drain
 
@@ -18,6 +19,11 @@ if TYPE_CHECKING:
 
 _MODEL_LOAD_S = 20.0
 _REBUILD = "run `stillroom rebuild`"
+_GET_MODEL = (
+    "go online once so that it can download, or correct its name in the settings; "
+    "`stillroom events --event model_unavailable` gives the cause"
+)
+_GET_EXTRA = "in a clone, run `pipx install --force '.[models]'` and `stillroom stop`; or remove the setting"
 
 
 @handles(VERIFY)
@@ -65,10 +71,7 @@ def _model(worker: "Worker") -> Finding:
     while not (model.ready() or model.failure) and time.monotonic() < deadline:
         time.sleep(0.05)
     if failed := [each for each in (model, worker.reranker) if each and each.failure]:
-        remedy = (
-            "go online once so that it can download, or correct its name in the settings; "
-            "`stillroom events --event model_unavailable` gives the cause"
-        )
+        remedy = _GET_EXTRA if failed[0].failure == NEEDS_EXTRA else _GET_MODEL
         return Finding(name="model", ok=False, detail=failed[0].warnings()[0], remedy=remedy)
     if (embedder := model.ready()) is None:
         return Finding(name="model", ok=True, detail="it is still downloading", remedy="check again later")
