@@ -28,8 +28,8 @@ Client().call("search", query="why did we drop Mongo?", max_chars=2000)
 raises `StillroomError`; the command prints it in one line and exits with 1, or with 2 for a bad command line.
 Its subclass `WorkerUnavailable` means that the worker did not start or answer. `Client(home=PATH)` chooses a palace,
 `project=PATH` stands in for the working directory, and `on_progress=FUNCTION` is given a dict as long work goes on,
-with `done`, `total` and `unit` where they are known. Give dates with the year first or the month by name; without a zone
-they are local.
+with `done`, `total` and `unit` where they are known. Give dates with the year first or the month by name; without a
+zone they are local.
 
 These commands keep running, and are not operations: `worker` runs the worker in the foreground, `mcp` serves
 [MCP](mcp.md), `serve` serves [HTTP](http.md), `ui` opens the [viewer](viewer.md), `embedder`
