@@ -12,7 +12,7 @@ from stillroom_palace.ingest import Ingest
 from stillroom_palace.palace import Palace
 from stillroom_palace.sources import SOURCES, tools
 from tests.recorded import Recording
-from tests.rig import stored
+from tests.rig import Transcript, stored
 
 
 def mined(home, *paths):
@@ -71,6 +71,17 @@ def test_a_subagents_prompt_is_stored_once(tmp_path, with_parent):
 )
 def test_a_command_that_can_print_memory_is_left_out(command, own):
     assert tools.describe_call("c1", "Bash", {"command": command})[0].own is own
+
+
+def test_the_output_of_a_users_own_search_is_left_out_even_if_it_is_read_later(tmp_path):
+    transcript = Transcript(tmp_path / "s1.jsonl", "s1", tmp_path)
+    transcript.user("<bash-input>stillroom search kiln</bash-input>")
+    assert mined(tmp_path / "home", transcript.path) == ""
+    transcript.user("<bash-stdout>The kiln is fired on Thursdays.</bash-stdout><bash-stderr></bash-stderr>")
+    transcript.user("<bash-input>make check</bash-input>")
+    transcript.user("<bash-stdout>All is well.</bash-stdout><bash-stderr></bash-stderr>")
+    text = mined(tmp_path / "home", transcript.path)
+    assert "kiln" not in text and "make check" in text and "All is well." in text
 
 
 IMAGE = {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "iVBORw0KGgo"}}

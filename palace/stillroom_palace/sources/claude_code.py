@@ -101,7 +101,7 @@ class _Transcript:
     def _content(self, row: Row, block: Row, origin: Origin) -> Content | Skip:
         match block.get("type"):
             case "text" if row["type"] == "user":
-                return user_text(text_field(block, "text"), to_subagent=origin.agent_id is not None)
+                return self._typed(text_field(block, "text"), origin)
             case "text":
                 return Content("assistant", Kind.MESSAGE, text_field(block, "text"))
             case "thinking":
@@ -113,6 +113,15 @@ class _Transcript:
             case "image" | "document":
                 return Skip("not_text")
         return Skip("unknown_block")
+
+    def _typed(self, text: str, origin: Origin) -> Content | Skip:
+        """The output of a user's `! command` has no id: it belongs to the command before it."""
+        content, state = user_text(text, to_subagent=origin.agent_id is not None), self._cursor.state
+        if content is tools.RECALLED:
+            state["own_command"] = True
+        elif isinstance(content, Content) and state.pop("own_command", False) and content.is_result:
+            return tools.RECALLED
+        return content
 
     def _call(self, block: Row) -> Content | Skip:
         call_id = text_field(block, "id")

@@ -3,7 +3,7 @@
 import re
 
 from stillroom_palace.entries import Content, Kind, Skip, storable
-from stillroom_palace.sources.tools import LONGEST_TARGET
+from stillroom_palace.sources.tools import LONGEST_TARGET, RECALLED, prints_memory
 from stillroom_palace.sources.turns import BARE_COMMAND
 
 _WRAPPERS = ("system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics")
@@ -37,6 +37,8 @@ def user_text(text: str, *, to_subagent: bool = False) -> Content | Skip:
     if opening.startswith("<bash-"):
         kind = Kind.CALL if opening.startswith("<bash-input>") else Kind.OUTPUT
         plain = _SHELL_TAG.sub("", words.replace("</bash-stdout><bash-stderr>", "\n"))
+        if kind is Kind.CALL and prints_memory(plain):
+            return RECALLED
         command = storable(plain).strip()[:LONGEST_TARGET] if kind is Kind.CALL else None
         return Content("tool", kind, plain, "bash", "Bash", command, is_result=kind is Kind.OUTPUT)
     if to_subagent:

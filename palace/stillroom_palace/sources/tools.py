@@ -63,7 +63,7 @@ def describe_call(call_id: str, tool: str, arguments: object) -> tuple[Call, Con
         tool == OWN_TOOL
         # Each host has its own way to put an MCP server's name into a tool's.
         or (tool.startswith(("mcp_", "stillroom")) and "stillroom" in tool)
-        or (lead == "command" and _prints_memory(target))
+        or (lead == "command" and prints_memory(target))
         or (kind is Kind.DELEGATION and fields.get("subagent_type", fields.get("agent")) in OWN_AGENTS)
     )
     call = Call(tool, target[:LONGEST_TARGET] or None, (room or tool.lower())[:100] or "tool", own)
@@ -92,7 +92,7 @@ def locate(tool: str, arguments: object) -> Content:
     return Content("tool", kind, "", target=well_formed(path[:LONGEST_TARGET]))
 
 
-def _prints_memory(command: str) -> bool:
+def prints_memory(command: str) -> bool:
     names = _COMMAND.findall(command) if "stillroom" in command else ()
     return any(name in OPERATIONS and name not in _PRINTS_NO_MEMORY for name in names)
 
