@@ -28,6 +28,11 @@ class Quotation:
         return f"- {when} {inert(self.speaker)} [{self.drawer_id}]: “{inert(self.text)}”"
 
 
+def disputed(speaker: str, rivals: str | None) -> str:
+    """Name the other side of an open conflict, so that one side is not taken for settled."""
+    return f"{speaker} (conflicts with {min(rivals.split(','))})" if rivals else speaker
+
+
 def inert(text: str) -> str:
     """Return text on one line, so that it cannot pose as a heading, another quotation or the fence."""
     lines = (" ".join(line.split()) for line in visible(text).splitlines())

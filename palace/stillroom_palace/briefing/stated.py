@@ -6,6 +6,8 @@ from stillroom_palace.briefing import lapsed
 from stillroom_palace.briefing.items import Item, Section, latest, quote
 from stillroom_palace.curation.wording import Category, Voice, is_passing, meant
 from stillroom_palace.entries import Kind
+from stillroom_palace.quoting import disputed
+from stillroom_palace.store.drawers import RIVALS
 
 # A user's message this short is quoted whole, because the rest of it is the context.
 SHORT_MESSAGE = 220
@@ -50,7 +52,7 @@ _SPEAKERS = {Kind.FEEDBACK: "user, answering the assistant", Kind.PLAN: "assista
 def notes(db: sqlite3.Connection, wing: str) -> list[Item]:
     found = latest(db, wing, Kind.NOTE, "note", 25)
     texts = [(note, lapsed.standing_text(db, note)) for note in found]
-    return [quote(Section.DECIDED, note, "note", text, 130) for note, text in texts if text]
+    return [quote(Section.DECIDED, note, _named(db, note, "note"), text, 130) for note, text in texts if text]
 
 
 def preferences(db: sqlite3.Connection, wing: str) -> list[Item]:
@@ -91,6 +93,11 @@ def _statements(
     return db.execute(_LATEST, values).fetchall()
 
 
+def _named(db: sqlite3.Connection, row: sqlite3.Row, speaker: str) -> str:
+    found = db.execute(f"SELECT {RIVALS} FROM drawers d WHERE d.drawer_id = ?", (row["drawer_id"],))
+    return disputed(speaker, found.fetchone()["rivals"])
+
+
 def _items(db: sqlite3.Connection, section: Section, rows: list[sqlite3.Row]) -> list[Item]:
     by_drawer: dict[str, list[sqlite3.Row]] = {}
     for row in rows:
@@ -114,7 +121,7 @@ def _item(db: sqlite3.Connection, section: Section, rows: list[sqlite3.Row]) -> 
     return quote(
         section,
         first,
-        speaker,
+        _named(db, first, speaker),
         lapsed.marked(text),
         80 + 30 * min(len(rows), _FROM_ONE_DRAWER),
         first["part"],

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from stillroom_palace import terms
-from stillroom_palace.quoting import Quotation, fenced
+from stillroom_palace.quoting import Quotation, disputed, fenced
 from stillroom_palace.retrieval import spans
 from stillroom_palace.retrieval.packing import repeats
 from stillroom_palace.retrieval.scope import Filters
@@ -69,7 +69,7 @@ def quotation(row: sqlite3.Row, text: str) -> Quotation:
         speaker += f" (in part superseded by {row['superseded_by']})"
     elif row["resolved_by"]:
         speaker += f" (later resolved in {row['resolved_by']})"
-    return Quotation(row["drawer_id"], row["authored_at"], speaker, text)
+    return Quotation(row["drawer_id"], row["authored_at"], disputed(speaker, row["rivals"]), text)
 
 
 def reminder_text(memories: Sequence[Quotation]) -> str:

@@ -21,7 +21,7 @@ from stillroom_palace.vectors.embedding import Embedder
 
 _RERANKED_SPANS = 40
 _RERANK_WEIGHT = 0.4
-_STRUCTURE = ("exchange", "session", "currency")
+_STRUCTURE = ("exchange", "session", "currency", "conflict")
 
 
 class Reranker(Protocol):
@@ -62,7 +62,7 @@ def rank(
     reranker: Reranker | None = None,
 ) -> Ranking | None:
     """Read the `depth` most promising drawers closely. Returns None if nothing has a tie to the query."""
-    names = [*(stage.__name__ for stage in stages.STAGES), "rerank", "currency"]
+    names = [*(stage.__name__ for stage in stages.STAGES), "rerank", "currency", "conflict"]
     if unknown := set(without) - set(names):
         raise StillroomError(f"there is no ranking stage {min(unknown)!r}; the stages are {', '.join(names)}")
     if not len(scope):
@@ -96,8 +96,10 @@ def rank(
     disputed = disputes.as_spans(spans, conflicts)
     if "currency" not in without:
         parts["currency"] = currency.lead(spans, scores, replaced)
-        parts["currency"] += disputes.together(scores + parts["currency"], disputed)
         scores = scores + parts["currency"]
+    if "conflict" not in without:
+        parts["conflict"] = disputes.together(scores, disputed)
+        scores = scores + parts["conflict"]
     return Ranking(spans, parts, scores, first_pass, frozenset(replaced), frozenset[int]().union(*disputed))
 
 

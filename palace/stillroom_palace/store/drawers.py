@@ -9,7 +9,13 @@ from typing import Any
 from stillroom_events.errors import NotFound
 from stillroom_events.operations.recall import Drawer, Opened
 
-SELECT = """
+# The ids of the drawers in open conflict with `d`, between commas.
+RIVALS = """(
+    SELECT group_concat(drawer_id) FROM drawers WHERE id IN (
+        SELECT later FROM conflicts WHERE earlier = d.id UNION ALL SELECT earlier FROM conflicts WHERE later = d.id
+    )
+) AS rivals"""
+SELECT = f"""
     SELECT d.id, d.drawer_id, d.text, d.entry, d.part, e.wing, e.room, e.role, e.kind, e.session_id,
            e.agent_id, e.source_file, e.source_line, e.authored_at, e.tool, e.target,
            (SELECT category FROM appraisals WHERE drawer = d.id) AS category,
@@ -17,10 +23,7 @@ SELECT = """
            (SELECT json_group_array(tag) FROM tags WHERE drawer = d.id) AS tags,
            (SELECT later.drawer_id FROM supersessions s JOIN drawers later ON later.id = s.successor
             WHERE s.drawer = d.id) AS superseded_by,
-           (SELECT group_concat(drawer_id) FROM drawers WHERE id IN (
-               SELECT later FROM conflicts WHERE earlier = d.id
-               UNION ALL SELECT earlier FROM conflicts WHERE later = d.id
-           )) AS rivals,
+           {RIVALS},
            (SELECT later.drawer_id FROM loose_ends l JOIN drawers later ON later.id = l.resolver
             WHERE l.drawer = d.id AND later.id != d.id) AS resolved_by
     FROM entries e JOIN drawers d ON d.entry = e.id

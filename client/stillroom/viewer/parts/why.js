@@ -23,6 +23,7 @@ const STAGES = {
   feedback: ["rated useful", "You rated it useful", "You rated it not useful"],
   rerank: ["the reranker agrees", "The cross-encoder finds that it answers the query"],
   currency: ["the current version", "It replaces something that also matches", "Something later replaced it"],
+  conflict: ["the other side of a conflict", "It disagrees with something that matches"],
   first_pass: ["a weak match", "It was ranked from the indexes alone", "It was ranked from the indexes alone"],
 };
 const VIA = {
