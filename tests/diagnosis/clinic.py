@@ -2,6 +2,7 @@
 
 import time
 from datetime import UTC, datetime
+from typing import ClassVar
 
 from stillroom_events.home import Home
 from stillroom_events.operations.diagnosis import Measure
@@ -11,12 +12,24 @@ from stillroom_palace.diagnosis import scorecard
 from stillroom_palace.diagnosis.examination import Examination
 from stillroom_palace.graph import entities, stated
 from tests.recall import corpus
-from tests.recall.library import Library, assistant
+from tests.recall.library import Library, assistant, default_model
+
+
+class Remembering:
+    """The real model, which embeds each text only once however many tests file it."""
+
+    _known: ClassVar = {}
+
+    def embed(self, texts, query=False):
+        new = [text for text in dict.fromkeys(texts) if (text, query) not in self._known]
+        for text, embedding in zip(new, default_model().embed(new, query=query), strict=True):
+            self._known[text, query] = embedding
+        return [self._known[text, query] for text in texts]
 
 
 class Clinic(Library):
     def __init__(self, folder):
-        super().__init__(folder)
+        super().__init__(folder, Remembering())
         self.home = Home(folder)
 
     def furnish(self, topics=12):

@@ -52,7 +52,7 @@ def test_values_stay_as_they_were_typed(encoding):
         ("questions: \0", "control characters"),
         ("questions: &loop [*loop]", "too large"),
         pytest.param(BOMB, "too large", id="bomb"),
-        pytest.param("[" * 2000, "nested too deeply", id="deep"),
+        pytest.param("- " * 2000, "nested too deeply", id="deep"),
     ],
 )
 def test_a_bad_file_gets_one_clear_line(content, message):

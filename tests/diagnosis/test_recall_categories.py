@@ -93,8 +93,10 @@ def test_only_the_structure_finds_a_reply_without_the_words_of_its_question(clin
 def test_structure_that_does_harm_is_reported_as_a_loss(clinic):
     clinic.furnish().note("The kiln is fired on Thursdays.", wing="pottery")
     asked = [question("kiln", "When is the kiln fired?", "Thursdays", wing="shop")]
-    found = clinic.settle().category("lookup", questions=asked)[1]["found"].conditions
+    lookup, readings = clinic.settle().category("lookup", questions=asked)
+    found = readings["found"].conditions
     assert (found.b_minus_a, found.b_minus_c) == (-1, -1)
+    assert lookup.examples[0].endswith("which the wing pottery holds")
 
 
 def test_without_the_model_only_condition_a_is_missing(clinic):
@@ -218,6 +220,7 @@ def history(clinic):
         clinic.note("Orders go in MongoDB.", 1),
         clinic.note("Dropping Mongo, orders now use PostgreSQL.", 9),
     )
+    clinic.session("We decided to print labels on recycled paper.")
     clinic.state("orders", "stored_in", "MongoDB", valid_from="2025-02-01", source=old)
     clinic.state("orders", "stored_in", "PostgreSQL", valid_from="2025-02-09", source=new, replaces="MongoDB")
     archive, readings = clinic.settle().category("archive")
@@ -231,7 +234,7 @@ def history(clinic):
     [
         ("UPDATE facts SET valid_to = NULL", "as_of", "wrongly given"),
         ("UPDATE facts SET subject_id = 'lost'", "as_of", "is missing"),
-        ("UPDATE facts SET source = NULL WHERE object = 'MongoDB'", "provenance", "has no source"),
+        ("UPDATE facts SET source = NULL WHERE origin != 'stated'", "provenance", "has no source"),
         ("UPDATE facts SET source = 1", "sources_agree", "does not mention"),
         ("UPDATE entries SET authored_at = 9e9 WHERE id = 2", "current_leads", "did not put"),
     ],
@@ -244,11 +247,22 @@ def test_archive_sees_each_defect(history, defect, reading, example):
     assert readings[reading].weak and any(example in each for each in archive.examples)
 
 
-def test_stating_a_fact_again_with_its_source_mends_the_provenance(clinic):
+def test_a_stated_fact_needs_no_source(clinic):
     clinic.state("orders", "stored_in", "MongoDB")
-    assert "--source" in clinic.category("archive")[0].next_step
+    archive, readings = clinic.category("archive")
+    assert archive.status == "good"
+    assert (readings["provenance"].value, readings["stated_with_source"].value) == (None, 0)
     clinic.state("orders", "stored_in", "MongoDB", source=clinic.note("Orders go in MongoDB."))
-    assert clinic.category("archive")[0].status == "good"
+    assert clinic.category("archive")[1]["stated_with_source"].value == 1
+
+
+def test_names_without_a_word_in_them_stop_no_reading(clinic):
+    clinic.furnish()
+    for one, other in pairwise(["???", '"', "*", "NEAR(", "%"]):
+        clinic.state(one, "feeds", other)
+    clinic.alias("+++", "???")
+    clinic.alias("!!", "orders")
+    assert clinic.card().categories[0].status == "good"
 
 
 def test_measuring_changes_nothing_and_repeats_exactly(history):

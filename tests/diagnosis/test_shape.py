@@ -1,9 +1,11 @@
 """Threshold, Missing room and Blueprint: each defect is planted, and its reading moves."""
 
 import shlex
+import shutil
 import subprocess
 import sys
 import time
+from contextlib import closing, contextmanager
 
 import numpy as np
 import pytest
@@ -21,31 +23,47 @@ from stillroom_palace.graph import entities, facts, tunnels
 from stillroom_palace.palace import Palace
 from stillroom_palace.sources.claude_code_wording import user_text
 from stillroom_palace.sources.tools import UNKNOWN_CALL, describe_result
-from tests.palace.sessions import Sessions, edit, run, said
+from tests.palace.sessions import MORNING, Sessions, edit, run, said
 
 PARTS = ["ledger", "basket", "courier", "voucher", "stock", "refund"]
 
 
+@contextmanager
+def opened(folder, start=MORNING):
+    with closing(Palace(home := Home(str(folder)))) as palace:
+        sessions = Sessions(palace, start)
+        sessions.home = home
+        yield sessions
+
+
 @pytest.fixture
 def empty(tmp_path):
-    home = Home(str(tmp_path / "home"))
-    sessions = Sessions(Palace(home))
-    sessions.home = home
-    yield sessions
-    sessions.palace.close()
+    with opened(tmp_path / "home") as sessions:
+        yield sessions
+
+
+@pytest.fixture(scope="module")
+def original(tmp_path_factory):
+    with opened(folder := tmp_path_factory.mktemp("worked")) as sessions:
+        work(sessions)
+    return folder
 
 
 @pytest.fixture
-def worked(empty):
+def worked(original, tmp_path):
+    with opened(shutil.copytree(original, tmp_path / "worked"), MORNING + 3600) as sessions:
+        yield sessions
+
+
+def work(sessions):
     for part in PARTS:
-        empty.file(
+        sessions.file(
             said("user", f"Please repair the rounding in the {part} module."),
             *(edit(f"{folder}/{part}.py") for folder in ("src", "tests", "docs", "web")),
             run("pytest"),
             said("assistant", f"The rounding in the {part} module is repaired."),
             session=part,
         )
-    return empty
 
 
 def take(sessions, measure, wing=None):

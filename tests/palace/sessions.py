@@ -35,8 +35,8 @@ def edit(path, new="new", output="The file has been updated.", failed=False):
 
 
 class Sessions:
-    def __init__(self, palace):
-        self.palace, self._clock = palace, count(MORNING)
+    def __init__(self, palace, start=MORNING):
+        self.palace, self._clock = palace, count(start)
 
     def file(self, *steps, session="s1", wing="shop", agent=None, backwards=False):
         """File one record at a time, with the passes keeping up as they do in a live session."""

@@ -63,7 +63,10 @@ def with_live_calls(logged: Category, home: Home, request: Diagnose, ask: Ask) -
         outcomes = [(_reading(surface, None, reason), "") for surface in _SURFACES]
     else:
         with _turn, ThreadPoolExecutor(len(_SURFACES), "surface") as pool:
-            outcomes = list(pool.map(lambda surface: _try(surface, known), _SURFACES))
+            # A hook gives up quickly, so it must not share the processor with the other programs' start.
+            hooks, *others = _SURFACES
+            outcomes = [_try(hooks, known)]
+            outcomes += pool.map(lambda surface: _try(surface, known), others)
     faults = [fault for _, fault in outcomes if fault]
     reason = "no surface could be called, and the event log holds too few live sessions"
     return category(

@@ -21,7 +21,7 @@ CategoryName = Literal[
     "blueprint",
     "handshake",
 ]
-Unit = Literal["share", "count", "tokens", "ms"]
+Unit = Literal["share", "count", "tokens"]
 Better = Literal["higher", "lower"]
 _Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=LONGEST_QUERY)]
 _FromJson = BeforeValidator(lambda value: json.loads(value) if isinstance(value, str) else value)

@@ -7,8 +7,8 @@ import numpy as np
 from stillroom_events.operations.diagnosis import Category, Reading
 from stillroom_events.readings import Z, brief, category, reading
 from stillroom_palace.diagnosis import probes
-from stillroom_palace.diagnosis.conditions import FEWEST, Condition, Trial, beside
-from stillroom_palace.diagnosis.examination import Examination
+from stillroom_palace.diagnosis.conditions import Condition, Trial, beside
+from stillroom_palace.diagnosis.examination import FEWEST, Examination
 from stillroom_palace.quoting import estimate_tokens
 
 _TOKENS_A_CHAR = 0.3

@@ -1,4 +1,4 @@
-"""What the categories about the graph's shape share: their verdict, and commands to advise."""
+"""A category's verdict from its findings, and commands to advise."""
 
 import shlex
 from collections.abc import Sequence
@@ -9,12 +9,14 @@ from stillroom_events.readings import category
 # A reading, with its examples.
 Finding = tuple[Reading, list[str]]
 _LONGEST_COMMAND = 200
+_EXAMPLES_A_READING = 3
 
 
 def verdict(name: CategoryName, found: Sequence[Finding]) -> Category:
     """Only a few examples are kept, so those of weak readings come first."""
     weakest_first = sorted(found, key=lambda finding: not finding[0].weak)
-    return category(name, [each for each, _ in found], [text for _, own in weakest_first for text in own])
+    examples = [text for _, own in weakest_first for text in own[:_EXAMPLES_A_READING]]
+    return category(name, [each for each, _ in found], examples)
 
 
 def command(operation: str, *words: str) -> str:

@@ -3,13 +3,15 @@
 import sqlite3
 from collections.abc import Iterator
 
-from stillroom_events.operations.diagnosis import Category, Reading
+from stillroom_events.operations.diagnosis import Category
 from stillroom_events.operations.graph import KgQuery
-from stillroom_events.readings import brief, category, share
+from stillroom_events.readings import brief, share
 from stillroom_palace import terms
 from stillroom_palace.diagnosis import probes
+from stillroom_palace.diagnosis.advice import Finding, verdict
 from stillroom_palace.diagnosis.conditions import Condition, Probe, Trial, ask, scored, scores
 from stillroom_palace.diagnosis.examination import Examination
+from stillroom_palace.diagnosis.graph_sample import MOST_FACTS
 from stillroom_palace.graph import entities, queries
 from stillroom_palace.graph.facts import IN_WING
 from stillroom_palace.graph.vocabulary import STATED, takes_value
@@ -19,6 +21,7 @@ from stillroom_palace.store.drawers import iso
 _FACTS = f"""
     SELECT f.*, (SELECT s.valid_from FROM facts s WHERE s.fact_id = substr(f.superseded_by, 6)) AS succeeded_at
     FROM dated_facts f WHERE {IN_WING} AND subject_id NOT GLOB 'drawer:*' AND subject_id NOT GLOB 'cluster:*'
+    ORDER BY f.id DESC LIMIT {MOST_FACTS}
 """
 _SOURCE = """
     SELECT e.session_id, e.wing, coalesce(e.target, '') || ' ' || group_concat(part.text, '') AS words
@@ -30,21 +33,21 @@ _REPLACED = """
     JOIN drawers old ON old.id = s.drawer JOIN entries e ON e.id = old.entry JOIN drawers new ON new.id = s.successor
     WHERE (:wing IS NULL OR e.wing = :wing) AND s.successor NOT IN (SELECT drawer FROM supersessions)
 """
-_NO_FACTS = "the graph has no facts yet"
 _MOMENT_S = 0.5
-
-Finding = tuple[Reading, list[str]]
 
 
 def archive(exam: Examination) -> Category:
     with exam.palace.database.reading() as db:
         facts = db.execute(_FACTS, {"wing": exam.wing}).fetchall()
         replaced = db.execute(_REPLACED, {"wing": exam.wing}).fetchall()
-        findings = [_as_of(exam, db, facts), _provenance(facts), _sources_agree(exam, db, facts)]
+        findings = [
+            _as_of(exam, db, facts),
+            _provenance(facts),
+            _cited(facts),
+            _sources_agree(exam, db, facts),
+        ]
     findings.insert(1, _current_leads(exam, replaced))
-    weakest_first = sorted(findings, key=lambda finding: not finding[0].weak)
-    examples = (example for _, own in weakest_first for example in own[:3])
-    return category("archive", [reading for reading, _ in findings], examples)
+    return verdict("archive", findings)
 
 
 def _as_of(exam: Examination, db: sqlite3.Connection, facts: list[sqlite3.Row]) -> Finding:
@@ -88,7 +91,7 @@ def _moments(fact: sqlite3.Row) -> Iterator[tuple[float, bool]]:
 
 
 def _current_leads(exam: Examination, replaced: list[sqlite3.Row]) -> Finding:
-    rows = exam.draw(replaced, lambda row: row["drawer_id"], max(exam.request.sample // 2, 1))
+    rows = exam.draw(replaced, lambda row: row["drawer_id"], exam.half_sample)
     trials = [
         ask(exam, Probe(row["drawer_id"], probes.cue(row["sentence"]), (row["successor"],), row["wing"]))
         for row in rows
@@ -117,22 +120,27 @@ def _successor_leads(trial: Trial, condition: Condition) -> bool:
 
 
 def _provenance(facts: list[sqlite3.Row]) -> Finding:
-    # `fact-set` takes no source.
-    citing = [fact for fact in facts if not takes_value(fact["subject_id"], fact["predicate"])]
-    lacking = [fact for fact in citing if fact["drawer_id"] is None]
-    by_hand = all(fact["origin"] == STATED for fact in lacking)
+    """A stated fact has its provenance in that it was stated, so only a derived one needs a drawer."""
+    derived = [fact for fact in facts if fact["origin"] != STATED]
+    lacking = [fact for fact in derived if fact["drawer_id"] is None]
     found = share(
         "provenance",
-        "Facts whose source drawer opens",
-        len(citing) - len(lacking),
-        len(citing),
-        reason=_NO_FACTS,
+        "Derived facts whose source drawer opens",
+        len(derived) - len(lacking),
+        len(derived),
+        reason="no fact has been derived yet",
         threshold=1,
-        next_step="state it again with `stillroom kg-add … --source ID`"
-        if by_hand
-        else "run `stillroom rebuild`",
+        next_step="run `stillroom rebuild`, which derives them again",
     )
-    return found, [f"{_triple(fact)} has no source" for fact in lacking[:5]]
+    return found, [f"{_triple(fact)} has no source" for fact in lacking]
+
+
+def _cited(facts: list[sqlite3.Row]) -> Finding:
+    # `fact-set` takes no source.
+    stated = [f for f in facts if f["origin"] == STATED and not takes_value(f["subject_id"], f["predicate"])]
+    cited = sum(fact["drawer_id"] is not None for fact in stated)
+    label, reason = "Stated facts that also cite a drawer", "no fact has been stated with `stillroom kg-add`"
+    return share("stated_with_source", label, cited, len(stated), reason=reason), []
 
 
 def _sources_agree(exam: Examination, db: sqlite3.Connection, facts: list[sqlite3.Row]) -> Finding:
@@ -146,7 +154,7 @@ def _sources_agree(exam: Examination, db: sqlite3.Connection, facts: list[sqlite
         "Sources that mention what their fact says",
         len(chosen) - len(wrong),
         len(chosen),
-        reason="no fact has a source" if facts else _NO_FACTS,
+        reason="no fact has a source",
         sampled=len(chosen) < len(sourced),
         threshold=0.95,
         next_step="read the source with `stillroom get ID`; `stillroom kg-invalidate` ends a fact that is wrong",

@@ -13,7 +13,7 @@ import numpy as np
 from stillroom_events.operations.diagnosis import Conditions, Reading
 from stillroom_events.operations.recall import Drawer, Search
 from stillroom_events.readings import Z, rounded, share
-from stillroom_palace.diagnosis.examination import Examination
+from stillroom_palace.diagnosis.examination import FEWEST, Examination
 from stillroom_palace.retrieval.scope import Filters, Scope
 from stillroom_palace.retrieval.search import search
 from stillroom_palace.retrieval.signals import best
@@ -22,8 +22,6 @@ from stillroom_palace.store import drawers
 Condition = Literal["a", "b", "c"]
 # How well one probe did under each condition, from 0 to 1.
 Scores = dict[Condition, float]
-# A share of fewer derived probes says nothing.
-FEWEST = 5
 _SHORT_DRAWER = 20
 # Editors put these in a typed question, where the palace has plain ones.
 _PLAIN_SIGNS = str.maketrans("‘’“”–—", "''\"\"--")

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stillroom_events.operations.diagnosis import Category
-from stillroom_events.readings import category
 from stillroom_palace import terms
 from stillroom_palace.diagnosis import hops, probes
-from stillroom_palace.diagnosis.conditions import FEWEST, Condition, Probe, Scores, ask, scored
-from stillroom_palace.diagnosis.examination import Examination
+from stillroom_palace.diagnosis.advice import verdict
+from stillroom_palace.diagnosis.conditions import Condition, Probe, Scores, ask, scored
+from stillroom_palace.diagnosis.examination import FEWEST, Examination
 from stillroom_palace.graph import entities
 from stillroom_palace.retrieval.scope import Filters, Scope
 from stillroom_palace.store import drawers, keywords
@@ -49,14 +49,12 @@ def crossing(exam: Examination) -> Category:
         ),
         *by_hops,
     ]
-    misses = [across_misses, alias_misses, *hop_misses]
-    weakest_first = sorted(zip(readings, misses, strict=True), key=lambda pair: not pair[0].weak)
-    return category("crossing", readings, (miss for _, own in weakest_first for miss in own[:3]))
+    return verdict("crossing", list(zip(readings, [across_misses, alias_misses, *hop_misses], strict=True)))
 
 
 def _across_wings(exam: Examination) -> tuple[list[Scores], list[str]]:
     with exam.palace.database.reading() as db:
-        topics = list(islice(_shared_topics(exam, db), max(exam.request.sample // 2, FEWEST)))
+        topics = list(islice(_shared_topics(exam, db), exam.half_sample))
     scores, misses = list[Scores](), []
     for word, wings in topics:
         trial, term = ask(exam, Probe(word, word, (), None)), terms.stem(word)
@@ -108,7 +106,7 @@ def _through_aliases(exam: Examination) -> tuple[list[Scores], list[str]]:
             for pair in exam.draw(pairs, count=_MOST_DRAWERS_TRIED)
             if (probe := _renamed(exam, db, scope, *pair))
         )
-        chosen = list(islice(found, max(exam.request.sample // 2, FEWEST)))
+        chosen = list(islice(found, exam.half_sample))
     scores, misses = list[Scores](), []
     for probe in chosen:
         asked, written = terms.of_name(probe.name), terms.of_name(probe.expected[0])

@@ -13,6 +13,8 @@ from stillroom_palace.retrieval.ranking import Reranker
 from stillroom_palace.vectors.embedding import Embedder
 
 T = TypeVar("T")
+# A share of fewer derived probes says nothing.
+FEWEST = 5
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,11 @@ class Examination:
     @property
     def anchor(self) -> int:
         return self.request.anchor or len(self.palace.catalog.columns.chars) - 1
+
+    @property
+    def half_sample(self) -> int:
+        """How many probes the slower readings take."""
+        return max(self.request.sample // 2, FEWEST)
 
     def draw(self, items: Iterable[T], key: Callable[[T], str] = str, count: int | None = None) -> list[T]:
         """Sample by a hash of each key, so that an item stays in the sample while others come and go."""

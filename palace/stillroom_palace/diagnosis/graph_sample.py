@@ -1,9 +1,10 @@
-"""The facts that Threshold, Missing room and Blueprint read."""
+"""The facts that Threshold, Missing room and Blueprint share."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 from stillroom_palace.diagnosis.examination import Examination
+from stillroom_palace.graph import entities
 from stillroom_palace.graph.facts import IN_WING
 from stillroom_palace.graph.vocabulary import STATED, takes_value
 
@@ -65,7 +66,7 @@ class GraphSample:
 def graph_sample(exam: Examination) -> GraphSample:
     edges = []
     with exam.palace.database.reading() as db:
-        aliases = dict(db.execute("SELECT alias, entity FROM aliases").fetchall())
+        aliases = entities.canonical_ids(db)
         rows = db.execute(_LATEST, {"wing": exam.wing, "limit": MOST_FACTS + 1})
         while batch := rows.fetchmany(_AT_ONCE):
             exam.step()

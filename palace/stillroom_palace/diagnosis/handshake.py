@@ -109,7 +109,14 @@ def _tool_calls(sessions: Sessions) -> tuple[list[Reading], list[str]]:
         for call in calls
         if not call.get("ok")
     )
-    made = reading("tool_calls", "Memory tool calls made", len(calls), unit="count", sample=len(calls))
+    made = reading(
+        "tool_calls",
+        "Memory tool calls made",
+        len(calls) if sessions else None,
+        unit="count",
+        sample=len(calls),
+        reason="the event log holds no live session or call",
+    )
     failed = share(
         "tool_calls_failed",
         "Memory tool calls that failed",

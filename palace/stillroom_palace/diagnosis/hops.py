@@ -12,8 +12,8 @@ from stillroom_events.operations.recall import Drawer
 from stillroom_events.readings import brief
 from stillroom_palace import terms
 from stillroom_palace.diagnosis import probes
-from stillroom_palace.diagnosis.conditions import FEWEST, Scores, Trial, flat, piped, scored, scores
-from stillroom_palace.diagnosis.examination import Examination
+from stillroom_palace.diagnosis.conditions import Scores, Trial, flat, piped, scored, scores
+from stillroom_palace.diagnosis.examination import FEWEST, Examination
 from stillroom_palace.graph import entities
 from stillroom_palace.graph.facts import HOLDS, IN_WING
 from stillroom_palace.graph.traversal import HUBS, traverse
@@ -72,7 +72,7 @@ def _of_graph(exam: Examination) -> tuple[list[Reading], list[list[str]]]:
     found: dict[int, list[Scores]] = {depth: [] for depth in DEPTHS}
     misses: dict[int, list[str]] = {depth: [] for depth in DEPTHS}
     with exam.palace.database.reading() as db:
-        chosen = list(islice(_chains(exam, db), max(exam.request.sample // 2, FEWEST)))
+        chosen = list(islice(_chains(exam, db), exam.half_sample))
     for chains in chosen:
         asked, walked = entities.plain_name(chains.start), _walked(exam, chains)
         unstructured, by_vector = piped(exam, asked, None, structured=False), flat(exam, asked)
@@ -117,7 +117,7 @@ def _chains(exam: Examination, db: sqlite3.Connection) -> Iterator[_Chains]:
 
 def _links(exam: Examination, db: sqlite3.Connection) -> dict[str | None, Links]:
     """Read each wing's graph from the facts themselves, so that the walk is not its own judge."""
-    aliases = dict(db.execute("SELECT alias, entity FROM aliases").fetchall())
+    aliases = entities.canonical_ids(db)
     by_wing: dict[str | None, Links] = {None: {}}
     for wing, subject, predicate, object in db.execute(_FACTS, {"wing": exam.wing, "at": exam.now}):
         one, other = aliases.get(subject, subject), aliases.get(object, object)

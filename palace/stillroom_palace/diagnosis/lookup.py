@@ -1,13 +1,16 @@
 """Lookup: is a known passage found, inside the budget?"""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from stillroom_events.operations.diagnosis import Category
 from stillroom_events.readings import brief, category
 from stillroom_palace.diagnosis import probes
-from stillroom_palace.diagnosis.conditions import FEWEST, Condition, Trial, scored, scores
-from stillroom_palace.diagnosis.examination import Examination
+from stillroom_palace.diagnosis.conditions import Condition, Trial, scored, scores
+from stillroom_palace.diagnosis.examination import FEWEST, Examination
 
+# Spacing, quotes, dashes and the case of other letters, which a match ignores and LIKE does not.
+_MAY_DIFFER = re.compile(r"(?:[^!-~]|['\"-])+")
 _HELD = """
     SELECT 1 FROM drawers WHERE text LIKE :like
     UNION ALL SELECT 1 FROM entries WHERE role = 'file' AND source_file LIKE :like LIMIT 1
@@ -46,13 +49,20 @@ def _leads(trial: Trial, condition: Condition) -> bool:
 def _misses(exam: Examination, trials: Sequence[Trial]) -> Iterator[str]:
     for trial in sorted(trials, key=Trial.recall):
         if missing := trial.probe.missing(trial.results["b"]):
-            gap = ", which no drawer holds" if trial.probe.by_user and _is_absent(exam, missing[0]) else ""
-            yield f"{brief(trial.probe.name, 40)}: “{brief(trial.probe.text)}” missed “{brief(missing[0])}”{gap}"
+            asked = f"{brief(trial.probe.name, 40)}: “{brief(trial.probe.text)}”"
+            yield f"{asked} missed “{brief(missing[0])}”{_whereabouts(exam, trial, missing[0])}"
+
+
+def _whereabouts(exam: Examination, trial: Trial, wanted: str) -> str:
+    elsewhere = [each for each in trial.results["c"] if trial.probe.wing not in (None, each.wing)]
+    if holder := next((each for each in elsewhere if wanted not in trial.probe.missing([each])), None):
+        return f", which the wing {holder.wing} holds"
+    return ", which no drawer holds" if trial.probe.by_user and _is_absent(exam, wanted) else ""
 
 
 def _is_absent(exam: Examination, text: str) -> bool:
     """Tell a gap in the palace from a miss by search. The pattern is loose, so that absence is certain."""
     exam.step()
-    like = "".join(char if char.isascii() and not char.isspace() else "%" for char in text[:200])
+    like = _MAY_DIFFER.sub("%", text[:200])
     with exam.palace.database.reading() as db:
         return db.execute(_HELD, {"like": f"%{like}%"}).fetchone() is None

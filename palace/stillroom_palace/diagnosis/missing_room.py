@@ -76,7 +76,7 @@ def _islands(exam: Examination, graph: "Graph[str]") -> Finding:
     if centres and not centres[0].startswith("session:"):
         wing = next((e.wing for e in sample.knowledge if centres[0] in (e.subject, e.object)), None) or "WING"
         words = [f"project:{wing}", "involves", sample.entities[centres[0]], "--wing", wing]
-        step = f"link each island to its project: {command('kg-add', *words)}, with a `--source`"
+        step = f"link each island to its project: {command('kg-add', *words)}"
     found = share(
         "isolated",
         "Entities on islands, apart from any project",

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from itertools import islice
 
 from stillroom_palace import terms
-from stillroom_palace.diagnosis.conditions import FEWEST, Probe, Trial, ask
-from stillroom_palace.diagnosis.examination import Examination
+from stillroom_palace.diagnosis.conditions import Probe, Trial, ask
+from stillroom_palace.diagnosis.examination import FEWEST, Examination
 from stillroom_palace.retrieval import spans
 from stillroom_palace.store import drawers
 

@@ -23,10 +23,10 @@ MEASURES: dict[CategoryName, Callable[[Examination], Category]] = {
     "lookup": lookup,
     "crossing": crossing,
     "dissonance": dissonance,
-    "archive": archive,
-    "abacus": abacus,
     "threshold": threshold,
     "missing-room": missing_room,
+    "archive": archive,
+    "abacus": abacus,
     "blueprint": blueprint,
     "handshake": handshake,
 }
@@ -38,7 +38,7 @@ def measure(exam: Examination, on_category: Callable[[int], None] = lambda done:
     with palace.database.reading() as db:
         model = read_meta(db, "embedding_model") if exam.embedder else None
     for name in CATEGORIES:
-        if name in MEASURES and name in (request.category or CATEGORIES):
+        if name in (request.category or CATEGORIES):
             exam.step()
             categories.append(MEASURES[name](exam))
         else:

@@ -43,6 +43,11 @@ def canonical(db: sqlite3.Connection, entity_id: str) -> str:
     return str(row[0]) if row else entity_id
 
 
+def canonical_ids(db: sqlite3.Connection) -> dict[str, str]:
+    """Map every alias to its entity, for whoever reads many facts."""
+    return dict(db.execute("SELECT alias, entity FROM aliases").fetchall())
+
+
 def same_as(db: sqlite3.Connection, entity_id: str) -> list[str]:
     """Return the entity's canonical id, and then its aliases."""
     main = canonical(db, entity_id)
@@ -52,7 +57,7 @@ def same_as(db: sqlite3.Connection, entity_id: str) -> list[str]:
 def aliased_names(db: sqlite3.Connection) -> list[list[str]]:
     """Return the plain names of each entity that has several."""
     names: dict[str, list[str]] = {}
-    for alias, entity in db.execute("SELECT alias, entity FROM aliases"):
+    for alias, entity in canonical_ids(db).items():
         names.setdefault(entity, [plain_name(entity)]).append(plain_name(alias))
     return list(names.values())
 

@@ -95,7 +95,7 @@ def _curated(db: sqlite3.Connection, ids: Sequence[str], at: float | None, limit
 
 
 def whole(db: sqlite3.Connection, wing: str | None, limit: int) -> WholeGraph:
-    aliases = dict(db.execute("SELECT alias, entity FROM aliases").fetchall())
+    aliases = entities.canonical_ids(db)
     query = f"""
         SELECT *, (SELECT source_file FROM drawers d JOIN entries e ON e.id = d.entry WHERE d.id = f.source) AS file
         FROM dated_facts f WHERE {IN_WING} ORDER BY {WEIGHTIEST} LIMIT :limit
@@ -127,7 +127,7 @@ def whole(db: sqlite3.Connection, wing: str | None, limit: int) -> WholeGraph:
 
 
 def stats(db: sqlite3.Connection, wing: str | None, now: float) -> GraphStats:
-    aliases = dict(db.execute("SELECT alias, entity FROM aliases").fetchall())
+    aliases = entities.canonical_ids(db)
     query = f"SELECT subject_id, predicate, object_id, origin, {HOLDS} FROM dated_facts WHERE {IN_WING}"
     rows = db.execute(query, {"wing": wing, "at": now}).fetchall()
     mentioned = {row[0] for row in rows} | {row[2] for row in rows if not takes_value(row[0], row[1])}

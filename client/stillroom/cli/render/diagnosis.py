@@ -28,16 +28,23 @@ measure = diagnose
 
 
 def _category(category: Result) -> Iterator[str]:
-    status = category["status"]
-    yield f"\n{category['number']} {category['title']}: {status.upper() if status == 'weak' else status}"
+    yield f"\n{category['number']} {category['title']}: {_verdict(category)}"
     yield f"  {category['question']}"
-    if category["reason"] and all(reading["value"] is None for reading in category["readings"]):
-        reasons = [category["reason"], *(reading["reason"] for reading in category["readings"])]
-        yield from (f"{_INDENT}{reason}" for reason in dict.fromkeys(reasons) if reason)
-        return
+    if not category["readings"]:
+        yield f"{_INDENT}{category['reason']}"
     for reading in category["readings"]:
         yield from _reading(reading)
-    yield from (f"{_INDENT}e.g. {example}" for example in category["examples"] if status == "weak")
+    yield from (
+        f"{_INDENT}e.g. {example}" for example in category["examples"] if category["status"] == "weak"
+    )
+
+
+def _verdict(category: Result) -> str:
+    status, readings = str(category["status"]), category["readings"]
+    taken = sum(reading["value"] is not None for reading in readings)
+    if status == "good" and taken < len(readings):
+        return f"good, on {taken} of {len(readings)} readings"
+    return status.upper() if status == "weak" else status
 
 
 def _reading(reading: Result) -> Iterator[str]:
@@ -75,4 +82,4 @@ def _amount(value: float | None, unit: str, sign: str = "") -> str:
         return "not measurable"
     if unit == "share":
         return f"{value:{sign}.{1 if 0 < abs(value) < 0.01 or 0.99 < value < 1 else 0}%}"
-    return f"{value:{sign},.0f}{' ms' if unit == 'ms' else ''}"
+    return f"{value:{sign},.0f}"

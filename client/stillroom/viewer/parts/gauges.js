@@ -10,7 +10,7 @@ const BAR = 13;
 const REACH = 0.84;
 
 export function amount(value, unit) {
-  if (unit !== "share") return `${number(Math.round(value))}${unit === "ms" ? " ms" : ""}`;
+  if (unit !== "share") return number(Math.round(value));
   const size = Math.abs(value);
   return `${(value * 100).toFixed((size > 0 && size < 0.01) || (size > 0.99 && size < 1) ? 1 : 0)}%`;
 }

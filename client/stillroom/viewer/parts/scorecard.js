@@ -39,12 +39,14 @@ export function scorecard(card) {
   ];
 }
 
-function verdict({ title, status }, target) {
+function verdict({ title, status, readings }, target) {
   function onclick() {
     target.focus({ preventScroll: true });
     target.scrollIntoView();
   }
-  const words = h("span", null, h("b", null, title), h("small", null, capital(status)));
+  const taken = readings.filter((reading) => reading.value !== null).length;
+  const extent = status === "good" && taken < readings.length ? `, on ${taken} of ${readings.length} readings` : "";
+  const words = h("span", null, h("b", null, title), h("small", null, capital(status) + extent));
   return h("li", null, h("button", { "data-tone": TONES[status], onclick }, icon(SYMBOLS[status]), words));
 }
 
