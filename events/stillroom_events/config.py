@@ -96,5 +96,4 @@ class Config:
         return [str(item) for item in as_list(self._values.get(key, []))]
 
     def emits(self, hook: str) -> bool:
-        hook = "coordination" if hook == "curator" else hook
         return self.flag("emit_events", True) and self.flag(f"{hook}_emit_events", True)

@@ -33,9 +33,13 @@ def is_due(session: Session) -> bool:
             silence_s=channel.HOOK_WAITS_S,
         )
     except StillroomError as error:
-        session.skipped("curator", "mempalace_unavailable", detail=str(error))
+        note_skipped(session, "mempalace_unavailable", detail=str(error))
         return False
     return bool(sum(waiting["chars"] for waiting in listed["sessions"]) >= _FEWEST_CHARS)
+
+
+def note_skipped(session: Session, reason: str, **data: str) -> None:
+    session.emit("coordination", "curator_skipped", ok=False, reason=reason, **data)
 
 
 def note_delegated(session: Session) -> None:

@@ -50,7 +50,7 @@ class Coordinating:
         if spawn is None or CURATOR not in agents:
             # The session stays on the curator's list.
             reason = "no_curator" if spawn else "no_spawn"
-            await link.ask(lambda session: session.skipped("curator", reason))
+            await link.ask(lambda session: curator.note_skipped(session, reason))
             return
         await link.ask(curator.note_delegated)
         curating = spawn(
