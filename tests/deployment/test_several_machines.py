@@ -12,6 +12,7 @@ import pytest
 
 from stillroom import Client
 from stillroom_events.errors import NotFound
+from stillroom_palace.store import wings
 from stillroom_workers.embedder.loans import QUEUE
 from tests.rig import eventually, stored
 
@@ -178,3 +179,9 @@ def test_a_client_is_told_what_needs_the_other_machine_or_another_setting(site, 
     assert "refuses the `api_key`" in stranger.error("search", "orders")
     wrong = site.embedder(redis_url=site.redis_url().replace("word", "ward"))
     assert "cannot be used" in (error := json.loads(wrong.communicate()[0])["error"]) and "ward" not in error
+
+
+def test_a_client_can_ask_for_a_briefing_by_a_projects_stand_in_as_a_diagnosis_does(site, laptop):
+    note = site.writer.cli("remember", "The kiln is fired on Thursdays.")["drawer_id"]
+    briefing = Client(laptop.home).call("wake-up", project=wings.portable(str(site.writer.project)))
+    assert note in briefing["drawer_ids"]

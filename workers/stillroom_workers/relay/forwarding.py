@@ -13,6 +13,7 @@ from stillroom_events.errors import StillroomError
 from stillroom_events.masking import mask
 from stillroom_events.operations.base import Operation, Reach
 from stillroom_events.pauses import Pauses
+from stillroom_events.project import ELSEWHERE
 from stillroom_palace.store import wings
 from stillroom_workers import contexts
 from stillroom_workers.relay.distant_palace import QUICK_S, OutOfReach
@@ -64,7 +65,8 @@ class RelayedCall:
             if Reach.PATH in field.metadata:
                 raise StillroomError(f"run `stillroom {operation.name}` on the machine that holds the palace")
             if Reach.PROJECT in field.metadata and arguments.pop(name, None) is not None:
-                project = os.path.join(project, getattr(request, name))
+                named = getattr(request, name)
+                project = named if named.startswith(ELSEWHERE) else os.path.join(project, named)
         # A secret that is to be erased has to be named.
         if operation.access != "destructive":
             arguments = {
