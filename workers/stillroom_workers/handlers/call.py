@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from stillroom_events.operations.base import Operation, RequestT, ResultT
 from stillroom_events.settings import Settings
 from stillroom_palace.store import wings
-from stillroom_workers import contexts
+from stillroom_workers import contexts, patience
 
 if TYPE_CHECKING:
     from stillroom_workers.worker import Worker
@@ -55,11 +54,7 @@ class Call:
 
     def patiently(self, work: Callable[[], T], progress: Mapping[str, Any] | None = None) -> T:
         """Do long work, telling the caller meanwhile that the worker is alive. The work may update `progress`."""
-        with ThreadPoolExecutor(1, "patient") as pool:
-            running = pool.submit(work)
-            while wait([running], timeout=1).not_done:
-                self.report(dict(progress or {}))
-            return running.result()
+        return patience.patiently(work, lambda: self.report(dict(progress or {})), every_s=1)
 
     def context(self, session_id: str | None) -> AbstractContextManager[contexts.Context]:
         return contexts.of(self.worker.home, session_id, self.compacted_at)

@@ -49,10 +49,11 @@ class Claim:
     def __init__(self, client: Any, home: Home, palace_id: str) -> None:
         self._client, self._palace_id = client, palace_id
         self._place = f"{socket.gethostname()}:{os.path.realpath(home.path)}".encode(errors="replace")
+        token = _token(home)
         # Two machines can have one name, and a home that was copied has the same token.
-        self._home_id = _token(home) + self._place
+        self._home_id = token + self._place
         # It outlasts a change of the machine's name, but not a `restore`.
-        self._copy_id = b"%s:%d" % (_token(home), os.stat(home.palace).st_ino)
+        self._copy_id = b"%s:%d" % (token, os.stat(home.palace).st_ino)
         self._until = 0.0
 
     @property

@@ -3,8 +3,8 @@
 import os
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from stillroom_events import config, jobs
@@ -15,7 +15,7 @@ from stillroom_events.operations.base import Operation, Reach
 from stillroom_events.pauses import Pauses
 from stillroom_events.project import ELSEWHERE
 from stillroom_palace.store import wings
-from stillroom_workers import contexts
+from stillroom_workers import contexts, patience
 from stillroom_workers.relay.distant_palace import QUICK_S, OutOfReach
 from stillroom_workers.server import Envelope
 
@@ -51,11 +51,8 @@ class RelayedCall:
             return palace.call(operation.name, arguments, caller, QUICK_S)
         if operation.access == "read" and operation.name not in ("drain", "measure", "verify"):
             patience_s = patience_s or _READ_S
-        with ThreadPoolExecutor(1, "forward") as pool:
-            asked = pool.submit(palace.call, operation.name, arguments, caller, patience_s)
-            while wait([asked], _ALIVE_EVERY_S).not_done:
-                self.report({})
-            return asked.result()
+        ask = partial(palace.call, operation.name, arguments, caller, patience_s)
+        return patience.patiently(ask, lambda: self.report({}), _ALIVE_EVERY_S)
 
     def _portable(
         self, operation: Operation[Any, Any], given: dict[str, Any]
