@@ -15,10 +15,9 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-import psutil
-
 from evals.crash.stage import within
 from evals.recall.product import running
+from evals.timing import cpu_seconds
 from stillroom import Client
 from stillroom.hosts import installed_command
 from stillroom_events import jobs
@@ -56,11 +55,6 @@ def _shared_palace(**settings: str) -> Iterator[tuple[Client, str]]:
                 yield client, f"unix://{socket}"
 
 
-def _cpu_seconds(pid: int) -> float:
-    root = psutil.Process(pid)
-    return sum(sum(process.cpu_times()[:4]) for process in (root, *root.children(recursive=True)))
-
-
 def backfill(transcripts: Path, embedders: int, only: bool) -> dict[str, float]:
     """Time from the end of a `mine` until every vector is stored and indexed."""
     with _shared_palace(embedders_only=str(only)) as (client, _), ExitStack() as stack:
@@ -71,13 +65,13 @@ def backfill(transcripts: Path, embedders: int, only: bool) -> dict[str, float]:
         if not within(_START_S, lambda: client.call("status")["embedders"] == embedders, 0.5):
             raise RuntimeError("the embedders did not start")
         client.call("mine", paths=[str(transcripts)])
-        waiting, cpu, started = client.call("status")["vectors_pending"], _cpu_seconds(pid), time.monotonic()
+        waiting, cpu, started = client.call("status")["vectors_pending"], cpu_seconds(pid), time.monotonic()
         if client.call("drain")["vectors_pending"]:
             raise RuntimeError("the backfill did not finish")
         return {
             "drawers": waiting,
             "drawers a second": round(waiting / (time.monotonic() - started), 1),
-            "writer's CPU ms a drawer": round(1000 * (_cpu_seconds(pid) - cpu) / waiting, 1),
+            "writer's CPU ms a drawer": round(1000 * (cpu_seconds(pid) - cpu) / waiting, 1),
         }
 
 
@@ -93,7 +87,7 @@ def captures(transcripts: Path) -> dict[str, float]:
     with _shared_palace(embed_roles="note") as (client, url):
         pid, redis = client.call("drain")["worker"]["pid"], shared_redis.connect(url)
         client.call("search", query="This waits for the model.")
-        cpu, started = _cpu_seconds(pid), time.monotonic()
+        cpu, started = cpu_seconds(pid), time.monotonic()
         for message in messages:
             shared_redis.push(redis, jobs.LIVE, *message)
         state = client.call("drain")
@@ -103,7 +97,7 @@ def captures(transcripts: Path) -> dict[str, float]:
             "records": len(records),
             "drawers": state["drawers"],
             "records a second": round(len(records) / (time.monotonic() - started)),
-            "writer's CPU ms a record": round(1000 * (_cpu_seconds(pid) - cpu) / len(records), 1),
+            "writer's CPU ms a record": round(1000 * (cpu_seconds(pid) - cpu) / len(records), 1),
         }
 
 

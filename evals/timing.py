@@ -60,23 +60,22 @@ def against_python_start(
 
 def idle_cost(pid: int, duration_s: float) -> IdleCost:
     """CPU, as a share of one core, and resident memory of a process with all its descendants."""
-    root = psutil.Process(pid)
-    before = _cpu_seconds(_tree(root))
+    before = cpu_seconds(pid)
     elapsed = seconds(lambda: time.sleep(duration_s))
-    tree = _tree(root)
-    used = _cpu_seconds(tree) - before
+    used, tree = cpu_seconds(pid) - before, _tree(pid)
     return IdleCost(100 * used / elapsed, sum(process.memory_info().rss for process in tree) / 1e6, len(tree))
+
+
+def cpu_seconds(pid: int) -> float:
+    """Of a process with all its descendants. One that has exited is in its parent's `children_` times."""
+    times = [process.cpu_times() for process in _tree(pid)]
+    return sum(t.user + t.system + t.children_user + t.children_system for t in times)
 
 
 def _median(samples: Sequence[float]) -> float:
     return statistics.median(samples[WARM_UP_ROUNDS:])
 
 
-def _tree(root: psutil.Process) -> list[psutil.Process]:
+def _tree(pid: int) -> list[psutil.Process]:
+    root = psutil.Process(pid)
     return [root, *root.children(recursive=True)]
-
-
-def _cpu_seconds(processes: Sequence[psutil.Process]) -> float:
-    # A child that has exited is counted in its parent's `children_` times.
-    times = [process.cpu_times() for process in processes]
-    return sum(t.user + t.system + t.children_user + t.children_system for t in times)

@@ -1,5 +1,4 @@
 import os
-import socket
 import subprocess
 from pathlib import Path
 
@@ -7,7 +6,7 @@ import pytest
 from hypothesis import settings
 
 from tests.programs import require
-from tests.rig import Rig, eventually
+from tests.rig import Rig, eventually, free_port, listening
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.load_profile("seeded")
@@ -50,17 +49,11 @@ def shared(module_rig, tmp_path):
 @pytest.fixture
 def redis_server(tmp_path):
     """The port of a Redis on loopback that wants the password `p@ss/word`."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     options = ["--bind", "127.0.0.1", "--port", str(port), "--requirepass", "p@ss/word", "--save", ""]
     server = subprocess.Popen([require("redis-server"), *options], cwd=tmp_path, stdout=subprocess.DEVNULL)
-
-    def listening():
-        with socket.socket() as connection:
-            return connection.connect_ex(("127.0.0.1", port)) == 0
-
     try:
-        eventually(listening)
+        eventually(lambda: listening(port))
         yield port
     finally:
         server.kill()

@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import sqlite3
 import subprocess
 import sys
@@ -171,6 +172,16 @@ def stored(home, **where):
         (role, kind, "".join(row[3] for row in parts))
         for (_, role, kind), parts in groupby(rows, key=lambda row: row[:3])
     ]
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def listening(port):
+    with socket.socket() as connection:
+        return connection.connect_ex(("127.0.0.1", port)) == 0
 
 
 def eventually(condition, seconds=60):

@@ -12,11 +12,10 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
-import psutil
-
 from evals.recall.corpus import Corpus, Question
 from evals.recall.metrics import BUDGET, MOST_SESSIONS, Passage, first_sessions
 from evals.recall.scoring import Answer, Row
+from evals.timing import cpu_seconds
 from stillroom import Client, StillroomError
 from stillroom.hosts import installed_command
 
@@ -47,9 +46,8 @@ def mine(client: Client, corpus: Corpus) -> float | None:
     for wing, folder in corpus.folders.items():
         if failed := client.call("mine", paths=[str(folder)], wing=wing)["failed_files"]:
             raise StillroomError(f"could not mine {failed[0]['path']}: {failed[0]['reason']}")
-    worker = psutil.Process(client.call("drain")["worker"]["pid"])
-    times = [process.cpu_times() for process in (worker, *worker.children(recursive=True))]
-    return sum(t.user + t.system + t.children_user + t.children_system for t in times) if was_empty else None
+    pid = client.call("drain")["worker"]["pid"]
+    return cpu_seconds(pid) if was_empty else None
 
 
 def with_wings(client: Client, questions: Sequence[Question]) -> list[Question]:

@@ -10,20 +10,10 @@ import redis
 import trustme
 
 from tests.programs import require
-from tests.rig import BIN, Rig, eventually
+from tests.rig import BIN, Rig, eventually, free_port, listening
 from tests.served import Served
 
 REMOTE = "git@example.org:acme/shop.git"
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
-
-
-def listening(port):
-    with socket.socket() as connection:
-        return connection.connect_ex(("127.0.0.1", port)) == 0
 
 
 class Cable:
