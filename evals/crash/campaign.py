@@ -20,6 +20,8 @@ from stillroom_events.log_reader import EventReader
 HOOK_DEADLINE_S = 8.5
 _NO_TARGET_S = 120.0
 _RECOVERY_S = 180
+# Faults are paced by work done, so a fast machine does not get through them with little at stake.
+ITEMS_BETWEEN_FAULTS = 4
 
 
 def run(root: Path, faults: int, seed: int, *, mount: bool = True) -> dict[str, Any]:
@@ -30,7 +32,7 @@ def run(root: Path, faults: int, seed: int, *, mount: bool = True) -> dict[str, 
         users = [pool.submit(load.session, number) for number in range(SESSIONS)]
         users += [pool.submit(load.imports), pool.submit(load.searches)]
         try:
-            landed = _strike(stage, faults, random.Random(seed))
+            landed = _strike(stage, load.ledger, faults, random.Random(seed))
         finally:
             load.stopping.set()
         for user in users:
@@ -58,16 +60,20 @@ def run(root: Path, faults: int, seed: int, *, mount: bool = True) -> dict[str, 
         }
 
 
-def _strike(stage: Stage, faults: int, chance: random.Random) -> Counter[str]:
+def _strike(stage: Stage, ledger: Ledger, faults: int, chance: random.Random) -> Counter[str]:
     deck, landed, last = deque(deal(faults, chance)), Counter[str](), time.monotonic()
+    owed_by_next = ITEMS_BETWEEN_FAULTS
     while deck and time.monotonic() - last < _NO_TARGET_S:
+        if len(ledger.owed) < owed_by_next:
+            time.sleep(0.05)
+            continue
         name, hit = deck.popleft(), False
         # The target can go away at any moment, by an earlier fault or by its repair.
         with suppress(psutil.Error, OSError):
             hit = FAULTS[name][0](stage, chance)
         if hit:
             landed[name] += 1
-            last = time.monotonic()
+            last, owed_by_next = time.monotonic(), len(ledger.owed) + ITEMS_BETWEEN_FAULTS
         else:
             # Soon, so that every kind stays spread over the whole campaign.
             deck.insert(3, name)

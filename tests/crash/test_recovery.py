@@ -35,7 +35,8 @@ def test_eight_sessions_an_import_and_searches_survive_a_short_campaign(tmp_path
     require("redis-server")
     figures = campaign.run(tmp_path, faults=8, seed=1)
     assert figures["problems"] == {}
-    assert figures["faults"]["kill the worker"] == 1 and figures["items owed"] > 25
+    assert figures["faults"]["kill the worker"] == 1
+    assert figures["items owed"] >= 8 * campaign.ITEMS_BETWEEN_FAULTS
 
 
 def test_a_frozen_worker_is_reported_is_not_waited_for_and_is_replaced_by_a_hook(shared):
