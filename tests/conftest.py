@@ -3,12 +3,20 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 
+from stillroom_events import jobs
 from tests.programs import require
 from tests.rig import Rig, eventually, free_port, listening
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=100,
+    suppress_health_check=[HealthCheck.too_slow],
+)
 settings.load_profile("seeded")
 
 # Tests get throwaway HOMEs, and share the one model cache so that it downloads once.
@@ -23,6 +31,18 @@ def _no_personal_settings(monkeypatch, tmp_path):
     monkeypatch.setenv("STILLROOM_HOME", str(tmp_path / "unused-home"))
 
 
+@pytest.fixture(autouse=True)
+def _unhurried_redis(monkeypatch):
+    """A job that a test enqueues by itself reaches Redis, however long the disk takes."""
+    monkeypatch.setattr(jobs, "_REDIS_TIMEOUT_S", 60)
+
+
+@pytest.fixture
+def unhurried_index(monkeypatch):
+    """A query waits for Chroma, which runs at a low priority, instead of leaving it to the exact scan."""
+    monkeypatch.setattr("stillroom_palace.vectors.index._QUERY_S", 60)
+
+
 @pytest.fixture
 def rig(tmp_path):
     """An empty palace with its own project, whose worker is stopped afterwards."""
@@ -34,7 +54,7 @@ def rig(tmp_path):
 @pytest.fixture(scope="module")
 def module_rig(tmp_path_factory):
     """One running worker for a whole module, because starting one takes seconds."""
-    made = Rig(tmp_path_factory.mktemp("shared")).without_model()
+    made = Rig(tmp_path_factory.mktemp("shared")).without_model().unhurried()
     made.cli("status")
     yield made
     made.stop()

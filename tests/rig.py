@@ -16,6 +16,10 @@ from pathlib import Path
 import psutil
 
 BIN = Path(sys.executable).parent
+UNHURRIED = {"PYTHONPATH": str(Path(__file__).parent / "unhurried")}
+UNHURRIED_CODE = Path(UNHURRIED["PYTHONPATH"], "sitecustomize.py").read_text()
+# Or a test that compares events, facts or diaries would fail at the hour of a pass.
+NO_UPKEEP = {f"STILLROOM_{name}_SCHEDULE": "off" for name in ("GARDEN", "DECAY", "CHECK")}
 
 
 class Rig:
@@ -24,17 +28,28 @@ class Rig:
         self.home = home or root / "home"
         self.project = root / "shop"
         self.project.mkdir(exist_ok=True)
-        self.env = {}
+        self.env = dict(NO_UPKEEP)
 
     def without_model(self):
         """Leave the worker no embedding model, which also spares it starting Chroma."""
         self.env.update(HF_HUB_OFFLINE="1", HF_HOME=str(self.root / "no-models"))
         return self
 
-    def without_upkeep(self):
-        """Or a test that counts events or facts would fail at the hour of a pass."""
-        self.env.update({f"STILLROOM_{name}_SCHEDULE": "off" for name in ("GARDEN", "DECAY", "CHECK")})
+    def unhurried(self):
+        """Have hooks wait for their answers however slow the machine is."""
+        self.env.update(UNHURRIED)
         return self
+
+    def hurried(self):
+        """Go back to the deadlines that users have."""
+        del self.env["PYTHONPATH"]
+        return self
+
+    def running_first(self, *code):
+        """Return the variables with which each Python process begins by running this code."""
+        (folder := self.root / "site").mkdir()
+        (folder / "sitecustomize.py").write_text("\n".join(code))
+        return {"PYTHONPATH": str(folder)}
 
     def within(self, root):
         """Another project that shares this palace and its worker."""
@@ -88,7 +103,9 @@ class Rig:
 
     def configure(self, text):
         self.home.mkdir(exist_ok=True)
-        (self.home / "config.toml").write_text(text)
+        # In one step, or a running worker could read it while it is empty.
+        (draft := self.root / "config.draft").write_text(text)
+        draft.replace(self.home / "config.toml")
 
     def texts(self, query, *flags):
         return [hit["text"] for hit in self.cli("search", query, *flags)["results"]]
@@ -103,8 +120,13 @@ class Rig:
     def events(self, *flags):
         return self.cli("events", "--limit", 10_000, *flags)["events"]
 
+    def contents(self):
+        """The bytes of each file in the home, where a running worker may remove one at any moment."""
+        paths = [Path(folder, name) for folder, _, names in os.walk(self.home) for name in names]
+        return {path: _read(path) for path in paths if path.is_file()}
+
     def files_holding(self, text):
-        return [path for path in self.home.rglob("*") if path.is_file() and text.encode() in _read(path)]
+        return [path for path, held in self.contents().items() if text.encode() in held]
 
     def processes(self):
         """The running processes that were started for this home."""
@@ -172,6 +194,14 @@ def stored(home, **where):
         (role, kind, "".join(row[3] for row in parts))
         for (_, role, kind), parts in groupby(rows, key=lambda row: row[:3])
     ]
+
+
+def freeze(pid):
+    """Stop a process, and return it once it stands still."""
+    process = psutil.Process(pid)
+    process.suspend()
+    eventually(lambda: process.status() == psutil.STATUS_STOPPED)
+    return process
 
 
 def free_port():

@@ -50,7 +50,7 @@ def test_a_reversed_decision_gives_way_in_search_reminders_and_the_briefing(rig)
     unrelated, question = "Sessions go in Redis", "Which database holds the orders?"
     rig.transcript("september").user(september, at="2025-09-02T10:00:00Z")
     rig.transcript("march").user(march, at="2025-03-02T10:00:00Z").user(unrelated, at="2025-03-02T11:00:00Z")
-    rig.cli("mine", rig.root / "transcripts")
+    rig.unhurried().cli("mine", rig.root / "transcripts")
     rig.cli("drain")
 
     later, earlier, *_ = rig.cli("search", question)["results"]

@@ -1,7 +1,6 @@
 """The curator's list, and when a hook asks for the curator."""
 
 from stillroom_hooks.curator import TURNS_BETWEEN
-from tests.rig import eventually
 
 DECISION = "We decided to store invoices in PostgreSQL instead of MongoDB, because refunds need transactions."
 OPTED_IN = {"STILLROOM_CURATOR_DELEGATED": "true"}
@@ -41,7 +40,7 @@ def test_the_curator_is_asked_for_only_on_opting_in_and_never_in_a_loop(shared):
 
     assert stop() == "", "nothing awaits the curator yet"
     shared.hook("UserPromptSubmit", "asks", prompt=DECISION)
-    eventually(lambda: awaiting(shared))
+    shared.cli("drain")
     assert stop(env={}) == stop(forced=True) == ""
     asked = [turn for turn in range(TURNS_BETWEEN + 2) if "`stillroom-curator`" in stop()]
     assert asked == [0, TURNS_BETWEEN]

@@ -7,6 +7,7 @@ import pytest
 
 from tests.acceptance.installation import CHECKOUT, Installation, build_wheel, run
 from tests.programs import require
+from tests.rig import UNHURRIED
 
 
 def git_url(folder):
@@ -34,7 +35,7 @@ def test_the_demo_briefs_its_second_session_and_leaves_nothing_behind(installati
         (programs / "redis-server").symlink_to(require("redis-server"))
     env = {"PATH": str(programs), "HOME": str(home), "TMPDIR": str(temporary), "HF_HUB_OFFLINE": "1"}
 
-    result = installation.stillroom("demo", env=env, cwd=home)
+    result = installation.stillroom("demo", env=env | UNHURRIED, cwd=home)
 
     assert result["queue_backend"] == backend
     assert "idempotency keys in PostgreSQL" in result["briefing"]

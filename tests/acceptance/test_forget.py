@@ -18,14 +18,14 @@ from stillroom_palace.erasure import selection, steps
 from stillroom_palace.erasure.order import Order
 from stillroom_palace.palace import Palace
 from tests.programs import require
-from tests.rig import BIN, stored
+from tests.rig import BIN, eventually, stored
 
 SECRET = "We decided to use Zorblatting for the Quuxified invoices."
 
 
 def traces(rig, *needles):
     needles = needles or (b"zorblat", b"quuxifi")
-    contents = {path: path.read_bytes() for path in rig.home.rglob("*") if path.is_file()}
+    contents = rig.contents()
     return [path for path, held in contents.items() if any(n in held or n in held.lower() for n in needles)]
 
 
@@ -47,7 +47,7 @@ def test_the_bytes_leave_every_file_and_nothing_brings_them_back(rig, queue):
         require("redis-server")
     else:
         rig.without_model().configure('queue = "spool"')
-    transcript = rig.transcript().user(SECRET).assistant("The shipping labels are printed.")
+    transcript = rig.unhurried().transcript().user(SECRET).assistant("The shipping labels are printed.")
     transcript.tool("Read", {"file_path": "/shop/zorblatting.md"}, "Quuxified = true")
     rig.cli("diary-write", SECRET)
     rig.hook("UserPromptSubmit", prompt=SECRET, transcript_path=transcript.path)
@@ -72,9 +72,8 @@ def test_the_bytes_leave_every_file_and_nothing_brings_them_back(rig, queue):
     copy = shutil.copy(transcript.path, rig.root / "copy.jsonl")
     assert rig.cli("mine", copy)["stored"] == 0
     assert rig.cli("retry")["retried"] == 1
-    assert (
-        "A harmless prompt" in rig.texts("harmless") or rig.cli("forget", "--pattern", "harmless")["drawers"]
-    )
+    # Not `drain`, which would wait for the job that is due in an hour.
+    eventually(lambda: "A harmless prompt" in rig.texts("harmless"))
     assert traces(rig) == []
     rig.hook("UserPromptSubmit", prompt=SECRET, transcript_path=transcript.path)
     assert rig.cli("forget", "--pattern", "zorblat")["drawers"] == 0

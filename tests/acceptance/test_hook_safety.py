@@ -141,7 +141,7 @@ def test_the_hook_loads_only_the_standard_library(rig):
 
 def test_stock_dramatiq_consumes_and_acknowledges_the_hooks_message(rig, redis_server):
     url = f"redis://:p%40ss%2Fword@127.0.0.1:{redis_server}/3"
-    rig.hook("UserPromptSubmit", prompt="Độ ★ 支付", env={"STILLROOM_REDIS_URL": url})
+    rig.unhurried().hook("UserPromptSubmit", prompt="Độ ★ 支付", env={"STILLROOM_REDIS_URL": url})
     client, received = redis.Redis.from_url(url), []
     broker = RedisBroker(client=client)
     dramatiq.actor(

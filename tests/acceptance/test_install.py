@@ -12,6 +12,7 @@ import pytest
 from stillroom.hosts import claude_code, installed_command
 from stillroom_events.errors import StillroomError
 from tests.acceptance.installation import Installation, build_wheel
+from tests.rig import UNHURRIED
 
 EVENTS = {
     "SessionStart",
@@ -196,7 +197,7 @@ def test_disabled_hooks_are_announced(settings):
 def test_hooks_run_from_a_path_with_a_space_and_use_the_home_chosen_at_install(settings, tmp_path):
     installation = Installation(tmp_path / "my tools", build_wheel(tmp_path))
     palace = tmp_path / "the user's $palace"
-    host_env = {"HOME": str(tmp_path), "PATH": os.defpath, "HF_HUB_OFFLINE": "1"}
+    host_env = {"HOME": str(tmp_path), "PATH": os.defpath, "HF_HUB_OFFLINE": "1", **UNHURRIED}
     chosen = {**host_env, "STILLROOM_HOME": str(palace)}
     project = tmp_path / "project"
     project.mkdir()

@@ -15,7 +15,7 @@ from stillroom.mcp.server import build_server
 from stillroom.mcp.tools import TOOLS, Offer, Tool
 from stillroom_events.fence import CLOSING, OPENING
 from stillroom_events.operations.graph import KG_INVALIDATE
-from tests.rig import BIN, eventually, stored
+from tests.rig import BIN, stored
 
 
 def connect(rig, *flags, **options):
@@ -47,7 +47,7 @@ def test_the_official_client_lists_every_tool_and_calls_every_operation(shared):
     for session, database in (("early", "PostgreSQL"), ("late", "MongoDB")):
         shared.hook("UserPromptSubmit", session, prompt=f"We use {database} for the invoices database.")
         shared.hook("SessionEnd", session)
-    eventually(lambda: len(shared.texts("invoices")) == 2)
+    shared.cli("drain")
     for seconds in (30, 60):
         shared.cli("remember", f"The timeout is {seconds}s.")
     shared.cli("curate")
@@ -140,7 +140,7 @@ def test_a_read_only_server_gives_short_fenced_hits_of_its_project_and_get_expan
 
 
 def test_two_clients_remember_while_two_sessions_end_and_all_four_writes_land(rig):
-    rig.without_model()
+    rig.without_model().unhurried()
     words = [f"The {animal} service owns its queue." for animal in ("heron", "ibis", "stork", "crane")]
     transcripts = {
         session: rig.transcript(session).user(text) for session, text in zip("ab", words[2:], strict=True)
@@ -158,7 +158,7 @@ def test_two_clients_remember_while_two_sessions_end_and_all_four_writes_land(ri
             )
 
     asyncio.run(together())
-    eventually(lambda: not rig.cli("status")["queue"]["pending"])
+    rig.cli("drain")
     assert sorted(text for *_, text in stored(rig.home)) == sorted(words)
 
 

@@ -144,7 +144,9 @@ def test_only_the_owner_can_reach_the_home_and_redis_has_no_port(shared):
 
 
 def test_an_existing_redis_is_used_with_its_password_and_database(rig, redis_server):
-    rig.without_model().configure(f'redis_url = "redis://:p%40ss%2Fword@127.0.0.1:{redis_server}/3"')
+    rig.without_model().unhurried().configure(
+        f'redis_url = "redis://:p%40ss%2Fword@127.0.0.1:{redis_server}/3"'
+    )
     rig.hook("UserPromptSubmit", prompt="Through my own Redis")
     assert not spool.waiting(Home(rig.home), jobs.LIVE)
     assert rig.cli("drain")["queue"]["backend"] == "redis"

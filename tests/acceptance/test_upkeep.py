@@ -3,13 +3,25 @@
 import sqlite3
 import time
 from contextlib import closing
+from datetime import date, timedelta
 from functools import partial
+
+import pytest
 
 from stillroom_events import jobs
 from stillroom_events.home import Home
 from stillroom_workers import health, schedule, upkeep
 from stillroom_workers.worker import Worker
-from tests.rig import eventually
+from tests.rig import Rig, eventually
+
+
+@pytest.fixture(scope="module")
+def module_rig(tmp_path_factory):
+    """Its check has a schedule, whose next slot is months away."""
+    made = Rig(tmp_path_factory.mktemp("shared")).without_model().unhurried()
+    made.env["STILLROOM_CHECK_SCHEDULE"] = f"0 4 1 {(date.today() + timedelta(180)).month} *"
+    yield made
+    made.stop()
 
 
 def test_the_garden_takes_this_projects_wing_and_fills_its_closet(shared):

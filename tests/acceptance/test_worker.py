@@ -7,15 +7,24 @@ import signal
 import sqlite3
 from contextlib import closing
 
-from stillroom_events import __version__
+import psutil
+
+from stillroom_events import __version__, channel
 from stillroom_events.home import Home
-from tests.rig import Rig, eventually, stored
+from stillroom_hooks.briefing import COLD_START_S
+from tests.rig import UNHURRIED_CODE, Rig, eventually, freeze, stored
 
 
-def test_a_crowd_of_cold_starts_and_an_upgrade_leave_one_worker_and_stop_leaves_none(rig, tmp_path):
-    rig.without_model()
-    (tmp_path / "sitecustomize.py").write_text("import stillroom_events as s; s.__version__ = '0.0.1'")
-    old = {"PYTHONPATH": str(tmp_path)}
+def has_ended(process):
+    try:
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_a_crowd_of_cold_starts_and_an_upgrade_leave_one_worker_and_stop_leaves_none(rig):
+    rig.without_model().unhurried()
+    old = rig.running_first("import stillroom_events as s; s.__version__ = '0.0.1'", UNHURRIED_CODE)
     hooks = []
     for number in range(50):
         payload = {"hook_event_name": "UserPromptSubmit", "session_id": f"s{number}", "prompt": "Hello"}
@@ -37,12 +46,12 @@ def test_a_crowd_of_cold_starts_and_an_upgrade_leave_one_worker_and_stop_leaves_
     assert workers == [after["worker"]["pid"]]
 
     assert rig.cli("stop")["pid"] == after["worker"]["pid"]
-    eventually(lambda: not rig.processes(), 5)
+    eventually(lambda: not rig.processes())
     assert not rig.cli("stop")["stopped"]
 
 
 def test_without_redis_or_the_model_capture_and_keyword_search_work_and_say_so(rig):
-    rig.without_model().env["PATH"] = str(rig.root / "no-programs")
+    rig.without_model().unhurried().env["PATH"] = str(rig.root / "no-programs")
     assert rig.hook("SessionStart") == ""
     rig.hook("UserPromptSubmit", prompt="We decided to use PostgreSQL for orders.")
     state = rig.cli("drain")
@@ -63,7 +72,7 @@ def test_the_real_model_finds_a_paraphrase_and_stop_ends_the_index_too(rig):
     assert (best["text"], best["matched_via"]) == ("My automobile would not start this morning.", "vector")
     assert any("chroma_process" in " ".join(process.cmdline()) for process in rig.processes())
     rig.stop()
-    eventually(lambda: not rig.processes(), 5)
+    eventually(lambda: not rig.processes())
 
 
 def test_a_very_long_home_works_and_its_worker_ends_when_it_is_deleted(tmp_path):
@@ -77,7 +86,7 @@ def test_a_very_long_home_works_and_its_worker_ends_when_it_is_deleted(tmp_path)
         assert os.stat(os.path.dirname(Home(rig.home).socket("worker"))).st_mode & 0o077 == 0
         running = rig.processes()
         shutil.rmtree(rig.home)
-        eventually(lambda: not any(p.is_running() and p.status() != "zombie" for p in running), 20)
+        eventually(lambda: all(map(has_ended, running)))
     finally:
         rig.stop()
 
@@ -94,8 +103,10 @@ def test_the_foreground_worker_prunes_old_events_serves_and_stops_on_ctrl_c(rig)
             assert rig.cli("drain")["worker"]["pid"] == worker.pid
             eventually(lambda: not stale.exists())
             # A changed setting asks for a restart, which must not outrank the request to stop.
+            frozen = freeze(worker.pid)
             rig.configure('queue = "spool"')
             worker.send_signal(signal.SIGINT)
+            frozen.resume()
             assert worker.wait(30) == 0
         finally:
             worker.kill()
@@ -104,7 +115,7 @@ def test_the_foreground_worker_prunes_old_events_serves_and_stops_on_ctrl_c(rig)
 
 
 def test_a_changed_setting_restarts_the_worker_and_a_bad_one_is_named(rig):
-    rig.without_model().cli("remember", "Kept across the restart")
+    rig.without_model().unhurried().cli("remember", "Kept across the restart")
     rig.configure('queue = "spool"\ncolour = "red"')
     state = rig.cli("status")
     assert (state["queue"]["backend"], state["drawers"]) == ("spool", 1)
@@ -134,9 +145,12 @@ def test_a_briefing_arrives_although_the_queue_is_slow_to_start(rig, tmp_path):
     rig.without_model().cli("remember", "Invoices are kept in PostgreSQL.")
     rig.stop()
     # Longer than a hook waits for an answer, and shorter than it waits for a start.
+    assert channel.HOOK_WAITS_S < 1.7 < COLD_START_S
     slow = tmp_path / "bin" / "redis-server"
     slow.parent.mkdir()
     slow.write_text("#!/bin/sh\nexec sleep 1.7\n")
     slow.chmod(0o755)
     path = {"PATH": f"{slow.parent}{os.pathsep}{os.environ['PATH']}"}
-    assert "PostgreSQL" in rig.hook("SessionStart", source="startup", env=path)
+    # The imports before it may take any time, but the wait for the answer is the real one.
+    env = path | rig.running_first(UNHURRIED_CODE, f"channel.HOOK_WAITS_S = {channel.HOOK_WAITS_S}")
+    assert "PostgreSQL" in rig.hook("SessionStart", source="startup", env=env)

@@ -60,7 +60,9 @@ def fingerprint(folder):
     }
 
 
-def test_a_truncated_index_and_a_killed_rebuild_leave_counts_and_hashes_as_they_were(tmp_path):
+def test_a_truncated_index_and_a_killed_rebuild_leave_counts_and_hashes_as_they_were(
+    tmp_path, unhurried_index
+):
     texts = [f"crate_{number} went to bay {number % 97}" for number in range(DRAWERS)]
     with opened(tmp_path) as library:
         library.session(*texts[:EMBEDDED], *map(output, texts[EMBEDDED:])).embed()

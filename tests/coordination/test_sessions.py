@@ -3,7 +3,6 @@
 import subprocess
 
 from stillroom_events.prompt_text import estimate_tokens
-from tests.rig import eventually
 
 ASKED = "Why is the cart total a cent off?"
 DECIDED = "We decided to use Decimal for money because floats drift."
@@ -28,7 +27,7 @@ def work(rig, session, project=None, env=None):
     transcript = rig.transcript(session, project).user(ASKED).user(DECIDED)
     transcript.tool("Write", {"file_path": f"{project or rig.project}/src/cart.py", "content": "x"}, "ok")
     rig.hook("SessionEnd", session, project, env, transcript_path=transcript.assistant(DONE).path)
-    eventually(lambda: not rig.cli("status")["queue"]["pending"])
+    rig.cli("drain")
 
 
 def test_without_opting_in_the_repository_stays_clean(shared):

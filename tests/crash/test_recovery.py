@@ -4,8 +4,8 @@ import json
 import os
 import signal
 import time
+from types import SimpleNamespace
 
-import psutil
 import pytest
 
 from evals.crash import campaign
@@ -15,16 +15,13 @@ from stillroom_events.locks import ProcessLock
 from stillroom_events.operations.running import State
 from stillroom_workers import watchdog
 from tests.programs import require
-from tests.rig import eventually, stored
+from tests.rig import UNHURRIED_CODE, eventually, freeze, stored
 
 
-def in_the_worker(rig, code):
+def in_the_worker(rig, code, everywhere=""):
     """Run this code in each worker that the rig starts."""
     lines = "".join(f"    {line}\n" for line in code.strip().splitlines())
-    (rig.root / "sitecustomize.py").write_text(
-        f"import sys\nif 'stillroom_workers' in sys.orig_argv:\n{lines}"
-    )
-    rig.env["PYTHONPATH"] = str(rig.root)
+    rig.env |= rig.running_first(everywhere, "import sys", "if 'stillroom_workers' in sys.orig_argv:", lines)
 
 
 def texts(rig, **where):
@@ -42,10 +39,9 @@ def test_eight_sessions_an_import_and_searches_survive_a_short_campaign(tmp_path
 def test_a_frozen_worker_is_reported_is_not_waited_for_and_is_replaced_by_a_hook(shared):
     shared.cli("remember", "Before the freeze")
     before = shared.cli("drain")
-    frozen = psutil.Process(before["worker"]["pid"])
-    frozen.suspend()
+    freeze(before["worker"]["pid"])
     shared.hook("Stop", "frozen", last_assistant_message="During the freeze")
-    state = shared.cli("status")
+    state = shared.hurried().cli("status")
     assert State.model_validate(state).model_dump() == state and "stalled" in state["warnings"][0]
     assert (state["worker"], state["drawers"]) == (before["worker"], before["drawers"])
     assert state["queue"]["pending"] == 1
@@ -58,13 +54,23 @@ def test_a_frozen_worker_is_reported_is_not_waited_for_and_is_replaced_by_a_hook
     assert texts(shared, session_id="frozen") == ["During the freeze"]
 
 
-def test_a_jump_of_the_clock_is_not_taken_for_a_hang(shared):
+def test_a_jump_of_the_clock_is_not_taken_for_a_hang(shared, monkeypatch):
     home, pid = Home(shared.home), shared.cli("status")["worker"]["pid"]
-    os.kill(pid, signal.SIGSTOP)
+    frozen = freeze(pid)
     long_ago = time.monotonic() - 3 * pulse.HUNG_S
     os.utime(shared.home / "run" / "worker.lock", (long_ago, long_ago))
-    with psutil.Popen(["sh", "-c", f"sleep 0.2; kill -CONT {pid}"]):
+
+    def wake(seconds):
+        """The worker runs again between the watchdog's two looks."""
+        assert seconds > pulse.BEAT_S
+        frozen.resume()
+        eventually(lambda: pulse.silence(home) < pulse.HUNG_S)
+
+    monkeypatch.setattr(watchdog, "time", SimpleNamespace(sleep=wake))
+    try:
         assert not watchdog.end_if_hung(home, pid)
+    finally:
+        frozen.resume()
     assert shared.cli("status")["worker"]["pid"] == pid
 
 
@@ -91,7 +97,7 @@ if not os.path.exists({str(rig.root / "wedged")!r}):
 def test_the_jobs_after_the_damage_in_redis_file_are_saved(shared):
     require("redis-server")
     home, pid = Home(shared.home), shared.cli("drain")["worker"]["pid"]
-    os.kill(pid, signal.SIGSTOP)
+    freeze(pid)
     for number in range(3):
         shared.hook("SubagentStop", "aof", agent_type="x", last_assistant_message=f"Queued {number}")
     ProcessLock(home, "redis").end_holder(0)
@@ -130,8 +136,10 @@ def fussy(self, texts, **options):
     return embed(self, texts, **options)
 OnnxMiniLM.embed = fussy
 """,
+        everywhere=UNHURRIED_CODE,
     )
-    rig.cli("search", "anything")
+    # The model may first have to download.
+    eventually(lambda: "embedding model" not in str(rig.cli("search", "anything")["warnings"]), 300)
     broken.touch()
     notes = ["Orders are kept in PostgreSQL.", "A cursed text.", "Invoices go out on Monday."]
     ids = [rig.cli("remember", note)["drawer_id"] for note in notes]

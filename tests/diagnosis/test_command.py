@@ -1,7 +1,5 @@
 import json
 
-from tests.rig import eventually
-
 
 def test_a_note_turns_a_weak_lookup_into_a_good_one(shared, tmp_path):
     shared.env["HOME"] = str(tmp_path)
@@ -34,7 +32,8 @@ def test_bad_arguments_get_one_line(shared, tmp_path):
 def test_search_and_the_graph_point_out_what_disagrees(shared):
     first = shared.cli("remember", "The timeout is 30s.")["drawer_id"]
     shared.cli("remember", "The timeout is 60s.")
-    eventually(lambda: shared.cli("check")["conflicts"])
+    shared.cli("drain")
+    assert shared.cli("check")["conflicts"]
     assert f"conflicts with {first}" in shared.run("stillroom", "search", "timeout").stdout.decode()
     for store in ("MongoDB", "PostgreSQL"):
         shared.cli("kg-add", "orders", "stored_in", store)

@@ -11,7 +11,7 @@ import pytest
 
 from stillroom import Client
 from stillroom.hosts import claude_code
-from tests.rig import BIN, Rig
+from tests.rig import BIN, UNHURRIED, Rig
 from tests.served import Served
 
 CHECKOUT = Path(__file__).parents[2]
@@ -20,7 +20,7 @@ LIVE = ("live_hooks", "live_mcp", "live_amplifier", "live_http")
 
 @pytest.fixture(scope="module")
 def palace(tmp_path_factory):
-    rig = Rig(tmp_path_factory.mktemp("live")).without_model().without_upkeep()
+    rig = Rig(tmp_path_factory.mktemp("live")).without_model().unhurried()
     said = rig.transcript().user("We decided to fire the kiln on Tuesdays, because power is cheap then.")
     rig.cli("mine", said.path)
     Client(rig.home).call("drain")
@@ -35,6 +35,7 @@ def user(palace, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}:/usr/bin:/bin")
     monkeypatch.setenv("STILLROOM_HOME", str(palace.home))
+    monkeypatch.setenv("PYTHONPATH", UNHURRIED["PYTHONPATH"])
     return tmp_path
 
 
@@ -57,7 +58,12 @@ def traces(rig):
         tables = [name for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
         rows = {name: db.execute(f"SELECT * FROM {name}").fetchall() for name in tables if name != "keywords"}
     kept = [path for folder in ("events", "contexts", "pauses") for path in (rig.home / folder).glob("*")]
-    return rows, {path: path.read_bytes() for path in kept}, list(rig.project.iterdir())
+    # The worker tries to load its model again every so often, and logs that.
+    lines = {
+        path: [line for line in path.read_bytes().splitlines() if b'"model_unavailable"' not in line]
+        for path in kept
+    }
+    return rows, lines, list(rig.project.iterdir())
 
 
 def test_what_is_not_installed_or_serves_another_palace_is_no_failure(palace, user, monkeypatch):
@@ -101,7 +107,9 @@ def test_a_surface_that_is_broken_or_answers_without_the_memory_is_weak(palace, 
 
 def test_the_plugin_is_called_through_its_own_launcher(palace, user):
     for folder in (".claude-plugin", "hooks"):
-        shutil.copytree(CHECKOUT / folder, user / "a copy" / folder)
+        shutil.copytree(
+            CHECKOUT / folder, user / "a copy" / folder, ignore=shutil.ignore_patterns("__pycache__")
+        )
     (user / ".claude" / "plugins").mkdir(parents=True)
     register = {"version": 2, "plugins": {"stillroom@stillroom": [{"installPath": str(user / "a copy")}]}}
     (user / ".claude" / "plugins" / "installed_plugins.json").write_text(json.dumps(register))

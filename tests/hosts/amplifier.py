@@ -13,7 +13,7 @@ from pathlib import Path
 
 from stillroom import Client
 from tests.programs import require, unavailable
-from tests.rig import eventually, stored
+from tests.rig import NO_UPKEEP, UNHURRIED, eventually, stored
 
 CHECKOUT = Path(__file__).parents[2]
 
@@ -49,6 +49,7 @@ class Amplifier:
         self.project.mkdir(parents=True, exist_ok=True)
         programs = [str(Path(require("redis-server")).parent), "/usr/bin", "/bin"]
         self.env = {"HOME": str(home.resolve()), "PATH": os.pathsep.join(programs), "HF_HUB_OFFLINE": "1"}
+        self.env |= NO_UPKEEP | UNHURRIED
         self.call = Client(self.palace, project=self.project).call
         self.stderr = ""
 
@@ -75,9 +76,9 @@ class Amplifier:
         return [Run(**report) for report in json.loads(done.stdout)]
 
     def settle(self):
-        """Wait for the worker that the host started, and until it has stored every capture."""
+        """Wait for the worker that the host started, and until it has stored and curated every capture."""
         eventually(lambda: list(self.palace.glob("palace.sqlite3")))
-        eventually(lambda: not self.call("status")["queue"]["pending"])
+        self.call("drain", timeout=120)
 
     def stored(self, run, **where):
         self.settle()

@@ -8,13 +8,13 @@ import json
 import os
 import subprocess
 import sys
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
 from stillroom.hosts import installed_command
 from tests.hosts.scripted_api import texts
 from tests.programs import require, unavailable
+from tests.rig import NO_UPKEEP, UNHURRIED
 
 CHECKOUT = Path(__file__).parents[2]
 ALLOWED_TOOLS = "Bash,Read,Edit,Write,Grep,Glob,Agent,Skill,mcp__stillroom,mcp__plugin_stillroom_stillroom"
@@ -53,6 +53,8 @@ class ClaudeCode:
             "ANTHROPIC_API_KEY": "dummy",
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "HF_HUB_OFFLINE": "1",
+            **NO_UPKEEP,
+            **UNHURRIED,
         }
         self.git("init")
 
@@ -74,26 +76,29 @@ class ClaudeCode:
 
     def manage(self, *arguments):
         """Run one of the host's own commands, such as `plugin validate`, with no network at all."""
-        return self._run([*self._unshare, self._claude, *arguments])
+        # With a key, some of them spend a quarter of a minute trying to reach the API.
+        keyless = {name: value for name, value in self.env.items() if name != "ANTHROPIC_API_KEY"}
+        return self._run([*self._unshare, self._claude, *arguments], env=keyless)
 
     def stillroom(self, *arguments):
         """Run a Stillroom command in the project, and return its JSON."""
         return json.loads(self._run([installed_command("stillroom"), *arguments, "--json"]))
 
     def settle(self):
-        """Wait until every capture is stored. `drain` would also wait for vectors, and there is no model."""
-        deadline = time.monotonic() + 120
-        while (status := self.stillroom("status"))["queue"]["pending"]:
-            assert time.monotonic() < deadline, status
-            time.sleep(0.1)
-        return status
+        """Wait until every capture is stored and curated, and return the status."""
+        return self.stillroom("drain", "--timeout", "120")
 
     def git(self, *arguments):
         return self._run([self._git, *arguments])
 
-    def _run(self, argv, cwd=None, stdin=""):
+    def _run(self, argv, cwd=None, stdin="", env=None):
         done = subprocess.run(
-            argv, cwd=cwd or self.project, env=self.env, input=stdin, capture_output=True, encoding="utf-8"
+            argv,
+            cwd=cwd or self.project,
+            env=env or self.env,
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
         )
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout

@@ -1,5 +1,6 @@
 """The bundle in real Amplifier sessions: capture, briefing, reminders and the end of a session."""
 
+import os
 import subprocess
 import sys
 import uuid
@@ -11,7 +12,7 @@ from stillroom_events.fence import OPENING
 from tests.hosts.amplifier import Amplifier, tool
 from tests.hosts.claude_code import ClaudeCode
 from tests.programs import require
-from tests.rig import eventually, stored
+from tests.rig import eventually, freeze, stored
 
 DECISION = "We decided to store invoices in PostgreSQL instead of MongoDB, because refunds need transactions."
 QUESTION = "Should we store invoices in MongoDB or PostgreSQL for refunds?"
@@ -90,6 +91,7 @@ def test_secrets_resumed_history_and_summaries_are_not_filed(host):
 
 def test_the_briefing_comes_once_and_again_after_compaction(host):
     host.run(DECISION)
+    host.settle()
     run = host.run("Hello.", "Go on.", "/compact", "And now?")
     assert [run.sent(number).count(OPENING) for number in range(3)] == [1, 1, 1]
     assert all("PostgreSQL" in run.sent(number) for number in range(3))
@@ -144,6 +146,7 @@ def test_an_error_brings_its_earlier_fix(host):
 
 def test_children_are_attributed_to_the_first_session_and_not_briefed(host):
     host.run(DECISION)
+    host.settle()
     agents = {
         "lead": [tool("delegate", agent="helper", instruction="Count them."), "The ocelots are counted."],
         "helper": [bash("echo quok''ka")],
@@ -161,6 +164,7 @@ def test_children_are_attributed_to_the_first_session_and_not_briefed(host):
 
 def test_ten_sessions_that_only_recall_file_no_recalled_text(host):
     host.run(DECISION)
+    host.settle()
     search = tool("palace", operation="search", query="invoices")
     runs = host.run_all([{"prompts": ["Catch up."], "steps": [search]}] * 10)
     assert all(DECISION in run.tool_outputs[0] and "PostgreSQL" in run.sent(0) for run in runs)
@@ -172,6 +176,7 @@ def test_ten_sessions_that_only_recall_file_no_recalled_text(host):
 
 def test_capture_only_files_and_adds_nothing(host):
     host.run(DECISION)
+    host.settle()
     run = host.run(QUESTION, behavior="capture-only")
     assert (run.sent(0), run.schema) == (QUESTION, None)
     assert ("user", "message", QUESTION) in host.stored(run)
@@ -207,6 +212,7 @@ def test_the_curator_is_delegated_to_only_on_request_and_where_the_host_can(host
 
 def test_an_injection_over_the_hosts_limit_does_not_fail_the_turn(host):
     host.run(DECISION)
+    host.settle()
     run = host.run("Hello.", session={"injection_size_limit": 50})
     assert run.sent(0) == "Hello."
     assert host.events(run, "briefing_skipped")[-1]["data"]["reason"] == "injection_size_limit"
@@ -222,8 +228,10 @@ def test_a_broken_configuration_is_reported_and_harms_no_session(tmp_path):
 
 
 def test_a_frozen_worker_fails_no_turn_and_loses_nothing(host):
-    worker = psutil.Process(host.call("status")["worker"]["pid"])
-    worker.suspend()
+    worker = freeze(host.call("status")["worker"]["pid"])
+    # The hooks keep their real deadlines, and the worker its pulse, or a slow run would have it replaced.
+    del host.env["PYTHONPATH"]
+    os.utime(host.palace / "run" / "worker.lock")
     try:
         run = host.run(DECISION)
     finally:
@@ -241,6 +249,7 @@ def test_a_decision_in_either_host_reaches_the_other(tmp_path):
         claude.settle()
         run = amplifier.run("We decided to send receipts with Postmark instead of SendGrid.")
         assert "PostgreSQL" in run.sent(0)
+        amplifier.settle()
         assert "Postmark" in claude.prompt("Hello.").context
     finally:
         claude.stillroom("stop")

@@ -18,7 +18,9 @@ PLUGIN, INSTALLED = "mcp__plugin_stillroom_stillroom__", "mcp__stillroom__"
 def plugin(tmp_path):
     """What a clone holds of the plugin, at a path with a space."""
     for folder in (".claude-plugin", "bundle", "hooks"):
-        shutil.copytree(CHECKOUT / folder, tmp_path / "a clone" / folder)
+        shutil.copytree(
+            CHECKOUT / folder, tmp_path / "a clone" / folder, ignore=shutil.ignore_patterns("__pycache__")
+        )
     return tmp_path / "a clone"
 
 

@@ -9,7 +9,7 @@ from tests.served import Served
 @pytest.fixture(scope="session")
 def served(tmp_path_factory):
     """One server and one worker for all of these tests. Callers may reach the folder `allowed`."""
-    rig = Rig(tmp_path_factory.mktemp("served")).without_model().without_upkeep()
+    rig = Rig(tmp_path_factory.mktemp("served")).without_model()
     rig.env["HOME"] = str(rig.root)
     (rig.root / "allowed").mkdir()
     rig.configure(

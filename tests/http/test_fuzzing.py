@@ -1,6 +1,7 @@
 """No input makes the server or the worker fail, and every reply fits the spec."""
 
 import json
+import os
 import subprocess
 import sys
 
@@ -52,6 +53,7 @@ def test_awkward_values_in_every_argument(served, wing):
 
 def test_schemathesis_finds_nothing(served, tmp_path):
     options = f"--checks {CHECKS} --phases fuzzing --max-examples 2 --seed 1 --generation-database none"
+    options += " --suppress-health-check too_slow --request-timeout 120"
     refused = "|".join(name for name, operation in OPERATIONS.items() if not is_served(operation))
     options += f" --exclude-path-regex ^/api/({refused})$"
     command = [
@@ -64,6 +66,11 @@ def test_schemathesis_finds_nothing(served, tmp_path):
         f"X-API-Key: {served.key}",
     ]
     done = subprocess.run(
-        [*command, *options.split()], cwd=tmp_path, capture_output=True, text=True, timeout=300
+        [*command, *options.split()],
+        cwd=tmp_path,
+        env={**os.environ, "PYTHONHASHSEED": "0"},
+        capture_output=True,
+        text=True,
+        timeout=600,
     )
     assert done.returncode == 0, done.stdout + done.stderr

@@ -12,6 +12,8 @@ from stillroom_palace.vectors import index
 from stillroom_palace.vectors.embedding import unit
 from stillroom_palace.vectors.index import IndexDamaged
 
+pytestmark = pytest.mark.usefixtures("unhurried_index")
+
 # Chroma writes its own index files after every 1,000 vectors.
 VECTORS = unit(np.random.default_rng(1).normal(size=(1100, 8)).astype(np.float32))
 

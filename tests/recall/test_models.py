@@ -62,6 +62,7 @@ def test_a_change_of_model_embeds_again_and_never_mixes_spaces(tmp_path):
 
 def test_a_mistyped_model_loses_no_vector_and_the_cross_encoder_reranks_and_judges(rig):
     CrossEncoder(judges.DEFAULT_CROSS_ENCODER, download=True)
+    rig.unhurried()
     for answer in ANSWERS[:3]:
         rig.cli("remember", answer)
     rig.cli("drain")

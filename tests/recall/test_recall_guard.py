@@ -17,7 +17,7 @@ def test_the_questions_need_more_than_keywords(shop, monkeypatch):
     assert answered(shop, max_chars=1500) <= 10
 
 
-def test_a_wide_scope_through_chroma_agrees_with_the_exact_scan(shop, monkeypatch):
+def test_a_wide_scope_through_chroma_agrees_with_the_exact_scan(shop, monkeypatch, unhurried_index):
     def leaders():
         return [shop.search(topic.question, limit=1).results[0].drawer_id for topic in TOPICS]
 

@@ -26,7 +26,7 @@ MARKUP = '<img src=x onerror="alert(1)"><i id=injected>&amp;'
 def only_tab(tmp_path_factory):
     """Shared, because loading the viewer costs more than most tests. Its palace starts empty."""
     chromium = require("chromium")
-    rig = Rig(tmp_path_factory.mktemp("viewer")).without_model().without_upkeep()
+    rig = Rig(tmp_path_factory.mktemp("viewer")).without_model().unhurried()
     # Or a diagnosis would call whatever this machine's user has installed.
     rig.env["HOME"] = str(rig.root)
     try:
@@ -266,6 +266,7 @@ def test_a_diagnosis_is_charted_saved_and_compared_with_one_that_has_a_defect(ta
         )
     for n in range(20):
         served.call("kg-add", subject=MARKUP, predicate=f"verb {n}", object=f"part {n}", **wing)
+    served.call("drain")
     tab.open("diagnose", **wing)
     expect(tab.button("Save this run")).to_be_disabled()
     tab.button("Run").click()
@@ -349,6 +350,7 @@ def test_markup_in_any_stored_name_or_text_stays_text(tab, served):
     served.call(
         "kg-add", wing=wing, subject=MARKUP, predicate=MARKUP, object=f"file:{MARKUP}", context=MARKUP
     )
+    served.local.call("drain")
     served.local.call("wake-up", wing=wing, session=session)
     log.append(
         Home(served.rig.home), log.record("worker", MARKUP, session, False, MARKUP, {"reason": MARKUP})
