@@ -41,7 +41,7 @@ def keyword_fault(path: str) -> str | None:
 
 def _is_indexed(db: sqlite3.Connection, drawer: int) -> bool:
     (text,) = db.execute("SELECT text FROM drawers WHERE id = ?", (drawer,)).fetchone()
-    wanted = " ".join(f'"{term}"' for term in set(terms.terms(text)))
+    wanted = " ".join(f'"{term}"' for term in terms.terms(text))
     query = "SELECT 1 FROM keywords WHERE keywords MATCH ? AND rowid = ?"
     return not wanted or db.execute(query, (wanted, drawer)).fetchone() is not None
 

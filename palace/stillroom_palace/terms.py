@@ -14,7 +14,8 @@ ANSI = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 _CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\u0e00-\u0e7f"
 _UNSPACED = re.compile(f"[{_CJK}]+")
 _ACCENTS = re.compile("[\u0300-\u036f]")
-_TOKEN = re.compile(r"(?:--)?\w+(?:[-./:@]{1,3}\w+)*(?:\+\+|#)?")
+# `(?:x|)` matches what `(?:x)?` does, in less time.
+_TOKEN = re.compile(r"(?:--|)\w+(?:[-./:@]{1,3}\w+)*(?:\+\+|#|)")
 WORD = re.compile(r"[^\W_]+")
 _NAMES = re.compile(r"[^/:@]+"), re.compile(r"[^/:@.]+")
 _CAMEL_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
@@ -74,8 +75,8 @@ def _word_terms(word: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(stem(part) for part in [word, *parts] if len(part) > 1))
 
 
-def terms(text: str) -> set[str]:
-    return set().union(*map(expand, tokens(text)))
+def terms(text: str) -> frozenset[str]:
+    return frozenset[str]().union(*map(expand, tokens(text)))
 
 
 @lru_cache(maxsize=10_000)

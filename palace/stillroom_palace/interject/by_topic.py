@@ -70,7 +70,7 @@ def recollect(
 
 def _says_something(spans: Candidates) -> NDArray[np.bool_]:
     """An earlier asking of the same thing matches perfectly, as may a question left unanswered. Neither helps."""
-    scope, asked = spans.matches.scope, frozenset(terms.terms(spans.matches.query.text))
+    scope, asked = spans.matches.scope, terms.terms(spans.matches.query.text)
     unanswered = scope.columns.asks[spans.place] & (scope.neighbours[1][spans.place] < 0)
     return np.asarray(~unanswered & ~np.array([repeats(span.terms, asked) for span in spans.spans]))
 

@@ -53,7 +53,7 @@ class Knowledge:
     said: list[frozenset[str]]
 
     def add(self, text: str) -> None:
-        self.said.append(frozenset(terms.terms(text)))
+        self.said.append(terms.terms(text))
 
     def holds(self, entry: int, span_terms: frozenset[str]) -> bool:
         return entry in self.entries or any(repeats(span_terms, other) for other in self.said)

@@ -14,7 +14,7 @@ from stillroom_palace.retrieval.query import Query
 from stillroom_palace.retrieval.scope import Scope
 from stillroom_palace.retrieval.signals import Meaning, Scores, Words
 from stillroom_palace.store import drawers
-from stillroom_palace.vectors.embedding import Embedding, unpack_positions, unpack_signs
+from stillroom_palace.vectors.embedding import Embedding, unit, unpack_positions, unpack_signs
 from stillroom_palace.vectors.matrix import Matrix
 
 _PIECES = "SELECT id, positions, signs FROM vectors WHERE id IN (SELECT value FROM json_each(?))"
@@ -120,12 +120,12 @@ class Candidates:
         self.embedded[indexes] = True
         echoes = np.maximum.reduceat(pieces @ embedding.pieces.T, starts)
         self.alignment[indexes] = echoes @ self._piece_weights(embedding)
-        # A drawer of one span has an exact cosine already.
         if len(embedding.vector) == pieces.shape[1]:
-            for index, start, end in zip(indexes, starts, [*starts[1:], len(pieces)], strict=True):
-                if len(self._by_drawer[self.place[index]]) > 1:
-                    total = pieces[start:end].sum(axis=0)
-                    self.cosine[index] = total @ embedding.vector / (total @ total) ** 0.5 / _SIGN_SHRINKAGE
+            # A drawer of one span has an exact cosine already.
+            shared = np.flatnonzero(np.bincount(self.place)[self.place[indexes]] > 1)
+            edges = [*starts.tolist(), len(pieces)]
+            if totals := [pieces[edges[at] : edges[at + 1]].sum(axis=0) for at in shared.tolist()]:
+                self.cosine[indexes[shared]] = unit(np.array(totals)) @ embedding.vector / _SIGN_SHRINKAGE
 
     def _piece_weights(self, embedding: Embedding) -> Scores:
         """Weigh the query's pieces by the rarity of their words, so that a long word counts once."""

@@ -76,9 +76,9 @@ def current_below(db: sqlite3.Connection, folder: Path) -> list[str]:
 def _outdate(db: sqlite3.Connection, left: Mapping[int, str], arrived: Mapping[int, str]) -> None:
     if len(left) * len(arrived) > _MOST_COMPARISONS:
         arrived = {}
-    words = {drawer: set(terms.terms(text)) for drawer, text in arrived.items()}
+    words = {drawer: terms.terms(text) for drawer, text in arrived.items()}
     for drawer, text in left.items():
-        own = set(terms.terms(text))
+        own = terms.terms(text)
         shares = ((len(own & other) / max(len(own | other), 1), new) for new, other in words.items())
         share, closest = max(shares, default=(0, None))
         successor = closest if share >= _ALIKE else None
