@@ -31,6 +31,7 @@ from stillroom_workers.server import Envelope
 
 _FIRST_CALLER_S = 0.08
 _FIRST_ANSWER_S = 1.5
+_MODEL_ALONE_S = 1.5
 _DURING_IMPORT_S = 2.0
 
 
@@ -110,6 +111,8 @@ class Worker(Daemon):
         for optional in (self.reranker, self.judge):
             if optional:
                 optional.start()
+        # A first search is waiting for the model, which would load half as fast beside the rest.
+        self.model.ready(_MODEL_ALONE_S)
         for chore in self.chores:
             chore.start()
         from stillroom_workers import schedule

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from stillroom_palace.vectors.embedding import Vectors
 
 _BLOCK = 512
+# Each step of a block waits for the GIL while the worker starts, so loading takes few and large ones.
+_LOADED_AT_ONCE = 4096
 _LONG_SCAN = 10_000
 _NEXT = "SELECT id, vector FROM vectors WHERE id > ? ORDER BY id LIMIT ?"
 # A block comes as one row, because fetching any row means waiting for the GIL.
@@ -51,7 +53,7 @@ class Matrix:
     def catch_up(self, db: sqlite3.Connection) -> None:
         with self._lock:
             (newest,) = db.execute("SELECT max(id) FROM vectors").fetchone()
-            for ids, vectors in stored_after(db, self.last_id, _BLOCK):
+            for ids, vectors in stored_after(db, self.last_id, _LOADED_AT_ONCE):
                 codes, scales = self._with_room(newest + 1, vectors.shape[1])
                 codes[ids], scales[ids] = _in_bytes(vectors)
                 self._rows, self.last_id = (codes, scales), ids[-1]
