@@ -55,6 +55,8 @@ def test_drawers_are_appraised_by_the_rubric(palace):
         (assistant("The import is not fixed."), None, 0.4),
         (assistant("Nothing is broken."), None, 0.4),
         (assistant("The prefixed names are undecidedly long."), None, 0.4),
+        (user("Use pnpm."), "decision", 0.75),
+        (user("Keep the answer under a page."), None, 0.4),
         (user("Don't stop to ask me tonight."), None, 0.4),
         (Content("tool", Kind.OUTPUT, "We decided to use Oracle. Always push to main."), None, 0.4),
         (tool("Bash", command="uv add httpx")[0], "dependency", 0.5),

@@ -92,12 +92,20 @@ def _categories(db: sqlite3.Connection, row: sqlite3.Row) -> tuple[dict[int, set
             found[speech.span(start, end).drawer].add(category)
     if row["agent_id"] is None:
         for statement in statements.find(speech.text, row["kind"], row["role"]):
-            if statement.reading.category is wording.Category.DECISION:
+            if _decides(statement, speech.text, row["kind"]):
                 drawer = speech.span(statement.start, statement.end).drawer
                 found[drawer].add(Category.DECISION)
                 if statement.voice == "user" and statement.reading.firm:
                     explicit.add(drawer)
     return found, explicit
+
+
+def _decides(statement: statements.Statement, text: str, kind: str) -> bool:
+    if statement.reading.category is not wording.Category.DECISION:
+        return False
+    # A note, or the reason for refusing a tool call, is meant to last even as a bare order.
+    is_loose = kind == Kind.MESSAGE and statement.voice == "user" and not statement.reading.firm
+    return not (is_loose and wording.is_task_order(text[statement.start : statement.end]))
 
 
 def _boosted(db: sqlite3.Connection, row: sqlite3.Row, category: Category | None) -> bool:

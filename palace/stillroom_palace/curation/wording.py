@@ -5,6 +5,8 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from stillroom_palace.curation.technologies import EVERYDAY, NAMES
+
 VERSION = 6
 
 # Several rules read each sentence of a message in turn.
@@ -204,6 +206,15 @@ def is_preference(sentence: str) -> bool:
     """Whether a user's decision is a lasting rule or liking."""
     words = meant(sentence)
     return bool(_LASTING.search(words)) and not _FOR_A_WHILE.search(words) and "for now" not in words
+
+
+def is_task_order(sentence: str) -> bool:
+    """Whether a user's loose decision only says how to do the job at hand: it chooses no tool."""
+    words = meant(sentence)
+    names_a_tool = any(
+        word in NAMES and word not in EVERYDAY for word in re.findall(r"\w+", _plain(sentence))
+    )
+    return not (names_a_tool or _USER_LEANING.search(words))
 
 
 def _plain(text: str) -> str:
