@@ -12,11 +12,17 @@ HEADER = "X-Stillroom-Caller"
 SENT_SETTINGS = PER_CALL - {"exclude", "setup_if_missing", "handoff_on_end"}
 
 
+class SessionMarks(BaseModel):
+    """What a session's hooks have marked on their own machine. Each is a Unix time, or 0 for never."""
+
+    compacted_at: float = Field(default=0, allow_inf_nan=False)
+    forked_at: float = Field(default=0, allow_inf_nan=False)
+
+
 class DistantCaller(BaseModel):
     project: str
     settings: dict[str, bool | int | float | str] = {}
-    # When the caller's session was last compacted, or 0.
-    compacted_at: float = Field(default=0, allow_inf_nan=False)
+    marks: SessionMarks = SessionMarks()
     # The caller came to the relay with a read-only key.
     read_only: bool = False
 

@@ -41,7 +41,7 @@ def call(
     on_progress: Progress | None = None,
     cwd: str | None = None,
     outwait_stall: bool = True,
-    compacted_at: float | None = None,
+    marks: Mapping[str, float] | None = None,
     read_only: bool = False,
 ) -> dict[str, Any]:
     """Run an operation, waiting `start_s` for a worker to start and `silence_s` for each line from it.
@@ -56,7 +56,7 @@ def call(
         "arguments": arguments,
         "settings": settings,
         "cwd": cwd or _working_directory(),
-        "compacted_at": compacted_at,
+        "marks": marks,
         "read_only": read_only,
     }
     request = quickjson.dumps(envelope) + b"\n"

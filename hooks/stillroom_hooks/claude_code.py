@@ -9,7 +9,7 @@ from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
 from stillroom_events.pauses import Pauses
 from stillroom_hooks.capture import capture, may_capture, note_excluded, said, used_tool
-from stillroom_hooks.interject import before_tool, interject, note_compaction, on_completion
+from stillroom_hooks.interject import before_tool, interject, note_compaction, note_fork, on_completion
 from stillroom_hooks.session import Session
 
 TYPE_CHECKING = False
@@ -48,6 +48,7 @@ def _session_start(session: Session, payload: Payload) -> str:
     else:
         if payload.get("source") == "fork":
             Pauses(session.home).note_fork(session.id)
+            note_fork(session)
         elif payload.get("source") == "compact":
             note_compaction(session)
         may_capture(session, starting=True)

@@ -54,6 +54,14 @@ def note_compaction(session: Session) -> None:
             session.skipped("interject", "compaction_not_recorded")
 
 
+def note_fork(session: Session) -> None:
+    """Record that the model has a context which the worker cannot know before it has read the transcript."""
+    try:
+        write_atomically(session.home.context_file(session.id, "forked"), b"")
+    except OSError:
+        session.skipped("interject", "fork_not_recorded")
+
+
 def _ask(session: Session, trigger: str, text: str) -> str:
     # The worker refuses half a surrogate pair, which hosts produce by cutting text.
     arguments = {"trigger": trigger, "text": text[:_LONGEST_TEXT].encode(errors="replace").decode()}

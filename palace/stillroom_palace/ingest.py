@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Protocol
 
 from stillroom_events.errors import StillroomError
-from stillroom_palace.entries import Origin, Skip
+from stillroom_palace.entries import Content, Origin, Skip
 from stillroom_palace.sources.base import PENDING, UNCOUNTED, Cursor, Item, Record, SelfFiling, Source
 from stillroom_palace.store import cursors, wings
 from stillroom_palace.store.drawers import last_number
@@ -18,6 +18,7 @@ from stillroom_palace.store.filing import DUPLICATE, Filed, Filing
 
 # A long file is filed in transactions this short, so that other writers never wait for long.
 _SLICE_S = 0.15
+PAUSED = "paused"
 
 
 @dataclass
@@ -179,6 +180,10 @@ class Ingest:
     ) -> list[Filed | Skip]:
         origin = replace(record.origin, project=self.project) if self.project else record.origin
         if reason := self.refusal(origin):
+            # Another session's pause can cover a fork's copies, which are in its context all the same.
+            for item in record.contents if reason == PAUSED else ():
+                if isinstance(item, Content):
+                    filing.pass_over(item, origin)
             return [Skip(reason)]
         wing = self.wing or origin.wing or known_wings.get(origin.project)
         if not wing:

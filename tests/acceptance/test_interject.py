@@ -8,8 +8,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from stillroom import Client
 from tests.recall.corpus import TOPICS
-from tests.rig import Rig
+from tests.rig import Rig, eventually
 
 POOL = "The checkout freeze came from an exhausted connection pool, so its size went from five to twenty."
 ABOUT_POOL = "Why did checkout freeze, and what size is the connection pool?"
@@ -109,6 +110,38 @@ def test_what_a_session_said_or_was_briefed_with_is_not_repeated(shop, session, 
     assert quoted(ask(project, f"{session}-unbriefed", ABOUT_MAIL)) == [decision]
     project.hook("PreCompact", session)
     assert quoted(ask(project, session, ABOUT_MAIL)) == [decision]
+
+
+def test_a_fork_is_not_reminded_of_what_it_copied_until_it_is_compacted(shop, session, tmp_path):
+    project, fork = shop.within(tmp_path), f"{session}-fork"
+    del project.env["STILLROOM_PAUSED"]
+    parent = project.transcript(session).user(COMMAND_RULE).assistant("Understood.")
+    copied = parent.path.read_text().replace(session, fork)
+    parent.user(later := "Never touch ledger.py on a Friday.")
+    project.cli("mine", parent.path, project.transcript(f"{session}-other").user(FILE_RULE).path)
+    client = Client(project.home, project=project.project)
+
+    def reminder(subject, to=fork):
+        found = client.call("interject", text=subject, trigger="tool_pre", session=to)
+        return found["reason"] or quoted(found["text"])
+
+    # One that was too late for a hook is not counted as shown, and comes again.
+    def in_time(subject, to=fork):
+        return eventually(lambda: (found := reminder(subject, to)) != "too_late" and found)
+
+    assert in_time("/shop/schema_types.py", session) == [FILE_RULE]
+    # A briefing would show it all.
+    project.hook("SessionStart", fork, env={"STILLROOM_BRIEFING_TOKENS": "0"}, source="fork")
+    assert reminder("make reseed") == "fork_unread"
+    transcript = project.transcript(fork)
+    transcript.path.write_text(copied)
+    project.hook("Stop", fork, transcript_path=transcript.user("Try another way.").path)
+    project.cli("drain")
+    assert reminder("make reseed") == "no_match"
+    assert reminder("/shop/schema_types.py") == "already_in_context"
+    assert in_time("/shop/ledger.py") == [later]
+    project.hook("PreCompact", fork)
+    assert in_time("make reseed") == [COMMAND_RULE]
 
 
 def test_another_project_is_never_reminded(shop, session, tmp_path):

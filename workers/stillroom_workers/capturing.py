@@ -11,7 +11,7 @@ from stillroom_events import jobs
 from stillroom_events.pauses import Pauses
 from stillroom_events.project import is_excluded
 from stillroom_palace.entries import Content, Kind, Origin, Skip
-from stillroom_palace.ingest import Batch, Ingest
+from stillroom_palace.ingest import PAUSED, Batch, Ingest
 from stillroom_palace.sources import SOURCES, tools
 from stillroom_palace.sources.base import Record
 from stillroom_palace.sources.claude_code_wording import user_text
@@ -77,7 +77,7 @@ def refusal(worker: "Daemon") -> Callable[[Origin], str | None]:
             excluded[origin.project] = is_excluded(origin.project or "", patterns)
         if excluded[origin.project]:
             return "excluded"
-        return "paused" if pauses.covers(origin.session_id or "", origin.authored_at) else None
+        return PAUSED if pauses.covers(origin.session_id or "", origin.authored_at) else None
 
     return reason
 

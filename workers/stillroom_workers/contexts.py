@@ -3,13 +3,14 @@
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
 from stillroom_events import probes
+from stillroom_events.callers import SessionMarks
 from stillroom_events.home import Home, write_atomically
 
 _KEEP_S = 90 * 86400
@@ -18,25 +19,27 @@ _turns: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
 
 class Context(BaseModel):
-    compacted_at: float = 0
+    marks: SessionMarks = SessionMarks()
     shown: list[str] = []
+    # The sessions that it is a fork of, whose `shown` it has taken over.
+    parents: list[str] = []
     # Prompts that must still pass before the next reminder.
     cooldown: int = 0
 
 
 @contextmanager
-def of(home: Home, session_id: str | None, compacted_at: float | None = None) -> Iterator[Context]:
-    """`compacted_at` is given for a session on another machine, whose hooks leave no mark here."""
+def of(home: Home, session_id: str | None, distant: SessionMarks | None = None) -> Iterator[Context]:
+    """`distant` is given for a session on another machine, whose hooks leave no mark here."""
     if session_id is None or session_id.startswith(probes.SESSION_PREFIX):
         yield Context()
         return
     path = Path(home.context_file(session_id, "json"))
     with _turns[session_id]:
         context = _read(path)
-        if compacted_at is None:
-            compacted_at = last_compaction(home, session_id)
-        if compacted_at != context.compacted_at:
-            context = Context(compacted_at=compacted_at)
+        marked = distant or marks(home, session_id)
+        if marked.compacted_at != context.marks.compacted_at:
+            context = Context()
+        context.marks = marked
         before = context.model_dump_json()
         yield context
         if (after := context.model_dump_json()) != before:
@@ -46,9 +49,20 @@ def of(home: Home, session_id: str | None, compacted_at: float | None = None) ->
                 pass  # With a full disk, a reminder that may repeat is better than no answer.
 
 
-def last_compaction(home: Home, session_id: str) -> float:
-    mark = Path(home.context_file(session_id, "compacted"))
-    return mark.stat().st_mtime if mark.exists() else 0
+def marks(home: Home, session_id: str | None) -> SessionMarks:
+    def marked(what: str) -> float:
+        mark = Path(home.context_file(session_id, what)) if session_id else None
+        return mark.stat().st_mtime if mark and mark.exists() else 0
+
+    return SessionMarks(compacted_at=marked("compacted"), forked_at=marked("forked"))
+
+
+def inherit(home: Home, context: Context, parents: Iterable[str]) -> None:
+    """A fork copies briefings and reminders too. Only once: what a parent is told later is not in the fork."""
+    for parent in parents:
+        if parent not in context.parents:
+            context.parents.append(parent)
+            context.shown[:0] = _read(Path(home.context_file(parent, "json"))).shown
 
 
 def prune(home: Home) -> None:

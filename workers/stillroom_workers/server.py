@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import BaseModel
 
 from stillroom_events import quickjson
+from stillroom_events.callers import SessionMarks
 from stillroom_events.channel import LARGEST_REQUEST
 from stillroom_events.errors import InternalError, StillroomError
 from stillroom_events.home import remove
@@ -24,8 +25,8 @@ class Envelope(BaseModel):
     arguments: dict[str, Any] = {}
     settings: dict[str, Any] = {}
     cwd: str = "/"
-    # From a relay: when the caller's session was last compacted.
-    compacted_at: float | None = None
+    # Given for a session on another machine, whose hooks leave no mark here.
+    marks: SessionMarks | None = None
     # The caller's key only reads, so what it opens does not count as used.
     read_only: bool = False
 

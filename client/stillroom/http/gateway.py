@@ -56,7 +56,7 @@ class RelayedCaller(Caller):
         return {
             "cwd": distant.project,
             "settings": distant.settings,
-            "compacted_at": distant.compacted_at,
+            "marks": distant.marks.model_dump(),
             "read_only": distant.read_only or self._access.read_only,
         }
 

@@ -1,6 +1,7 @@
 """What both kinds of reminder share: the result, and what a session knows already."""
 
 import json
+import math
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,9 +11,14 @@ from stillroom_palace.quoting import Quotation, disputed, fenced
 from stillroom_palace.retrieval import spans
 from stillroom_palace.retrieval.packing import repeats
 from stillroom_palace.retrieval.scope import Filters
+from stillroom_palace.store.forks import Stretch
 
 MOST_MEMORIES = 2
 _LATEST = 40
+_LATEST_SAID = """
+    SELECT text FROM entries e JOIN drawers d ON d.entry = e.id
+    WHERE session_id = ? AND agent_id IS NULL AND authored_at BETWEEN ? AND ? ORDER BY authored_at DESC LIMIT ?
+"""
 
 
 @dataclass(frozen=True)
@@ -28,9 +34,17 @@ class InContext:
     session_id: str | None
     compacted_at: float
     shown: Sequence[str]
+    # Its turns that are stored under other sessions, if it is a fork.
+    inherited: Sequence[Stretch] = ()
+
+    @property
+    def _turns(self) -> tuple[Stretch, ...]:
+        if self.session_id is None:
+            return ()
+        return (Stretch(self.session_id, self.compacted_at, math.inf), *self.inherited)
 
     def everything_else(self, wing: str) -> Filters:
-        return Filters(wing, hidden=((self.session_id, self.compacted_at),) if self.session_id else ())
+        return Filters(wing, hidden=self._turns)
 
     def knowledge(self, db: sqlite3.Connection) -> "Knowledge":
         """The same words may be filed under other ids, so the latest texts are compared too."""
@@ -38,11 +52,7 @@ class InContext:
             "SELECT entry, text FROM drawers WHERE drawer_id IN (SELECT value FROM json_each(?))",
             (json.dumps(list(self.shown)),),
         ).fetchall()
-        own = db.execute(
-            "SELECT text FROM entries e JOIN drawers d ON d.entry = e.id"
-            " WHERE session_id = ? AND agent_id IS NULL AND authored_at >= ? ORDER BY authored_at DESC LIMIT ?",
-            (self.session_id, self.compacted_at, _LATEST),
-        ).fetchall()
+        own = [row for stretch in self._turns for row in db.execute(_LATEST_SAID, (*stretch, _LATEST))]
         said = [span.terms for row in shown[-_LATEST:] + own for span in spans.of(row["text"], dialogue=True)]
         return Knowledge({row["entry"] for row in shown}, said)
 

@@ -20,8 +20,8 @@ class Filters:
     session: str | None = None
     since: float | None = None
     before: float | None = None
-    # Sessions to leave out, each from a time on.
-    hidden: tuple[tuple[str, float], ...] = ()
+    # Sessions to leave out, each from one time to another.
+    hidden: tuple[tuple[str, float, float], ...] = ()
     among: tuple[int, ...] | None = None
 
 
@@ -47,10 +47,10 @@ class Scope:
             passes &= everything.authored_at < filters.before
         if filters.among is not None:
             passes &= np.isin(np.arange(len(passes)), filters.among)
-        for session, since in filters.hidden:
-            passes &= (everything.session != catalog.sessions.get(session, -1)) | (
-                everything.authored_at < since
-            )
+        for session, first, last in filters.hidden:
+            own = np.flatnonzero(everything.session == catalog.sessions.get(session, -1))
+            times = everything.authored_at[own]
+            passes[own[(times >= first) & (times <= last)]] = False
         self._everything = everything
         self._cover(np.flatnonzero(passes))
 

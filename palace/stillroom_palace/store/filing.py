@@ -7,7 +7,7 @@ from typing import cast
 
 from stillroom_palace import passages
 from stillroom_palace.entries import UNNAMED_AGENT, Content, Kind, Origin, Skip, digest, storable, well_formed
-from stillroom_palace.store import keywords, tombstones
+from stillroom_palace.store import forks, keywords, tombstones
 from stillroom_palace.vectors import backlog
 
 DUPLICATE = "already_stored"
@@ -54,6 +54,7 @@ class Filing:
         if not is_new:
             if not from_hook:
                 self._yield_to_fork(slot)
+                self._note_copy(origin, copy)
             return Skip(DUPLICATE)
 
         sibling = self.db.execute(
@@ -77,6 +78,11 @@ class Filing:
             drawer_id(slot, nth, 0), count, wing, content.room, content.kind.value, content.tool, text
         )
 
+    def pass_over(self, content: Content, origin: Origin) -> None:
+        """Store nothing of it, but notice if it is a fork's copy of something that is stored."""
+        text = storable(content.text)
+        self._note_copy(origin, _copy_of(content, origin, slot_of(content, origin, text), text))
+
     def allow_again(self, content: Content, origin: Origin) -> None:
         """Let in a note that was forgotten, in whole or in part, because it is being filed on purpose."""
         text = storable(content.text)
@@ -92,6 +98,10 @@ class Filing:
 
     def _is_new(self, copy: bytes) -> bool:
         return bool(self.db.execute("INSERT OR IGNORE INTO copies VALUES (?)", (copy,)).rowcount)
+
+    def _note_copy(self, origin: Origin, copy: bytes) -> None:
+        if origin.session_id:
+            forks.note(self.db, well_formed(origin.session_id), copy)
 
     def _yield_to_fork(self, slot: bytes) -> None:
         """A record that a fork's transcript filed first lies in the fork's slot, where no hook looks.

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from stillroom_events.callers import SessionMarks
 from stillroom_events.operations.base import Operation, RequestT, ResultT
 from stillroom_events.settings import Settings
 from stillroom_palace.store import wings
@@ -25,7 +26,7 @@ class Call:
     cwd: str
     # Tells the caller how far the work is, and that the worker is alive.
     report: Callable[[dict[str, Any]], None]
-    compacted_at: float | None = None
+    marks: SessionMarks | None = None
     read_only: bool = False
 
     @cached_property
@@ -57,7 +58,7 @@ class Call:
         return patience.patiently(work, lambda: self.report(dict(progress or {})), every_s=1)
 
     def context(self, session_id: str | None) -> AbstractContextManager[contexts.Context]:
-        return contexts.of(self.worker.home, session_id, self.compacted_at)
+        return contexts.of(self.worker.home, session_id, self.marks)
 
 
 HANDLERS: dict[str, Callable[[Call, Any], Any]] = {}

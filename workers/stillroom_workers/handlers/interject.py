@@ -9,7 +9,9 @@ from stillroom_palace.entries import Content, storable
 from stillroom_palace.interject import by_name, by_topic
 from stillroom_palace.interject.memories import InContext, Recollection, reminder_text
 from stillroom_palace.sources.claude_code_wording import user_text
+from stillroom_palace.store import forks
 from stillroom_palace.store.filing import is_forgotten_prompt
+from stillroom_workers import contexts
 from stillroom_workers.contexts import Context
 from stillroom_workers.handlers.call import Call, handles
 
@@ -59,7 +61,8 @@ def _decide(call: Call, request: Interject, context: Context) -> Reminder:
     if (wing := request.wing or call.wing(request.project)) is None:
         return Reminder(reason="no_match")
     palace, settings, embedder = call.worker.palace, call.settings, call.worker.model.ready()
-    known = InContext(request.session, context.compacted_at, context.shown)
+    if (known := _in_context(call, request.session, context)) is None:
+        return Reminder(reason="fork_unread")
     if request.trigger == "tool_pre":
         found = by_name.recollect(palace, wing, request.text, known, settings.interject_max_chars)
     else:
@@ -74,6 +77,17 @@ def _decide(call: Call, request: Interject, context: Context) -> Reminder:
         reminder.text = reminder_text(found.memories)
         reminder.memory_ids = [memory.drawer_id for memory in found.memories]
     return reminder
+
+
+def _in_context(call: Call, session_id: str | None, context: Context) -> InContext | None:
+    """Return None for a fork whose transcript has yet to show what it copied."""
+    marks = context.marks
+    with call.worker.palace.database.reading() as db:
+        if marks.forked_at > marks.compacted_at and not forks.is_read(db, session_id, marks.forked_at):
+            return None
+        inherited = forks.inherited(db, session_id, marks.compacted_at)
+    contexts.inherit(call.worker.home, context, (stretch.session_id for stretch in inherited))
+    return InContext(session_id, marks.compacted_at, context.shown, inherited)
 
 
 def _objection(call: Call, request: Interject, found: Recollection, reminder: Reminder) -> str | None:

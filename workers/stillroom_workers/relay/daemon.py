@@ -49,7 +49,7 @@ class Relay(Daemon):
         self._prune_at = 0.0
 
     def answer(self, envelope: Envelope, report: Callable[[dict[str, Any]], None]) -> dict[str, Any]:
-        if envelope.compacted_at is not None:
+        if envelope.marks is not None:
             raise StillroomError(
                 "the server at `server_url` is itself a relay; name the palace's own machine"
             )

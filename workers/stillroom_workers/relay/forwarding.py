@@ -73,7 +73,7 @@ class RelayedCall:
         return arguments, DistantCaller(
             project=wings.portable(project),
             settings=self._own_settings(),
-            compacted_at=contexts.last_compaction(self.relay.home, session) if session else 0,
+            marks=contexts.marks(self.relay.home, session),
             read_only=self.envelope.read_only,
         )
 
