@@ -30,7 +30,8 @@ def used_tool(call_id: str, name: str, arguments: object, output: str, *, failed
 
 def note_excluded(session: Session) -> None:
     """Keep the worker from picking up this session: the exclusion may be a variable that it cannot see."""
-    with open(os.path.join(session.home.folder("excluded"), file_name(session.id)), "ab"):
+    # Truncating renews the mark's time, by which it is pruned.
+    with open(os.path.join(session.home.folder("excluded"), file_name(session.id)), "wb"):
         pass
 
 

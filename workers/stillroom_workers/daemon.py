@@ -9,7 +9,7 @@ from stillroom_events import __version__, log_reader
 from stillroom_events.home import Home
 from stillroom_events.pauses import Pauses
 from stillroom_palace.store.database import Database
-from stillroom_workers import contexts
+from stillroom_workers import contexts, pickup
 from stillroom_workers.chores import Chore, Foreground
 from stillroom_workers.events import EventLog
 from stillroom_workers.imports import Import
@@ -64,6 +64,7 @@ class Daemon(ABC):
             self.home, self.settings.at_start.events_keep_days, self.settings.at_start.events_max_mb
         )
         contexts.prune(self.home)
+        pickup.prune(self.home)
 
     def wake_chores(self) -> None:
         for chore in self.chores:

@@ -30,6 +30,8 @@ _QUIET_S = 10.0
 _HOOKS_FIRST_S = 5.0
 # Hooks can be removed without telling Stillroom, and then capture has to end too.
 _LAPSE_S = 7 * 86400.0
+# A session that began earlier is never picked up, so the mark that excludes it can go a while later.
+_OLDEST_S, _MARK_KEPT_S = 60 * 86400.0, 90 * 86400.0
 
 
 class Watch(BaseModel):
@@ -50,6 +52,13 @@ def watch(home: Home, transcript: str, project: str, at: float) -> None:
     else:
         begun = Watch(folder=str(named.parent), project=project, since=at, first_transcript=named.name)
         write_atomically(str(path), json.dumps(begun.model_dump()).encode(), durable=True)
+
+
+def prune(home: Home) -> None:
+    """Drop the marks of excluded sessions that are too old to be picked up. Each hook renews its session's."""
+    for mark in Path(home.join("excluded")).glob("*"):
+        if mark.stat().st_mtime < time.time() - _MARK_KEPT_S:
+            mark.unlink()
 
 
 def _read(path: Path) -> Watch | None:
@@ -121,6 +130,8 @@ class Pickup:
         except OSError:
             return
         if not (source and origin and origin.project) or (not known and origin.authored_at < found.since):
+            return
+        if origin.authored_at < time.time() - _OLDEST_S:
             return
         # Two projects can share a folder, whose name keeps only letters and digits.
         if Path(project_root(origin.project)).is_relative_to(project_root(found.project)):

@@ -1,0 +1,45 @@
+"""Pruning the marks of old sessions lets nothing in that was kept out."""
+
+import os
+import time
+from contextlib import closing
+from datetime import UTC, datetime
+from pathlib import Path
+
+from stillroom_events import jobs, spool
+from stillroom_events.home import Home
+from stillroom_events.pauses import Pauses
+from stillroom_hooks.capture import note_excluded
+from stillroom_hooks.session import Session
+from stillroom_workers import pickup
+from stillroom_workers.relay.daemon import Relay
+from tests.rig import Rig
+
+DAY = 86400
+
+
+def test_only_the_marks_of_sessions_too_old_to_be_picked_up_are_pruned(tmp_path):
+    rig, now = Rig(tmp_path), time.time()
+    # A relay that is not run: it has the writer's pick-up, and needs no palace.
+    rig.configure(f'server_url = "http://127.0.0.1"\napi_key = "k"\nredis_url = "unix://{tmp_path}/off"')
+    home, project = Home(rig.home), str(rig.project)
+    for session, days in {"old": 100, "resumed": 100, "recent": 50, "unreported": 50}.items():
+        began = now - days * DAY
+        transcript = rig.transcript(session).user("Hello", at=datetime.fromtimestamp(began, UTC).isoformat())
+        os.utime(transcript.path, (began, began))
+        if session != "unreported":
+            note_excluded(Session(home, "claude-code", session, project))
+            os.utime(rig.home / "excluded" / session, (began, began))
+    note_excluded(Session(home, "claude-code", "resumed", project))
+    Pauses(home).note_session("paused", paused=True, starting=False)
+    os.utime(rig.home / "pauses" / "session-paused.json", (1, 1))
+    pickup.watch(home, str(rig.transcript("first").path), project, now - 200 * DAY)
+
+    relay = Relay(home)
+    with closing(relay.database):
+        relay.prune_files()
+        pickup.Pickup(relay).scan(quiet_s=0)
+    assert sorted(os.listdir(rig.home / "excluded")) == ["recent", "resumed"]
+    [job] = spool.waiting(home, jobs.BULK)
+    assert "unreported.jsonl" in Path(job).read_text()
+    assert Pauses(home).covers("paused", 1)
