@@ -4,6 +4,7 @@ import sqlite3
 import time
 from contextlib import closing
 from datetime import datetime
+from pathlib import Path
 
 import pytest
 
@@ -13,7 +14,8 @@ from stillroom_hooks.amplifier.messages import tool_use
 from stillroom_palace import sources
 from stillroom_palace.ingest import Ingest, Tally
 from stillroom_palace.palace import Palace
-from stillroom_palace.plugin import Content, Kind, Origin, Record, RewrittenSource, Skip
+from stillroom_palace.plugin import Content, Kind, Origin, Record, RewrittenSource, Skip, Source
+from stillroom_palace.sources.third_party import checked
 from stillroom_workers import capturing
 from tests.palace import histories
 from tests.palace.histories import ANSWER, ASK, AT, HOSTS
@@ -224,3 +226,42 @@ def test_an_item_that_files_itself_is_counted_like_a_record(palace):
 
     tally = Ingest(palace, wing="named").records([Own(), Own()]).tally
     assert (tally.stored, tally.drawers, tally.skipped) == (1, 1, {"already_stored": 1})
+
+
+GLAZE = Content("user", Kind.MESSAGE, "Glaze on Tuesdays")
+
+
+@pytest.mark.parametrize("base", [Source, RewrittenSource])
+@pytest.mark.parametrize(
+    ("item", "cause"),
+    [
+        (Record(Origin("2025-03-05", "j"), [GLAZE]), "`Origin.authored_at`: Input should be a valid number"),
+        (Record(Origin(1_741_165_200_000, "j"), [GLAZE]), "Unix seconds"),
+        (Record(Origin(float("nan"), "j"), [GLAZE]), "Unix seconds"),
+        (Record(Origin(1, "j", project=Path("/kiln")), [GLAZE]), "`Origin.project`"),
+        (Record(Origin(1, "j"), [Content("human", Kind.MESSAGE, "Hi")]), "`Content.role`"),
+        (Record(Origin(1, "j"), [Content("user", "message", "Hi")]), "`Content.kind`"),
+        (Record(Origin(1, "j"), [Content("user", Kind.MESSAGE, None)]), "`Content.text`"),
+        (Record(Origin(1, "j"), GLAZE), "in place of a list"),
+        (Record(Origin(1, "j"), ["Hi"]), "a str in place of a Content"),
+        ({"text": "Hi"}, "a dict in place of a Record"),
+        (None, "a NoneType in place of a Record"),
+        (KeyError("time"), "failed: KeyError: 'time'"),
+    ],
+)
+def test_a_plugins_mistake_fails_its_path_with_the_cause_until_it_is_mended(palace, notes, base, item, cause):
+    class Jotter(base):
+        name = "jotter"
+
+        def recognises(self, path):
+            return True
+
+        def read(self, path, cursor):
+            if isinstance(item, Exception):
+                raise item
+            yield item
+
+    with pytest.raises(StillroomError, match=f"^the source jotter .*{cause}"):
+        mine(palace, notes / "a", checked(Jotter)())
+    item = Record(Origin(1, "j"), [GLAZE, Skip("not_text")])
+    assert mine(palace, notes / "a", checked(Jotter)()).stored == 1

@@ -18,6 +18,7 @@ from stillroom_palace.sources.markdown_palace import MarkdownPalace
 from stillroom_palace.sources.mempalace.source import MemPalace
 from stillroom_palace.sources.opencode import OpenCode
 from stillroom_palace.sources.project_files.source import ProjectFiles
+from stillroom_palace.sources.third_party import checked
 
 LARGEST_FILE = 4_000_000_000
 PLUGIN_GROUP = "stillroom.sources"
@@ -63,7 +64,7 @@ def _plugins() -> tuple[list[type[Source]], list[str]]:
                 raise TypeError("it is not a subclass of Source")
             if (name := source(Settings.model_validate({})).name) in SOURCES or name in plugins:
                 raise ValueError(f"the name {name} is taken")
-            plugins[name] = source
+            plugins[name] = checked(source)
         except (Exception, SystemExit) as error:  # noqa: BLE001 - a third party's code
             warnings.append(f"the source plugin {entry.name} was left out: {error}")
     return list(plugins.values()), warnings

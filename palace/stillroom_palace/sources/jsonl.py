@@ -11,7 +11,7 @@ from stillroom_palace.entries import Skip
 from stillroom_palace.sources.base import PENDING, Cursor
 
 LONGEST_LINE = 64_000_000
-_LAST_MOMENT = datetime(9000, 1, 1, tzinfo=UTC).timestamp()
+LAST_MOMENT = datetime(9000, 1, 1, tzinfo=UTC).timestamp()
 
 Row = dict[str, Any]
 
@@ -64,4 +64,4 @@ def moment(value: object) -> float | None:
     except ValueError:
         return None
     seconds = (parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)).timestamp()
-    return seconds if 0 <= seconds < _LAST_MOMENT else None
+    return seconds if 0 <= seconds < LAST_MOMENT else None
