@@ -1,4 +1,8 @@
-"""What a relay tells the server about its caller, in place of a folder and files that the server could read."""
+"""What a relay tells the server about its caller, in place of a folder and files that the server could read.
+
+Machines are updated one at a time, so this is a lasting contract. A new field needs a default, and an older server
+ignores it. A change that an older server must not ignore needs a new `CALLER_FORMAT`.
+"""
 
 from typing import Any
 
@@ -8,6 +12,7 @@ from stillroom_events.project import ELSEWHERE, NO_PROJECT
 from stillroom_events.settings import PER_CALL
 
 HEADER = "X-Stillroom-Caller"
+CALLER_FORMAT = 1
 # The others name the caller's folders, or concern its files.
 SENT_SETTINGS = PER_CALL - {"exclude", "setup_if_missing", "handoff_on_end"}
 
@@ -20,11 +25,20 @@ class SessionMarks(BaseModel):
 
 
 class DistantCaller(BaseModel):
+    format: int = CALLER_FORMAT
+    # A stand-in for the project's folder, from `wings.portable`.
     project: str
     settings: dict[str, bool | int | float | str] = {}
     marks: SessionMarks = SessionMarks()
     # The caller came to the relay with a read-only key.
     read_only: bool = False
+
+    @field_validator("format")
+    @classmethod
+    def _is_known(cls, number: int) -> int:
+        if number > CALLER_FORMAT:
+            raise ValueError("the relay is newer; update Stillroom on the palace's machine")
+        return number
 
     @field_validator("project")
     @classmethod

@@ -41,6 +41,7 @@ def call(
     on_progress: Progress | None = None,
     cwd: str | None = None,
     outwait_stall: bool = True,
+    relayed: bool = False,
     marks: Mapping[str, float] | None = None,
     read_only: bool = False,
 ) -> dict[str, Any]:
@@ -56,7 +57,8 @@ def call(
         "arguments": arguments,
         "settings": settings,
         "cwd": cwd or _working_directory(),
-        "marks": marks,
+        "relayed": relayed,
+        "marks": marks or {},
         "read_only": read_only,
     }
     request = quickjson.dumps(envelope) + b"\n"

@@ -25,8 +25,9 @@ class Envelope(BaseModel):
     arguments: dict[str, Any] = {}
     settings: dict[str, Any] = {}
     cwd: str = "/"
-    # Given for a session on another machine, whose hooks leave no mark here.
-    marks: SessionMarks | None = None
+    # It came through another machine's relay. The session's hooks leave no mark here, so it brings theirs.
+    relayed: bool = False
+    marks: SessionMarks = SessionMarks()
     # The caller's key only reads, so what it opens does not count as used.
     read_only: bool = False
 

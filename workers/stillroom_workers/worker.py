@@ -78,7 +78,8 @@ class Worker(Daemon):
         super().run()
 
     def answer(self, envelope: Envelope, report: Callable[[dict[str, Any]], None]) -> dict[str, Any]:
-        call = Call(self, envelope.settings, envelope.cwd, report, envelope.marks, envelope.read_only)
+        marks = envelope.marks if envelope.relayed else None
+        call = Call(self, envelope.settings, envelope.cwd, report, marks, envelope.read_only)
         return perform(call, envelope.op, envelope.arguments).model_dump()
 
     def wake_chores(self) -> None:

@@ -56,6 +56,7 @@ class RelayedCaller(Caller):
         return {
             "cwd": distant.project,
             "settings": distant.settings,
+            "relayed": True,
             "marks": distant.marks.model_dump(),
             "read_only": distant.read_only or self._access.read_only,
         }

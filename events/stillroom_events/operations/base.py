@@ -62,11 +62,21 @@ class Operation(Generic[RequestT, ResultT]):
     local: bool = False
     # Most local operations steer the machine, so HTTP refuses those without this mark.
     served: bool = False
+    # A hook waits for it, so a relay answers quickly or not at all.
+    for_hooks: bool = False
+    # A hook's answer must cover the session's last words, so a relay sends those first.
+    after_captures: bool = False
+    # A read that may take any time. A relay gives up on the others in the end.
+    lengthy: bool = False
 
     def prepare(self) -> None:
         """Build the validators now. They are deferred for the CLI's sake, and the first call would wait."""
         self.request.model_rebuild()
         self.result.model_rebuild()
+
+    def marked(self, reach: Reach) -> list[str]:
+        """Name the arguments that have this mark."""
+        return [name for name, field in self.request.model_fields.items() if reach in field.metadata]
 
     def parse(self, arguments: dict[str, Any]) -> RequestT:
         try:

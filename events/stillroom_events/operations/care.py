@@ -75,7 +75,7 @@ class Restored(Result):
 
 
 DOCTOR = Operation("doctor", Doctor, Diagnosis, "write", local=True)
-VERIFY = Operation("verify", Verify, Diagnosis, "read")
+VERIFY = Operation("verify", Verify, Diagnosis, "read", lengthy=True)
 REBUILD = Operation("rebuild", Rebuild, Rebuilt, "write")
 BACKUP = Operation("backup", Backup, BackedUp, "write", local=True)
 RESTORE = Operation("restore", Restore, Restored, "destructive", local=True)

@@ -64,6 +64,6 @@ class Cleared(Result):
     cleared: int
 
 
-CURATOR_LIST = Operation("curator-list", CuratorList, Awaiting, "read")
+CURATOR_LIST = Operation("curator-list", CuratorList, Awaiting, "read", for_hooks=True, after_captures=True)
 CURATOR_FETCH = Operation("curator-fetch", CuratorFetch, Dialogue, "read")
 CURATOR_CLEAR = Operation("curator-clear", CuratorClear, Cleared, "write")

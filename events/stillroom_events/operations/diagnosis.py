@@ -155,4 +155,4 @@ class Scorecard(Result):
 
 
 DIAGNOSE = Operation("diagnose", Diagnose, Scorecard, "read", local=True, served=True)
-MEASURE = Operation("measure", Measure, Scorecard, "read")
+MEASURE = Operation("measure", Measure, Scorecard, "read", lengthy=True)

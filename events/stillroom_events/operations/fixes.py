@@ -29,4 +29,4 @@ class FixFound(Result):
     reason: str | None = None
 
 
-KNOWN_FIX = Operation("known-fix", KnownFix, FixFound, "read")
+KNOWN_FIX = Operation("known-fix", KnownFix, FixFound, "read", for_hooks=True)

@@ -144,5 +144,5 @@ class Reminder(Result):
 
 SEARCH = Operation("search", Search, Found, "read")
 GET = Operation("get", Get, Opened, "read")
-WAKE_UP = Operation("wake-up", WakeUp, Briefing, "read")
-INTERJECT = Operation("interject", Interject, Reminder, "read")
+WAKE_UP = Operation("wake-up", WakeUp, Briefing, "read", for_hooks=True, after_captures=True)
+INTERJECT = Operation("interject", Interject, Reminder, "read", for_hooks=True)

@@ -113,7 +113,7 @@ class Stopped(Result):
 
 
 STATUS = Operation("status", Status, State, "read")
-DRAIN = Operation("drain", Drain, State, "read")
+DRAIN = Operation("drain", Drain, State, "read", lengthy=True)
 DEAD_LETTERS = Operation("dead-letters", DeadLetters, DeadJobs, "read")
 RETRY = Operation("retry", Retry, Retried, "write")
 EVENTS = Operation("events", Events, EventPage, "read", local=True, served=True)

@@ -26,6 +26,7 @@ class Call:
     cwd: str
     # Tells the caller how far the work is, and that the worker is alive.
     report: Callable[[dict[str, Any]], None]
+    # Those of a session on another machine.
     marks: SessionMarks | None = None
     read_only: bool = False
 

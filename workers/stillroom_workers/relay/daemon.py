@@ -49,14 +49,15 @@ class Relay(Daemon):
         self._prune_at = 0.0
 
     def answer(self, envelope: Envelope, report: Callable[[dict[str, Any]], None]) -> dict[str, Any]:
-        if envelope.marks is not None:
+        if envelope.relayed:
             raise StillroomError(
                 "the server at `server_url` is itself a relay; name the palace's own machine"
             )
         operation, call = operations.named(envelope.op), RelayedCall(self, envelope, report)
+        request = operation.parse(envelope.arguments)
         if handler := HANDLERS.get(operation.name):
-            return handler(call, operation.parse(envelope.arguments)).model_dump()
-        return call.forward(operation, envelope.arguments)
+            return handler(call, request).model_dump()
+        return call.forward(operation, request)
 
     def unsent(self, queues: Sequence[str] = (jobs.LIVE, jobs.BULK)) -> int:
         # In the order that things move, so that none is missed on its way.

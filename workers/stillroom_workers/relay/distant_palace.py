@@ -20,6 +20,8 @@ from stillroom_workers.events import EventLog, describe
 _CONNECT_S = 3.0
 # Just above the time that a hook waits.
 QUICK_S = 2.0
+# A read that takes longer is on a connection that has died without a word.
+READ_S = 120.0
 # Any key may ask for these, so a refusal means a wrong path, or a name that `http_hosts` lacks.
 _NEVER_REFUSED = ("status", "drain", "verify")
 _MISDIRECTED = (httpx.codes.FORBIDDEN, httpx.codes.NOT_FOUND)

@@ -11,24 +11,19 @@ from stillroom_events import config, jobs
 from stillroom_events.callers import SENT_SETTINGS, DistantCaller
 from stillroom_events.errors import StillroomError
 from stillroom_events.masking import mask
-from stillroom_events.operations.base import Operation, Reach
+from stillroom_events.operations.base import Operation, Reach, RequestT
 from stillroom_events.pauses import Pauses
 from stillroom_events.project import ELSEWHERE
 from stillroom_palace.store import wings
 from stillroom_workers import contexts, patience
-from stillroom_workers.relay.distant_palace import QUICK_S, OutOfReach
+from stillroom_workers.relay.distant_palace import QUICK_S, READ_S, OutOfReach
 from stillroom_workers.server import Envelope
 
 if TYPE_CHECKING:
     from stillroom_workers.relay.daemon import Relay
 
-# What a hook asks on behalf of a session, and of that what must cover the session's last words.
-_FOR_HOOKS = {"wake-up", "interject", "known-fix", "curator-list"}
-_AFTER_CAPTURES = {"wake-up", "curator-list"}
 _CATCH_UP_S = 0.4
 _ALIVE_EVERY_S = 5.0
-# A read that takes longer is on a connection that has died without a word.
-_READ_S = 120.0
 
 
 @dataclass
@@ -38,42 +33,33 @@ class RelayedCall:
     report: Callable[[dict[str, Any]], None]
 
     def forward(
-        self, operation: Operation[Any, Any], arguments: dict[str, Any], patience_s: float | None = None
+        self, operation: Operation[RequestT, Any], request: RequestT, patience_s: float | None = None
     ) -> dict[str, Any]:
-        arguments, caller = self._portable(operation, arguments)
+        if operation.marked(Reach.PATH):
+            raise StillroomError(f"run `stillroom {operation.name}` on the machine that holds the palace")
         palace = self.relay.palace
-        if operation.name in _FOR_HOOKS and (arguments.get("session") or operation.name == "curator-list"):
+        ask = partial(
+            palace.call, operation.name, portable(operation, request), self._caller(operation, request)
+        )
+        if _is_a_hooks(operation, request):
             # Or every prompt and tool call would wait while this machine is offline.
             if palace.trouble:
                 raise OutOfReach(palace.trouble)
-            if operation.name in _AFTER_CAPTURES:
+            if operation.after_captures:
                 self._let_captures_leave()
-            return palace.call(operation.name, arguments, caller, QUICK_S)
-        if operation.access == "read" and operation.name not in ("drain", "measure", "verify"):
-            patience_s = patience_s or _READ_S
-        ask = partial(palace.call, operation.name, arguments, caller, patience_s)
-        return patience.patiently(ask, lambda: self.report({}), _ALIVE_EVERY_S)
+            return ask(QUICK_S)
+        if operation.access == "read" and not operation.lengthy:
+            patience_s = patience_s or READ_S
+        return patience.patiently(partial(ask, patience_s), lambda: self.report({}), _ALIVE_EVERY_S)
 
-    def _portable(
-        self, operation: Operation[Any, Any], given: dict[str, Any]
-    ) -> tuple[dict[str, Any], DistantCaller]:
-        request, arguments, project = operation.parse(given), dict(given), self.envelope.cwd
-        for name, field in operation.request.model_fields.items():
-            if Reach.PATH in field.metadata:
-                raise StillroomError(f"run `stillroom {operation.name}` on the machine that holds the palace")
-            if Reach.PROJECT in field.metadata and arguments.pop(name, None) is not None:
-                named = getattr(request, name)
-                project = named if named.startswith(ELSEWHERE) else os.path.join(project, named)
-        # A secret that is to be erased has to be named.
-        if operation.access != "destructive":
-            arguments = {
-                key: mask(value) if isinstance(value, str) else value for key, value in arguments.items()
-            }
-        session = getattr(request, "session", None)
-        return arguments, DistantCaller(
+    def _caller(self, operation: Operation[RequestT, Any], request: RequestT) -> DistantCaller:
+        project = self.envelope.cwd
+        if (named := _given(operation, request, Reach.PROJECT)) is not None:
+            project = named if named.startswith(ELSEWHERE) else os.path.join(project, named)
+        return DistantCaller(
             project=wings.portable(project),
             settings=self._own_settings(),
-            marks=contexts.marks(self.relay.home, session),
+            marks=contexts.marks(self.relay.home, _given(operation, request, Reach.RECORDS)),
             read_only=self.envelope.read_only,
         )
 
@@ -88,3 +74,29 @@ class RelayedCall:
         relay, deadline = self.relay, time.monotonic() + _CATCH_UP_S
         while relay.unsent([jobs.LIVE]) and not relay.outbox.trouble and time.monotonic() < deadline:
             time.sleep(0.005)
+
+
+def portable(operation: Operation[RequestT, Any], request: RequestT) -> dict[str, Any]:
+    """Return the arguments to send. Those left out take the palace's defaults, and times keep this machine's zone."""
+    arguments = request.model_dump(
+        mode="json", exclude_unset=True, exclude=set(operation.marked(Reach.PROJECT))
+    )
+    # A secret that is to be erased has to be named.
+    if operation.access == "destructive":
+        return arguments
+    return {name: _masked(value) for name, value in arguments.items()}
+
+
+def _masked(value: object) -> object:
+    if isinstance(value, list):
+        return [_masked(item) for item in value]
+    return mask(value) if isinstance(value, str) else value
+
+
+def _is_a_hooks(operation: Operation[RequestT, Any], request: RequestT) -> bool:
+    """A hook names its session wherever it can. A person who leaves it out can wait."""
+    return operation.for_hooks and all(getattr(request, name) for name in operation.marked(Reach.RECORDS))
+
+
+def _given(operation: Operation[RequestT, Any], request: RequestT, reach: Reach) -> str | None:
+    return next((getattr(request, name) for name in operation.marked(reach)), None)

@@ -23,7 +23,7 @@ _STATUS_S, _REDIS_PATIENCE_S, _POLL_S = 8.0, 8.0, 0.05
 
 
 def status(call: RelayedCall, request: running.Status) -> State:
-    return _seen_from_here(call, lambda: call.forward(running.STATUS, {}, _STATUS_S))
+    return _seen_from_here(call, lambda: call.forward(running.STATUS, request, _STATUS_S))
 
 
 def drain(call: RelayedCall, request: running.Drain) -> State:
@@ -43,14 +43,17 @@ def drain(call: RelayedCall, request: running.Drain) -> State:
         time.sleep(_POLL_S)
     left = request.timeout and max(request.timeout - (time.monotonic() - started), _POLL_S)
     return _seen_from_here(
-        call, lambda: call.forward(running.DRAIN, {"timeout": left}, left and left + _STATUS_S)
+        call,
+        lambda: call.forward(
+            running.DRAIN, request.model_copy(update={"timeout": left}), left and left + _STATUS_S
+        ),
     )
 
 
 def dead_letters(call: RelayedCall, request: running.DeadLetters) -> running.DeadJobs:
     found = running.DeadJobs(jobs=call.relay.queue.dead_letters.listing())
     try:
-        found.jobs += running.DeadJobs.model_validate(call.forward(running.DEAD_LETTERS, {})).jobs
+        found.jobs += running.DeadJobs.model_validate(call.forward(running.DEAD_LETTERS, request)).jobs
     except OutOfReach as error:
         found.warnings.append(f"{error}, so these are only this machine's")
     return found
@@ -63,13 +66,13 @@ def retry(call: RelayedCall, request: running.Retry) -> running.Retried:
     retried = letters.retry(here) if here else 0
     call.relay.queue.nudge()
     if there or not request.job_ids:
-        retried += call.forward(running.RETRY, {"job_ids": there})["retried"]
+        retried += call.forward(running.RETRY, running.Retry(job_ids=there))["retried"]
     return running.Retried(retried=retried)
 
 
 def verify(call: RelayedCall, request: care.Verify) -> care.Diagnosis:
     try:
-        checks = care.Diagnosis.model_validate(call.forward(care.VERIFY, {})).checks
+        checks = care.Diagnosis.model_validate(call.forward(care.VERIFY, request)).checks
         server = care.Finding(name="server", ok=True, detail=f"{call.relay.palace.url} answers")
     except StillroomError as error:
         remedy = "run `stillroom serve` there, or correct `server_url`, `server_ca` and `api_key`"
