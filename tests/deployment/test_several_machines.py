@@ -137,6 +137,34 @@ def test_a_reminder_crosses_machines_once_until_the_session_is_compacted(laptop,
     assert "prefix ZK" in reminder()
 
 
+def test_a_session_that_ends_offline_reaches_its_machines_coordination_files_later(site, desktop):
+    context = desktop.project / "project-context"
+    context.mkdir()
+    for name in ("HANDOFF.md", "PROVENANCE.md"):
+        (context / name).write_text("# Ours\n")
+
+    def end(session, decision):
+        transcript = desktop.transcript(session).user(decision)
+        transcript.tool("Write", {"file_path": str(desktop.project / f"{session}.py"), "content": "x"}, "ok")
+        desktop.hook("SessionEnd", session, transcript_path=transcript.path)
+
+    plug(desktop, False)
+    try:
+        end("d3", offline := "We decided to use Decimal for money.")
+        eventually(lambda: list(desktop.home.glob("spool/handoffs/*.json")))
+        assert (context / "HANDOFF.md").read_text() == "# Ours\n"
+    finally:
+        plug(desktop, True)
+    eventually(lambda: offline in (context / "PROVENANCE.md").read_text())
+    end("d4", "We decided to use Stripe for payments.")
+    desktop.cli("drain")
+    handoff = (context / "HANDOFF.md").read_text()
+    assert handoff.startswith("# Ours\n") and all(f"touched: “{name}.py”" in handoff for name in ("d3", "d4"))
+    assert not list(desktop.home.glob("spool/handoffs/*.json"))
+    assert f"Decided (user): {offline}" in desktop.run("stillroom", "recap", "d3").stdout.decode()
+    assert not (site.writer.project / "project-context").exists()
+
+
 def test_forgetting_from_a_client_reaches_chroma_and_is_not_undone_by_mining_again(site, laptop):
     transcript = laptop.transcript("l5").user("The quarry contract is void.").user("The lease stands.")
     laptop.cli("mine", transcript.path)

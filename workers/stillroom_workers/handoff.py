@@ -1,5 +1,6 @@
 """The end of a session in a project that has coordination files."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -7,6 +8,7 @@ from pydantic import BaseModel
 
 from stillroom_events import jobs
 from stillroom_events.coordination import folder
+from stillroom_events.operations.coordination import Recapped
 from stillroom_events.project import is_excluded
 from stillroom_palace import curation
 from stillroom_palace.coordination import account
@@ -14,6 +16,7 @@ from stillroom_palace.coordination.update import update
 from stillroom_palace.store import wings
 
 if TYPE_CHECKING:
+    from stillroom_workers.daemon import Daemon
     from stillroom_workers.worker import Worker
 
 
@@ -23,7 +26,7 @@ class Handoff(BaseModel):
     emit_events: bool = True
 
 
-def request(worker: "Worker", session_id: str, project: str, *, emit_events: bool) -> None:
+def request(worker: "Daemon", session_id: str, project: str, *, emit_events: bool) -> None:
     """Queue the update as bulk work, which puts it behind the rest of a long transcript."""
     if folder.find(project):
         job = Handoff(session_id=session_id, project=project, emit_events=emit_events)
@@ -32,24 +35,33 @@ def request(worker: "Worker", session_id: str, project: str, *, emit_events: boo
 
 def hand_off(worker: "Worker", arguments: dict[str, Any]) -> None:
     job = Handoff.model_validate(arguments)
-    found = folder.find(job.project)
-    if found is None or is_excluded(job.project, worker.settings.latest_valid().exclude):
-        return
+    write(worker, job, lambda: recap(worker, job.session_id, job.project))
+
+
+def recap(worker: "Worker", session_id: str, project: str, wing: str | None = None) -> Recapped:
     while curation.read_new(worker.palace):
         worker.foreground.give_way()
     with worker.palace.database.reading() as db:
-        wing = wings.find(db, job.project)
-        told = account.of(db, wing, job.session_id, found.root) if wing else None
+        wing = wing or wings.find(db, project)
+        return account.recap(db, wing, session_id) if wing else Recapped()
 
-    def emit(event: str, ok: bool, **data: Any) -> None:
-        if job.emit_events:
-            worker.events.emit("coordination", event, job.session_id, ok=ok, **data)
 
+def write(worker: "Daemon", job: Handoff, ask: Callable[[], Recapped]) -> None:
+    """Update this machine's files with the recap, which comes from wherever the palace is."""
+    found = folder.find(job.project)
+    if found is None or is_excluded(job.project, worker.settings.latest_valid().exclude):
+        return
+    told = account.in_checkout(ask(), job.session_id, found.root)
     if told is None:
-        emit("coordination_skipped", False, reason="trivial")
+        announce(worker, job, "coordination_skipped", False, reason="trivial")
         return
     outcome = update(found, told, Path(worker.home.context_file(job.session_id, "handoff")))
     for name, problem in outcome.problems.items():
-        emit("coordination_skipped", False, file=name, reason="left_alone", detail=problem)
+        announce(worker, job, "coordination_skipped", False, file=name, reason="left_alone", detail=problem)
     if outcome.updated:
-        emit("coordination_updated", True, pc_dir=found.path, files_updated=outcome.updated)
+        announce(worker, job, "coordination_updated", True, pc_dir=found.path, files_updated=outcome.updated)
+
+
+def announce(worker: "Daemon", job: Handoff, event: str, ok: bool, **data: Any) -> None:
+    if job.emit_events:
+        worker.events.emit("coordination", event, job.session_id, ok=ok, **data)

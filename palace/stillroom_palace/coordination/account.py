@@ -4,10 +4,13 @@ import os
 import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
 
+from stillroom_events.operations.coordination import Recapped, Remark
 from stillroom_palace.briefing import activity, sessions, stated
 from stillroom_palace.briefing.items import latest, text_of
 from stillroom_palace.entries import Kind
+from stillroom_palace.store.drawers import iso
 
 _FURTHEST = 1000
 _OPEN_ITEMS = 5
@@ -41,13 +44,13 @@ class Said:
 
 @dataclass(frozen=True, slots=True)
 class Account:
+    """A recap as one checkout sees it."""
+
     session_id: str
     # When it last said or did something, so that a repeated end changes nothing.
     at: float
-    # The first request, and the last if there were more.
     asked: list[str]
     done: str
-    # False if a request or an edit came after that answer, as when a session is cut off.
     finished: bool
     files: list[str]
     left_open: list[Said]
@@ -55,7 +58,27 @@ class Account:
 
 
 def of(db: sqlite3.Connection, wing: str, session_id: str, root: str) -> Account | None:
-    """Return the account of a session in the checkout at `root`, or None if the session was trivial."""
+    return in_checkout(recap(db, wing, session_id), session_id, root)
+
+
+def in_checkout(told: Recapped, session_id: str, root: str) -> Account | None:
+    """Return the account for the checkout at `root`, or None if the session was trivial. It needs no palace."""
+    paths = [os.path.realpath(os.path.join(root, target)) for target in told.edited if "\0" not in target]
+    files = list(
+        dict.fromkeys(os.path.relpath(path, root) for path in paths if path.startswith(root + os.sep))
+    )
+    if told.trivial and not files:
+        return None
+    left_open, decisions = (
+        [Said(_moment(remark.at), remark.speaker, remark.text) for remark in remarks]
+        for remarks in (told.left_open, told.decisions)
+    )
+    return Account(
+        session_id, _moment(told.last_at), told.asked, told.done, told.finished, files, left_open, decisions
+    )
+
+
+def recap(db: sqlite3.Connection, wing: str, session_id: str) -> Recapped:
     requests = [
         turn
         for turn in latest(db, wing, Kind.MESSAGE, "user", _FURTHEST, session_id)
@@ -65,48 +88,49 @@ def of(db: sqlite3.Connection, wing: str, session_id: str, root: str) -> Account
     answer = next((turn for turn in answers if sessions.is_substantial(turn["text"])), None)
     edits = latest(db, wing, Kind.EDIT, "tool", 1, session_id)
     calls = latest(db, wing, Kind.CALL, "tool", 1, session_id) + edits
-    account = Account(
-        session_id,
-        at=max((entry["authored_at"] for entry in (*requests, *answers, *calls)), default=0),
+    times = [entry["authored_at"] for entry in (*requests, *answers, *calls)]
+    told = Recapped(
+        last_at=iso(max(times)) if times else None,
         asked=list(dict.fromkeys(text_of(db, turn) for turn in (*requests[-1:], *requests[:1]))),
         done=text_of(db, answer) if answer else "",
         finished=answer is not None
         and all(e["authored_at"] <= answer["authored_at"] for e in requests + edits),
-        files=_files(db, session_id, root),
+        edited=_edited(db, session_id),
         left_open=_left_open(db, wing, session_id),
         decisions=list(_decisions(db, wing, session_id)),
     )
     worked = bool(requests and calls)
-    talked = bool(requests and answer) and sum(map(len, [*account.asked, account.done])) >= _TRIVIAL_CHARS
-    return account if worked or talked or account.files or account.left_open or account.decisions else None
+    talked = bool(requests and answer) and sum(map(len, [*told.asked, told.done])) >= _TRIVIAL_CHARS
+    told.trivial = not (worked or talked or told.left_open or told.decisions)
+    return told
 
 
-def _files(db: sqlite3.Connection, session_id: str, root: str) -> list[str]:
-    """Name the checkout's files that the session or its subagents edited, newest first."""
+def _moment(time: str | None) -> float:
+    return datetime.fromisoformat(time).timestamp() if time else 0
+
+
+def _edited(db: sqlite3.Connection, session_id: str) -> list[str]:
+    """Name the files that the session or its subagents edited, newest first."""
     failed = {row["call_id"] for row in db.execute(_FAILED_CALLS, (session_id,))}
-    targets = [edit["target"] for edit in db.execute(_EDITS, (session_id,)) if edit["call_id"] not in failed]
-    paths = [os.path.realpath(os.path.join(root, t)) for t in dict.fromkeys(targets) if "\0" not in t]
-    return list(
-        dict.fromkeys(os.path.relpath(path, root) for path in paths if path.startswith(root + os.sep))
-    )
+    edits = db.execute(_EDITS, (session_id,))
+    return list(dict.fromkeys(edit["target"] for edit in edits if edit["call_id"] not in failed))
 
 
-def _left_open(db: sqlite3.Connection, wing: str, session_id: str) -> list[Said]:
+def _left_open(db: sqlite3.Connection, wing: str, session_id: str) -> list[Remark]:
     items = [
         *activity.unfinished_tasks(db, wing),
         *stated.open_items(db, wing, [session_id]),
         *activity.failing_commands(db, wing),
     ]
     return [
-        Said(quoted.authored_at, quoted.speaker, quoted.text)
+        Remark(at=iso(quoted.authored_at), speaker=quoted.speaker, text=quoted.text)
         for quoted in (item.quotation for item in items)
         if quoted.text and db.execute(_SESSION_OF, (quoted.drawer_id,)).fetchone()[0] == session_id
     ][:_OPEN_ITEMS]
 
 
-def _decisions(db: sqlite3.Connection, wing: str, session_id: str) -> Iterator[Said]:
+def _decisions(db: sqlite3.Connection, wing: str, session_id: str) -> Iterator[Remark]:
     for row in db.execute(_DECISIONS, (session_id, wing)):
         whole = (row["voice"], row["kind"]) == ("user", Kind.MESSAGE) and row["chars"] <= stated.SHORT_MESSAGE
-        yield Said(
-            row["authored_at"], row["voice"], row["text"] if whole else row["text"][row["start"] : row["end"]]
-        )
+        text = row["text"] if whole else row["text"][row["start"] : row["end"]]
+        yield Remark(at=iso(row["authored_at"]), speaker=row["voice"], text=text)

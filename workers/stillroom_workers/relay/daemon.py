@@ -9,7 +9,7 @@ from stillroom_events import jobs, operations, probes
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
 from stillroom_palace.store.database import Database
-from stillroom_workers import capturing, mining
+from stillroom_workers import capturing, handoff, mining
 from stillroom_workers.capturing import Capture
 from stillroom_workers.chores import Chore
 from stillroom_workers.daemon import Daemon
@@ -20,6 +20,7 @@ from stillroom_workers.relay.dispatch import Dispatch, Packing
 from stillroom_workers.relay.distant_palace import NOBODY, QUICK_S, DistantPalace
 from stillroom_workers.relay.forwarding import RelayedCall
 from stillroom_workers.relay.handlers import HANDLERS
+from stillroom_workers.relay.handoffs import Handoffs
 from stillroom_workers.relay.outbox import Outbox
 from stillroom_workers.relay.parcels import Parcel
 from stillroom_workers.server import Envelope
@@ -40,8 +41,9 @@ class Relay(Daemon):
         self.palace = DistantPalace(self.settings.latest_valid, self.events)
         self.outbox = Outbox(home, settings.redis_url, self.events, lambda: self.sending.wake())
         self.sending: Chore = Chore("sending", self.outbox.send_some, self.foreground, self.events)
+        self.handoffs = Handoffs(self)
         steps = {"reconnecting": self.palace.try_again, "picking up transcripts": Pickup(self).step}
-        steps["pruning the logs"] = self._prune
+        steps |= {"updating coordination files": self.handoffs.step, "pruning the logs": self._prune}
         self.chores = [
             self.sending,
             *(Chore(name, step, self.foreground, self.events) for name, step in steps.items()),
@@ -64,7 +66,12 @@ class Relay(Daemon):
         return self.queue.state(queues).pending + len(self.outbox.waiting(queues))
 
     def _actors(self) -> Mapping[str, Actor]:
-        return {"capture": self._capture, "mine_file": self._mine_file, "file_parcel": self._pass_on}
+        return {
+            "capture": self._capture,
+            "mine_file": self._mine_file,
+            "file_parcel": self._pass_on,
+            "hand_off": self.handoffs.keep,
+        }
 
     def _capture(self, arguments: dict[str, Any]) -> None:
         job = Capture.model_validate(arguments)
@@ -78,6 +85,8 @@ class Relay(Daemon):
         finally:
             if job.ended:
                 self.outbox.put(jobs.LIVE, label.model_copy(update={"ended_at": job.at}))
+                if job.handoff:
+                    handoff.request(self, job.session_id, job.project, emit_events=job.handoff_emit_events)
 
     def _mine_file(self, arguments: dict[str, Any]) -> None:
         job = MineFile.model_validate(arguments)

@@ -27,27 +27,22 @@ def status(call: RelayedCall, request: running.Status) -> State:
 
 
 def drain(call: RelayedCall, request: running.Drain) -> State:
-    relay, started, most = call.relay, time.monotonic(), 0
-    sending = started
-    while unsent := relay.unsent():
-        now = time.monotonic()
-        trouble = relay.outbox.trouble or relay.sending.problem
-        sending = sending if trouble else now
-        if now - started > (request.timeout or math.inf) or (
-            request.timeout is None and now - sending > _REDIS_PATIENCE_S
-        ):
-            cause = f": {trouble}" if trouble else ""
-            raise StillroomError(f"jobs have yet to leave this machine ({unsent:,}){cause}")
-        most = max(most, unsent)
-        call.report({"done": most - unsent, "total": most, "unit": " items"})
-        time.sleep(_POLL_S)
+    relay, started = call.relay, time.monotonic()
+    _await_sending(call, request, started)
+    ended = relay.handoffs.waiting()
+    # Again, for the records of a session that has ended only just now.
+    _await_sending(call, request, started)
     left = request.timeout and max(request.timeout - (time.monotonic() - started), _POLL_S)
-    return _seen_from_here(
-        call,
-        lambda: call.forward(
+
+    def drained() -> dict[str, Any]:
+        state = call.forward(
             running.DRAIN, request.model_copy(update={"timeout": left}), left and left + _STATUS_S
-        ),
-    )
+        )
+        if state["queue"]["backend"] == "redis":
+            relay.handoffs.write(ended)
+        return state
+
+    return _seen_from_here(call, drained)
 
 
 def dead_letters(call: RelayedCall, request: running.DeadLetters) -> running.DeadJobs:
@@ -105,6 +100,22 @@ HANDLERS: dict[str, Callable[[RelayedCall, Any], Result]] = {
     care.VERIFY.name: verify,
     filing.MINE.name: mine,
 }
+
+
+def _await_sending(call: RelayedCall, request: running.Drain, started: float) -> None:
+    relay, sending, most = call.relay, time.monotonic(), 0
+    while unsent := relay.unsent():
+        now = time.monotonic()
+        trouble = relay.outbox.trouble or relay.sending.problem
+        sending = sending if trouble else now
+        if now - started > (request.timeout or math.inf) or (
+            request.timeout is None and now - sending > _REDIS_PATIENCE_S
+        ):
+            cause = f": {trouble}" if trouble else ""
+            raise StillroomError(f"jobs have yet to leave this machine ({unsent:,}){cause}")
+        most = max(most, unsent)
+        call.report({"done": most - unsent, "total": most, "unit": " items"})
+        time.sleep(_POLL_S)
 
 
 def _from_the_start(database: Database, files: Iterable[MineFile]) -> Iterator[MineFile]:

@@ -12,3 +12,13 @@ def init(result: Result) -> Iterator[str]:
     yield from (f"  kept    {name}" for name in result["kept"])
     yield "Sessions start with what you write in PROJECT_CONTEXT, GLOSSARY and HANDOFF."
     yield "As they end, quotations from them go into HANDOFF and PROVENANCE: read those before you commit."
+
+
+def recap(result: Result) -> Iterator[str]:
+    lines = list(zip(("Asked", "Last asked"), result["asked"], strict=False))
+    lines.append(("Done" if result["finished"] else "Said before the work was cut off", result["done"]))
+    lines.append(("Edited", ", ".join(result["edited"])))
+    for label, remarks in (("Open", result["left_open"]), ("Decided", result["decisions"])):
+        lines += [(f"{label} ({remark['speaker']})", remark["text"]) for remark in remarks]
+    shown = [f"{label}: {' '.join(text.split())}" for label, text in lines if text]
+    yield from shown or ["This wing holds nothing to tell of that session."]
