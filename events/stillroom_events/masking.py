@@ -134,6 +134,8 @@ def _scan(pattern: SecretPattern, trigger: str, text: str, view: str, *, word_st
         resume = start + 1
         if word_start and not _starts_word(view, start):
             continue
+        if pattern.plausible and not pattern.plausible(view, start):
+            continue
         if match := compiled(pattern.regex).match(view, start):
             resume = match.end()
             if span := _judge(pattern, text, match):

@@ -8,16 +8,27 @@ from __future__ import annotations
 
 from stillroom_events.secret_names import NAME_TRIGGERS
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 Span = tuple[int, int, str]
 
 
 class SecretPattern:
     """One way to spot a secret. In `sample`, the part between « and » is what must be masked."""
 
-    __slots__ = ("judge", "kind", "needs", "regex", "sample", "triggers")
+    __slots__ = ("judge", "kind", "needs", "plausible", "regex", "sample", "triggers")
 
     def __init__(
-        self, kind: str, triggers: str, regex: str, sample: str, judge: str = "whole", needs: str = ""
+        self,
+        kind: str,
+        triggers: str,
+        regex: str,
+        sample: str,
+        judge: str = "whole",
+        needs: str = "",
+        plausible: Callable[[str, int], bool] | None = None,
     ) -> None:
         self.kind = kind
         self.triggers = tuple(triggers.split("|"))
@@ -25,6 +36,15 @@ class SecretPattern:
         self.sample = sample
         self.judge = judge  # By name, so that text in which nothing matches never loads the judges.
         self.needs = needs  # A second literal, for a trigger too common to justify compiling.
+        self.plausible = (
+            plausible  # The same where no literal will do. It must pass all that the regex matches.
+        )
+
+
+def _sign_follows(text: str, start: int) -> bool:
+    """Most words such as "passed" and "tokens" are no name in an assignment."""
+    after_name = text[start : start + 120].lstrip("abcdefghijklmnopqrstuvwxyz0123456789_-")
+    return after_name.lstrip("\\\"']* \t\r\n").startswith((":", "=", "?=", "value: "))
 
 
 def _vendor(kind: str, prefixes: str, body: str, sample_body: str = "a1B2" * 12) -> SecretPattern:
@@ -212,5 +232,6 @@ CONTEXTS = (
         r"""|\r?\n[ \t]{1,40}value: )(?=\S)""",
         "MY_SERVICE_KEY=«abc123def456»\r\n",
         "assignment",
+        plausible=_sign_follows,
     ),
 )

@@ -1,6 +1,7 @@
 """Secrets go, everything else stays. Samples are concatenated so that secret scanners pass over this file."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -220,7 +221,7 @@ def test_secrets_used_as_keys_are_masked_and_keep_their_entries():
 def test_plain_text_is_masked_without_loading_heavy_modules():
     script = (
         "import sys; sys.path.insert(0, sys.argv[1]); from stillroom_events.masking import mask_fields;"
-        "mask_fields({'command': 'git status && ls task-list'}); print(*sys.modules)"
+        "mask_fields({'command': 'git status && ls task-list # 12 PASSED, no tokens'}); print(*sys.modules)"
     )
     command = [sys.executable, "-IS", "-c", script, str(Path(masking.__file__).parents[1])]
     loaded = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
@@ -259,3 +260,11 @@ def test_a_token_goes_whatever_surrounds_it(before, after):
 @given(texts, st.text("abcXYZ0189!@#%^&*+-_/=;", max_size=20))
 def test_a_password_line_goes_whatever_precedes_it(before, tail):
     assert "Qq7z" not in mask(f"{before}\nDB_PASSWORD=Qq7z{tail}\r\n")
+
+
+@seeded
+@given(st.sampled_from([pattern for pattern in CONTEXTS if pattern.plausible]), st.data())
+def test_the_quick_check_passes_all_that_the_regex_matches(pattern, data):
+    text = data.draw(st.from_regex(re.compile(pattern.regex, re.ASCII))).lower()
+    for match in re.finditer(pattern.regex, text, re.ASCII):
+        assert pattern.plausible(text, match.start())
