@@ -48,7 +48,9 @@ def mask(text: str) -> str:
 
 def mask_fields(value: Any) -> Any:
     """Mask every string in a JSON-like value, reading each key as the name of what it holds."""
-    return _mask_field("", value)
+    masked = _mask_field("", value)
+    # Masking a field's name can make it read as a secret's, so a second call would otherwise mask more.
+    return masked if masked == value else _mask_field("", masked)
 
 
 def _mask_field(name: str, value: object) -> object:

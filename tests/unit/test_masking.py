@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from stillroom_events import masking
@@ -246,6 +246,7 @@ def test_masking_twice_changes_nothing(text):
 
 @seeded
 @given(values)
+@example({"name": "DB_PASSWORD=" + "hunter2" * 15, "value": 342927799})
 def test_masking_fields_twice_changes_nothing(value):
     assert mask_fields(mask_fields(value)) == mask_fields(value)
 
