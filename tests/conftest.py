@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from stillroom_events import jobs
 from tests.programs import require
@@ -21,6 +22,15 @@ settings.load_profile("seeded")
 
 # Tests get throwaway HOMEs, and share the one model cache so that it downloads once.
 os.environ.setdefault("HF_HOME", str(Path.home() / ".cache" / "huggingface"))
+
+
+def pytest_collection_finish():
+    """Hypothesis also draws the literals of every module imported so far. Keep to those of the collection,
+    or the seeded examples would depend on which files happened to run earlier in the same process."""
+    # It has no setting for this, and a version without the function must not stop the suite.
+    if gather := getattr(providers, "_get_local_constants", None):
+        literals = gather()
+        providers._get_local_constants = lambda: literals
 
 
 @pytest.fixture(autouse=True)
