@@ -4,7 +4,10 @@ import time
 
 from stillroom_palace import derived
 from stillroom_palace.curation import conflicts
+from stillroom_palace.interject import by_name, by_topic
+from stillroom_palace.interject.memories import InContext
 from stillroom_palace.upkeep import standing
+from tests.recall.library import assistant
 
 NORTH, SOUTH = "The north warehouse ships parcels at noon.", "The south warehouse ships parcels at noon."
 SHIPPING = "when does the warehouse ship parcels"
@@ -54,3 +57,64 @@ def test_a_rating_moves_a_drawer_up_or_down_and_hides_nothing(library):
         assert library.texts(SHIPPING) == [second.text, first.text]
         standing.rate(library.palace, rated.drawer_id, "clear", now=1)
         assert library.texts(SHIPPING) == [first.text, second.text]
+
+
+MONGO, POSTGRES = "Orders go in MongoDB.", "We're dropping Mongo, orders now use PostgreSQL."
+WARNING = "Never run reseed.sh against staging, it wipes the customer table."
+NOTHING_YET = InContext(None, 0, [])
+
+
+def reminded(library, prompt):
+    found = by_topic.recollect(library.palace, "shop", prompt, NOTHING_YET, 800, library.model)
+    return [memory.text for memory in found.memories]
+
+
+def warned(library, command):
+    found = by_name.recollect(library.palace, "shop", command, NOTHING_YET, 800)
+    return [memory.text for memory in found.memories] if found else []
+
+
+def test_what_repeated_a_replaced_decision_is_replaced_with_it(library):
+    echoes = [
+        "Got it. Orders will be stored in MongoDB, in the orders collection.",
+        "The orders are in Mongo.",
+    ]
+    library.session(POSTGRES, assistant("Orders left MongoDB today."), on="2025-05-01")
+    library.session(MONGO, assistant(echoes[0]), on="2025-03-01")
+    library.session("Which database holds the orders?", assistant(echoes[1]), on="2025-04-01")
+    library.session(assistant("Sessions are kept in MongoDB."), on="2025-04-02")
+    library.session(assistant("Orders are kept in MongoDB."), on="2025-04-02", wing="other")
+    hits = curated(library).search("which database holds orders", wing=None).results
+    texts, successor = [hit.text for hit in hits], hit_for(library, POSTGRES).drawer_id
+    assert {hit.text: hit.superseded_by for hit in hits if hit.superseded_by} == dict.fromkeys(
+        [MONGO, *echoes], successor
+    )
+    assert all(texts.index(POSTGRES) < texts.index(old) for old in (MONGO, *echoes))
+    reminders = reminded(library, "where are the orders stored again?")
+    assert POSTGRES in reminders and not [text for text in reminders if text in echoes or "Got it" in text]
+
+
+def test_only_a_reply_repeats_a_decision_without_naming_its_matter(library):
+    reply, remark = "Always install with npm, then.", "You must set a proxy for npm here."
+    library.session("We use npm.", assistant(reply), "Why is it slow?", assistant(remark), on="2025-03-01")
+    library.session("The timeout is 30s.", assistant("Set to 30 seconds."), on="2025-03-02")
+    curated(library.session("Switch to pnpm.", "Changed the timeout to 60s.", on="2025-05-01"))
+    marked = {
+        text: bool(hit_for(library, text).superseded_by) for text in (reply, remark, "Set to 30 seconds.")
+    }
+    assert marked == {reply: True, remark: False, "Set to 30 seconds.": True}
+    assert warned(library, "npm") == [remark]
+
+
+def test_a_rule_outlasts_the_replaced_decision_beside_it(library):
+    curated(library.session(f"{MONGO} {WARNING}", on="2025-03-01").session(POSTGRES, on="2025-05-01"))
+    assert warned(library, "./reseed.sh") == [WARNING]
+    assert reminded(library, "is it safe to run reseed.sh against staging?") == [WARNING]
+    assert library.texts("reseed.sh")[0] == f"{MONGO} {WARNING}"
+    assert library.texts("where do orders go")[0] == POSTGRES
+    assert reminded(library, "where do orders go") == [POSTGRES]
+
+
+def test_a_rule_stands_apart_from_the_request_beside_it(library):
+    library.session(f"{WARNING} Can you fix the seed data?", "Let's never mind. Can you run reseed.sh?")
+    assert warned(library, "./reseed.sh") == [WARNING]

@@ -82,6 +82,14 @@ def values_of(phrase: str) -> frozenset[str]:
     return frozenset({" ".join(words)})
 
 
+def values_named(sentence: str, values: frozenset[str]) -> frozenset[str]:
+    """Return those of the values that a sentence names, in any of their spellings."""
+    words = plain(sentence)
+    named = {NAMES.get(word, word) for word in _TOKEN.findall(words)}
+    named.update(*(values_of(words[number.start() :]) for number in re.finditer(r"(?<![\w.,])\d", words)))
+    return frozenset(value for value in values if value in named or named.issuperset(value.split()))
+
+
 def sort_of(values: frozenset[str]) -> str | None:
     """Return what the values are alternatives for, if that is known: a tool's job, or an amount's measure."""
     sorts = {f"amount {value.partition(' ')[2]}" if value[0] == "=" else JOBS.get(value) for value in values}

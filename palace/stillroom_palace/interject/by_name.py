@@ -1,19 +1,24 @@
 """Reminders before a tool runs: what was said about this very file or command. No model is involved."""
 
+import math
 import re
+import sqlite3
 from collections.abc import Iterator
 from functools import reduce
 from itertools import takewhile
 
 import numpy as np
+from numpy.typing import NDArray
 
 from stillroom_palace import terms
+from stillroom_palace.curation.sentences import sentences
 from stillroom_palace.entries import Kind, storable
 from stillroom_palace.interject.memories import MOST_MEMORIES, InContext, Recollection, quotation
 from stillroom_palace.palace import Palace
 from stillroom_palace.quoting import Quotation
-from stillroom_palace.retrieval import spans
+from stillroom_palace.retrieval import currency, spans
 from stillroom_palace.retrieval.scope import Scope
+from stillroom_palace.retrieval.spans import Span
 from stillroom_palace.store import drawers, keywords
 from stillroom_palace.store.catalog import KINDS
 
@@ -53,19 +58,15 @@ def recollect(
                 continue
             places = scope.places(reduce(np.intersect1d, (keywords.holders(db, term) for term in whole)))
             mention = re.compile(rf"(?<![\w-]){re.escape(name)}(?![\w-])")
-            for row in drawers.by_number(
-                db, scope.drawers[places[spoken[places]][-_LATEST_MENTIONS:]]
-            ).values():
-                for span in () if row["superseded_by"] else spans.of(row["text"], dialogue=True):
-                    text = row["text"][span.start : span.end].strip()
-                    if (
-                        mention.search(text)
-                        and _is_advice(text, row["role"])
-                        and not _is_namesake(name, subject, text)
-                    ):
-                        found.append(
-                            (_CONFIDENCE.get(row["role"], 0.65), row["authored_at"], row, span, text)
-                        )
+            latest = places[spoken[places]][-_LATEST_MENTIONS:]
+            for row, span in _standing(db, scope, latest):
+                text = row["text"][span.start : span.end].strip()
+                if (
+                    mention.search(text)
+                    and _is_advice(text, row["role"])
+                    and not _is_namesake(name, subject, text)
+                ):
+                    found.append((_CONFIDENCE.get(row["role"], 0.65), row["authored_at"], row, span, text))
         if not found:
             return None
         knowledge = known.knowledge(db)
@@ -79,6 +80,24 @@ def recollect(
                 quotation(row, text.replace("\n", " ")[: max_chars // min(len(found), MOST_MEMORIES)])
             )
     return Recollection(found[0][0], [item[2]["drawer_id"] for item in found[:MOST_MEMORIES]], memories)
+
+
+def _standing(
+    db: sqlite3.Connection, scope: Scope, places: NDArray[np.intp]
+) -> Iterator[tuple[sqlite3.Row, Span]]:
+    """Yield the spans that were not replaced. A user's rule stands apart from a request beside it."""
+    replaced = currency.replacements(db, scope, math.inf, places)
+    cuts, rows = currency.cuts(replaced), drawers.by_number(db, scope.drawers[places])
+    for place in places.tolist():
+        if (row := rows.get(scope.drawers[place])) is None:
+            continue
+        text, starts = row["text"], [each.start for each in replaced if each.place == place]
+        said = sentences(text, 0, len(text)) if row["role"] == "user" else ()
+        requests = [each for each in said if _NARRATION.search(text[each.start : each.end])]
+        bounds = cuts[place].union(*((each.start, each.end) for each in requests))
+        for span in spans.cut(text, spans.of(text, dialogue=True), bounds):
+            if not any(start is None or span.start <= start < span.end for start in starts):
+                yield row, span
 
 
 def _names(subject: str) -> Iterator[str]:

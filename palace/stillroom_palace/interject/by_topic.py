@@ -16,7 +16,7 @@ from stillroom_palace.retrieval import stages
 from stillroom_palace.retrieval.candidates import Candidates
 from stillroom_palace.retrieval.packing import repeats
 from stillroom_palace.retrieval.query import understand
-from stillroom_palace.retrieval.ranking import rank
+from stillroom_palace.retrieval.ranking import Ranking, rank
 from stillroom_palace.retrieval.scope import Scope
 from stillroom_palace.vectors.embedding import Embedder
 
@@ -43,9 +43,10 @@ def recollect(
     lengths = np.array([span.end - span.start for span in spans.spans])
     # A score is a density: a longer span has more room for the answer.
     chances = np.exp((ranking.scores - ranking.scores.max()) / _DOUBT) * (lengths + 20)
+    stale = _stale(ranking)
     by_entry: dict[int, list[int]] = defaultdict(list)
     for index in ranking.order.tolist():
-        if telling[index] and index not in ranking.replaced and spans.rating[index] >= 0:
+        if telling[index] and index not in stale and spans.rating[index] >= 0:
             by_entry[int(spans.entry[index])].append(index)
     if not by_entry:
         return None
@@ -66,6 +67,17 @@ def recollect(
     )
     chosen = max(options, key=lambda indexes: chances[indexes].sum())
     return Recollection(confidence, candidate_ids, _quotations(spans, chosen, max_chars))
+
+
+def _stale(ranking: Ranking) -> set[int]:
+    """Return the replaced spans, and those beside one that match less well: its reason, or a "got it"."""
+    spans, matched = ranking.spans, ranking.scores - ranking.parts["currency"]
+    return {
+        other
+        for index in ranking.replaced
+        for other in spans.holding(int(spans.place[index]), None)
+        if matched[other] <= matched[index]
+    }
 
 
 def _says_something(spans: Candidates) -> NDArray[np.bool_]:

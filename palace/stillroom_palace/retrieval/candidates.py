@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -57,14 +58,24 @@ class Matches:
 class Candidates:
     """Arrays with one element a span. `place` is the position in scope of each span's drawer."""
 
-    def __init__(self, db: sqlite3.Connection, matches: Matches, places: NDArray[np.intp]) -> None:
+    def __init__(
+        self,
+        db: sqlite3.Connection,
+        matches: Matches,
+        places: NDArray[np.intp],
+        cuts: Mapping[int, Collection[int]],
+    ) -> None:
         self.matches, scope = matches, matches.scope
         found = drawers.by_number(db, scope.drawers[places])
         self.rows = {
             place: found[scope.drawers[place]] for place in places.tolist() if scope.drawers[place] in found
         }
         self._by_drawer = {
-            place: spans.of(row["text"], dialogue=bool(scope.is_dialogue[place]))
+            place: spans.cut(
+                row["text"],
+                spans.of(row["text"], dialogue=bool(scope.is_dialogue[place])),
+                cuts.get(place, ()),
+            )
             for place, row in self.rows.items()
         }
         self.spans = [span for own in self._by_drawer.values() for span in own]

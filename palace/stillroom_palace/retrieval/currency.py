@@ -2,22 +2,28 @@
 
 import json
 import sqlite3
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from stillroom_palace.retrieval.candidates import Candidates, Matches
+from stillroom_palace.retrieval import echoes
+from stillroom_palace.retrieval.candidates import Candidates
+from stillroom_palace.retrieval.scope import Scope
 from stillroom_palace.retrieval.signals import Scores
 
 # Each replaced sentence of these drawers, with every later link of its chain.
 _CHAINS = """
     WITH RECURSIVE chain (drawer, start, successor) AS (
-        SELECT drawer, start, successor FROM supersessions WHERE drawer IN (SELECT value FROM json_each(:drawers))
+        SELECT drawer, start, successor FROM supersessions WHERE drawer IN (SELECT value FROM json_each(?))
         UNION SELECT c.drawer, c.start, s.successor FROM chain c JOIN supersessions s ON s.drawer = c.successor
     )
-    SELECT * FROM chain UNION ALL SELECT drawer, NULL, successor FROM outdated
-    WHERE successor IS NOT NULL AND drawer IN (SELECT value FROM json_each(:drawers))
+    SELECT drawer, start, c.end, successor FROM chain LEFT JOIN claims c USING (drawer, start)
+"""
+_OUTDATED_TEXT = """
+    SELECT drawer, successor FROM outdated WHERE successor IS NOT NULL AND drawer IN (SELECT value FROM json_each(?))
 """
 _LEAD = 0.5
 _OUTDATED = 1.0
@@ -28,25 +34,46 @@ class Replacement:
     """Positions in scope."""
 
     place: int
-    # None if the whole drawer was replaced.
+    # The sentence's bounds. None if the whole drawer was replaced.
     start: int | None
+    end: int | None
     successor: int
 
 
-def replacements(db: sqlite3.Connection, matches: Matches, places: NDArray[np.intp]) -> list[Replacement]:
-    """Return what replaced these drawers. One from after the time that is asked about has not happened yet."""
-    scope, query = matches.scope, matches.query
+def replacements(
+    db: sqlite3.Connection, scope: Scope, until: float, places: NDArray[np.intp]
+) -> list[Replacement]:
+    """Return what had replaced these drawers by a time."""
     if not scope.structured:
         return []
-    until = min(query.period.end, query.now) if query.period else query.now
     found = []
-    for drawer, start, successor in db.execute(
-        _CHAINS, {"drawers": json.dumps(scope.drawers[places].tolist())}
-    ):
+    for drawer, start, end, successor in _links(db, scope, places):
         both = scope.places(np.array([drawer, successor])).tolist()
         if len(both) == 2 and scope.columns.authored_at[both[1]] <= until:
-            found.append(Replacement(both[0], start, both[1]))
+            found.append(Replacement(both[0], start, end, both[1]))
     return found
+
+
+def _links(
+    db: sqlite3.Connection, scope: Scope, places: NDArray[np.intp]
+) -> Iterator[tuple[int, int | None, int | None, int]]:
+    numbers = json.dumps(scope.drawers[places].tolist())
+    yield from db.execute(_CHAINS, (numbers,))
+    yield from (
+        (drawer, None, None, successor) for drawer, successor in db.execute(_OUTDATED_TEXT, (numbers,))
+    )
+    for echo in echoes.among(db, scope, places):
+        for drawer, start, _, successor in db.execute(_CHAINS, (f"[{echo.of[0]}]",)):
+            if (drawer, start) == echo.of:
+                yield scope.drawers[echo.place], echo.start, echo.end, successor
+
+
+def cuts(found: list[Replacement]) -> dict[int, frozenset[int]]:
+    """Return where each drawer must be cut for its replaced sentences to stand apart from those that hold."""
+    bounds: dict[int, frozenset[int]] = defaultdict(frozenset)
+    for replacement in found:
+        bounds[replacement.place] |= {at for at in (replacement.start, replacement.end) if at}
+    return bounds
 
 
 def replaced_spans(spans: Candidates, found: list[Replacement]) -> dict[int, list[int]]:
@@ -63,7 +90,7 @@ def lead(spans: Candidates, scores: Scores, replaced: dict[int, list[int]]) -> S
     adjusted = scores.copy()
     # A chain names every later link, so no order is needed. Time would not give one: the user may keep the older.
     for index, successors in replaced.items():
-        for successor in successors:
+        for successor in () if _is_beside_the_point(spans, index) else successors:
             if len(own := np.flatnonzero(spans.place == successor)):
                 best = own[scores[own].argmax()]
                 adjusted[best] = max(adjusted[best], scores[index])
@@ -72,3 +99,8 @@ def lead(spans: Candidates, scores: Scores, replaced: dict[int, list[int]]) -> S
         adjusted[index] -= _LEAD * (2 - 1 / len(set(successors)))
     adjusted -= [_OUTDATED * spans.rows[place]["outdated"] for place in spans.place.tolist()]
     return adjusted - scores
+
+
+def _is_beside_the_point(spans: Candidates, index: int) -> bool:
+    """Tell whether the query's words are all elsewhere in this span's drawer."""
+    return bool(not spans.held[index] and spans.held[spans.place == spans.place[index]].any())

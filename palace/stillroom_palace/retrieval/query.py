@@ -31,6 +31,11 @@ class Query:
     other_names: dict[str, list[frozenset[str]]] = field(default_factory=dict)
 
     @property
+    def about(self) -> float:
+        """The latest time that it asks about. What came after has not happened yet."""
+        return min(self.period.end, self.now) if self.period else self.now
+
+    @property
     def is_one_name(self) -> bool:
         """Tell whether it is a single identifier, path or flag, which is then its first term."""
         alone = len(self.text.split()) == len(terms.tokens(self.text)) == 1

@@ -1,7 +1,7 @@
 """Both passes together: from a query and a scope to scored spans."""
 
 import sqlite3
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Protocol
@@ -37,8 +37,8 @@ class Ranking:
     parts: dict[str, Scores]
     scores: Scores
     first_pass: Scores
-    # The spans that hold a decision which was later replaced.
-    replaced: frozenset[int]
+    # The spans that hold what was later replaced, each with the places of its successors.
+    replaced: Mapping[int, list[int]]
     # The spans that hold one side of an open conflict.
     disputed: frozenset[int]
 
@@ -75,12 +75,13 @@ def rank(
     first_pass = stages.first_pass(matches)
     promising = best(first_pass, depth)
     promising = promising[np.isfinite(first_pass[promising])]
-    replacements = currency.replacements(db, matches, promising)
+    replacements = currency.replacements(db, matches.scope, query.about, promising)
     successors = np.setdiff1d(np.array([found.successor for found in replacements], np.intp), promising)
+    replacements += currency.replacements(db, matches.scope, query.about, successors)
     read = np.concatenate([promising, successors])
     conflicts = disputes.around(db, matches, read)
     rivals = np.setdiff1d(np.array([place for sides in conflicts for place, _ in sides], np.intp), read)
-    spans = Candidates(db, matches, np.concatenate([read, rivals]))
+    spans = Candidates(db, matches, np.concatenate([read, rivals]), currency.cuts(replacements))
     if not len(spans):
         return None
     parts = {
@@ -92,7 +93,7 @@ def rank(
     if reranker and "rerank" not in without:
         parts["rerank"] = _rerank(spans, scores, reranker)
         scores = scores + parts["rerank"]
-    replaced = currency.replaced_spans(spans, currency.replacements(db, matches, successors) + replacements)
+    replaced = currency.replaced_spans(spans, replacements)
     disputed = disputes.as_spans(spans, conflicts)
     if "currency" not in without:
         parts["currency"] = currency.lead(spans, scores, replaced)
@@ -100,7 +101,7 @@ def rank(
     if "conflict" not in without:
         parts["conflict"] = disputes.together(scores, disputed)
         scores = scores + parts["conflict"]
-    return Ranking(spans, parts, scores, first_pass, frozenset(replaced), frozenset[int]().union(*disputed))
+    return Ranking(spans, parts, scores, first_pass, replaced, frozenset[int]().union(*disputed))
 
 
 def _match(

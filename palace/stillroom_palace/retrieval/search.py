@@ -109,10 +109,13 @@ def _whole_drawers(db: sqlite3.Connection, ranking: Ranking, limit: int) -> Iter
 
 
 def _ranked_hit(ranking: Ranking, index: int) -> Hit:
-    place = int(ranking.spans.place[index])
-    return _hit(
-        ranking.spans.rows[place], ranking.spans.matches, place, ranking.why(index), ranking.scores[index]
-    )
+    spans, place = ranking.spans, int(ranking.spans.place[index])
+    hit = _hit(spans.rows[place], spans.matches, place, ranking.why(index), ranking.scores[index])
+    # An echo of a replaced decision is known to be one only now.
+    if not (hit.superseded_by or hit.outdated):
+        successors = [at for own in spans.holding(place, None) for at in ranking.replaced.get(own, ())]
+        hit.superseded_by = next((spans.rows[at]["drawer_id"] for at in successors if at in spans.rows), None)
+    return hit
 
 
 def _hit(row: sqlite3.Row, matches: Matches, place: int, why: dict[str, float], score: float) -> Hit:
