@@ -12,9 +12,10 @@ _SPELLED_OUT = ("%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y", "%B %Y", "%b %Y"
 
 def parse_moment(value: object) -> object:
     """Accept ISO 8601, year-first dates and named months. 01/02/2026 is ambiguous, and refused."""
-    if not isinstance(value, str):
+    # A number is read as its text: as Unix time, the year 2026 would mean all time since 1970.
+    if not isinstance(value, str | int | float):
         return value
-    text = value.strip()
+    text = str(value).strip()
     if match := _YEAR_FIRST.fullmatch(text):
         year, month, day, clock = match.groups()
         try:
