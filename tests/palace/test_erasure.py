@@ -88,6 +88,26 @@ def test_text_across_two_drawers_takes_both_and_leaves_the_others(palace, home):
         assert db.execute("SELECT count(*) FROM standing WHERE pinned").fetchone()[0] == 1
 
 
+@pytest.mark.parametrize(
+    ("text", "pattern"),
+    [
+        ("Ask Jose\u0301 first", "josé"),
+        ("Ask José first", "Jose\u0301"),
+        ("the old\r\n  quarry", "old quarry"),
+    ],
+)
+def test_a_pattern_matches_however_lines_are_wrapped_and_accents_encoded(palace, text, pattern):
+    remember(palace, text)
+    remember(palace, kept := "Jose has an old stone quarry")
+    assert erase(palace, pattern=pattern) == 1 and list(drawers(palace).values()) == [kept]
+
+
+def test_a_year_given_as_a_number_is_that_year_and_other_numbers_are_refused():
+    assert FORGET.parse({"since": 2026}).since == FORGET.parse({"since": "2026-01-01"}).since
+    with pytest.raises(StillroomError, match="give the year first"):
+        FORGET.parse({"since": 20260301})
+
+
 def test_no_term_survives_among_many_segments(palace, home):
     for number in range(200):
         remember(palace, f"{'zq' if number % 3 else 'ok'}{number * 7919:x}marker {FILLER[: number * 3]}")

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Literal
+from unicodedata import normalize
 
 import regex as timed_re
 
@@ -94,7 +95,9 @@ class Order:
         """Tell quickly that the pattern is not in this text. False means only that it may be."""
         if self.regex or not self.pattern or not self.pattern.isascii():
             return False
-        return self.pattern.lower() not in text.lower() and not any(odd in text for odd in _LIKE_ASCII)
+        lowered = text.lower()
+        is_lacking = any(word not in lowered for word in self.pattern.lower().split())
+        return is_lacking and not any(odd in text for odd in _LIKE_ASCII)
 
     def matches(self, text: str) -> Iterator[tuple[int, int]]:
         if not self.pattern:
@@ -110,7 +113,16 @@ class Order:
 
     @cached_property
     def _literal(self) -> re.Pattern[str]:
-        return re.compile(re.escape(self.pattern or ""), re.IGNORECASE)
+        """Match the pattern as a reader would: however the lines were wrapped, and the accents encoded."""
+        pattern = self.pattern or ""
+        words = [
+            "(?:{})".format(
+                "|".join({re.escape(form) for form in (word, normalize("NFC", word), normalize("NFD", word))})
+            )
+            for word in pattern.split()
+        ]
+        before, after = (r"\s" * edge.isspace() for edge in (pattern[:1], pattern[-1:]))
+        return re.compile(before + r"\s++".join(words) + after, re.IGNORECASE)
 
     @cached_property
     def _expression(self) -> timed_re.Pattern[str]:
