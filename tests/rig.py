@@ -51,6 +51,13 @@ class Rig:
         (folder / "sitecustomize.py").write_text("\n".join(code))
         return {"PYTHONPATH": str(folder)}
 
+    def in_the_worker(self, code, everywhere=""):
+        """Run this code in each worker that the rig starts."""
+        lines = "".join(f"    {line}\n" for line in code.strip().splitlines())
+        self.env |= self.running_first(
+            everywhere, "import sys", "if 'stillroom_workers' in sys.orig_argv:", lines
+        )
+
     def within(self, root):
         """Another project that shares this palace and its worker."""
         other = Rig(root, self.home)

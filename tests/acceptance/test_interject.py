@@ -9,8 +9,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from stillroom import Client
+from stillroom_events import channel
+from stillroom_workers import judges
 from tests.recall.corpus import TOPICS
-from tests.rig import Rig, eventually
+from tests.rig import UNHURRIED_CODE, Rig
 
 POOL = "The checkout freeze came from an exhausted connection pool, so its size went from five to twenty."
 ABOUT_POOL = "Why did checkout freeze, and what size is the connection pool?"
@@ -29,7 +31,7 @@ LEDGER = [
 
 @pytest.fixture(scope="module")
 def shop(tmp_path_factory):
-    made = Rig(tmp_path_factory.mktemp("interject"))
+    made = Rig(tmp_path_factory.mktemp("interject")).unhurried()
     texts = [POOL, MAIL, FILE_RULE, COMMAND_RULE, *LEDGER, *(topic.distractor for topic in TOPICS)]
     for number, text in enumerate(texts):
         made.transcript(f"past-{number}").user(text)
@@ -125,11 +127,7 @@ def test_a_fork_is_not_reminded_of_what_it_copied_until_it_is_compacted(shop, se
         found = client.call("interject", text=subject, trigger="tool_pre", session=to)
         return found["reason"] or quoted(found["text"])
 
-    # One that was too late for a hook is not counted as shown, and comes again.
-    def in_time(subject, to=fork):
-        return eventually(lambda: (found := reminder(subject, to)) != "too_late" and found)
-
-    assert in_time("/shop/schema_types.py", session) == [FILE_RULE]
+    assert reminder("/shop/schema_types.py", session) == [FILE_RULE]
     # A briefing would show it all.
     project.hook("SessionStart", fork, env={"STILLROOM_BRIEFING_TOKENS": "0"}, source="fork")
     assert reminder("make reseed") == "fork_unread"
@@ -139,9 +137,9 @@ def test_a_fork_is_not_reminded_of_what_it_copied_until_it_is_compacted(shop, se
     project.cli("drain")
     assert reminder("make reseed") == "no_match"
     assert reminder("/shop/schema_types.py") == "already_in_context"
-    assert in_time("/shop/ledger.py") == [later]
+    assert reminder("/shop/ledger.py") == [later]
     project.hook("PreCompact", fork)
-    assert in_time("make reseed") == [COMMAND_RULE]
+    assert reminder("make reseed") == [COMMAND_RULE]
 
 
 def test_another_project_is_never_reminded(shop, session, tmp_path):
@@ -264,6 +262,8 @@ def endpoint():
 
 
 def test_an_endpoint_judges_only_the_uncertain_band_and_is_not_waited_for(rig, endpoint):
+    assert judges.DEADLINE_S < channel.HOOK_WAITS_S
+    rig.in_the_worker("from stillroom_workers import judges; judges.DEADLINE_S = 4", UNHURRIED_CODE)
     rig.without_model().configure(
         f'interject_judge = "http://127.0.0.1:{endpoint.server_port}/v1/chat/completions"\n'
         'interject_judge_model = "small"\ninterject_judge_key = "dummy"'
@@ -293,7 +293,7 @@ def test_an_endpoint_judges_only_the_uncertain_band_and_is_not_waited_for(rig, e
 
 def test_earlier_askings_of_a_prompt_neither_hide_its_answer_nor_pass_for_one(rig):
     unanswered = "Write a troff manual page for the exporter."
-    rig.transcript("past").user(POOL)
+    rig.unhurried().transcript("past").user(POOL)
     for number in range(10):
         rig.transcript(f"asked-{number}").user(ABOUT_POOL.rstrip("?")).user(unanswered)
     rig.cli("mine", rig.root / "transcripts")
@@ -304,7 +304,7 @@ def test_earlier_askings_of_a_prompt_neither_hide_its_answer_nor_pass_for_one(ri
 
 def test_a_blocker_that_was_resolved_is_quoted_as_such(rig):
     blocked = "We are blocked on the invoice export, because the signing certificate has expired."
-    rig.transcript("first").user(blocked, at="2026-03-01T10:00:00Z")
+    rig.unhurried().transcript("first").user(blocked, at="2026-03-01T10:00:00Z")
     fixed = "I fixed the invoice export by renewing the signing certificate."
     rig.transcript("second").user(fixed, at="2026-03-05T10:00:00Z")
     rig.cli("mine", rig.root / "transcripts")

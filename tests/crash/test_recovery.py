@@ -18,12 +18,6 @@ from tests.programs import require
 from tests.rig import UNHURRIED_CODE, eventually, freeze, stored
 
 
-def in_the_worker(rig, code, everywhere=""):
-    """Run this code in each worker that the rig starts."""
-    lines = "".join(f"    {line}\n" for line in code.strip().splitlines())
-    rig.env |= rig.running_first(everywhere, "import sys", "if 'stillroom_workers' in sys.orig_argv:", lines)
-
-
 def texts(rig, **where):
     return sorted(text for _, _, text in stored(rig.home, **where))
 
@@ -75,8 +69,7 @@ def test_a_jump_of_the_clock_is_not_taken_for_a_hang(shared, monkeypatch):
 
 
 def test_a_wedged_writer_is_replaced_by_the_command_that_waits_for_it(rig):
-    in_the_worker(
-        rig.without_model(),
+    rig.without_model().in_the_worker(
         f"""
 import os, time
 from stillroom_palace import notes
@@ -124,8 +117,7 @@ def test_a_job_that_crashes_the_worker_is_given_up_and_later_ones_proceed(rig):
 
 def test_a_raising_embedder_is_announced_and_one_bad_text_blocks_no_other(rig):
     broken = rig.root / "broken"
-    in_the_worker(
-        rig,
+    rig.in_the_worker(
         f"""
 import os
 from stillroom_palace.vectors.onnx_model import OnnxMiniLM

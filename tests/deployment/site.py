@@ -98,7 +98,7 @@ class Site(ExitStack):
         self.chroma = self.enter_context(ChromaServer(self.root / "chroma"))
         eventually(lambda: listening(self.redis_port))
         self.redis = redis.Redis.from_url(self.redis_url())
-        self.writer = self.machine("writer")
+        self.writer = self.machine("writer").unhurried()
         self.writer.configure(
             f'redis_url = "{self.redis_url()}"\nchroma_url = "{self.chroma.url}"\nembedders_only = true'
         )

@@ -166,7 +166,9 @@ def test_vectors_that_do_not_fit_or_come_from_another_model_are_never_stored(tmp
         Borrower(url, Settings().embedding_model).run()
 
 
-def test_a_chroma_server_that_was_away_is_caught_up_and_one_that_lost_its_data_is_refilled(tmp_path):
+def test_a_chroma_server_that_was_away_is_caught_up_and_one_that_lost_its_data_is_refilled(
+    tmp_path, unhurried_index
+):
     vectors = unit(np.random.default_rng(1).normal(size=(80, 8)).astype(np.float32))
     server = ChromaServer(tmp_path / "chroma")
 
