@@ -126,26 +126,30 @@ def opencode_export(home, project, messages=None):
     return write(home / "export.json", json.dumps(export))
 
 
-def opencode(home, project):
+def opencode(home, project, sessions=None):
     path = write(home / ".local/share/opencode/opencode.db", "")
-    with closing(sqlite3.connect(path, isolation_level=None)) as db:
+    with closing(sqlite3.connect(path)) as db, db:
         db.executescript(
-            "PRAGMA journal_mode = WAL; CREATE TABLE session (id, parent_id, directory);"
-            "CREATE TABLE message (id, session_id, time_created, data); CREATE TABLE part (id, message_id, data)"
+            "PRAGMA journal_mode = WAL; CREATE TABLE session (id PRIMARY KEY, parent_id, directory);"
+            "CREATE TABLE message (id, session_id, time_created, data); CREATE TABLE part (id, message_id, data);"
+            "CREATE INDEX part_of_message ON part (message_id, id)"
         )
-        db.execute("INSERT INTO session VALUES ('oc-1', NULL, ?)", (project,))
-        for message in opencode_messages():
-            info = message["info"]
-            db.execute("INSERT INTO message VALUES (?, 'oc-1', 0, ?)", (info["id"], json.dumps(info)))
-            for number, part in enumerate(message["parts"]):
-                db.execute("INSERT INTO part VALUES (?, ?, ?)", (number, info["id"], json.dumps(part)))
+        for session, messages in (sessions or {"oc-1": opencode_messages()}).items():
+            db.execute("INSERT INTO session VALUES (?, NULL, ?)", (session, project))
+            for message in messages:
+                info = message["info"]
+                db.execute("INSERT INTO message VALUES (?, ?, 0, ?)", (info["id"], session, json.dumps(info)))
+                for number, part in enumerate(message["parts"]):
+                    db.execute("INSERT INTO part VALUES (?, ?, ?)", (number, info["id"], json.dumps(part)))
     return path
 
 
-def aider(home, project):
-    def typed(text):
-        return "\n" + "".join(f"#### {line}  \n" for line in text.split("\n"))
+def typed(text):
+    """A prompt as Aider writes it."""
+    return "\n" + "".join(f"#### {line}  \n" for line in text.split("\n"))
 
+
+def aider(home, project):
     return write(
         home / project / ".aider.chat.history.md",
         "\n# aider chat started at 2026-03-01 10:00:00\n\n> NOISE  \n"

@@ -1,0 +1,1 @@
+"""What each reader costs beside the Claude Code one, on the same text."""
