@@ -1,7 +1,11 @@
-"""Filing an entry exactly once, whichever way and however often it arrives."""
+"""Filing an entry exactly once, whichever way and however often it arrives.
+
+What runs for every entry avoids RETURNING and OR REPLACE. They open a savepoint, and at each one FTS5 writes out
+what it has buffered.
+"""
 
 import sqlite3
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import cast
 
@@ -12,6 +16,12 @@ from stillroom_palace.vectors import backlog
 
 DUPLICATE = "already_stored"
 FORGOTTEN = "forgotten"
+_TWIN = "SELECT * FROM entries WHERE slot = ? AND from_hook != ? ORDER BY nth LIMIT 1"
+_ADD_ENTRY = """
+    INSERT INTO entries (slot, nth, from_hook, wing, room, role, kind, session_id, agent_id, authored_at,
+        source_file, source_line, tool, target, call_id, chars)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +43,7 @@ class Filing:
         self.touched: set[int] = set()
         self._embed_roles = embed_roles
         self._anything_forgotten = tombstones.exist(db)
+        self._rooms: dict[str, str] = {}
 
     def file(self, content: Content, origin: Origin, wing: str) -> Filed | Skip:
         text = storable(content.text)
@@ -57,20 +68,15 @@ class Filing:
                 self._note_copy(origin, copy)
             return Skip(DUPLICATE)
 
-        sibling = self.db.execute(
-            "SELECT * FROM entries WHERE slot = ? ORDER BY from_hook = ?, nth LIMIT 1",
-            (slot, from_hook),
-        ).fetchone()
-        if sibling and sibling["from_hook"] != from_hook:
-            self._merge(sibling, slot, content, origin, text)
+        (last,) = self.db.execute("SELECT max(nth) FROM entries WHERE slot = ?", (slot,)).fetchone()
+        if last is not None and (twin := self.db.execute(_TWIN, (slot, from_hook)).fetchone()):
+            self._merge(twin, slot, content, origin, text)
             if not from_hook:
-                self.own_copy(sibling["id"], copy)
+                self.db.execute("INSERT OR REPLACE INTO own_copies VALUES (?, ?)", (twin["id"], copy))
             return Skip(DUPLICATE)
         if from_hook and self.db.execute("SELECT 1 FROM copies WHERE hash = ?", (slot,)).fetchone():
             return Skip(DUPLICATE)
-        nth = 0
-        if sibling:
-            (nth,) = self.db.execute("SELECT max(nth) + 1 FROM entries WHERE slot = ?", (slot,)).fetchone()
+        nth = 0 if last is None else last + 1
         entry = self._add_entry(slot, nth, content, origin, wing, len(text))
         self.own_copy(entry, copy)
         count = self._add_drawers(entry, slot, nth, content, text)
@@ -94,7 +100,8 @@ class Filing:
                 self.db.execute("DELETE FROM entries WHERE id = ?", (entry,))
 
     def own_copy(self, entry: int, copy: bytes) -> None:
-        self.db.execute("INSERT OR REPLACE INTO own_copies VALUES (?, ?)", (entry, copy))
+        """Note which copy a new entry is."""
+        self.db.execute("INSERT INTO own_copies VALUES (?, ?)", (entry, copy))
 
     def _is_new(self, copy: bytes) -> bool:
         return bool(self.db.execute("INSERT OR IGNORE INTO copies VALUES (?)", (copy,)).rowcount)
@@ -144,26 +151,30 @@ class Filing:
     def _add_entry(
         self, slot: bytes, nth: int, content: Content, origin: Origin, wing: str, chars: int
     ) -> int:
-        columns = {
-            "slot": slot,
-            "nth": nth,
-            "from_hook": origin.record_id is None,
-            "wing": well_formed(wing),
-            "room": storable(content.room),
-            "role": content.role,
-            "kind": content.kind.value,
-            "session_id": _plain(origin.session_id),
-            "agent_id": _plain(origin.agent_id),
-            "authored_at": origin.authored_at,
-            "source_file": _plain(origin.source_file),
-            "source_line": origin.source_line,
-            "tool": _plain(content.tool),
-            "target": content.target and storable(content.target),
-            "call_id": _plain(content.call_id),
-            "chars": chars,
-        }
-        insert = f"INSERT INTO entries ({', '.join(columns)}) VALUES (:{', :'.join(columns)})"
-        return self._insert(insert, columns)
+        values = (
+            slot,
+            nth,
+            origin.record_id is None,
+            well_formed(wing),
+            self._storable_room(content.room),
+            content.role,
+            content.kind.value,
+            _plain(origin.session_id),
+            _plain(origin.agent_id),
+            origin.authored_at,
+            _plain(origin.source_file),
+            origin.source_line,
+            _plain(content.tool),
+            content.target and storable(content.target),
+            _plain(content.call_id),
+            chars,
+        )
+        return self._insert(_ADD_ENTRY, values)
+
+    def _storable_room(self, room: str) -> str:
+        if room not in self._rooms:
+            self._rooms[room] = storable(room)
+        return self._rooms[room]
 
     def _add_drawers(self, entry: int, slot: bytes, nth: int, content: Content, text: str) -> int:
         parts = passages.split(
@@ -182,8 +193,7 @@ class Filing:
         self.touched.add(drawer)
         return drawer
 
-    def _insert(self, statement: str, values: Mapping[str, object] | Sequence[object]) -> int:
-        # Not RETURNING: it opens a savepoint, and at each one FTS5 writes out what it has buffered.
+    def _insert(self, statement: str, values: Sequence[object]) -> int:
         return cast(int, self.db.execute(statement, values).lastrowid)
 
 
