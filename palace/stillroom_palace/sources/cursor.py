@@ -95,4 +95,5 @@ def _project(path: Path) -> str | None:
 def _calls_made(path: Path) -> Iterator[Content]:
     for row in jsonl.rows(path, Cursor()):
         for part in [] if isinstance(row, Skip) else _parts(row):
-            yield tools.locate(text_field(part, "name"), part.get("input"))
+            if "input" in part:
+                yield tools.locate(text_field(part, "name"), part["input"])

@@ -35,8 +35,8 @@ class Block:
     data: dict[str, Any] | None = None
 
 
-def front_matter(lines: Iterator[Line]) -> tuple[dict[str, str], Iterator[Line]]:
-    """Return the fields and the lines after them. People's front matter is often not quite YAML."""
+def front_matter(lines: Iterator[Line]) -> tuple[list[str], Iterator[Line]]:
+    """Return the lines of the front matter, and those after it."""
     head: list[Line] = []
     written: list[str] = []
     for line in islice(lines, _FRONT_MATTER_LINES):
@@ -44,14 +44,15 @@ def front_matter(lines: Iterator[Line]) -> tuple[dict[str, str], Iterator[Line]]
         if not (text := line[1].strip()):
             continue
         if len(written) > 1 and text in ("---", "..."):
-            return _fields(written[1:]), lines
+            return written[1:], lines
         written.append(text)
         if written[0] != "---" or (len(written) == 2 and not _FIELD.fullmatch(text)):
             break
-    return {}, chain(head, lines)
+    return [], chain(head, lines)
 
 
-def _fields(lines: list[str]) -> dict[str, str]:
+def fields_of(lines: list[str]) -> dict[str, str]:
+    """People's front matter is often not quite YAML."""
     pairs = (match.groups() for match in map(_FIELD.fullmatch, lines) if match)
     fields = {"_".join(key.lower().replace("-", " ").split()): _value(text.strip()) for key, text in pairs}
     return {key: value for key, value in fields.items() if value}
@@ -77,17 +78,20 @@ def blocks(lines: Iterator[Line], *, whole: bool) -> Iterator[Block]:
         if fence and not line.strip():
             fence.append((number, line))
             continue
-        if (data := _data(line)) is not None:
+        if not (line or cutter.is_open):
+            continue
+        if line.startswith("<!--") and (data := _data(line)) is not None:
             yield from cutter.end()
             while fence and not fence[-1][1].strip():
                 fence.pop()
             yield Block(fence[0][0] if fence else number, [text for _, text in fence[1:-1]], data=data)
             fence = []
             continue
-        cutter.attach(fence)
-        fence = []
+        if fence:
+            cutter.attach(fence)
+            fence = []
         if opening := _FENCE.match(line):
-            fence = [(number, line), *_through_closing(lines, opening[1])]
+            fence = _through_closing((number, line), lines, opening[1])
         else:
             yield from cutter.take(number, line)
     cutter.attach(fence)
@@ -101,11 +105,13 @@ def _data(line: str) -> dict[str, Any] | None:
         return {}
 
 
-def _through_closing(lines: Iterable[Line], fence: str) -> Iterator[Line]:
-    for number, line in lines:
-        yield number, line
-        if fence in line and not line.strip().strip(fence[0]):
-            return
+def _through_closing(opening: Line, lines: Iterable[Line], fence: str) -> list[Line]:
+    taken = [opening]
+    for line in lines:
+        taken.append(line)
+        if fence in line[1] and not line[1].strip().strip(fence[0]):
+            break
+    return taken
 
 
 class _Cutter:
@@ -118,9 +124,11 @@ class _Cutter:
         # The latest heading, until something comes below it.
         self._bare: Block | None = None
 
+    @property
+    def is_open(self) -> bool:
+        return self._open is not None
+
     def take(self, number: int, written: str) -> Iterator[Block]:
-        if not (written or self._open):
-            return
         line = notation.unstamped(written)
         heading = _HEADING.fullmatch(written if line is None else line)
         if line is None or line.startswith("<!-- stillroom:seal "):

@@ -7,6 +7,8 @@ import time
 from collections.abc import Generator, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -66,9 +68,9 @@ def items(root: Path, file: Path) -> Iterator[Item]:
     problem = None
     try:
         with file.open(encoding="utf-8-sig") as text:
-            lines = enumerate((line.removesuffix("\n") for line in text), 1)
-            fields, body = markdown_blocks.front_matter(lines)
-            page = _Page(root, file, fields)
+            lines = enumerate(map(str.removesuffix, text, repeat("\n")), 1)
+            head, body = markdown_blocks.front_matter(lines)
+            page = _Page(root, file, head)
             for block in markdown_blocks.blocks(body, whole=page.is_one_note):
                 try:
                     if item := page.item(block):
@@ -88,7 +90,12 @@ def items(root: Path, file: Path) -> Iterator[Item]:
 class _Page:
     root: Path
     file: Path
-    fields: dict[str, str]
+    front_matter: list[str]
+
+    @cached_property
+    def fields(self) -> dict[str, str]:
+        """An exported entry has no need of them."""
+        return markdown_blocks.fields_of(self.front_matter)
 
     @property
     def is_one_note(self) -> bool:
@@ -97,7 +104,8 @@ class _Page:
     def item(self, block: Block) -> Item | None:
         if block.data is None:
             return self._written(block)
-        text = notation.unshown("\n".join(block.lines))
+        shown = "\n".join(block.lines)
+        text = shown if shown.isascii() else notation.unshown(shown)
         with suppress(ValueError):
             if block.data.get("type") == "project":
                 return rows.read(block.data)
@@ -168,7 +176,7 @@ class _Page:
 def _true_name(folder: Path, key: str) -> str:
     """A folder that an export had to rename has the name in its closet."""
     with suppress(OSError, UnicodeDecodeError), (folder / names.CLOSET).open(encoding="utf-8-sig") as closet:
-        name = markdown_blocks.front_matter(enumerate(closet))[0].get(key, "")
+        name = markdown_blocks.fields_of(markdown_blocks.front_matter(enumerate(closet))[0]).get(key, "")
         if names.folder(name) == folder.name:
             return name
     return folder.name
@@ -193,11 +201,18 @@ def _files(root: Path) -> Iterator[Path]:
 
 
 def _below(top: Path) -> Iterator[Path]:
+    """Yield a folder's pages, and then those of its folders. No link is followed."""
     if top.is_symlink():
         return
-    for parent, folders, files in os.walk(top):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        paths = (Path(parent, name) for name in sorted(files) if name.lower().endswith(".md"))
-        yield from (
-            path for path in paths if not (path.name.startswith(".") or path.is_symlink()) and path.is_file()
-        )
+    pages, folders = [], []
+    with suppress(OSError), os.scandir(top) as children:
+        for child in children:
+            if child.name.startswith("."):
+                continue
+            if child.is_dir(follow_symlinks=False):
+                folders.append(child.name)
+            elif child.name.lower().endswith(".md") and child.is_file(follow_symlinks=False):
+                pages.append(child.name)
+    yield from (top / name for name in sorted(pages))
+    for name in sorted(folders):
+        yield from _below(top / name)

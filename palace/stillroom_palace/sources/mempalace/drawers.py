@@ -1,13 +1,15 @@
 """MemPalace's drawers, read from Chroma's tables without Chroma, and what each becomes here."""
 
+import json
 import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property, lru_cache
 from pathlib import PurePosixPath
-from typing import Any
+from typing import Any, NamedTuple
 
 from stillroom_events.errors import StillroomError
 from stillroom_events.operations.base import Role
@@ -16,7 +18,7 @@ from stillroom_palace.sources.project_files import selection
 from stillroom_palace.store import wings
 
 # In pages, so that a running MemPalace is never locked out for long.
-_PAGE = "SELECT id, embedding_id, created_at FROM embeddings WHERE +segment_id = ? AND id > ? ORDER BY id LIMIT 500"
+_PAGE = "SELECT id, embedding_id, created_at FROM embeddings WHERE +segment_id = ? AND id > ? ORDER BY id LIMIT 100"
 _CHUNKS = """
     FROM embeddings e WHERE segment_id = :segment
     AND embedding_id BETWEEN :whole || '_chunk_000000' AND :whole || '_chunk_999999'
@@ -34,7 +36,8 @@ _WINGS = """
     SELECT wing FROM found UNION SELECT wing FROM projects
 """
 _VALUES = """
-    SELECT key, coalesce(string_value, int_value, float_value, bool_value) FROM embedding_metadata WHERE id = ?
+    SELECT id, key, coalesce(string_value, int_value, float_value, bool_value) FROM embedding_metadata
+    WHERE id IN (SELECT value FROM json_each(?))
 """
 _SEGMENTS = """
     SELECT c.name, s.id FROM collections c JOIN segments s ON s.collection = c.id WHERE s.scope = 'METADATA'
@@ -63,7 +66,7 @@ class Drawer:
             return "registry"
         if self.is_diary and self.value("topic") in ("checkpoint", "auto-save"):
             return "checkpoint"
-        if self._speaker[0] == "file" and selection.is_secret(PurePosixPath(self.value("source_file"))):
+        if self._speaker[0] == "file" and _source(self.value("source_file")).is_secret:
             return "secret_file"
         return None if self.text.strip() else "empty"
 
@@ -79,7 +82,9 @@ class Drawer:
             "date",
             "created_at",
         ):
-            if isinstance(value := self.metadata.get(key), float):
+            if (value := self.metadata.get(key)) is None:
+                continue
+            if isinstance(value, float):
                 return value
             with suppress(ValueError, OverflowError):
                 return datetime.fromisoformat(str(value)).timestamp()
@@ -95,12 +100,12 @@ class Drawer:
         session = None
         if self._speaker[1] is Kind.MESSAGE:
             # Apart from the session's own id, in case its transcript is mined too.
-            session = f"mempalace:{self.value('session_id') or PurePosixPath(source or self.id).stem}"
-        project = str(PurePosixPath(source).parent) if source and self._speaker[0] == "file" else None
+            session = f"mempalace:{self.value('session_id') or _source(source or self.id).stem}"
+        project = _source(source).folder if source and self._speaker[0] == "file" else None
         line = line if isinstance(line, int) else None
         return Origin(self.time, f"mempalace:{self.id}", session, None, project, source, line)
 
-    @property
+    @cached_property
     def _speaker(self) -> tuple[Role, Kind]:
         if self.value("ingest_mode") in ("convos", "sweep"):
             # An exchange mixes both speakers, and the assistant's words must not pass for the user's.
@@ -116,6 +121,19 @@ class Drawer:
         return "note", Kind.NOTE
 
 
+class _Source(NamedTuple):
+    stem: str
+    folder: str
+    is_secret: bool
+
+
+# The drawers of one file follow each other.
+@lru_cache(maxsize=1)
+def _source(written: str) -> _Source:
+    path = PurePosixPath(written)
+    return _Source(path.stem, str(path.parent), selection.is_secret(path))
+
+
 def closets(db: sqlite3.Connection) -> int:
     segment = dict(db.execute(_SEGMENTS).fetchall()).get("mempalace_closets")
     return int(db.execute("SELECT count(*) FROM embeddings WHERE segment_id = ?", (segment,)).fetchone()[0])
@@ -128,8 +146,13 @@ def every(db: sqlite3.Connection, collection: str) -> Iterator[Drawer]:
     last = 0
     while page := db.execute(_PAGE, (segment, last)).fetchall():
         last = page[-1]["id"]
-        for number, name, created_at in page:
-            metadata = {"created_at": f"{created_at}Z", **dict(db.execute(_VALUES, (number,)).fetchall())}
+        particulars = {number: {"created_at": f"{created_at}Z"} for number, _, created_at in page}
+        values = db.execute(_VALUES, (json.dumps(list(particulars)),))
+        values.row_factory = None
+        for number, key, value in values:
+            particulars[number][key] = value
+        for number, name, _ in page:
+            metadata = particulars[number]
             parent = metadata.get("parent_drawer_id") or metadata.get("parent_entry_id")
             if not (parent and _CHUNK.search(name)):
                 yield Drawer(name, str(metadata.pop(_TEXT, None) or ""), metadata)

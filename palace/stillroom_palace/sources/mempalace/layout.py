@@ -7,6 +7,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
+from operator import methodcaller
 from pathlib import Path
 from typing import Any
 
@@ -127,7 +128,7 @@ def reading(path: Path) -> Iterator[sqlite3.Connection]:
                 address = (folder / path.name).as_uri()
             db = stack.enter_context(closing(sqlite3.connect(address, uri=True, timeout=30)))
             db.row_factory = sqlite3.Row
-            db.text_factory = lambda stored: stored.decode(errors="replace")
+            db.text_factory = methodcaller("decode", "utf-8", "replace")
             yield db
     except sqlite3.DatabaseError as error:
         if error.sqlite_errorcode == sqlite3.SQLITE_FULL:

@@ -89,7 +89,9 @@ class _Rules:
 
     def ignores(self, path: Path, *, is_folder: bool) -> bool:
         for folder, spec in self.specs:
-            verdict = spec.check_file(f"{path.relative_to(folder)}{'/' if is_folder else ''}").include
+            verdict = spec.check_file(
+                "/".join(path.parts[len(folder.parts) :]) + ("/" if is_folder else "")
+            ).include
             if verdict is not None:
                 return verdict
         return False

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Generator, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from stillroom_events.errors import StillroomError
@@ -19,6 +20,7 @@ from stillroom_palace.store.filing import DUPLICATE, Filed, Filing
 
 _AGENT_HOMES = frozenset(".claude .codex .gemini .cursor .amplifier".split())
 _MOST_NAMED = 20
+_MOST_FOLDERS = 32
 
 
 class ProjectFiles(RewrittenSource):
@@ -39,6 +41,7 @@ class ProjectFiles(RewrittenSource):
             source for source in sources.available(self.settings)[0].values() if source.name != self.name
         ]
         root, unreadable = path if path.is_dir() else path.parent, []
+        projects = _Projects(root)
         for file, reason in selection.walk(path, claimed_by(others)) if path == root else [(path, None)]:
             try:
                 if isinstance(reason, OSError):
@@ -48,7 +51,7 @@ class ProjectFiles(RewrittenSource):
                 if reason := reason or selection.reason_by_name(file):
                     yield from [] if reason == selection.OTHER_FORMAT else [Skip(reason)]
                 else:
-                    yield _File.at(file, root, sizes)
+                    yield _File.at(file, projects, sizes)
             except OSError as error:
                 unreadable.append(f"{well_formed(os.path.relpath(file, root))} ({error.strerror})")
                 yield Skip("unreadable")
@@ -102,20 +105,38 @@ def _text_of(path: Path) -> str | Skip:
     return Skip(reason) if reason else text
 
 
+class _Projects:
+    """Asking git's files about each of a folder's files would cost a tenth of the import."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self.holding = lru_cache(maxsize=_MOST_FOLDERS)(self._holding)
+        # By transaction, since a wing may be renamed between two.
+        self.wing = lru_cache(maxsize=1)(self._wing)
+
+    def _holding(self, folder: Path) -> Path:
+        if not common_git_dir(str(folder)):
+            return self._root
+        return next(above for above in (folder, *folder.parents) if (above / ".git").exists())
+
+    @staticmethod
+    def _wing(filing: Filing, project: Path) -> str:
+        return wings.assign(filing.db, str(project))
+
+
 @dataclass(frozen=True)
 class _File:
     path: Path
     project: Path
+    projects: _Projects
     modified_at: float
     text: str | Skip
     sizes: Sizes
 
     @classmethod
-    def at(cls, path: Path, root: Path, sizes: Sizes) -> "_File":
-        project = root
-        if common_git_dir(str(path.parent)):
-            project = next(folder for folder in path.parents if (folder / ".git").exists())
-        return cls(path, project, min(path.stat().st_mtime, time.time()), _text_of(path), sizes)
+    def at(cls, path: Path, projects: _Projects, sizes: Sizes) -> "_File":
+        modified_at = min(path.stat().st_mtime, time.time())
+        return cls(path, projects.holding(path.parent), projects, modified_at, _text_of(path), sizes)
 
     @property
     def origin(self) -> Origin:
@@ -129,8 +150,8 @@ class _File:
             return self.text
         if versions.is_current(filing.db, path, version := digest(self.text, self.sizes)):
             return Skip(DUPLICATE)
-        wing = wing_override or wings.assign(filing.db, str(self.project))
-        *folders, _ = self.path.relative_to(self.project).parts
+        wing = wing_override or self.projects.wing(filing, self.project)
+        *folders, _ = self.path.parts[len(self.project.parts) :]
         outcomes = versions.update(
             filing,
             Origin(self.modified_at, None, source_file=path),
