@@ -38,6 +38,7 @@ def turns(data: Path, size: float) -> Iterator[Turn]:
             yield Turn(opaque_id(len(seen)), at, turn["role"], text)
             if (size := size - len(text.encode())) <= 0:
                 return
+    raise SystemExit(f"the data is {size / 1e6:.1f} MB short of the text wanted")
 
 
 def in_runs(said: list[Turn], length: int) -> list[list[Turn]]:
