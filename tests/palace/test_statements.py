@@ -38,6 +38,8 @@ def found(text, role="user", kind="message"):
         "We agreed on UTC timestamps, can you update the models?",
         "Use Redis for the sessions.",
         "I prefer tabs.",
+        "were going with caddy",
+        "You broke the build again, never push to main.",
         "After a long week of benchmarks on both of the staging clusters we\nchose Caddy.",
         "ok, let's do vitest",
         "The retry limit must be 7.",
@@ -90,6 +92,21 @@ def test_unfinished_work_is_open(text, role):
         ("user", "If we decided to use Kafka, the cost would double."),
         ("user", "Maybe we'll use Kafka."),
         ("user", "Never mind."),
+        ("user", "Always returns 500 on staging"),
+        ("user", "Never works on Safari."),
+        ("user", "Always fails on the second run."),
+        ("user", "never loads for me"),
+        ("user", "Never got the email."),
+        ("user", "always happens after a restart"),
+        ("user", "Tried twice, never actually finishes."),
+        ("user", "Never received the webhook"),
+        ("user", "always getting a timeout"),
+        ("user", "always get a 502 from the proxy"),
+        ("user", "Always the same error."),
+        ("user", "This should never happen."),
+        ("user", "you're using npm instead of pnpm again, stop it"),
+        ("user", "Don't do any of this:\n- switch orders to MongoDB"),
+        ("user", "Option A: switch orders to MongoDB."),
         ("user", "The mastodon switchboard is undecidedly slow."),
         ("user", 'Change the label to "we decided to use cookies".'),
         ("user", "要不要改用 MySQL？"),
@@ -107,6 +124,30 @@ def test_unfinished_work_is_open(text, role):
 )
 def test_questions_suppositions_narration_and_pastes_state_nothing(role, text):
     assert found(text, role) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Always pass the tenant id.",
+        "Never bypass the hooks.",
+        "Always focus the first field.",
+        "Never embed secrets.",
+        "Always seed the generator.",
+        "Always ping me before a deploy.",
+        "Never exceed 80 columns.",
+        "Always apply migrations first.",
+        "Never silently swallow errors.",
+        "Never ever push to main.",
+        "Always tabs.",
+        "Use decimals for money, never floats.",
+        "yeah always run the linter",
+        "You must never force-push.",
+    ],
+)
+def test_an_order_with_always_or_never_is_a_preference(text):
+    assert found(text) == [("decision", text)]
+    assert wording.is_preference(text)
 
 
 def test_the_reason_in_the_next_sentence_comes_along():

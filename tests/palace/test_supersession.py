@@ -1,6 +1,6 @@
 """Which decisions replace which, and the conflicts that are left to the user."""
 
-from itertools import permutations
+from itertools import permutations, product
 
 import pytest
 
@@ -97,6 +97,31 @@ REVERSALS = [
     ("we use npm", "we are on pnpm now"),
     ("The default branch is master.", "The default branch is now main."),
     ("订单使用 MongoDB。", "订单改用 PostgreSQL。"),
+    ("lets go with npm", "lets switch to pnpm"),
+    ("Let's use sqlite for the bookings", "lets move the bookings to postgres"),
+    ("We use npm", "yeah switch to pnpm"),
+    ("We use npm", "pls switch to pnpm"),
+    ("We use npm", "we're gonna switch to pnpm"),
+    ("We use npm", "were switching to pnpm"),
+    ("We use npm", "weve switched to pnpm"),
+    ("We use npm", "dont use npm anymore"),
+    ("We use npm", "alright lets go with pnpm instead"),
+    ("We use npm.", "You should switch to pnpm."),
+    ("We use npm.", "I want you to use pnpm instead of npm."),
+    ("We use npm.", "You were right, switch to pnpm."),
+    ("We use npm.", "Stop using npm instead of pnpm."),
+    ("We use npm.", "That's wrong, switch to pnpm."),
+    ("We use npm.", "Switch to pnpm. Which files need to change?"),
+    ("We use npm.", "Please do these:\n- switch to pnpm\n- update the readme"),
+    ("We use npm.", "Don't forget:\n- we switched to pnpm"),
+    ("We use Postgres for orders.", "Let's go with option A: move orders to MongoDB."),
+    (
+        "Let's use SQLite for bookings and Celery for reminder jobs.",
+        "We're dropping Celery, use Dramatiq for reminder jobs instead.",
+    ),
+    ("lets use sqlite for bookings, and celery for reminder jobs", "switch reminder jobs to rq"),
+    ("Use Redis for sessions, Loguru for logging and S3 for files.", "Switch logging to structlog."),
+    ("Store orders in Postgres and sessions in Redis.", "Move sessions to Memcached."),
 ]
 
 
@@ -141,6 +166,79 @@ def test_a_reversal_replaces_the_earlier_decision(wing, earlier, later, role):
 def test_other_matters_repeats_and_doubts_leave_a_decision_standing(wing, earlier, later):
     wing.tell(earlier, later)
     assert (wing.replaced, wing.conflicts) == ({}, [])
+
+
+PNPM, POSTGRES = "Always use pnpm, never npm.", "We use Postgres for orders."
+KEEPING_PNPM = [
+    "You switched to npm again. Don't do that.",
+    "You switched to npm.",
+    "you're using npm instead of pnpm again, stop it",
+    "youre using npm instead of pnpm",
+    "No, you replaced pnpm with npm. That's wrong.",
+    "You've dropped pnpm and switched to npm.",
+    "You should have asked, you moved to yarn.",
+    "looks like you went back to npm",
+    "You always use npm instead of pnpm.",
+    "Someone replaced pnpm with npm.",
+    "You deleted the lockfile, switched to npm, and broke CI.",
+    "Using npm instead of pnpm breaks the build.",
+    "npm instead of pnpm again, seriously",
+    "I switched to npm by mistake.",
+    "pnpm was replaced with npm. Undo that.",
+    "will you switch to yarn",
+    "so are we switching to yarn",
+    "why did you use npm instead of pnpm",
+    "Never use npm instead of pnpm.",
+    "Don't use npm instead of pnpm.",
+    "dont use yarn rather than pnpm",
+    "Stop using npm instead of pnpm.",
+    "Don't use pnpm with sudo.",
+    "No switching to yarn.",
+    "no need to switch to yarn",
+    "Do not, under any circumstances, switch to yarn.",
+    "Don't delete the lockfile and switch to npm.",
+    "we wont switch to yarn",
+    "Switch to yarn or bun.",
+]
+KEEPING_POSTGRES = [
+    "Option A: move orders to MongoDB. Option B: add an index. Which is better?",
+    "Option 1:\nMove orders to MongoDB.\n\nOption 2:\nAdd an index.",
+    "Don't do any of this:\n- switch orders to MongoDB",
+    "Don't do this: switch orders to MongoDB.",
+    "Estimate the effort for these:\n- add caching\n- move orders to MongoDB",
+    "Write a ticket for each:\n1. Move orders to MongoDB\n2. Add caching",
+    "## Rejected\n\n- Use MongoDB for orders",
+    "- move orders to MongoDB\n- add an index\n\nWhich would you pick?",
+    "Move orders to MongoDB, or add an index.",
+    "Two options. Move orders to MongoDB. Add an index.",
+    "Move orders to MongoDB. Or add an index.",
+    "You moved orders to MongoDB, that's wrong",
+    "Orders were moved to MongoDB, that's wrong",
+    "orders dont go in MongoDB now",
+    "we cant move orders to MongoDB",
+]
+
+
+@pytest.mark.parametrize(
+    ("rule", "later"),
+    [
+        *product([PNPM], KEEPING_PNPM),
+        *product([POSTGRES], KEEPING_POSTGRES),
+        ("We use pnpm.", "Never use npm instead of pnpm."),
+        ("The timeout is 30s.", "You changed the timeout to 60s, that's wrong"),
+    ],
+)
+def test_complaints_prohibitions_and_options_leave_a_rule_standing(wing, rule, later):
+    wing.tell(rule, later)
+    assert (wing.replaced, wing.conflicts) == ({}, [])
+
+
+@pytest.mark.parametrize(("earlier", "later"), REVERSALS)
+def test_saying_a_replaced_decision_again_brings_it_back(wing, earlier, later):
+    wing.tell(earlier, later, earlier)
+    for conflict in wing.conflicts:
+        conflicts.settle(wing.palace, conflict.conflict_id, conflict.later.drawer_id)
+    assert (wing.replaced, wing.conflicts) == ({0: 1, 1: 2}, [])
 
 
 def test_a_chain_that_returns_to_its_start_is_the_same_in_any_order_of_arrival(palace):

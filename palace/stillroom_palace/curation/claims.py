@@ -53,7 +53,7 @@ _USE = (
 _SOMEONE = (
     r"(?:(?:we|i|you|let's|the team|please|ok|okay|so|and|but|then|actually|now|just|have|has|had|will|should"
     r"|must|are|am|be|(?:going|chose)(?= to)|(?:decided|agreed)(?! on)|want|need|to"
-    r"|that|always|only|finally|also|still|instead|no(?! longer| more)"
+    r"|that|always|only|finally|also|still|instead|no(?! longer| more| need| \w+ing)"
     r"|from now on|going forward|remember|can|today|yesterday)(?:'\w+)? )*+"
 )
 # The first that fits a clause gives its parts.
@@ -63,7 +63,7 @@ _FORMS = [
         rf"^{_SOMEONE}(?:replac(?:e|ed|ing)|swap(?:ped|ping)?(?: out)?) (?P<old>.+?)"
         rf" (?:with|by|for) (?P<value>.+?){_FOR}",
         rf"^(?P<old>.+?) (?:is|was|has been) replaced (?:with|by) (?P<value>.+?){_FOR}",
-        rf"^(?P<value>.+?) (?:replaces|(?:has )?replaced) (?P<old>.+?){_FOR}",
+        rf"^(?P<value>.+?) (?:replaces|(?:has )?replaced) (?!.* with )(?P<old>.+?){_FOR}",
         rf"^{_SOMEONE}(?:{_MOVE}{_WAY}|(?:go(?:ing)? |went )?back){_FROM} to (?:using )?(?P<value>.+?){_FOR}",
         rf"^{_SOMEONE}(?:{_MOVE}|set(?:ting)?|pin(?:ned)?) {_M}{_WAY}{_FROM}{_WAY} (?:to|into|onto) {_V}",
         rf"^{_M} (?:(?:is|are|was|were|has|have|been|got|will|be|now) )*(?:{_MOVE}|set){_WAY}{_FROM} to {_V}",
@@ -94,6 +94,15 @@ _DROP = re.compile(
     r"|(?:get(?:ting)?|got) rid of|forget(?: about)?|ripp(?:ed|ing) out) (?P<old>.+?)"
     r"(?: (?:for|in favou?r of|as) (?P<rest>.+))?$|(?:不再(?:使)?用|弃用|放弃) ?(?P<old_zh>[a-z][\w.-]*)"
 )
+# "Never use npm instead of pnpm" bans npm alone, and "don't use pnpm with sudo" bans no tool.
+_PREFERRED = re.compile(r" (?:instead of|rather than|in place of|over) .*")
+_QUALIFIED = re.compile(r" (?:with|without|when|where|while|unless|until|via|to|at(?! all)) ")
+# "Use SQLite for bookings and Celery for jobs": the second clause borrows the verb of the first.
+_LENDS = re.compile(
+    rf"^{_SOMEONE}(?:(?P<use>{_USE}) .+ (?:for|as)|(?P<put>{_MOVE}|store|keep|put) .+ (?:in|to)) "
+)
+_BORROWS_USE = re.compile(r"(\S+) (?:for|as) .+")
+_BORROWS_PUT = re.compile(r"(?:\S+ ){1,3}(?:in|to) (\S+)")
 _CHANGE = whole_words(
     _MOVE,
     r"now(?<!for now)|instead|no longer|any ?more|back (?:to|in|on)|replac\w+|swap\w*|from now on|going forward",
@@ -107,7 +116,15 @@ _NOT_NOW = whole_words(
     r"would|could|may|someday|eventually|they|(?:an)?other teams?",
     r"says?|said|suggest\w*|propos\w+|consider\w*|evaluat\w+|temporarily",
 )
-_DENIED = re.compile(r"(?:n't|\b(?:not|never|cannot|no longer|against|nobody))\b|不要|不用|没有")
+_DENIED = re.compile(
+    r"(?:n't|\b(?:not|never|cannot|no longer|against|nobody|no (?:need|reason|point|plans?)))\b|不要|不用|没有"
+    r"|\b(?:no|stop|quit|avoid) \w+ing\b"
+)
+# A denial can reach past its own clause: "do not, ever, switch", "don't delete the lockfile and switch".
+_STILL_DENIED = re.compile(
+    r"\b(?:never|don['’]?t|do not)(?:(?: ever)?(?=,)| (?!use )[^,;:—]+?(?= and (?!always|never|we|let|use )))(.*)",
+    re.IGNORECASE,
+)
 _CLAUSE = re.compile(r"(?:(?![,;:] |[，；：—]| - | (?:and|but|so) (?!not\b)).)+", re.DOTALL | re.IGNORECASE)
 _JOINT = re.compile(r"[\s,;:，；：—-]*(?:(?:and|but|so) )?", re.IGNORECASE)
 _REASON = re.compile(r" (?:because|since|so that)\b|因为", re.IGNORECASE)
@@ -129,6 +146,12 @@ def find(sentence: str, voice: Voice) -> list[tuple[int, int, Claim]]:
         return []
     # A quoted name is meant, but a quoted sentence is only mentioned.
     if any(quoted.count(" ") > 1 for quoted in _QUOTED.findall(said)):
+        return []
+    if denied := _STILL_DENIED.search(said):
+        said = said[: denied.start(1)]
+    said = wording.without_remarks(said)
+    words = wording.meant(said)
+    if re.search(r"\beither\b.* or |[,;] or ", words):
         return []
     changes = bool(_CHANGE.search(words) or _CHANGE_ZH.search(words))
     found = [(start, end, claim) for start, end, text in _clauses(said) if (claim := _claim(text, changes))]
@@ -155,19 +178,34 @@ def find(sentence: str, voice: Voice) -> list[tuple[int, int, Claim]]:
 
 
 def _clauses(sentence: str) -> Iterator[tuple[int, int, str]]:
-    position, scope = 0, ""
+    position, scope, previous = 0, "", ""
     while (joint := _JOINT.match(sentence, position)) and (clause := _CLAUSE.match(sentence, joint.end())):
         position, text = clause.end(), phrases.plain(clause[0])
         if re.fullmatch(r"(?:for|in|on)(?: \S+){1,4}", text) and not re.search(rf"{_USE}|now|second", text):
             scope = f"for {text.partition(' ')[2]} "
             continue
-        yield clause.start(), clause.end(), scope + text
+        previous = _borrowed_verb(previous, clause[0]) + text
+        yield clause.start(), clause.end(), scope + previous
         scope = ""
+
+
+def _borrowed_verb(previous: str, clause: str) -> str:
+    if not (lent := _LENDS.match(previous)):
+        return ""
+    if not (parts := (_BORROWS_USE if lent["use"] else _BORROWS_PUT).fullmatch(clause)):
+        return ""
+    # It must be a name: "and wait for my review" chooses nothing.
+    is_name = parts[1][0].isupper() or parts[1][0] == "`" or phrases.is_known(values_of(parts[1].lower()))
+    has_a_verb = any(form.search(phrases.plain(clause)) for form in (*_FORMS, _IS))
+    return f"{lent['use'] or lent['put']} " if is_name and not has_a_verb else ""
 
 
 def _claim(clause: str, changes: bool) -> Claim | None:
     if (drop := _DROP.search(clause)) and not re.search(r" to \d", clause):
-        old, rest = values_of(drop["old"] or drop["old_zh"]), drop["rest"] or ""
+        banned, rest = _PREFERRED.sub("", drop["old"] or drop["old_zh"]), drop["rest"] or ""
+        if _QUALIFIED.search(banned) and _DENIED.search(clause):
+            return None
+        old, rest = values_of(banned), _PREFERRED.sub("", rest)
         if "in favo" in clause or (values_of(rest) and phrases.is_known(values_of(rest))):
             return Claim(chosen=values_of(rest), rejected=old, dropped=old)
         return Claim(matter_of(rest), rejected=old, dropped=old) if old else None
@@ -187,9 +225,10 @@ def _claim(clause: str, changes: bool) -> Claim | None:
     for form in (*_FORMS, _IS):
         if parts := form.search(clause):
             return _from_parts(parts.groupdict(), rejected, changes, described=form is _IS)
-    # "pnpm instead of npm"
+    # "pnpm instead of npm". With "again" it is a complaint.
     bare = values_of(clause)
-    return Claim(chosen=bare, rejected=rejected) if rejected and phrases.is_known(bare) else None
+    is_meant = rejected and phrases.is_known(bare) and not (instead and instead[0].endswith(" again"))
+    return Claim(chosen=bare, rejected=rejected) if is_meant else None
 
 
 def _from_parts(
@@ -199,7 +238,7 @@ def _from_parts(
     if not scope and (within := re.fullmatch(r"(.+?) (?:in|on) (?!top )(.+)", value)):
         value, scope = within.groups()
     subject = parts.get("matter") or ""
-    if phrases.is_vague(subject):
+    if phrases.is_vague(subject) or " or " in value:
         return None
     chosen, matter = values_of(value), matter_of(f"{subject} {scope}")
     rejected |= values_of(parts.get("old") or "")

@@ -4,10 +4,9 @@ import re
 import sqlite3
 from collections.abc import Iterator
 
-from stillroom_palace.curation import cues, waiting, wording
+from stillroom_palace.curation import cues, spelling, waiting, wording
 from stillroom_palace.curation.speech import Span
-from stillroom_palace.curation.technologies import NAMES
-from stillroom_palace.terms import STOP_WORDS, WORD, stem, tokens
+from stillroom_palace.curation.topics import Topic, head_of, of_item, settles, words_of
 
 # How far back a report looks for open items, and how far ahead an open item looks for reports.
 _REACH = 500
@@ -22,26 +21,16 @@ _DONE = wording.whole_words(
     r"no longer (?:blocked|fails?|failing|broken)|came through|went through|signed off|approved|unblocked",
 )
 _DONE_ZH = re.compile("已(?:经)?(?:修复|解决|完成)|修好了|解决了|修复了|完成了")
-_UNDONE = re.compile(r"\b(?:still|yet|partly|partially|half|some of|except|not|todo)\b|n't\b")
+_UNDONE = re.compile(r"\b(?:still|yet|partly|partially|half|some of|except|not|todo|tomorrow|soon)\b|n't\b")
 _CLAUSE_END = re.compile(r"[,;，；—]| (?:but|so) ")
 _HOW = re.compile(r" (?:by|because|after|since|with) ")
-_NO_TOPIC = frozenset(
-    map(
-        stem,
-        """still need yet todo next step remain left open pending block blocker unblock stuck wait fail broken work
-        fix resolve solve finish complete done now longer pass green succeed issue problem error bug tomorrow later
-        successfully finally until cannot keep get got came went through place back add implement write wrote written
-        good news great ok okay""".split(),
-    )
+# Before the cue, these make it a wish or a need: "it has to be approved", "get it signed off".
+_WANTED = re.compile(
+    r"\b(?:be|being|get|getting|needs?|wants?|must|please|waiting|almost|nearly|before|when)\b"
 )
 
 
-def topic(words: str) -> frozenset[str]:
-    found = (word for token in tokens(words) for word in WORD.findall(token.lower()))
-    return frozenset(stem(NAMES.get(w, w)) for w in found if w not in STOP_WORDS and len(w) > 1) - _NO_TOPIC
-
-
-def reports(sentence: str) -> Iterator[frozenset[str]]:
+def reports(sentence: str) -> Iterator[Topic]:
     """Yield the topic of each clause that reports something done."""
     words = wording.meant(sentence.replace("`", ""))
     if not (_DONE.search(words) or _DONE_ZH.search(words)) or not wording.is_asserted(words):
@@ -49,40 +38,43 @@ def reports(sentence: str) -> Iterator[frozenset[str]]:
     for part in _CLAUSE_END.split(words):
         clause = part.strip()
         cue = _DONE.search(clause) or _DONE_ZH.search(clause)
-        if cue and cues.holds(clause, cue) and not _UNDONE.search(clause):
-            how = _HOW.search(clause, cue.end())
-            about = topic(clause[: how.start()] if how else clause) or topic(clause)
-            # One word is too little to go on, unless the report is of a blocker's end.
-            if len(about) > 1 or (about and re.search(r"blocked|fixed|resolved|again|no longer|now", cue[0])):
-                yield about
-                # What was done to it need not have been named when it was left open.
-                is_outcome = cue.start() > 0 or re.search("renewed|granted|approved|merged", cue[0])
-                if is_outcome and 1 < len(rest := about - topic(cue[0])) < len(about):
-                    yield rest
-
-
-def settles(report: frozenset[str], item: frozenset[str]) -> bool:
-    """All that the report names is in the item, or nearly all that the item names is in the report."""
-    shared = len(report & item)
-    if shared == len(report):
-        return shared > 1 or (len(item) <= 4 and not report & {"test", "build"}) or len(item) == 1
-    return shared > 1 and shared >= 0.75 * len(item)
+        if not cue or not cues.holds(clause, cue) or _UNDONE.search(clause):
+            continue
+        if _WANTED.search(clause, 0, cue.start()) or re.match(r"(?:is|are|was|were|has|have) ", clause):
+            continue
+        how = _HOW.search(clause, cue.end())
+        what = clause[: how.start()] if how else clause
+        about = words_of(what) or words_of(clause)
+        # One word is too little to go on, unless the report is of a blocker's end.
+        if len(about) > 1 or (about and re.search(r"blocked|fixed|resolved|again|no longer|now", cue[0])):
+            # "Added tests for the export" is about tests, but "fixed a race in the export" mends the export.
+            is_work = cue.start() == 0 and cue[0].isascii() and not re.search("fixed|solved", cue[0])
+            crux = head_of(what[cue.end() :].strip()) if is_work else frozenset()
+            yield Topic(about, (crux | (words_of(cue[0]) & {"test"})) & about)
+            # What was done to it need not have been named when it was left open.
+            is_outcome = cue.start() > 0 or re.search("renewed|granted|approved|merged", cue[0])
+            if (
+                is_outcome
+                and "tested" not in cue[0]
+                and 1 < len(rest := about - words_of(cue[0])) < len(about)
+            ):
+                yield Topic(rest)
 
 
 def record_open(db: sqlite3.Connection, span: Span, sentence: str, wing: str, authored_at: float) -> None:
-    item = topic(sentence)
+    item = of_item(spelling.regular(sentence.replace("`", "")))
     later = """
         SELECT drawer, terms FROM loose_ends WHERE wing = ? AND closes = 1 AND authored_at > ?
         ORDER BY authored_at LIMIT ?
     """
     rows = db.execute(later, (wing, authored_at, _REACH)).fetchall()
     resolver = next((row["drawer"] for row in rows if _any_settles(row["terms"], item)), None)
-    row = (*span, " ".join(sorted(item)), wing, authored_at, resolver)
+    row = (*span, item.packed(), wing, authored_at, resolver)
     db.execute("INSERT OR IGNORE INTO loose_ends VALUES (?, ?, ?, 0, ?, ?, ?, ?)", row)
 
 
 def record_reports(db: sqlite3.Connection, span: Span, sentence: str, wing: str, authored_at: float) -> None:
-    if not (terms := "|".join(" ".join(sorted(report)) for report in reports(sentence))):
+    if not (terms := "|".join(report.packed() for report in reports(sentence))):
         return
     # A sentence that also leaves something open starts at the same place, and has the row that starts there.
     row = (span.drawer, span.start + 1, span.end, terms, wing, authored_at)
@@ -92,11 +84,11 @@ def record_reports(db: sqlite3.Connection, span: Span, sentence: str, wing: str,
         AND resolver IS NULL ORDER BY authored_at DESC LIMIT ?
     """
     for item in db.execute(earlier, (wing, authored_at, _REACH)).fetchall():
-        if _any_settles(terms, frozenset(item["terms"].split())):
+        if _any_settles(terms, Topic.unpacked(item["terms"])):
             resolve = "UPDATE loose_ends SET resolver = ? WHERE drawer = ? AND start = ?"
             db.execute(resolve, (span.drawer, item["drawer"], item["start"]))
             waiting.revise(db, [item["drawer"]])
 
 
-def _any_settles(terms: str, item: frozenset[str]) -> bool:
-    return any(settles(frozenset(report.split()), item) for report in terms.split("|"))
+def _any_settles(terms: str, item: Topic) -> bool:
+    return any(settles(Topic.unpacked(report), item) for report in terms.split("|"))

@@ -2,6 +2,7 @@
 
 import re
 
+from stillroom_palace.curation.spelling import regular
 from stillroom_palace.curation.technologies import JOBS, NAMES
 from stillroom_palace.terms import STOP_WORDS, WORD, stem
 
@@ -10,7 +11,8 @@ _LONGEST_VALUE = 3
 _FILLER = STOP_WORDS | frozenset(
     """now instead actually ok okay always only everywhere everything going forward anymore altogether entirely
     completely new current currently project repo team decided decision agreed update note correction remember
-    every proper plain called named back still just finally better best again today yesterday good after""".split()
+    every proper plain called named back still just finally better best again today yesterday good after
+    thanks thx""".split()
 )
 # "The orders database" and "orders" are one matter.
 _CONTAINERS = frozenset(map(stem, "data database db storage store table value setting".split()))
@@ -46,7 +48,7 @@ _UNITS = {
 
 
 def plain(clause: str) -> str:
-    words = re.sub(r"[`*\"“”]", "", clause.lower().replace("’", "'"))
+    words = regular(re.sub(r"[`\"“”]", "", clause))
     words = re.sub(r"\b(github|gitlab) (actions|ci)\b", r"\1-\2", words)
     return " ".join(words.split()).rstrip(".!。！")
 

@@ -73,8 +73,11 @@ def _of_unknown_sort(earlier: Claim, later: Claim, *, one_is_known: bool) -> Ver
         return Verdict.POINTS_AT
     if _are_alike(earlier.chosen, later.chosen):
         return Verdict.POINTS_AT if later.changes else Verdict.CONFLICTS
-    if not later.changes or any(" " in value for value in earlier.chosen | later.chosen):
+    if any(" " in value for value in earlier.chosen | later.chosen):
         return Verdict.UNRELATED
+    if not later.changes:
+        # What was changed once is a matter with one answer, and this may be the old answer said again.
+        return Verdict.CONFLICTS if earlier.changes and not one_is_known else Verdict.UNRELATED
     return Verdict.CONFLICTS if one_is_known else Verdict.POINTS_AT
 
 

@@ -10,7 +10,7 @@ _LONGEST_SENTENCE = 600
 
 # A full line that runs on in lower case was wrapped, and is one line with the next.
 _LINE = re.compile(r"[^\n]+(?:(?<=[^\n]{60}[\w,])\n[a-z]+[ ,.][^\n]*){0,8}")
-_BULLET = re.compile(r"\s*(?:[-*•+]|\d{1,2}[.)])\s+")
+BULLET = re.compile(r"\s*(?:[-*•+]|\d{1,2}[.)])\s+")
 _HEADING = re.compile(r"#{1,6} .*|\*\*[^*]{1,60}\*\*:?|.{1,60}[:：]\**")
 _PASTED = re.compile(
     r" {4}|\t|\s*(?:"
@@ -52,7 +52,7 @@ def _in_lines(text: str, start: int, end: int, *, in_code: bool) -> Iterator[Sen
             continue
         if in_code or not line:
             continue
-        bullet = _BULLET.match(line)
+        bullet = BULLET.match(line)
         if not bullet:
             heading = line if _HEADING.fullmatch(line) else ""
             if _PASTED.match(line) or line.endswith(("{", ");")) or line.startswith("#"):

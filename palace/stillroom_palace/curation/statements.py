@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from stillroom_palace.curation import claims, cues, loose_ends, rubric, wording
+from stillroom_palace.curation import claims, cues, loose_ends, rubric, stance, wording
 from stillroom_palace.curation.sentences import sentences
 from stillroom_palace.curation.speech import OWN_WORDS, Speech, prose, voice_of
 from stillroom_palace.curation.wording import Category, Reading, Voice
@@ -79,6 +79,10 @@ def _record(db: sqlite3.Connection, entry: sqlite3.Row) -> None:
     for start, end in speech.own_sentences():
         span, words = speech.span(start, end), speech.text[start:end]
         for first, last, claim in claims.find(words, voice):
+            if stance.is_disowned(speech.text, start, end) or (
+                claim.changes and not stance.may_change(speech.text, start)
+            ):
+                continue
             where = speech.span(start + first, start + last)
             db.execute(
                 "INSERT OR IGNORE INTO claims VALUES (?, ?, ?, ?, ?, ?)",
@@ -109,6 +113,9 @@ def _in_prose(text: str, start: int, end: int, voice: Voice) -> list[Statement]:
     for sentence in sentences(text, start, end):
         words = text[sentence.start : sentence.end]
         reading = wording.read(words.replace("\n", " "), voice, sentence.heading)
+        is_a_choice = reading and reading.category is Category.DECISION
+        if is_a_choice and stance.is_disowned(text, sentence.start, sentence.end):
+            continue
         in_the_middle = start + OWN_WORDS < sentence.start and sentence.end < end - OWN_WORDS
         if reading and (reading.firm or voice == "assistant" or not in_the_middle):
             found.append(Statement(sentence.start, sentence.end, voice, reading))

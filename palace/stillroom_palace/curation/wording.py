@@ -5,9 +5,10 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from stillroom_palace.curation.spelling import regular
 from stillroom_palace.curation.technologies import EVERYDAY, NAMES
 
-VERSION = 6
+VERSION = 7
 
 # Several rules read each sentence of a message in turn.
 _SENTENCES_KEPT = 1024
@@ -36,14 +37,22 @@ def _opening(*patterns: str) -> re.Pattern[str]:
 
 
 _ADVERB = r"(?:(?:just|now|also|all|definitely|finally|instead|only|always|simply|actually|already) )?"
-_WE_WILL = (
-    rf"(?:we'll|we will|we shall|we're going to|we are going to|we're gonna|let's|lets|let us) {_ADVERB}"
-)
+_WE_WILL = rf"(?:we'll|we will|we shall|we're going to|we are going to|let's|lets|let us) {_ADVERB}"
 _CHOOSE = (
     r"(?:use|go with|go for|go back to|stick (?:with|to)|stay (?:with|on)|switch|adopt|pick|choose|settle on"
     r"|standardi[sz]e|migrate|move to|drop|ditch|keep|store|pin|stop using|not use|avoid|deploy (?:to|on))"
 )
 _AGAINST = r"(?:instead of|rather than|in favou?r of)"
+# An order has a bare verb. "Always fails" and "never got it" are reports that leave out their subject.
+_REPORTED = (
+    rf"(?:(?:(?!apply|reply|supply|rely)\w+ly|just|even|ever|quite) )?"
+    rf"(?!(?:{'|'.join(map(re.escape, NAMES))}|alias|embed|shred|bring|ping)\b)"
+    r"(?:\w*[^\Wsu]s(?:n't)?|\w+[^\We]ed|\w{2,}ing|\d+|mind|seen|heard|got|gotten|saw|had|been|came|went|did|made|sent"
+    r"|ran|took|knew|thought|found|gave|said|told|meant|broken?|understood|able|stuck|the same|null|undefined|slow"
+    r"|empty|blank"
+    r"|(?:get|see) (?:\S+ ){0,3}(?:errors?|timeouts?|[45]\d\ds?))(?![\w-])"
+)
+_AS_A_RULE = rf"(?:always|never)(?! {_REPORTED})"
 
 _CHOICE = whole_words(
     rf"(?:we|i|team)(?:'ve|'d| have| has| had)? {_ADVERB}(?:decided|chose|chosen|opted|settled on|agreed"
@@ -72,10 +81,10 @@ _USER_CHOICE = whole_words(
     r"(?:i|we)(?:'d| would)? (?:strongly |much )?(?:prefer|rather)|(?:i|we) want (?:you )?to (?:use|switch)",
     r"now (?:uses?|lives? in|runs? on|go(?:es)? (?:in|into|to|through))",
     rf"(?:use|using|go with|store|keep|should) .{{1,80}} (?:{_AGAINST}|instead)",
-    r"(?:must|should) (?:always|never)|must not|change of plans?|remember(?: that|:)",
+    r"(?:must|should) (?:always|never)(?! happen| have \w+(?:ed|en)\b)|must not|change of plans?|remember(?: that|:)",
 )
 _USER_RULE = _opening(
-    r"always|never(?! mind| seen| heard)|prefer|go with|stick (?:with|to)|stop using|only use|ditch",
+    rf"{_AS_A_RULE}|prefer|go with|stick (?:with|to)|stop using|only use|ditch",
     r"use (?:\S+ ){1,2}for|replace .{1,60} with .{1,60} everywhere|(?:keep|put|store) .{1,60}, not",
     r"switch (?:\S+ ){0,4}(?:to|from)(?! (?:the )?(?:\S+ )?branch)|(?:don't|do not) (?:ever|use)"
     r"|use .{1,60} (?:not|over|never)",
@@ -93,7 +102,7 @@ _USER_LEANING = whole_words(
 )
 _USER_ORDER = _opening(
     r"use|avoid|keep(?! going| getting| up)|pin|replace .{1,60} with",
-    r"(?:don't|do not)(?! know| think| worry| see| understand| care| have| get)",
+    r"(?:don't|do not)(?! know| think| worry| see| understand| care| have| get|.*:$)",
 )
 _USER_ORDER_ZH = re.compile("不要|别用|禁止|必须|务必|请(?:使)?用|而不是")
 _ASSISTANT_LEANING = whole_words(
@@ -132,8 +141,22 @@ _CLOSED = re.compile(
 )
 
 _QUESTION = re.compile(
-    r"[?？][\W]*$|[吗呢]\W*$|^(?:should|shall|can|could|would|do|did|does|is|are|have|why|how) (?:we|i|you"
-    r"|it)\b(?<!do it)"
+    r"[?？][\W]*$|[吗呢]\W*$|^(?:(?:ok|so|and|but|wait),? )*(?:(?:why|how|when) )?"
+    r"(?:(?:should|shall|can|could|would|will|do|did|does|is|are|was|were|have|has)(?:n't)?|won't|can't|why|how)"
+    r" (?:we|i|you|it)\b(?<!do it)(?<!don't you)"
+)
+# What "you" did or are doing is a remark on the work, and so is "using X breaks Y". What "you should" do is an order.
+_IN_CLAUSE = r"(?:(?![,;:] |—| - | (?:but|so) ).)"
+_REMARK = re.compile(
+    r"(?:^|(?<=[,;:—] )|(?<= - )|(?<= and )|(?<= but ))"
+    r"(?:(?:ok|no|so|and|but|now|then|again|today|yesterday|earlier|ugh|wait|why|i see|i noticed|that"
+    r"|(?:it )?(?:looks|seems) like) )*"
+    r"(?:(?:you|u)(?:['’]?(?:re|ve|d))?(?= )(?! (?:(?:\w+ly|now|also|still) )?"
+    r"(?:should(?! have|'ve|n't have)|must(?! have)|can|will|need to|have to|are to)\b)"
+    rf"{_IN_CLAUSE}*(?:, (?:and |then )*(?:\w+[^\We]ed|went)\b{_IN_CLAUSE}*)*"
+    r"|(?:us|switch|chang|mov|replac|dropp|sett|migrat)ing (?:(?! (?:and|because|since|as|which|that) )"
+    rf"{_IN_CLAUSE})+ (?:is|was|has|breaks|broke|cause[sd]|fail(?:s|ed)|makes|made|will|takes|took)\b{_IN_CLAUSE}*)",
+    re.IGNORECASE,
 )
 # A question tacked on to a statement leaves the statement standing.
 _REQUEST_AFTER = re.compile(r"(?:[,;—]| -) ?(?:so )?(?:(?:can|could|would|will) you .*|ok|okay|all right)\?$")
@@ -159,7 +182,7 @@ _SETTLED = re.compile(
     r"|(?:as of|from|starting) today)\b|决定"
 )
 _LASTING = re.compile(
-    r"(?:^|[,;:—] ?|\b(?:please|and|but|we|you|must|should) )(?:always|never)\b(?! mind| seen| heard| \w+ed\b)"
+    rf"(?:^|[,;:—] ?|\b(?:ok|please|and|but|we|you|must|should) ){_AS_A_RULE}\b|\buse .{{1,60}} never\b"
     r"|\b(?:prefer|from now on|going forward|from here on|(?:don't|do not) ever)\b|以后|今后|一律|从现在"
 )
 _MENTION = re.compile(r"`[^`]*`|\"[^\"]*\"|“[^”]*”")
@@ -168,7 +191,7 @@ _MENTION = re.compile(r"`[^`]*`|\"[^\"]*\"|“[^”]*”")
 def read(sentence: str, voice: Voice, heading: str = "") -> Reading | None:
     """Say what a sentence states. Words in quotation marks or code are mentioned, not meant."""
     words = meant(sentence)
-    reading = _stated(words, voice) or (heading and _listed(_plain(heading)))
+    reading = _stated(words, voice) or (heading and _listed(regular(heading)))
     if not reading or _QUESTION.search(words) or (voice == "assistant" and words.endswith(":")):
         return None
     if reading.category is Category.OPEN and _CLOSED.search(words):
@@ -189,8 +212,13 @@ def read(sentence: str, voice: Voice, heading: str = "") -> Reading | None:
 @lru_cache(_SENTENCES_KEPT)
 def meant(sentence: str) -> str:
     """Return a sentence as the rules read it: in lower case, and without what it only mentions."""
-    words = _MENTION.sub("x", _plain(sentence))
+    words = _MENTION.sub("x", regular(sentence))
     return (_REQUEST_AFTER.sub("", words) if "?" in words else words).replace("\n", " ")
+
+
+def without_remarks(sentence: str) -> str:
+    """Blank the clauses that only remark on what was done, and keep the rest in its place."""
+    return _REMARK.sub(lambda remark: " " * len(remark[0]), sentence)
 
 
 def is_asserted(words: str) -> bool:
@@ -212,28 +240,25 @@ def is_task_order(sentence: str) -> bool:
     """Whether a user's loose decision only says how to do the job at hand: it chooses no tool."""
     words = meant(sentence)
     names_a_tool = any(
-        word in NAMES and word not in EVERYDAY for word in re.findall(r"\w+", _plain(sentence))
+        word in NAMES and word not in EVERYDAY for word in re.findall(r"\w+", regular(sentence))
     )
     return not (names_a_tool or _USER_LEANING.search(words))
-
-
-def _plain(text: str) -> str:
-    return text.lower().replace("’", "'").replace("*", "")
 
 
 @lru_cache(_SENTENCES_KEPT)
 def _stated(words: str, voice: Voice) -> Reading | None:
     if _LABELLED_OPEN.search(words):
         return Reading(Category.OPEN, True)
-    if _CHOICE.search(words) or _LABELLED_CHOICE.search(words):
+    own = without_remarks(words) if voice == "user" else words
+    if _CHOICE.search(own) or _LABELLED_CHOICE.search(own):
         return Reading(Category.DECISION, True)
-    if voice == "user" and (_USER_CHOICE.search(words) or _USER_RULE.search(words)):
+    if voice == "user" and (_USER_CHOICE.search(own) or _USER_RULE.search(own)):
         return Reading(Category.DECISION, True)
     if _OPEN.search(words):
         # "It still fails" is a remark in the middle of the work, and is usually dealt with in the next turn.
         return Reading(Category.OPEN, not re.search(r"still (?:fail|broken|\S+ (?:not )?work)", words))
     passing = (_USER_LEANING, _USER_ORDER, _USER_ORDER_ZH) if voice == "user" else (_ASSISTANT_LEANING,)
-    if not any(cue.search(words) for cue in passing):
+    if not any(cue.search(own) for cue in passing):
         return None
     return Reading(Category.DECISION, voice == "user" and "because" in words)
 

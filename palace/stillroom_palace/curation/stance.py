@@ -1,0 +1,87 @@
+"""Whether a speaker stands behind a sentence, going by what surrounds it. After a change, raise `wording.VERSION`."""
+
+import re
+
+from stillroom_palace.curation.sentences import BULLET
+from stillroom_palace.curation.spelling import regular
+from stillroom_palace.curation.wording import whole_words
+
+# How far from a sentence its lead-in, or the verdict on it, is looked for.
+_REACH = 1500
+_LABEL = re.compile(
+    r"\W*(?:(?:option|alternative|approach|idea|proposal)(?: #?\w)?|plan [a-c]) ?(?:[:.)(—]|- |$| is to | would )"
+    r"|\W*(?:or|either|alternatively)\b|\W*(?:one|another|the other) (?:option|idea|way|possibility)\b"
+)
+_COUNTED = re.compile(r"\b(?:two|three|four|\d|some|a few) (?:options|alternatives|choices|ideas)\b")
+_AIRS = whole_words(
+    r"^\W*(?:please )?(?:don't|do not|never|avoid)(?! forget)|not to|to avoid|(?:must|should|will|do) not|don'ts",
+    r"(?:won't|not) do(?:ing)?|forbidden|banned|rejected|ruled out|out of scope|non-goals?|mistakes?",
+    r"options?|alternatives?|ideas?|choices|possibilit\w+|proposals?|suggest\w+|candidates|approaches|wish ?list",
+    r"estimate|compare|evaluate|assess|consider|rank|weigh|which|pros|could|might|maybe|someday",
+    r"(?:pick|choose) one|^\W*review|titles?|examples?|questions?",
+)
+_ORDERS = whole_words(
+    r"decisions?|decided|agreed|conventions?|rules?|polic(?:y|ies)|changes?|updates?|from now on|going forward",
+    r"do (?:this|these|the following)|go ahead|remember|forget|notes?|tasks?|(?:few|two|three|more) things",
+    r"^\W*please(?=\W*$)",
+)
+_TAKEN = re.compile(
+    r"\b(?:let's|we'll|we will|we're going|go(?:ing)? with|went with|decided|chose|chosen|picked"
+    r"|from now on|it is(?=:))\b"
+)
+_RULE = re.compile(r"\W*(?:always|never|don't|do not)\b(?! do .{1,30}: )")
+_OBJECTION = (
+    r"(?:(?:that|this|which|it)(?:'s| is| was) (?:\w+ )?(?:wrong|a mistake|a bug|not (?:ok|okay|allowed|what i \w+))"
+    r"|(?:please )?(?:(?:undo|revert|stop) (?:it|that|this)|(?:change|put|switch|set|move) (?:it|that|them) back"
+    r"|(?:don't|do not|never|stop) do(?:ing)? (?:it|that|this))(?: again| now| please)?|please don't|no thanks"
+    r"|please (?:undo|revert)"
+    r"|i (?:didn't|never) asked?(?: you)?(?: for| to)?(?: that| this)?|just kidding)"
+)
+_OBJECTS = re.compile(rf"(?:[,;—]| -| and| but) ?(?:and |but |so )?{_OBJECTION} ?(?:[,.!]|$)")
+_OBJECTS_NEXT = re.compile(rf"\W*(?:no,? )?{_OBJECTION} ?(?:[,.!\n]|$)")
+_SLIP = whole_words(r"by (?:mistake|accident)|accidentally|mistakenly|wrongly|without asking")
+_ASKS_WHICH = re.compile(
+    r"\W*(?:which(?: one| option| of \w+)? (?:is (?:better|best|\w+er\b)|(?:do|would|should) (?:you|we|i))"
+    r"|what do you think|thoughts\?|(?:pick|choose) one|or\b)"
+)
+_ITEM = re.compile(rf"{BULLET.pattern}|\s*\(?[a-dA-D]\) ")
+
+
+def is_disowned(text: str, start: int, end: int) -> bool:
+    """Whether the sentence is one option among others, is listed as a thing not to do, or is objected to."""
+    words = regular(text[start:end])
+    if _RULE.match(words):
+        return False
+    after = regular(text[end : end + _REACH])
+    is_objected_to = _OBJECTS.search(words) or _SLIP.search(words) or _OBJECTS_NEXT.match(after)
+    if _TAKEN.search(words):
+        return False
+    lead_ins = (_lead_in(text, start), words.rpartition(": ")[0])
+    if is_objected_to or any(_AIRS.search(lead) and not _TAKEN.search(lead) for lead in lead_ins):
+        return True
+    same_line = regular(text[max(0, start - _REACH) : start].rpartition("\n")[2])
+    if _LABEL.match(words) or _LABEL.match(same_line) or _COUNTED.search(same_line):
+        return True
+    rest_of_line, *lines = after.split("\n")
+    past_the_list = next((line for line in lines if line.strip() and not _ITEM.match(line)), "")
+    return bool(_ASKS_WHICH.match(rest_of_line) or _ASKS_WHICH.match(past_the_list))
+
+
+def may_change(text: str, start: int) -> bool:
+    """A list can be of anything, so a change in one counts only if the lead-in says that it is to be made."""
+    lead_in = _lead_in(text, start)
+    return not lead_in or bool(_ORDERS.search(lead_in) or _TAKEN.search(lead_in))
+
+
+def _lead_in(text: str, start: int) -> str:
+    """Return the sentence that introduces the list that `start` is in, if it is in one."""
+    *above, own = text[max(0, start - _REACH) : start + 4].split("\n")
+    is_item = bool(_ITEM.match(own))
+    for line in reversed(above):
+        if not line.strip() and not is_item:
+            break
+        if line.strip() and not _ITEM.match(line) and not line[0].isspace():
+            words = regular(line).strip()
+            if is_item or words.endswith(":"):
+                return re.split(r"(?<=[.!?]) ", words)[-1]
+    return ""
