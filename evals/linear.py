@@ -44,6 +44,15 @@ FRAGMENTS = [
     *"a A 1 aA a. a- a/ a_ . ! * ( [ { < \" ' ` \\ $( = : 回 eyJ sk- ghp_ a@ a://a: <a> <<a &&".split(),
     *[" ", "\n", "\t", "a ", "a\n", "\x1b[", "```\n", "- ", "password=", "password: '", "token ", "--token "],
     *["<private>", "-----BEGIN PRIVATE KEY-----", "Authorization: ", "<system-reminder>", "<command-name>"],
+    *[
+        "config set ",
+        "config set key",
+        "secret set ",
+        "env('key', '",
+        "requirepass ",
+        "echo a |--password-stdin ",
+    ],
+    *["xargs ", "find -exec ", "| xargs -n ", "a.go:1:"],
     *["last ", "in march ", "2 days ", "we decided to use ", "error: ", "cat <<EOF\n", "A=1 ", "sudo "],
 ]
 SHORT, TIMES, MOST = 2000, 8, 24

@@ -31,7 +31,7 @@ def _group_by_stem(*stems: str) -> dict[str, list[tuple[str, SecretPattern]]]:
     return groups
 
 
-_CONTEXT_TRIGGERS = _group_by_stem("auth", "pass", "key", "token", "secret", "-----", "hooks")
+_CONTEXT_TRIGGERS = _group_by_stem("auth", "pass", "key", "token", "secret", "-----", "hooks", "set ", "env")
 
 
 def mask(text: str) -> str:
@@ -55,11 +55,12 @@ def mask_fields(value: Any) -> Any:
 
 def _mask_field(name: str, value: object) -> object:
     if isinstance(value, str):
-        return _mask_named(name, value)
+        return mask_named(name, value)
     if isinstance(value, dict):
         fields: dict[object, object] = {}
         for key, item in value.items():
             label = value.get("name", value.get("key", name)) if key == "value" else key
+            label = value.get("predicate", key) if key == "object" else label
             safe_key = mask(key) if isinstance(key, str) else key
             while safe_key in fields:  # Two secrets used as keys must not collapse into one entry.
                 safe_key = f"{safe_key} {len(fields)}"
@@ -77,7 +78,8 @@ def _mask_field(name: str, value: object) -> object:
     return value
 
 
-def _mask_named(name: str, value: str) -> str:
+def mask_named(name: str, value: str) -> str:
+    """Mask a value that is kept apart from its name, and whole if the name says that it is a secret."""
     if name.lower() in _HEADERS:
         header = name + ": "
         return mask(header + value).removeprefix(header)

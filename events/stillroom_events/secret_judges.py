@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from stillroom_events.secret_assignments import assignment
-from stillroom_events.secret_names import compiled, secrecy, word_set
-from stillroom_events.secret_values import CODE, IDENTIFIER, NOT_VALUES, is_mixed, is_stand_in
+from stillroom_events.secret_names import compiled, kind_of, secrecy, word_set
+from stillroom_events.secret_values import CODE, IDENTIFIER, NOT_VALUES, is_mixed, is_secret, is_stand_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,6 +41,53 @@ def _argument(text: str, match: Match[str], kind: str) -> Span | None:
 _PROSE = NOT_VALUES | word_set(
     "and are argument as flag for from if in instead is option or the to when with"
 )
+
+
+def _named(text: str, match: Match[str]) -> Span | None:
+    """Judge the last group by the name in the first, which a registry's address may precede."""
+    name = text[match.start(1) : match.end(1)].rpartition(":")[2]
+    start, end = match.span(match.lastindex or 0)
+    strength = secrecy(name)
+    return (
+        (start, end, kind_of(strength)) if strength and is_secret(name, strength, text[start:end]) else None
+    )
+
+
+def _operand(text: str, match: Match[str], kind: str) -> Span | None:
+    """`config set password swordfish`, but not `config set password fails on Windows`."""
+    span = _argument(text, match, kind)
+    return span if span and (_stands_out(text, span) or _ends_command(text, span)) else None
+
+
+def _setting(text: str, match: Match[str], kind: str) -> Span | None:
+    return _operand(text, match, kind) and _named(text, match)
+
+
+def _directive(text: str, match: Match[str], kind: str) -> Span | None:
+    """`requirepass swordfish` as a line of its own, but not `set the requirepass directive`."""
+    span = _argument(text, match, kind)
+    if span is None or text[span[0]] in "=:(":
+        return None
+    before = text[max(0, match.start() - 11) : match.start()].lower()
+    in_sentence = before.removesuffix(" ")[-1:].isalpha() and before != "config set "
+    return span if _stands_out(text, span) or (not in_sentence and _ends_command(text, span)) else None
+
+
+def _stands_out(text: str, span: Span) -> bool:
+    value = text[span[0] : span[1]]
+    return text[span[0] - 1] in "\"'" or is_mixed(value) or value.isdigit()
+
+
+def _ends_command(text: str, span: Span) -> bool:
+    ending = compiled(r"""(?<![.,:?)])(?:[ \t]{0,40}(?:[\r\n;&|#]|\\n|\Z)|["'`]| --?[a-z])""")
+    return ending.match(text, span[1]) is not None
+
+
+def _literal(text: str, match: Match[str], kind: str) -> Span | None:
+    """The string after a variable's name, unless it is a further name or a description."""
+    value = text[slice(*match.span(match.lastindex or 0))]
+    is_name = compiled(r"[A-Z]+$|[A-Z][A-Z\d]*(?:_[A-Z\d]+)+$").match(value)
+    return None if is_name or (" " in value and not is_mixed(value)) else _named(text, match)
 
 
 def _credential(text: str, match: Match[str], kind: str) -> Span | None:
@@ -118,6 +165,10 @@ JUDGES: dict[str, Callable[[str, Match[str], str], Span | None]] = {
     "token": _token,
     "jwt": _jwt,
     "argument": _argument,
+    "operand": _operand,
+    "setting": _setting,
+    "directive": _directive,
+    "literal": _literal,
     "credential": _credential,
     "spoken": _spoken,
     "url_password": _url_password,

@@ -47,6 +47,12 @@ def _sign_follows(text: str, start: int) -> bool:
     return after_name.lstrip("\\\"']* \t\r\n").startswith((":", "=", "?=", "value: "))
 
 
+def _name_follows(text: str, start: int) -> bool:
+    """Most settings that are read or written are no secret's."""
+    ahead = text[start : start + 400]
+    return any(trigger in ahead for trigger in NAME_TRIGGERS)
+
+
 def _vendor(kind: str, prefixes: str, body: str, sample_body: str = "a1B2" * 12) -> SecretPattern:
     regex = "(?:" + prefixes.replace(".", r"\.") + ")" + body
     return SecretPattern(kind, prefixes, regex, f"use «{prefixes.split('|')[0]}{sample_body}» here", "token")
@@ -94,11 +100,24 @@ _PEM_END = "\n-----END RSA PRIV" + "ATE KEY-----"
 _PEM_LABEL = r"[a-z\d ]{0,20}private key(?: block)?-----"
 _ARGUMENT = r"""(?:"([^"\n]{1,200})"|'([^'\n]{1,200})'|([^\s"'`|<>-][^\s"'`]*+))"""
 _SAME_COMMAND = r"(?:[^\n|;&]|\\\n){0,300}?"
+_LITERAL = r"""(?:"([^"\n]{1,2000}+)"|'([^'\n]{1,2000}+)')"""
+_SHELL_WORD = rf"""(?:{_LITERAL}|((?!-)(?:[^\s"'`|;&<>\\]|\\[^nr"\s])++))"""
+_SECRET_NAME = rf"([\w./:@-]{{0,100}}?(?:{'|'.join(NAME_TRIGGERS)})[\w.-]{{0,40}}+)"
+_SETTERS = "config set |configure set |config:set |secrets set |env set |fact-set |git config |setx |setenv "
+_READERS = "define(|env(|env.get(|env.fetch(|environ.get(|environ.setdefault(|etproperty("
 _SPOKEN = (
     r"(?: (?:for|to|of|on)(?: [\w.@'-]{1,40}){1,4}?)?"
     r"(?: is| was|'s| to| should be)(?: now| set to| still)?:? "
     r"""(?:["'`“]([^\s"'`]{1,200})["'`]|(\S{1,200}))"""
 )
+
+
+def _piped_to(reader: str, sample: str) -> SecretPattern:
+    """What is echoed into a command that reads a secret from its standard input."""
+    echo = r"""(?:echo(?: -[ne]{1,2})?|printf(?: ["']?%s(?:\\n)?["']?)?) """
+    regex = echo + _SHELL_WORD + r"(?:\s|\\\n){0,20}+\|\n?" + _SAME_COMMAND + reader
+    return SecretPattern("password", "echo |printf ", regex, sample, "argument", needs=reader)
+
 
 # Matched against lower-cased text.
 CONTEXTS = (
@@ -182,6 +201,51 @@ CONTEXTS = (
         "sshpass |docker login |redis-cli ",
         f"(?:sshpass -p ?|docker login{_SAME_COMMAND} -p |redis-cli{_SAME_COMMAND} -a ){_ARGUMENT}",
         "sshpass -p «hunter2» ssh host",
+    ),
+    _piped_to("--password-stdin", "echo «hunter2» | docker login -u me --password-stdin"),
+    _piped_to("--with-token", "echo '«a1B2c3d4»' | gh auth login --with-token"),
+    _piped_to("secret set ", "printf %s «a1B2c3d4» | gh secret set DEPLOY"),
+    _piped_to("sudo -s ", "echo «hunter2» | sudo -S make install"),
+    SecretPattern(
+        "secret",
+        "secret set ",
+        "secret set" + _SAME_COMMAND + " (?:--body[ =]|--value[ =]|-b ?)" + _SHELL_WORD,
+        "gh secret set DEPLOY --body «a1B2c3d4» --repo shop",
+        "operand",
+    ),
+    SecretPattern(
+        "secret",
+        _SETTERS + "|kg-add ",
+        rf"""(?:{_SETTERS}|kg-add (?:"[^"\n]{{1,60}}"|'[^'\n]{{1,60}}'|\S{{1,60}}) )"""
+        rf"""(?:--?[a-z=]{{1,20}} ){{0,3}}["']?{_SECRET_NAME}["']? {{1,9}}{_SHELL_WORD}""",
+        "aws configure set aws_secret_access_key «a1B2/c3d4» --profile ci",
+        "setting",
+        plausible=_name_follows,
+    ),
+    SecretPattern(
+        "password",
+        "requirepass|masterauth",
+        r"(?<![\w.])(?:requirepass|masterauth)[ \t]{1,40}+" + _ARGUMENT,
+        "port 6379\nrequirepass «swordfish»\n",
+        "directive",
+    ),
+    SecretPattern(
+        "secret",
+        _READERS,
+        "(?:" + _READERS.replace(".", r"\.").replace("(", r"\(") + ")"
+        rf"""\s{{0,40}}+["']{_SECRET_NAME}["']"""
+        rf"(?:\s{{0,9}},\s{{0,40}}+(?:default ?= ?)?| ?\) (?:or|\|\||\?[?:]) ){_LITERAL}",
+        "os.getenv('API_KEY', '«a1B2c3d4»')",
+        "literal",
+        plausible=_name_follows,
+    ),
+    SecretPattern(
+        "secret",
+        "process.env.",
+        rf"process\.env\.{_SECRET_NAME} (?:\|\||\?\?) {_LITERAL}",
+        "process.env.API_KEY || '«a1B2c3d4»';",
+        "literal",
+        plausible=_name_follows,
     ),
     SecretPattern(
         "password",

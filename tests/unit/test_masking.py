@@ -76,6 +76,22 @@ SECRETS = [
     "login --password '«two words»'",
     "mysqldump -u root -p'«hunter 2»' orders",
     "redis-cli -h cache -a «hunter2» ping",
+    "aws configure set profile.ci.aws_secret_access_key «wJalrXUtnFEMI/" + "K7MDENG» && aws s3 ls",
+    "npm config set //registry.example.com/:_authToken «abc123def456»",
+    "yarn config set -H npmAuthToken '«plainword»'",
+    "git config --global github.token «abc123def456»; git push",
+    "redis-cli CONFIG SET requirepass «swordfish»",
+    "stillroom fact-set db.password '«Xy7!abc»'",
+    "stillroom kg-add 'order db' password «swordfish»\n",
+    'gh secret set DEPLOY_TOKEN --repo a/b -b"«two words»"',
+    "echo -n «swordfish»|docker login -u me --password-stdin",
+    "printf '%s\\n' '«Xy7!a|c»' \\\n  | helm registry login example.com --password-stdin",
+    "define( 'DB_PASSWORD', '«swordfish»' );\ndefine( 'DB_HOST', 'localhost' );",
+    "os.getenv('DB_PASSWORD', '«Xy7!abc»')",
+    'os.environ.get(\n    "JWT_SECRET",\n    default="«plainword»",\n)',
+    'os.getenv("DB_PASSWORD") or "«swordfish»"',
+    '    12→requirepass «swordfish»\r\n    13→masterauth "«two words»"',
+    "I put requirepass «Xy7!abc» in the file",
     "machine example.com login ann password «swordfish»",
     "The password for the staging db is «Xy7!abc», thanks",
     'my wifi password is "«swordfish»"',
@@ -145,6 +161,19 @@ ORDINARY = [
     "Authorization: Bearer $TOKEN",
     'headers = {"Authorization": f"Bearer {token}"}',
     "Bearer authentication is described under Authorization: headers",
+    "required = ['DB_PASSWORD', 'DB_HOST']; check('password', 'username')",
+    "require_env('DB_PASSWORD', 'DB_HOST'), require_env('API_KEY', 'PORT')",
+    "os.getenv('DB_PASSWORD', ''), os.getenv('MAX_TOKENS', '4096'), env('API_KEY', 'The key to use')",
+    "os.getenv('DB_PASSWORD_FILE', 'db.txt'), define('DB_USER', 'admin')",
+    "aws configure set region eu-west-1 && npm config set always-auth true",
+    "aws configure set aws_secret_access_key $SECRET",
+    "npm config set _authToken fails on Windows, as does config set password sometimes.",
+    "git config --global credential.helper store; git config user.signingkey 3AA5C34371567BD2",
+    'gh secret set DEPLOY_TOKEN --body "$TOKEN"; gh pr create --body Done',
+    'echo "$PASSWORD" | docker login -u me --password-stdin',
+    "gh secret set with --body works well",
+    "echo starting; cat token | docker login -u me --password-stdin",
+    "Set the requirepass directive\nrequirepass protects the server.\nrequirepass <password>",
     "mysql -u root -p orders",
     "docker run mysql -p3306:3306",
     "pass the --password flag, or --password-stdin",
@@ -188,6 +217,7 @@ def test_fields_are_masked_by_their_keys():
         "headers": {"Authorization": "Basic dXNlcjpwYXNz", "Cookie": "sid=abc"},
         "argv": ["login", "--password", "swordfish", "now"],
         "vars": [{"name": "DB_PASSWORD", "value": "hunter2"}],
+        "fact": {"predicate": "password", "object": "hunter2"},
         "note": (f"use {GITHUB}", None, 1.5),
     }
     original = json.dumps(fields)
@@ -198,6 +228,7 @@ def test_fields_are_masked_by_their_keys():
         "headers": {"Authorization": "Basic [masked:authorization]", "Cookie": "[masked:cookie]"},
         "argv": ["login", "--password", "[masked:password]", "now"],
         "vars": [{"name": "DB_PASSWORD", "value": "[masked:password]"}],
+        "fact": {"predicate": "password", "object": "[masked:password]"},
         "note": ("use [masked:github-token]", None, 1.5),
     }
     assert json.dumps(fields) == original
@@ -221,7 +252,8 @@ def test_secrets_used_as_keys_are_masked_and_keep_their_entries():
 def test_plain_text_is_masked_without_loading_heavy_modules():
     script = (
         "import sys; sys.path.insert(0, sys.argv[1]); from stillroom_events.masking import mask_fields;"
-        "mask_fields({'command': 'git status && ls task-list # 12 PASSED, no tokens'}); print(*sys.modules)"
+        "mask_fields({'command': 'git status && ls task-list # 12 PASSED, no tokens'});"
+        "mask_fields({'command': 'git config user.name Ann; echo hi | wc # os.getenv(name)'}); print(*sys.modules)"
     )
     command = [sys.executable, "-IS", "-c", script, str(Path(masking.__file__).parents[1])]
     loaded = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
