@@ -41,6 +41,10 @@ def reminder(sessions, wing="shop"):
         ("src/a.ts(1,2): error TS7034: implicit any", "b.ts(30,4): error TS7034: implicit any"),
         (f"E   {ERROR}\nFAILED tests/a.py::test_one\n1 failed in 0.1s", f"Traceback:\n  line 3\n{ERROR}"),
         ("/bin/bash: line 1: ruff: command not found", "bash: ruff: command not found"),
+        (
+            "./main.go:10:2: undefined: loadConfig",
+            "# shop/cmd\ncmd/x.go:3:9: undefined: loadConfig\nFAIL shop",
+        ),
         ("worker [4411] gave up waiting for the pool", "worker [52] gave up waiting for the pool"),
     ],
 )
@@ -53,6 +57,10 @@ def test_an_error_is_the_same_whatever_varies_between_runs(one, other):
     [
         (ERROR, ERROR.replace("yaml", "redis")),
         ("Error: connect ECONNREFUSED 127.0.0.1:5432", "Error: connect ECONNREFUSED 127.0.0.1:6379"),
+        (
+            "a.go:1:2: undefined: load\nFAIL shop [build failed]",
+            "a.go:1:2: undefined: save\nFAIL shop [build failed]",
+        ),
         ("Error: the server answered 404", "Error: the server answered 500"),
         ("cat: etc/a.conf: No such file or directory", "cat: etc/b.conf: No such file or directory"),
         ("Error: Cannot find module '@acme/ui'", "Error: Cannot find module '@acme/db'"),
@@ -120,3 +128,22 @@ def test_a_long_fix_stays_within_its_budget_and_its_fence(sessions):
     sessions.file(fail("pytest", ERROR), *steps, run("pytest"))
     text = reminder(sessions)
     assert 700 < len(text) <= 800 and text.count(CLOSING) == 1 and "(3 more)" in text
+
+
+@pytest.mark.parametrize(
+    ("command", "acts"),
+    [
+        ("lsof -ti:3000 | xargs kill", True),
+        ("ps ax | grep node | awk '{print $1}' | xargs -n 1 sudo kill -9", True),
+        ('find . -name "*.pyc" -delete', True),
+        (r"find . -name __pycache__ -exec rm -r {} \;", True),
+        ("cat schema.sql | psql shop", True),
+        ("lsof -ti:3000 | xargs", False),
+        ("find . -name '*.py' | xargs -I {} grep yaml {} | sed s/a/b/ | head", False),
+        ("find . -name '*.py' -exec wc -l {} +", False),
+        ("cat a.json | python3 -m json.tool || rm a.json", False),
+    ],
+)
+def test_a_command_that_starts_by_looking_is_a_step_if_it_goes_on_to_act(sessions, command, acts):
+    sessions.file(fail("pytest", ERROR), run(command), run("pytest"))
+    assert bool(reminder(sessions)) == acts

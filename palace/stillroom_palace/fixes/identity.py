@@ -19,6 +19,8 @@ _TELLING = re.compile(
     r"|(?:^|:\d+: )[A-Z]{1,4}\d{3} "
     r"|(?i:command not found|no such file or directory|permission denied|connection refused|no module named)"
 )
+# Some compilers, such as Go's, give a place and a complaint, and never say "error".
+_DIAGNOSTIC = re.compile(r"\S+\.\w{1,5}:\d+:\d+: (?!(?i:warning|note|info|help|hint|remark)\b)[A-Za-z\"']")
 # A test runner's list of what failed, which differs from run to run for one cause.
 _ROLL_CALL = re.compile(r"FAIL|--- FAIL|ERROR (?:collecting|\S+$|\S+ - )")
 # They say that something failed, and not what.
@@ -61,9 +63,10 @@ def telling_lines(output: str) -> list[str]:
     found: dict[str, str] = {}
     listed: dict[str, str] = {}
     for raw in output.splitlines():
-        if _CUE.search(raw := raw[:_LONGEST_LINE]):
+        located = _DIAGNOSTIC.match(raw := raw[:_LONGEST_LINE])
+        if located or _CUE.search(raw):
             line = inert(re.sub(r"^E  +", "ERROR ", raw))
-            if _TELLING.search(line) and not _SUMMARY.search(line):
+            if (located or _TELLING.search(line)) and not _SUMMARY.search(line):
                 (listed if _ROLL_CALL.match(raw.lstrip()) else found).setdefault(
                     _steady(inert(raw)), inert(raw)
                 )
@@ -80,7 +83,8 @@ def error_lines(output: str) -> list[str]:
         rest = (inert(line[:_LONGEST_LINE]) for line in output[code.end() :].splitlines()[-40:])
         lines = [line for line in rest if re.search(r"\w", line) and not _SUMMARY.search(line)][-_MOST_LINES:]
     words = re.findall(r"[A-Za-z]{2,}|[^\W\d_a-zA-Z]", " ".join(map(_steady, lines)))
-    return lines if len(words) >= 3 else []
+    fewest = 2 if any(map(_DIAGNOSTIC.match, lines)) else 3
+    return lines if len(words) >= fewest else []
 
 
 def error_key(wing: str, lines: list[str]) -> bytes | None:

@@ -13,7 +13,7 @@ from stillroom_palace.graph.tool_uses import Outcome, ToolUse
 from stillroom_palace.palace import Palace
 from stillroom_palace.store.watermarks import Watermark
 
-VERSION = 2
+VERSION = 3
 _READ = Watermark("activity_rules", "activity_read_to")
 _SLICE_S = 0.03
 _SLICE_DRAWERS = 1000

@@ -23,6 +23,15 @@ _IDLE = re.compile(
     r"cd|pwd|ls|cat|head|tail|less|grep|rg|find|fd|tree|wc|echo|printf|which|type|file|stat|du|df|ps|lsof|sort"
     r"|uniq|cut|awk|jq|diff|date|sleep|true|test|set|source|export|git (?:status|log|diff|show|branch|add|rev-parse)"
 )
+# After a pipe, these too only reshape what is printed.
+_FILTER = re.compile(
+    r"sed|tr|column|nl|tac|rev|more|paste|fold|xxd|base64|yq|json\.tool|python[\d.]*|node|perl"
+)
+# The options after which a search runs a command on what it finds.
+_RUNS = {"find": ("-exec", "-execdir", "-ok", "-okdir"), "fd": ("-x", "-X", "--exec", "--exec-batch")}
+_XARGS_OPTION_WITH_VALUE = re.compile(r"-[adEILnPs]")
+# Launchers within launchers are followed this far.
+_MOST_WORDS = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +56,20 @@ class Command:
 
     @property
     def idle(self) -> bool:
+        if self.name == "find" and "-delete" in self.words:
+            return False
+        if (launched := self._launched()) is not None:
+            return (command := _command(launched)) is None or command.idle
         return bool(_IDLE.fullmatch(self.name)) or (self.name == "sed" and "-n" in self.words)
+
+    def _launched(self) -> list[str] | None:
+        """Return the words that `xargs` or a search runs for each item, if this is one that does."""
+        program, *rest = self.words[:_MOST_WORDS]
+        if program == "xargs":
+            while rest and rest[0].startswith("-"):
+                rest = rest[2 if _XARGS_OPTION_WITH_VALUE.fullmatch(rest[0]) else 1 :]
+            return rest
+        return next((rest[n + 1 :] for n, word in enumerate(rest) if word in _RUNS.get(program, ())), None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +77,7 @@ class Line:
     commands: tuple[Command, ...] = ()
     # A pipe, `;` or `||` can turn a failure into exit code 0.
     hides_failure: bool = False
-    # It writes a file or sets a variable, even if its commands are idle.
+    # It writes a file, sets a variable or pipes into more than a filter, even if its commands are idle.
     has_effect: bool = False
 
     @property
@@ -73,20 +95,29 @@ def parse(line: str) -> Line:
     except ValueError:
         return Line()
     groups: list[list[str]] = [[]]
-    hides_failure = conditional = False
+    piped: list[list[str]] = []
+    current = groups[0]
+    hides_failure = False
     for token in tokens:
         if token and not token.strip(_OPERATORS):
             operator = token.strip("()\n")
             hides_failure |= operator != "&&" and bool(token.strip("()"))
-            # What follows `||` may never have run, and what follows `|` only filters.
-            conditional = operator in ("||", "|")
-            groups.append([])
-        elif not conditional:
-            groups[-1].append(token)
+            current = []
+            # What follows `||` may never have run, and what follows `|` is not what the line is about.
+            if operator != "||":
+                (piped if operator == "|" else groups).append(current)
+        else:
+            current.append(token)
     if any(group[0] in _GRAMMAR for group in groups if group):
         return Line()
     commands = tuple(command for group in groups if (command := _command(group)))
-    return Line(commands, hides_failure, writes or any(command.name == "export" for command in commands))
+    exports = any(command.name == "export" for command in commands)
+    return Line(commands, hides_failure, writes or exports or not all(map(_only_filters, piped)))
+
+
+def _only_filters(words: list[str]) -> bool:
+    command = _command(words)
+    return command is None or command.idle or words[0] in _GRAMMAR or bool(_FILTER.fullmatch(command.name))
 
 
 def _command(words: list[str]) -> Command | None:
