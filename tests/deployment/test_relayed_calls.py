@@ -65,6 +65,13 @@ def test_arguments_go_masked_and_times_with_a_zone(relay):
     assert ask(relay, "forget", pattern=SECRET)["sent"] == {"pattern": SECRET}
 
 
+def test_a_value_goes_masked_by_its_key_or_predicate(relay):
+    assert ask(relay, "fact-set", key="db.password", value="hunter2")["sent"]["value"] == "[masked:password]"
+    fact = {"subject": "db", "predicate": "password", "object": "hunter2"}
+    for sent in (ask(relay, "kg-add", **fact, replaces="hunter1"), ask(relay, "kg-invalidate", **fact)):
+        assert "hunter" not in json.dumps(sent)
+
+
 def test_only_a_hook_is_answered_quickly_or_not_at_all(relay):
     assert ask(relay, "wake-up", session="s1")["waits"] == ask(relay, "curator-list")["waits"] == QUICK_S
     relay.palace.trouble = "it is away"

@@ -247,9 +247,12 @@ def test_redact_reaches_diaries_and_facts(palace, home, monkeypatch):
     secret = "the word is <private>zorblat</private>"
     with monkeypatch.context() as before_the_pattern_existed, palace.database.writing() as db:
         before_the_pattern_existed.setattr(entries, "mask", lambda text: text)
+        before_the_pattern_existed.setattr(facts, "mask_named", lambda name, value: value)
         diary.write(db, "curator", secret, topic=secret, wing="shop", now=MORNING)
         facts.add(db, secret, "opens", secret, origin="stated", wing="shop", context=secret)
         stated.set_value(db, "door", secret, "shop", MORNING)
+        stated.set_value(db, "db.password", "zorblat", "shop", MORNING)
+        facts.add(db, "db", "password", "zorblat", origin="stated", wing="shop")
     assert holds(home, "zorblat")
     erase(palace, Order("redact"))
     assert not holds(home, "zorblat")

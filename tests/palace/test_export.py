@@ -432,3 +432,13 @@ def test_a_hand_written_note_that_has_ended_is_outdated(palace, out):
     write(out, {"wings/a/drawers/current.md": "---\nvalid_until: 2025-01-01\n---\ncurrent"})
     assert mine(palace, out).stored == 0
     assert ("current",) in select(palace, outdated)
+
+
+def test_an_imported_fact_is_masked_by_its_key(palace, new_palace, out):
+    with palace.database.writing() as db:
+        stated.set_value(db, "db.host", "zorblat", "shop", MARCH)
+    export(palace, out, "jsonl")
+    saved = out / "palace.jsonl"
+    saved.write_text(saved.read_text().replace("db.host", "db.password"))
+    mine(copy := new_palace(), out)
+    assert select(copy, "SELECT object, object_id FROM facts") == [("[masked:password]",) * 2]

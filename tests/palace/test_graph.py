@@ -198,3 +198,23 @@ def test_a_stated_is_a_leads_to_an_entity_that_a_walk_goes_on_from(sessions):
             facts.add(db, subject, "is_a", object, origin="stated")
         walk = traversal.traverse(db, "ledger", wing=None, max_hops=2, limit=10, at=time.time())
     assert [node.name for node in walk.nodes] == ["ledger", "service", "deployable"]
+
+
+@pytest.mark.parametrize(
+    ("words", "kept"),
+    [
+        (("db", "has password", "swordfish"), "[masked:password]"),
+        (("STRIPE_API_KEY", "is", "a1B2c3d4e5"), "[masked:secret]"),
+        (("key:prod", "has_value", "a1B2c3d4e5" * 3), "a1B2c3d4e5" * 3),
+        (("password", "is", "hashed"), "hashed"),
+        (("password", "stored_in", "vault2"), "vault2"),
+        (("orders", "primary_key", "order_id2024"), "order_id2024"),
+    ],
+)
+def test_an_object_is_masked_by_what_names_it_and_its_fact_can_be_ended(sessions, words, kept):
+    triple = dict(zip(("subject", "predicate", "object"), words, strict=True))
+    with sessions.palace.database.writing() as db:
+        fact, _ = stated.add(db, KgAdd(**triple), "shop", MORNING)
+        assert fact.object == kept and stated.add(db, KgAdd(**triple), "shop", MORNING + 1) == (fact, True)
+        (ended,) = stated.invalidate(db, KgInvalidate(**triple), "shop", MORNING + 2)
+    assert ended.fact_id == fact.fact_id and ended.valid_to

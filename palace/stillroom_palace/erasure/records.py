@@ -4,6 +4,7 @@ import json
 import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from stillroom_events.masking import mask
 from stillroom_palace.erasure.order import Order
@@ -74,7 +75,7 @@ def _chosen(db: sqlite3.Connection, order: Order, table: _Table) -> Iterator[sql
     for row in db.execute(table.query):
         texts = [row[column] for column in table.texts if row[column]]
         if order.action == "redact":
-            if any(mask(text) != text for text in texts):
+            if any(text != row[column] for column, text in _masked_texts(table, row).items()):
                 yield row
             continue
         wings = [row["wing"], row["to_wing"]] if table is _TUNNELS else [row["wing"]]
@@ -84,8 +85,15 @@ def _chosen(db: sqlite3.Connection, order: Order, table: _Table) -> Iterator[sql
                 yield row
 
 
-def _masked(table: _Table, row: sqlite3.Row) -> dict[str, object]:
+def _masked_texts(table: _Table, row: sqlite3.Row) -> dict[str, Any]:
     texts = {column: row[column] and mask(row[column]) for column in table.texts}
+    if table is _FACTS:
+        texts["object"] = facts.masked_object(texts["subject"], texts["predicate"], texts["object"])
+    return texts
+
+
+def _masked(table: _Table, row: sqlite3.Row) -> dict[str, object]:
+    texts = _masked_texts(table, row)
     if table is not _FACTS:
         return texts
     triple = facts.triple_of(row["wing"], texts["subject"], texts["predicate"], texts["object"])

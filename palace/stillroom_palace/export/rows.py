@@ -166,6 +166,7 @@ class SavedRow:
             values |= {name: wing_override for name in ("wing", "to_wing") if values.get(name)}
         if self.type == "fact":
             subject, predicate, object = values["subject"], values["predicate"], values["object"]
+            values["object"] = object = facts.masked_object(subject, predicate, object)
             values |= {"subject_id": entities.normalise(subject), "object_id": entities.normalise(object)}
             values["triple"] = facts.triple_of(values["wing"], subject, predicate, object)
         else:

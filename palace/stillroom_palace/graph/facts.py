@@ -6,6 +6,7 @@ import time
 from collections.abc import Mapping
 
 from stillroom_events.errors import StillroomError
+from stillroom_events.masking import mask_named
 from stillroom_events.operations.graph import Fact
 from stillroom_palace.entries import digest, storable
 from stillroom_palace.graph.entities import normalise
@@ -38,7 +39,7 @@ def add(
     `origin` is `stated`, which a rebuild keeps, or the name of the pass that derived it.
     """
     if origin == STATED:
-        subject, predicate, object = storable(subject), storable(predicate), storable(object)
+        subject, predicate, object = storable_words(subject, predicate, object)
         context = context and storable(context)
     predicate, subject_id, object_id = verb(predicate), normalise(subject), normalise(object)
     if not (subject_id and predicate and object_id):
@@ -62,6 +63,19 @@ def add(
     }
     db.execute(f"INSERT OR IGNORE INTO facts ({', '.join(row)}) VALUES (:{', :'.join(row)})", row)
     return str(row["fact_id"])
+
+
+def storable_words(subject: str, predicate: str, object: str) -> tuple[str, str, str]:
+    subject, predicate = storable(subject), storable(predicate)
+    return subject, predicate, masked_object(subject, predicate, storable(object))
+
+
+def masked_object(subject: str, predicate: str, object: str) -> str:
+    """Mask an object under its name: the predicate, or the subject if the predicate only says "is"."""
+    relation = verb(predicate)
+    # Without a digit, `password is hashed` describes the password and does not give it.
+    gives_value = relation == "has_value" or (relation in ("is", "equals") and any(map(str.isdigit, object)))
+    return mask_named(subject.removeprefix("key:") if gives_value else predicate, object)
 
 
 def clear(db: sqlite3.Connection, origin: str, wing: str | None = None) -> None:

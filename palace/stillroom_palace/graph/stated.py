@@ -21,7 +21,7 @@ _VALUES = f"origin = '{STATED}' AND predicate = 'has_value' AND subject_id GLOB 
 def add(db: sqlite3.Connection, request: KgAdd, wing: str, now: float) -> tuple[Fact, bool]:
     """Return the fact, and whether it was known already."""
     since = request.valid_from.timestamp() if request.valid_from else now
-    subject, predicate, object = map(storable, (request.subject, request.predicate, request.object))
+    subject, predicate, object = facts.storable_words(request.subject, request.predicate, request.object)
     wanted = {"triple": facts.triple_of(wing, subject, predicate, object), "origin": STATED, "at": since}
     same = f"triple = :triple AND +origin = :origin AND ({HOLDS} OR valid_from = :at)"
     known = facts.select(db, same, wanted)
@@ -67,10 +67,12 @@ def invalidate(db: sqlite3.Connection, request: KgInvalidate, wing: str | None, 
 def _matching(
     db: sqlite3.Connection, subject: str, predicate: str, object: str, wing: str | None, at: float | None
 ) -> list[sqlite3.Row]:
+    # A fact that was stored before its object counted as a secret holds it in clear.
+    objects = {storable(object), facts.storable_words(subject, predicate, object)[2]}
     wanted = {
         "subjects": json.dumps(entities.spellings(db, subject)),
         "predicate": facts.verb(predicate),
-        "objects": json.dumps(entities.spellings(db, storable(object))),
+        "objects": json.dumps([spelling for each in objects for spelling in entities.spellings(db, each)]),
         "wing": wing,
         "at": at,
     }
@@ -90,7 +92,7 @@ def _end(db: sqlite3.Connection, row: sqlite3.Row, at: float, successor: str | N
 
 def set_value(db: sqlite3.Connection, key: str, value: str, wing: str, now: float) -> KeyValue:
     """Set a key. Its earlier value ends, and stays in its history."""
-    subject, value = f"key:{storable(key)}", storable(value)
+    subject, _, value = facts.storable_words(f"key:{storable(key)}", "has_value", value)
     query = f"SELECT * FROM dated_facts WHERE subject_id = ? AND +wing = ? AND {_VALUES} AND ended_at IS NULL"
     earlier = db.execute(query, (entities.normalise(subject), wing)).fetchall()
     if [row["object"] for row in earlier] == [value]:

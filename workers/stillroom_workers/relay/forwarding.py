@@ -10,10 +10,12 @@ from typing import TYPE_CHECKING, Any
 from stillroom_events import config, jobs
 from stillroom_events.callers import SENT_SETTINGS, DistantCaller
 from stillroom_events.errors import StillroomError
-from stillroom_events.masking import mask
+from stillroom_events.masking import mask, mask_named
 from stillroom_events.operations.base import Operation, Reach, RequestT
+from stillroom_events.operations.graph import FactSet, Triple
 from stillroom_events.pauses import Pauses
 from stillroom_events.project import ELSEWHERE
+from stillroom_palace.graph import facts
 from stillroom_palace.store import wings
 from stillroom_workers import contexts, patience
 from stillroom_workers.relay.distant_palace import QUICK_S, READ_S, OutOfReach
@@ -84,7 +86,13 @@ def portable(operation: Operation[RequestT, Any], request: RequestT) -> dict[str
     # A secret that is to be erased has to be named.
     if operation.access == "destructive":
         return arguments
-    return {name: _masked(value) for name, value in arguments.items()}
+    sent: dict[str, Any] = {name: _masked(value) for name, value in arguments.items()}
+    if isinstance(request, FactSet):
+        sent["value"] = mask_named(sent["key"], sent["value"])
+    elif isinstance(request, Triple):
+        for name in filter(sent.get, ("object", "replaces")):
+            sent[name] = facts.masked_object(sent["subject"], sent["predicate"], sent[name])
+    return sent
 
 
 def _masked(value: object) -> object:

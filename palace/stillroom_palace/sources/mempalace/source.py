@@ -119,7 +119,9 @@ class _Fact:
 
     def file(self, filing: Filing, wing_override: str | None) -> Skip | None:
         db = filing.db
-        if not _is_new(db, digest("mempalace", *map(storable, self.words), self.valid_from, self.valid_to)):
+        if not _is_new(
+            db, digest("mempalace", *facts.storable_words(*self.words), self.valid_from, self.valid_to)
+        ):
             return Skip(DUPLICATE)
         try:
             fact_id = facts.add(
