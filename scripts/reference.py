@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from stillroom.cli import piped
 from stillroom.cli.commands import Argument, Command, derive
 from stillroom.cli.overview import by_topic
 from stillroom_events.operations import OPERATIONS
@@ -29,7 +30,7 @@ raises `StillroomError`; the command prints it in one line and exits with 1, or 
 Its subclass `WorkerUnavailable` means that the worker did not start or answer. `Client(home=PATH)` chooses a palace,
 `project=PATH` stands in for the working directory, and `on_progress=FUNCTION` is given a dict as long work goes on,
 with `done`, `total` and `unit` where they are known. Give dates with the year first or the month by name; without a
-zone they are local.
+zone they are local. Only the command line reads standard input for `-`: as UTF-8, without its last line break.
 
 These commands keep running, and are not operations: `worker` runs the worker in the foreground, `mcp` serves
 [MCP](mcp.md), `serve` serves [HTTP](http.md), `ui` opens the [viewer](viewer.md), `embedder`
@@ -83,7 +84,8 @@ def _argument(argument: Argument) -> str:
     spelled = f"`{name.upper()}`" if argument["positional"] else f"`--{name.replace('_', '-')}`"
     choices = f" One of {', '.join(argument['choices'])}." if argument["choices"] else ""
     default = "required" if argument["required"] else _value(argument["default"])
-    return f"| {spelled} | {default} | {argument['help']}{choices} |"
+    dash = " On the command line, `-` reads it from standard input." if piped.is_accepted(argument) else ""
+    return f"| {spelled} | {default} | {argument['help']}{choices}{dash} |"
 
 
 def _shape(schema: dict[str, Any], definitions: dict[str, Any], shown: set[str]) -> str:

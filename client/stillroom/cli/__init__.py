@@ -7,7 +7,7 @@ import sys
 from itertools import chain
 from typing import Any
 
-from stillroom.cli import commands, confirmation, parser
+from stillroom.cli import commands, confirmation, parser, piped
 from stillroom.cli.progress import ProgressBar
 from stillroom.cli.render import render
 from stillroom.cli.render.text import printable
@@ -47,7 +47,7 @@ def main() -> int:
             return 0
         if arguments.pop("follow", False):
             return _follow(home, arguments, as_json=as_json)
-        return _run(known[name]["area"], name, arguments, as_json=as_json)
+        return _run(known[name]["area"], name, piped.filled(known[name], arguments), as_json=as_json)
     except StillroomError as error:
         if as_json:
             print(json.dumps({"error": str(error)}))

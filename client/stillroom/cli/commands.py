@@ -16,6 +16,7 @@ class Argument(TypedDict):
     default: Any
     required: bool
     positional: bool
+    longest: int | None
 
 
 class Command(TypedDict):
@@ -69,4 +70,5 @@ def _argument(name: str, field: dict[str, Any], *, required: bool) -> Argument:
         default=field.get("default"),
         required=required,
         positional=field.get("positional", False),
+        longest=value.get("maxLength"),
     )

@@ -3,13 +3,21 @@
 import argparse
 from typing import Any, NoReturn
 
+from stillroom.cli import piped
 from stillroom.cli.commands import Argument, Command
 from stillroom_events import __version__
 
 
 def _flag(name: str, kind: str, help: str, default: Any = None) -> Argument:
     return Argument(
-        name=name, help=help, type=kind, choices=None, default=default, required=False, positional=False
+        name=name,
+        help=help,
+        type=kind,
+        choices=None,
+        default=default,
+        required=False,
+        positional=False,
+        longest=None,
     )
 
 
@@ -82,6 +90,8 @@ def parse(words: list[str], operations: dict[str, Command]) -> tuple[str, dict[s
 def _add(parser: argparse.ArgumentParser, argument: Argument) -> None:
     name, kind = argument["name"], argument["type"]
     options: dict[str, Any] = {"help": argument["help"].replace("%", "%%")}
+    if piped.is_accepted(argument):
+        options["help"] += " `-` reads it from standard input."
     if kind == "boolean":
         options.update(
             action=argparse.BooleanOptionalAction if argument["default"] else "store_true", default=None
