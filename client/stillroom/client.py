@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from typing import Any
 
+from stillroom import exclusion
 from stillroom_events import channel, config, launch
 from stillroom_events.errors import StillroomError, WorkerStalled
 from stillroom_events.home import Home
@@ -58,6 +59,10 @@ class Client:
                 return local.perform(self._home, name, arguments, lambda op, given: self._ask(op, given, {}))
             # Whoever calls by hand may just have fixed the cause.
             launch.forget_start_failure(self._home)
+            if name in ("wake-up", "interject") and (
+                nothing := exclusion.answer(self._home, name, arguments, self._project)
+            ):
+                return nothing
             if name == "wake-up":
                 from stillroom.coordination import wake_up
 

@@ -2,6 +2,8 @@
 
 import uuid
 
+from stillroom import Client
+
 
 def objects(result):
     return [fact["object"] for fact in result["facts"]]
@@ -46,6 +48,47 @@ def test_a_key_keeps_its_exact_value_and_its_history(shared):
     assert shared.cli("fact-set", "db", "postgres://app:hunter2secret@db/shop")["warnings"]
     assert [fact["key"] for fact in shared.cli("fact-list", "deploy.")["facts"]] == ["deploy.region"]
     assert shared.files_holding("hunter2secret") == []
+
+
+def test_a_value_that_its_key_or_predicate_calls_a_secret_is_masked_with_a_warning(shared):
+    for words in (("fact-set", "db.password"), ("fact-set", "STRIPE_API_KEY"), ("kg-add", "db", "password")):
+        assert "masked" in shared.cli(*words, "Xy7abc9def")["warnings"][0]
+    assert shared.files_holding("Xy7abc9def") == []
+
+
+def test_a_dash_reads_standard_input_on_the_command_line_alone(shared):
+    client = Client(shared.home, project=shared.project)
+    notes = shared.cli("remember", "-", stdin="héllo\n支付\n".encode()), client.call("remember", text="-")
+    texts = [client.call("get", drawer_id=note["drawer_id"])["drawer"]["text"] for note in notes]
+    assert texts == ["héllo\n支付", "-"]
+    longest = "😀" * 20_000
+    assert shared.cli("fact-set", "mood", "-", stdin=f"{longest}\r\n".encode())["value"] == longest
+    for piped, cause in (
+        (b"\n", "empty"),
+        (b"\xff", "UTF-8"),
+        (b"a" * 20_001, "20000"),
+        (b"a" * 90_000, "20,000"),
+    ):
+        assert cause in shared.error("diary-write", "-", stdin=piped)
+
+
+def test_asked_by_hand_an_empty_briefing_or_reminder_gives_its_true_cause(shared):
+    def told(*words, **settings):
+        env = {f"STILLROOM_{key.upper()}": value for key, value in settings.items()}
+        done = shared.run("stillroom", *words, env=env)
+        return (done.stdout + done.stderr).decode()
+
+    assert "Nothing is remembered" in told("wake-up", briefing_tokens="50")
+    wing = shared.cli("remember", "Invoices are numbered without gaps.")["wing"]
+    for cause, settings in (
+        ("is 0", {"briefing_tokens": "0"}),
+        ("no room", {"briefing_tokens": "50"}),
+        ("`exclude`", {"exclude": shared.project.name}),
+    ):
+        text = told("wake-up", **settings)
+        assert cause in text and "Nothing is remembered" not in text and "Invoices" not in text
+    assert told("interject", "How are invoices numbered?", **settings) == "No reminder: excluded.\n"
+    assert "Invoices" in told("wake-up", "--wing", wing, **settings)
 
 
 def test_a_diary_is_read_back_and_never_searched(shared):

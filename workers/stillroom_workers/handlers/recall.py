@@ -27,6 +27,8 @@ _MODEL_LOAD_S = 12.0
 _CATCH_UP_S = 0.8
 # Enough for those last words. The backlog of an import is left to the background.
 _READING_S = 0.1
+# Enough for a briefing to hold something, if there is anything.
+_AMPLE_TOKENS = 1000
 
 
 @handles(SEARCH)
@@ -72,12 +74,26 @@ def wake_up(call: Call, request: WakeUp) -> Briefing:
                 notices=health.notices(worker),
                 weight=call.settings.briefing_importance_weight,
             )
+        if not assembled.briefing.text:
+            assembled.briefing.warnings += _lack_of_room(call, wing, request.session)
     if request.session and assembled.briefing.drawer_ids:
         with call.context(request.session) as context:
             context.shown += assembled.briefing.drawer_ids
     if request.session and call.settings.emits("briefing"):
         _log_briefing(call, request.session, assembled)
     return assembled.briefing
+
+
+def _lack_of_room(call: Call, wing: str | None, session_id: str | None) -> list[str]:
+    """Return a warning if it is the budget that leaves a briefing empty."""
+    tokens = call.settings.briefing_tokens
+    if not tokens:
+        return ["the setting `briefing_tokens` is 0, which turns the briefing off"]
+    if wing and tokens < _AMPLE_TOKENS:
+        ample = compose(call.worker.palace, wing, tokens=_AMPLE_TOKENS, session_id=session_id, notices=[])
+        if ample.briefing.text:
+            return ["this project has memories, but the setting `briefing_tokens` leaves no room for any"]
+    return []
 
 
 def _log_briefing(call: Call, session_id: str, assembled: Assembled) -> None:

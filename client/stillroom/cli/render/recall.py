@@ -20,7 +20,12 @@ def get(result: Result) -> Iterator[str]:
 
 
 def wake_up(result: Result) -> Iterator[str]:
-    yield result["text"] or "Nothing is remembered about this project yet."
+    if result["text"]:
+        yield result["text"]
+    elif result["warnings"]:
+        yield "A session here would get no briefing."
+    else:
+        yield "Nothing is remembered about this project yet."
 
 
 def interject(result: Result) -> Iterator[str]:
