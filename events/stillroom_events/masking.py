@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from stillroom_events.secret_contexts import CONTEXTS
 from stillroom_events.secret_names import PASSWORD, compiled, kind_of, secrecy
-from stillroom_events.secret_patterns import CONTEXTS, SHORTEST_TOKEN, TOKENS
+from stillroom_events.secret_patterns import SHORTEST_TOKEN, TOKENS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
