@@ -21,7 +21,16 @@ def main() -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    home = Home()
+    try:
+        return _dispatch(Home())
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+
+
+def _dispatch(home: Home) -> int:
     known = commands.load(home)
     name, arguments = parser.parse(sys.argv[1:], known)
     as_json = arguments.pop("json")
@@ -53,11 +62,6 @@ def main() -> int:
             print(json.dumps({"error": str(error)}))
         print(f"stillroom: {printable(str(error))}", file=sys.stderr)
         return 1
-    except KeyboardInterrupt:
-        return 130
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
 
 
 def _run(area: str, name: str, arguments: dict[str, Any], *, as_json: bool) -> int:
