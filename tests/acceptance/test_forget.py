@@ -64,6 +64,7 @@ def test_the_bytes_leave_every_file_and_nothing_brings_them_back(rig, queue):
         2,
         {"diaries": 1, "labels": 1},
     )
+    assert [SECRET in sample for sample in preview["record_samples"]] == [True]
     assert SECRET in rig.texts("zorblatting")
     assert rig.cli("forget", "--pattern", "zorblat|quuxified", "--regex", "--yes")["drawers"] == 3
     assert traces(rig) == []

@@ -71,6 +71,7 @@ class Erased(Result):
     # Diary entries, facts, aliases, tunnels, and the rooms or targets of drawers that stay.
     records: dict[str, int]
     samples: list[Sample]
+    record_samples: list[str]
     out_of_reach: list[str]
 
 

@@ -4,10 +4,12 @@ import json
 import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from stillroom_events.masking import mask
 from stillroom_palace.erasure.order import Order
+from stillroom_palace.erasure.selection import SAMPLE_CHARS, SAMPLES
 from stillroom_palace.graph import facts
 from stillroom_palace.graph.entities import normalise
 from stillroom_palace.graph.vocabulary import STATED
@@ -45,6 +47,15 @@ _NAMED = "SELECT 1 FROM facts WHERE subject_id IN (:alias, :entity) OR object_id
 def count(db: sqlite3.Connection, order: Order) -> dict[str, int]:
     counts = {table.name: sum(1 for _ in _chosen(db, order, table)) for table in _TABLES}
     return {name: number for name, number in counts.items() if number}
+
+
+def samples(db: sqlite3.Connection, order: Order) -> list[str]:
+    """Quote a few of them, as masking would leave them."""
+    rows = ((table, row) for table in _TABLES for row in _chosen(db, order, table))
+    return [
+        " ".join(filter(None, _masked_texts(table, row).values()))[:SAMPLE_CHARS]
+        for table, row in islice(rows, SAMPLES)
+    ]
 
 
 def carry_out(db: sqlite3.Connection, order: Order) -> None:

@@ -17,7 +17,7 @@ from stillroom_palace.erasure.order import Order
 from stillroom_palace.store import drawers, tombstones
 
 SAMPLES = 5
-_SAMPLE_CHARS, _LEAD_CHARS = 160, 40
+SAMPLE_CHARS, _LEAD_CHARS = 160, 40
 _REGEX_SCAN_S = 120.0
 _PAUSE_ENTRIES = 2000
 _IN_SCOPE = """
@@ -55,7 +55,7 @@ class Selection:
         if chosen and len(self.samples) < SAMPLES:
             row, excerpt = chosen[0]
             when = drawers.iso(row["authored_at"])
-            text = excerpt[:_SAMPLE_CHARS]
+            text = excerpt[:SAMPLE_CHARS]
             self.samples.append(
                 Sample(drawer_id=row["drawer_id"], wing=row["wing"], authored_at=when, text=text)
             )
@@ -111,5 +111,5 @@ def _choose(order: Order, parts: list[sqlite3.Row]) -> list[tuple[sqlite3.Row, s
         for start, end in order.matches(text):
             lead = max(start - _LEAD_CHARS, 0)
             for row in run[bisect_right(ends, start) : bisect_left(ends, end) + 1]:
-                found.setdefault(row["part"], (row, text[lead : lead + _SAMPLE_CHARS]))
+                found.setdefault(row["part"], (row, text[lead : lead + SAMPLE_CHARS]))
     return list(found.values())

@@ -44,6 +44,7 @@ class Eraser:
             with self._palace.database.reading() as db:
                 chosen = selection.select(db, order, self._pause)
                 others = records.count(db, order) | ({"labels": chosen.labels} if chosen.labels else {})
+                quoted = [] if confirmed else records.samples(db, order)
             if confirmed and (chosen.entries or order.action != "prune"):
                 steps.begin(self._palace, order, chosen)
                 try:
@@ -64,6 +65,7 @@ class Eraser:
             records=others,
             # Whatever prints the result may be a session that is being captured.
             samples=[] if confirmed else chosen.samples,
+            record_samples=quoted,
             out_of_reach=OUT_OF_REACH,
             warnings=warnings,
         )

@@ -24,6 +24,7 @@ def _account(result: Result, verb: str) -> Iterator[str]:
     yield f"{verb} {counted(result['drawers'], 'drawer')}{sessions}."
     yield from (f"{count:>9,} in {wing}" for wing, count in result["wings"].items())
     yield from (f"{count:>9,} more among the {kind}" for kind, count in result["records"].items())
+    yield from (f"    {' '.join(text.split())}" for text in result["record_samples"])
     for sample in result["samples"]:
         yield f"{when(sample['authored_at'])}  {sample['wing']}  [{sample['drawer_id']}]"
         yield f"    {' '.join(sample['text'].split())}"
