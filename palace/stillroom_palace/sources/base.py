@@ -6,13 +6,15 @@ To give up on a path, it raises StillroomError: `mine` names the path and the ca
 """
 
 import os
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterable, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar, Protocol
 
+from stillroom_events.errors import StillroomError
 from stillroom_events.settings import Settings
 from stillroom_palace.entries import Content, Origin, Skip, digest
 from stillroom_palace.store.filing import Filing
@@ -21,6 +23,8 @@ from stillroom_palace.store.filing import Filing
 PENDING = Skip("pending")
 # What a self-filing item returns if it only tidies up, and stands for no record.
 UNCOUNTED = Skip("uncounted")
+# A limit in time bounds both the memory that is held and the delay to a transaction.
+_AHEAD_S = 0.005
 
 
 @dataclass
@@ -86,6 +90,24 @@ class RewrittenSource(Source):
             return stamp_of(sorted(path.rglob("*")))
         # SQLite's latest changes are in the second file.
         return stamp_of([path, Path(f"{path}-wal")])
+
+
+def read_ahead(items: Generator[Item]) -> Generator[Item]:
+    """Read a rewritten source in short runs. Changing between reading and filing at every item is slower."""
+    run: list[Item] = []
+    with closing(items):
+        deadline = time.monotonic() + _AHEAD_S
+        try:
+            for item in items:
+                run.append(item)
+                if time.monotonic() > deadline:
+                    yield from run
+                    run, deadline = [], time.monotonic() + _AHEAD_S
+        except StillroomError:
+            # What came before the fault is still filed.
+            yield from run
+            raise
+    yield from run
 
 
 def stamp_of(paths: Iterable[Path]) -> str:

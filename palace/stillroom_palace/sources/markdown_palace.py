@@ -19,7 +19,7 @@ from stillroom_palace.export import names, notation, rows
 from stillroom_palace.export.folder import MARKER, marker_of
 from stillroom_palace.export.saved import VERSION, Note, SavedEntry
 from stillroom_palace.sources import markdown_blocks, written_dates
-from stillroom_palace.sources.base import Cursor, Item, RewrittenSource, stamp_of
+from stillroom_palace.sources.base import Cursor, Item, RewrittenSource, read_ahead, stamp_of
 from stillroom_palace.sources.markdown_blocks import Block
 from stillroom_palace.store import wings
 
@@ -47,6 +47,9 @@ class MarkdownPalace(RewrittenSource):
         return stamp_of(_files(path))
 
     def read(self, path: Path, cursor: Cursor) -> Generator[Item]:
+        return read_ahead(self._items(path))
+
+    def _items(self, path: Path) -> Generator[Item]:
         if not path.is_dir():
             raise StillroomError("a Markdown palace is a folder")
         if marker_of(path).get("version", VERSION) != VERSION:

@@ -13,7 +13,7 @@ from stillroom_events.errors import StillroomError
 from stillroom_palace.entries import Origin, Skip, digest, storable
 from stillroom_palace.graph import diary, facts
 from stillroom_palace.graph.vocabulary import STATED
-from stillroom_palace.sources.base import Cursor, Item, RewrittenSource, stamp_of
+from stillroom_palace.sources.base import Cursor, Item, RewrittenSource, read_ahead, stamp_of
 from stillroom_palace.sources.mempalace import drawers
 from stillroom_palace.sources.mempalace.layout import Layout, reading
 from stillroom_palace.sources.project_files import versions
@@ -39,6 +39,9 @@ class MemPalace(RewrittenSource):
         return stamp_of(Layout.required_at(path).files)
 
     def read(self, path: Path, cursor: Cursor) -> Generator[Item]:
+        return read_ahead(self._items(path))
+
+    def _items(self, path: Path) -> Generator[Item]:
         layout, names = Layout.required_at(path), Wings()
         with reading(layout.drawers) as db:
             for drawer in drawers.every(db, layout.collection):

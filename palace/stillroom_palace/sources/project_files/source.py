@@ -12,7 +12,7 @@ from stillroom_events.errors import StillroomError
 from stillroom_events.project import common_git_dir
 from stillroom_palace import sources
 from stillroom_palace.entries import Origin, Skip, digest, well_formed
-from stillroom_palace.sources.base import UNCOUNTED, Cursor, Item, RewrittenSource, Source
+from stillroom_palace.sources.base import UNCOUNTED, Cursor, Item, RewrittenSource, Source, read_ahead
 from stillroom_palace.sources.project_files import selection, versions
 from stillroom_palace.sources.project_files.structure import Sizes, passages_of
 from stillroom_palace.store import wings
@@ -36,6 +36,9 @@ class ProjectFiles(RewrittenSource):
         return os.urandom(8).hex()
 
     def read(self, path: Path, cursor: Cursor) -> Generator[Item]:
+        return read_ahead(self._items(path, cursor))
+
+    def _items(self, path: Path, cursor: Cursor) -> Generator[Item]:
         sizes = Sizes(self.settings.file_chunk_chars, self.settings.file_chunk_min_chars)
         others = [
             source for source in sources.available(self.settings)[0].values() if source.name != self.name
