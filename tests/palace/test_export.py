@@ -442,3 +442,37 @@ def test_an_imported_fact_is_masked_by_its_key(palace, new_palace, out):
     saved.write_text(saved.read_text().replace("db.host", "db.password"))
     mine(copy := new_palace(), out)
     assert select(copy, "SELECT object, object_id FROM facts") == [("[masked:password]",) * 2]
+
+
+def test_a_hand_written_file_is_masked_before_it_is_cut(palace, out):
+    key = "-----BEGIN RSA PRIV" + f"ATE KEY-----\nProc-Type: 4,ENCRYPTED\n\n{'MIIE' * 16}\n\n{'QUJD' * 16}"
+    private = "<private>\n\n- my salary is 91000\n## CFO\n```\nleaving\n\n</private>"
+    write(
+        out,
+        {
+            "wings/me/notes/facts.md": f"- first\n\n{private}\n\n- second\n\n{key}\n\n- third\n\n<private>\n\n- x"
+        },
+    )
+    assert mine(palace, out).skipped == {"private": 2}
+    assert set(select(palace, "SELECT text, source_line FROM drawers JOIN entries e ON e.id = entry")) == {
+        ("first", 1),
+        ("second", 12),
+        ("[masked:private-key]", 14),
+        ("third", 21),
+    }
+
+
+def test_only_a_persons_tags_reach_across_exported_entries(palace, new_palace, out):
+    say(palace, "Open with `<private>`", "Between them", "Close with </private> at last")
+    export(palace, out, "markdown")
+    mine(copy := new_palace(), out)
+    assert drawers(copy) == drawers(palace)
+
+    hall = out / "wings/shop/conversation/events.md"
+    hall.write_text(
+        hall.read_text().replace("\n## ", "\n<private>\n## ", 1) + "- salary\n</private>\n- open\n"
+    )
+    mine(other := new_palace(), out)
+    assert [text for _, text, *_ in drawers(other)] == ["open"]
+    mine(palace, out)
+    assert export(palace, out, "markdown").files_kept == ["wings/shop/conversation/events.md"]

@@ -265,3 +265,64 @@ def test_a_plugins_mistake_fails_its_path_with_the_cause_until_it_is_mended(pala
         mine(palace, notes / "a", checked(Jotter)())
     item = Record(Origin(1, "j"), [GLAZE, Skip("not_text")])
     assert mine(palace, notes / "a", checked(Jotter)()).stored == 1
+
+
+SPLIT = ("hello <private>one", "two <private>three</private> four", "five</private> bye")
+
+
+def split_reply(home, project, host):
+    blocks = [{"type": "text", "text": text} for text in SPLIT]
+    if host == "opencode":
+        reply = {"info": {"id": "m", "role": "assistant"}, "parts": blocks}
+        return histories.opencode_export(home, project, [reply])
+    row = {"type": "assistant", "sessionId": "s"}
+    rows = {
+        "claude-code": [{**row, "message": {"content": blocks}}],
+        "claude-code rows": [{**row, "message": {"id": "m", "content": [block]}} for block in blocks],
+        "codex": [histories.codex_message("assistant", *SPLIT)],
+        "cursor": [{"role": "assistant", "message": {"content": blocks}}],
+        "gemini": [{"id": "g", "type": "gemini", "content": blocks}],
+        "amplifier": [{"role": "assistant", "content": blocks}],
+    }
+    return histories.lines(home / "transcript.jsonl", *rows[host])
+
+
+@pytest.mark.parametrize(
+    "host", ["claude-code", "claude-code rows", "codex", "cursor", "gemini", "amplifier", "opencode"]
+)
+def test_a_private_passage_runs_across_a_messages_blocks(palace, tmp_path, project, host):
+    mine(palace, split_reply(tmp_path, project, host), cut_short=lambda: True)
+    assert "".join(text for _, text in dialogue(palace)).replace("[masked:private]", "") == "hello  bye"
+
+
+@pytest.mark.parametrize("hook_first", [True, False])
+@pytest.mark.parametrize(
+    ("host", "reported", "expected"),
+    [
+        ("claude-code", "\n".join(SPLIT), ["hello [masked:private] bye"]),
+        (
+            "claude-code rows",
+            SPLIT[-1],
+            ["[masked:private]", "[masked:private] bye", "hello [masked:private]"],
+        ),
+    ],
+)
+def test_a_hooks_account_of_a_split_private_passage_is_the_transcripts(
+    palace, tmp_path, project, host, reported, expected, hook_first
+):
+    happenings = [{"type": "message", "text": reported}]
+    job = capturing.Capture(host="claude-code", session_id="s", project=project, at=AT, happenings=happenings)
+    steps = [
+        lambda: Ingest(palace).records(capturing.reported(job)),
+        lambda: mine(palace, split_reply(tmp_path, project, host)),
+    ]
+    for step in steps if hook_first else reversed(steps):
+        step()
+    assert sorted(stored(palace, "text", "from_hook")) == [(text, 0) for text in expected]
+
+
+def test_a_private_passage_ends_with_its_message_and_a_mention_opens_none(palace, tmp_path):
+    said = [("a", "x <private>y"), ("b", "Use `<private>`"), ("b", "and `</private>`, the </private> tag")]
+    rows = [{"type": "assistant", "message": {"id": name, "content": text}} for name, text in said]
+    mine(palace, histories.lines(tmp_path / "s.jsonl", *rows))
+    assert [text for _, text in dialogue(palace)] == ["x [masked:private]", said[1][1], said[2][1]]

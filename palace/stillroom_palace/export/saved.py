@@ -147,6 +147,8 @@ class Note:
     line: int
     # Its front matter says that it no longer holds.
     has_ended: bool = False
+    # Its file has words that the palace will never hold.
+    is_partly_private: bool = False
 
     @property
     def _record_id(self) -> str:

@@ -114,6 +114,8 @@ class _Export:
         try:
             for item in items:
                 self._pulse()
+                if item is markdown_palace.PRIVATE or (isinstance(item, Note) and item.is_partly_private):
+                    return False
                 if isinstance(item, SavedEntry | Note | rows.SavedRow) and not item.is_known(self._db):
                     return False
         except StillroomError:

@@ -17,6 +17,7 @@ from typing import Any, ClassVar, Protocol
 from stillroom_events.errors import StillroomError
 from stillroom_events.settings import Settings
 from stillroom_palace.entries import Content, Origin, Skip, digest
+from stillroom_palace.sources import private_passages
 from stillroom_palace.store.filing import Filing
 
 # The record is still being written. It is counted, and read again next time.
@@ -40,6 +41,10 @@ class Cursor:
 class Record:
     origin: Origin
     contents: Sequence[Content | Skip]
+
+    def __post_init__(self) -> None:
+        # Here, so that it holds alike for every reader, plugin and hook.
+        object.__setattr__(self, "contents", private_passages.kept_whole(self.contents))
 
 
 class SelfFiling(Protocol):

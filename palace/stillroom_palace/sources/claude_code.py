@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from stillroom_events.agents import OWN_AGENTS
 from stillroom_palace.entries import UNNAMED_AGENT, Content, Kind, Origin, Skip, well_formed
 from stillroom_palace.sources import claude_code_reports as reports
-from stillroom_palace.sources import jsonl, tools, turns
+from stillroom_palace.sources import jsonl, private_passages, tools, turns
 from stillroom_palace.sources.base import Cursor, Record, Source
 from stillroom_palace.sources.claude_code_wording import user_text, without_wrappers
 from stillroom_palace.sources.jsonl import Row, text_field
@@ -63,6 +63,7 @@ class _Transcript:
         contents = [
             self._content(row, block, origin) for block in turns.blocks(row["message"].get("content"))
         ]
+        contents = private_passages.continued(contents, text_field(row["message"], "id"), self._cursor.state)
         return Record(origin, reports.in_result(row, contents) or contents)
 
     def _is_own_agent(self, row: Row, agent_id: str) -> bool:

@@ -1,6 +1,6 @@
 """Cutting a Markdown file into the items that are filed: bullets, paragraphs and exported entries.
 
-It goes line by line and keeps each line as written, where a Markdown parser would hold and rewrite the whole file.
+It goes line by line and keeps each line as written, where a Markdown parser would hold and rewrite every entry.
 """
 
 import json
@@ -11,6 +11,8 @@ from itertools import chain, islice
 from typing import Any
 
 from stillroom_palace.export import notation
+from stillroom_palace.sources import markdown_masking, private_passages
+from stillroom_palace.sources.markdown_masking import Line
 
 _FRONT_MATTER_LINES = 200
 _FIELD = re.compile(r"([\w -]+)[:=](.*)")
@@ -18,10 +20,9 @@ _FENCE = re.compile(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})")
 _HEADING = re.compile(r" {0,3}(#{1,6})\s+(.*)")
 _BULLET = re.compile(r"(?:[-*+•]|\d{1,3}[.)])\s+")
 _ENTRY_HEADING = re.compile(r"(\d{4}-\d\d-\d\d)-[a-z]+-[0-9a-f]{16}")
-_NO_TEXT = re.compile(r"[-*_\s]*|<!-- stillroom:seal .*")
+_NO_TEXT = re.compile(r"[-*_\s]*")
+_DERIVED, _DERIVED_HEADING = "<!-- stillroom:derived -->", "<!-- stillroom:derived heading -->"
 _JSON = json.JSONDecoder()
-
-Line = tuple[int, str]
 
 
 @dataclass
@@ -33,6 +34,8 @@ class Block:
     is_bullet: bool = False
     # For what was exported, the particulars. `lines` are then those within its fence.
     data: dict[str, Any] | None = None
+    # A person has put the exported entry within `<private>`.
+    is_private: bool = False
 
 
 def front_matter(lines: Iterator[Line]) -> tuple[list[str], Iterator[Line]]:
@@ -71,30 +74,57 @@ def _value(written: str) -> str:
 
 
 def blocks(lines: Iterator[Line], *, whole: bool) -> Iterator[Block]:
-    """With `whole`, all that a person wrote between exported entries is one block."""
+    """With `whole`, all that a person wrote between exported entries is one block.
+
+    A person's lines are masked together. Exported entries were masked one by one, and must stay as they are.
+    """
     cutter = _Cutter(whole)
+    written: list[Line] = []
+    depth = start = 0
+    for piece in _apart(lines):
+        if not isinstance(piece, Block):
+            written.append(piece)
+            continue
+        latest = "\n".join(line for _, line in written[start:])
+        if depth := private_passages.left_open(f"{'<private>' * depth}\n{latest}"):
+            piece.is_private, start = True, len(written)
+        else:
+            yield from _cut(written, cutter)
+            written, start = [], 0
+        yield piece
+    yield from _cut(written, cutter)
+
+
+def _apart(lines: Iterator[Line]) -> Iterator[Line | Block]:
+    """Yield exported entries as blocks, and the rest as lines. A derived line loses its words."""
     fence: list[Line] = []
     for number, line in lines:
         if fence and not line.strip():
             fence.append((number, line))
-            continue
-        if not (line or cutter.is_open):
-            continue
-        if line.startswith("<!--") and (data := _data(line)) is not None:
-            yield from cutter.end()
+        elif line.startswith("<!--") and (data := _data(line)) is not None:
             while fence and not fence[-1][1].strip():
                 fence.pop()
             yield Block(fence[0][0] if fence else number, [text for _, text in fence[1:-1]], data=data)
             fence = []
-            continue
-        if fence:
-            cutter.attach(fence)
-            fence = []
-        if opening := _FENCE.match(line):
-            fence = _through_closing((number, line), lines, opening[1])
         else:
+            yield from fence
+            fence = []
+            if opening := _FENCE.match(line):
+                fence = _through_closing((number, line), lines, opening[1])
+            elif (own := notation.unstamped(line)) is None:
+                yield number, _DERIVED_HEADING if _HEADING.fullmatch(line) else _DERIVED
+            else:
+                yield number, _DERIVED_HEADING if own.startswith("<!-- stillroom:seal ") else own
+    yield from fence
+
+
+def _cut(written: list[Line], cutter: "_Cutter") -> Iterator[Block]:
+    lines = markdown_masking.masked(written)
+    for number, line in lines:
+        if opening := _FENCE.match(line):
+            cutter.attach(_through_closing((number, line), lines, opening[1]))
+        elif line or cutter.is_open:
             yield from cutter.take(number, line)
-    cutter.attach(fence)
     yield from cutter.end()
 
 
@@ -128,16 +158,14 @@ class _Cutter:
     def is_open(self) -> bool:
         return self._open is not None
 
-    def take(self, number: int, written: str) -> Iterator[Block]:
-        line = notation.unstamped(written)
-        heading = _HEADING.fullmatch(written if line is None else line)
-        if line is None or line.startswith("<!-- stillroom:seal "):
+    def take(self, number: int, line: str) -> Iterator[Block]:
+        if line in (_DERIVED, _DERIVED_HEADING):
             yield from self.end()
-            if heading or line:
+            if line == _DERIVED_HEADING:
                 self._headings = {}
         elif self._whole:
             self.attach([(number, line)] if self._open or line.strip() else [])
-        elif heading:
+        elif heading := _HEADING.fullmatch(line):
             level, title = len(heading[1]), heading[2].rstrip("# \t")
             if level > max(self._headings, default=0):
                 self._bare = None

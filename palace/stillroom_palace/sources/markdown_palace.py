@@ -27,6 +27,8 @@ _HALL_FILES = {f"{hall}.md" for hall in names.HALLS}
 _DATE_FIELDS = ("valid_from", "date", "created", "created_at", "authored_at")
 _ONLY_A_LINK = re.compile(r"(?:see:? |→ ?)?(?:\[\[[^\]]*\]\]|\[[^\]]*\]\([^):]*\))\.?", re.IGNORECASE)
 _NAMED = 3
+_HIDDEN = "[masked:private]"
+PRIVATE = Skip("private")
 
 
 class MarkdownPalace(RewrittenSource):
@@ -107,6 +109,8 @@ class _Page:
     def item(self, block: Block) -> Item | None:
         if block.data is None:
             return self._written(block)
+        if block.is_private:
+            return PRIVATE
         shown = "\n".join(block.lines)
         text = shown if shown.isascii() else notation.unshown(shown)
         with suppress(ValueError):
@@ -129,6 +133,8 @@ class _Page:
         if not text:
             # A dated heading with nothing below it is itself the entry.
             return self._note(title, block) if title and written_dates.within(title) else None
+        if text == _HIDDEN and not title:
+            return PRIVATE
         if _ONLY_A_LINK.fullmatch(text):
             return Skip("link")
         # In a tree that we did not write, nothing tells a summary from someone's addition to it.
@@ -138,7 +144,16 @@ class _Page:
 
     def _note(self, text: str, block: Block) -> Note:
         wing, room = self._place()
-        return Note(text, wing, room, self._date(block), str(self.file), block.line, self._has_ended())
+        return Note(
+            text,
+            wing,
+            room,
+            self._date(block),
+            str(self.file),
+            block.line,
+            self._has_ended(),
+            is_partly_private=block.data is None and _HIDDEN in text,
+        )
 
     def _has_ended(self) -> bool:
         # An export's fields are about its own entry, and not about what a person adds to the file.

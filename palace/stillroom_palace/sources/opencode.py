@@ -9,7 +9,7 @@ from pathlib import Path
 
 from stillroom_events.errors import StillroomError
 from stillroom_palace.entries import Content, Kind, Origin, Skip
-from stillroom_palace.sources import json_document, projects, tools, turns
+from stillroom_palace.sources import json_document, private_passages, projects, tools, turns
 from stillroom_palace.sources.base import PENDING, Cursor, Record, RewrittenSource
 from stillroom_palace.sources.jsonl import Row, text_field
 
@@ -53,8 +53,11 @@ class OpenCode(RewrittenSource):
             at = _moment(message, "created") or at
             own_id, parent_id = text_field(session, "id") or path.stem, text_field(session, "parentID")
             project = projects.recorded(session.get("directory"))
+            passages: Row = {}
             for number, part in enumerate(parts):
                 started = _moment(turns.mapping(part.get("state")) or part, "start")
+                contents = _contents(message, part, to_subagent=bool(parent_id))
+                contents = private_passages.continued(contents, own_id, passages)
                 if _is_streaming(message, part, started):
                     yield PENDING
                     continue
@@ -68,7 +71,7 @@ class OpenCode(RewrittenSource):
                     project,
                     str(path),
                 )
-                yield Record(origin, _contents(message, part, to_subagent=bool(parent_id)))
+                yield Record(origin, contents)
 
 
 def _is_database(path: Path) -> bool:
