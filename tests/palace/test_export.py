@@ -30,6 +30,7 @@ from stillroom_palace.export.writing import export
 from stillroom_palace.graph import diary, stated, tunnels
 from stillroom_palace.ingest import Ingest, Tally
 from stillroom_palace.palace import Palace
+from stillroom_palace.sources import markdown_palace
 from stillroom_palace.sources.base import Record
 from stillroom_palace.upkeep import standing
 
@@ -337,7 +338,7 @@ def test_a_hand_written_tree_is_filed_as_notes(palace, out):
     tree = {
         "user.md": "\ufeff# Me\r\n\r\n- Likes tabs (3 Feb 2025)\r\n",
         "timeline.md": "## 2025/2/4\n* Launched\n  at last\n\n## Feb 1, 2025 Hired a tester\n",
-        "wings/shop/_closet.md": "A summary.\n",
+        "wings/shop/_closet.md": "---\ndate: 2025-01-01\n---\nA summary.\n",
         "wings/shop/auth/facts.md": (
             "---\ndate: 25.12.2024\n---\n# Facts\n\n## Tokens\nThey expire.\n```\n- not a bullet\n```\n\n"
             "1. **2025-01-02**: password=hunter2hunter2\n- [[drawers/why]]\n- 01/02/2025 which month?\n"
@@ -349,12 +350,14 @@ def test_a_hand_written_tree_is_filed_as_notes(palace, out):
     with pytest.raises(StillroomError, match=r"facts.md: line 14: the date 01/02/2025 .* YYYY-MM-DD"):
         mine(palace, out)
     assert {(re.sub(r"\[masked.*", "*", text), *rest) for text, *rest in noted(palace)} == {
-        ("Likes tabs (3 Feb 2025)", "general", "user", "2025-02-03"),
-        ("Launched\nat last", "general", "timeline", "2025-02-04"),
+        ("Me\n\nLikes tabs (3 Feb 2025)", "general", "user", "2025-02-03"),
+        ("2025/2/4\n\nLaunched\nat last", "general", "timeline", "2025-02-04"),
         ("Feb 1, 2025 Hired a tester", "general", "timeline", "2025-02-01"),
         ("Tokens\n\nThey expire.\n```\n- not a bullet\n```", "shop", "auth", "2024-12-25"),
-        ("**2025-01-02**: password=*", "shop", "auth", "2025-01-02"),
-        ("A\n\n- B", "shop", "auth", "2025-03-05"),
+        ("Tokens\n\n**2025-01-02**: password=*", "shop", "auth", "2025-01-02"),
+        ("Tokens\n\n[[drawers/why]]", "shop", "auth", "2024-12-25"),
+        ("A summary.", "shop", "notes", "2025-01-01"),
+        ("title: a: b\n\nA\n\n- B", "shop", "auth", "2025-03-05"),
         ("No front matter", "shop", "db", "2025-01-10"),
     }
 
@@ -476,3 +479,39 @@ def test_only_a_persons_tags_reach_across_exported_entries(palace, new_palace, o
     assert [text for _, text, *_ in drawers(other)] == ["open"]
     mine(palace, out)
     assert export(palace, out, "markdown").files_kept == ["wings/shop/conversation/events.md"]
+
+
+def test_every_heading_is_kept_with_what_stands_below_it(palace, out):
+    hall = (
+        "# Facts\n## Production database\n- port 5432\n- backups are nightly\n\n"
+        "## Staging database ##\n- port 5433\n- backups are nightly\n\n## Payment provider is Adyen\n\n"
+        "# Ported to C#\n# Billing\nInvoices\n--------\n- numbered\n"
+    )
+    days = "# 2026-03-05\n\n- Restart the cache\n\n# 2026-04-05\n- Restart the cache\n"
+    write(out, {"wings/shop/db/facts.md": hall, "wings/shop/db/advice.md": "# Advice\n", "timeline.md": days})
+    mine(palace, out)
+    assert {text for text, wing, *_ in noted(palace) if wing == "shop"} == {
+        "Production database\n\nport 5432",
+        "Production database\n\nbackups are nightly",
+        "Staging database\n\nport 5433",
+        "Staging database\n\nbackups are nightly",
+        "Payment provider is Adyen",
+        "Ported to C#",
+        "Billing\nInvoices\n\nnumbered",
+    }
+    assert {day for text, *_, day in noted(palace) if "Restart" in text} == {"2026-03-05", "2026-04-05"}
+
+
+@settings(max_examples=25)
+@given(
+    st.lists(
+        st.sampled_from(["# @", "## @", "### @", "- @", "  - @", "@", "", "---", "===", "```", "- [[@]]"])
+    )
+)
+@example(["---", "role: @", "tags:", "  - @", "---", "# @", "## 2026-03-05-user-0123456789abcdef", "@"])
+def test_no_written_word_is_lost(shapes):
+    text = "\n".join(shape.replace("@", f"w{number}w") for number, shape in enumerate(shapes))
+    with tempfile.TemporaryDirectory() as top:
+        write(Path(top), {"user.md": text})
+        read = " ".join(note.text for note in markdown_palace.items(Path(top), Path(top, "user.md")))
+    assert set(re.findall(r"w\d+w", read)) == set(re.findall(r"w\d+w", text))

@@ -14,12 +14,17 @@ from stillroom_palace.export import notation
 from stillroom_palace.sources import markdown_masking, private_passages
 from stillroom_palace.sources.markdown_masking import Line
 
+DATE_FIELDS = ("valid_from", "date", "created", "created_at", "authored_at")
+_FILING_FIELDS = {*DATE_FIELDS, "wing", "room", "hall", "valid_until", "superseded_by"}
+_EXPORTED_FIELDS = {*_FILING_FIELDS, "drawer_id", "role", "kind", "session_id"}
 _FRONT_MATTER_LINES = 200
 _FIELD = re.compile(r"([\w -]+)[:=](.*)")
 _FENCE = re.compile(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})")
 _HEADING = re.compile(r" {0,3}(#{1,6})\s+(.*)")
+_CLOSING_HASHES = re.compile(r"(?:^|\s)#+$")
+_UNDERLINE = re.compile(r"(={3,}|-{3,})\s*")
 _BULLET = re.compile(r"(?:[-*+•]|\d{1,3}[.)])\s+")
-_ENTRY_HEADING = re.compile(r"(\d{4}-\d\d-\d\d)-[a-z]+-[0-9a-f]{16}")
+_ENTRY_HEADING = re.compile(r"\d{4}-\d\d-\d\d-[a-z]+-[0-9a-f]{16}")
 _NO_TEXT = re.compile(r"[-*_\s]*")
 _DERIVED, _DERIVED_HEADING = "<!-- stillroom:derived -->", "<!-- stillroom:derived heading -->"
 _JSON = json.JSONDecoder()
@@ -29,7 +34,7 @@ _JSON = json.JSONDecoder()
 class Block:
     line: int
     lines: list[str] = field(default_factory=list)
-    # The headings that a person put above it, by level.
+    # The headings above it, by level.
     headings: dict[int, str] = field(default_factory=dict)
     is_bullet: bool = False
     # For what was exported, the particulars. `lines` are then those within its fence.
@@ -37,9 +42,14 @@ class Block:
     # A person has put the exported entry within `<private>`.
     is_private: bool = False
 
+    @property
+    def titles(self) -> list[str]:
+        """The headings in a person's words, outermost first. An exported entry's gives only a date."""
+        return [title for title in self.headings.values() if title and not _ENTRY_HEADING.fullmatch(title)]
+
 
 def front_matter(lines: Iterator[Line]) -> tuple[list[str], Iterator[Line]]:
-    """Return the lines of the front matter, and those after it."""
+    """Return the lines of the front matter, and the rest. A person's own fields, such as a title, are text too."""
     head: list[Line] = []
     written: list[str] = []
     for line in islice(lines, _FRONT_MATTER_LINES):
@@ -47,17 +57,28 @@ def front_matter(lines: Iterator[Line]) -> tuple[list[str], Iterator[Line]]:
         if not (text := line[1].strip()):
             continue
         if len(written) > 1 and text in ("---", "..."):
-            return written[1:], lines
+            is_exported = any(row.startswith("drawer_id:") for row in written)
+            known = _EXPORTED_FIELDS if is_exported else _FILING_FIELDS
+            own = [row for row in head[:-1] if row[1].strip() != "---" and not _is_field(row[1], known)]
+            return written[1:], chain(own, [(line[0], "")], lines)
         written.append(text)
         if written[0] != "---" or (len(written) == 2 and not _FIELD.fullmatch(text)):
             break
     return [], chain(head, lines)
 
 
+def _is_field(line: str, among: set[str]) -> bool:
+    return (found := _FIELD.fullmatch(line)) is not None and _key(found[1]) in among
+
+
+def _key(written: str) -> str:
+    return "_".join(written.lower().replace("-", " ").split())
+
+
 def fields_of(lines: list[str]) -> dict[str, str]:
     """People's front matter is often not quite YAML."""
     pairs = (match.groups() for match in map(_FIELD.fullmatch, lines) if match)
-    fields = {"_".join(key.lower().replace("-", " ").split()): _value(text.strip()) for key, text in pairs}
+    fields = {_key(key): _value(text.strip()) for key, text in pairs}
     return {key: value for key, value in fields.items() if value}
 
 
@@ -166,13 +187,16 @@ class _Cutter:
         elif self._whole:
             self.attach([(number, line)] if self._open or line.strip() else [])
         elif heading := _HEADING.fullmatch(line):
-            level, title = len(heading[1]), heading[2].rstrip("# \t")
-            if level > max(self._headings, default=0):
-                self._bare = None
-            yield from self.end()
-            self._headings = {above: text for above, text in self._headings.items() if above < level}
-            self._headings[level] = ours[1] if (ours := _ENTRY_HEADING.fullmatch(title)) else title
-            self._bare = None if ours else Block(number, headings=self._headings)
+            title = _CLOSING_HASHES.sub("", heading[2].strip()).strip()
+            yield from self._head(number, len(heading[1]), title)
+        elif (
+            _UNDERLINE.fullmatch(line)
+            and (above := self._open)
+            and len(above.lines) == 1
+            and not above.is_bullet
+        ):
+            self._open = None
+            yield from self._head(above.line, 1 if line[0] == "=" else 2, above.lines[0].strip())
         elif _NO_TEXT.fullmatch(line):
             self.attach([(number, "")] if self._open else [])
         elif bullet := _BULLET.match(line):
@@ -183,6 +207,15 @@ class _Cutter:
             if self._open and not self._open.lines[-1].strip() and not line[0].isspace():
                 yield from self.end()
             self.attach([(number, line)])
+
+    def _head(self, number: int, level: int, title: str) -> Iterator[Block]:
+        is_ours = _ENTRY_HEADING.fullmatch(title)
+        if level > max(self._headings, default=0) and not is_ours:
+            self._bare = None
+        yield from self.end()
+        self._headings = {above: text for above, text in self._headings.items() if above < level}
+        self._headings[level] = title
+        self._bare = None if is_ours else Block(number, headings=self._headings)
 
     def attach(self, lines: list[Line]) -> None:
         if lines:

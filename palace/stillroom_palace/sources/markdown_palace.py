@@ -1,7 +1,6 @@
 """Reading a Markdown palace, whether it was exported, edited or written by hand."""
 
 import os
-import re
 import textwrap
 import time
 from collections.abc import Generator, Iterator
@@ -20,12 +19,10 @@ from stillroom_palace.export.folder import MARKER, marker_of
 from stillroom_palace.export.saved import VERSION, Note, SavedEntry
 from stillroom_palace.sources import markdown_blocks, written_dates
 from stillroom_palace.sources.base import Cursor, Item, RewrittenSource, read_ahead, stamp_of
-from stillroom_palace.sources.markdown_blocks import Block
+from stillroom_palace.sources.markdown_blocks import DATE_FIELDS, Block
 from stillroom_palace.store import wings
 
 _HALL_FILES = {f"{hall}.md" for hall in names.HALLS}
-_DATE_FIELDS = ("valid_from", "date", "created", "created_at", "authored_at")
-_ONLY_A_LINK = re.compile(r"(?:see:? |→ ?)?(?:\[\[[^\]]*\]\]|\[[^\]]*\]\([^):]*\))\.?", re.IGNORECASE)
 _NAMED = 3
 _HIDDEN = "[masked:private]"
 PRIVATE = Skip("private")
@@ -126,21 +123,15 @@ class _Page:
         text = (
             f"{first}\n{textwrap.dedent(chr(10).join(rest))}" if block.is_bullet else "\n".join(block.lines)
         )
-        text = text.strip()
-        level = max(block.headings, default=0)
-        heading = block.headings[level] if level > 1 else ""
-        title = heading if written_dates.without(heading) else ""
-        if not text:
-            # A dated heading with nothing below it is itself the entry.
-            return self._note(title, block) if title and written_dates.within(title) else None
-        if text == _HIDDEN and not title:
-            return PRIVATE
-        if _ONLY_A_LINK.fullmatch(text):
-            return Skip("link")
-        # In a tree that we did not write, nothing tells a summary from someone's addition to it.
-        if self.file.name.lower() == names.CLOSET and not (self.root / MARKER).exists():
-            return Skip("summary")
-        return self._note(f"{title}\n\n{text}" if title and not block.is_bullet else text, block)
+        # The headings are part of the note: they find it, and tell it from the same words under others.
+        titles = "\n".join(title for title in block.titles if not self._only_names_the_file(title))
+        if not (text := f"{titles}\n\n{text.strip()}".strip()):
+            return None
+        return PRIVATE if text == _HIDDEN else self._note(text, block)
+
+    def _only_names_the_file(self, title: str) -> bool:
+        name = self.file.name.lower()
+        return name == f"{title.lower()}.md" and (name in _HALL_FILES or name in names.ROOT_FILES)
 
     def _note(self, text: str, block: Block) -> Note:
         wing, room = self._place()
@@ -182,7 +173,7 @@ class _Page:
             if headed := written_dates.within(heading):
                 return headed
         in_name = written_dates.labelling(self.file.stem)
-        if written := next((self.fields[key] for key in _DATE_FIELDS if key in self.fields), None):
+        if written := next((self.fields[key] for key in DATE_FIELDS if key in self.fields), None):
             try:
                 return written_dates.of_field(written)
             except StillroomError:

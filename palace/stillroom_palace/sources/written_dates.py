@@ -33,10 +33,6 @@ def within(text: str) -> float | None:
     return _moment(_ANYWHERE.search(text))
 
 
-def without(text: str) -> str:
-    return _ANYWHERE.sub("", text, 1).strip(" \t[]():*_-\u2013\u2014")
-
-
 def of_field(value: str) -> float:
     spelled = re.sub(rf"^({_YEAR})(\d\d)(\d\d)$", r"\1-\2-\3", " ".join(value.split()))
     if (moment := within(spelled)) is None:
