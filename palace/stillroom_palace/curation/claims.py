@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from stillroom_palace.curation import phrases, wording
+from stillroom_palace.curation import habits, phrases, wording
 from stillroom_palace.curation.phrases import matter_of, values_of
 from stillroom_palace.curation.wording import Voice, whole_words
 
@@ -168,13 +168,18 @@ def find(sentence: str, voice: Voice) -> list[tuple[int, int, Claim]]:
     elif len(found) == 1:
         found = [(0, len(sentence), found[0][2])]
     adds, swaps = bool(_ADDS.search(words)), bool(_SWAP.search(words))
-    return [
+    claims = [
         (start, end, replace(claim, changes=changes or bool(claim.rejected), decides=decides, swaps=swaps))
         for start, end, claim in found
         if (claim.rejected or not adds)
         and (claim.chosen or claim.dropped)
         and not claim.chosen & claim.rejected
     ]
+    if not claims and voice == "user" and (habit := habits.find(words)) and (decides or habit.is_banned):
+        deed = frozenset({habit.deed})
+        rule = Claim(rejected=deed, dropped=deed) if habit.is_banned else Claim(chosen=deed)
+        return [(0, len(sentence), replace(rule, changes=True, decides=True))]
+    return claims
 
 
 def _clauses(sentence: str) -> Iterator[tuple[int, int, str]]:
