@@ -118,3 +118,15 @@ def test_a_rule_outlasts_the_replaced_decision_beside_it(library):
 def test_a_rule_stands_apart_from_the_request_beside_it(library):
     library.session(f"{WARNING} Can you fix the seed data?", "Let's never mind. Can you run reseed.sh?")
     assert warned(library, "./reseed.sh") == [WARNING]
+
+
+def test_each_of_two_choices_in_a_sentence_is_replaced_by_its_own_successor(library):
+    both = "Let's use SQLite for bookings and Celery for reminder jobs."
+    echo = "I'll set up SQLite for bookings and Celery for reminder jobs."
+    jobs, bookings = "Switch reminder jobs to Dramatiq.", "Let's move the bookings to Postgres."
+    library.session(both, assistant(echo), on="2025-03-01").session(bookings, on="2025-04-01")
+    reminders = reminded(curated(library), "what runs the reminder jobs")
+    assert "Celery" in reminders[0] and not any("SQLite" in text for text in reminders)
+    curated(library.session(jobs, on="2025-05-01"))
+    hits = {hit.text: hit for hit in library.search("what runs the reminder jobs").results}
+    assert hits[both].superseded_by == hits[echo].superseded_by == hits[jobs].drawer_id

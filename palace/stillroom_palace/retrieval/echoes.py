@@ -1,6 +1,7 @@
 """Sentences that repeat a decision which was later replaced. An assistant nearly always does so in its reply."""
 
 import json
+import re
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from stillroom_palace import terms
 from stillroom_palace.curation.claims import Claim
 from stillroom_palace.curation.phrases import values_named
 from stillroom_palace.curation.sentences import sentences
+from stillroom_palace.curation.technologies import JOBS
 from stillroom_palace.retrieval import spans
 from stillroom_palace.retrieval.scope import Scope
 
@@ -22,6 +24,8 @@ _REPLACED = """
     FROM supersessions s JOIN claims c USING (drawer, start)
     WHERE c.wing IN (SELECT e.wing FROM json_each(?) JOIN drawers d ON d.id = value JOIN entries e ON e.id = d.entry)
 """
+_JOINT = re.compile(r",? and |[,;] ")
+_TOOLS = frozenset(JOBS)
 _TEXTS = "SELECT id, text FROM drawers WHERE id IN (SELECT value FROM json_each(?))"
 
 
@@ -72,9 +76,22 @@ def _before_the_change(scope: Scope, places: list[int], successor: int) -> list[
 def _repeating(text: str, claim: Claim, later_claims: str, *, is_reply: bool) -> Iterator[tuple[int, int]]:
     """Yield the sentences that name the old choice and not the new. Only a reply need not say what for."""
     new = frozenset[str]().union(*(Claim.unpacked(later).chosen for later in json.loads(later_claims)))
-    for sentence in sentences(text, 0, len(text)):
-        words = text[sentence.start : sentence.end]
-        if is_reply or claim.matter <= terms.terms(words):
-            named = values_named(words, claim.chosen | new)
+    for start, end in _statements(text):
+        if is_reply or claim.matter <= terms.terms(text[start:end]):
+            named = values_named(text[start:end], claim.chosen | new)
             if named and named.isdisjoint(new):
-                yield sentence.start, sentence.end
+                yield start, end
+
+
+def _statements(text: str) -> Iterator[tuple[int, int]]:
+    """Yield the sentences. "SQLite for bookings and Celery for jobs" is two, as either half may still hold."""
+    for sentence in sentences(text, 0, len(text)):
+        start = sentence.start
+        for joint in _JOINT.finditer(text, start, sentence.end):
+            if all(
+                values_named(half, _TOOLS)
+                for half in (text[start : joint.start()], text[joint.end() : sentence.end])
+            ):
+                yield start, joint.start()
+                start = joint.end()
+        yield start, sentence.end

@@ -111,10 +111,11 @@ def _whole_drawers(db: sqlite3.Connection, ranking: Ranking, limit: int) -> Iter
 def _ranked_hit(ranking: Ranking, index: int) -> Hit:
     spans, place = ranking.spans, int(ranking.spans.place[index])
     hit = _hit(spans.rows[place], spans.matches, place, ranking.why(index), ranking.scores[index])
-    # An echo of a replaced decision is known to be one only now.
-    if not (hit.superseded_by or hit.outdated):
-        successors = [at for own in spans.holding(place, None) for at in ranking.replaced.get(own, ())]
-        hit.superseded_by = next((spans.rows[at]["drawer_id"] for at in successors if at in spans.rows), None)
+    # An echo is known to be one only now, and of several replaced sentences the matching one counts.
+    own = [index] if hit.superseded_by else [index, *spans.holding(place, None)]
+    successors = [spans.rows[at] for each in own for at in ranking.replaced.get(each, ()) if at in spans.rows]
+    if successors and not hit.outdated:
+        hit.superseded_by = successors[0]["drawer_id"]
     return hit
 
 
