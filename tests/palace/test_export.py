@@ -20,6 +20,7 @@ from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
 from stillroom_events.operations.erasure import Forget
 from stillroom_events.operations.graph import KgAdd, TunnelAdd
+from stillroom_events.settings import Settings
 from stillroom_palace import derived, notes, sources
 from stillroom_palace.curation import conflicts
 from stillroom_palace.entries import Content, Kind, Origin
@@ -33,6 +34,8 @@ from stillroom_palace.palace import Palace
 from stillroom_palace.sources import markdown_palace
 from stillroom_palace.sources.base import Record
 from stillroom_palace.upkeep import standing
+from stillroom_workers.imports import Import
+from stillroom_workers.survey import Survey
 
 FORMATS = pytest.mark.parametrize("format", ["markdown", "jsonl"])
 MARCH = datetime(2026, 3, 5, 9, tzinfo=UTC).timestamp()
@@ -281,8 +284,8 @@ def test_a_persons_edits_are_kept_until_they_are_mined(palace, out):
     write(
         out,
         {
-            "wings/shop/plan.txt": "mine",
-            "README.md": "mine",
+            "wings/shop/plan.txt": "2026-04-03 a plan",
+            "README.md": "2026-04-04 read me",
             "wings/old/x/copy.md": (out / "user.md").read_text(),
         },
     )
@@ -297,6 +300,8 @@ def test_a_persons_edits_are_kept_until_they_are_mined(palace, out):
         ("Hello again", "shop", "conversation", "2026-03-05"),
         ("2026-04-01 added by hand", "shop", "conversation", "2026-04-01"),
         ("2026-04-02 a launch", "general", "timeline", "2026-04-02"),
+        ("2026-04-03 a plan", "shop", "notes", "2026-04-03"),
+        ("2026-04-04 read me", "general", "readme", "2026-04-04"),
     }
     assert export(palace, out, "markdown").files_kept == []
     assert all(text in hall.read_text() for text in ("Hello there", "Hello again", "added by hand"))
@@ -515,3 +520,50 @@ def test_no_written_word_is_lost(shapes):
         write(Path(top), {"user.md": text})
         read = " ".join(note.text for note in markdown_palace.items(Path(top), Path(top, "user.md")))
     assert set(re.findall(r"w\d+w", read)) == set(re.findall(r"w\d+w", text))
+
+
+def survey(folder, **options):
+    running = Import()
+    found = Survey(running, Settings.model_validate({}), **options).below([folder])
+    return [source.name for _, source in found], running.summary()
+
+
+def test_every_file_of_a_hand_written_tree_is_read_or_counted(palace, out):
+    pages = ("decisions.md", "meetings/x.md", "wings/w/r/n.txt", "wings/w/r/facts.md", "audits/a.md")
+    others = ("wings/w/plan.png", "sync.sh", "passwords.txt", ".obsidian/x.md")
+    write(out, {name: f"in {name}" for name in (*pages, *others)})
+    write(out, {".aider.chat.history.md": "# aider chat started at 2026-03-01 10:00:00\n"})
+    (out / "link.md").symlink_to(out / "passwords.txt")
+    formats, summary = survey(out)
+    assert formats == ["markdown-palace", "aider"]
+    assert summary.skipped_files == {"unknown_format": 2, "secret_file": 1, "ignored": 1, "symlink": 1}
+    mine(palace, out)
+    places = [
+        ("general", "decisions"),
+        ("general", "meetings"),
+        ("w", "r"),
+        ("w", "r"),
+        ("general", "audits"),
+    ]
+    assert {note[:3] for note in noted(palace)} == {
+        (f"in {name}", *place) for name, place in zip(pages, places, strict=True)
+    }
+
+
+@pytest.mark.parametrize(
+    ("paths", "format"),
+    [
+        (".git/HEAD wings/left/drawers/parts.md src/fly.py", "project-files"),
+        (".git/HEAD wings/left/events.md src/fly.py", "project-files"),
+        ("wings/left/drawers/parts.md src/fly.py", "project-files"),
+        (".git/HEAD .gitignore LICENSE wings/left/drawers/parts.md plan.png", "markdown-palace"),
+    ],
+)
+def test_a_project_with_wings_is_no_palace(out, paths, format):
+    write(out, dict.fromkeys(["README.md", *paths.split()], "words"))
+    formats, summary = survey(out)
+    assert formats == [format]
+    assert any("--format markdown-palace" in warning for warning in summary.warnings) == (
+        format == "project-files"
+    )
+    assert survey(out, format="markdown-palace")[0] == ["markdown-palace"]

@@ -8,8 +8,9 @@ from stillroom_events.errors import NotFound, StillroomError
 from stillroom_events.settings import Settings
 from stillroom_palace import sources
 from stillroom_palace.entries import well_formed
-from stillroom_palace.sources import jsonl
+from stillroom_palace.sources import jsonl, markdown_tree
 from stillroom_palace.sources.base import Source
+from stillroom_palace.sources.markdown_palace import MarkdownPalace
 from stillroom_palace.sources.places import Place
 from stillroom_palace.sources.project_files import selection
 from stillroom_palace.sources.project_files.source import ProjectFiles, claimed_by, is_project
@@ -79,13 +80,29 @@ class Survey:
         source = self._forced if whole else self._detect(path)
         if source and source is not self._files:
             yield from self._take(path, source, 0)
+            if isinstance(source, MarkdownPalace) and self._mode != "convos":
+                yield from self._beside_pages(path)
             return
         if self._files and (source or is_project(path, self._others, named=named)):
+            if not self._forced and markdown_tree.has_layout(path):
+                self._running.warnings.append(
+                    f"{well_formed(str(path))} has a `wings` folder but also code, so it was read as a project;"
+                    f" if it is a palace, give `--format {MarkdownPalace.name}`"
+                )
             yield from self._project(path, self._files)
             return
         for child in sorted(path.iterdir(), key=lambda child: (child.is_dir(), child.name)):
             if not (child.is_dir() and (child.is_symlink() or child.name in _NOT_WALKED)):
                 yield from self._visit(child, named=False)
+
+    def _beside_pages(self, root: Path) -> Iterator[Found]:
+        """A Markdown palace's other files are read in their own formats, or counted."""
+        for path, reason in markdown_tree.walk(root):
+            self._on_step()
+            if reason == markdown_tree.NOT_A_PAGE:
+                yield from self._visit(path, named=False)
+            elif reason:
+                self._running.skipped_files[reason] += 1
 
     def _project(self, root: Path, source: Source) -> Iterator[Found]:
         """A project is one job. What lies in it in another format is a job of its own."""

@@ -1,6 +1,5 @@
 """Reading a Markdown palace, whether it was exported, edited or written by hand."""
 
-import os
 import textwrap
 import time
 from collections.abc import Generator, Iterator
@@ -15,14 +14,13 @@ from stillroom_events.errors import StillroomError
 from stillroom_palace import passages
 from stillroom_palace.entries import Skip
 from stillroom_palace.export import names, notation, rows
-from stillroom_palace.export.folder import MARKER, marker_of
+from stillroom_palace.export.folder import marker_of
 from stillroom_palace.export.saved import VERSION, Note, SavedEntry
-from stillroom_palace.sources import markdown_blocks, written_dates
+from stillroom_palace.sources import markdown_blocks, markdown_tree, written_dates
 from stillroom_palace.sources.base import Cursor, Item, RewrittenSource, read_ahead, stamp_of
 from stillroom_palace.sources.markdown_blocks import DATE_FIELDS, Block
 from stillroom_palace.store import wings
 
-_HALL_FILES = {f"{hall}.md" for hall in names.HALLS}
 _NAMED = 3
 _HIDDEN = "[masked:private]"
 PRIVATE = Skip("private")
@@ -33,17 +31,10 @@ class MarkdownPalace(RewrittenSource):
     reads_folders = True
 
     def recognises(self, path: Path) -> bool:
-        if not path.is_dir():
-            return False
-        if (path / MARKER).is_file():
-            return True
-        telling = {names.CLOSET, *_HALL_FILES}
-        return any(
-            file.name.lower() in telling or file.parent.name == "drawers" for file in _below(path / "wings")
-        )
+        return path.is_dir() and markdown_tree.is_palace(path)
 
     def stamp(self, path: Path) -> str:
-        return stamp_of(_files(path))
+        return stamp_of(markdown_tree.pages(path))
 
     def read(self, path: Path, cursor: Cursor) -> Generator[Item]:
         return read_ahead(self._items(path))
@@ -54,7 +45,7 @@ class MarkdownPalace(RewrittenSource):
         if marker_of(path).get("version", VERSION) != VERSION:
             raise StillroomError(f"only version {VERSION} of the export can be read; upgrade Stillroom")
         named, count = [], 0
-        for file in _files(path):
+        for file in markdown_tree.pages(path):
             try:
                 yield from items(path, file)
             except StillroomError as error:
@@ -131,7 +122,9 @@ class _Page:
 
     def _only_names_the_file(self, title: str) -> bool:
         name = self.file.name.lower()
-        return name == f"{title.lower()}.md" and (name in _HALL_FILES or name in names.ROOT_FILES)
+        return name == f"{title.lower()}.md" and (
+            name in markdown_tree.HALL_FILES or name in names.ROOT_FILES
+        )
 
     def _note(self, text: str, block: Block) -> Note:
         wing, room = self._place()
@@ -162,7 +155,8 @@ class _Page:
             wing = _true_name(self.root / top / wing, "wing")
             room = _true_name(self.root.joinpath(top, below[0], rooms[0]), "room") if rooms else "notes"
         else:
-            wing, room = wings.GENERAL, "notes" if top else self.file.stem.lower()
+            wing = wings.GENERAL
+            room = "notes" if top.lower() in ("wings", "drawers") else top or self.file.stem.lower()
         return self.fields.get("wing", wing), self.fields.get("room", room)
 
     def _date(self, block: Block) -> float:
@@ -199,29 +193,3 @@ def _parts(text: str, sizes: Any) -> dict[Any, str]:
     for part, size in sizes.items():
         parts[part], start = text[start : start + size], start + size
     return parts
-
-
-def _files(root: Path) -> Iterator[Path]:
-    yield from (file for file in sorted(root.iterdir()) if file.name.lower() in names.ROOT_FILES)
-    yield from _below(root / "wings")
-    yield from _below(root / "drawers")
-    if (root / MARKER).exists() and (root / names.AUDIT).is_file():
-        yield root / names.AUDIT
-
-
-def _below(top: Path) -> Iterator[Path]:
-    """Yield a folder's pages, and then those of its folders. No link is followed."""
-    if top.is_symlink():
-        return
-    pages, folders = [], []
-    with suppress(OSError), os.scandir(top) as children:
-        for child in children:
-            if child.name.startswith("."):
-                continue
-            if child.is_dir(follow_symlinks=False):
-                folders.append(child.name)
-            elif child.name.lower().endswith(".md") and child.is_file(follow_symlinks=False):
-                pages.append(child.name)
-    yield from (top / name for name in sorted(pages))
-    for name in sorted(folders):
-        yield from _below(top / name)
