@@ -19,6 +19,7 @@ from stillroom_palace.sources.third_party import checked
 from stillroom_workers import capturing
 from tests.palace import histories
 from tests.palace.histories import ANSWER, ASK, AT, HOSTS
+from tests.palace.test_export import forget
 
 
 @pytest.fixture
@@ -170,6 +171,44 @@ def test_headings_and_quotes_in_aiders_reply_stay_the_models(palace, tmp_path, p
     mine(palace, path)
     assert dialogue(palace)[2:] == [("user", "Go on"), ("assistant", reply)]
     assert ("edit", "clock.c") in stored(palace, "kind", "target")
+
+
+def test_a_renamed_project_keeps_its_aider_history_and_what_was_forgotten(palace, tmp_path, project):
+    path = histories.aider(tmp_path, project)
+    mine(palace, path)
+    forget(palace, pattern="crystal")
+    moved = path.parent.rename(tmp_path / "oven-timer") / path.name
+    with moved.open("a") as file:
+        file.write(histories.typed("Go on"))
+    mine(palace, moved)
+    assert dialogue(palace) == [("user", ASK), ("user", "Go on")]
+    assert len(set(stored(palace, "session_id"))) == 1
+
+
+def test_an_aider_chat_has_one_id_however_it_grew(palace, tmp_path, project):
+    whole = histories.aider(tmp_path, project)
+    whole.write_text(whole.read_text().replace("> NOISE  \n", "> Aider v1  \n> Git repo: 3 files  \n"))
+    for end in (3, 4, 5, 7, None):
+        part = "".join(whole.read_text().splitlines(keepends=True)[:end])
+        mine(palace, histories.write(tmp_path / "growing" / whole.name, part))
+    assert mine(palace, whole).stored == 0
+    assert dialogue(palace) == [("user", ASK), ("assistant", ANSWER)]
+
+
+@pytest.mark.parametrize("differing", ["> NOISE", "/add NOISE.c", "10:00:00"])
+def test_two_projects_aider_chats_stay_apart(palace, tmp_path, differing):
+    one, other = (histories.aider(tmp_path, f"{parent}/app") for parent in "ab")
+    other.write_text(other.read_text().replace(differing, f"{differing[:-2]}10", 1))
+    assert [mine(palace, path).stored for path in (one, other)] == [2, 2]
+    assert len(set(stored(palace, "session_id"))) == 2
+
+
+@pytest.mark.parametrize("host", HOSTS)
+def test_a_history_is_the_same_under_another_projects_name(palace, tmp_path, host):
+    found = [
+        mine(palace, host(tmp_path / name, str(tmp_path / name / name))).stored for name in ("kiln", "oven")
+    ]
+    assert found[0] > 0 == found[1]
 
 
 def test_an_aider_history_with_bare_carriage_returns_is_refused(palace, tmp_path, project):

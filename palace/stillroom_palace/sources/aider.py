@@ -45,24 +45,37 @@ class Aider(Source):
             if not (text := "\n".join(lines).strip("\n")).strip():
                 continue
             if speaker == "header":
-                state.update(started=text.removeprefix(_HEADER).strip(), asked=False, replies=0)
+                started = text.removeprefix(_HEADER).strip()
+                state.update(opening=_summed("", started), asked=False, replies=0)
                 with suppress(ValueError, OverflowError):
                     # The only time that Aider records, and a local one.
-                    state["at"] = datetime.fromisoformat(state["started"]).timestamp()
+                    state["at"] = datetime.fromisoformat(started).timestamp()
                 yield turns.BOOKKEEPING
                 continue
-            session_id = f"aider-{digest(path.parent.name, state.get('started'))[:8].hex()}"
+            if not state.get("asked"):
+                state["opening"] = _summed(state.get("opening", ""), text)
             if speaker == "user":
                 state["asked"] = True
             elif not state.get("asked"):
                 yield turns.BOILERPLATE
                 continue
+            session_id = f"aider-{state['opening']}"
             state["replies"] = state.get("replies", 0) + (speaker == "model")
             # Prompts between two replies share an id, because Aider writes the words of `/ask` twice.
             record_id = f"{session_id}:{state['replies']}"
             project = projects.recorded(str(path.parent))
             origin = Origin(state["at"], record_id, session_id, None, project, str(path), first_line)
             yield Record(origin, _contents(speaker, text, record_id))
+
+
+def _summed(earlier: str, text: str) -> str:
+    """A chat is known by its opening: its time, Aider's notices about the project, and the first prompt.
+
+    A path would change with a rename. The sum goes word by word, so line ends and where a read stopped do not count.
+    """
+    for word in text.split():
+        earlier = digest(earlier, word)[:8].hex()
+    return earlier
 
 
 def _blocks(path: Path, cursor: Cursor) -> Iterator[tuple[Speaker, int, list[str]]]:
