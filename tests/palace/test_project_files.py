@@ -45,6 +45,11 @@ class Project(Library):
                 row[0] for row in db.execute(f"SELECT {name} FROM entries e JOIN drawers d ON d.entry = e.id")
             ]
 
+    def current(self, columns):
+        query = f"SELECT {columns} FROM entries e JOIN drawers d ON d.entry = e.id"
+        with self.palace.database.reading() as db:
+            return list(map(tuple, db.execute(f"{query} WHERE d.id NOT IN (SELECT drawer FROM outdated)")))
+
     @property
     def files(self):
         return {path.removeprefix(f"{self.root}/") for path in self.column("source_file")}

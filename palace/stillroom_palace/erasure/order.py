@@ -35,6 +35,8 @@ class Order:
     regex: bool = False
     # The sessions that lose something, once that is known.
     sessions: list[str] = field(default_factory=list)
+    # Whether a passage of a file or a mined note is among what goes, once that is known.
+    takes_lines: bool = False
     given_at: float = field(default_factory=time.time)
 
     @classmethod

@@ -12,7 +12,7 @@ from stillroom_palace.erasure.order import Order
 from stillroom_palace.erasure.selection import has_telling_label
 from stillroom_palace.graph.entities import normalise
 from stillroom_palace.graph.vocabulary import STATED
-from stillroom_palace.store import tombstones
+from stillroom_palace.store import forgotten_lines, tombstones
 from stillroom_palace.store.filing import Filing, slot_of
 
 _Label = tuple[str | None, str]
@@ -41,6 +41,8 @@ def carry_out(filing: Filing, order: Order, condemned: sqlite3.Row) -> None:
         # Redacted text would come back masked, and so under other hashes than it has now.
         reworded = order.action == "redact"
         _bury(db, entry, "".join((after if reworded else before).values()), reworded=reworded)
+        if order.action == "forget" and entry["kind"] in forgotten_lines.KINDS and entry["source_file"]:
+            _bury_lines(db, order, entry, [row for row in parts if row["part"] not in after])
     if _is_call(entry) and label != (entry["target"], entry["room"]):
         _relabel_results(filing, entry, label)
     _rewrite(filing, entry, parts, after, label)
@@ -61,6 +63,14 @@ def _bury(db: sqlite3.Connection, entry: sqlite3.Row, text: str, *, reworded: bo
     origin = Origin(entry["authored_at"], record_id, entry["session_id"], entry["agent_id"])
     for slot in {entry["slot"], slot_of(content, origin, text)}:
         tombstones.bury(db, slot, content, origin, reworded=reworded)
+
+
+def _bury_lines(db: sqlite3.Connection, order: Order, entry: sqlite3.Row, parts: list[sqlite3.Row]) -> None:
+    """An id or a pattern is aimed at words, wherever they turn up. A wing or a date is aimed at a place."""
+    scopes = forgotten_lines.Scopes.of(entry["wing"], entry["source_file"])
+    wider = (scopes.wing if order.wing else scopes.anywhere) if order.pattern or order.drawer_ids else None
+    for run in redaction.unbroken_runs(parts):
+        forgotten_lines.bury(db, "".join(row["text"] for row in run), scopes.file, wider, order.finds)
 
 
 def _relabel_results(filing: Filing, call: sqlite3.Row, label: _Label) -> None:

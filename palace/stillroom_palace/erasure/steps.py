@@ -13,7 +13,7 @@ from stillroom_palace.erasure.order import Order
 from stillroom_palace.erasure.selection import Selection
 from stillroom_palace.palace import Palace
 from stillroom_palace.retrieval import spans
-from stillroom_palace.store import tombstones
+from stillroom_palace.store import forgotten_lines, tombstones
 
 Pause = Callable[[], None]
 
@@ -22,16 +22,23 @@ _SLICE_ROWS = 1000
 _MERGE_PAGES = 200
 _READERS_S = 60.0
 _UNUSED = "NOT EXISTS (SELECT 1 FROM embeddings WHERE vector = vectors.id)"
+_FROM_FILE = "e.kind IN ('file', 'note') AND e.source_file IS NOT NULL"
+_TAKES_LINES = f"SELECT 1 FROM condemned c CROSS JOIN entries e ON e.id = c.entry WHERE {_FROM_FILE}"
+_STAYING = f"""
+    SELECT d.id, d.text, e.wing, e.source_file FROM drawers d CROSS JOIN entries e ON e.id = d.entry
+    WHERE d.id > ? AND {_FROM_FILE} ORDER BY d.id LIMIT {_SLICE_ROWS}
+"""
 
 
 def begin(palace: Palace, order: Order, selection: Selection) -> None:
     """Commit to an erasure. From here on it will be finished, by this worker or the next."""
     order.sessions = sorted(selection.sessions)
     with palace.database.writing() as db:
-        db.execute("INSERT INTO erasure VALUES (1, ?)", (order.packed(),))
         db.executemany(
             "INSERT INTO condemned SELECT id, ?2, ?3 FROM entries WHERE id = ?1", selection.entries
         )
+        order.takes_lines = order.action == "forget" and db.execute(_TAKES_LINES).fetchone() is not None
+        db.execute("INSERT INTO erasure VALUES (1, ?)", (order.packed(),))
         for drawer_id in order.drawer_ids:
             tombstones.bury_name(db, "drawer", drawer_id)
         if order.session and order.ends_session:
@@ -51,6 +58,8 @@ def unfinished(palace: Palace) -> tuple[bool, Order | None]:
 def remove_text(palace: Palace, order: Order, pause: Pause) -> None:
     while _remove_some(palace, order):
         pause()
+    if order.takes_lines:
+        _spare_shared_lines(palace, pause)
     with palace.database.writing() as db:
         records.carry_out(db, order)
         palace.catalog.forget_empty_rooms()
@@ -66,6 +75,24 @@ def _remove_some(palace: Palace, order: Order) -> bool:
             if time.monotonic() > deadline:
                 break
     return bool(rows)
+
+
+def _spare_shared_lines(palace: Palace, pause: Pause) -> None:
+    """A line that the palace still holds was not forgotten. It is boilerplate, or lives on in a later version."""
+    last = 0
+    while True:
+        shared: set[bytes] = set()
+        with palace.database.reading() as db:
+            rows = db.execute(_STAYING, (last,)).fetchall()
+            for _, text, wing, path in rows:
+                shared |= forgotten_lines.graves_in(db, text, forgotten_lines.Scopes.of(wing, path))
+        if not rows:
+            return
+        last = rows[-1]["id"]
+        with palace.database.writing() as db:
+            for grave in shared:
+                tombstones.lift(db, grave)
+        pause()
 
 
 def remove_vectors(palace: Palace, pause: Pause) -> bool:

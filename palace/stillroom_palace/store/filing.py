@@ -11,7 +11,7 @@ from typing import cast
 
 from stillroom_palace import passages
 from stillroom_palace.entries import UNNAMED_AGENT, Content, Kind, Origin, Skip, digest, storable, well_formed
-from stillroom_palace.store import forks, keywords, tombstones
+from stillroom_palace.store import forgotten_lines, forks, keywords, tombstones
 from stillroom_palace.vectors import backlog
 
 DUPLICATE = "already_stored"
@@ -54,6 +54,10 @@ class Filing:
                 return Skip(DUPLICATE)
             # Like a hook's copy, it stands in for the subagent's own record until that is read.
             origin = replace(origin, record_id=None, agent_id=content.relayed_from)
+        if self._anything_forgotten and content.kind in forgotten_lines.KINDS:
+            text, origin = self._remainder(content, origin, wing, text)
+            if not text:
+                return Skip(FORGOTTEN)
         slot = slot_of(content, origin, text)
         from_hook = origin.record_id is None
         is_new = self._is_new(copy := _copy_of(content, origin, slot, text))
@@ -74,7 +78,7 @@ class Filing:
             if not from_hook:
                 self.db.execute("INSERT OR REPLACE INTO own_copies VALUES (?, ?)", (twin["id"], copy))
             return Skip(DUPLICATE)
-        if from_hook and self.db.execute("SELECT 1 FROM copies WHERE hash = ?", (slot,)).fetchone():
+        if from_hook and self._has_copy(slot):
             return Skip(DUPLICATE)
         nth = 0 if last is None else last + 1
         entry = self._add_entry(slot, nth, content, origin, wing, len(text))
@@ -83,6 +87,30 @@ class Filing:
         return Filed(
             drawer_id(slot, nth, 0), count, wing, content.room, content.kind.value, content.tool, text
         )
+
+    def unforgotten(self, text: str, origin: Origin, wing: str) -> tuple[str, Origin]:
+        """Return what may be filed of a file's text, and where that starts."""
+        if not (self._anything_forgotten and origin.source_file):
+            return text, origin
+        left = forgotten_lines.without(self.db, text, forgotten_lines.Scopes.of(wing, origin.source_file))
+        if left == text:
+            return text, origin
+        blank = left.count("\n", 0, len(left) - len(left.lstrip()))
+        line = origin.source_line and origin.source_line + blank
+        return left.split("\n", blank)[-1].rstrip(), replace(origin, source_line=line)
+
+    def _remainder(self, content: Content, origin: Origin, wing: str, text: str) -> tuple[str, Origin]:
+        slot = slot_of(content, origin, text)
+        copy = _copy_of(content, origin, slot, text)
+        # What has been here as a whole is stored or forgotten as a whole.
+        if self._has_copy(copy) or tombstones.has_slot(self.db, slot):
+            return text, origin
+        left, moved = self.unforgotten(text, origin, wing)
+        if left != text and content.kind == Kind.NOTE:
+            # By its copy an export knows that the note has been read, and by its slot `remember` lets it in.
+            self._is_new(copy)
+            tombstones.bury(self.db, slot, content, origin)
+        return left, moved
 
     def pass_over(self, content: Content, origin: Origin) -> None:
         """Store nothing of it, but notice if it is a fork's copy of something that is stored."""
@@ -105,6 +133,9 @@ class Filing:
 
     def _is_new(self, copy: bytes) -> bool:
         return bool(self.db.execute("INSERT OR IGNORE INTO copies VALUES (?)", (copy,)).rowcount)
+
+    def _has_copy(self, copy: bytes) -> bool:
+        return self.db.execute("SELECT 1 FROM copies WHERE hash = ?", (copy,)).fetchone() is not None
 
     def _note_copy(self, origin: Origin, copy: bytes) -> None:
         if origin.session_id:

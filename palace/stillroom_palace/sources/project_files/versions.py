@@ -44,12 +44,19 @@ def update(
     kept: set[int] = set()
     outcomes: list[Filed | Skip] = []
     for passage in passages:
-        if (row := known.get(storable(passage.text).strip()) if known else None) is None:
-            cited = Origin(origin.authored_at, f"file:{path}", source_file=path, source_line=passage.line)
+        row, line = None, None
+        cited = Origin(origin.authored_at, f"file:{path}", source_file=path, source_line=passage.line)
+        if known and (row := known.get((text := storable(passage.text)).strip())) is None:
+            # It may be stored without its forgotten lines.
+            text, remainder = filing.unforgotten(text, cited, wing)
+            row, line = known.get(text.strip()), remainder.source_line
+        if row is None:
             outcomes.append(filing.file(Content("file", Kind.FILE, passage.text, room), cited, wing))
         elif row["id"] not in kept:
             kept.add(row["id"])
-            db.execute("UPDATE entries SET source_line = ? WHERE id = ?", (passage.line, row["entry"]))
+            db.execute(
+                "UPDATE entries SET source_line = ? WHERE id = ?", (line or passage.line, row["entry"])
+            )
             db.execute("DELETE FROM outdated WHERE drawer = ?", (row["id"],))
     was_current = {row["id"]: row["text"] for row in before if not row["outdated"]}
     if left := {drawer: text for drawer, text in was_current.items() if drawer not in kept}:
