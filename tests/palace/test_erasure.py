@@ -3,16 +3,17 @@
 import re
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from stillroom.care import palace_file
+from stillroom.care import palace_file, restore
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
 from stillroom_events.operations.erasure import FORGET
 from stillroom_palace import entries, notes
-from stillroom_palace.entries import Origin
+from stillroom_palace.entries import Content, Kind, Origin
 from stillroom_palace.erasure import selection, steps
 from stillroom_palace.erasure.order import Order
 from stillroom_palace.graph import diary, entities, facts, stated
@@ -290,3 +291,19 @@ def test_a_codex_call_that_never_got_its_result_leaves_the_cursor(palace, home, 
     )
     assert erase(palace, pattern="quokka") == 1
     assert not holds(home, "quokka")
+
+
+@pytest.mark.parametrize(
+    ("role", "kind", "dated"),
+    [("file", Kind.FILE, True), ("note", Kind.NOTE, True), ("user", Kind.MESSAGE, False)],
+)
+def test_a_later_file_time_brings_nothing_back_after_a_restore(palace, home, tmp_path, role, kind, dated):
+    def read(into, modified_at):
+        record = Record(Origin(modified_at, "r1", dated=dated), [Content(role, kind, "zorblat")])
+        return Ingest(into, wing="shop").records([record]).tally
+
+    read(palace, MORNING)
+    erase(palace, pattern="zorblat")
+    with closing(Palace(older := Home(tmp_path / "older"))) as restored:
+        restore._keep_tombstones(Path(Home(home).palace), Path(older.palace))
+        assert read(restored, time.time() + 3600).skipped == {"forgotten": 1}

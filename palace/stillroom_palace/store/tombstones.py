@@ -10,7 +10,7 @@ import sqlite3
 import time
 from typing import Any
 
-from stillroom_palace.entries import Content, Origin, digest
+from stillroom_palace.entries import Content, Kind, Origin, digest
 
 # How far a hook's time may lie from the transcript's. A tool's hook fires only when the tool has finished.
 _MESSAGE_SLACK_S, _CALL_SLACK_S = 600, 86400
@@ -52,8 +52,9 @@ def bars(db: sqlite3.Connection, slot: bytes, content: Content, origin: Origin) 
     if grave := db.execute("SELECT at, awaited FROM tombstones WHERE hash = ?", (slot,)).fetchone():
         if grave["awaited"] and origin.record_id:
             db.execute("UPDATE tombstones SET awaited = 0 WHERE hash = ?", (slot,))
-        # Only a transcript can show that the words were said again afterwards.
-        said_again = origin.record_id and not content.call_id and origin.authored_at > grave["at"]
+        # Only a transcript's own time can show that the words were said again afterwards. A file's cannot.
+        is_timed = origin.record_id and origin.dated and content.kind not in (Kind.FILE, Kind.NOTE)
+        said_again = is_timed and not content.call_id and origin.authored_at > grave["at"]
         return bool(grave["awaited"] or not said_again)
     if has_name(db, "session", origin.session_id):
         bury(db, slot, content, origin)
