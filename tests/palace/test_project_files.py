@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stillroom_events import settings
+from stillroom_events.coordination.sections import BEGIN, END
 from stillroom_palace.ingest import Ingest, Tally
 from stillroom_palace.sources.project_files.source import ProjectFiles
 from stillroom_palace.sources.project_files.structure import Sizes, passages_of
@@ -118,6 +119,15 @@ def test_a_key_longer_than_a_passage_is_masked_and_later_lines_stay_true(project
     text = f"-----BEGIN {label}-----\n{body}-----END {label}-----\n{GUIDE}"
     project.mine({"deploy.md": text})
     assert "MIIE" not in "".join(project.column("text"))
+    assert project.column("source_line")[-1] == text.split("\n").index("# Logs") + 1
+
+
+def test_stillrooms_own_sections_are_left_out_and_later_lines_stay_true(project):
+    text = f"# Handoff\n{FILLER}\n{BEGIN}\n### Session\n\n- Asked: bilby\n{END}\n{GUIDE}"
+    damaged = text.replace(END, "")
+    tally = project.mine({"project-context/HANDOFF.md": text, "project-context/PROVENANCE.md": damaged})
+    assert tally.skipped == {"damaged_markers": 1}
+    assert "bilby" not in "".join(project.column("text"))
     assert project.column("source_line")[-1] == text.split("\n").index("# Logs") + 1
 
 

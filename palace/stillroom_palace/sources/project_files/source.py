@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
+from stillroom_events.coordination import sections
+from stillroom_events.coordination.folder import HANDOFF, PROVENANCE
 from stillroom_events.errors import StillroomError
 from stillroom_events.project import common_git_dir
 from stillroom_palace import sources
@@ -104,8 +106,21 @@ def _text_of(path: Path) -> str | Skip:
         text = path.read_text("utf-8-sig")
     except UnicodeDecodeError:
         return _NOT_UTF8
+    if path.name in (HANDOFF, PROVENANCE):
+        try:
+            text = _without_our_section(text)
+        except StillroomError:
+            return Skip("damaged_markers")
     reason = selection.reason_by_text(path, text)
     return Skip(reason) if reason else text
+
+
+def _without_our_section(text: str) -> str:
+    """It quotes the palace, so it would double what is there and bring back what was forgotten."""
+    if (parts := sections.split(text)) is None:
+        return text
+    before, ours, after = parts
+    return before + "\n" * ours.count("\n") + after
 
 
 class _Projects:
