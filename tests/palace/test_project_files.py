@@ -19,6 +19,7 @@ FILLER = "This sentence makes the section long enough to stand alone. " * 4
 GUIDE = (
     f"# Setup\n\n{FILLER}\n\n# Retries\n\nThe gateway retry limit is seven.\n{FILLER}\n\n# Logs\n\n{FILLER}\n"
 )
+REMOTE = {".git/config": '[remote "origin"]\nurl = https://example.com/acme/shop.git\n'}
 
 
 def write(folder, files):
@@ -106,6 +107,37 @@ def test_current_text_leads_and_the_old_is_outdated_until_it_returns(project):
     assert [outdated for _, outdated, _ in found()] == [True, True]
     project.mine({"guide.md": GUIDE})
     assert found()[0] == (True, False, 5)
+
+
+def test_a_moved_project_keeps_its_passages_and_cites_the_new_path(project):
+    project.mine({**REMOTE, "docs/guide.md": GUIDE, "gone.md": "Deleted before the move."})
+    ids = project.column("drawer_id")
+    (project.root / "gone.md").unlink()
+    project.root = project.root.rename(project.root.with_name("moved"))
+    assert project.mine().drawers == 0
+    assert project.column("drawer_id") == ids and project.files == {"docs/guide.md", "gone.md"}
+    assert project.current("source_file") == [(f"{project.root}/docs/guide.md",)] * 3
+
+
+@pytest.mark.parametrize("place", ["clone", "worktree", "shop/.worktrees/fix"])
+def test_the_checkout_that_was_mined_last_is_current(project, tmp_path, place):
+    first, second = project.root, tmp_path / place
+    write(first, {**REMOTE, ".git/info/exclude": ".worktrees", ".git/worktrees/fix/commondir": "../.."})
+    write(second, REMOTE if place == "clone" else {".git": f"gitdir: {first}/.git/worktrees/fix"})
+    holdings = {first: {"a.md": "Seven.", "old.md": "Old."}, second: {"a.md": "Nine.", "new.md": "New."}}
+    for project.root in (first, second, first, second):
+        project.mine(files := {**holdings[project.root], "same.md": "Same."})
+        assert dict(project.current("source_file, text")) == {
+            str(project.root / name): text for name, text in files.items()
+        }
+    assert len(project.column("text")) == 5
+
+
+def test_a_project_inside_another_checkout_is_left_alone(project):
+    project.mine({**REMOTE, "a.md": "Ours.", "lib/.git/HEAD": "", "lib/b.md": "Theirs."})
+    inner, project.root = project.root / "lib/b.md", project.root.with_name("clone")
+    project.mine({**REMOTE, "a.md": "Ours."})
+    assert project.current("source_file") == [(str(project.root / "a.md"),), (str(inner),)]
 
 
 def test_a_byte_order_mark_and_crlf_change_nothing(project):

@@ -16,6 +16,7 @@ from stillroom_palace import sources
 from stillroom_palace.entries import Origin, Skip, digest, well_formed
 from stillroom_palace.sources.base import UNCOUNTED, Cursor, Item, RewrittenSource, Source, read_ahead
 from stillroom_palace.sources.project_files import selection, versions
+from stillroom_palace.sources.project_files.checkouts import Checkout
 from stillroom_palace.sources.project_files.structure import Sizes, passages_of
 from stillroom_palace.store import wings
 from stillroom_palace.store.filing import DUPLICATE, Filed, Filing
@@ -61,7 +62,7 @@ class ProjectFiles(RewrittenSource):
                 unreadable.append(f"{well_formed(os.path.relpath(file, root))} ({error.strerror})")
                 yield Skip("unreadable")
         if path == root:
-            yield _Deletions(root)
+            yield _Deletions(root, projects)
         if unreadable:
             raise StillroomError(f"could not read {', '.join(unreadable[:_MOST_NAMED])}")
 
@@ -130,7 +131,7 @@ class _Projects:
         self._root = root
         self.holding = lru_cache(maxsize=_MOST_FOLDERS)(self._holding)
         # By transaction, since a wing may be renamed between two.
-        self.wing = lru_cache(maxsize=1)(self._wing)
+        self.checkout = lru_cache(maxsize=1)(self._checkout)
 
     def _holding(self, folder: Path) -> Path:
         if not common_git_dir(str(folder)):
@@ -138,8 +139,8 @@ class _Projects:
         return next(above for above in (folder, *folder.parents) if (above / ".git").exists())
 
     @staticmethod
-    def _wing(filing: Filing, project: Path) -> str:
-        return wings.assign(filing.db, str(project))
+    def _checkout(filing: Filing, project: Path, wing_override: str | None) -> Checkout:
+        return Checkout.at(filing.db, project, wing_override)
 
 
 @dataclass(frozen=True)
@@ -163,17 +164,18 @@ class _File:
 
     def file(self, filing: Filing, wing_override: str | None) -> Skip | None:
         path = well_formed(str(self.path))
+        checkout = self.projects.checkout(filing, self.project, wing_override)
+        checkout.take_over(filing.db, Path(path))
         if isinstance(self.text, Skip):
             versions.withdraw(filing.db, path)
             return self.text
         if versions.is_current(filing.db, path, version := digest(self.text, self.sizes)):
             return Skip(DUPLICATE)
-        wing = wing_override or self.projects.wing(filing, self.project)
         *folders, _ = self.path.parts[len(self.project.parts) :]
         outcomes = versions.update(
             filing,
             Origin(self.modified_at, None, source_file=path),
-            wing,
+            checkout.wing,
             folders[0] if folders else wings.GENERAL,
             passages_of(self.text, self.path.suffix, self.sizes),
             version,
@@ -184,8 +186,15 @@ class _File:
 @dataclass(frozen=True)
 class _Deletions:
     folder: Path
+    projects: _Projects
 
     def file(self, filing: Filing, wing_override: str | None) -> Skip:
+        project = self.projects.holding(self.folder)
+        # Asking after a wing claims none, so a folder that gave no file leaves no trace.
+        if wing := wings.find(filing.db, str(project)):
+            checkout = Checkout.at(filing.db, project, wing_override or wing)
+            for file in checkout.current_elsewhere(filing.db, Path(well_formed(str(self.folder)))):
+                checkout.take_over(filing.db, file)
         for path in versions.current_below(filing.db, self.folder):
             # A name that is not UTF-8 was altered to be stored, and cannot be looked for.
             if "\ufffd" not in path and _is_gone(path):

@@ -19,6 +19,9 @@ _CURRENT_BELOW = """
     WHERE e.kind = 'file' AND e.source_file > :folder || '/' AND e.source_file < :folder || '0'
     AND d.id NOT IN (SELECT drawer FROM outdated)
 """
+_ANY_BELOW = (
+    "SELECT 1 FROM entries WHERE kind = 'file' AND source_file > ?1 || '/' AND source_file < ?1 || '0'"
+)
 # The share of their words that two passages must have in common for one to be a version of the other.
 _ALIKE = 0.3
 _MOST_COMPARISONS = 250_000
@@ -74,6 +77,17 @@ def withdraw(db: sqlite3.Connection, path: str) -> None:
     """Outdate all of a file that is gone, or no longer holds text."""
     _outdate(db, {row["id"]: row["text"] for row in db.execute(_STORED, (path,)) if not row["outdated"]}, {})
     doubt(db, path)
+
+
+def move(db: sqlite3.Connection, old: str, new: str, wing: str) -> None:
+    query = "UPDATE entries SET source_file = ? WHERE kind = 'file' AND source_file = ? AND +wing = ?"
+    if db.execute(query, (new, old, wing)).rowcount:
+        doubt(db, old)
+        doubt(db, new)
+
+
+def any_below(db: sqlite3.Connection, folder: Path) -> bool:
+    return db.execute(_ANY_BELOW, (str(folder).rstrip("/"),)).fetchone() is not None
 
 
 def current_below(db: sqlite3.Connection, folder: Path) -> list[str]:
