@@ -1,11 +1,13 @@
 """What was forgotten of a file or a mined note stays out, and nothing else does."""
 
+import math
 from contextlib import closing
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from stillroom_palace.erasure.order import Order
 from stillroom_palace.ingest import Ingest
 from stillroom_palace.sources import SOURCES
 from stillroom_palace.store import forgotten_lines
@@ -78,6 +80,21 @@ def test_a_forgotten_wing_bars_lines_only_in_its_own_files(project):
     move(project, "store")
     project.mine()
     assert (LICENCE + PETS, "store") in project.current("text, wing")
+
+
+def test_a_forgotten_file_is_counted_as_forgotten_each_time(project):
+    project.mine({"guide.md": GUIDE})
+    erase(project.palace, wing="shop")
+    assert [project.mine().skipped for _ in range(2)] == [{"forgotten": 1}] * 2
+
+
+def test_prune_takes_only_outdated_passages_and_they_may_return(project):
+    project.mine({"guide.md": GUIDE})
+    project.mine({"guide.md": GUIDE.replace("seven", "nine")})
+    assert erase(project.palace, Order("prune", before=math.inf)) == 1
+    assert "seven" not in held(project)
+    project.mine({"guide.md": GUIDE})
+    assert "".join(text for _, text in sorted(project.current("source_line, text"))) == GUIDE
 
 
 def test_a_pattern_in_one_wing_bars_its_lines_there_alone(project):

@@ -37,7 +37,12 @@ def carry_out(filing: Filing, order: Order, condemned: sqlite3.Row) -> None:
         lost_target = _is_call(entry) and label[0] and label[0] not in "".join(after.values())
         if lost_target or has_telling_label(order, entry):
             label = None, tombstones.plain_room(entry["tool"])
-    if after != before:
+    if order.action == "prune" and entry["kind"] == Kind.FILE and not after:
+        # It went for being outdated, which it no longer is if its file holds it again.
+        db.execute(
+            "DELETE FROM copies WHERE hash IN (SELECT hash FROM own_copies WHERE entry = ?)", (entry["id"],)
+        )
+    elif after != before:
         # Redacted text would come back masked, and so under other hashes than it has now.
         reworded = order.action == "redact"
         _bury(db, entry, "".join((after if reworded else before).values()), reworded=reworded)

@@ -32,7 +32,8 @@ _NARROWED = {
     "drawer_ids": """e.id IN (
         SELECT entry FROM drawers WHERE drawer_id IN (SELECT value FROM json_each(:drawer_ids)))""",
 }
-_STALE = """NOT EXISTS (
+# What a file still holds is not stale, however long ago it was written.
+_STALE = """(e.kind != 'file' OR d.id IN (SELECT drawer FROM outdated)) AND NOT EXISTS (
     SELECT 1 FROM standing s WHERE s.drawer = d.id AND (s.pinned OR s.rating > 0 OR s.used_at >= :before))"""
 
 

@@ -19,7 +19,7 @@ from stillroom_palace.sources.project_files import selection, versions
 from stillroom_palace.sources.project_files.checkouts import Checkout
 from stillroom_palace.sources.project_files.structure import Sizes, passages_of
 from stillroom_palace.store import wings
-from stillroom_palace.store.filing import DUPLICATE, Filed, Filing
+from stillroom_palace.store.filing import DUPLICATE, FORGOTTEN, Filed, Filing
 
 _AGENT_HOMES = frozenset(".claude .codex .gemini .cursor .amplifier".split())
 _MOST_NAMED = 20
@@ -180,7 +180,9 @@ class _File:
             passages_of(self.text, self.path.suffix, self.sizes),
             version,
         )
-        return None if any(isinstance(outcome, Filed) for outcome in outcomes) else Skip(DUPLICATE)
+        if any(isinstance(outcome, Filed) for outcome in outcomes):
+            return None
+        return Skip(FORGOTTEN if Skip(FORGOTTEN) in outcomes else DUPLICATE)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 from stillroom_palace import terms
 from stillroom_palace.entries import Content, Kind, Origin, Skip, storable, well_formed
 from stillroom_palace.sources.project_files.structure import Passage
-from stillroom_palace.store.filing import DUPLICATE, Filed, Filing
+from stillroom_palace.store.filing import DUPLICATE, FORGOTTEN, Filed, Filing
 
 _STORED = """
     SELECT d.id, d.entry, d.text, d.id IN (SELECT drawer FROM outdated) AS outdated
@@ -41,7 +41,7 @@ def update(
     filing: Filing, origin: Origin, wing: str, room: str, passages: Iterable[Passage], version: bytes
 ) -> list[Filed | Skip]:
     """Make these the current passages of the file that `origin` names."""
-    db, path = filing.db, origin.source_file
+    db, path = filing.db, origin.source_file or ""
     before = db.execute(_STORED, (path,)).fetchall()
     known = {row["text"].strip(): row for row in before}
     kept: set[int] = set()
@@ -69,7 +69,10 @@ def update(
             left,
             {row["id"]: row["text"] for row in now if not (row["outdated"] or row["id"] in was_current)},
         )
-    db.execute("INSERT OR REPLACE INTO file_versions VALUES (?, ?)", (path, version))
+    doubt(db, path)
+    # A file with a forgotten passage is compared at each mine, which then gives the same reason.
+    if Skip(FORGOTTEN) not in outcomes:
+        db.execute("INSERT INTO file_versions VALUES (?, ?)", (path, version))
     return outcomes or [Skip(DUPLICATE)]
 
 
