@@ -34,10 +34,12 @@ class Project(Library):
         self.root = folder / "shop"
         (self.root / ".git").mkdir(parents=True)
 
-    def mine(self, files=(), below="", **chosen):
+    def mine(self, files=(), below="", wing=None, **chosen):
         write(self.root, dict(files))
         total = Tally()
-        for batch in Ingest(self.palace).file(self.root / below, ProjectFiles(settings.parse(chosen))):
+        for batch in Ingest(self.palace, wing=wing).file(
+            self.root / below, ProjectFiles(settings.parse(chosen))
+        ):
             total.add(batch.tally)
         return total
 
@@ -131,6 +133,16 @@ def test_the_checkout_that_was_mined_last_is_current(project, tmp_path, place):
             str(project.root / name): text for name, text in files.items()
         }
     assert len(project.column("text")) == 5
+
+
+def test_a_worktree_inside_its_project_can_be_mined_into_a_named_wing(project):
+    project.mine({"a.md": "Seven.", ".git/worktrees/fix/commondir": "../.."})
+    first, project.root = project.root, project.root / ".worktrees/fix"
+    project.mine({".git": f"gitdir: {first}/.git/worktrees/fix", "a.md": "Nine."}, wing="trial")
+    assert project.current("wing, source_file") == [
+        ("shop", str(first / "a.md")),
+        ("trial", str(project.root / "a.md")),
+    ]
 
 
 def test_a_project_inside_another_checkout_is_left_alone(project):

@@ -38,9 +38,7 @@ class Checkout:
         known = [(Path(folder), wing) for folder, wing in db.execute(_FOLDERS)]
         ours = {folder for folder, wing in known if wing == own and folder != root}
         others = [folder for folder in sorted(ours) if versions.any_below(db, folder)]
-        return cls(
-            root, wing_override or own or wings.GENERAL, others, frozenset(folder for folder, _ in known)
-        )
+        return cls(root, wing_override or own or wings.GENERAL, others, frozenset([root, *dict(known)]))
 
     def take_over(self, db: sqlite3.Connection, path: Path) -> None:
         """Make this the place of the passages that the same file has in other checkouts."""
