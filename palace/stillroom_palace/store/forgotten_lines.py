@@ -66,9 +66,12 @@ class _Lines:
         """Hash every run that could have been buried, whatever came before and after it then."""
         for start in range(len(self.found)):
             for stop in range(start + 1, len(self.found) + 1):
-                run = range(start, stop)
-                yield from ((_hash(scope, self.text(run)), run) for scope in scopes)
-                if self.is_telling(start + 1, stop):
+                # A buried run has a line at one end that it cannot spare.
+                spares_first = self.is_telling(start + 1, stop)
+                if not (spares_first and self.is_telling(start, stop - 1)):
+                    words = self.text(run := range(start, stop))
+                    yield from ((_hash(scope, words), run) for scope in scopes)
+                if spares_first:
                     break
 
 
