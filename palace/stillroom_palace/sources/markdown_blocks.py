@@ -27,6 +27,7 @@ _BULLET = re.compile(r"(?:[-*+•]|\d{1,3}[.)])\s+")
 _ENTRY_HEADING = re.compile(r"\d{4}-\d\d-\d\d-[a-z]+-[0-9a-f]{16}")
 _NO_TEXT = re.compile(r"[-*_\s]*")
 _DERIVED, _DERIVED_HEADING = "<!-- stillroom:derived -->", "<!-- stillroom:derived heading -->"
+_OUR_LINE = re.compile(f"|{_DERIVED}|{_DERIVED_HEADING}|## {_ENTRY_HEADING.pattern}")
 _JSON = json.JSONDecoder()
 
 
@@ -68,6 +69,8 @@ def front_matter(lines: Iterator[Line]) -> tuple[list[str], Iterator[Line]]:
 
 
 def _is_field(line: str, among: set[str]) -> bool:
+    if line.partition(":")[0] in among:
+        return True
     return (found := _FIELD.fullmatch(line)) is not None and _key(found[1]) in among
 
 
@@ -140,7 +143,9 @@ def _apart(lines: Iterator[Line]) -> Iterator[Line | Block]:
 
 
 def _cut(written: list[Line], cutter: "_Cutter") -> Iterator[Block]:
-    lines = markdown_masking.masked(written)
+    # Between an export's entries there is mostly nothing to mask, and looking would slow its reading.
+    is_ours = all(_OUR_LINE.fullmatch(line) for _, line in written)
+    lines = iter(written) if is_ours else markdown_masking.masked(written)
     for number, line in lines:
         if opening := _FENCE.match(line):
             cutter.attach(_through_closing((number, line), lines, opening[1]))
