@@ -15,6 +15,7 @@ from stillroom_palace import sources
 from stillroom_palace.ingest import Ingest, Tally
 from stillroom_palace.palace import Palace
 from stillroom_palace.plugin import Content, Kind, Origin, Record, RewrittenSource, Skip, Source
+from stillroom_palace.sources.base import Cursor
 from stillroom_palace.sources.third_party import checked
 from stillroom_workers import capturing
 from tests.palace import histories
@@ -183,6 +184,14 @@ def test_a_renamed_project_keeps_its_aider_history_and_what_was_forgotten(palace
     mine(palace, moved)
     assert dialogue(palace) == [("user", ASK), ("user", "Go on")]
     assert len(set(stored(palace, "session_id"))) == 1
+
+
+def test_a_cursor_record_is_dated_only_from_the_first_prompt_with_a_time(tmp_path):
+    stamp = "<timestamp>Monday, Mar 2, 2026, 9:30 AM (UTC)</timestamp>"
+    prompts = ["First", f"{stamp}<user_query>Second</user_query>", "Third"]
+    rows = [{"role": "user", "message": {"content": [{"type": "text", "text": text}]}} for text in prompts]
+    records = sources.SOURCES["cursor"].read(histories.lines(tmp_path / "chat.jsonl", *rows), Cursor())
+    assert [record.origin.dated for record in records] == [False, True, True]
 
 
 def test_an_aider_chat_has_one_id_however_it_grew(palace, tmp_path, project):

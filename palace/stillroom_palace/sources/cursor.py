@@ -32,7 +32,8 @@ class CursorAgent(RewrittenSource):
     def read(self, path: Path, cursor: Cursor) -> Generator[Record | Skip]:
         agent_id = path.stem if path.parent.name == "subagents" else None
         session_id = path.parent.parent.name if agent_id else path.stem
-        project, repeats, at = _project(path), turns.Repeats(path.stem), path.stat().st_mtime
+        project, repeats, modified_at = _project(path), turns.Repeats(path.stem), path.stat().st_mtime
+        at: float | None = None
         for row in jsonl.rows(path, cursor):
             if isinstance(row, Skip):
                 yield row
@@ -45,7 +46,14 @@ class CursorAgent(RewrittenSource):
                     at = _moment("".join(text_field(part, "text") for part in parts)) or at
                 contents = [_content(row["role"], part, to_subagent=agent_id is not None) for part in parts]
                 origin = Origin(
-                    at, repeats.id_of(contents), session_id, agent_id, project, str(path), cursor.line
+                    at or modified_at,
+                    repeats.id_of(contents),
+                    session_id,
+                    agent_id,
+                    project,
+                    str(path),
+                    cursor.line,
+                    dated=at is not None,
                 )
                 yield Record(origin, contents)
 
