@@ -130,3 +130,10 @@ def test_each_of_two_choices_in_a_sentence_is_replaced_by_its_own_successor(libr
     curated(library.session(jobs, on="2025-05-01"))
     hits = {hit.text: hit for hit in library.search("what runs the reminder jobs").results}
     assert hits[both].superseded_by == hits[echo].superseded_by == hits[jobs].drawer_id
+
+
+def test_a_correction_that_follows_at_once_is_no_echo(library):
+    rule = "Never run npm install here, it breaks the lock file."
+    curated(library.session("We use npm.", correction := f"Switch to pnpm. {rule}"))
+    assert hit_for(library, "We use npm.").superseded_by and not hit_for(library, correction).superseded_by
+    assert warned(library, "npm install") == [correction]

@@ -84,12 +84,11 @@ def values_of(phrase: str) -> frozenset[str]:
     return frozenset({" ".join(words)})
 
 
-def values_named(sentence: str, values: frozenset[str]) -> frozenset[str]:
-    """Return those of the values that a sentence names, in any of their spellings."""
+def names_in(sentence: str) -> frozenset[str]:
+    """Return a sentence's words and amounts, spelled as values are."""
     words = plain(sentence)
-    named = {NAMES.get(word, word) for word in _TOKEN.findall(words)}
-    named.update(*(values_of(words[number.start() :]) for number in re.finditer(r"(?<![\w.,])\d", words)))
-    return frozenset(value for value in values if value in named or named.issuperset(value.split()))
+    amounts = (values_of(found[0]) for found in re.finditer(r"(?<![\w.,])\d[\d.,:]* ?[%a-z]*", words))
+    return frozenset(NAMES.get(word, word) for word in _TOKEN.findall(words)).union(*amounts)
 
 
 def sort_of(values: frozenset[str]) -> str | None:

@@ -62,10 +62,12 @@ def _links(
     yield from (
         (drawer, None, None, successor) for drawer, successor in db.execute(_OUTDATED_TEXT, (numbers,))
     )
+    repeats = defaultdict(list)
     for echo in echoes.among(db, scope, places):
-        for drawer, start, _, successor in db.execute(_CHAINS, (f"[{echo.of[0]}]",)):
-            if (drawer, start) == echo.of:
-                yield scope.drawers[echo.place], echo.start, echo.end, successor
+        repeats[echo.of].append(echo)
+    for drawer, start, _, successor in db.execute(_CHAINS, (json.dumps([number for number, _ in repeats]),)):
+        for echo in repeats.get((drawer, start), ()):
+            yield scope.drawers[echo.place], echo.start, echo.end, successor
 
 
 def cuts(found: list[Replacement]) -> dict[int, frozenset[int]]:
