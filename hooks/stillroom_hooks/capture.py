@@ -61,7 +61,7 @@ def capture(
     if not may_capture(session):
         return
     if any(os.path.isfile(path) for path in transcripts):
-        happenings = [happening for happening in happenings if len(str(happening)) < _LEFT_TO_TRANSCRIPT]
+        happenings = [happening for happening in happenings if not _is_left_to_transcript(happening)]
     job = {
         "host": session.host,
         "session_id": session.id,
@@ -80,6 +80,12 @@ def capture(
     backend = jobs.enqueue(session.home, address, jobs.LIVE, "capture", job)
     if session.wake_worker() and backend == "spool":
         channel.nudge(session.home)
+
+
+def _is_left_to_transcript(happening: dict[str, Any]) -> bool:
+    # A hook may see only a reply's last block, and so not where a private passage began.
+    may_be_private = happening.get("role") == "assistant" and "</private>" in happening["text"].lower()
+    return may_be_private or len(str(happening)) >= _LEFT_TO_TRANSCRIPT
 
 
 def _masked(happening: dict[str, Any]) -> dict[str, Any]:

@@ -342,3 +342,15 @@ def test_results_are_readable_without_json(shared, session):
         (["events"], "file_mined"),
     ]:
         assert expected in shared.run("stillroom", *words).stdout.decode()
+
+
+def test_a_reply_whose_private_passage_began_in_an_earlier_block_reaches_no_file(shared):
+    last, transcript = "is zorblatitis</private> Done.", shared.transcript("blocks")
+    for text in ("Noted. <private>The diagnosis", last):
+        message = {"id": "m1", "role": "assistant", "content": [{"type": "text", "text": text}]}
+        transcript.row("assistant", None, message=message)
+    shared.hook("Stop", "blocks", last_assistant_message=last, transcript_path=transcript.path)
+    shared.cli("drain")
+    texts = [text for _, _, text in stored(shared.home, session_id="blocks")]
+    assert texts == ["Noted. [masked:private]", "[masked:private] Done."]
+    assert shared.files_holding("zorblatitis") == []

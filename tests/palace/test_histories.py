@@ -344,33 +344,20 @@ def test_a_private_passage_runs_across_a_messages_blocks(palace, tmp_path, proje
 
 
 @pytest.mark.parametrize("hook_first", [True, False])
-@pytest.mark.parametrize(
-    ("host", "reported", "expected"),
-    [
-        ("claude-code", "\n".join(SPLIT), ["hello [masked:private] bye"]),
-        (
-            "claude-code rows",
-            SPLIT[-1],
-            ["[masked:private]", "[masked:private] bye", "hello [masked:private]"],
-        ),
-    ],
-)
-def test_a_hooks_account_of_a_split_private_passage_is_the_transcripts(
-    palace, tmp_path, project, host, reported, expected, hook_first
-):
-    happenings = [{"type": "message", "text": reported}]
+def test_a_hooks_account_of_a_split_private_passage_is_the_transcripts(palace, tmp_path, project, hook_first):
+    happenings = [{"type": "message", "text": "\n".join(SPLIT)}]
     job = capturing.Capture(host="claude-code", session_id="s", project=project, at=AT, happenings=happenings)
     steps = [
         lambda: Ingest(palace).records(capturing.reported(job)),
-        lambda: mine(palace, split_reply(tmp_path, project, host)),
+        lambda: mine(palace, split_reply(tmp_path, project, "claude-code")),
     ]
     for step in steps if hook_first else reversed(steps):
         step()
-    assert sorted(stored(palace, "text", "from_hook")) == [(text, 0) for text in expected]
+    assert sorted(stored(palace, "text", "from_hook")) == [("hello [masked:private] bye", 0)]
 
 
 def test_a_private_passage_ends_with_its_message_and_a_mention_opens_none(palace, tmp_path):
-    said = [("a", "x <private>y"), ("b", "Use `<private>`"), ("b", "and `</private>`, the </private> tag")]
+    said = [("a", "x <private>y"), ("b", "Use `<private>`"), ("b", "and look for </private> at the end")]
     rows = [{"type": "assistant", "message": {"id": name, "content": text}} for name, text in said]
     mine(palace, histories.lines(tmp_path / "s.jsonl", *rows))
     assert [text for _, text in dialogue(palace)] == ["x [masked:private]", said[1][1], said[2][1]]

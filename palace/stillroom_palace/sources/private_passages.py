@@ -44,7 +44,7 @@ def kept_whole(contents: Sequence[Content | Skip]) -> Sequence[Content | Skip]:
             joined.append(item)
     for place, first, texts in opened.values():
         joined[place] = replace(first, text="\n".join(texts))
-    return [_from_its_opening(item) for item in joined]
+    return joined
 
 
 def continued(
@@ -68,19 +68,6 @@ def continued(
     if depths:
         state["private"] = (message_id, depths)
     return whole
-
-
-def _from_its_opening(item: Content | Skip) -> Content | Skip:
-    """A hook may report only a reply's last block, which then closes a passage that it never opened."""
-    if isinstance(item, Skip) or not _has_tag(item) or (item.role, item.kind) != ("assistant", Kind.MESSAGE):
-        return item
-    depth = missing = 0
-    for tag in _TAG.finditer(item.text):
-        if not tag[1]:
-            depth += 1
-        elif not _is_mention(tag):
-            depth, missing = max(depth - 1, 0), missing + (not depth)
-    return replace(item, text=f"{_OPENING * missing}\n{item.text}") if missing else item
 
 
 def _is_spoken(item: object) -> bool:
