@@ -1,7 +1,7 @@
 """Masking what a person wrote in a Markdown file before it is cut, because a cut could hide a secret."""
 
+from collections import defaultdict
 from collections.abc import Iterator
-from difflib import SequenceMatcher
 
 from stillroom_palace.entries import storable
 
@@ -12,9 +12,17 @@ def masked(lines: list[Line]) -> Iterator[Line]:
     """Each line keeps its number in the file, although one marker may stand for many lines."""
     before = [line for _, line in lines]
     after = storable("\n".join(before)).split("\n") if lines else []
-    if len(after) == len(before):
-        yield from zip((number for number, _ in lines), after, strict=True)
-        return
-    for _, old, old_end, start, end in SequenceMatcher(None, before, after).get_opcodes():
-        for step, line in enumerate(after[start:end]):
-            yield lines[max(min(old + step, old_end - 1), 0)][0], line
+    places: dict[str, list[int]] = defaultdict(list)
+    for place in reversed(range(len(before))):
+        places[before[place]].append(place)
+    old = 0
+    for new, line in enumerate(after):
+        # A line can have moved up only by as many as masking has yet to account for.
+        spare = len(before) - old - (len(after) - new)
+        later = places[line]
+        while later and later[-1] < old:
+            later.pop()
+        if later and later[-1] <= old + spare:
+            old = later[-1]
+        yield lines[min(old, len(lines) - 1)][0], line
+        old += 1
