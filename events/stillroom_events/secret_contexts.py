@@ -34,11 +34,11 @@ def _name_follows(text: str, start: int) -> bool:
     return any(trigger in ahead for trigger in NAME_TRIGGERS)
 
 
-def _piped_to(reader: str, sample: str) -> SecretPattern:
+def _piped_to(reader: str, sample: str, judge: str = "argument") -> SecretPattern:
     """What is echoed into a command that reads a secret from its standard input."""
     echo = r"""(?:echo(?: -[ne]{1,2})?|printf(?: ["']?%s(?:\\n)?["']?)?) """
     regex = echo + _SHELL_WORD + r"(?:\s|\\\n){0,20}+\|\n?" + _SAME_COMMAND + reader
-    return SecretPattern("password", "echo |printf ", regex, sample, "argument", needs=reader)
+    return SecretPattern("password", "echo |printf ", regex, sample, judge, needs=reader)
 
 
 # Matched against lower-cased text.
@@ -127,7 +127,7 @@ CONTEXTS = (
     _piped_to("--password-stdin", "echo «hunter2» | docker login -u me --password-stdin"),
     _piped_to("--with-token", "echo '«a1B2c3d4»' | gh auth login --with-token"),
     _piped_to("secret set ", "printf %s «a1B2c3d4» | gh secret set DEPLOY"),
-    _piped_to("sudo -s ", "echo «hunter2» | sudo -S make install"),
+    _piped_to("sudo -s ", "echo «hunter2» | sudo -S make install", "sudo"),
     SecretPattern(
         "secret",
         "secret set ",

@@ -38,6 +38,11 @@ def _argument(text: str, match: Match[str], kind: str) -> Span | None:
     return None if is_prose or is_metavar else _whole(text, match, kind)
 
 
+def _sudo(text: str, match: Match[str], kind: str) -> Span | None:
+    """Patterns match in lower case, and `sudo -s` reads no password."""
+    return _argument(text, match, kind) if text.endswith("-S ", 0, match.end()) else None
+
+
 _PROSE = NOT_VALUES | word_set(
     "and are argument as flag for from if in instead is option or the to when with"
 )
@@ -165,6 +170,7 @@ JUDGES: dict[str, Callable[[str, Match[str], str], Span | None]] = {
     "token": _token,
     "jwt": _jwt,
     "argument": _argument,
+    "sudo": _sudo,
     "operand": _operand,
     "setting": _setting,
     "directive": _directive,

@@ -204,6 +204,9 @@ def test_a_stated_is_a_leads_to_an_entity_that_a_walk_goes_on_from(sessions):
     ("words", "kept"),
     [
         (("db", "has password", "swordfish"), "[masked:password]"),
+        (("app", "stores_secret", "Vault"), "Vault"),
+        (("api", "authorization", "OAuth2"), "OAuth2"),
+        (("password", "is", "hashed with argon2"), "hashed with argon2"),
         (("STRIPE_API_KEY", "is", "a1B2c3d4e5"), "[masked:secret]"),
         (("key:prod", "has_value", "a1B2c3d4e5" * 3), "a1B2c3d4e5" * 3),
         (("password", "is", "hashed"), "hashed"),

@@ -112,6 +112,7 @@ SECRETS = [
 ]
 
 ORDINARY = [
+    "echo yes_please | sudo -s apt install jq",
     "commit 3f786850e387550fdab836ed7e6dc881de23001b",
     "key: 123e4567-e89b-12d3-a456-426614174000",
     "cache_key = 'sha256:" + "ab12" * 16 + "'",

@@ -6,7 +6,7 @@ import time
 from collections.abc import Mapping
 
 from stillroom_events.errors import StillroomError
-from stillroom_events.masking import mask_named
+from stillroom_events.masking import mask, mask_named
 from stillroom_events.operations.graph import Fact
 from stillroom_palace.entries import digest, storable
 from stillroom_palace.graph.entities import normalise
@@ -15,6 +15,8 @@ from stillroom_palace.store.drawers import iso
 
 # The origin of what sessions were seen to do.
 OBSERVED = "activity"
+_DOES_SOMETHING = re.compile(r"(?!uses_)[a-z]{3,}(?<![su])s_")
+_SHORTEST_CREDENTIAL = 12
 # Conditions on `dated_facts`.
 HOLDS = "(valid_from IS NULL OR valid_from <= :at) AND (ended_at IS NULL OR ended_at > :at)"
 IN_WING = "(:wing IS NULL OR wing IS NULL OR wing = :wing)"
@@ -73,9 +75,13 @@ def storable_words(subject: str, predicate: str, object: str) -> tuple[str, str,
 def masked_object(subject: str, predicate: str, object: str) -> str:
     """Mask an object under its name: the predicate, or the subject if the predicate only says "is"."""
     relation = verb(predicate)
-    # Without a digit, `password is hashed` describes the password and does not give it.
-    gives_value = relation == "has_value" or (relation in ("is", "equals") and any(map(str.isdigit, object)))
-    return mask_named(subject.removeprefix("key:") if gives_value else predicate, object)
+    # `password is hashed with argon2` and `app stores_secret Vault` describe a secret, and do not give it.
+    has_digit, is_one_word = any(map(str.isdigit, object)), len(object.split()) == 1
+    gives_value = relation == "has_value" or (relation in ("is", "equals") and has_digit and is_one_word)
+    name = subject.removeprefix("key:") if gives_value else predicate
+    describes = object.replace(" ", "").isalpha() and not gives_value and _DOES_SOMETHING.match(relation)
+    names_a_scheme = name.lower() == "authorization" and len(object) < _SHORTEST_CREDENTIAL
+    return mask(object) if describes or names_a_scheme else mask_named(name, object)
 
 
 def clear(db: sqlite3.Connection, origin: str, wing: str | None = None) -> None:

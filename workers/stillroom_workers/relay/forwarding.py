@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from stillroom_events import config, jobs
 from stillroom_events.callers import SENT_SETTINGS, DistantCaller
 from stillroom_events.errors import StillroomError
-from stillroom_events.masking import mask, mask_named
+from stillroom_events.masking import mask
 from stillroom_events.operations.base import Operation, Reach, RequestT
 from stillroom_events.operations.graph import FactSet, Triple
 from stillroom_events.pauses import Pauses
@@ -88,7 +88,7 @@ def portable(operation: Operation[RequestT, Any], request: RequestT) -> dict[str
         return arguments
     sent: dict[str, Any] = {name: _masked(value) for name, value in arguments.items()}
     if isinstance(request, FactSet):
-        sent["value"] = mask_named(sent["key"], sent["value"])
+        sent["value"] = facts.masked_object(sent["key"], "has_value", sent["value"])
     elif isinstance(request, Triple):
         for name in filter(sent.get, ("object", "replaces")):
             sent[name] = facts.masked_object(sent["subject"], sent["predicate"], sent[name])
