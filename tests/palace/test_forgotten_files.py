@@ -125,12 +125,15 @@ def test_any_buried_text_is_left_out_between_any_other_lines(project):
     parts = st.lists(st.sampled_from(["\n", "\n\n", "}", " ", "Done. ", "好。", "word " * 9, "    x = 1\n"]))
     scopes = forgotten_lines.Scopes.of("shop", "n.md")
 
-    @given(parts.map("".join), st.sampled_from(["above", "above " * 9]))
-    def check(text, other):
+    @given(parts.map("".join), st.sampled_from(["above", "above " * 9]), st.integers(0, 200))
+    def check(text, other, cut):
         with project.palace.database.writing() as db:
             db.execute("DELETE FROM tombstones")
-            forgotten_lines.bury(db, text, scopes.file, None, lambda line: False)
-            left = forgotten_lines.without(db, f"{other}\n{text}\n{other}", scopes)
+            forgotten_lines.bury(db, text, [scopes.file], lambda line: False)
+            whole = f"{other}\n{text}\n{other}"
+            is_short = len("".join(text.split())) < 40
+            passages = [f"{other}\n", f"{text}\n", other] if is_short else [whole[:cut], whole[cut:]]
+            left = "".join(forgotten_lines.without(db, passages, [scopes.file]))
         assert left.split() == other.split() * 2 and left.count("\n") == text.count("\n") + 2
 
     check()

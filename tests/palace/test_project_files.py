@@ -1,5 +1,6 @@
 """Mining a project's code, Markdown and text."""
 
+import math
 import subprocess
 from contextlib import closing
 
@@ -9,9 +10,13 @@ from hypothesis import strategies as st
 
 from stillroom_events import settings
 from stillroom_events.coordination.sections import BEGIN, END
+from stillroom_palace.erasure.order import Order
+from stillroom_palace.export.writing import export
 from stillroom_palace.ingest import Ingest, Tally
+from stillroom_palace.sources import SOURCES
 from stillroom_palace.sources.project_files.source import ProjectFiles
 from stillroom_palace.sources.project_files.structure import Sizes, passages_of
+from tests.palace.test_erasure import erase
 from tests.programs import require
 from tests.recall.library import Library
 
@@ -19,6 +24,7 @@ FILLER = "This sentence makes the section long enough to stand alone. " * 4
 GUIDE = (
     f"# Setup\n\n{FILLER}\n\n# Retries\n\nThe gateway retry limit is seven.\n{FILLER}\n\n# Logs\n\n{FILLER}\n"
 )
+SECRET = "Priya is leaving the company at the end of March."
 REMOTE = {".git/config": '[remote "origin"]\nurl = https://example.com/acme/shop.git\n'}
 
 
@@ -42,6 +48,16 @@ class Project(Library):
         ):
             total.add(batch.tally)
         return total
+
+    def read(self, path, format, wing=None):
+        list(Ingest(self.palace, wing=wing).file(path, SOURCES[format]))
+
+    def mine_notes(self, text, room="pay"):
+        write(self.root.parent, {f"notes/wings/shop/{room}/facts.md": text})
+        self.read(self.root.parent / "notes", "markdown-palace")
+
+    def forget_drawer(self, number):
+        erase(self.palace, drawer_ids=[sorted(self.current("d.id, drawer_id"))[number][1]])
 
     def column(self, name):
         with self.palace.database.reading() as db:
@@ -150,6 +166,100 @@ def test_a_project_inside_another_checkout_is_left_alone(project):
     inner, project.root = project.root / "lib/b.md", project.root.with_name("clone")
     project.mine({**REMOTE, "a.md": "Ours."})
     assert project.current("source_file") == [(str(project.root / "a.md"),), (str(inner),)]
+
+
+def test_projects_that_only_share_a_wing_are_not_checkouts_of_each_other(project, tmp_path):
+    project.mine({**REMOTE, "README.md": "Shop."})
+    project.root = tmp_path / "api"
+    project.mine({".git/HEAD": "", "README.md": "Api.", "api.py": "api = 1"})
+    export(project.palace, tmp_path / "out", "jsonl")
+    with closing(Project(tmp_path / "new")) as clone:
+        clone.read(tmp_path / "out/palace.jsonl", "jsonl-export", wing="work")
+        clone.mine({**REMOTE, "README.md": "Shop."})
+        assert dict(clone.current("text, source_file")) == {
+            "Shop.": str(clone.root / "README.md"),
+            "Api.": str(tmp_path / "api/README.md"),
+            "api = 1": str(tmp_path / "api/api.py"),
+        }
+
+
+@pytest.mark.parametrize("format", ["jsonl", "markdown"])
+def test_a_pruned_passage_leaves_an_export_and_does_not_return_from_one(project, tmp_path, format):
+    project.mine({"guide.md": GUIDE})
+    project.mine({"guide.md": GUIDE.replace("seven", "nine")})
+    export(project.palace, out := tmp_path / "out", format)
+    erase(project.palace, Order("prune", before=math.inf))
+    project.read(*(out / "palace.jsonl", "jsonl-export") if format == "jsonl" else (out, "markdown-palace"))
+    assert "seven" not in "".join(project.column("text"))
+    assert export(project.palace, out, format).warnings == []
+    assert not any("seven" in file.read_text() for file in out.rglob("*") if file.is_file())
+
+
+def test_forgotten_lines_stay_out_when_the_cuts_move(project):
+    guests = [f"guest{number:03} pin {number * 37 + 1000}" for number in range(150)]
+    project.mine({"g.txt": "\n".join(guests)})
+    project.forget_drawer(1)
+    staying = "\n".join(project.column("text")).split()
+    assert project.mine({"g.txt": "\n".join(guests) + "\n"}).drawers == 0
+    for count in (1, 2, 5):
+        added = [f"new line number {number:03}" for number in range(count)]
+        project.mine({"g.txt": "\n".join(added + guests)})
+        now = " ".join(text for _, text in sorted(project.current("source_line, text")))
+        assert now.split() == " ".join(added).split() + staying
+
+
+@pytest.mark.parametrize("marker", ["- ", "12. ", "## ", "> * "])
+def test_a_forgotten_note_stays_out_of_a_file_under_any_marker(project, marker):
+    project.mine_notes(f"- {SECRET}\n")
+    project.forget_drawer(0)
+    project.mine({"n.md": f"{marker}{SECRET}\n- A cat.\n"})
+    assert project.column("text") == ["- A cat."]
+
+
+def test_a_short_text_is_barred_only_as_a_whole_passage(project):
+    project.mine({"a/n.py": "import os\n"})
+    project.forget_drawer(0)
+    project.mine({"renamed.py": "import os\n", "b/n.py": "import sys\nimport os\n"})
+    assert project.column("text") == ["import sys\nimport os\n"]
+
+
+@pytest.mark.parametrize("around", ["Alice: 4471", "Alice has the code, 4471, for now"])
+def test_what_was_left_of_a_passage_can_be_forgotten_too(project, around):
+    project.mine({"n.md": SECRET})
+    project.forget_drawer(0)
+    project.mine({"n.md": f"{around}\n{SECRET}\nBob has 9921\n"})
+    project.forget_drawer(0)
+    (project.root / "n.md").rename(project.root / "m.md")
+    assert project.mine().drawers == 0
+
+
+@pytest.mark.parametrize("bullet", ["Priya said no.", SECRET])
+def test_a_forgotten_bullet_stays_out_under_any_heading_and_leaves_its_own_to_others(project, bullet):
+    heading = "Decisions about the payment gateway migration"
+    project.mine_notes(f"# {heading}\n\n- {bullet}\n")
+    project.forget_drawer(0)
+    project.mine_notes(f"# {heading}\n\n- {bullet}\n- Use Stripe.\n")
+    project.mine_notes(f"# Payments\n\n- {bullet}\n", room="other")
+    assert project.column("text") == [f"{heading}\n\nUse Stripe."]
+
+
+def test_a_heading_that_held_the_pattern_stays_out(project):
+    project.mine_notes("# Staff\n## Priya leaves\n\n- In March.\n")
+    erase(project.palace, pattern="Priya")
+    project.mine_notes("# Staff\n## Priya leaves\n\n- In March.\n- Order a cake.\n")
+    assert project.column("text") == ["Staff\n\nOrder a cake."]
+
+
+@pytest.mark.parametrize("filed_before", [False, True])
+def test_what_is_left_of_a_note_ends_with_it(project, filed_before):
+    project.mine_notes(f"- {SECRET}\n")
+    project.forget_drawer(0)
+    grown = f"- {SECRET} Order a cake.\n"
+    if filed_before:
+        project.mine_notes(grown)
+    project.mine_notes(f"---\nvalid_until: 2020-01-01\n---\n{grown}")
+    assert [text.strip() for text in project.column("text")] == ["Order a cake."]
+    assert project.current("text") == []
 
 
 def test_a_byte_order_mark_and_crlf_change_nothing(project):

@@ -42,6 +42,7 @@ def carry_out(filing: Filing, order: Order, condemned: sqlite3.Row) -> None:
         db.execute(
             "DELETE FROM copies WHERE hash IN (SELECT hash FROM own_copies WHERE entry = ?)", (entry["id"],)
         )
+        tombstones.bury_name(db, tombstones.PRUNED, entry["slot"].hex())
     elif after != before:
         # Redacted text would come back masked, and so under other hashes than it has now.
         reworded = order.action == "redact"
@@ -73,9 +74,14 @@ def _bury(db: sqlite3.Connection, entry: sqlite3.Row, text: str, *, reworded: bo
 def _bury_lines(db: sqlite3.Connection, order: Order, entry: sqlite3.Row, parts: list[sqlite3.Row]) -> None:
     """An id or a pattern is aimed at words, wherever they turn up. A wing or a date is aimed at a place."""
     scopes = forgotten_lines.Scopes.of(entry["wing"], entry["source_file"])
-    wider = (scopes.wing if order.wing else scopes.anywhere) if order.pattern or order.drawer_ids else None
+    barred = [scopes.file]
+    if order.pattern or order.drawer_ids:
+        barred.append(scopes.wing if order.wing else scopes.anywhere)
     for run in redaction.unbroken_runs(parts):
-        forgotten_lines.bury(db, "".join(row["text"] for row in run), scopes.file, wider, order.finds)
+        for text in forgotten_lines.readings(
+            "".join(row["text"] for row in run), entry["kind"], run[0]["part"]
+        ):
+            forgotten_lines.bury(db, text, barred, order.finds)
 
 
 def _relabel_results(filing: Filing, call: sqlite3.Row, label: _Label) -> None:

@@ -25,7 +25,7 @@ _UNUSED = "NOT EXISTS (SELECT 1 FROM embeddings WHERE vector = vectors.id)"
 _FROM_FILE = "e.kind IN ('file', 'note') AND e.source_file IS NOT NULL"
 _TAKES_LINES = f"SELECT 1 FROM condemned c CROSS JOIN entries e ON e.id = c.entry WHERE {_FROM_FILE}"
 _STAYING = f"""
-    SELECT d.id, d.text, e.wing, e.source_file FROM drawers d CROSS JOIN entries e ON e.id = d.entry
+    SELECT d.id, d.text, d.part, e.kind, e.wing, e.source_file FROM drawers d CROSS JOIN entries e ON e.id = d.entry
     WHERE d.id > ? AND {_FROM_FILE} ORDER BY d.id LIMIT {_SLICE_ROWS}
 """
 
@@ -84,8 +84,9 @@ def _spare_shared_lines(palace: Palace, pause: Pause) -> None:
         shared: set[bytes] = set()
         with palace.database.reading() as db:
             rows = db.execute(_STAYING, (last,)).fetchall()
-            for _, text, wing, path in rows:
-                shared |= forgotten_lines.graves_in(db, text, forgotten_lines.Scopes.of(wing, path))
+            for _, stored, part, kind, wing, path in rows:
+                for text in forgotten_lines.readings(stored, kind, part):
+                    shared |= forgotten_lines.graves_in(db, text, forgotten_lines.Scopes.of(wing, path))
         if not rows:
             return
         last = rows[-1]["id"]

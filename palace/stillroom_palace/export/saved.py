@@ -83,7 +83,10 @@ class SavedEntry(BaseModel):
 
     def is_known(self, db: sqlite3.Connection) -> bool:
         """Say whether the palace holds this entry, or did until it was forgotten."""
-        return self._is_stored(db) or tombstones.has_slot(db, bytes.fromhex(self.slot))
+        return self._is_stored(db) or tombstones.has_slot(db, bytes.fromhex(self.slot)) or self._is_pruned(db)
+
+    def _is_pruned(self, db: sqlite3.Connection) -> bool:
+        return tombstones.has_name(db, tombstones.PRUNED, self.slot) and not self._is_stored(db)
 
     def _is_stored(self, db: sqlite3.Connection) -> bool:
         if self.copy_hash and _has_copy(db, bytes.fromhex(self.copy_hash)):
@@ -103,7 +106,7 @@ class SavedEntry(BaseModel):
 
     def file(self, filing: Filing, wing_override: str | None) -> Skip | None:
         db, slot = filing.db, bytes.fromhex(self.slot)
-        if tombstones.exist(db) and self._is_forgotten(db):
+        if tombstones.exist(db) and (self._is_forgotten(db) or self._is_pruned(db)):
             return Skip(FORGOTTEN)
         if self._is_stored(db):
             return Skip(DUPLICATE)
@@ -149,6 +152,8 @@ class Note:
     has_ended: bool = False
     # Its file has words that the palace will never hold.
     is_partly_private: bool = False
+    # Its first paragraph is the headings above it.
+    is_headed: bool = False
 
     @property
     def _record_id(self) -> str:
@@ -162,9 +167,13 @@ class Note:
     def file(self, filing: Filing, wing_override: str | None) -> Skip | None:
         origin = Origin(self.written_at, self._record_id, source_file=self.path, source_line=self.line)
         content = Content("note", Kind.NOTE, self.text, self.room)
-        outcome = filing.file(content, origin, wing_override or storable(self.wing))
+        wing = wing_override or storable(self.wing)
+        outcome = filing.file(content, origin, wing, is_headed=self.is_headed)
         if self.has_ended:
-            filing.db.execute(_OUTDATE, (slot_of(content, origin, storable(self.text)),))
+            # It may have been filed without its forgotten lines, now or at an earlier mine.
+            whole = storable(self.text)
+            left, _ = filing.left_of_note(whole, origin, wing, is_headed=self.is_headed)
+            filing.db.executemany(_OUTDATE, [(slot_of(content, origin, text),) for text in {whole, left}])
         return outcome if isinstance(outcome, Skip) else None
 
 

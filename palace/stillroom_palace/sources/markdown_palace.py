@@ -116,9 +116,10 @@ class _Page:
         )
         # The headings are part of the note: they find it, and tell it from the same words under others.
         titles = "\n".join(title for title in block.titles if not self._only_names_the_file(title))
+        is_headed = bool(titles and text.strip())
         if not (text := f"{titles}\n\n{text.strip()}".strip()):
             return None
-        return PRIVATE if text == _HIDDEN else self._note(text, block)
+        return PRIVATE if text == _HIDDEN else self._note(text, block, is_headed=is_headed)
 
     def _only_names_the_file(self, title: str) -> bool:
         name = self.file.name.lower()
@@ -126,7 +127,7 @@ class _Page:
             name in markdown_tree.HALL_FILES or name in names.ROOT_FILES
         )
 
-    def _note(self, text: str, block: Block) -> Note:
+    def _note(self, text: str, block: Block, *, is_headed: bool = False) -> Note:
         wing, room = self._place()
         return Note(
             text,
@@ -137,6 +138,7 @@ class _Page:
             block.line,
             self._has_ended(),
             is_partly_private=block.data is None and _HIDDEN in text,
+            is_headed=is_headed,
         )
 
     def _has_ended(self) -> bool:

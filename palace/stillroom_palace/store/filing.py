@@ -45,7 +45,8 @@ class Filing:
         self._anything_forgotten = tombstones.exist(db)
         self._rooms: dict[str, str] = {}
 
-    def file(self, content: Content, origin: Origin, wing: str) -> Filed | Skip:
+    def file(self, content: Content, origin: Origin, wing: str, *, is_headed: bool = False) -> Filed | Skip:
+        """`is_headed` says of a mined note that its first paragraph is the headings above it."""
         text = storable(content.text)
         if not text.strip():
             return Skip("recalled_memory" if content.text.strip() else "empty")
@@ -54,10 +55,16 @@ class Filing:
                 return Skip(DUPLICATE)
             # Like a hook's copy, it stands in for the subagent's own record until that is read.
             origin = replace(origin, record_id=None, agent_id=content.relayed_from)
-        if self._anything_forgotten and content.kind in forgotten_lines.KINDS:
-            text, origin = self._remainder(content, origin, wing, text)
-            if not text:
+        if self._anything_forgotten and content.kind == Kind.NOTE and not self.has_had(content, origin):
+            left, moved = self.left_of_note(text, origin, wing, is_headed=is_headed)
+            if left != text:
+                # By its copy an export knows that the note has been read, and by its slot `remember` lets it in.
+                whole = slot_of(content, origin, text)
+                self._is_new(_copy_of(content, origin, whole, text))
+                tombstones.bury(self.db, whole, content, origin)
+            if not left:
                 return Skip(FORGOTTEN)
+            text, origin = left, moved
         slot = slot_of(content, origin, text)
         from_hook = origin.record_id is None
         is_new = self._is_new(copy := _copy_of(content, origin, slot, text))
@@ -88,29 +95,34 @@ class Filing:
             drawer_id(slot, nth, 0), count, wing, content.room, content.kind.value, content.tool, text
         )
 
-    def unforgotten(self, text: str, origin: Origin, wing: str) -> tuple[str, Origin]:
-        """Return what may be filed of a file's text, and where that starts."""
-        if not (self._anything_forgotten and origin.source_file):
-            return text, origin
-        left = forgotten_lines.without(self.db, text, forgotten_lines.Scopes.of(wing, origin.source_file))
-        if left == text:
-            return text, origin
-        blank = left.count("\n", 0, len(left) - len(left.lstrip()))
-        line = origin.source_line and origin.source_line + blank
-        return left.split("\n", blank)[-1].rstrip(), replace(origin, source_line=line)
+    def barring_scopes(self, wing: str, path: str | None) -> list[str]:
+        """Return the scopes in which lines were forgotten that this file may not bring back."""
+        return (
+            forgotten_lines.Scopes.of(wing, path).in_use(self.db) if self._anything_forgotten and path else []
+        )
 
-    def _remainder(self, content: Content, origin: Origin, wing: str, text: str) -> tuple[str, Origin]:
+    def has_had(self, content: Content, origin: Origin) -> bool:
+        """What has been here as a whole is stored or forgotten as a whole."""
+        text = storable(content.text)
         slot = slot_of(content, origin, text)
-        copy = _copy_of(content, origin, slot, text)
-        # What has been here as a whole is stored or forgotten as a whole.
-        if self._has_copy(copy) or tombstones.has_slot(self.db, slot):
+        return self._has_copy(_copy_of(content, origin, slot, text)) or tombstones.has_slot(self.db, slot)
+
+    def left_of_note(self, text: str, origin: Origin, wing: str, *, is_headed: bool) -> tuple[str, Origin]:
+        """Return what may be filed of a mined note, and where that starts. Headings alone are nothing."""
+        if not (scopes := self.barring_scopes(wing, origin.source_file)):
             return text, origin
-        left, moved = self.unforgotten(text, origin, wing)
-        if left != text and content.kind == Kind.NOTE:
-            # By its copy an export knows that the note has been read, and by its slot `remember` lets it in.
-            self._is_new(copy)
-            tombstones.bury(self.db, slot, content, origin)
-        return left, moved
+        headings, _, body = text.partition("\n\n") if is_headed else ("", "", text)
+        # Cut where its drawers would be, since one of them may have been forgotten alone.
+        first, *rest = passages.split(text)
+        skipped = len(text) - len(body)
+        parts = [first[skipped:], *rest] if skipped <= len(first) else [body]
+        left = "".join(forgotten_lines.without(self.db, parts, scopes))
+        kept = forgotten_lines.headings_without(self.db, headings, scopes)
+        if (kept, left) == (headings, body):
+            return text, origin
+        left, blank = forgotten_lines.trimmed(left)
+        moved = replace(origin, source_line=origin.source_line and origin.source_line + blank)
+        return f"{kept}\n\n{left}" if kept and left else left, moved
 
     def pass_over(self, content: Content, origin: Origin) -> None:
         """Store nothing of it, but notice if it is a fork's copy of something that is stored."""

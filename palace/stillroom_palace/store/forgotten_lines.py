@@ -1,13 +1,16 @@
 """Keeping forgotten text out of files and mined notes, whatever their path and wherever they are cut.
 
 Text is known by its lines, and a line of prose by its sentences. A short one says too little alone, and is hashed
-in a run with its neighbours. Each hash is a tombstone that holds in one scope. These rules are part of the format.
+in a run with its neighbours. A text that is short as a whole matches only a whole passage. Each hash is a tombstone
+that holds in one scope. These rules are part of the format.
 """
 
 import re
 import sqlite3
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate
+from operator import itemgetter
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -15,7 +18,9 @@ from stillroom_palace.entries import Kind, digest
 from stillroom_palace.store import tombstones
 
 KINDS = (Kind.FILE, Kind.NOTE)
-_LINE = re.compile(r"\S.*?(?:[.!?](?=\s)|[。！？]|$)", re.MULTILINE)
+# A mined note has lost the markers of its bullet and headings, so no hash includes one.
+_MARKER = r"(?:[-*+•]|#{1,6}|\d{1,3}[.)])[ \t]+|>[ \t]*"
+_LINE = re.compile(rf"(?:{_MARKER})*(?P<words>\S.*?(?:[.!?](?=\s)|[。！？]|$))", re.MULTILINE)
 _TELLING_CHARS = 40
 _MOST_ASKED = 500
 # The name of a tombstone which says that a scope has hashes, so that none are worked out for the others.
@@ -39,10 +44,19 @@ class Scopes(NamedTuple):
 class _Lines:
     """A run of lines is a range of their numbers."""
 
-    def __init__(self, text: str) -> None:
-        self.found = list(_LINE.finditer(text))
-        self._words = [" ".join(line[0].split()) for line in self.found]
+    def __init__(self, found: Iterable[re.Match[str]]) -> None:
+        self.found = list(found)
+        self.all = range(len(self.found))
+        self._words = [" ".join(line["words"].split()) for line in self.found]
         self._ends = [0, *accumulate(map(len, self._words))]
+
+    @classmethod
+    def of(cls, text: str) -> "_Lines":
+        return cls(_LINE.finditer(text))
+
+    @property
+    def is_short(self) -> bool:
+        return not self.is_telling(0, len(self.found))
 
     def text(self, run: range) -> str:
         return " ".join(self._words[run.start : run.stop])
@@ -51,8 +65,8 @@ class _Lines:
         return self._ends[stop] - self._ends[start] >= _TELLING_CHARS
 
     def cover(self) -> Iterator[range]:
-        """Yield short telling runs that together hold every line, or else the whole text."""
-        count, covered = len(self.found), 0
+        """Yield short telling runs that together hold every line. A short text has none."""
+        count, covered = 0 if self.is_short else len(self.found), 0
         for start in range(count):
             if start < covered and not self.is_telling(start, start + 1):
                 continue
@@ -64,6 +78,8 @@ class _Lines:
 
     def hashes(self, scopes: list[str]) -> Iterator[tuple[bytes, range]]:
         """Hash every run that could have been buried, whatever came before and after it then."""
+        if self.is_short:
+            yield from ((_whole_hash(scope, self.text(self.all)), self.all) for scope in scopes)
         for start in range(len(self.found)):
             for stop in range(start + 1, len(self.found) + 1):
                 # A buried run has a line at one end that it cannot spare.
@@ -75,41 +91,92 @@ class _Lines:
                     break
 
 
-def bury(
-    db: sqlite3.Connection, text: str, own: str, wider: str | None, is_meant: Callable[[str], bool]
-) -> None:
-    """Bar a text in its own scope. In a wider one, bar what is telling, and any line that the user meant."""
-    lines = _Lines(text)
-    cover = list(lines.cover())
-    meant = [line[0] for line in lines.found if is_meant(line[0])]
-    telling = [lines.text(run) for run in cover if lines.is_telling(run.start, run.stop)]
-    for scope, texts in ((own, [*map(lines.text, cover), *meant]), (wider, telling + meant)):
-        if scope is not None:
-            tombstones.bury_name(db, _SCOPE, scope)
-            graves = [(_hash(scope, " ".join(words.split())),) for words in texts]
-            db.executemany("INSERT OR IGNORE INTO tombstones (hash, at) VALUES (?, 0)", graves)
+def bury(db: sqlite3.Connection, text: str, scopes: list[str], is_meant: Callable[[str], bool]) -> None:
+    """Bar a text, and by itself any line of it that the user meant."""
+    lines = _Lines.of(text)
+    meant = [
+        lines.text(range(number, number + 1)) for number in lines.all if is_meant(lines.found[number][0])
+    ]
+    runs = [*map(lines.text, lines.cover()), *meant]
+    wholes = [lines.text(lines.all), *meant] if lines.found and lines.is_short else meant
+    for scope in scopes:
+        tombstones.bury_name(db, _SCOPE, scope)
+        graves = [_hash(scope, words) for words in runs] + [_whole_hash(scope, words) for words in wholes]
+        db.executemany("INSERT OR IGNORE INTO tombstones (hash, at) VALUES (?, 0)", zip(graves))
+
+
+def readings(text: str, kind: str, part: int) -> list[str]:
+    """Return what a stored text may have been in its file: a note does not say whether it opens with headings."""
+    body = text.partition("\n\n")[2] if kind == Kind.NOTE and part == 0 else ""
+    return [text, body] if body.strip() else [text]
 
 
 def graves_in(db: sqlite3.Connection, text: str, scopes: Scopes) -> set[bytes]:
     in_use = scopes.in_use(db)
-    return _buried(db, (key for key, _ in _Lines(text).hashes(in_use))) if in_use else set()
+    return _buried(db, (key for key, _ in _Lines.of(text).hashes(in_use))) if in_use else set()
 
 
-def without(db: sqlite3.Connection, text: str, scopes: Scopes) -> str:
-    """Return the text with its forgotten lines emptied, so that the others keep their numbers."""
-    if not (graves := graves_in(db, text, scopes)):
-        return text
-    lines = _Lines(text)
-    going = {number for key, run in lines.hashes(scopes.in_use(db)) if key in graves for number in run}
+def without(db: sqlite3.Connection, passages: list[str], scopes: list[str]) -> list[str]:
+    """Return a text's passages with their forgotten lines emptied, so that the others keep their numbers.
+
+    A forgotten run may now lie across a cut, so the whole text is searched as well as each passage.
+    """
+    across = _spans(db, "".join(passages), scopes) if len(passages) > 1 else []
+    remainders, start = [], 0
+    for passage in passages:
+        end = start + len(passage)
+        near = across[bisect_right(across, start, key=itemgetter(1)) : bisect_left(across, (end, 0))]
+        spans = [(first - start, last - start) for first, last in near]
+        left = _emptied(passage, spans + _spans(db, passage, scopes))
+        remainders.append(_emptied(left, _spans(db, left, scopes)) if spans else left)
+        start = end
+    return remainders
+
+
+def headings_without(db: sqlite3.Connection, headings: str, scopes: list[str]) -> str:
+    """A note's headings are shared with others, so they lose only a line that was forgotten for its own sake."""
+    lines = _Lines.of(headings)
+    spans = [
+        lines.found[number].span()
+        for number in lines.all
+        if _buried(db, (_whole_hash(scope, lines.text(range(number, number + 1))) for scope in scopes))
+    ]
+    return "\n".join(filter(str.strip, _emptied(headings, spans).split("\n")))
+
+
+def trimmed(text: str) -> tuple[str, int]:
+    """Return a remainder without its empty ends, and the number of lines that went from its start."""
+    blank = text.count("\n", 0, len(text) - len(text.lstrip()))
+    return text.split("\n", blank)[-1].rstrip(), blank
+
+
+def _spans(db: sqlite3.Connection, text: str, scopes: list[str]) -> list[tuple[int, int]]:
+    lines, spans = _Lines.of(text), list[tuple[int, int]]()
+    # What was left of a text may have been forgotten in its turn.
+    while lines.found:
+        runs = list(lines.hashes(scopes))
+        graves = _buried(db, (key for key, _ in runs))
+        if not (going := {number for key, run in runs if key in graves for number in run}):
+            break
+        spans += (lines.found[number].span() for number in going)
+        lines = _Lines(line for number, line in enumerate(lines.found) if number not in going)
+    return sorted(spans)
+
+
+def _emptied(text: str, spans: list[tuple[int, int]]) -> str:
     kept, start = [], 0
-    for number in sorted(going):
-        kept.append(text[start : lines.found[number].start()])
-        start = lines.found[number].end()
+    for first, last in sorted(spans):
+        kept.append(text[start : max(start, first)])
+        start = max(start, last)
     return "".join(kept) + text[start:]
 
 
 def _hash(scope: str, words: str) -> bytes:
     return digest("lines", scope, words)
+
+
+def _whole_hash(scope: str, words: str) -> bytes:
+    return digest("whole", scope, words)
 
 
 def _buried(db: sqlite3.Connection, hashes: Iterable[bytes]) -> set[bytes]:

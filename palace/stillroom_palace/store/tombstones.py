@@ -16,6 +16,8 @@ from stillroom_palace.entries import Content, Kind, Origin, digest
 _MESSAGE_SLACK_S, _CALL_SLACK_S = 600, 86400
 # The sources whose cursors hold the calls that wait for a result.
 KEEP_CALLS = ("claude-code", "codex")
+# Names the slot of a file's pruned passage. Its file may bring it back, and an export may not.
+PRUNED = "pruned"
 
 
 def exist(db: sqlite3.Connection) -> bool:
@@ -39,7 +41,7 @@ def lift(db: sqlite3.Connection, slot: bytes) -> bool:
 
 
 def bury_name(db: sqlite3.Connection, kind: str, name: str) -> None:
-    """Record that a `session` or a `drawer` was forgotten by its id."""
+    """Record that something, such as a `session` or a `drawer`, was forgotten by its id."""
     db.execute("INSERT OR IGNORE INTO tombstones (hash, at) VALUES (?, 0)", (digest(kind, name),))
 
 

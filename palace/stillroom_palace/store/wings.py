@@ -54,6 +54,16 @@ def find(db: sqlite3.Connection, directory: str) -> str | None:
     return name if exists(db, name) else None
 
 
+def claimed(db: sqlite3.Connection, directory: str) -> str | None:
+    """Return the wing that the project has been assigned, if any."""
+    return _known(db, _Project.at(directory))
+
+
+def identities(directory: str) -> list[str]:
+    """Return what a project is known by: its main checkout's folder, and any remote."""
+    return _Project.at(directory).identities
+
+
 def assign(db: sqlite3.Connection, directory: str) -> str:
     if directory == NO_PROJECT:
         return GENERAL

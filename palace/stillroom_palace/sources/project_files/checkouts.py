@@ -12,12 +12,10 @@ from stillroom_palace.entries import well_formed
 from stillroom_palace.sources.project_files import versions
 from stillroom_palace.store import wings
 
-# A worktree goes by its main checkout's folder, so its own is noted as `checkout:<path>`.
-_NOTE = "INSERT INTO projects VALUES (?, ?) ON CONFLICT DO UPDATE SET wing = excluded.wing WHERE wing != excluded.wing"
-_FOLDERS = """
-    SELECT substr(identity, instr(identity, ':') + 1), wing FROM projects
-    WHERE identity LIKE 'folder:%' OR identity LIKE 'checkout:%'
-"""
+# A checkout is noted as `checkout:` with its folder and its project's identities, which outlast a move.
+# Its wing says nothing of this, since unrelated projects may share one.
+_CHECKOUT, _APART = "checkout:", "\x1f"
+_NOTES = "SELECT identity, wing FROM projects WHERE identity LIKE 'checkout:%'"
 
 
 @dataclass(frozen=True)
@@ -31,14 +29,22 @@ class Checkout:
 
     @classmethod
     def at(cls, db: sqlite3.Connection, root: Path, wing_override: str | None) -> "Checkout":
-        own = wings.find(db, str(root)) if wing_override else wings.assign(db, str(root))
-        if not wing_override and (root / ".git").is_file():
-            db.execute(_NOTE, (well_formed(f"checkout:{root}"), own))
-        root = Path(well_formed(str(root)))
-        known = [(Path(folder), wing) for folder, wing in db.execute(_FOLDERS)]
-        ours = {folder for folder, wing in known if wing == own and folder != root}
-        others = [folder for folder in sorted(ours) if versions.any_below(db, folder)]
-        return cls(root, wing_override or own or wings.GENERAL, others, frozenset([root, *dict(known)]))
+        own = wings.claimed(db, str(root)) if wing_override else wings.assign(db, str(root))
+        identities, here = wings.identities(str(root)), well_formed(str(root))
+        note = _CHECKOUT + _APART.join([here, *identities])
+        notes = dict(map(tuple, db.execute(_NOTES)))
+        roots, related = {here, *wings.folders(db)}, set()
+        for noted in notes:
+            folder, *theirs = noted.removeprefix(_CHECKOUT).split(_APART)
+            roots.add(folder)
+            if folder == here and (noted, notes[noted]) != (note, own):
+                db.execute("DELETE FROM projects WHERE identity = ?", (noted,))
+            elif folder != here and not set(theirs).isdisjoint(identities):
+                related.add(Path(folder))
+        if own and notes.get(note) != own:
+            db.execute("INSERT INTO projects VALUES (?, ?)", (note, own))
+        others = [folder for folder in sorted(related) if versions.any_below(db, folder)]
+        return cls(Path(here), wing_override or own or wings.GENERAL, others, frozenset(map(Path, roots)))
 
     def take_over(self, db: sqlite3.Connection, path: Path) -> None:
         """Make this the place of the passages that the same file has in other checkouts."""

@@ -1,12 +1,15 @@
 """Keeping a file's passages in step with the file: new ones are filed, and those that left are outdated."""
 
 import sqlite3
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from itertools import repeat
 from pathlib import Path
 
 from stillroom_palace import terms
 from stillroom_palace.entries import Content, Kind, Origin, Skip, storable, well_formed
 from stillroom_palace.sources.project_files.structure import Passage
+from stillroom_palace.store import forgotten_lines
 from stillroom_palace.store.filing import DUPLICATE, FORGOTTEN, Filed, Filing
 
 _STORED = """
@@ -46,20 +49,20 @@ def update(
     known = {row["text"].strip(): row for row in before}
     kept: set[int] = set()
     outcomes: list[Filed | Skip] = []
-    for passage in passages:
-        row, line = None, None
+    for passage, remainder in _with_remainders(filing, passages, wing, path):
         cited = Origin(origin.authored_at, f"file:{path}", source_file=path, source_line=passage.line)
-        if known and (row := known.get((text := storable(passage.text)).strip())) is None:
-            # It may be stored without its forgotten lines.
-            text, remainder = filing.unforgotten(text, cited, wing)
-            row, line = known.get(text.strip()), remainder.source_line
+        content = Content("file", Kind.FILE, passage.text, room)
+        row = known.get(storable(passage.text).strip()) if known else None
+        if row is None and remainder:
+            row = known.get(remainder.text.strip())
+            if row or not filing.has_had(content, cited):
+                content = replace(content, text=remainder.text)
+                cited = replace(cited, source_line=remainder.line)
         if row is None:
-            outcomes.append(filing.file(Content("file", Kind.FILE, passage.text, room), cited, wing))
+            outcomes.append(filing.file(content, cited, wing) if content.text else Skip(FORGOTTEN))
         elif row["id"] not in kept:
             kept.add(row["id"])
-            db.execute(
-                "UPDATE entries SET source_line = ? WHERE id = ?", (line or passage.line, row["entry"])
-            )
+            db.execute("UPDATE entries SET source_line = ? WHERE id = ?", (cited.source_line, row["entry"]))
             db.execute("DELETE FROM outdated WHERE drawer = ?", (row["id"],))
     was_current = {row["id"]: row["text"] for row in before if not row["outdated"]}
     if left := {drawer: text for drawer, text in was_current.items() if drawer not in kept}:
@@ -74,6 +77,24 @@ def update(
     if Skip(FORGOTTEN) not in outcomes:
         db.execute("INSERT INTO file_versions VALUES (?, ?)", (path, version))
     return outcomes or [Skip(DUPLICATE)]
+
+
+def _with_remainders(
+    filing: Filing, passages: Iterable[Passage], wing: str, path: str
+) -> Iterator[tuple[Passage, Passage | None]]:
+    """Pair each passage that has forgotten lines with what is left of it.
+
+    The cuts are those of the file as it is. Cutting what is left would move passages that lost nothing.
+    """
+    if not (scopes := filing.barring_scopes(wing, path)):
+        yield from zip(passages, repeat(None))
+        return
+    passages = list(passages)
+    texts = [storable(passage.text) for passage in passages]
+    remainders = forgotten_lines.without(filing.db, texts, scopes)
+    for passage, text, remainder in zip(passages, texts, remainders, strict=True):
+        left, blank = forgotten_lines.trimmed(remainder)
+        yield passage, None if remainder == text else Passage(left, passage.line + blank)
 
 
 def withdraw(db: sqlite3.Connection, path: str) -> None:
