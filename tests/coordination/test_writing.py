@@ -147,7 +147,10 @@ def test_an_account_holds_only_its_own_sessions_work(tmp_path):
         fail("pytest", "1 failed"),
     )
     with palace.database.reading() as db:
-        found, *trivial = (account.of(db, "shop", name, "/shop") for name in ("s1", "greeting", "sum"))
+        found, *trivial = (
+            account.in_checkout(account.recap(db, "shop", name), name, "/shop")
+            for name in ("s1", "greeting", "sum")
+        )
     palace.close()
     assert trivial == [None, None]
     assert found.asked == ["Why is the cart total a cent off?", "We decided to use Decimal for money."]

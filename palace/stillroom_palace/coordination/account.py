@@ -57,10 +57,6 @@ class Account:
     decisions: list[Said]
 
 
-def of(db: sqlite3.Connection, wing: str, session_id: str, root: str) -> Account | None:
-    return in_checkout(recap(db, wing, session_id), session_id, root)
-
-
 def in_checkout(told: Recapped, session_id: str, root: str) -> Account | None:
     """Return the account for the checkout at `root`, or None if the session was trivial. It needs no palace."""
     paths = [os.path.realpath(os.path.join(root, target)) for target in told.edited if "\0" not in target]
