@@ -169,18 +169,18 @@ def _private_passages(text: str, lowered: str) -> list[Span]:
     for tag in compiled("</?private>").finditer(lowered):
         if tag[0] == "<private>":
             unclosed.append(tag.start())
-        elif unclosed and not _is_quoted(text, *tag.span()):
+        elif unclosed and not is_quoted(text, *tag.span()):
             spans.append((unclosed.pop(), tag.end(), "private"))
     for start in unclosed:
         end = start + len("<private>")
         is_type_argument = text[start - 1 : start].isalnum() and text.startswith("<Private>", start)
         is_named = compiled(r" tags?\b").match(lowered, end) is not None
-        if not (_is_quoted(text, start, end) or is_type_argument or is_named):
+        if not (is_quoted(text, start, end) or is_type_argument or is_named):
             return [*spans, (start, len(text), "private")]
     return spans
 
 
-def _is_quoted(text: str, start: int, end: int) -> bool:
+def is_quoted(text: str, start: int, end: int) -> bool:
     return text[start - 1 : start] + text[end : end + 1] in ("``", '""', "''")
 
 

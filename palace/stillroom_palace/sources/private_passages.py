@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from stillroom_events.masking import mask
+from stillroom_events.masking import is_quoted, mask
 from stillroom_palace.entries import Content, Kind, Skip
 
 _OPENING = "<private>"
 _TAG = re.compile("<(/?)private>", re.IGNORECASE)
 _SPOKEN = (Kind.MESSAGE, Kind.THINKING, Kind.DELEGATION)
-_QUOTES = ("``", '""', "''")
 _PROBE = "\n(end)"
 
 
@@ -79,5 +78,4 @@ def _has_tag(item: object) -> bool:
 
 
 def _is_mention(tag: re.Match[str]) -> bool:
-    text, (start, end) = tag.string, tag.span()
-    return text[start - 1 : start] + text[end : end + 1] in _QUOTES or text.startswith(" tag", end)
+    return is_quoted(tag.string, *tag.span()) or tag.string.startswith(" tag", tag.end())
