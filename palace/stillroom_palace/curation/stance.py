@@ -50,12 +50,10 @@ _ITEM = re.compile(rf"{BULLET.pattern}|\s*\(?[a-dA-D]\) ")
 def is_disowned(text: str, start: int, end: int) -> bool:
     """Whether the sentence is one option among others, is listed as a thing not to do, or is objected to."""
     words = regular(text[start:end])
-    if _RULE.match(words):
+    if _RULE.match(words) or _TAKEN.search(words):
         return False
     after = regular(text[end : end + _REACH])
     is_objected_to = _OBJECTS.search(words) or _SLIP.search(words) or _OBJECTS_NEXT.match(after)
-    if _TAKEN.search(words):
-        return False
     lead_ins = (_lead_in(text, start), words.rpartition(": ")[0])
     if is_objected_to or any(_AIRS.search(lead) and not _TAKEN.search(lead) for lead in lead_ins):
         return True
