@@ -34,9 +34,8 @@ class SecretPattern:
         self.sample = sample
         self.judge = judge  # By name, so that text in which nothing matches never loads the judges.
         self.needs = needs  # A second literal, for a trigger too common to justify compiling.
-        self.plausible = (
-            plausible  # The same where no literal will do. It must pass all that the regex matches.
-        )
+        # The same where no literal will do. It must pass all that the regex matches.
+        self.plausible = plausible
 
 
 def _vendor(kind: str, prefixes: str, body: str, sample_body: str = "a1B2" * 12) -> SecretPattern:

@@ -6,6 +6,7 @@ import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -112,7 +113,5 @@ def _bounds(text: str) -> Iterator[tuple[int, int]]:
         with_a_tool = [
             n for n, start in enumerate(starts) if not names_in(text[start : ends[n]]).isdisjoint(JOBS)
         ]
-        firsts = [0, *with_a_tool[1:]]
-        yield from (
-            (starts[first], ends[after - 1]) for first, after in zip(firsts, [*firsts[1:], 0], strict=True)
-        )
+        for first, after in pairwise([0, *with_a_tool[1:], len(starts)]):
+            yield starts[first], ends[after - 1]

@@ -2,8 +2,8 @@
 
 CREATE TABLE IF NOT EXISTS meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 
--- The ways a project is recognised: `remote:<host/path>` or `folder:<path>`. A mined worktree adds
--- `checkout:<path>`.
+-- The ways a project is recognised: `remote:<host/path>` or `folder:<path>`. Each mined checkout adds
+-- a `checkout:` row, which `sources/project_files/checkouts.py` describes.
 CREATE TABLE IF NOT EXISTS projects (identity TEXT PRIMARY KEY, wing TEXT NOT NULL) WITHOUT ROWID;
 
 -- One thing that was said or done: a message, a tool call, a tool's output or a note.
