@@ -30,15 +30,8 @@ class Served:
 
     def client(self, key=None):
         headers = {"X-API-Key": key} if key else {}
-        # By default both ends drop an idle connection after 5 s, and a request sent just then is lost.
-        limits = httpx.Limits(max_connections=100, max_keepalive_connections=20, keepalive_expiry=1)
         return httpx.Client(
-            base_url=self.url,
-            headers=headers,
-            timeout=120,
-            trust_env=False,
-            verify=self._verify,
-            limits=limits,
+            base_url=self.url, headers=headers, timeout=120, trust_env=False, verify=self._verify
         )
 
     def call(self, op, /, **arguments):

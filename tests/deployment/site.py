@@ -17,10 +17,14 @@ REMOTE = "git@example.org:acme/shop.git"
 
 
 class Cable:
-    """A machine's way to one server. While it is pulled, connections open but nothing comes through."""
+    """A machine's way to one server. While it is pulled, connections open but nothing comes through.
+
+    It ends the next `drops` connections that are used, as a server does that has just found them idle.
+    """
 
     def __init__(self, port):
         self._target, self._open, self._plugged = ("127.0.0.1", port), [], True
+        self.drops = 0
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.port = self._listener.getsockname()[1]
         threading.Thread(target=self._accept, daemon=True).start()
@@ -45,10 +49,12 @@ class Cable:
                     for ends in ((near, far), (far, near)):
                         threading.Thread(target=self._carry, args=ends, daemon=True).start()
 
-    @staticmethod
-    def _carry(source, sink):
+    def _carry(self, source, sink):
         with suppress(OSError):
             while data := source.recv(1 << 16):
+                if self.drops:
+                    self.drops -= 1
+                    break
                 sink.sendall(data)
         with suppress(OSError):
             sink.shutdown(socket.SHUT_RDWR)

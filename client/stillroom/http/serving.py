@@ -18,6 +18,8 @@ from stillroom_events.locks import ProcessLock
 PORT, LOOPBACK = 8085, "127.0.0.1"
 _LOCK, _ADDRESS_FILE = "http", "http.url"
 _GRACE_S = 3
+# Longer than common clients and proxies keep an idle connection: a request sent as we close it is lost.
+_IDLE_CONNECTION_S = 120
 _SHORTEST_SAFE_KEY = 16
 
 
@@ -55,6 +57,7 @@ class Site:
             server_header=False,
             proxy_headers=False,
             ws="none",
+            timeout_keep_alive=_IDLE_CONNECTION_S,
             timeout_graceful_shutdown=_GRACE_S,
         )
         name = {"0.0.0.0": LOOPBACK, "::": "::1"}.get(host, host)

@@ -36,6 +36,7 @@ _KEEP_ALIVE = [
         if hasattr(socket, name)
     ),
 ]
+_DROPPED = (httpx.ReadError, httpx.WriteError, httpx.RemoteProtocolError)
 NOBODY = DistantCaller(project=NO_PROJECT)
 
 
@@ -63,12 +64,14 @@ class DistantPalace:
     ) -> dict[str, Any]:
         headers = {"X-API-Key": self._settings().api_key, HEADER: json.dumps(caller.model_dump())}
         try:
-            response = self._http.post(
+            request = self._http.build_request(
+                "POST",
                 f"{self.url}/api/{operation}",
                 content=quickjson.dumps(arguments),
                 headers={**headers, "Content-Type": "application/json"},
                 timeout=httpx.Timeout(patience_s, connect=min(_CONNECT_S, patience_s or _CONNECT_S)),
             )
+            response = self._send(request)
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise self._out_of_reach(f"cannot be reached ({describe(error)})") from None
         body = _object_in(response)
@@ -91,6 +94,13 @@ class DistantPalace:
             with suppress(StillroomError):
                 self.call("status", {}, NOBODY, QUICK_S)
         return False
+
+    def _send(self, request: httpx.Request) -> httpx.Response:
+        try:
+            return self._http.send(request)
+        except _DROPPED:
+            # A server or proxy may close an idle connection just as we use it. Operations are idempotent.
+            return self._http.send(request)
 
     def _out_of_reach(self, reason: str) -> OutOfReach:
         trouble = f"the server at {self.url} {reason}"
