@@ -28,17 +28,20 @@ def used_tool(call_id: str, name: str, arguments: object, output: str, *, failed
     return {"type": "tool", "id": call_id, "name": name, "input": arguments, "text": output, "failed": failed}
 
 
-def note_excluded(session: Session) -> None:
-    """Keep the worker from picking up this session: the exclusion may be a variable that it cannot see."""
+def note_excluded(session: Session, *, starting: bool) -> None:
+    """Keep the worker from picking up this session, even once its project is no longer excluded."""
     # Truncating renews the mark's time, by which it is pruned.
     with open(os.path.join(session.home.folder("excluded"), file_name(session.id)), "wb"):
         pass
+    # The worker cannot see a session's own settings, and the session may be resumed or forked without them.
+    if "exclude" in session.config.overrides:
+        Pauses(session.home).note_session(session.id, paused=True, starting=starting)
 
 
 def may_capture(session: Session, *, starting: bool = False) -> bool:
     """Tell whether this session may be captured now, and log the reason if not."""
     if session.excluded:
-        note_excluded(session)
+        note_excluded(session, starting=starting)
         session.skipped("capture", "excluded")
         return False
     pauses, paused = Pauses(session.home), session.config.flag("paused", False)

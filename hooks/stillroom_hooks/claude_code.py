@@ -44,7 +44,7 @@ def _session_start(session: Session, payload: Payload) -> str:
     from stillroom_hooks.briefing import briefing
 
     if session.excluded:
-        note_excluded(session)
+        note_excluded(session, starting=True)
     else:
         if payload.get("source") == "fork":
             Pauses(session.home).note_fork(session.id)

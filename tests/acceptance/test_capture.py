@@ -231,10 +231,11 @@ def test_what_is_said_during_a_pause_stays_out_when_the_transcript_is_read_later
     assert shared.files_holding("wombat") == []
 
 
-def test_a_session_paused_by_its_variable_stays_out_when_it_is_resumed_or_forked(shared, session):
-    shared.hook("SessionStart", session, env={"STILLROOM_PAUSED": "1"})
+@pytest.mark.parametrize("env", [{"STILLROOM_PAUSED": "1"}, {"STILLROOM_EXCLUDE": "project-*"}])
+def test_a_session_kept_out_by_a_variable_stays_out_when_it_is_resumed_or_forked(shared, session, env):
+    shared.hook("SessionStart", session, env=env)
     transcript = shared.transcript(session).user("The numbat plan")
-    shared.hook("SessionEnd", session, transcript_path=transcript.path, env={"STILLROOM_PAUSED": "1"})
+    shared.hook("SessionEnd", session, transcript_path=transcript.path, env=env)
     shared.hook("SessionStart", session, source="resume")
     shared.hook("Stop", session, transcript_path=transcript.user("In the open").path)
     shared.cli("drain")
