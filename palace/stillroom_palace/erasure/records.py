@@ -2,9 +2,9 @@
 
 import json
 import sqlite3
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any
 
 from stillroom_events.masking import mask
@@ -44,18 +44,15 @@ _TABLES = (_DIARIES, _FACTS, _ALIASES, _TUNNELS)
 _NAMED = "SELECT 1 FROM facts WHERE subject_id IN (:alias, :entity) OR object_id IN (:alias, :entity)"
 
 
-def count(db: sqlite3.Connection, order: Order) -> dict[str, int]:
-    counts = {table.name: sum(1 for _ in _chosen(db, order, table)) for table in _TABLES}
-    return {name: number for name, number in counts.items() if number}
-
-
-def samples(db: sqlite3.Connection, order: Order) -> list[str]:
-    """Quote a few of them, as masking would leave them."""
-    rows = ((table, row) for table in _TABLES for row in _chosen(db, order, table))
-    return [
-        " ".join(filter(None, _masked_texts(table, row).values()))[:SAMPLE_CHARS]
-        for table, row in islice(rows, SAMPLES)
-    ]
+def survey(db: sqlite3.Connection, order: Order) -> tuple[Counter[str], list[str]]:
+    """Count the chosen records by table, and quote a few as masking would leave them."""
+    counts, samples = Counter[str](), list[str]()
+    for table in _TABLES:
+        for row in _chosen(db, order, table):
+            counts[table.name] += 1
+            if len(samples) < SAMPLES:
+                samples.append(" ".join(filter(None, _masked_texts(table, row).values()))[:SAMPLE_CHARS])
+    return counts, samples
 
 
 def carry_out(db: sqlite3.Connection, order: Order) -> None:

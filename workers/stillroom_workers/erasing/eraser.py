@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -43,8 +44,7 @@ class Eraser:
             self._worker.uses.store()
             with self._palace.database.reading() as db:
                 chosen = selection.select(db, order, self._pause)
-                others = records.count(db, order) | ({"labels": chosen.labels} if chosen.labels else {})
-                quoted = [] if confirmed else records.samples(db, order)
+                others, quoted = records.survey(db, order)
             if confirmed and (chosen.entries or order.action != "prune"):
                 steps.begin(self._palace, order, chosen)
                 try:
@@ -62,10 +62,10 @@ class Eraser:
             drawers=chosen.wings.total(),
             wings=dict(chosen.wings.most_common()),
             sessions=len(chosen.sessions),
-            records=others,
+            records=others + Counter(labels=chosen.labels),
             # Whatever prints the result may be a session that is being captured.
             samples=[] if confirmed else chosen.samples,
-            record_samples=quoted,
+            record_samples=[] if confirmed else quoted,
             out_of_reach=OUT_OF_REACH,
             warnings=warnings,
         )
