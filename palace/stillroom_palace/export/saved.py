@@ -12,7 +12,7 @@ from pydantic import AfterValidator, BaseModel, Field
 from stillroom_events.operations.base import Role
 from stillroom_palace import passages
 from stillroom_palace.entries import RESULT_KINDS, Content, Kind, Origin, Skip, digest, storable, well_formed
-from stillroom_palace.store import tombstones
+from stillroom_palace.store import forgotten_lines, tombstones
 from stillroom_palace.store.filing import DUPLICATE, FORGOTTEN, Filing, drawer_id, slot_of
 
 VERSION = 1
@@ -172,7 +172,8 @@ class Note:
         if self.has_ended:
             # It may have been filed without its forgotten lines, now or at an earlier mine.
             whole = storable(self.text)
-            left, _ = filing.left_of_note(whole, origin, wing, is_headed=self.is_headed)
+            scopes = filing.barring_scopes(wing, origin.source_file)
+            left, _ = forgotten_lines.left_of_note(filing.db, whole, origin, scopes, is_headed=self.is_headed)
             filing.db.executemany(_OUTDATE, [(slot_of(content, origin, text),) for text in {whole, left}])
         return outcome if isinstance(outcome, Skip) else None
 

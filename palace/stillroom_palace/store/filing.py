@@ -56,7 +56,8 @@ class Filing:
             # Like a hook's copy, it stands in for the subagent's own record until that is read.
             origin = replace(origin, record_id=None, agent_id=content.relayed_from)
         if self._anything_forgotten and content.kind == Kind.NOTE and not self.has_had(content, origin):
-            left, moved = self.left_of_note(text, origin, wing, is_headed=is_headed)
+            scopes = self.barring_scopes(wing, origin.source_file)
+            left, moved = forgotten_lines.left_of_note(self.db, text, origin, scopes, is_headed=is_headed)
             if left != text:
                 # By its copy an export knows that the note has been read, and by its slot `remember` lets it in.
                 whole = slot_of(content, origin, text)
@@ -106,23 +107,6 @@ class Filing:
         text = storable(content.text)
         slot = slot_of(content, origin, text)
         return self._has_copy(_copy_of(content, origin, slot, text)) or tombstones.has_slot(self.db, slot)
-
-    def left_of_note(self, text: str, origin: Origin, wing: str, *, is_headed: bool) -> tuple[str, Origin]:
-        """Return what may be filed of a mined note, and where that starts. Headings alone are nothing."""
-        if not (scopes := self.barring_scopes(wing, origin.source_file)):
-            return text, origin
-        headings, _, body = text.partition("\n\n") if is_headed else ("", "", text)
-        # Cut where its drawers would be, since one of them may have been forgotten alone.
-        first, *rest = passages.split(text)
-        skipped = len(text) - len(body)
-        parts = [first[skipped:], *rest] if skipped <= len(first) else [body]
-        left = "".join(forgotten_lines.without(self.db, parts, scopes))
-        kept = forgotten_lines.headings_without(self.db, headings, scopes)
-        if (kept, left) == (headings, body):
-            return text, origin
-        left, blank = forgotten_lines.trimmed(left)
-        moved = replace(origin, source_line=origin.source_line and origin.source_line + blank)
-        return f"{kept}\n\n{left}" if kept and left else left, moved
 
     def pass_over(self, content: Content, origin: Origin) -> None:
         """Store nothing of it, but notice if it is a fork's copy of something that is stored."""

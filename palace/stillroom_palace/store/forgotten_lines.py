@@ -9,12 +9,14 @@ import re
 import sqlite3
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from itertools import accumulate
 from operator import itemgetter
 from pathlib import PurePath
 from typing import NamedTuple
 
-from stillroom_palace.entries import Kind, digest
+from stillroom_palace.entries import Kind, Origin, digest
+from stillroom_palace.passages import split
 from stillroom_palace.store import tombstones
 
 KINDS = (Kind.FILE, Kind.NOTE)
@@ -133,7 +135,26 @@ def without(db: sqlite3.Connection, passages: list[str], scopes: list[str]) -> l
     return remainders
 
 
-def headings_without(db: sqlite3.Connection, headings: str, scopes: list[str]) -> str:
+def left_of_note(
+    db: sqlite3.Connection, text: str, origin: Origin, scopes: list[str], *, is_headed: bool
+) -> tuple[str, Origin]:
+    """Return what may be filed of a mined note, and where that starts. Headings alone are nothing."""
+    if not scopes:
+        return text, origin
+    headings, _, body = text.partition("\n\n") if is_headed else ("", "", text)
+    # Cut where its drawers would be, since one of them may have been forgotten alone.
+    first, *rest = split(text)
+    skipped = len(text) - len(body)
+    parts = [first[skipped:], *rest] if skipped <= len(first) else [body]
+    left, kept = "".join(without(db, parts, scopes)), _headings_without(db, headings, scopes)
+    if (kept, left) == (headings, body):
+        return text, origin
+    left, blank = trimmed(left)
+    moved = replace(origin, source_line=origin.source_line and origin.source_line + blank)
+    return f"{kept}\n\n{left}" if kept and left else left, moved
+
+
+def _headings_without(db: sqlite3.Connection, headings: str, scopes: list[str]) -> str:
     """A note's headings are shared with others, so they lose only a line that was forgotten for its own sake."""
     lines = _Lines.of(headings)
     spans = [
