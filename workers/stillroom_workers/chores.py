@@ -51,6 +51,7 @@ class Chore:
         # Locks are not fair, so whoever wants the turn first shuts the door on the next step.
         self._door, self._turn = threading.Lock(), threading.Lock()
         self._working = True
+        self.times_woken = 0
         self._failures = 0
         self._pause_s = _FIRST_RETRY_S
         self._last_error = ""
@@ -69,6 +70,7 @@ class Chore:
 
     def wake(self) -> None:
         self._woken.set()
+        self.times_woken += 1
 
     def try_again(self) -> None:
         """Forget its failures, whose cause has been dealt with, and wake it."""

@@ -104,16 +104,12 @@ class Eraser:
 
     def _let_jobs_run(self, patience_s: float) -> list[str]:
         """Wait for the jobs that were queued first, so that what they bring is chosen with the rest."""
-        started = time.monotonic()
-        self._worker.queue.nudge()
-        while self._worker.queue.state([jobs.LIVE, jobs.BULK]).pending:
-            time.sleep(0.1)
-            waited = time.monotonic() - started
-            if self._worker.queue.state([jobs.LIVE, jobs.BULK]).oldest_s + 0.05 < waited:
-                break
-            if waited > patience_s:
-                return ["an import is still running, and what it has yet to read is not covered"]
-        return []
+        queue, deadline = self._worker.queue, time.monotonic() + patience_s
+        queue.nudge()
+        # In this order, since a capture hands the rest of a long transcript to the bulk queue.
+        if all(queue.await_earlier_jobs(name, deadline) for name in (jobs.LIVE, jobs.BULK)):
+            return []
+        return ["an import is still running, and what it has yet to read is not covered"]
 
     def _pause(self) -> None:
         time.sleep(_GAP_S)

@@ -4,6 +4,7 @@ import json
 import sqlite3
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -42,8 +43,9 @@ def drop_unreadable(worker: "Worker", order: Order) -> None:
                 path.unlink(missing_ok=True)
     for path in Path(worker.home.spool).glob("*/.*.draft"):
         # Left by a writer that was killed. A younger one may be about to get its name.
-        if path.exists() and path.stat().st_mtime < time.time() - _DRAFT_S:
-            path.unlink(missing_ok=True)
+        with suppress(FileNotFoundError):
+            if path.stat().st_mtime < time.time() - _DRAFT_S:
+                path.unlink()
 
 
 def scrub(worker: "Worker", order: Order) -> list[str]:

@@ -2,6 +2,7 @@
 
 import math
 import time
+from typing import TYPE_CHECKING
 
 from stillroom_events.errors import StillroomError
 from stillroom_events.operations.running import (
@@ -21,9 +22,10 @@ from stillroom_palace.vectors import backlog
 from stillroom_workers import health
 from stillroom_workers.handlers.call import Call, handles
 
+if TYPE_CHECKING:
+    from stillroom_workers.worker import Worker
+
 _POLL_S = 0.05
-# The private Redis is restarted within this time. Jobs may be waiting inside it.
-_REDIS_PATIENCE_S = 8.0
 
 
 @handles(STATUS)
@@ -39,9 +41,10 @@ def drain(call: Call, request: Drain) -> State:
     if worker.backfill.failure:
         worker.wake_chores()
     while True:
-        # Before and after the queue is read: a chore can queue a job, and a job can wake a chore.
+        handovers = _handovers(worker)
         settled = all(chore.settled for chore in worker.chores)
-        queued = worker.queue.state().pending
+        queue = worker.queue.state()
+        queued = queue.pending
         with worker.palace.database.reading() as db:
             vectors = backlog.count(db)
         waited = time.monotonic() - started
@@ -49,9 +52,8 @@ def drain(call: Call, request: Drain) -> State:
             worker.model.failure or worker.backfill.failure or any(chore.problem for chore in worker.chores)
         )
         awaiting_model = vectors and not stuck
-        awaiting_redis = worker.queue.redis_is_out and waited < _REDIS_PATIENCE_S
-        settled = settled and all(chore.settled for chore in worker.chores)
-        if settled and not (queued or awaiting_model or awaiting_redis):
+        awaiting_redis = queue.backend == "spool" and worker.queue.expects_redis(since=started)
+        if settled and not (queued or awaiting_model or awaiting_redis) and handovers == _handovers(worker):
             return health.state(worker)
         if waited > (request.timeout or math.inf):
             raise StillroomError(
@@ -60,6 +62,11 @@ def drain(call: Call, request: Drain) -> State:
         most = max(most, queued + vectors)
         call.report({"done": most - queued - vectors, "total": most, "unit": " items"})
         time.sleep(_POLL_S if waited < 2 else 4 * _POLL_S)
+
+
+def _handovers(worker: "Worker") -> list[int]:
+    """Jobs and chores give each other work, which a look at one after the other can miss. These counts show it."""
+    return [worker.queue.enqueued, *(chore.times_woken for chore in worker.chores)]
 
 
 @handles(DEAD_LETTERS)

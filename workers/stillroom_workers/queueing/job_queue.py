@@ -24,6 +24,9 @@ from stillroom_workers.queueing.spool_broker import SpoolBroker
 
 Actor = Callable[[dict[str, Any]], None]
 _REDIS_START_S, _SHARED_S = 3.0, 1.0
+# The private Redis is restarted within this time. Jobs may be waiting inside it.
+_REDIS_PATIENCE_S = 8.0
+_POLL_S = 0.05
 _REPLY_KEPT_S = 60
 _IDLE_WAKE_MS = 60_000
 
@@ -54,6 +57,10 @@ class JobQueue:
         if self._redis:
             self._redis.claim = self._claim
         self._redis_was_up, self._redis_is_loading, self._redis_fault = True, False, ""
+        self._redis_answered_at = time.monotonic()
+        # It had neither answered nor ended when the wait for its start was over.
+        self._redis_is_starting = False
+        self.enqueued = 0
 
     def start(self, actors: Mapping[str, Actor]) -> None:
         # dramatiq's own failure logs quote each job's text.
@@ -72,6 +79,7 @@ class JobQueue:
     def enqueue(self, queue: str, actor: str, job: dict[str, Any]) -> None:
         if jobs.enqueue(self._home, self._url if self._redis_was_up else None, queue, actor, job) == "spool":
             self.nudge()
+        self.enqueued += 1
 
     def reply(self, token: str, text: str) -> None:
         """Answer a relay that is waiting to hear what became of its job."""
@@ -113,6 +121,19 @@ class JobQueue:
         while not self.redis_is_out and self.state([jobs.LIVE]).pending and time.monotonic() < deadline:
             time.sleep(0.005)
 
+    def await_earlier_jobs(self, queue: str, deadline: float) -> bool:
+        """Wait for the jobs that are due now, and for no later one. Return whether they were done in time."""
+        earlier = self._due(queue)
+        while earlier and time.monotonic() < deadline:
+            time.sleep(_POLL_S)
+            earlier &= self._due(queue)
+        return not earlier
+
+    def expects_redis(self, since: float = 0.0) -> bool:
+        """Tell whether a silent Redis is still worth waiting for, counting from its last answer or `since`."""
+        silence = time.monotonic() - max(self._redis_answered_at, since)
+        return self._redis is not None and silence < _REDIS_PATIENCE_S
+
     @property
     def redis_is_out(self) -> bool:
         return not self._redis_was_up
@@ -147,9 +168,25 @@ class JobQueue:
             if self._private:
                 self._private.stop()
 
+    def _due(self, queue: str) -> set[bytes | str]:
+        in_redis, now = self._ids_in_redis(queue), time.time()
+        return {*in_redis, *(path for path in spool.waiting(self._home, queue) if spool.due_at(path) <= now)}
+
+    def _ids_in_redis(self, queue: str) -> list[bytes | str]:
+        while self._redis:
+            with suppress(RedisError):
+                return list(self._redis.client.hkeys(jobs.messages_key(queue)))
+            if not self.expects_redis():
+                break
+            time.sleep(_POLL_S)
+        return []
+
     def _start_private_redis(self) -> None:
+        was_starting, self._redis_is_starting = self._redis_is_starting, False
         try:
-            self._launch_redis()
+            # One that met damage late in a long file would only do so again, and again too late to be seen.
+            if not (was_starting and self._private and self._private.failed):
+                self._launch_redis()
             if self._private and self._private.failed:
                 if salvaged := salvage.move_to_spool(self._home):
                     self.nudge()
@@ -170,6 +207,7 @@ class JobQueue:
                     time.sleep(0.01)
                 else:
                     return
+            self._redis_is_starting = not self._private.failed
 
     def _redis_backlogs(self, queues: Sequence[str]) -> list[tuple[int, float | None]] | None:
         if self._redis is None:
@@ -183,5 +221,5 @@ class JobQueue:
             refused = isinstance(error, AuthenticationError)
             self._redis_fault = "refuses the password in `redis_url`" if refused else "does not answer"
             return None
-        self._redis_was_up = True
+        self._redis_was_up, self._redis_is_starting, self._redis_answered_at = True, False, time.monotonic()
         return backlogs

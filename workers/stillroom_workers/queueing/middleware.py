@@ -4,6 +4,7 @@ import errno
 import os
 import sqlite3
 import threading
+from contextlib import suppress
 from pathlib import Path
 
 from dramatiq import Broker, MessageProxy, Middleware
@@ -88,8 +89,10 @@ class CrashGuard(Middleware):
 
     def note_progress(self) -> None:
         """This thread's job has committed work that it will not repeat, so it is not crashing in circles."""
-        if (mark := getattr(self._thread, "mark", None)) and mark.exists():
-            os.truncate(mark, 1)
+        if mark := getattr(self._thread, "mark", None):
+            # A job that reached both Redis and the spool has one mark, which the first to finish removes.
+            with suppress(FileNotFoundError):
+                os.truncate(mark, 1)
 
     def after_process_message(
         self,

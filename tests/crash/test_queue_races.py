@@ -1,0 +1,114 @@
+"""Work that moves, or drops out of sight, while somebody is waiting for it."""
+
+import os
+import threading
+import time
+from types import SimpleNamespace
+
+import pytest
+import redis
+
+from stillroom_events import jobs, spool
+from stillroom_events.home import Home
+from stillroom_events.operations.running import Drain
+from stillroom_events.settings import Settings
+from stillroom_workers.events import EventLog
+from stillroom_workers.handlers import running
+from stillroom_workers.handlers.call import Call
+from stillroom_workers.queueing import job_queue
+from stillroom_workers.queueing.dead_letters import DeadLetters
+from stillroom_workers.worker import Worker
+from tests.rig import freeze, stored
+
+
+@pytest.fixture
+def server(redis_server):
+    with redis.Redis("127.0.0.1", redis_server, password="p@ss/word") as client:
+        yield client
+
+
+@pytest.fixture
+def worker(rig, redis_server):
+    """It is not run, so jobs move only when the test moves them."""
+    rig.configure(f'redis_url = "redis://:p%40ss%2Fword@127.0.0.1:{redis_server}"')
+    made = Worker(Home(rig.home))
+    made.chores = []
+    yield made
+    made.palace.close()
+
+
+def drain_through(worker, *steps):
+    """Take one step each time that `drain` says it is still waiting. It has to wait for them all."""
+    left = list(steps)
+    running.drain(Call(worker, {}, "/", lambda progress: left and left.pop(0)()), Drain(timeout=None))
+    assert left == []
+
+
+def test_drain_waits_for_a_redis_that_falls_silent_late(worker, server, monkeypatch):
+    pid, skipped, frozen = server.info()["process_id"], [], []
+    clock = SimpleNamespace(
+        monotonic=lambda: time.monotonic() + sum(skipped), sleep=time.sleep, time=time.time
+    )
+    for module in (running, job_queue):
+        monkeypatch.setattr(module, "time", clock)
+    worker.queue.enqueue(jobs.BULK, "mine_file", {})
+    drain_through(
+        worker,
+        lambda: skipped.append(3600),
+        lambda: frozen.append(freeze(pid)),
+        lambda: frozen[0].resume(),
+        server.flushall,
+    )
+
+
+def test_drain_sees_a_job_that_is_handed_from_the_spool_to_redis_while_it_counts(worker, server, monkeypatch):
+    jobs.enqueue(worker.home, None, jobs.LIVE, "capture", {})
+    waiting = spool.waiting
+
+    def after_the_handover(home, queue):
+        for path in waiting(home, jobs.LIVE):
+            worker.queue.enqueue(jobs.BULK, "hand_off", {})
+            os.unlink(path)
+        return waiting(home, queue)
+
+    monkeypatch.setattr(spool, "waiting", after_the_handover)
+    drain_through(worker, server.flushall)
+
+
+def test_a_retried_job_that_fails_again_at_once_is_still_a_dead_letter(tmp_path, monkeypatch):
+    home = Home(tmp_path)
+    letters = DeadLetters(home, EventLog(home, Settings))
+    job = (jobs.LIVE, "unknown", b"garbled", "the job is not a readable message")
+    letters.bury(*job)
+    consumer = threading.Thread(target=letters.bury, args=job)
+
+    def put(*message):
+        consumer.start()
+        consumer.join(0.5)
+
+    monkeypatch.setattr(spool, "put", put)
+    letters.retry([])
+    consumer.join()
+    assert len(letters) == 1
+
+
+def test_forgetting_covers_the_rest_of_a_transcript_that_an_earlier_capture_hands_on(rig):
+    rig.without_model().in_the_worker(
+        """
+import threading, time
+from stillroom_palace import ingest
+from stillroom_workers import actors, capturing
+from stillroom_workers.erasing.eraser import Eraser
+ingest._SLICE_S = capturing._LIVE_READ_S = -1
+asked, run = threading.Event(), Eraser.run
+Eraser.run = lambda *arguments, **options: asked.set() or run(*arguments, **options)
+def late(actor):
+    return lambda *arguments: (asked.wait(), time.sleep(0.5), actor(*arguments))
+actors.ACTORS.update({name: late(actors.ACTORS[name]) for name in ("capture", "mine_file")})
+"""
+    )
+    rig.cli("drain")
+    rig.hook("Stop", transcript_path=rig.transcript().user("Keep this.").user("Zorblatting").path)
+    assert rig.cli("forget", "--pattern", "zorblat", "--yes")["drawers"] == 1
+    rig.cli("drain")
+    assert stored(rig.home) == [("user", "message", "Keep this.")]
