@@ -26,6 +26,7 @@ class Home:
         self.events = self.join("events")
         self.spool = self.join("spool")
         self.run = self.join("run")
+        self.picked_up = self.join("run", "picked-up.json")
 
     def join(self, *parts: str) -> str:
         return os.path.join(self.path, *parts)

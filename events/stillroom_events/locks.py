@@ -9,6 +9,8 @@ import time
 
 from stillroom_events.home import Home
 
+_LOOKS_OUTWAITED, _LOOK_S = 100, 0.005
+
 
 class ProcessLock:
     def __init__(self, home: Home, name: str) -> None:
@@ -17,13 +19,25 @@ class ProcessLock:
     def acquire(self) -> int | None:
         """Return a descriptor that holds the lock for as long as any process keeps it open."""
         descriptor = os.open(self.path, os.O_RDWR | os.O_CREAT, 0o600)
+        for _ in range(_LOOKS_OUTWAITED):
+            try:
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                if self.holder():
+                    break
+                time.sleep(_LOOK_S)  # Whoever asks for the holder shares the lock for an instant.
+            else:
+                os.ftruncate(descriptor, 0)
+                return descriptor
+        os.close(descriptor)
+        return None
+
+    def is_held_by(self, descriptor: int) -> bool:
+        """Tell whether an acquired lock still counts. It does not once its file is deleted or replaced."""
         try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            os.close(descriptor)
-            return None
-        os.ftruncate(descriptor, 0)
-        return descriptor
+            return os.path.samestat(os.fstat(descriptor), os.stat(self.path))
+        except OSError:
+            return False
 
     @staticmethod
     def sign(descriptor: int, pid: int, version: str = "") -> None:

@@ -7,19 +7,10 @@ import signal
 import sqlite3
 from contextlib import closing
 
-import psutil
-
 from stillroom_events import __version__, channel
 from stillroom_events.home import Home
 from stillroom_hooks.briefing import COLD_START_S
-from tests.rig import UNHURRIED_CODE, Rig, eventually, freeze, stored
-
-
-def has_ended(process):
-    try:
-        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
+from tests.rig import UNHURRIED_CODE, Rig, eventually, freeze, has_ended, stored
 
 
 def test_a_crowd_of_cold_starts_and_an_upgrade_leave_one_worker_and_stop_leaves_none(rig):
@@ -85,7 +76,10 @@ def test_a_very_long_home_works_and_its_worker_ends_when_it_is_deleted(tmp_path)
         assert rig.texts("far") == ["Far down"]
         assert os.stat(os.path.dirname(Home(rig.home).socket("worker"))).st_mode & 0o077 == 0
         running = rig.processes()
+        # Or it could write a file into a folder that has just been emptied.
+        frozen = freeze(state["worker"]["pid"])
         shutil.rmtree(rig.home)
+        frozen.resume()
         eventually(lambda: all(map(has_ended, running)))
     finally:
         rig.stop()

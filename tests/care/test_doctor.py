@@ -44,7 +44,8 @@ def dump(rig):
 
 
 def files(rig):
-    return {path for path in rig.home.rglob("*") if path.is_file() and "attempts" not in path.parts}
+    """Without those that last an instant: the worker saves its figures every minute."""
+    return {path for path in rig.contents() if "attempts" not in path.parts and path.suffix != ".draft"}
 
 
 def test_a_healthy_home_passes_and_the_round_trip_leaves_nothing(patient):

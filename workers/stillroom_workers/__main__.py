@@ -4,8 +4,10 @@ import gc
 import os
 import signal
 import sys
+import threading
 import time
 import traceback
+from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, NoReturn
 
@@ -20,6 +22,9 @@ if TYPE_CHECKING:
     from stillroom_workers.daemon import Daemon
 
 _HANDOVER_S = 5.0
+_STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
+# It is followed by the descriptor of the lock, which a worker keeps while it restarts.
+_RESTARTED = "--restarted"
 
 
 def main() -> NoReturn:
@@ -27,13 +32,19 @@ def main() -> NoReturn:
     os.umask(0o077)
     status = 0
     try:
-        replaced = _end_hung_worker(home)
-        if _take_over(home):
+        lock, restarted = ProcessLock(home, "worker"), _RESTARTED in sys.argv
+        replaced = None if restarted else _end_hung_worker(home)
+        if (held := int(sys.argv[-1]) if restarted else _take_over(lock)) is not None:
+            os.set_inheritable(held, False)
+            os.ftruncate(held, 0)  # A restart may have brought another version.
+            lock.sign(held, os.getpid(), __version__)
             heartbeat = watchdog.Heartbeat(home)
             heartbeat.start()
             if detached:
                 os.close(launch.START_DESCRIPTOR)
-            _work(home, heartbeat, replaced, detached=detached)
+            if _work(home, heartbeat, replaced, lambda: lock.is_held_by(held), detached=detached):
+                os.set_inheritable(held, True)
+                os.execv(sys.executable, [*launch.worker_command(), _RESTARTED, str(held)])
         elif not detached:
             print(
                 f"stillroom: a worker is already running for {home.path}; `stillroom stop` ends it",
@@ -63,21 +74,18 @@ def _end_hung_worker(home: Home) -> int | None:
     return holder[0] if holder and watchdog.end_if_hung(home, holder[0]) else None
 
 
-def _take_over(home: Home) -> bool:
+def _take_over(lock: ProcessLock) -> int | None:
     """Take the lock before the slow imports, so that a crowd of starters costs little."""
-    lock = ProcessLock(home, "worker")
-    # Callers that check on the lock hold it for an instant.
     for _ in range(50):
         if (descriptor := lock.acquire()) is not None:
-            lock.sign(descriptor, os.getpid(), __version__)
-            return True
+            return descriptor
         holder = lock.holder()
         if holder and launch.is_outdated(holder[1]):
             lock.end_holder(_HANDOVER_S)
         elif holder and holder[0]:
-            return False
+            return None
         time.sleep(0.01)
-    return False
+    return None
 
 
 def _kind_for(home: Home) -> type["Daemon"]:
@@ -90,7 +98,15 @@ def _kind_for(home: Home) -> type["Daemon"]:
     return Worker
 
 
-def _work(home: Home, heartbeat: watchdog.Heartbeat, replaced: int | None, *, detached: bool) -> None:
+def _work(
+    home: Home,
+    heartbeat: watchdog.Heartbeat,
+    replaced: int | None,
+    in_charge: Callable[[], bool],
+    *,
+    detached: bool,
+) -> bool:
+    """Run the worker, and return whether it is to restart."""
     os.chmod(home.path, 0o700)
     os.environ["STILLROOM_HOME"] = home.path
     # Not the user's project: that could then not be unmounted, and libraries would read its `.env`.
@@ -114,15 +130,20 @@ def _work(home: Home, heartbeat: watchdog.Heartbeat, replaced: int | None, *, de
     def stop(number: int, frame: object) -> None:
         nonlocal told_to_stop
         told_to_stop = True
-        worker.request_stop()
+        # Not on this thread, which the signal may have interrupted while it held the lock that this takes.
+        threading.Thread(target=worker.request_stop, daemon=True).start()
 
-    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+    for number in _STOP_SIGNALS:
         signal.signal(number, stop)
     if not detached:
         print(f"Stillroom worker {os.getpid()} is serving {home.path}. Ctrl-C stops it.", file=sys.stderr)
-    worker.run()
-    if worker.settings.need_restart() and not told_to_stop and os.path.isdir(home.run):
-        os.execv(sys.executable, launch.worker_command())
+    worker.run(in_charge)
+    if told_to_stop or not (worker.settings.need_restart() and in_charge()):
+        return False
+    # From here on, a request that was only noted would be lost in the restart.
+    for number in _STOP_SIGNALS:
+        signal.signal(number, signal.SIG_DFL)
+    return not told_to_stop
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
@@ -67,8 +67,9 @@ def inherit(home: Home, context: Context, parents: Iterable[str]) -> None:
 
 def prune(home: Home) -> None:
     for path in Path(home.join("contexts")).glob("*"):
-        if path.stat().st_mtime < time.time() - _KEEP_S:
-            path.unlink()
+        with suppress(FileNotFoundError):  # It was a draft, and has got its name.
+            if path.stat().st_mtime < time.time() - _KEEP_S:
+                path.unlink()
 
 
 def _read(path: Path) -> Context:

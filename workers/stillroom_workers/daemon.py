@@ -36,8 +36,8 @@ class Daemon(ABC):
         self.replaced: tuple[int, float] | None = None
         self._stopping = threading.Event()
 
-    def run(self) -> None:
-        """Work until asked to stop. The caller must then end the process."""
+    def run(self, in_charge: Callable[[], bool]) -> None:
+        """Work until asked to stop, or no longer in charge of the home. The caller must then end the process."""
         server = Server(self)
         try:
             self.queue.start(self._actors())
@@ -45,12 +45,13 @@ class Daemon(ABC):
             server.start()
             self.events.emit("worker", "worker_started", None, version=__version__)
             self._start_background()
-            # Without its socket, as when the home is deleted, nobody could reach or stop this worker.
-            while not self._stopping.wait(_CHECK_S) and server.reachable and not self.settings.need_restart():
+            # Without its socket or its lock, as when the home is deleted, nobody could reach or stop this worker.
+            while not self._stopping.wait(_CHECK_S) and server.reachable and in_charge():
+                if self.settings.need_restart():
+                    break
                 self._look_around()
         finally:
-            if server.reachable:
-                server.turn_callers_away()
+            server.turn_callers_away()
             self._stop()
 
     def request_stop(self) -> None:

@@ -11,6 +11,7 @@ class LiveSettings:
         self._home = home
         self._stamp = config.file_stamp(home)
         self.at_start = self._latest = settings.for_worker(home)
+        self._outdated = False
 
     def current(self) -> Settings:
         """Return what the file says now, or raise StillroomError if that is not valid."""
@@ -25,4 +26,7 @@ class LiveSettings:
             return self._latest  # Every call reports the fault; jobs need not fail for it too.
 
     def need_restart(self) -> bool:
-        return bool(self.at_start.differences(self.latest_valid()))
+        """Once true it stays so, or a worker that had begun to stop would not come back."""
+        if self.at_start.differences(self.latest_valid()):
+            self._outdated = True
+        return self._outdated

@@ -74,7 +74,7 @@ class Pickup:
         self._scanned: float | None = None
         # The size at which each file was last queued. On disk, or one that crashes the worker would
         # be queued again by every start.
-        self._record = Path(worker.home.run, "picked-up.json")
+        self._record = Path(worker.home.picked_up)
         self._queued: dict[str, int] = {}
         with suppress(OSError, ValueError):
             self._queued = json.loads(self._record.read_bytes())

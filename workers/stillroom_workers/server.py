@@ -39,22 +39,28 @@ class Server(socketserver.ThreadingUnixStreamServer):
     def __init__(self, worker: "Daemon") -> None:
         self.worker = worker
         self.path = worker.home.socket("worker")
+        self._bound: os.stat_result | None = None
         remove(self.path)
         super().__init__(self.path, _Conversation, bind_and_activate=False)
 
     def start(self) -> None:
         # Only now: a caller that gets through stops waiting for a start, and expects a prompt answer.
         self.server_bind()
+        self._bound = os.stat(self.path)
         self.server_activate()
         threading.Thread(target=self.serve_forever, args=(3600,), name="socket", daemon=True).start()
 
     @property
     def reachable(self) -> bool:
-        # The socket of a home with a long path lies outside it, and would outlive it.
-        return os.path.exists(self.path) and os.path.isdir(self.worker.home.run)
+        """Its socket is in place. In a home that was deleted and made again, the one there is another's."""
+        try:
+            return self._bound is not None and os.path.samestat(self._bound, os.stat(self.path))
+        except OSError:
+            return False
 
     def turn_callers_away(self) -> None:
-        remove(self.path)
+        if self.reachable:
+            remove(self.path)
 
 
 class _Conversation(socketserver.StreamRequestHandler):

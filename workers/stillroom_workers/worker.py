@@ -72,10 +72,10 @@ class Worker(Daemon):
         ]
         self._has_worked = False
 
-    def run(self) -> None:
+    def run(self, in_charge: Callable[[], bool]) -> None:
         # At once, since it hardly needs the GIL and a first search would wait for it.
         threading.Thread(target=self._load_vectors, name="vectors", daemon=True).start()
-        super().run()
+        super().run(in_charge)
 
     def answer(self, envelope: Envelope, report: Callable[[dict[str, Any]], None]) -> dict[str, Any]:
         marks = envelope.marks if envelope.relayed else None

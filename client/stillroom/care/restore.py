@@ -43,6 +43,8 @@ def restore(home: Home, request: Restore) -> Restored:
             sync(unpacked / backup.PALACE)
             aside = _keep_aside(home)
             shutil.rmtree(home.index, ignore_errors=True)
+            # What was picked up since the backup has to be picked up again.
+            Path(home.picked_up).unlink(missing_ok=True)
             # The palace goes last, in one rename: until then a crash leaves the old one in use.
             _merge_pauses(home, unpacked)
             waiting = _add_jobs(home, unpacked)

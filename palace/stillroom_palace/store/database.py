@@ -4,7 +4,7 @@ import os
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.resources import files
 from queue import Empty, SimpleQueue
 
@@ -112,8 +112,9 @@ class Database:
                 self._writer.execute("PRAGMA busy_timeout = 30000")
 
     def close(self) -> None:
-        while not self._idle_readers.empty():
-            self._idle_readers.get().close()
+        with suppress(Empty):
+            while True:
+                self._idle_readers.get_nowait().close()
         with self.write_lock:
             self._writer.close()
 

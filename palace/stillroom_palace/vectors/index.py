@@ -112,7 +112,8 @@ class VectorIndex:
         if not self._trusted or not self._turn.acquire(timeout=0.02):
             return None
         try:
-            return self._ask("query", query[None], count, _QUERY_S)[0]
+            # It may have been closed during the wait for the turn.
+            return self._ask("query", query[None], count, _QUERY_S)[0] if self._trusted else None
         except (IndexDamaged, IndexUnreachable):
             self._fell_silent = True
             return None

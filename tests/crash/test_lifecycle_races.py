@@ -1,0 +1,97 @@
+"""Narrow moments in a worker's life, each held open for the test."""
+
+import fcntl
+import os
+import shutil
+from types import SimpleNamespace
+
+from stillroom_events import locks
+from stillroom_events.home import Home
+from stillroom_events.locks import ProcessLock
+from stillroom_workers.live_settings import LiveSettings
+from tests.programs import require
+from tests.rig import eventually, freeze, has_ended, stored
+
+
+def test_a_look_at_a_lock_does_not_pass_for_a_holder(tmp_path, monkeypatch):
+    lock = ProcessLock(Home(tmp_path), "index")
+    with open(lock.path, "wb") as look:
+        fcntl.flock(look, fcntl.LOCK_SH)
+        monkeypatch.setattr(locks, "time", SimpleNamespace(sleep=lambda seconds: look.close()))
+        held = lock.acquire()
+    assert held is not None and lock.acquire() is None
+    os.close(held)
+
+
+def test_a_worker_that_restarts_for_a_setting_keeps_its_place_meanwhile(rig):
+    gate, waiting = rig.root / "gate", rig.root / "waiting"
+    rig.without_model().in_the_worker(
+        f"""
+import os, time
+while os.path.exists({str(gate)!r}):
+    open({str(waiting)!r}, "w").close()
+    time.sleep(0.01)
+"""
+    )
+    with rig.start("stillroom", "worker") as worker:
+        try:
+            assert b"is serving" in worker.stderr.readline()
+            gate.touch()
+            rig.configure('queue = "spool"')
+            eventually(waiting.exists)
+            # Or a hook would start another, and `stop` would find none.
+            assert ProcessLock(Home(rig.home), "worker").holder()
+            gate.unlink()
+            state = rig.cli("drain")
+            assert (state["worker"]["pid"], state["queue"]["backend"]) == (worker.pid, "spool")
+            assert rig.cli("stop")["pid"] == worker.pid and worker.wait(30) == 0
+        finally:
+            worker.kill()
+
+
+def test_a_restart_that_has_begun_is_finished_although_the_setting_is_back(rig):
+    rig.configure('queue = "spool"')
+    settings = LiveSettings(Home(rig.home))
+    # As an editor saves.
+    for text in ("", 'queue = "spool"'):
+        rig.configure(text)
+        assert settings.need_restart()
+
+
+def test_the_worker_of_a_deleted_home_ends_although_a_new_home_is_already_served(rig):
+    old = freeze(rig.without_model().cli("status")["worker"]["pid"])
+    try:
+        shutil.rmtree(rig.home)
+        new = rig.cli("status")["worker"]
+        old.resume()
+        eventually(lambda: has_ended(old), 20)
+    finally:
+        if not has_ended(old):
+            old.kill()
+    rig.hook("Stop", last_assistant_message="In the new palace")
+    assert rig.cli("drain")["worker"] == new
+    assert stored(rig.home) == [("assistant", "message", "In the new palace")]
+
+
+def test_damage_that_redis_meets_only_after_long_loading_is_repaired_too(rig):
+    require("redis-server")
+    rig.without_model().unhurried().cli("status")
+    rig.hook("Stop", last_assistant_message="It fills the file")
+    rig.stop()
+    path = max((rig.home / "redis").rglob("*.aof"), key=lambda path: path.stat().st_size)
+    path.write_bytes(b"*9\r\n\xff\xff" + path.read_bytes()[6:])
+    rig.in_the_worker("from stillroom_workers.queueing import job_queue; job_queue._REDIS_START_S = 0")
+    eventually(lambda: rig.cli("drain")["queue"]["backend"] == "redis", 30)
+    assert rig.events("--event", "redis_repaired") and len(stored(rig.home)) == 1
+
+
+def test_what_was_picked_up_since_a_backup_is_picked_up_again_once_that_is_restored(rig):
+    transcript = rig.without_model().transcript().user("Reported")
+    rig.hook("Stop", transcript_path=transcript.path)
+    rig.cli("drain")
+    rig.cli("backup", rig.root / "backup.zip")
+    rig.stop()
+    transcript.user("Picked up")
+    assert rig.cli("drain")["drawers"] == 2
+    rig.cli("restore", rig.root / "backup.zip", "--yes")
+    assert rig.cli("drain")["drawers"] == 2
