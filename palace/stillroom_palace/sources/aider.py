@@ -2,6 +2,7 @@
 
 Aider puts `#### ` before the user's lines and `> ` before its own notices, and ends both with two spaces.
 The rest is the model's. Those spaces tell a prompt from a heading in a reply, unless an editor has removed them.
+Some of what Aider itself sends to the model is marked as the user's too.
 """
 
 import re
@@ -23,6 +24,17 @@ _SPACE = re.compile(r"\s")
 _CHAT_COMMAND = re.compile(r"/(?:ask|code|architect|context)\s+(?=\S)")
 _OTHER_COMMAND = re.compile(r"/[a-z-]+(?:\s|$)|!")
 _APPLIED = re.compile(r"^> (Applied edit to (.+?)) *$", re.MULTILINE)
+_VERSION = re.compile(r"> Aider v(\d{1,9})\.(\d{1,9})")
+# From this version on, a report of the tokens used follows a reply.
+_REPORTS_USAGE = (0, 50)
+_AFTER_REPLY = ("> Tokens: ", "> Applied edit to ")
+_THINKING = re.compile(r"<(thinking-content-[0-9a-f]{32})>(.*?)</\1>", re.DOTALL)
+# The prompt of `/lint`, and a question that an earlier "all" or "skip all" has answered.
+_NOT_THE_USER = re.compile(
+    r"# Fix any errors below, if possible\.\n|.* \(Y\)es/\(N\)o/.* \[(?:Yes|No)\]: \w+\Z"
+)
+_WATCHED = 'Find the "AI" comments below (marked with █)'
+_HELP = re.compile(r"# Question: (.*?)\n\n# Relevant docs:\n", re.DOTALL)
 
 Speaker = Literal["header", "user", "notice", "model"]
 _MARKS: dict[str, Speaker] = {"####": "user", ">": "notice"}
@@ -46,7 +58,7 @@ class Aider(Source):
                 continue
             if speaker == "header":
                 started = text.removeprefix(_HEADER).strip()
-                state.update(opening=_summed("", started), asked=False, replies=0)
+                state.update(opening=_summed("", started), asked=False, replies=0, architect=False, plan=None)
                 with suppress(ValueError, OverflowError):
                     # The only time that Aider records, and a local one.
                     state["at"] = datetime.fromisoformat(started).timestamp()
@@ -54,7 +66,10 @@ class Aider(Source):
                 continue
             if not state.get("asked"):
                 state["opening"] = _summed(state.get("opening", ""), text)
-            if speaker == "user":
+            if speaker != "model" and "architect" in text:
+                state["architect"] = True
+            # The prompt that an `AI!` comment sets off is not recorded, so a chat can open with a reply.
+            if speaker == "user" or (speaker == "model" and state.get("usage")):
                 state["asked"] = True
             elif not state.get("asked"):
                 yield turns.BOILERPLATE
@@ -65,7 +80,10 @@ class Aider(Source):
             record_id = f"{session_id}:{state['replies']}"
             project = projects.recorded(str(path.parent))
             origin = Origin(state["at"], record_id, session_id, None, project, str(path), first_line)
-            yield Record(origin, _contents(speaker, text, record_id))
+            if speaker == "model":
+                yield Record(origin, _reply(text, state))
+            else:
+                yield Record(origin, [_prompt(text, state)] if speaker == "user" else _edits(text, record_id))
 
 
 def _summed(earlier: str, text: str) -> str:
@@ -110,8 +128,15 @@ def _speaker(
     line: str, current: Speaker | None, previous: str, fenced: bool, state: dict[str, Any]
 ) -> Speaker:
     if line.startswith(_HEADER):
+        state["usage"] = False
         return "header"
     marked = _MARKS.get(_SPACE.split(line, 1)[0])
+    # A reply's own quotes and headings can end in two spaces too. A prompt follows an empty line.
+    in_reply = current == "model" and state.get("usage") and not line.startswith(_AFTER_REPLY)
+    if in_reply and (marked != "user" or previous):
+        return "model"
+    if marked == "notice" and (version := _VERSION.match(line)):
+        state["usage"] = (int(version[1]), int(version[2])) >= _REPORTS_USAGE
     if marked and line.endswith(_LINE_BREAK):
         state["breaks"] = True
         return marked
@@ -124,18 +149,37 @@ def _speaker(
     return "model"
 
 
-def _contents(speaker: Speaker, text: str, record_id: str) -> list[Content | Skip]:
-    if speaker == "model":
-        return [Content("assistant", Kind.MESSAGE, text)]
-    if speaker == "notice":
-        edits: list[Content | Skip] = []
-        for notice, path in _APPLIED.findall(text):
-            call, asked = tools.describe_call(call_id := f"{record_id}:{path}", "edit", {"file_path": path})
-            edits += [asked, tools.describe_result(call_id, call, notice, failed=False)]
-        return edits or [turns.BOILERPLATE]
-    words = "\n".join(row[len("#### ") :].rstrip(" ") for row in text.split("\n"))
-    if command := _CHAT_COMMAND.match(words):
+def _reply(text: str, state: dict[str, Any]) -> list[Content | Skip]:
+    contents: list[Content | Skip] = []
+    if thinking := _THINKING.match(text):
+        contents.append(Content("assistant", Kind.THINKING, thinking[2].strip("\n")))
+        text = text[thinking.end() :].lstrip("\n")
+    if state.get("architect"):
+        state["plan"] = digest(*text.split()).hex()
+    return [*contents, Content("assistant", Kind.MESSAGE, text)]
+
+
+def _edits(notices: str, record_id: str) -> list[Content | Skip]:
+    edits: list[Content | Skip] = []
+    for notice, path in _APPLIED.findall(notices):
+        call, asked = tools.describe_call(call_id := f"{record_id}:{path}", "edit", {"file_path": path})
+        edits += [asked, tools.describe_result(call_id, call, notice, failed=False)]
+    return edits or [turns.BOILERPLATE]
+
+
+def _prompt(text: str, state: dict[str, Any]) -> Content | Skip:
+    rows = [row[len("#### ") :].removesuffix(_LINE_BREAK) for row in text.split("\n")]
+    words = "\n".join(rows)
+    # In architect mode, the reply is passed on to a second model as its prompt.
+    is_plan = (plan := state.pop("plan", None)) and plan == digest(*words.split()).hex()
+    if is_plan or _NOT_THE_USER.match(words):
+        return turns.BOILERPLATE
+    if words.startswith(_WATCHED):
+        words = "\n".join(row[1:] for row in rows if row.startswith("█"))
+    elif question := _HELP.match(words):
+        words = question[1]
+    elif command := _CHAT_COMMAND.match(words):
         words = words[command.end() :]
     elif _OTHER_COMMAND.match(words):
-        return [turns.SLASH_COMMAND]
-    return [Skip("empty") if words == "<blank>" else turns.prompt(words)]
+        return turns.SLASH_COMMAND
+    return Skip("empty") if words == "<blank>" else turns.prompt(words)

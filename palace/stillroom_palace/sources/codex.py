@@ -60,6 +60,8 @@ class _Rollout:
         # Early versions wrote a header and then bare items, without an envelope.
         item = turns.mapping(row["payload"]) if "payload" in row else row
         kind = row.get("type") if "payload" in row else "response_item" if "type" in row else "session_meta"
+        if turns.mapping(row.get("metadata")).get("compaction_output"):
+            return turns.SUMMARY
         if kind == "response_item":
             contents = self._contents(item)
             return Record(self._origin(item), contents)

@@ -8,16 +8,28 @@ from pathlib import Path
 
 from stillroom_events.errors import StillroomError
 from stillroom_palace.entries import Content, Kind, Origin, Skip
-from stillroom_palace.sources import json_document, jsonl, projects, tools, turns
+from stillroom_palace.sources import gemini_lines, json_document, jsonl, projects, tools, turns
 from stillroom_palace.sources.base import Cursor, Record, RewrittenSource
 from stillroom_palace.sources.jsonl import Row, text_field
 
-_NOTICES = re.compile(r"session_context|hook_context|state_snapshot|system-reminder")
+_NOTICES = re.compile(r"session_context|loaded_context|hook_context|state_snapshot|system-reminder")
 _NOT_THE_USER = (
     "This is the Gemini CLI. We are setting up",
     "System: Please continue.",
+    "System: Potential loop detected.",
+    "[System: You ",
     "Here is the user's editor context",
+    "User has manually exited Plan Mode.",
+    "You have stopped calling tools without finishing.",
 )
+_INTERRUPTED = "[The previous response was interrupted before it completed.]"
+_STEERING = re.compile(r"User steering update:\n<user_input>\n(.*)\n</user_input>\n", re.DOTALL)
+# What `!` ran. Backticks and backslashes in the command and in its output are escaped.
+_OWN_COMMAND = re.compile(
+    r"I ran the following shell command:\n```sh\n(.*?)\n```\n\nThis produced the following result:\n```\n(.*?)\n```",
+    re.DOTALL,
+)
+_ESCAPED = re.compile(r"\\([\\`])")
 _FAILED_COMMAND = re.compile(r"^Exit Code: [1-9]", re.MULTILINE)
 _ATTACHED_FILES = "--- Content from referenced files ---"
 
@@ -45,14 +57,14 @@ class Gemini(RewrittenSource):
         session_id = path.parent.name if agent_id and path.parent.name != "chats" else own_id
         project = _project(path, text_field(header, "projectHash"))
         at = jsonl.moment(header.get("startTime")) or path.stat().st_mtime
-        for number, message in enumerate(_messages(path, cursor)):
+        for number, (line, message) in enumerate(_messages(path, cursor)):
             if isinstance(message, Skip):
                 yield message
                 continue
             at = jsonl.moment(message.get("timestamp")) or at
             record_id = text_field(message, "id") or f"{own_id}:{number}"
-            origin = Origin(at, record_id, session_id, agent_id, project, str(path), cursor.line or None)
-            yield Record(origin, _contents(message, to_subagent=agent_id is not None))
+            origin = Origin(at, record_id, session_id, agent_id, project, str(path), line or None)
+            yield Record(origin, _contents(message, record_id, to_subagent=agent_id is not None))
 
 
 def _is_lines(path: Path) -> bool:
@@ -65,19 +77,12 @@ def _header(path: Path) -> Row:
     return {key: json_document.value(path, key) for key in ("sessionId", "projectHash", "startTime")}
 
 
-def _messages(path: Path, cursor: Cursor) -> Iterator[Row | Skip]:
-    if not _is_lines(path):
-        for message in json_document.values(path, "messages.item"):
-            yield message if isinstance(message, dict) else turns.MALFORMED
+def _messages(path: Path, cursor: Cursor) -> Iterator[tuple[int, Row | Skip]]:
+    if _is_lines(path):
+        yield from gemini_lines.messages(path, cursor)
         return
-    for row in jsonl.rows(path, cursor):
-        if isinstance(row, Skip) or "type" in row:
-            yield row
-        elif restated := turns.blocks(turns.mapping(row.get("$set")).get("messages")):
-            yield from restated
-        else:
-            # What a rewind takes back was still said, and stays.
-            yield Skip("amendment") if "$patch" in row else turns.BOOKKEEPING
+    for message in json_document.values(path, "messages.item"):
+        yield 0, message if isinstance(message, dict) else turns.MALFORMED
 
 
 def _project(path: Path, hashed: str) -> str | None:
@@ -93,15 +98,17 @@ def _project(path: Path, hashed: str) -> str | None:
 def _calls_made(path: Path) -> Iterator[Content | Skip]:
     # A broken document is reported by the reading proper, after its sound part.
     with suppress(StillroomError):
-        for message in _messages(path, Cursor()):
+        for _, message in _messages(path, Cursor()):
             for call in [] if isinstance(message, Skip) else turns.blocks(message.get("toolCalls")):
                 yield tools.locate(text_field(call, "name"), call.get("args"))
 
 
-def _contents(message: Row, *, to_subagent: bool) -> list[Content | Skip]:
+def _contents(message: Row, record_id: str, *, to_subagent: bool) -> list[Content | Skip]:
     match message.get("type"):
         case "user":
-            return [_prompt(message, to_subagent=to_subagent)]
+            return list(_from_user(message, record_id, to_subagent=to_subagent))
+        case "gemini" if _text(message.get("content")) == _INTERRUPTED:
+            return [turns.BOILERPLATE]
         case "gemini":
             thoughts = (
                 f"{text_field(thought, 'subject')}\n{text_field(thought, 'description')}".strip()
@@ -118,12 +125,26 @@ def _contents(message: Row, *, to_subagent: bool) -> list[Content | Skip]:
 
 
 def _text(content: object) -> str:
-    return "".join(text_field(part, "text") for part in turns.blocks(content) if not part.get("thought"))
+    return "".join(gemini_lines.texts(content))
 
 
-def _prompt(message: Row, *, to_subagent: bool) -> Content | Skip:
+def _from_user(message: Row, record_id: str, *, to_subagent: bool) -> Iterator[Content | Skip]:
     # The displayed form is what was typed, before files and commands were expanded.
     text = _text(message.get("displayContent")) or _text(message.get("content"))
+    start = 0
+    while ran := _OWN_COMMAND.match(text, start):
+        command, output = (_ESCAPED.sub(r"\1", written) for written in ran.groups())
+        call_id, start = f"{record_id}:{start}", ran.end()
+        call, asked = tools.describe_call(call_id, "run_shell_command", {"command": command})
+        yield asked
+        yield tools.describe_result(call_id, call, output, failed=output.startswith("Command exited with"))
+    if not start or text[start:]:
+        yield _prompt(text[start:], to_subagent=to_subagent)
+
+
+def _prompt(text: str, *, to_subagent: bool) -> Content | Skip:
+    if steering := _STEERING.match(text):
+        text = steering[1]
     if not text.strip():
         return turns.NOT_TEXT
     words = turns.after_notices(text, _NOTICES).partition(_ATTACHED_FILES)[0].partition("<hook_context>")[0]

@@ -1,5 +1,6 @@
 """OpenCode: its database `~/.local/share/opencode/opencode.db`, and the JSON of `opencode export`."""
 
+import re
 import sqlite3
 import time
 from collections.abc import Generator, Iterable, Iterator
@@ -21,6 +22,11 @@ _MESSAGES = """
     FROM message m LEFT JOIN session s ON s.id = m.session_id ORDER BY m.rowid
 """
 _UNSPOKEN_PARTS = ("step-start", "step-finish", "snapshot", "patch", "agent", "retry", "compaction")
+# `/init` is recorded as a prompt like any other, with the user's arguments inside OpenCode's own words.
+_INIT = re.compile(
+    r"Create or update `AGENTS\.md` for this repository\.\n.*?\(honor these\):\n(.*?)\n\n## How to investigate\n",
+    re.DOTALL,
+)
 _LAST_MOMENT_MS = 2e14
 # As milliseconds this is 1973, so a smaller time is in seconds.
 _LARGEST_IN_SECONDS = 1e11
@@ -50,7 +56,7 @@ class OpenCode(RewrittenSource):
     def read(self, path: Path, cursor: Cursor) -> Generator[Record | Skip]:
         at = path.stat().st_mtime
         for session, message, parts in _stored(path) if _is_database(path) else _exported(path):
-            at = _moment(message, "created") or at
+            at = (created := _moment(message, "created")) or at
             own_id, parent_id = text_field(session, "id") or path.stem, text_field(session, "parentID")
             project = projects.recorded(session.get("directory"))
             passages: Row = {}
@@ -62,10 +68,11 @@ class OpenCode(RewrittenSource):
                     yield PENDING
                     continue
                 # By the message and not the part, so that a database and an export agree without part ids.
-                record_id = text_field(message, "id") or f"{own_id}:{at}:{number}"
+                # By its time, because a fork's copies keep that and get new ids.
+                record_id = f"opencode:{created}" if created else text_field(message, "id")
                 origin = Origin(
                     started or at,
-                    record_id,
+                    record_id or f"{own_id}:{at}:{number}",
                     parent_id or own_id,
                     own_id if parent_id else None,
                     project,
@@ -132,12 +139,17 @@ def _contents(message: Row, part: Row, *, to_subagent: bool) -> list[Content | S
     match part["type"]:
         case "text" if part.get("synthetic") or part.get("ignored"):
             return [turns.BOILERPLATE]
+        case "text" if role == "user" and (init := _INIT.match(text)):
+            return [turns.prompt(f"/init {init[1]}", to_subagent=to_subagent)]
         case "text" if role == "user":
             return [turns.prompt(text, to_subagent=to_subagent)]
         case "text":
             return [Content("assistant", Kind.MESSAGE, text)]
         case "reasoning":
             return [Content("assistant", Kind.THINKING, text)]
+        case "subtask" if part.get("command"):
+            # The call that follows repeats the command's prompt.
+            return [turns.SLASH_COMMAND]
         case "subtask":
             return [Content("assistant", Kind.DELEGATION, text_field(part, "prompt"))]
         case "tool":

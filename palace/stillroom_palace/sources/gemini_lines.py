@@ -1,0 +1,93 @@
+"""The messages of a Gemini CLI chat in JSON Lines, without the copies that the file holds of them.
+
+When Gemini CLI compresses a chat or loads a saved one, it writes the turns that it keeps again, with new ids and
+times. Only the line after them shows it: a `$patch` that removes the originals, or a `$set` of all messages.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from stillroom_palace.entries import Skip
+from stillroom_palace.sources import jsonl, turns
+from stillroom_palace.sources.base import Cursor
+from stillroom_palace.sources.jsonl import Row, text_field
+
+_AMENDMENT = Skip("amendment")
+# It is put in the model's mouth after a summary, which is put in the user's.
+_THANKS_FOR_SUMMARY = ["Got it. Thanks for the additional context!"]
+
+# With the number of its line.
+Numbered = tuple[int, Row]
+
+
+def messages(path: Path, cursor: Cursor) -> Iterator[tuple[int, Row | Skip]]:
+    said = _Said()
+    doubtful: list[Numbered] = []
+    for row in jsonl.rows(path, cursor):
+        if isinstance(row, Skip):
+            yield cursor.line, row
+        elif "type" in row:
+            doubtful.append((cursor.line, row))
+            if not _may_be_copy(row):
+                yield from said.originals(doubtful)
+                doubtful = []
+        else:
+            restated = turns.blocks(turns.mapping(row.get("$set")).get("messages"))
+            if restated or turns.mapping(row.get("$patch")).get("removeIds"):
+                yield from said.sifted([*doubtful, *((cursor.line, message) for message in restated)])
+                doubtful = []
+            if not restated:
+                # What a rewind takes back was still said, and stays.
+                yield cursor.line, _AMENDMENT if "$patch" in row else turns.BOOKKEEPING
+    yield from said.originals(doubtful)
+
+
+def texts(content: object) -> list[str]:
+    return [text_field(part, "text") for part in turns.blocks(content) if not part.get("thought")]
+
+
+def _may_be_copy(message: Row) -> bool:
+    """A reply is recorded as one text when it arrives, and copied as a list of parts."""
+    return message["type"] == "user" or isinstance(message.get("content"), list)
+
+
+class _Said:
+    """Hashes of the texts so far. A copy may join several messages, so each part counts alone too."""
+
+    def __init__(self) -> None:
+        self._hashes: set[int] = set()
+
+    def originals(self, run: list[Numbered]) -> list[Numbered]:
+        for _, message in run:
+            self._note(message)
+        return run
+
+    def sifted(self, run: list[Numbered]) -> Iterator[tuple[int, Row | Skip]]:
+        thanks = [_is_thanks(message) for _, message in run]
+        for (line, message), is_thanks, is_thanked in zip(run, thanks, [*thanks[1:], False], strict=False):
+            if is_thanks or (is_thanked and message.get("type") == "user"):
+                yield line, turns.SUMMARY
+            else:
+                yield line, _AMENDMENT if self._has(message) else message
+            self._note(message)
+
+    def _note(self, message: Row) -> None:
+        whole, parts = _hashed(message)
+        self._hashes.update(parts, [whole])
+
+    def _has(self, message: Row) -> bool:
+        if message.get("toolCalls"):
+            # It is no copy, or it has kept its id and will be known by that.
+            return False
+        whole, parts = _hashed(message)
+        return bool(parts) and (whole in self._hashes or self._hashes.issuperset(parts))
+
+
+def _is_thanks(message: Row) -> bool:
+    return message.get("type") == "gemini" and texts(message.get("content")) == _THANKS_FOR_SUMMARY
+
+
+def _hashed(message: Row) -> tuple[int, list[int]]:
+    speaker, parts = text_field(message, "type"), texts(message.get("content"))
+    whole = hash((speaker, "".join(parts).strip()))
+    return whole, [hash((speaker, part.strip())) for part in parts if part.strip()]
