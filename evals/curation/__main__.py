@@ -5,6 +5,7 @@ import json
 import tempfile
 import time
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 from evals.curation import pairs, sample
@@ -15,6 +16,8 @@ from stillroom_palace.ingest import Ingest
 from stillroom_palace.palace import Palace
 
 LABELS = json.loads(Path(__file__).with_name("labels.json").read_text("utf-8"))
+_OTHER_HOSTS = ("codex", "cursor", "gemini-cli", "opencode")
+_CATEGORIES = "SELECT d.drawer_id, a.category FROM appraisals a JOIN drawers d ON d.id = a.drawer"
 _SUPERSEDED = """
     SELECT DISTINCT a.drawer_id, b.drawer_id FROM supersessions s
     JOIN drawers a ON a.id = s.drawer JOIN drawers b ON b.id = s.successor
@@ -23,22 +26,31 @@ _SUPERSEDED = """
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="The folder that holds transcripts/claude-code.")
-    transcripts = parser.parse_args().data / "transcripts" / "claude-code"
+    parser.add_argument("data", type=Path, help="The folder that holds transcripts/.")
+    transcripts = parser.parse_args().data / "transcripts"
     with tempfile.TemporaryDirectory() as folder:
         palace = Palace(Home(folder))
-        for path in sorted(transcripts.rglob("*.jsonl")):
-            if source := sources.detect(path):
-                list(Ingest(palace).file(path, source))
+        _mine(palace, (transcripts / "claude-code").rglob("*.jsonl"))
         started = time.process_time()
         while curation.catch_up(palace):
             pass
         drawers = sum(palace.catalog.wing_sizes().values())
         print(f"Curated {drawers:,} drawers in {time.process_time() - started:.1f} CPU s, without vectors.")
         _categories(palace)
+        # The sample is drawn from Claude Code alone, so the other hosts come after it.
+        _mine(palace, (path for host in _OTHER_HOSTS for path in (transcripts / host).rglob("*")))
+        while curation.catch_up(palace):
+            pass
+        _decisions(palace)
         _supersessions(palace)
         pairs.report(palace)
         palace.close()
+
+
+def _mine(palace: Palace, paths: Iterable[Path]) -> None:
+    for path in sorted(paths):
+        if path.is_file() and (source := sources.detect(path)):
+            list(Ingest(palace).file(path, source))
 
 
 def _categories(palace: Palace) -> None:
@@ -58,6 +70,16 @@ def _categories(palace: Palace) -> None:
         for name in Category:
             print(f"  {name:18}{pairs.figures(right[name], found[name], labelled[name])}")
         print(f"  {'all':18}{pairs.figures(right.total(), found.total(), labelled.total())}")
+
+
+def _decisions(palace: Palace) -> None:
+    """Half of these drawers were drawn for being called decisions, so they give a precision and no recall."""
+    with palace.database.reading() as db:
+        given = dict(map(tuple, db.execute(_CATEGORIES)))
+    wanted, others = LABELS["blind"]["decision"], LABELS["blind"]["other"]
+    right, wrong = (sum(given[drawer] == Category.DECISION for drawer in ids) for ids in (wanted, others))
+    print(f"\noutside the sample ({len(wanted) + len(others)} drawers)")
+    print(f"  {Category.DECISION:18}precision {pairs.share(right, right + wrong)}")
 
 
 def _supersessions(palace: Palace) -> None:

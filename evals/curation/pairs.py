@@ -10,26 +10,38 @@ from stillroom_palace.ingest import Ingest
 from stillroom_palace.palace import Palace
 from stillroom_palace.sources.base import Record
 
+# A rule that is written with the held-out pairs in view spoils them as a measure.
+SETS = {
+    "held-out pairs": "pairs_held_out.txt",
+    "tuning pairs": "pairs_tuning.txt",
+    "tidy pairs": "pairs.txt",
+}
 _REPLACED = """
     SELECT 1 FROM supersessions s JOIN drawers d ON d.id = s.drawer JOIN entries e ON e.id = d.entry WHERE wing = ?
 """
 
 
-def figures(right: int, found: int, labelled: int) -> str:
-    def share(whole: int) -> str:
-        return f"{right}/{whole}" + (f" = {right / whole:.2f}" if whole else "")
+def share(part: int, whole: int) -> str:
+    return f"{part}/{whole}" + (f" = {part / whole:.2f}" if whole else "")
 
-    return f"precision {share(found):14} recall {share(labelled)}"
+
+def figures(right: int, found: int, labelled: int) -> str:
+    return f"precision {share(right, found):14} recall {share(right, labelled)}"
 
 
 def report(palace: Palace) -> None:
+    for name, file in SETS.items():
+        _report(palace, name, Path(__file__).with_name(file))
+
+
+def _report(palace: Palace, name: str, path: Path) -> None:
     outcomes: Counter[tuple[str, str]] = Counter()
-    for number, line in enumerate(Path(__file__).with_name("pairs.txt").read_text("utf-8").splitlines()):
+    for number, line in enumerate(path.read_text("utf-8").splitlines()):
         label, *texts = line.split(" | ")
-        outcomes[label, _outcome(palace, f"pair-{number}", texts)] += 1
+        outcomes[label, _outcome(palace, f"{path.stem}-{number}", texts)] += 1
     right, wrong = outcomes["reversed", "replaced"], outcomes["stands", "replaced"]
     reversals = sum(count for (label, _), count in outcomes.items() if label == "reversed")
-    print(f"made-up pairs       {figures(right, right + wrong, reversals)}")
+    print(f"{name:20}{figures(right, right + wrong, reversals)}")
     print(
         f"  listed as conflicts: {outcomes['reversed', 'conflict']} reversals, "
         f"and {outcomes['stands', 'conflict']} of {outcomes.total() - reversals} others"

@@ -126,6 +126,17 @@ REVERSALS = [
     ("lets use sqlite for bookings, and celery for reminder jobs", "switch reminder jobs to rq"),
     ("Use Redis for sessions, Loguru for logging and S3 for files.", "Switch logging to structlog."),
     ("Store orders in Postgres and sessions in Redis.", "Move sessions to Memcached."),
+    ("we use npm", "can you switch us to pnpm"),
+    ("orders go in mongo", "could you please move orders to postgres?"),
+    ("we use npm", "swtich to pnpm"),
+    ("we use npm", "lets do pnpm instead"),
+    ("use algolia for search", "algolia is too dear, so replace it with meilisearch"),
+    ("use redis for sessions", "we decided against redis after all"),
+    ("use 8 threads", "go down to 4 threads"),
+    ("use 4 threads for the import", "bump the import to 8 threads"),
+    ("run the cleanup every day", "the cleanup now runs every 6 hours"),
+    ("encode the events as json", "encode the events with msgpack from now on"),
+    ("always ask before pushing", "you dont need to ask before pushing any more"),
 ]
 
 
@@ -174,6 +185,19 @@ def test_a_reversal_replaces_the_earlier_decision(wing, earlier, later, role):
         ("The timeout is 60s.", "Changed the timeout to 1 minute."),
         ("The build is slow.", "The build is now fast."),
         ("Switch to the main branch.", "Switch to the release branch."),
+        ("tokens expire after 24 hours", "make it 48 hours"),
+        ("the retry limit is 2", "make it 3, not 2"),
+        ("the retry limit is 2", "use 3 columns instead of 2"),
+        ("use 4 threads for the import", "use 2 retries for the import"),
+        ("the free tier allows 3 projects", "the free tier now allows 5 users"),
+        ("the timeout is 30s", "change the timeout to 1s to reproduce the bug"),
+        ("use vite to bundle the app", "use rollup to bundle the sdk"),
+        ("use redis to cache the orders", "use postgres to index the orders"),
+        ("run the tests in docker", "now run the tests in staging"),
+        ("the sync uses airbyte", "run the sync every hour instead"),
+        ("orders go in mongo", "write orders in batches instead"),
+        ("orders go in mongo", "lets do pagination for orders instead"),
+        ("use redis for sessions", "redis is too slow, use pipelining"),
     ],
 )
 def test_other_matters_repeats_and_doubts_leave_a_decision_standing(wing, earlier, later):
@@ -212,6 +236,13 @@ KEEPING_PNPM = [
     "Don't delete the lockfile and switch to npm.",
     "we wont switch to yarn",
     "Switch to yarn or bun.",
+    "can we switch to yarn?",
+    "would you switch to yarn?",
+    "can you switch to yarn without breaking the build?",
+    "can you switch to yarn? just asking",
+    "can you switch to yarn and see if the bug goes away",
+    "switch to yarn for a sec",
+    "you dont need to switch to yarn",
 ]
 KEEPING_POSTGRES = [
     "Option A: move orders to MongoDB. Option B: add an index. Which is better?",
@@ -281,6 +312,17 @@ def test_a_tool_replaces_nothing_and_the_assistant_only_raises_a_conflict(wing):
 def test_a_reversal_that_could_mean_either_of_two_decisions_replaces_neither(wing):
     wing.tell("Sessions go in Redis.", "Use Redis for rate limits.", "Use Valkey instead of Redis.")
     assert (wing.replaced, len(wing.conflicts)) == ({}, 2)
+
+
+@pytest.mark.parametrize("later", ["make it 48 hours, not 24", "make it 2 days instead of 24 hours"])
+def test_a_correction_of_a_measured_amount_need_not_name_the_matter(wing, later):
+    wing.tell("tokens expire after 24 hours", "the timeout is 24s", later)
+    assert (wing.replaced, wing.conflicts) == ({0: 2}, [])
+
+
+def test_an_order_to_stop_a_habit_is_left_to_the_user(wing):
+    wing.tell("always squash the commits", "stop squashing commits")
+    assert (wing.replaced, len(wing.conflicts)) == ({}, 1)
 
 
 def test_a_decision_stands_again_when_its_successor_is_erased(wing):

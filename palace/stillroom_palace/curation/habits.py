@@ -27,15 +27,20 @@ _SHORTEST, _LONGEST = 2, 8
 class Habit(NamedTuple):
     deed: str
     is_banned: bool
+    # "Stop squashing commits" may be meant for good or for the moment.
+    lasts: bool
 
 
 def find(words: str) -> Habit | None:
     """Read a sentence as `wording.meant` gives it."""
     rule = _RULE.fullmatch(words.strip().rstrip(".!"))
-    if not rule or _EXCEPTION.match(rule["aside"] or "") or not _FOR_GOOD.search(words[: rule.end("deed")]):
+    if not rule or _EXCEPTION.match(rule["aside"] or ""):
+        return None
+    lasts = bool(_FOR_GOOD.search(words[: rule.end("deed")]))
+    if not lasts and rule["ban"] != "stop ":
         return None
     deed = [stem(word) for word in WORD.findall(_FOR_GOOD.sub("", rule["deed"])) if word not in _FILLER]
     # An "x" stands for something quoted, which two rules need not have in common.
     if not _SHORTEST <= len(deed) <= _LONGEST or "x" in deed:
         return None
-    return Habit(f"to {' '.join(deed)}", bool(rule["ban"]))
+    return Habit(f"to {' '.join(deed)}", bool(rule["ban"]), lasts)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from stillroom_palace.curation.claims import Claim
 from stillroom_palace.curation.phrases import sort_of
-from stillroom_palace.curation.rivalry import Verdict, weigh
+from stillroom_palace.curation.rivalry import Verdict, count_apart, weigh
 from stillroom_palace.entries import digest
 
 # How many of the latest standing claims with a word in common a new one is weighed against.
@@ -118,7 +118,7 @@ def _repeats(said: Said, position: _Position) -> bool:
     same = (one.matter, one.chosen) == (other.matter, other.chosen) and (
         one.chosen or one.dropped == other.dropped
     )
-    return bool(same) and said.voice == position.said[0].voice
+    return bool(same) and not count_apart(one, other) and said.voice == position.said[0].voice
 
 
 def _verdict(earlier: _Position, said: Said) -> Verdict:

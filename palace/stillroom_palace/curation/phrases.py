@@ -12,13 +12,13 @@ _FILLER = STOP_WORDS | frozenset(
     """now instead actually ok okay always only everywhere everything going forward anymore altogether entirely
     completely new current currently project repo team decided decision agreed update note correction remember
     every proper plain called named back still just finally better best again today yesterday good after
-    thanks thx""".split()
+    thanks thx btw tbh lol""".split()
 )
 # "The orders database" and "orders" are one matter.
 _CONTAINERS = frozenset(map(stem, "data database db storage store table value setting".split()))
 _PLACES = frozenset("module file folder directory function class package branch".split())
 _TAIL = re.compile(
-    r" (?:from now|going forward|after all|last \w+|with|which|that|when|where|until|via|by|to|at)\b.*| \(.*"
+    r" (?:from now|going forward|after all|as of|last \w+|with|which|that|when|where|until|via|by|to|at)\b.*| \(.*"
 )
 _VAGUE = re.compile(
     r"\b(?:it|its|they|them|this|that|these|those|there|here|what|which|who|why|how|he|she)\b"
@@ -29,6 +29,7 @@ _OWN_PROJECT = re.compile(
 _NAMED_THING = re.compile(r"\b(?:default \w+|name|region|provider|licen[cs]e|time ?zone|log level)$")
 _TOKEN = re.compile(r"[\w@~./+#-]*[\w+#/]")
 _AMOUNT = re.compile(r"(?:(?:port|version|about|at most|max) |v)?(\d+(?:[.,:]\d+)*) ?(%|[a-z]*)(?: |$)")
+_ONE_UNIT = re.compile(r"^(?:an? |one )?(?=(?:minute|hour|day|week)(?: instead| now)?$)")
 # A unit's measure, and how many of the measure's smallest unit it is.
 _UNITS = {
     spelling: (measure, size)
@@ -67,7 +68,7 @@ def is_vague(phrase: str) -> bool:
 def values_of(phrase: str) -> frozenset[str]:
     """Return an amount, or the known tools that a phrase names, or else the phrase if it is short."""
     phrase = _TAIL.sub("", phrase.removeprefix("now "))
-    if amount := _AMOUNT.match(phrase):
+    if amount := _AMOUNT.match(_ONE_UNIT.sub("1 ", phrase)):
         number, unit = amount.groups()
         if (known := _UNITS.get(unit) or _UNITS.get(unit.removesuffix("s"))) and re.fullmatch(
             r"\d+(\.\d+)?", number
@@ -99,6 +100,17 @@ def sort_of(values: frozenset[str]) -> str | None:
 
 def is_amount(values: frozenset[str]) -> bool:
     return any(value[0] == "=" for value in values)
+
+
+def is_measured(values: frozenset[str]) -> bool:
+    """Whether it is a time or a size, and not a bare number."""
+    return is_amount(values) and not any(value.endswith(" ") for value in values)
+
+
+def counted_in(phrase: str) -> frozenset[str]:
+    """Return the matter that "4 worker threads" is a count of."""
+    count = re.fullmatch(r"\d+ ([a-z]+(?: [a-z]+){0,2})", _TAIL.sub("", phrase))
+    return matter_of(count[1]) if count and not is_measured(values_of(phrase)) else frozenset()
 
 
 def is_known(values: frozenset[str]) -> bool:

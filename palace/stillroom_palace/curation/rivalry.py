@@ -3,7 +3,7 @@
 from enum import Enum, auto
 
 from stillroom_palace.curation.claims import Claim
-from stillroom_palace.curation.phrases import sort_of
+from stillroom_palace.curation.phrases import is_measured, sort_of
 from stillroom_palace.curation.technologies import SOLE_JOBS
 
 
@@ -16,10 +16,10 @@ class Verdict(Enum):
 
 
 def weigh(earlier: Claim, later: Claim) -> Verdict:
-    if earlier.chosen & later.chosen:
+    if earlier.chosen & later.chosen or count_apart(earlier, later):
         return Verdict.UNRELATED
     if earlier.chosen & later.rejected:
-        return _given_up(earlier, later)
+        return _given_up(earlier, later) if later.changes else Verdict.CONFLICTS
     if earlier.rejected & later.chosen and not later.matter and later.changes:
         return Verdict.POINTS_AT
     if not earlier.chosen:
@@ -29,6 +29,11 @@ def weigh(earlier: Claim, later: Claim) -> Verdict:
         is_meant = earlier.matter == later.matter and (later.decides or later.changes)
         return Verdict.REPLACES if is_meant else Verdict.CONFLICTS
     return _another_choice(earlier, later) if later.chosen else Verdict.UNRELATED
+
+
+def count_apart(one: Claim, other: Claim) -> bool:
+    """Whether they count different things, as "4 threads for the import" and "2 retries for the import" do."""
+    return bool(one.counted and other.counted) and set(one.counted.split()).isdisjoint(other.counted.split())
 
 
 def _given_up(earlier: Claim, later: Claim) -> Verdict:
@@ -50,7 +55,11 @@ def _another_choice(earlier: Claim, later: Claim) -> Verdict:
         if rivals or earlier.rejected & later.chosen:
             return Verdict.REPLACES if later.changes or later.decides else Verdict.CONFLICTS
         # "Use Redis for orders" and "use UUIDs for orders" are about different things.
-        if (sort and later_sort) or later.rejected:
+        if (
+            (sort and later_sort)
+            or later.rejected
+            or is_measured(earlier.chosen) != is_measured(later.chosen)
+        ):
             return Verdict.UNRELATED
         return _of_unknown_sort(earlier, later, one_is_known=bool(sort or later_sort))
     if not rivals:

@@ -2,7 +2,16 @@
 
 import re
 
+
+def _slips(word: str) -> list[str]:
+    """Return the word with an inner letter left out, or swapped with the next."""
+    inner = range(1, len(word) - 1)
+    return [word[:n] + rest + word[n + 2 :] for n in inner for rest in (word[n + 1], word[n + 1] + word[n])]
+
+
 _SPELLED = {
+    # A change hangs on these words, and no slip of theirs is another word in common use.
+    **{slip: word for word in ("switch", "should", "instead", "replace") for slip in _slips(word)},
     **{
         word.replace("'", ""): word
         for word in """don't doesn't didn't isn't aren't wasn't weren't can't won't shouldn't couldn't wouldn't
@@ -12,6 +21,7 @@ _SPELLED = {
     "gonna": "going to",
     "wanna": "want to",
     "gotta": "have to",
+    "thru": "through",
     "u": "you",
 }
 _CASUAL = re.compile(rf"(?<![^\s(])(?:{'|'.join(_SPELLED)})(?![\w'/-]|\.\w)")

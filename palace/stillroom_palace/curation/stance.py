@@ -35,7 +35,7 @@ _OBJECTION = (
     r"|(?:please )?(?:(?:undo|revert|stop) (?:it|that|this)|(?:change|put|switch|set|move) (?:it|that|them) back"
     r"|(?:don't|do not|never|stop) do(?:ing)? (?:it|that|this))(?: again| now| please)?|please don't|no thanks"
     r"|please (?:undo|revert)"
-    r"|i (?:didn't|never) asked?(?: you)?(?: for| to)?(?: that| this)?|just kidding)"
+    r"|i (?:didn't|never) asked?(?: you)?(?: for| to)?(?: that| this)?|just (?:kidding|asking|curious|wondering))"
 )
 _OBJECTS = re.compile(rf"(?:[,;—]| -| and| but) ?(?:and |but |so )?{_OBJECTION} ?(?:[,.!]|$)")
 _OBJECTS_NEXT = re.compile(rf"\W*(?:no,? )?{_OBJECTION} ?(?:[,.!\n]|$)")

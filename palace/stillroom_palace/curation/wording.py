@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from stillroom_palace.curation.spelling import regular
 from stillroom_palace.curation.technologies import EVERYDAY, NAMES
 
-VERSION = 8
+VERSION = 9
 
 # Several rules read each sentence of a message in turn.
 _SENTENCES_KEPT = 1024
@@ -95,11 +95,13 @@ _USER_RULE = _opening(
 )
 _USER_LEANING = whole_words(
     _WE_WILL + r"(?:do|call it|not|put|move|rename|replace|leave)",
-    r"we (?:should|must|want to)|(?:i|we) (?:don't|do not) want|must (?:be|use|stay|have)",
+    r"we must|must (?:be|use|stay|have)",
     r"should (?:use|stay|only|not|go in|live in)|will (?:use|live in|be stored)"
     r"|(?:is|are|be) (?:stored|kept) (?:in|as)",
     r"(?:we're|we are) using|it is, then|(?:is|are) the way to go",
 )
+# Most of these ask for a feature, and choose nothing.
+_USER_WISH = whole_words(r"we (?:should|want to)|(?:i|we) (?:don't|do not) want")
 _USER_ORDER = _opening(
     r"use|avoid|keep(?! going| getting| up)|pin|replace .{1,60} with",
     r"(?:don't|do not)(?! know| think| worry| see| understand| care| have| get|.*:$)",
@@ -152,7 +154,7 @@ _REMARK = re.compile(
     r"(?:(?:ok|no|so|and|but|now|then|again|today|yesterday|earlier|ugh|wait|why|i see|i noticed|that"
     r"|(?:it )?(?:looks|seems) like) )*"
     r"(?:(?:you|u)(?:['’]?(?:re|ve|d))?(?= )(?! (?:(?:\w+ly|now|also|still) )?"
-    r"(?:should(?! have|'ve|n't have)|must(?! have)|can|will|need to|have to|are to)\b)"
+    r"(?:should(?! have|'ve|n't have)|must(?! have)|can|will|(?:don'?t |no longer )?(?:need|have) to|are to)\b)"
     rf"{_IN_CLAUSE}*(?:, (?:and |then )*(?:\w+[^\We]ed|went)\b{_IN_CLAUSE}*)*"
     r"|(?:us|switch|chang|mov|replac|dropp|sett|migrat)ing (?:(?! (?:and|because|since|as|which|that) )"
     rf"{_IN_CLAUSE})+ (?:is|was|has|breaks|broke|cause[sd]|fail(?:s|ed)|makes|made|will|takes|took)\b{_IN_CLAUSE}*)",
@@ -160,6 +162,12 @@ _REMARK = re.compile(
 )
 # A question tacked on to a statement leaves the statement standing.
 _REQUEST_AFTER = re.compile(r"(?:[,;—]| -) ?(?:so )?(?:(?:can|could|would|will) you .*|ok|okay|all right)\?$")
+# "Can you switch us to pnpm?" is an order. With a condition or an alternative, it asks what is possible.
+_POLITE_ORDER = re.compile(
+    r"^(?:(?:ok|okay|so|and|also|actually),? )*(?:can|could) you (?:please |just )*"
+    r"(?=(?:switch|move|migrate|change|replace|swap|bump|raise|lower|increase|reduce|set|make it|ditch) )"
+    r"(?!.*\b(?:or|if|without|even|easily|safely|later|somehow|at all|at runtime|in theory|possible)\b)([^?]*)\?*$"
+)
 _SUPPOSED = re.compile(
     r"(?:^|[,;] )(?:(?:and|but|or|so) )?(?:if|unless|once|when|suppose|imagine|pretend|assuming)\b"
     r"|\b(?:what if|maybe|perhaps|might|whether|wonder(?:ing)?|not sure|(?:we|you|i) could|hypothetically"
@@ -212,8 +220,12 @@ def read(sentence: str, voice: Voice, heading: str = "") -> Reading | None:
 @lru_cache(_SENTENCES_KEPT)
 def meant(sentence: str) -> str:
     """Return a sentence as the rules read it: in lower case, and without what it only mentions."""
-    words = _MENTION.sub("x", regular(sentence))
+    words = as_an_order(_MENTION.sub("x", regular(sentence)))
     return (_REQUEST_AFTER.sub("", words) if "?" in words else words).replace("\n", " ")
+
+
+def as_an_order(words: str) -> str:
+    return _POLITE_ORDER.sub(r"please \1", words)
 
 
 def without_remarks(sentence: str) -> str:
@@ -238,11 +250,10 @@ def is_preference(sentence: str) -> bool:
 
 def is_task_order(sentence: str) -> bool:
     """Whether a user's loose decision only says how to do the job at hand: it chooses no tool."""
-    words = meant(sentence)
-    names_a_tool = any(
-        word in NAMES and word not in EVERYDAY for word in re.findall(r"\w+", regular(sentence))
-    )
-    return not (names_a_tool or _USER_LEANING.search(words))
+    # What comes before a wish is its background.
+    asked = _USER_WISH.split(regular(sentence), maxsplit=1)[-1]
+    names_a_tool = any(word in NAMES and word not in EVERYDAY for word in re.findall(r"\w+", asked))
+    return not (names_a_tool or _USER_LEANING.search(meant(sentence)))
 
 
 @lru_cache(_SENTENCES_KEPT)
@@ -257,7 +268,9 @@ def _stated(words: str, voice: Voice) -> Reading | None:
     if _OPEN.search(words):
         # "It still fails" is a remark in the middle of the work, and is usually dealt with in the next turn.
         return Reading(Category.OPEN, not re.search(r"still (?:fail|broken|\S+ (?:not )?work)", words))
-    passing = (_USER_LEANING, _USER_ORDER, _USER_ORDER_ZH) if voice == "user" else (_ASSISTANT_LEANING,)
+    passing = (
+        (_USER_LEANING, _USER_WISH, _USER_ORDER, _USER_ORDER_ZH) if voice == "user" else (_ASSISTANT_LEANING,)
+    )
     if not any(cue.search(own) for cue in passing):
         return None
     return Reading(Category.DECISION, voice == "user" and "because" in words)
