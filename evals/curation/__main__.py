@@ -11,6 +11,7 @@ from pathlib import Path
 from evals.curation import pairs, sample
 from stillroom_events.home import Home
 from stillroom_palace import curation, sources
+from stillroom_palace.curation import sessions
 from stillroom_palace.curation.rubric import Category
 from stillroom_palace.ingest import Ingest
 from stillroom_palace.palace import Palace
@@ -39,8 +40,8 @@ def main() -> None:
         _categories(palace)
         # The sample is drawn from Claude Code alone, so the other hosts come after it.
         _mine(palace, (path for host in _OTHER_HOSTS for path in (transcripts / host).rglob("*")))
-        while curation.catch_up(palace):
-            pass
+        # Cursor's messages bear their file's date, so a fresh copy would wait for its session to end.
+        sessions.curate(palace, None)
         _decisions(palace)
         _supersessions(palace)
         pairs.report(palace)
