@@ -166,6 +166,27 @@ def test_vectors_that_do_not_fit_or_come_from_another_model_are_never_stored(tmp
         Borrower(url, Settings().embedding_model).run()
 
 
+@pytest.mark.parametrize("refused", ["a loan", "calling the loans in"])
+def test_lending_goes_on_by_itself_after_redis_refused_a_write(tmp_path, url, refused):
+    home, client, woken = Home(tmp_path), redis.Redis.from_url(url), []
+    with closing(Palace(home)) as palace:
+        palace.use_model("the default", OnnxMiniLM(download=True))
+        notes.remember(palace, "The van leaves at dawn.", wing="shop", room="notes", project="", now=1.0)
+        lending = Lending(
+            palace, client, Settings(embedders_only=True), EventLog(home, Settings), lambda: woken.append(1)
+        )
+        loans.announce(client, "an embedder")
+        lending.look_around()
+        client.config_set("min-replicas-to-write", 1)
+        if refused == "calling the loans in":
+            lending.call_in()
+        assert not lending.lend()
+        client.config_set("min-replicas-to-write", 0)
+        woken.clear()
+        lending.look_around()
+        assert woken and lending.lend()
+
+
 def test_a_chroma_server_that_was_away_is_caught_up_and_one_that_lost_its_data_is_refilled(
     tmp_path, unhurried_index
 ):

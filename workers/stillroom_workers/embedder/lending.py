@@ -52,7 +52,7 @@ class Lending:
         # What the writer is embedding, and what it keeps because an embedder failed or died with it.
         self._in_hand: set[int] = set()
         self._kept: set[int] = set()
-        # An earlier writer's loans may still be on the queue.
+        # The queue may hold loans that we do not know of, such as an earlier writer's.
         self._queue_is_stale = True
 
     @property
@@ -92,6 +92,8 @@ class Lending:
                 message = jobs.encode(loans.QUEUE, loans.ACTOR, loan.model_dump(mode="json"))
                 shared_redis.push(self._client, loans.QUEUE, *message)
             except RedisError:
+                # Redis may have taken it after all. Lending goes on once the queue has been cleared.
+                self._queue_is_stale = True
                 return False
             self._lent[loan.loan_id] = _Lent(batch, time.monotonic())
             return True
@@ -127,11 +129,12 @@ class Lending:
             present = loans.embedders(self._client)
         before, self._embedders = self._embedders, present
         overdue = any(time.monotonic() - lent.at > _OVERDUE_S for lent in list(self._lent.values()))
-        if before - present or overdue or self._queue_is_stale:
+        stale = self._queue_is_stale
+        if before - present or overdue or stale:
             self.call_in()
         if before != present:
             self._events.emit("worker", "embedders_changed", None, embedders=len(present))
-        if before != present or overdue:
+        if before != present or overdue or (stale and present):
             self._wake()
 
     def call_in(self) -> None:
