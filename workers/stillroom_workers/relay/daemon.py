@@ -17,9 +17,9 @@ from stillroom_workers.imports import MineFile
 from stillroom_workers.pickup import Pickup
 from stillroom_workers.queueing.job_queue import Actor, JobQueue
 from stillroom_workers.relay.dispatch import Dispatch, Packing
-from stillroom_workers.relay.distant_palace import NOBODY, QUICK_S, DistantPalace
+from stillroom_workers.relay.distant_palace import NOBODY, DistantPalace
 from stillroom_workers.relay.forwarding import RelayedCall
-from stillroom_workers.relay.handlers import HANDLERS
+from stillroom_workers.relay.handlers import HANDLERS, STATUS_S
 from stillroom_workers.relay.handoffs import Handoffs
 from stillroom_workers.relay.outbox import Outbox
 from stillroom_workers.relay.parcels import Parcel
@@ -107,7 +107,7 @@ class Relay(Daemon):
         Dispatch(Packing(self.database, label, parcels.append)).records(capturing.reported(job))
         try:
             writer, outcome = self.outbox.try_out(parcels[0] if parcels else label)
-            if self.palace.call("status", {}, NOBODY, QUICK_S)["worker"]["pid"] != writer:
+            if self.palace.call("status", {}, NOBODY, STATUS_S)["worker"]["pid"] != writer:
                 return "`redis_url` and `server_url` lead to different palaces"
         except StillroomError as error:
             return str(error)

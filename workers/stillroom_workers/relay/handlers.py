@@ -19,11 +19,13 @@ from stillroom_workers.mining import Mining
 from stillroom_workers.relay.distant_palace import OutOfReach
 from stillroom_workers.relay.forwarding import RelayedCall
 
-_STATUS_S, _REDIS_PATIENCE_S, _POLL_S = 8.0, 8.0, 0.05
+# A writer that has just started holds `status` back for 3 s while its model loads.
+STATUS_S = 8.0
+_REDIS_PATIENCE_S, _POLL_S = 8.0, 0.05
 
 
 def status(call: RelayedCall, request: running.Status) -> State:
-    return _seen_from_here(call, lambda: call.forward(running.STATUS, request, _STATUS_S))
+    return _seen_from_here(call, lambda: call.forward(running.STATUS, request, STATUS_S))
 
 
 def drain(call: RelayedCall, request: running.Drain) -> State:
@@ -36,7 +38,7 @@ def drain(call: RelayedCall, request: running.Drain) -> State:
 
     def drained() -> dict[str, Any]:
         state = call.forward(
-            running.DRAIN, request.model_copy(update={"timeout": left}), left and left + _STATUS_S
+            running.DRAIN, request.model_copy(update={"timeout": left}), left and left + STATUS_S
         )
         if state["queue"]["backend"] == "redis":
             relay.handoffs.write(ended)
