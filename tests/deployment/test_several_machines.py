@@ -11,22 +11,24 @@ from itertools import count
 import pytest
 
 from stillroom import Client
+from stillroom_events import jobs, spool
 from stillroom_events.errors import NotFound
+from stillroom_events.home import Home
 from stillroom_palace.store import wings
 from stillroom_workers.embedder.loans import QUEUE
-from tests.rig import eventually, stored
+from tests.rig import UNHURRIED_CODE, eventually, stored
 
 SECRET = "ghp_" + "k7Qw9Zx2Lm4Pv8Rt1Yb6Nc3Hs5Dg0Fj7Ua9E"
 
 
 @pytest.fixture(scope="module")
 def laptop(site):
-    return site.client("laptop")
+    return site.client("laptop").unhurried()
 
 
 @pytest.fixture(scope="module")
 def desktop(site):
-    return site.client("desktop")
+    return site.client("desktop").unhurried()
 
 
 def turn(rig, session, prompt, aside, answer):
@@ -55,7 +57,7 @@ def test_two_clients_share_their_work_through_an_outage_and_a_killed_embedder(si
     eventually(lambda: site.writer.cli("status")["embedders"] == 1)
     owed = turn(desktop, "d1", "We decided to keep orders in PostgreSQL.", "Reading the schema.", "Migrated.")
     desktop.cli("drain")
-    # A hook gives up on a machine that is slow, so it may take another session.
+    # A relay gives up a hook's call on a machine that is slow, so it may take another session.
     sessions = (f"briefed-{number}" for number in count())
     eventually(
         lambda: "orders in PostgreSQL" in laptop.hook("SessionStart", next(sessions), source="startup")
@@ -67,7 +69,8 @@ def test_two_clients_share_their_work_through_an_outage_and_a_killed_embedder(si
     assert offline["queue"]["pending"] and "cannot be reached" in offline["warnings"][0]
     assert "yet to leave this machine" in laptop.error("drain", "--timeout", "0.5")
     # The host may clear its transcripts, and the machine restart, before the network is back.
-    eventually(lambda: not list((laptop.home / "spool" / "stillroom-live").glob("*.json")))
+    # The rest of a transcript that is slow to read moves to the bulk queue.
+    eventually(lambda: not any(spool.waiting(Home(laptop.home), queue) for queue in (jobs.LIVE, jobs.BULK)))
     shutil.rmtree(laptop.root / "transcripts")
     laptop.stop()
 
@@ -108,6 +111,8 @@ def test_two_clients_share_their_work_through_an_outage_and_a_killed_embedder(si
 
 
 def test_secrets_and_paused_words_never_leave_the_machine(site, laptop):
+    # By default, Redis holds writes back from its file for up to 2 s while the disk is busy.
+    site.redis.config_set("appendfsync", "no")
     turn(laptop, "l2", f"Deploy with {SECRET} now.", "Using <private>the back door</private>.", "Deployed.")
     laptop.cli("pause")
     turn(laptop, "l3", "Unspeakable plans for the weekend.", "Thinking of them.", "Noted.")
@@ -123,7 +128,9 @@ def test_secrets_and_paused_words_never_leave_the_machine(site, laptop):
 
 def test_a_reminder_crosses_machines_once_until_the_session_is_compacted(site, desktop):
     laptop = site.client("patient")
-    laptop.in_the_worker("from stillroom_workers.relay import distant_palace; distant_palace.QUICK_S = 60")
+    laptop.in_the_worker(
+        "from stillroom_workers.relay import distant_palace; distant_palace.QUICK_S = 60", UNHURRIED_CODE
+    )
     turn(
         desktop, "d2", "Invoices must be numbered with the prefix ZK and never reused.", "Noting.", "Agreed."
     )

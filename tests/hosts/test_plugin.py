@@ -1,6 +1,7 @@
 """The repository as a plugin of the real Claude Code, alone, beside an install, and without its package."""
 
 import json
+import shlex
 import shutil
 
 import pytest
@@ -46,6 +47,11 @@ def delegate(agent, background=False):
     return use("Agent", **task, subagent_type=agent, run_in_background=background)
 
 
+def await_filing():
+    """The curator is asked for only once the dialogue is filed, which a hook waits for just briefly."""
+    return use("Bash", command=shlex.join([str(installed_command("stillroom")), "drain"]), description="Wait")
+
+
 def results(run):
     """Every tool result that reached the model. None may be an error."""
     messages = [message for request in run.requests for message in request["messages"]]
@@ -70,6 +76,7 @@ def test_the_plugin_installs_serves_its_tools_and_delegates_to_the_curator(host,
         "work": [
             use("Skill", skill="stillroom:stillroom"),
             use(f"{PLUGIN}search", query="ocelot"),
+            await_filing(),
             "That is noted.",
             delegate("stillroom:curator"),
             "It is curated.",
@@ -106,7 +113,12 @@ def test_an_install_gives_the_same_and_with_the_plugin_nothing_fires_twice(host,
     host.env["STILLROOM_CURATOR_DELEGATED"] = "true"
     # This curator clears nothing, and its end in the background brings one more turn: a loop would show.
     script = {
-        "work": [use("Skill", skill="stillroom"), "That is noted.", delegate("stillroom-curator", True)],
+        "work": [
+            use("Skill", skill="stillroom"),
+            await_filing(),
+            "That is noted.",
+            delegate("stillroom-curator", True),
+        ],
         "curate": [use(f"{INSTALLED}search", query="ocelot"), "Nothing to file."],
     }
     run = host.prompt(f"{DECISION} @@work", "--plugin-dir", str(plugin), script=script)

@@ -9,7 +9,7 @@ import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
 from stillroom_events import jobs
-from stillroom_events.home import Home
+from stillroom_events.home import Home, write_atomically
 from tests.rig import eventually
 
 
@@ -72,8 +72,7 @@ def test_health_fails_while_a_capture_cannot_be_filed(served, wing):
         [job] = (rig.home / "spool" / jobs.LIVE).glob("*.json")
         assert not complaint(served)
         # A second one, from long ago.
-        job.with_name(f"{10**18:020d}-old.json").write_text(
-            json.dumps({**json.loads(job.read_text()), "message_id": wing, "message_timestamp": 10**12})
-        )
+        old = {**json.loads(job.read_text()), "message_id": wing, "message_timestamp": 10**12}
+        write_atomically(str(job.with_name(f"{10**18:020d}-old.json")), json.dumps(old).encode())
         eventually(lambda: "queue is stalled" in complaint(served))
     eventually(lambda: not complaint(served))

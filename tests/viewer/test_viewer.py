@@ -148,6 +148,7 @@ def test_the_keyboard_alone_searches_opens_moves_and_closes(tab, served):
 def test_a_link_opens_a_conversation_that_pages_both_ways(tab, served):
     tab.open("search", drawer=drawer_id(served, "lanterns"))
     tab.button("Show earlier").click()
+    tab.settle()  # Or the other button could move as it is clicked.
     tab.button("Show later").click()
     shelves = [re.compile(f"Shelf {n} ") for n in range(1, 60)]
     expect(tab.conversation.get_by_role("listitem")).to_have_text([re.compile("Walk me"), *shelves])
