@@ -51,7 +51,8 @@ def call(
     """
     if quickjson.too_deep(dict(arguments)):
         raise StillroomError(f"the request {quickjson.TooDeep()}")
-    stall_s = start_s if outwait_stall else 0.0
+    # Loading native libraries can silence a worker that is only starting, and that is no stall to report.
+    stall_s = start_s if outwait_stall or not nudge(home) else 0.0
     envelope = {
         "op": operation,
         "arguments": arguments,
@@ -86,10 +87,11 @@ def call(
     raise WorkerUnavailable(f"the worker kept stopping during {operation}; see {home.join('worker.log')}")
 
 
-def nudge(home: Home) -> None:
-    """Tell a running worker that the spool has a new job."""
+def nudge(home: Home) -> bool:
+    """Tell a running worker to look at the spool, and return whether one was listening."""
     if connection := _connect(home):
         connection.close()
+    return connection is not None
 
 
 class _Line:

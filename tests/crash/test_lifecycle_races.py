@@ -95,3 +95,17 @@ def test_what_was_picked_up_since_a_backup_is_picked_up_again_once_that_is_resto
     assert rig.cli("drain")["drawers"] == 2
     rig.cli("restore", rig.root / "backup.zip", "--yes")
     assert rig.cli("drain")["drawers"] == 2
+
+
+def test_status_waits_for_a_worker_that_is_silent_while_it_starts(rig):
+    # Loading a native library from a cold disk keeps the GIL, and so stops the pulse.
+    rig.without_model().in_the_worker(
+        """
+import ctypes
+from stillroom_events import pulse
+from stillroom_workers import libraries
+configure = libraries.configure
+libraries.configure = lambda: (ctypes.PyDLL(None).sleep(int(pulse.STALLED_S) + 2), configure())
+"""
+    )
+    assert "stalled:" not in str(rig.cli("status")["warnings"])
