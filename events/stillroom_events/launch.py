@@ -54,8 +54,11 @@ def record_start_failure(home: Home, reason: str) -> None:
 
 def stall(home: Home) -> float:
     """Return for how long a stalled worker has been silent, or 0 if there is none."""
+    if pulse.silence(home) < pulse.STALLED_S or not ProcessLock(home, "worker").holder():
+        return 0.0
+    # Again, since that may have been the pulse of the worker before this one.
     silence = pulse.silence(home)
-    return silence if silence >= pulse.STALLED_S and ProcessLock(home, "worker").holder() else 0.0
+    return silence if silence >= pulse.STALLED_S else 0.0
 
 
 def forget_start_failure(home: Home) -> None:

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, NoReturn
 
-from stillroom_events import __version__, launch
+from stillroom_events import __version__, launch, pulse
 from stillroom_events.config import Config
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
@@ -34,7 +34,7 @@ def main() -> NoReturn:
     try:
         lock, restarted = ProcessLock(home, "worker"), _RESTARTED in sys.argv
         replaced = None if restarted else _end_hung_worker(home)
-        if (held := int(sys.argv[-1]) if restarted else _take_over(lock)) is not None:
+        if (held := int(sys.argv[-1]) if restarted else _take_over(home, lock)) is not None:
             os.set_inheritable(held, False)
             os.ftruncate(held, 0)  # A restart may have brought another version.
             lock.sign(held, os.getpid(), __version__)
@@ -74,9 +74,11 @@ def _end_hung_worker(home: Home) -> int | None:
     return holder[0] if holder and watchdog.end_if_hung(home, holder[0]) else None
 
 
-def _take_over(lock: ProcessLock) -> int | None:
+def _take_over(home: Home, lock: ProcessLock) -> int | None:
     """Take the lock before the slow imports, so that a crowd of starters costs little."""
     for _ in range(50):
+        if not lock.holder():
+            pulse.beat(home)  # Or an earlier worker's last pulse would pass for ours.
         if (descriptor := lock.acquire()) is not None:
             return descriptor
         holder = lock.holder()
