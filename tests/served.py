@@ -28,11 +28,15 @@ class Served:
         self._verify = verify
         self.http = self.client(self.key)
 
-    def client(self, key=None):
+    def client(self, key=None, **options):
         headers = {"X-API-Key": key} if key else {}
         return httpx.Client(
-            base_url=self.url, headers=headers, timeout=120, trust_env=False, verify=self._verify
+            base_url=self.url, headers=headers, timeout=120, trust_env=False, verify=self._verify, **options
         )
+
+    def crowd(self, key):
+        """A client for many threads. It keeps no connection, which one thread could close under another."""
+        return self.client(key, limits=httpx.Limits(max_keepalive_connections=0))
 
     def call(self, op, /, **arguments):
         """Run an operation that must succeed, and return its result."""

@@ -39,26 +39,30 @@ def test_metrics_count_requests_by_route_and_quote_none(served, reader, wing):
 
 def test_health_fails_while_the_worker_is_frozen_however_many_calls_wait(served):
     worker = psutil.Process(served.call("status")["worker"]["pid"])
-    with ThreadPoolExecutor(70) as callers:
+    with served.crowd(served.key) as crowd, ThreadPoolExecutor(70) as callers:
         worker.suspend()
         try:
-            waiting = [callers.submit(served.call, "dead-letters") for _ in range(70)]
+            waiting = [callers.submit(crowd.post, "/api/dead-letters") for _ in range(70)]
             eventually(lambda: "worker is stalled" in complaint(served))
             assert samples(served.http)["stillroom_up",] == 0 or not worker.is_running()
         finally:
             # On a slow machine, the waiting calls have had it replaced by now.
             with suppress(psutil.NoSuchProcess):
                 worker.resume()
-        assert all(call.result()["jobs"] == [] for call in waiting)
+        assert all(call.result().json()["jobs"] == [] for call in waiting)
     eventually(lambda: not complaint(served))
 
 
 def test_one_keys_waiting_calls_hold_up_no_other_key(served, reader, wing):
-    with ThreadPoolExecutor(70) as callers, closing(sqlite3.connect(Home(served.rig.home).palace, 30)) as db:
+    with (
+        served.crowd(reader.headers["X-API-Key"]) as crowd,
+        ThreadPoolExecutor(70) as callers,
+        closing(sqlite3.connect(Home(served.rig.home).palace, 30)) as db,
+    ):
         db.execute("BEGIN IMMEDIATE")
         served.rig.hook("UserPromptSubmit", wing, prompt="the queue cannot empty")
         eventually(lambda: served.call("status")["queue"]["pending"])
-        draining = [callers.submit(reader.post, "/api/drain") for _ in range(70)]
+        draining = [callers.submit(crowd.post, "/api/drain") for _ in range(70)]
         eventually(lambda: len(psutil.Process(served.process.pid).net_connections("tcp")) > 70)
         assert "wings" in served.call("rooms") and not any(call.done() for call in draining)
     assert all(call.result().is_success for call in draining)
