@@ -112,3 +112,26 @@ actors.ACTORS.update({name: late(actors.ACTORS[name]) for name in ("capture", "m
     assert rig.cli("forget", "--pattern", "zorblat", "--yes")["drawers"] == 1
     rig.cli("drain")
     assert stored(rig.home) == [("user", "message", "Keep this.")]
+
+
+def test_forgetting_covers_an_earlier_capture_that_has_to_be_retried(rig):
+    rig.without_model().in_the_worker(
+        """
+import threading
+from stillroom_workers import actors
+from stillroom_workers.erasing.eraser import Eraser
+asked, run, capture, tries = threading.Event(), Eraser.run, actors.capture, []
+Eraser.run = lambda *arguments, **options: asked.set() or run(*arguments, **options)
+def unlucky(*arguments):
+    tries.append(asked.wait())
+    if len(tries) < 3:
+        raise OSError("not yet")
+    capture(*arguments)
+actors.ACTORS["capture"] = unlucky
+"""
+    )
+    rig.cli("drain")
+    rig.hook("Stop", transcript_path=rig.transcript().user("Keep this.").user("Zorblatting").path)
+    assert rig.cli("forget", "--pattern", "zorblat", "--yes")["drawers"] == 1
+    rig.cli("drain")
+    assert stored(rig.home) == [("user", "message", "Keep this.")]

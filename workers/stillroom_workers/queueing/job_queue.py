@@ -18,7 +18,7 @@ from stillroom_workers.events import EventLog, describe
 from stillroom_workers.queueing import redis_server, salvage, shared_redis
 from stillroom_workers.queueing.claim import Claim
 from stillroom_workers.queueing.dead_letters import DeadLetters
-from stillroom_workers.queueing.middleware import BoundedRetries, CrashGuard
+from stillroom_workers.queueing.middleware import LONGEST_BACKOFF_S, BoundedRetries, CrashGuard
 from stillroom_workers.queueing.redis_broker import SoleRedisBroker
 from stillroom_workers.queueing.spool_broker import SpoolBroker
 
@@ -122,12 +122,16 @@ class JobQueue:
             time.sleep(0.005)
 
     def await_earlier_jobs(self, queue: str, deadline: float) -> bool:
-        """Wait for the jobs that are due now, and for no later one. Return whether they were done in time."""
-        earlier = self._due(queue)
-        while earlier and time.monotonic() < deadline:
-            time.sleep(_POLL_S)
-            earlier &= self._due(queue)
-        return not earlier
+        """Wait for the jobs that are queued now, and their retries. Return whether they were done in time."""
+        while True:
+            failures = self._retries.failures
+            earlier = self._unfinished(queue)
+            while earlier and time.monotonic() < deadline:
+                time.sleep(_POLL_S)
+                earlier &= self._unfinished(queue)
+            # A retry has a new name, so after a failure the queue is listed anew.
+            if earlier or failures == self._retries.failures:
+                return not earlier
 
     def expects_redis(self, since: float = 0.0) -> bool:
         """Tell whether a silent Redis is still worth waiting for, counting from its last answer or `since`."""
@@ -168,9 +172,9 @@ class JobQueue:
             if self._private:
                 self._private.stop()
 
-    def _due(self, queue: str) -> set[bytes | str]:
-        in_redis, now = self._ids_in_redis(queue), time.time()
-        return {*in_redis, *(path for path in spool.waiting(self._home, queue) if spool.due_at(path) <= now)}
+    def _unfinished(self, queue: str) -> set[bytes | str]:
+        in_redis, soon = self._ids_in_redis(queue), time.time() + LONGEST_BACKOFF_S
+        return {*in_redis, *(path for path in spool.waiting(self._home, queue) if spool.due_at(path) <= soon)}
 
     def _ids_in_redis(self, queue: str) -> list[bytes | str]:
         while self._redis:

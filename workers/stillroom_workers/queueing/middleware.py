@@ -16,6 +16,7 @@ from stillroom_workers.events import EventLog, describe
 from stillroom_workers.queueing.consumer import KEEP
 
 MOST_RETRIES = 3
+LONGEST_BACKOFF_S = 5
 MOST_CRASHES = 5
 _SUSPECT_AFTER = 2
 
@@ -30,9 +31,13 @@ class BoundedRetries(Retries):
     """A failing job gets a few more tries. A full disk is not the job's fault, and costs it none."""
 
     def __init__(self, events: EventLog) -> None:
-        super().__init__(min_backoff=250, max_backoff=5000, retry_when=self._deserves_retry)
+        super().__init__(
+            min_backoff=250, max_backoff=LONGEST_BACKOFF_S * 1000, retry_when=self._deserves_retry
+        )
         self._events = events
         self.disk_is_full = False
+        # It rises once a failed job's retry is in the spool, and before the job itself leaves its queue.
+        self.failures = 0
 
     @staticmethod
     def _deserves_retry(retries: int, error: BaseException) -> bool:
@@ -58,6 +63,7 @@ class BoundedRetries(Retries):
             super().after_process_message(broker, retry, exception=exception)  # type: ignore[no-untyped-call]
             message.failed = retry.failed
             del message.options[KEEP]
+            self.failures += 1
 
 
 class CrashGuard(Middleware):
