@@ -4,6 +4,8 @@ import os
 import shutil
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from stillroom import coordination, demo
@@ -78,6 +80,8 @@ def _uninstall(home: Home, request: Uninstall) -> dict[str, Any]:
         return timers.uninstall(home, request.host)
     # Or the worker would go on picking up the sessions that hooks no longer report.
     shutil.rmtree(home.join("watched"), ignore_errors=True)
+    with suppress(OSError):  # There may be no home.
+        Path(home.uninstalled).touch()
     return claude_code.uninstall()
 
 

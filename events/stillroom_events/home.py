@@ -27,6 +27,7 @@ class Home:
         self.spool = self.join("spool")
         self.run = self.join("run")
         self.picked_up = self.join("run", "picked-up.json")
+        self.uninstalled = self.join("uninstalled")
 
     def join(self, *parts: str) -> str:
         return os.path.join(self.path, *parts)

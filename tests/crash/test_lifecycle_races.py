@@ -109,3 +109,23 @@ libraries.configure = lambda: (ctypes.PyDLL(None).sleep(int(pulse.STALLED_S) + 2
 """
     )
     assert "stalled:" not in str(rig.cli("status")["warnings"])
+
+
+def test_a_capture_that_was_still_queued_at_uninstall_resumes_no_picking_up(rig):
+    rig.without_model().env["HOME"] = str(rig.root)
+    # The hook finds a worker being started, and so starts none.
+    starting = ProcessLock(Home(rig.home), "start").acquire()
+    rig.hook("Stop", transcript_path=rig.transcript().user("Reported").path)
+    os.close(starting)
+    rig.cli("uninstall", "claude-code")
+    rig.cli("drain")
+    rig.stop()
+    rig.transcript("later").user("Said after uninstalling")
+    assert rig.cli("drain")["drawers"] == 1
+    # As after installing again.
+    rig.hook("Stop", transcript_path=rig.transcript().path)
+    rig.cli("drain")
+    rig.stop()
+    rig.transcript("latest").user("Picked up")
+    rig.cli("drain")
+    assert [text for _, _, text in stored(rig.home)] == ["Reported", "Picked up"]

@@ -47,7 +47,7 @@ def watch(home: Home, transcript: str, project: str, at: float) -> None:
     """Note that a hook has reported this transcript."""
     named = Path(transcript).resolve()
     path = Path(home.folder("watched"), f"{digest(named.parent, project).hex()}.json")
-    if _read(path) and time.time() - path.stat().st_mtime < _LAPSE_S:
+    if _read(home, path) and time.time() - path.stat().st_mtime < _LAPSE_S:
         path.touch()
     else:
         begun = Watch(folder=str(named.parent), project=project, since=at, first_transcript=named.name)
@@ -61,11 +61,15 @@ def prune(home: Home) -> None:
             mark.unlink()
 
 
-def _read(path: Path) -> Watch | None:
+def _read(home: Home, path: Path) -> Watch | None:
     try:
-        return Watch.model_validate(json.loads(path.read_bytes()))
+        found = Watch.model_validate(json.loads(path.read_bytes()))
     except (FileNotFoundError, ValueError, ValidationError):
         return None
+    with suppress(FileNotFoundError):
+        if found.since <= os.stat(home.uninstalled).st_mtime:
+            return None  # It comes from a capture that was still queued then.
+    return found
 
 
 class Pickup:
@@ -93,7 +97,8 @@ class Pickup:
             time.sleep(0.05)
         settings = self._worker.settings.current()
         for path in paths:
-            if settings.paused or not (found := _read(path)) or is_excluded(found.project, settings.exclude):
+            found = _read(self._home, path)
+            if settings.paused or not found or is_excluded(found.project, settings.exclude):
                 # Capture begins anew with the next hook, so nothing from meanwhile is picked up.
                 path.unlink(missing_ok=True)
                 continue
