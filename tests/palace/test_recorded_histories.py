@@ -22,6 +22,8 @@ ASK = "Why does the kiln timer drift? [one]\n\n  It loses a minute a day: café,
 THOUGHT = "Crystals slow in the cold."
 ANSWER = "The crystal is cold (−5 °C).\n\n#### Fix\n\n```c\nint divider = 32768;\n```\n\n> Mind the heat."
 NO_FILE = "ls: cannot access '{}': No such file or directory"
+WATCHED = 'Find the "AI" comments below (marked with █) NOISE'
+QUESTION = "Add file to the chat? (Y)es/(N)o/(A)ll/(S)kip all [Yes]:"
 AIDER_PROMPTS = [
     ASK,
     "Is it safe? [three]",
@@ -93,6 +95,8 @@ def test_an_aider_chat_can_open_with_the_reply_to_a_comment(palace, tmp_path):
         (histories.ANSWER, histories.ANSWER),
         ("A hard break  \nstays", "A hard break  \nstays"),
         ("# Question: How do I undo?\n\n# Relevant docs:\n\nNOISE", "How do I undo?"),
+        (f"{WATCHED}\n\nkiln.xyz:\n  Line 3: # why three AI?", "# why three AI?"),
+        (f"Why do I keep getting {QUESTION} y", f"Why do I keep getting {QUESTION} y"),
     ],
 )
 def test_an_aider_prompt_keeps_what_was_typed(palace, tmp_path, typed, kept):
@@ -102,12 +106,68 @@ def test_an_aider_prompt_keeps_what_was_typed(palace, tmp_path, typed, kept):
 
 
 @pytest.mark.parametrize(
+    ("following", "later"),
+    [
+        (">  \n>  \n> Model m has hit a token limit!  \n", []),
+        ("> litellm.APIError: cut  \n> Retrying in 0.2 seconds...  \n\nWhole.\n\n", ["Whole."]),
+    ],
+)
+def test_aiders_notices_about_a_broken_reply_are_not_the_models(palace, tmp_path, following, later):
+    path = sample("aider/0.86.2.txt", tmp_path)
+    chat = f"{histories.typed('Go on')}\n> Half  \n> of it\n\n{following}{histories.typed('Again')}"
+    mine(palace, histories.write(path, path.read_text() + chat))
+    replies = [("assistant", text) for text in ("> Half  \n> of it", *later)]
+    assert said(palace)[-2 - len(replies) :] == [("user", "Go on"), *replies, ("user", "Again")]
+
+
+def test_talk_of_architecture_is_not_aiders_architect_mode(palace, tmp_path):
+    path = histories.aider(tmp_path, "kiln")
+    chat = f"{histories.typed('Name the architecture')}\nHexagonal\n\n{histories.typed('Hexagonal')}"
+    mine(palace, histories.write(path, path.read_text() + chat))
+    assert said(palace)[-2:] == [("assistant", "Hexagonal"), ("user", "Hexagonal")]
+
+
+@pytest.mark.parametrize(
     ("version", "later"),
     [("0.45.2", []), ("0.72.0", [("user", "Go on [seven]"), ("assistant", "Extra seven 2.")])],
 )
 def test_compressing_or_reloading_a_gemini_chat_doubles_nothing(palace, tmp_path, version, later):
     mine(palace, sample(f"gemini/{version}.jsonl", tmp_path))
     assert said(palace) == GEMINI_DIALOGUE + later
+
+
+def gemini_row(message_id, speaker, text):
+    return {"id": message_id, "type": speaker, "content": [{"text": text}]}
+
+
+YES_AGAIN = gemini_row("again", "user", "yes")
+
+
+@pytest.mark.parametrize(
+    "following",
+    [
+        [{"$patch": {"removeIds": ["again"]}}],
+        [{"$patch": {"removeIds": ["notice"]}}],
+        [{"$set": {"messages": [YES_AGAIN]}}],
+        [
+            gemini_row("copy-1", "user", "yes"),
+            gemini_row("copy-2", "gemini", "Done."),
+            gemini_row("copy-3", "user", "yes"),
+            {"$patch": {"removeIds": ["first", "reply", "again"]}},
+        ],
+    ],
+)
+def test_a_repeated_gemini_prompt_that_got_no_reply_is_no_copy(palace, tmp_path, following):
+    rows = [gemini_row("first", "user", "yes"), {"id": "reply", "type": "gemini", "content": "Done."}]
+    mine(palace, histories.lines(tmp_path / "chat.jsonl", *rows, YES_AGAIN, *following))
+    assert said(palace) == [("user", "yes"), ("assistant", "Done."), ("user", "yes")]
+
+
+def test_a_gemini_chat_that_is_loaded_keeps_its_own_repeats(palace, tmp_path):
+    rows = [gemini_row(f"m{n}", *turn) for n, turn in enumerate([("user", "yes"), ("gemini", "Done.")] * 2)]
+    header = {"sessionId": "s", "projectHash": "h"}
+    mine(palace, histories.lines(tmp_path / "chat.jsonl", header, *rows, {"$set": {"messages": rows}}))
+    assert said(palace) == [("user", "yes"), ("assistant", "Done.")] * 2
 
 
 def test_a_gemini_entry_cites_its_own_line(palace, tmp_path):

@@ -27,13 +27,16 @@ _APPLIED = re.compile(r"^> (Applied edit to (.+?)) *$", re.MULTILINE)
 _VERSION = re.compile(r"> Aider v(\d{1,9})\.(\d{1,9})")
 # From this version on, a report of the tokens used follows a reply.
 _REPORTS_USAGE = (0, 50)
-_AFTER_REPLY = ("> Tokens: ", "> Applied edit to ")
+_AFTER_REPLY = ("> Tokens: ", "> Applied edit to ", "> litellm.")
 _THINKING = re.compile(r"<(thinking-content-[0-9a-f]{32})>(.*?)</\1>", re.DOTALL)
 # The prompt of `/lint`, and a question that an earlier "all" or "skip all" has answered.
 _NOT_THE_USER = re.compile(
-    r"# Fix any errors below, if possible\.\n|.* \(Y\)es/\(N\)o/.* \[(?:Yes|No)\]: \w+\Z"
+    r"# Fix any errors below, if possible\.\n|(?>.*? \(Y\)es/\(N\)o/).* \[(?:Yes|No)\]: (?:all|skip)\Z"
 )
+_ARCHITECT = re.compile(r"architect\b")
 _WATCHED = 'Find the "AI" comments below (marked with █)'
+# The second form is for a language that Aider cannot parse.
+_COMMENT = re.compile(r"^(?:█|  Line \d+: )(.*)", re.MULTILINE)
 _HELP = re.compile(r"# Question: (.*?)\n\n# Relevant docs:\n", re.DOTALL)
 
 Speaker = Literal["header", "user", "notice", "model"]
@@ -66,7 +69,7 @@ class Aider(Source):
                 continue
             if not state.get("asked"):
                 state["opening"] = _summed(state.get("opening", ""), text)
-            if speaker != "model" and "architect" in text:
+            if speaker != "model" and _ARCHITECT.search(text):
                 state["architect"] = True
             # The prompt that an `AI!` comment sets off is not recorded, so a chat can open with a reply.
             if speaker == "user" or (speaker == "model" and state.get("usage")):
@@ -150,6 +153,11 @@ def _speaker(
 
 
 def _reply(text: str, state: dict[str, Any]) -> list[Content | Skip]:
+    # No report of usage follows a reply that broke off. A reply never ends in spaces, so such lines are notices.
+    rows = text.split("\n")
+    while rows and rows[-1].startswith(">") and rows[-1].endswith(_LINE_BREAK):
+        rows.pop()
+    text = "\n".join(rows).rstrip("\n")
     contents: list[Content | Skip] = []
     if thinking := _THINKING.match(text):
         contents.append(Content("assistant", Kind.THINKING, thinking[2].strip("\n")))
@@ -168,14 +176,13 @@ def _edits(notices: str, record_id: str) -> list[Content | Skip]:
 
 
 def _prompt(text: str, state: dict[str, Any]) -> Content | Skip:
-    rows = [row[len("#### ") :].removesuffix(_LINE_BREAK) for row in text.split("\n")]
-    words = "\n".join(rows)
+    words = "\n".join(row[len("#### ") :].removesuffix(_LINE_BREAK) for row in text.split("\n"))
     # In architect mode, the reply is passed on to a second model as its prompt.
     is_plan = (plan := state.pop("plan", None)) and plan == digest(*words.split()).hex()
     if is_plan or _NOT_THE_USER.match(words):
         return turns.BOILERPLATE
     if words.startswith(_WATCHED):
-        words = "\n".join(row[1:] for row in rows if row.startswith("█"))
+        words = "\n".join(_COMMENT.findall(words)) or words
     elif question := _HELP.match(words):
         words = question[1]
     elif command := _CHAT_COMMAND.match(words):

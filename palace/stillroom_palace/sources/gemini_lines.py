@@ -33,8 +33,11 @@ def messages(path: Path, cursor: Cursor) -> Iterator[tuple[int, Row | Skip]]:
                 doubtful = []
         else:
             restated = turns.blocks(turns.mapping(row.get("$set")).get("messages"))
-            if restated or turns.mapping(row.get("$patch")).get("removeIds"):
-                yield from said.sifted([*doubtful, *((cursor.line, message) for message in restated)])
+            removed = turns.mapping(row.get("$patch")).get("removeIds")
+            if restated or removed:
+                start = _first_copy(doubtful, removed if isinstance(removed, list) else [])
+                yield from said.originals(doubtful[:start])
+                yield from said.sifted([*doubtful[start:], *((cursor.line, message) for message in restated)])
                 doubtful = []
             if not restated:
                 # What a rewind takes back was still said, and stays.
@@ -49,6 +52,14 @@ def texts(content: object) -> list[str]:
 def _may_be_copy(message: Row) -> bool:
     """A reply is recorded as one text when it arrives, and copied as a list of parts."""
     return message["type"] == "user" or isinstance(message.get("content"), list)
+
+
+def _first_copy(run: list[Numbered], removed: list[object]) -> int:
+    """A prompt that got no reply looks like a copy. But copies have a reply among them, and are not removed."""
+    if all(message["type"] == "user" for _, message in run):
+        return len(run)
+    gone = {its_id for its_id in removed if isinstance(its_id, str)}
+    return next((n for n, (_, message) in enumerate(run) if text_field(message, "id") not in gone), len(run))
 
 
 class _Said:
@@ -69,6 +80,8 @@ class _Said:
                 yield line, turns.SUMMARY
             else:
                 yield line, _AMENDMENT if self._has(message) else message
+        # Only now, because a chat that is loaded from elsewhere may say "yes" twice.
+        for _, message in run:
             self._note(message)
 
     def _note(self, message: Row) -> None:

@@ -24,7 +24,8 @@ _MESSAGES = """
 _UNSPOKEN_PARTS = ("step-start", "step-finish", "snapshot", "patch", "agent", "retry", "compaction")
 # `/init` is recorded as a prompt like any other, with the user's arguments inside OpenCode's own words.
 _INIT = re.compile(
-    r"Create or update `AGENTS\.md` for this repository\.\n.*?\(honor these\):\n(.*?)\n\n## How to investigate\n",
+    r"Create or update `AGENTS\.md` for this repository\.\n(?>.*?\(honor these\):\n)"
+    r"(.*?)\n\n## How to investigate\n",
     re.DOTALL,
 )
 _LAST_MOMENT_MS = 2e14
