@@ -198,6 +198,13 @@ def test_a_reversal_replaces_the_earlier_decision(wing, earlier, later, role):
         ("orders go in mongo", "write orders in batches instead"),
         ("orders go in mongo", "lets do pagination for orders instead"),
         ("use redis for sessions", "redis is too slow, use pipelining"),
+        ("tokens expire after 24 hours", "The reminder goes out too early. Make it 48 hours, not 24."),
+        ("the timeout is 30s", "the toast lingers, make it 5 seconds not 30 seconds"),
+        ("use postgres for orders", "postgres is too full, drop it and reseed"),
+        ("use postgres for orders", "postgres is too big, replace it with a fresh dump"),
+        ("write commit messages in english", "write commit messages in lowercase from now on"),
+        ("orders go in mongo", "can you migrate from mongo to postgres with zero downtime?"),
+        ("orders go in mongo", "can you move orders to postgres when the tests pass?"),
     ],
 )
 def test_other_matters_repeats_and_doubts_leave_a_decision_standing(wing, earlier, later):
@@ -241,6 +248,7 @@ KEEPING_PNPM = [
     "can you switch to yarn without breaking the build?",
     "can you switch to yarn? just asking",
     "can you switch to yarn and see if the bug goes away",
+    "can you switch to yarn? don't do it yet",
     "switch to yarn for a sec",
     "you dont need to switch to yarn",
 ]
@@ -318,6 +326,20 @@ def test_a_reversal_that_could_mean_either_of_two_decisions_replaces_neither(win
 def test_a_correction_of_a_measured_amount_need_not_name_the_matter(wing, later):
     wing.tell("tokens expire after 24 hours", "the timeout is 24s", later)
     assert (wing.replaced, wing.conflicts) == ({0: 2}, [])
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later"),
+    [
+        ("the backup runs every 6 hours", "the backup expires after 30 days now"),
+        ("the backup runs every day", "the backup now runs in 5 minutes"),
+        ("use 3 columns", "use 2 columns"),
+        ("we use react", "now lets do vue"),
+    ],
+)
+def test_what_may_be_about_something_else_replaces_nothing(wing, earlier, later):
+    wing.tell(earlier, later)
+    assert wing.replaced == {}
 
 
 def test_an_order_to_stop_a_habit_is_left_to_the_user(wing):

@@ -28,6 +28,10 @@ class Claim:
     # The stems of what an amount counts: "thread" in "use 4 threads for the import".
     counted: str = ""
 
+    @property
+    def is_bare_amount(self) -> bool:
+        return not self.matter and phrases.is_amount(self.chosen)
+
     def packed(self) -> str:
         sets = (self.matter, self.chosen, self.rejected, self.dropped)
         return json.dumps([*map(sorted, sets), self.changes, self.decides, self.swaps, self.counted])
@@ -51,7 +55,7 @@ _CHANGE = whole_words(
 _SWAP = whole_words(r"switch\w*|migrat\w+|instead|replac\w+|change of plans?|changed (?:my|our) minds?")
 # "Now run the tests in Docker" is the next step, and no change of mind.
 _NEXT_STEP = re.compile(
-    r"^(?:(?:ok|okay|and|so),? )*now,? (?=(?:please )?(?:run|put|deploy|write|build|implement) )"
+    r"^(?:(?:ok|okay|and|so),? )*now,? (?=(?:please )?(?:run|put|deploy|write|build|implement|let's do) )"
 )
 _CHANGE_ZH = re.compile("改|换|迁移|现在|不再")
 _ADDS = whole_words(r"also|too(?! \w)|as well|in addition|alongside|additionally")
@@ -128,7 +132,7 @@ def find(sentence: str, voice: Voice) -> list[tuple[int, int, Claim]]:
 
 def _says_what_for(claim: Claim) -> bool:
     """An amount alone could be of anything. "48 hours, not 24" at least names the measured one that it corrects."""
-    if claim.matter or not phrases.is_amount(claim.chosen):
+    if not claim.is_bare_amount:
         return True
     is_correction = phrases.sort_of(claim.chosen) == phrases.sort_of(claim.rejected)
     return is_correction and phrases.is_measured(claim.chosen)
@@ -176,7 +180,9 @@ def _from_parts(
         subject = ""
     if phrases.is_vague(subject) or " or " in value:
         return None
-    chosen, matter = values_of(value), matter_of(f"{subject} {scope}")
+    # How often a job runs is another matter than how long it takes.
+    aspect = "interval" if parts.get("every") else ""
+    chosen, matter = values_of(value), matter_of(f"{subject} {aspect} {scope}")
     rejected |= values_of(parts.get("old") or "")
     if described and phrases.is_known(named := values_of(subject)) and not phrases.is_amount(chosen):
         # "PostgreSQL is our database"

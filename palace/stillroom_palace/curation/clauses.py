@@ -18,7 +18,8 @@ _BORROWS_USE = re.compile(r"(\S+) (?:for|as) .+")
 _BORROWS_PUT = re.compile(r"(?:\S+ ){1,3}(?:in|to) (\S+)")
 # "Mapbox got too dear, swap it for Leaflet": "it" is what the clause before complains of.
 _COMPLAINT = re.compile(r"(?:ok )?(\S+) (?:is|was|got|is getting) (?:way |far |just )?too \w+")
-_IT_IS_LEFT = re.compile(rf"^({SOMEONE}(?:swap|replace|ditch|drop)) it\b")
+# A database may be dropped, or replaced with a fresh copy, and still be the choice.
+_IT_IS_LEFT = re.compile(rf"^({SOMEONE}(?:swap|replace|ditch|drop(?= it for ))) it\b(?! (?:with|for) an? )")
 # "48 hours, not 24"
 _MEASURED = re.compile(r"\d ?([a-z]+)$")
 _NOT_A_NUMBER = re.compile(r"not \d[\d.]*")

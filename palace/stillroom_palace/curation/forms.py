@@ -17,8 +17,9 @@ _FROM = r"(?: (?:away )?(?:from|off|out of) (?P<old>.+?))?"
 _NOW = r"(?:(?:now|will|should|must|all|always|only|still) )*"
 _TOOLS = "|".join(map(re.escape, NAMES))
 _MAKE = r"(?:(?:re)?(?:write|build|implement)|seriali[sz]e|encode)"
+_LANGUAGES = r"english|german|french|spanish|portuguese|italian|dutch|polish|russian|chinese|japanese|korean"
 _FOR_GOOD = r"(?: instead| now| from now on| going forward)?"
-_EVERY = r"every (?P<value>(?:\d|(?:minute|hour|day|week)\b).*)"
+_EVERY = r"(?P<every>every) (?P<value>(?:\d|(?:minute|hour|day|week)\b).*)"
 USE = (
     r"(?:use|using|go(?:ing)? with|went with|chose|chosen|picked|adopt(?:ed|ing)?|settled on|decided on|agreed on"
     r"|opted for|stick(?:ing)? (?:with|to)|standardi[sz]\w+ on|prefer|deploy(?:ing)? (?:to|on)"
@@ -48,8 +49,8 @@ FORMS = [
         rf" (?:in|on|under|to|as) {_V}",
         rf"^{SOMEONE}{USE} (?P<value>.+?){_FOR}",
         rf"^{SOMEONE}{_MAKE} {_M} (?:in|with|as|using) (?P<value>{_TOOLS}){_FOR_GOOD}$",
-        # With no known tool the verb is part of the matter: "write orders in batches" does not say where they go.
-        rf"^{SOMEONE}(?P<matter>{_MAKE} .+?) (?:in|as) (?P<value>[a-z][\w+#-]*){_FOR_GOOD}$",
+        # Not any word: text can be in English, in lower case and in Markdown at once.
+        rf"^{SOMEONE}(?P<matter>{_MAKE} .+?) in (?P<value>{_LANGUAGES}){_FOR_GOOD}$",
         rf"^we (?:now )?(?P<matter>lint|format|test|build|bundle) with {_V}",
         rf"^{SOMEONE}(?P<matter>indent) with {_V}",
         rf"^we(?:'re| are) (?:now |back )?on {_V}",

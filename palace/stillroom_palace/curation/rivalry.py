@@ -53,7 +53,9 @@ def _another_choice(earlier: Claim, later: Claim) -> Verdict:
     rivals = sort is not None and sort == later_sort
     if earlier.matter and earlier.matter == later.matter:
         if rivals or earlier.rejected & later.chosen:
-            return Verdict.REPLACES if later.changes or later.decides else Verdict.CONFLICTS
+            # "Use 2 columns" does not say of what.
+            decides = later.decides and later.matter != set(later.counted.split())
+            return Verdict.REPLACES if later.changes or decides else Verdict.CONFLICTS
         # "Use Redis for orders" and "use UUIDs for orders" are about different things.
         if (
             (sort and later_sort)

@@ -33,7 +33,7 @@ _RULE = re.compile(r"\W*(?:always|never|don't|do not)\b(?! do .{1,30}: )")
 _OBJECTION = (
     r"(?:(?:that|this|which|it)(?:'s| is| was) (?:\w+ )?(?:wrong|a mistake|a bug|not (?:ok|okay|allowed|what i \w+))"
     r"|(?:please )?(?:(?:undo|revert|stop) (?:it|that|this)|(?:change|put|switch|set|move) (?:it|that|them) back"
-    r"|(?:don't|do not|never|stop) do(?:ing)? (?:it|that|this))(?: again| now| please)?|please don't|no thanks"
+    r"|(?:don't|do not|never|stop) do(?:ing)? (?:it|that|this))(?: again| now| yet| please)?|please don't|no thanks"
     r"|please (?:undo|revert)"
     r"|i (?:didn't|never) asked?(?: you)?(?: for| to)?(?: that| this)?|just (?:kidding|asking|curious|wondering))"
 )
@@ -43,6 +43,11 @@ _SLIP = whole_words(r"by (?:mistake|accident)|accidentally|mistakenly|wrongly|wi
 _ASKS_WHICH = re.compile(
     r"\W*(?:which(?: one| option| of \w+)? (?:is (?:better|best|\w+er\b)|(?:do|would|should) (?:you|we|i))"
     r"|what do you think|thoughts\?|(?:pick|choose) one|or\b)"
+)
+_OPENS_WITH_AMOUNT = re.compile(
+    r"\W*(?:(?:ok|okay|no|so|actually|wait|hmm|sorry|please|can you|let'?s|scratch that|on second thoughts?)\W+)*+"
+    r"(?:[a-z]+ ){1,4}\d",
+    re.IGNORECASE,
 )
 _ITEM = re.compile(rf"{BULLET.pattern}|\s*\(?[a-dA-D]\) ")
 
@@ -69,6 +74,11 @@ def may_change(text: str, start: int) -> bool:
     """A list can be of anything, so a change in one counts only if the lead-in says that it is to be made."""
     lead_in = _lead_in(text, start)
     return not lead_in or bool(_ORDERS.search(lead_in) or _TAKEN.search(lead_in))
+
+
+def opens_with_amount(text: str, start: int) -> bool:
+    """Whether nothing comes before the sentence's amount that it could be of, as "The toast lingers" would."""
+    return bool((opening := _OPENS_WITH_AMOUNT.match(text)) and opening.end() > start)
 
 
 def _lead_in(text: str, start: int) -> str:

@@ -83,6 +83,8 @@ def _record(db: sqlite3.Connection, entry: sqlite3.Row) -> None:
                 claim.changes and not stance.may_change(speech.text, start)
             ):
                 continue
+            if claim.is_bare_amount and not stance.opens_with_amount(speech.text, start):
+                continue
             where = speech.span(start + first, start + last)
             db.execute(
                 "INSERT OR IGNORE INTO claims VALUES (?, ?, ?, ?, ?, ?)",

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from stillroom_palace.curation.spelling import regular
 from stillroom_palace.curation.technologies import EVERYDAY, NAMES
 
-VERSION = 9
+VERSION = 10
 
 # Several rules read each sentence of a message in turn.
 _SENTENCES_KEPT = 1024
@@ -166,7 +166,8 @@ _REQUEST_AFTER = re.compile(r"(?:[,;—]| -) ?(?:so )?(?:(?:can|could|would|will
 _POLITE_ORDER = re.compile(
     r"^(?:(?:ok|okay|so|and|also|actually),? )*(?:can|could) you (?:please |just )*"
     r"(?=(?:switch|move|migrate|change|replace|swap|bump|raise|lower|increase|reduce|set|make it|ditch) )"
-    r"(?!.*\b(?:or|if|without|even|easily|safely|later|somehow|at all|at runtime|in theory|possible)\b)([^?]*)\?*$"
+    r"(?!(?:switch|move|migrate) .* with |.*\b(?:or|if|when|once|without|even|easily|safely|later|somehow|at all"
+    r"|at runtime|in theory|in principle|possible)\b)([^?]*)\?*$"
 )
 _SUPPOSED = re.compile(
     r"(?:^|[,;] )(?:(?:and|but|or|so) )?(?:if|unless|once|when|suppose|imagine|pretend|assuming)\b"
