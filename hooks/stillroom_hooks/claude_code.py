@@ -43,11 +43,13 @@ def handle(home: Home, payload: Payload) -> dict[str, Any] | None:
 def _session_start(session: Session, payload: Payload) -> str:
     from stillroom_hooks.briefing import briefing
 
+    if payload.get("source") == "fork":
+        # Also if it is excluded, since it may be resumed without that.
+        Pauses(session.home).note_fork(session.id)
     if session.excluded:
         note_excluded(session, starting=True)
     else:
         if payload.get("source") == "fork":
-            Pauses(session.home).note_fork(session.id)
             note_fork(session)
         elif payload.get("source") == "compact":
             note_compaction(session)

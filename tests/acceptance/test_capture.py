@@ -249,6 +249,18 @@ def test_a_session_kept_out_by_a_variable_stays_out_when_it_is_resumed_or_forked
     assert stored(shared.home, session_id=fork.session) == [("user", "message", "In the fork")]
 
 
+def test_the_fork_of_an_excluded_session_hides_what_it_copied_when_it_is_resumed(shared, session):
+    env, fork = {"STILLROOM_EXCLUDE": "project-*"}, shared.transcript(f"fork-{session}")
+    # Found mid-session, the exclusion covers all that came before.
+    shared.hook("Stop", session, env=env)
+    fork.user("The numbat plan", at="2025-01-01T00:00:00Z")
+    shared.hook("SessionStart", fork.session, source="fork", env=env)
+    shared.hook("SessionStart", fork.session, source="resume")
+    shared.hook("Stop", fork.session, transcript_path=fork.user("In the open").path)
+    shared.cli("drain")
+    assert stored(shared.home, session_id=fork.session) == [("user", "message", "In the open")]
+
+
 def test_an_excluded_project_is_not_mined(shared, session):
     shared.configure(f'exclude = ["{shared.project}"]')
     mined = shared.cli("mine", shared.transcript(session).user("Confidential").path)
