@@ -78,11 +78,12 @@ def _install(home: Home, request: Install) -> dict[str, Any]:
 def _uninstall(home: Home, request: Uninstall) -> dict[str, Any]:
     if request.host in timers.MANAGERS:
         return timers.uninstall(home, request.host)
+    removed = claude_code.uninstall()
     # Or the worker would go on picking up the sessions that hooks no longer report.
     shutil.rmtree(home.join("watched"), ignore_errors=True)
     with suppress(OSError):  # There may be no home.
         Path(home.uninstalled).touch()
-    return claude_code.uninstall()
+    return removed
 
 
 HANDLERS: dict[str, Callable[[Home, Any], object]] = {

@@ -68,7 +68,7 @@ def test_after_a_long_sleep_each_pass_is_queued_once_and_runs_once(rig):
 
     assert [pending_after(seconds) for seconds in (0, 30 * 86_400, 60, 8 * 86_400)] == [0, 2, 2, 2]
     worker.queue.enqueue(jobs.UPKEEP, "garden", {"queued_at": now[0] - 8 * 86_400})
-    worker.queue.start({name: partial(actor, worker) for name, actor in upkeep.ACTORS.items()})
+    worker.queue.start({name: partial(actor, worker) for name, actor in upkeep.ACTORS.items()}, lambda: True)
     eventually(lambda: not worker.queue.state().pending)
     assert pending_after(0) == 0
     assert len(rig.events("--event", "garden_completed")) == 1

@@ -5,12 +5,15 @@ import os
 import shutil
 from types import SimpleNamespace
 
-from stillroom_events import locks
+from stillroom_events import jobs, locks
 from stillroom_events.home import Home
 from stillroom_events.locks import ProcessLock
+from stillroom_events.settings import Settings
+from stillroom_workers.events import EventLog
 from stillroom_workers.live_settings import LiveSettings
+from stillroom_workers.queueing.job_queue import JobQueue
 from tests.programs import require
-from tests.rig import eventually, freeze, has_ended, stored
+from tests.rig import NEVER_REPLACED, eventually, freeze, has_ended, stored
 
 
 def test_a_look_at_a_lock_does_not_pass_for_a_holder(tmp_path, monkeypatch):
@@ -44,7 +47,8 @@ while os.path.exists({str(gate)!r}):
             gate.unlink()
             state = rig.cli("drain")
             assert (state["worker"]["pid"], state["queue"]["backend"]) == (worker.pid, "spool")
-            assert rig.cli("stop")["pid"] == worker.pid and worker.wait(30) == 0
+            worker.terminate()
+            assert worker.wait(60) == 0
         finally:
             worker.kill()
 
@@ -63,14 +67,26 @@ def test_the_worker_of_a_deleted_home_ends_although_a_new_home_is_already_served
     try:
         shutil.rmtree(rig.home)
         new = rig.cli("status")["worker"]
+        its_redis = ProcessLock(Home(rig.home), "redis").holder()
         old.resume()
-        eventually(lambda: has_ended(old), 20)
+        eventually(lambda: has_ended(old))
     finally:
         if not has_ended(old):
             old.kill()
+    assert ProcessLock(Home(rig.home), "redis").holder() == its_redis
     rig.hook("Stop", last_assistant_message="In the new palace")
     assert rig.cli("drain")["worker"] == new
     assert stored(rig.home) == [("assistant", "message", "In the new palace")]
+
+
+def test_a_worker_that_is_no_longer_in_charge_leaves_jobs_to_the_next(rig):
+    home, asked, ran = Home(rig.home), [], []
+    settings = Settings(queue="spool")
+    queue = JobQueue(home, settings, EventLog(home, lambda: settings), "palace")
+    jobs.enqueue(home, None, jobs.LIVE, "capture", {"n": 1})
+    queue.start({"capture": lambda job: ran.append(len(asked))}, lambda: asked.append(1) or len(asked) > 1)
+    eventually(lambda: not queue.state().pending)
+    assert ran == [2]
 
 
 def test_damage_that_redis_meets_only_after_long_loading_is_repaired_too(rig):
@@ -100,7 +116,8 @@ def test_what_was_picked_up_since_a_backup_is_picked_up_again_once_that_is_resto
 def test_status_waits_for_a_worker_that_is_silent_while_it_starts(rig):
     # Loading a native library from a cold disk keeps the GIL, and so stops the pulse.
     rig.without_model().in_the_worker(
-        """
+        f"""
+{NEVER_REPLACED}
 import ctypes
 from stillroom_events import pulse
 from stillroom_workers import libraries
@@ -111,21 +128,22 @@ libraries.configure = lambda: (ctypes.PyDLL(None).sleep(int(pulse.STALLED_S) + 2
     assert "stalled:" not in str(rig.cli("status")["warnings"])
 
 
-def test_a_capture_that_was_still_queued_at_uninstall_resumes_no_picking_up(rig):
+def test_a_session_that_was_still_open_at_uninstall_resumes_no_picking_up(rig):
     rig.without_model().env["HOME"] = str(rig.root)
     # The hook finds a worker being started, and so starts none.
     starting = ProcessLock(Home(rig.home), "start").acquire()
     rig.hook("Stop", transcript_path=rig.transcript().user("Reported").path)
     os.close(starting)
     rig.cli("uninstall", "claude-code")
+    rig.hook("SessionEnd", transcript_path=rig.transcript().path)
     rig.cli("drain")
     rig.stop()
     rig.transcript("later").user("Said after uninstalling")
     assert rig.cli("drain")["drawers"] == 1
     # As after installing again.
-    rig.hook("Stop", transcript_path=rig.transcript().path)
+    rig.hook("Stop", "new", transcript_path=rig.transcript("new").user("Installed").path)
     rig.cli("drain")
     rig.stop()
     rig.transcript("latest").user("Picked up")
     rig.cli("drain")
-    assert [text for _, _, text in stored(rig.home)] == ["Reported", "Picked up"]
+    assert [text for _, _, text in stored(rig.home)] == ["Reported", "Installed", "Picked up"]

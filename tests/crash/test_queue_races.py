@@ -12,13 +12,14 @@ from stillroom_events import jobs, spool
 from stillroom_events.home import Home
 from stillroom_events.operations.running import Drain
 from stillroom_events.settings import Settings
+from stillroom_palace.erasure.order import Order
 from stillroom_workers.events import EventLog
 from stillroom_workers.handlers import running
 from stillroom_workers.handlers.call import Call
 from stillroom_workers.queueing import job_queue
 from stillroom_workers.queueing.dead_letters import DeadLetters
 from stillroom_workers.worker import Worker
-from tests.rig import freeze, stored
+from tests.rig import eventually, freeze, stored
 
 
 @pytest.fixture
@@ -54,7 +55,7 @@ def test_drain_waits_for_a_redis_that_falls_silent_late(worker, server, monkeypa
     worker.queue.enqueue(jobs.BULK, "mine_file", {})
     drain_through(
         worker,
-        lambda: skipped.append(3600),
+        lambda: (skipped.append(3600), eventually(lambda: worker.queue.state().backend == "redis")),
         lambda: frozen.append(freeze(pid)),
         lambda: frozen[0].resume(),
         server.flushall,
@@ -135,3 +136,35 @@ actors.ACTORS["capture"] = unlucky
     assert rig.cli("forget", "--pattern", "zorblat", "--yes")["drawers"] == 1
     rig.cli("drain")
     assert stored(rig.home) == [("user", "message", "Keep this.")]
+
+
+def test_forgetting_covers_the_end_of_a_transcript_that_no_hook_reported(rig):
+    transcript = rig.without_model().transcript().user("Keep this.").user("Zorblatting one")
+    rig.hook("Stop", transcript_path=transcript.path)
+    rig.cli("drain")
+    transcript.assistant("Zorblatting two")
+    assert rig.cli("forget", "--pattern", "zorblat", "--yes")["drawers"] == 2
+    rig.cli("mine", transcript.path)
+    assert stored(rig.home) == [("user", "message", "Keep this.")]
+
+
+def test_forgetting_warns_of_the_jobs_that_it_cannot_let_run(worker, server):
+    def warnings():
+        return str(worker.eraser.run(Order("forget", pattern="zorblat"), confirmed=False).warnings)
+
+    capture = {"host": "claude-code", "session_id": "s", "project": "/shop", "at": 0}
+    bury = worker.queue.dead_letters.bury
+    bury(jobs.LIVE, "capture", jobs.encode(jobs.LIVE, "capture", capture)[1], "failed")
+    assert "dead letters" not in warnings()
+    bury(
+        jobs.LIVE,
+        "capture",
+        jobs.encode(jobs.LIVE, "capture", capture | {"transcripts": ["/s"]})[1],
+        "failed",
+    )
+    assert "dead letters" in warnings()
+    frozen = freeze(server.info()["process_id"])
+    try:
+        assert "Redis does not answer" in warnings()
+    finally:
+        frozen.resume()

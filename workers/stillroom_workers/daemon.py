@@ -40,7 +40,7 @@ class Daemon(ABC):
         """Work until asked to stop, or no longer in charge of the home. The caller must then end the process."""
         server = Server(self)
         try:
-            self.queue.start(self._actors())
+            self.queue.start(self._actors(), in_charge)
             self._prepare()
             server.start()
             self.events.emit("worker", "worker_started", None, version=__version__)

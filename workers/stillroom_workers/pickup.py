@@ -2,6 +2,7 @@
 
 import json
 import os
+import threading
 import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
@@ -49,7 +50,7 @@ def watch(home: Home, transcript: str, project: str, at: float) -> None:
     path = Path(home.folder("watched"), f"{digest(named.parent, project).hex()}.json")
     if _read(home, path) and time.time() - path.stat().st_mtime < _LAPSE_S:
         path.touch()
-    else:
+    elif not _began_before_uninstall(home, named):
         begun = Watch(folder=str(named.parent), project=project, since=at, first_transcript=named.name)
         write_atomically(str(path), json.dumps(begun.model_dump()).encode(), durable=True)
 
@@ -72,6 +73,14 @@ def _read(home: Home, path: Path) -> Watch | None:
     return found
 
 
+def _began_before_uninstall(home: Home, transcript: Path) -> bool:
+    """A session that was open then may still run a hook, which does not show that hooks are installed."""
+    with suppress(OSError):
+        uninstalled_at = os.stat(home.uninstalled).st_mtime
+        return (origin := _first_origin(transcript)) is not None and origin.authored_at <= uninstalled_at
+    return False
+
+
 class Pickup:
     def __init__(self, worker: "Daemon") -> None:
         self._worker, self._home = worker, worker.home
@@ -83,30 +92,41 @@ class Pickup:
         with suppress(OSError, ValueError):
             self._queued = json.loads(self._record.read_bytes())
         self._settled: dict[tuple[str, Path], int] = {}
+        self._turn = threading.Lock()
 
     def step(self) -> bool:
         if self._scanned is None or time.monotonic() - self._scanned > _EVERY_S:
+            self._let_hooks_go_first()
             self.scan(quiet_s=0 if self._scanned is None else _QUIET_S)
             self._scanned = time.monotonic()
         return False
 
     def scan(self, quiet_s: float) -> None:
-        paths = sorted(Path(self._home.join("watched")).glob("*.json"))
+        with self._turn:
+            for path in self._watches():
+                self._scan_folder(path, quiet_s)
+
+    def _watches(self) -> list[Path]:
+        return sorted(Path(self._home.join("watched")).glob("*.json"))
+
+    def _let_hooks_go_first(self) -> None:
         deadline = time.monotonic() + _HOOKS_FIRST_S
-        while paths and self._worker.queue.state([jobs.LIVE]).pending and time.monotonic() < deadline:
+        while (
+            self._watches() and self._worker.queue.state([jobs.LIVE]).pending and time.monotonic() < deadline
+        ):
             time.sleep(0.05)
-        settings = self._worker.settings.current()
-        for path in paths:
-            found = _read(self._home, path)
-            if settings.paused or not found or is_excluded(found.project, settings.exclude):
-                # Capture begins anew with the next hook, so nothing from meanwhile is picked up.
-                path.unlink(missing_ok=True)
-                continue
-            until = min(path.stat().st_mtime + _LAPSE_S, time.time() - quiet_s)
-            for main, transcript, size in self._written_between(found, until):
-                if self._settled.get((path.name, transcript)) != size:
-                    self._queue_if_unread(found, main, transcript, size)
-                    self._settled[path.name, transcript] = size
+
+    def _scan_folder(self, path: Path, quiet_s: float) -> None:
+        found, settings = _read(self._home, path), self._worker.settings.current()
+        if settings.paused or not found or is_excluded(found.project, settings.exclude):
+            # Capture begins anew with the next hook, so nothing from meanwhile is picked up.
+            path.unlink(missing_ok=True)
+            return
+        until = min(path.stat().st_mtime + _LAPSE_S, time.time() - quiet_s)
+        for main, transcript, size in self._written_between(found, until):
+            if self._settled.get((path.name, transcript)) != size:
+                self._queue_if_unread(found, main, transcript, size)
+                self._settled[path.name, transcript] = size
 
     def _written_between(self, found: Watch, until: float) -> Iterator[tuple[Path, Path, int]]:
         # A folder or file that has gone, or that cannot be read, has nothing to pick up.

@@ -60,6 +60,7 @@ class Worker(Daemon):
         self.uses = upkeep.Uses(self.palace, clock, lambda: recording.wake())
         recording: Chore = Chore("recording uses", self.uses.store, self.foreground, self.events)
         self.curation = self._deriving("curation", partial(derived.catch_up, self.palace))
+        self.pickup = Pickup(self)
         self.eraser = Eraser(self)
         self.chores = [
             Chore("erasure", self.eraser.resume, self.foreground, self.events),
@@ -68,7 +69,7 @@ class Worker(Daemon):
             self._deriving("embedding", self._embed),
             Chore("lending", self._lend, self.foreground, self.events),
             self._indexing,
-            Chore("picking up transcripts", Pickup(self).step, self.foreground, self.events),
+            Chore("picking up transcripts", self.pickup.step, self.foreground, self.events),
         ]
         self._has_worked = False
 

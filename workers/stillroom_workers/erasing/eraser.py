@@ -3,6 +3,7 @@
 import threading
 import time
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -103,13 +104,24 @@ class Eraser:
         return warnings
 
     def _let_jobs_run(self, patience_s: float) -> list[str]:
-        """Wait for the jobs that were queued first, so that what they bring is chosen with the rest."""
+        """File what was said before now, so that it is chosen with the rest. Warn of what could not be."""
         queue, deadline = self._worker.queue, time.monotonic() + patience_s
         queue.nudge()
-        # In this order, since a capture hands the rest of a long transcript to the bulk queue.
-        if all(queue.await_earlier_jobs(name, deadline) for name in (jobs.LIVE, jobs.BULK)):
-            return []
-        return ["an import is still running, and what it has yet to read is not covered"]
+        # In this order, since captures and the pickup hand work to the bulk queue.
+        captured = queue.await_earlier_jobs(jobs.LIVE, deadline)
+        # On a full disk it cannot be queued, and erasing is a way to make room.
+        with suppress(OSError):
+            self._worker.pickup.scan(quiet_s=0)
+        warnings = []
+        if not (captured and queue.await_earlier_jobs(jobs.BULK, deadline)):
+            warnings.append("an import is still running, and what it has yet to read is not covered")
+        if queue.state().backend == "spool" and queue.redis_is_out:
+            warnings.append("Redis does not answer, and what the jobs in it have yet to read is not covered")
+        if failed := waiting_jobs.dead_readers(self._worker.home):
+            warnings.append(
+                f"dead letters that name files to read are not covered ({failed}); retry them, then do this again"
+            )
+        return warnings
 
     def _pause(self) -> None:
         time.sleep(_GAP_S)

@@ -77,6 +77,17 @@ def scrub(worker: "Worker", order: Order) -> list[str]:
     return warnings
 
 
+def dead_readers(home: Home) -> int:
+    """Count the dead letters whose text is in a file of the user's, where it cannot be erased."""
+    return sum(_reads_files(message) for _, letter, message in _on_disk(home) if letter)
+
+
+def _reads_files(message: bytes) -> bool:
+    found = _text_job_in(message)
+    is_capture_of_files = found and isinstance(found[1], Capture) and found[1].transcripts
+    return bool(is_capture_of_files) or _object(message).get("actor_name") == "mine_file"
+
+
 def _goes(db: sqlite3.Connection, order: Order, content: Content, origin: Origin, wing: str | None) -> bool:
     content = replace(content, text=storable(content.text))
     slot, at = slot_of(content, origin, content.text), origin.authored_at

@@ -18,7 +18,7 @@ from stillroom_workers.events import EventLog, describe
 from stillroom_workers.queueing import redis_server, salvage, shared_redis
 from stillroom_workers.queueing.claim import Claim
 from stillroom_workers.queueing.dead_letters import DeadLetters
-from stillroom_workers.queueing.middleware import LONGEST_BACKOFF_S, BoundedRetries, CrashGuard
+from stillroom_workers.queueing.middleware import LONGEST_BACKOFF_S, BoundedRetries, CrashGuard, OnlyInCharge
 from stillroom_workers.queueing.redis_broker import SoleRedisBroker
 from stillroom_workers.queueing.spool_broker import SpoolBroker
 
@@ -62,13 +62,14 @@ class JobQueue:
         self._redis_is_starting = False
         self.enqueued = 0
 
-    def start(self, actors: Mapping[str, Actor]) -> None:
+    def start(self, actors: Mapping[str, Actor], in_charge: Callable[[], bool]) -> None:
         # dramatiq's own failure logs quote each job's text.
         logging.getLogger("dramatiq").setLevel(logging.CRITICAL + 1)
         if self._claim:
             self._claim.renew()
         self._start_private_redis()
         for broker in filter(None, (self._spool, self._redis)):
+            broker.add_middleware(OnlyInCharge(in_charge), before=CrashGuard)
             for queue in jobs.QUEUES:
                 broker.declare_queue(queue)
             for name, actor in actors.items():
@@ -125,10 +126,10 @@ class JobQueue:
         """Wait for the jobs that are queued now, and their retries. Return whether they were done in time."""
         while True:
             failures = self._retries.failures
-            earlier = self._unfinished(queue)
+            earlier = self._unfinished(queue, deadline)
             while earlier and time.monotonic() < deadline:
                 time.sleep(_POLL_S)
-                earlier &= self._unfinished(queue)
+                earlier &= self._unfinished(queue, deadline)
             # A retry has a new name, so after a failure the queue is listed anew.
             if earlier or failures == self._retries.failures:
                 return not earlier
@@ -172,15 +173,15 @@ class JobQueue:
             if self._private:
                 self._private.stop()
 
-    def _unfinished(self, queue: str) -> set[bytes | str]:
-        in_redis, soon = self._ids_in_redis(queue), time.time() + LONGEST_BACKOFF_S
+    def _unfinished(self, queue: str, deadline: float) -> set[bytes | str]:
+        in_redis, soon = self._ids_in_redis(queue, deadline), time.time() + LONGEST_BACKOFF_S
         return {*in_redis, *(path for path in spool.waiting(self._home, queue) if spool.due_at(path) <= soon)}
 
-    def _ids_in_redis(self, queue: str) -> list[bytes | str]:
+    def _ids_in_redis(self, queue: str, deadline: float) -> list[bytes | str]:
         while self._redis:
             with suppress(RedisError):
                 return list(self._redis.client.hkeys(jobs.messages_key(queue)))
-            if not self.expects_redis():
+            if time.monotonic() > deadline or not self.expects_redis():
                 break
             time.sleep(_POLL_S)
         return []

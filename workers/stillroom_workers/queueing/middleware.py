@@ -1,9 +1,10 @@
-"""What happens to a job that fails, or that takes the worker down with it."""
+"""What happens to a job that fails, takes the worker down with it, or reaches the wrong worker."""
 
 import errno
 import os
 import sqlite3
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -118,3 +119,15 @@ class CrashGuard(Middleware):
     def excuse_running_jobs(self) -> None:
         for mark in list(self._in_hand):
             mark.unlink(missing_ok=True)
+
+
+class OnlyInCharge(Middleware):
+    """Once a home is deleted, the jobs at its path are the next home's, and its worker must leave them there."""
+
+    def __init__(self, in_charge: Callable[[], bool]) -> None:
+        self._in_charge = in_charge
+
+    def before_process_message(self, broker: Broker, message: MessageProxy) -> None:
+        if not self._in_charge():
+            message.options[KEEP] = True
+            raise SkipMessage("this worker is no longer the home's")

@@ -32,8 +32,9 @@ class PrivateRedis:
         return self._process is not None and self._process.poll() not in endings
 
     def start(self) -> None:
-        # One left by a killed worker may be frozen or of other settings. Its jobs are in its file.
         self.stop()
+        # One left by a killed worker may be frozen or of other settings. Its jobs are in its file.
+        self._lock.end_holder(_PATIENCE_S)
         if (held := self._lock.acquire()) is None:
             return
         options = {
@@ -73,5 +74,3 @@ class PrivateRedis:
                 self._process.kill()
                 self._process.wait()
         self._process = None
-        if os.path.isdir(self._home.run):
-            self._lock.end_holder(_PATIENCE_S)
