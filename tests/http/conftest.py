@@ -2,7 +2,7 @@ import uuid
 
 import pytest
 
-from tests.rig import Rig
+from tests.rig import NEVER_REPLACED, Rig
 from tests.served import Served
 
 
@@ -11,6 +11,7 @@ def served(tmp_path_factory):
     """One server and one worker for all of these tests. Callers may reach the folder `allowed`."""
     rig = Rig(tmp_path_factory.mktemp("served")).without_model()
     rig.env["HOME"] = str(rig.root)
+    rig.in_the_worker(NEVER_REPLACED)
     (rig.root / "allowed").mkdir()
     rig.configure(
         f'http_folders = ["{rig.root}/allowed"]\nhttp_hosts = ["palace.test"]\nhttp_max_body_mb = 1'

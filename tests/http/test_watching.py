@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import closing
 
 import psutil
 from prometheus_client.parser import text_string_to_metric_families
@@ -44,11 +44,9 @@ def test_health_fails_while_the_worker_is_frozen_however_many_calls_wait(served)
         try:
             waiting = [callers.submit(crowd.post, "/api/dead-letters") for _ in range(70)]
             eventually(lambda: "worker is stalled" in complaint(served))
-            assert samples(served.http)["stillroom_up",] == 0 or not worker.is_running()
+            assert samples(served.http)["stillroom_up",] == 0
         finally:
-            # On a slow machine, the waiting calls have had it replaced by now.
-            with suppress(psutil.NoSuchProcess):
-                worker.resume()
+            worker.resume()
         assert all(call.result().json()["jobs"] == [] for call in waiting)
     eventually(lambda: not complaint(served))
 
@@ -74,7 +72,7 @@ def test_health_fails_while_a_capture_cannot_be_filed(served, wing):
         db.execute("BEGIN IMMEDIATE")
         rig.hook("UserPromptSubmit", wing, prompt="the whitebeam waits", env={"STILLROOM_QUEUE": "spool"})
         [job] = (rig.home / "spool" / jobs.LIVE).glob("*.json")
-        assert not complaint(served)
+        eventually(lambda: not complaint(served))
         # A second one, from long ago.
         old = {**json.loads(job.read_text()), "message_id": wing, "message_timestamp": 10**12}
         write_atomically(str(job.with_name(f"{10**18:020d}-old.json")), json.dumps(old).encode())
