@@ -52,6 +52,16 @@ FRAGMENTS = [
         "requirepass ",
         "echo a |--password-stdin ",
     ],
+    *[
+        "name: password\n",
+        "name: key value: a1 ",
+        "password: {",
+        "password:\n",
+        "password=(\n1:",
+        "key>a",
+        "a:@tcp(",
+    ],
+    *["http://a1", "LS0tLS1CRUdJTi", "az login -p ", "\n-----END PRIVATE KEY-----", "--password\n"],
     *["xargs ", "find -exec ", "| xargs -n ", "a.go:1:"],
     *["last ", "in march ", "2 days ", "we decided to use ", "error: ", "cat <<EOF\n", "A=1 ", "sudo "],
 ]

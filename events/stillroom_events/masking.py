@@ -27,12 +27,15 @@ def _group_by_stem(*stems: str) -> dict[str, list[tuple[str, SecretPattern]]]:
     groups: dict[str, list[tuple[str, SecretPattern]]] = {}
     for pattern in CONTEXTS:
         for trigger in pattern.triggers:
-            stem = next((stem for stem in stems if stem in trigger), trigger)
+            stem = next((stem for stem in stems if stem in trigger or stem in pattern.needs), trigger)
             groups.setdefault(stem, []).append((trigger, pattern))
     return groups
 
 
-_CONTEXT_TRIGGERS = _group_by_stem("auth", "pass", "key", "token", "secret", "-----", "hooks", "set ", "env")
+_CONTEXT_TRIGGERS = _group_by_stem(
+    *("auth", "pass", "key", "token", "secret", "-----", "hooks", "set ", "env", "cookie", "name", "sig"),
+    *("sql", "login", "mongo", "ldap", "sudo", "header", "@", "://"),
+)
 
 
 def mask(text: str) -> str:

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
+from stillroom_events.secret_commands import COMMANDS, LITERAL, SECRET_NAME, name_follows
+from stillroom_events.secret_lines import BLANK, PREFIX
 from stillroom_events.secret_names import NAME_TRIGGERS
 from stillroom_events.secret_patterns import SecretPattern
 
 _PEM_SAMPLE = "-----BEGIN RSA PRIV" + "ATE KEY-----\n" + "MIIE" * 16
 _PEM_END = "\n-----END RSA PRIV" + "ATE KEY-----"
 _PEM_LABEL = r"[a-z\d ]{0,20}private key(?: block)?-----"
-_ARGUMENT = r"""(?:"([^"\n]{1,200})"|'([^'\n]{1,200})'|([^\s"'`|<>-][^\s"'`]*+))"""
-_SAME_COMMAND = r"(?:[^\n|;&]|\\\n){0,300}?"
-_LITERAL = r"""(?:"([^"\n]{1,2000}+)"|'([^'\n]{1,2000}+)')"""
-_SHELL_WORD = rf"""(?:{_LITERAL}|((?!-)(?:[^\s"'`|;&<>\\]|\\[^nr"\s])++))"""
-_SECRET_NAME = rf"([\w./:@-]{{0,100}}?(?:{'|'.join(NAME_TRIGGERS)})[\w.-]{{0,40}}+)"
-_SETTERS = "config set |configure set |config:set |secrets set |env set |fact-set |git config |setx |setenv "
 _READERS = "define(|env(|env.get(|env.fetch(|environ.get(|environ.setdefault(|etproperty("
+_READERS += "|header(|headers.set("
+_TYPE = r"(?:[a-z&]{3,9}(?: \| none)?|(?:optional|final)\[[a-z]{3,9}\]|&'static str)"
 _SPOKEN = (
     r"(?: (?:for|to|of|on)(?: [\w.@'-]{1,40}){1,4}?)?"
     r"(?: is| was|'s| to| should be)(?: now| set to| still)?:? "
@@ -25,20 +23,20 @@ _SPOKEN = (
 def _sign_follows(text: str, start: int) -> bool:
     """Most words such as "passed" and "tokens" are no name in an assignment."""
     after_name = text[start : start + 120].lstrip("abcdefghijklmnopqrstuvwxyz0123456789_-")
-    return after_name.lstrip("\\\"']* \t\r\n").startswith((":", "=", "?=", "value: "))
+    rest = after_name.lstrip("\\\"']* \t")
+    if rest.startswith(("\r", "\n")):
+        return "value: " in text[start : start + 300]
+    return rest.startswith((":", "=", "?=", "[] =", "[]=", "string ="))
 
 
-def _name_follows(text: str, start: int) -> bool:
-    """Most settings that are read or written are no secret's."""
-    ahead = text[start : start + 400]
-    return any(trigger in ahead for trigger in NAME_TRIGGERS)
-
-
-def _piped_to(reader: str, sample: str, judge: str = "argument") -> SecretPattern:
-    """What is echoed into a command that reads a secret from its standard input."""
-    echo = r"""(?:echo(?: -[ne]{1,2})?|printf(?: ["']?%s(?:\\n)?["']?)?) """
-    regex = echo + _SHELL_WORD + r"(?:\s|\\\n){0,20}+\|\n?" + _SAME_COMMAND + reader
-    return SecretPattern("password", "echo |printf ", regex, sample, judge, needs=reader)
+def _names_a_secret(text: str, start: int) -> bool:
+    """Most fields called `name` or `key` hold no secret's name."""
+    field = text[start : start + 160].lstrip("abeiklmnrvy")
+    if not (field.lstrip("\\\"' ").startswith((":", "=", ">")) or text.startswith('variable "', start)):
+        return False
+    name = field.lstrip("\\\"' :=>")
+    name = name.removesuffix(name.lstrip("abcdefghijklmnopqrstuvwxyz0123456789_./:-"))
+    return any(map(name.__contains__, NAME_TRIGGERS))
 
 
 # Matched against lower-cased text.
@@ -61,6 +59,22 @@ CONTEXTS = (
         "postgres://app:«p@ss/w#rd»@db.internal:5432/orders",
         "url_password",
         needs="@",
+    ),
+    SecretPattern(
+        "secret",
+        "https://|http://",
+        r"https?://(?=[a-z]{0,99}\d)([a-z\d]{20,200}+)(?::(?:x-oauth-basic|x)?)?@",
+        "origin https://«" + "ab12" * 10 + "»@github.com/a/b.git (fetch)",
+        needs="@",
+    ),
+    SecretPattern(
+        "password", "@tcp(|@unix(", r"@(?:tcp|unix)\(", "app:«p@ss/w#rd»@tcp(db:3306)/orders", "dsn"
+    ),
+    SecretPattern(
+        "secret",
+        "://api.telegram.org/",
+        r"://api\.telegram\.org/bot\d{5,12}:([\w-]{30,})",
+        "https://api.telegram.org/bot123456789:«" + "a1B2" * 9 + "»/getMe",
     ),
     SecretPattern(
         "webhook",
@@ -87,87 +101,24 @@ CONTEXTS = (
         r"""([\w.-]{1,80}=(?:[^\s"'`\\]|(?<=;) |(?<==)"[^\s"]{1,999}")++)""",
         "-H 'Cookie: «sid=a1B2c3; theme=dark»' -v",
     ),
-    SecretPattern(
-        "password",
-        "--pass|-password |--requirepass",
-        r"(?<!\w)--pass(?:word|wd|phrase)? +"
-        + _ARGUMENT
-        + r"|(?<=\w)-password +(?=\S{0,30}\d)"
-        + _ARGUMENT
-        + "|--requirepass +"
-        + _ARGUMENT,
-        "login --password «swordfish» --verbose",
-        "argument",
-    ),
-    SecretPattern(
-        "secret",
-        "--token |--api-key |--secret |--client-secret ",
-        r"--[a-z-]{5,13} (?=\S{0,30}\d)" + _ARGUMENT,
-        "deploy --token «a1B2c3d4» now",
-        "argument",
-    ),
-    SecretPattern(
-        "password",
-        "curl ",
-        "curl" + _SAME_COMMAND + r""" (?:-[a-z]{0,4}u ?|--user[ =])["']?[^\s:"']{0,100}:([^\s"'`]++)""",
-        "curl -s -u admin:«hunter2» https://example.com",
-    ),
-    SecretPattern(
-        "password",
-        "mysql|mariadb",
-        r"(?:mysql|mariadb)[a-z]{0,6}(?= )" + _SAME_COMMAND + r" -p(?!\d{1,5}(?:[\s:]|$))" + _ARGUMENT,
-        "mysql -u root -p«hunter2» orders",
-    ),
-    SecretPattern(
-        "password",
-        "sshpass |docker login |redis-cli ",
-        f"(?:sshpass -p ?|docker login{_SAME_COMMAND} -p |redis-cli{_SAME_COMMAND} -a ){_ARGUMENT}",
-        "sshpass -p «hunter2» ssh host",
-    ),
-    _piped_to("--password-stdin", "echo «hunter2» | docker login -u me --password-stdin"),
-    _piped_to("--with-token", "echo '«a1B2c3d4»' | gh auth login --with-token"),
-    _piped_to("secret set ", "printf %s «a1B2c3d4» | gh secret set DEPLOY"),
-    _piped_to("sudo -s ", "echo «hunter2» | sudo -S make install", "sudo"),
-    SecretPattern(
-        "secret",
-        "secret set ",
-        "secret set" + _SAME_COMMAND + " (?:--body[ =]|--value[ =]|-b ?)" + _SHELL_WORD,
-        "gh secret set DEPLOY --body «a1B2c3d4» --repo shop",
-        "operand",
-    ),
-    SecretPattern(
-        "secret",
-        _SETTERS + "|kg-add ",
-        rf"""(?:{_SETTERS}|kg-add (?:"[^"\n]{{1,60}}"|'[^'\n]{{1,60}}'|\S{{1,60}}) )"""
-        rf"""(?:--?[a-z=]{{1,20}} ){{0,3}}["']?{_SECRET_NAME}["']? {{1,9}}{_SHELL_WORD}""",
-        "aws configure set aws_secret_access_key «a1B2/c3d4» --profile ci",
-        "setting",
-        plausible=_name_follows,
-    ),
-    SecretPattern(
-        "password",
-        "requirepass|masterauth",
-        r"(?<![\w.])(?:requirepass|masterauth)[ \t]{1,40}+" + _ARGUMENT,
-        "port 6379\nrequirepass «swordfish»\n",
-        "directive",
-    ),
+    *COMMANDS,
     SecretPattern(
         "secret",
         _READERS,
         "(?:" + _READERS.replace(".", r"\.").replace("(", r"\(") + ")"
-        rf"""\s{{0,40}}+["']{_SECRET_NAME}["']"""
-        rf"(?:\s{{0,9}},\s{{0,40}}+(?:default ?= ?)?| ?\) (?:or|\|\||\?[?:]) ){_LITERAL}",
+        rf"""{BLANK}{{0,40}}+["']{SECRET_NAME}["']"""
+        rf"(?:\s{{0,9}},{BLANK}{{0,40}}+(?:default ?= ?)?| ?\) (?:or|\|\||\?[?:]) ){LITERAL}",
         "os.getenv('API_KEY', '«a1B2c3d4»')",
         "literal",
-        plausible=_name_follows,
+        plausible=name_follows,
     ),
     SecretPattern(
         "secret",
         "process.env.",
-        rf"process\.env\.{_SECRET_NAME} (?:\|\||\?\?) {_LITERAL}",
+        rf"process\.env\.{SECRET_NAME} (?:\|\||\?\?) {LITERAL}",
         "process.env.API_KEY || '«a1B2c3d4»';",
         "literal",
-        plausible=_name_follows,
+        plausible=name_follows,
     ),
     SecretPattern(
         "password",
@@ -179,8 +130,42 @@ CONTEXTS = (
     SecretPattern(
         "password",
         "password>|machine ",
-        r"password>([^\s<]{1,200})</|machine \S{1,99}\s{1,9}login \S{1,99}\s{1,9}password (\S++)",
+        r"password>([^\s<]{1,200})</|machine \S{1,99}+"
+        rf"{BLANK}{{1,20}}+login \S{{1,99}}+{BLANK}{{1,20}}+password (\S++)",
         "<password>«swordfish»</password>",
+        needs="password",
+    ),
+    SecretPattern(
+        "password",
+        "password by '",
+        r"(?<=_)password by '([^'\n]{1,200})'",
+        "IDENTIFIED WITH mysql_native_password BY '«swordfish»';",
+    ),
+    SecretPattern(
+        "password",
+        "auth=(|basicauth(|.login(|password(\"|password('|password\", |password', ",
+        r"""(?:(?:auth=|basicauth|\.login)\((?:"[^"\n]{1,80}"|'[^'\n]{1,80}'), ?|(?<=set)password\("""
+        rf"""|(?<=["']#)password["'], ){LITERAL}\)""",
+        'requests.get(url, auth=("ann", "«swordfish»"))',
+        "argument",
+    ),
+    SecretPattern(
+        "secret",
+        "key>|secret>|token>",
+        r"(?:key|secret|token)>([^\s<]{1,2000}+)</([\w:.-]{1,80}+)>",
+        "<ApiKey>«a1B2c3d4»</ApiKey>",
+        "element",
+        needs="</",
+    ),
+    SecretPattern(
+        "secret",
+        "name|key|variable ",
+        r"""(?:(?:name|key)(?:\\?["']? {0,20}+(?:=>|[:=]) {0,20}+\\?["']?|>)|variable ")"""
+        rf"""(?=[a-z\d_./:-]{{0,60}}?(?:{"|".join(NAME_TRIGGERS)}))([\w./:-]{{2,100}}+)"""
+        r"""(?:\\?["']|(?=[,<\r\n]| {1,20}#))""",
+        '{"name": "API_KEY", "value": "«a1B2c3d4»"}',
+        "record",
+        plausible=_names_a_secret,
     ),
     SecretPattern(
         "secret",
@@ -213,9 +198,9 @@ CONTEXTS = (
         "secret",
         "|".join(NAME_TRIGGERS),
         r"""([\w-]{2,48}+)(?:\\?["']\]?|\*\*)?"""
-        r"""((?:: ?[a-z&]{3,9} ?|[ \t]{0,40})(?::=|=>|\??=(?![=~]))[ \t]{0,40}+"""
+        rf"""((?:: ?{_TYPE} ?|\[\] ?(?==)| string (?==)|[ \t]{{0,40}})(?::=|=>|\??=(?![=~]))[ \t]{{0,40}}+"""
         r"""|:-(?=[^\s}]{1,200}\})|[ \t]?:(?!:)(?:\*\*)?[ \t]{0,40}+"""
-        r"""|\r?\n[ \t]{1,40}value: )(?=\S)""",
+        rf"""|\r?\n(?>{PREFIX})[ \t]{{1,40}}value: )""",
         "MY_SERVICE_KEY=«abc123def456»\r\n",
         "assignment",
         plausible=_sign_follows,

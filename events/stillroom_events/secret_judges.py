@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from stillroom_events.secret_assignments import assignment
+from stillroom_events.secret_lines import PLACE, PREFIX
 from stillroom_events.secret_names import compiled, kind_of, secrecy, word_set
+from stillroom_events.secret_records import element, record
 from stillroom_events.secret_values import CODE, IDENTIFIER, NOT_VALUES, is_mixed, is_secret, is_stand_in
 
 TYPE_CHECKING = False
@@ -126,8 +128,33 @@ def _spoken(text: str, match: Match[str], kind: str) -> Span | None:
 
 
 def _url_password(text: str, match: Match[str], kind: str) -> Span | None:
+    if match[1] == "x-oauth-basic":  # The user name is the secret.
+        return None
     # `host:8080/@scope` is a port and a path.
     return None if compiled(r"\d{1,5}[/?#,\"']").match(match[1]) else _whole(text, match, kind)
+
+
+def _dsn(text: str, match: Match[str], kind: str) -> Span | None:
+    """The password before `@tcp(`, in an address that has no scheme to announce it."""
+    lead = text[max(0, match.start() - 200) : match.start()]
+    found = compiled(r"""(?s:.*)(?<![^\s"'`=/(→+])[\w.-]++:([^\s"'`]++)\Z""").match(lead)
+    if found is None or is_stand_in(found[1]) or "[masked:" in found[1]:
+        return None
+    return match.start() - len(found[1]), match.start(), kind
+
+
+def _encoded_key(text: str, match: Match[str], kind: str) -> Span | None:
+    """A PEM block in base64, as Kubernetes keeps it. A certificate is no secret."""
+    from binascii import a2b_base64
+
+    head = match[0][:56].rstrip("=")
+    if b"PRIVATE" not in a2b_base64(head[: len(head) // 4 * 4]):
+        return None
+    end, line = match.end(), compiled(rf"\r?\n{PREFIX} {{0,40}}[A-Za-z\d+/]{{4,76}}+=*(?![^\r\n])")
+    width = len(match[0])
+    while width >= 64 and text[end - 1] != "=" and len(match[0]) <= 76 and (found := line.match(text, end)):
+        end, width = found.end(), len(found[0])
+    return match.start(), end, kind
 
 
 def _private_key(text: str, match: Match[str], kind: str) -> Span | None:
@@ -143,10 +170,10 @@ def _private_key(text: str, match: Match[str], kind: str) -> Span | None:
 def _private_key_tail(text: str, match: Match[str], kind: str) -> Span | None:
     """The end of a key whose header was cut off, as `tail` prints it."""
     start = end = match.start()
-    cursor = text.rfind("\n", max(0, end - 40), end)
+    cursor = text.rfind("\n", max(0, end - 200), end)
     while cursor > 0:
-        previous = text.rfind("\n", max(0, cursor - 200), cursor)
-        found = compiled(r"\s*(?:\d+[→\t:]\s*)?([A-Za-z\d+/=]+)\r?$").match(text, previous + 1, cursor)
+        previous = text.rfind("\n", max(0, cursor - 300), cursor)
+        found = compiled(rf"{PREFIX}\s*+([A-Za-z\d+/=]+)\r?$").match(text, previous + 1, cursor)
         if not found or (start != end and len(found[1]) < 40):
             break
         start, cursor = found.start(1), previous
@@ -155,8 +182,8 @@ def _private_key_tail(text: str, match: Match[str], kind: str) -> Span | None:
 
 # What may lie between a key's lines: quotes, escapes, and the line prefixes of file readers, diff and grep.
 _PEM_GAP = (
-    r"(?:[\s\"',>#*]|\\{1,4}[nrt\n]|\d{1,7}(?:[→\t:|]|\\t)|(?<=\n)[+-](?!----[^-])|\+\s"
-    r"|(?<=\n)[\w./-]{1,80}[:-]\d{1,7}[:-]){0,200}+"
+    rf"(?:(?<=\n){PLACE}|"
+    r"[\s\"',>#*]|\\{1,4}[nrt\n]|\d{1,7}(?:[→\t:|]|\\t)|(?<=\n)[+-](?!----[^-])|\+\s){0,200}+"
 )
 _PEM_LINE = (
     _PEM_GAP + r"(?:(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{0,100}|[A-Za-z\d+/=]{16,}"
@@ -180,5 +207,9 @@ JUDGES: dict[str, Callable[[str, Match[str], str], Span | None]] = {
     "url_password": _url_password,
     "private_key": _private_key,
     "private_key_tail": _private_key_tail,
+    "encoded_key": _encoded_key,
+    "dsn": _dsn,
+    "record": record,
+    "element": element,
     "assignment": assignment,
 }

@@ -69,6 +69,8 @@ def _strength(name: str) -> str | None:
     words = [word.lower() for word in compiled(r"[A-Z]+\d*(?![a-z])|[A-Z]?[a-z]+\d*|\d+").findall(name)]
     while words and (words[-1] in _VARIANTS or words[-1].isdigit()):
         words.pop()
+    if words[-2:] in (["key", "data"], ["secret", "string"]):
+        words.pop()
     if not words or words[-1] in _DESCRIPTIONS or (lowered in ("pwd", "oldpwd") and name.isupper()):
         return None
     last, before = words[-1].rstrip("0123456789"), words[-2] if len(words) > 1 else ""

@@ -72,6 +72,15 @@ TOKENS = (
     _vendor("api-key", "gsk_|xai-|pplx-|r8_|lin_api_|ntn_|sbp_|nfp_|dapi", _ALNUM + "{32,}"),
     _vendor("api-key", "sb_secret_|tskey-|sntrys_|glsa_|ATATT3|PMAK-|lsv2_", r"[\w=-]{24,}"),
     SecretPattern(
+        "private-key",
+        "LS0tLS1CRUdJTi",
+        r"LS0tLS1CRUdJTi[A-Za-z\d+/]{18,}+=*",
+        "id_rsa: «LS0tLS1CRUdJTi" + "BSU0EgUFJJVkFURSBLRVktLS0tLQpNSUlF»",
+        "encoded_key",
+    ),
+    # `{"auths":` in base64, as in a Kubernetes pull secret.
+    _vendor("docker-config", "eyJhdXRocyI6", r"[A-Za-z\d+/]{20,}=*"),
+    SecretPattern(
         "jwt",
         "eyJ",
         r"eyJ[\w-]{10,}+((?:\.[\w-]*+){1,3}\.[\w-]++|\.eyJ[\w-]++)?",

@@ -109,6 +109,59 @@ SECRETS = [
     "a «<PRIVATE>one\n<private>two</private>\nthree</Private>» b",
     "a «<private>never closed\nmore»",
     "use `<private>` so: «<private>this</private>» goes",
+    '{\\"name\\":\\"DB_PASSWORD\\",\\"value\\":\\"«swordfish»\\"}',
+    '[{"name": "API_KEY", "value": "«abc123def»"}, {"name": "PORT", "value": "http8080"}]',
+    '<add key="DbPassword" value="«swordfish»" /><add key="Host" value="db1" />',
+    '<add value="«swordfish»" key="DbPassword" />',
+    '<string name="api_key">«abc123def»</string>',
+    " - name: DB_PASSWORD\n-  value: «hunter2»\n+  value: «hunter3»\n - name: HOST\n   value: db1",
+    "8:- name: DB_PASSWORD\n9-  # rotated\n10-  value: «hunter2»",
+    "DB_DSN=app:«Xy7!abc»@tcp(db:3306)/orders",
+    '.env:3:DSN="app:«a:b@c»@unix(/tmp/db)/orders"',
+    "https://«" + "ab12" * 10 + "»:x-oauth-basic@example.com/a.git",
+    "client-key-data: «LS0tLS1CRUdJTi" + "AbCd»\n",
+    'api_key: str | None = "«abc123def»"',
+    'var apiKey string = "«abc123def»"',
+    'char password[] = "«swordfish»";',
+    'connect(password=SecretStr("«swordfish»"), secret=b"«abc123def»")',
+    'source.setPassword("«swordfish»"); page.fill("#password", "«swordfish»")',
+    'headers.set("X-API-Key", "«abc123def»")',
+]
+
+SEVERAL_LINES = [
+    "env:\n- name: DB_PASSWORD\n  value: «swordfish»\n- name: HOST\n  value: db1",
+    "env:\n  - value: «hunter2»\n    name: DB_PASSWORD\n  - value: db1\n    name: HOST",
+    "- key: API_KEY # live\n  scope: RUN_TIME\n  value: '«abc123def»'",
+    '{\n  "name": "DB_PASSWORD",\n  "value": "«swordfish»"\n},\n{\n  "value": "db1"\n}',
+    '"Name": "/prod/db/password",\n"Type": "SecureString",\n"Value": "«hunter2»",',
+    'variable "db_password" {\n  description = "default = {x}"\n\n  default = "«swordfish»"\n}',
+    '"db_password": {\n  "sensitive": true,\n  "value": "«hunter2»"\n}',
+    "DBPassword:\n  Type: String\n  Default: «hunter2»\nHost:\n  Default: db1",
+    "<name>db.password</name>\n<value>«hunter2»</value>",
+    "- label: Admin password\n  value: «hunter2»",
+    "password: >-\n  «swordfish»\nhost: db",
+    'const apiKey =\n  "«abc123def»";',
+    'os.environ.get(\n    "JWT_SECRET",\n    "«plainword»",\n)',
+    "machine example.com\n  login ann\n  password «swordfish»",
+    "args:\n  - --password\n  - «swordfish»",
+    "echo «swordfish» \\\n  | docker login --password-stdin",
+    "curl example.com \\\n  -u ann:«swordfish»",
+    "db:\npassword: «swordfish»",
+    f"«{BEGIN}\n{LINE}\n{LINE}\n{END}»\nafter",
+    f"«{LINE}\n{LINE}\n{END}»\nafter",
+    "«LS0tLS1CRUdJTi" + f"BSU0EgUFJJVkFURSBLRVktLS0tLQ{'AbCd' * 8}Ab\n{'AbCd' * 19}\nAbCd»\nafter",
+]
+PREFIXES = [
+    "",
+    "{:6}→",
+    "{}\t",
+    "+",
+    "-",
+    "{}:",
+    "{}-",
+    "k8s/my-app.yaml:{}:",
+    "k8s/my-app.yaml-{}-",
+    "{:6}→+",
 ]
 
 ORDINARY = [
@@ -185,6 +238,24 @@ ORDINARY = [
     f'if line == "{BEGIN}":\n    parse(line)',
     "Wrap it in `<private>` and `</private>`, as the <private> tag says.",
     "fn sign(key: &PKey<Private>) {}",
+    "- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef:\n      name: db-secret\n      key: password\n- value: db1\n",
+    "- name: DB_PASSWORD\n  value: ${DB_PASSWORD}\n- name: TOKEN_TTL\n  value: 3600s\n",
+    '{"name": "DB_PASSWORD", "valueFrom": "arn:aws:ssm:eu-west-1:1:parameter/db"}, {"value": "db1"}',
+    'variable "db_password" {\n  type = string\n}\nvariable "region" {\n  default = "eu-west-1"\n}',
+    'variable "db_password" {\n  default = null\n}\noutput "db_password" {\n  value = random_password.db.result\n}',
+    "password:\n  type: string\nhost:\n  default: db1\n",
+    'Field(name="password", value=entered), {name: "password", value: form.password}',
+    '<input name="password" value={password} /><input value="Go2" />',
+    '<input name="password"><input type="submit" value="Login">',
+    '<string name="password">Passwort</string><Key>photos/2024/a1.jpg</Key>',
+    '"password": {"default": "Enter it here"}',
+    'if not password:\n    "nothing"\nsecret = (\n    first2\n)',
+    'fmt.Sprintf("%s:%s@tcp(%s)/%s", user, password, host, name)',
+    "https://my-long-organisation-2024@dev.azure.com/a https://ann1984@example.com",
+    "https://example.com/a/commit/" + "ab12" * 10 + " by ann@example.com",
+    "client-certificate-data: LS0tLS1CRUdJTi" + "BDRVJUSUZJQ0FURS0tLS0tCk1JSUM=",
+    'add_argument("--password", "-p"); check("password", "username")',
+    "vault login -method=oidc; vault login fails today; htpasswd -c .htpasswd ann",
 ]
 
 
@@ -204,6 +275,24 @@ def test_each_pattern_masks_its_own_sample(pattern):
 def test_the_secret_goes_and_its_surroundings_stay(sample):
     text, rest = split(sample)
     assert masking.compiled(r"\[masked:[a-z-]+\]").sub("«»", mask(text)) == rest
+
+
+def prefixed(text, prefix):
+    """Numbered from 8, so that the numbers grow wider on the way."""
+    return "".join(f"{prefix.format(number)}{line}\n" for number, line in enumerate(text.split("\n"), 8))
+
+
+@pytest.mark.parametrize("prefix", PREFIXES)
+def test_line_prefixes_hide_no_secret(prefix):
+    for sample in SEVERAL_LINES:
+        text, rest = split(prefixed(sample, prefix))
+        assert masking.compiled(r"\[masked:[a-z-]+\]").sub("«»", mask(text)) == rest
+
+
+@pytest.mark.parametrize("prefix", PREFIXES)
+def test_line_prefixes_make_no_secret(prefix):
+    for text in ORDINARY:
+        assert mask(prefixed(text, prefix)) == prefixed(text, prefix)
 
 
 @pytest.mark.parametrize("text", ORDINARY, ids=range(len(ORDINARY)))
@@ -255,6 +344,7 @@ def test_plain_text_is_masked_without_loading_heavy_modules():
     script = (
         "import sys; sys.path.insert(0, sys.argv[1]); from stillroom_events.masking import mask_fields;"
         "mask_fields({'command': 'git status && ls task-list # 12 PASSED, no tokens'});"
+        "mask_fields({'output': 'name: web, value: 1, see https://example.com'});"
         "mask_fields({'command': 'git config user.name Ann; echo hi | wc # os.getenv(name)'}); print(*sys.modules)"
     )
     command = [sys.executable, "-IS", "-c", script, str(Path(masking.__file__).parents[1])]
@@ -264,7 +354,7 @@ def test_plain_text_is_masked_without_loading_heavy_modules():
 
 FRAGMENTS = [trigger for pattern in TOKENS + CONTEXTS for trigger in pattern.triggers]
 FRAGMENTS += [*" \n\0\ud83d=:@\"'`\\İ", "\x1b[0m", "<private>", "</private>", "[masked:secret]", "a1B2" * 6]
-FRAGMENTS += [split(sample)[0] for sample in SECRETS]
+FRAGMENTS += [split(sample)[0] for sample in SECRETS + SEVERAL_LINES]
 texts = st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=4), max_size=12).map("".join)
 names = st.sampled_from(["password", "API_KEY", "Cookie", "name", "value", "text"])
 values = st.recursive(
