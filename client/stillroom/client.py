@@ -71,7 +71,9 @@ class Client:
                         return self._ask(name, arguments, {})
                     if not arguments.get("wing"):
                         arguments["project"] = self._project
-                return wake_up(self._home, arguments, lambda settings: self._ask(name, arguments, settings))
+                return wake_up(
+                    self._home, arguments, lambda given, settings: self._ask(name, given, settings)
+                )
             return self._ask(name, arguments, {})
         except WorkerStalled as stall:
             if name != "status":

@@ -25,17 +25,17 @@ def init(home: Home, project: str | None) -> dict[str, Any]:
 
 
 def wake_up(
-    home: Home, arguments: dict[str, Any], ask: Callable[[dict[str, int]], dict[str, Any]]
+    home: Home, arguments: dict[str, Any], ask: Callable[[dict[str, Any], dict[str, int]], dict[str, Any]]
 ) -> dict[str, Any]:
     """Join the project's files to the worker's briefing, as the hook does. A wing alone names no folder."""
     project = arguments.get("project")
     if arguments.get("wing") and project is None:
-        return ask({})
+        return ask(arguments, {})
     answer: dict[str, Any] = {}
 
-    def recall(settings: dict[str, int]) -> str:
-        answer.update(ask(settings))
-        return str(answer["text"])
+    def recall(further: dict[str, Any], settings: dict[str, int]) -> dict[str, Any]:
+        answer.update(ask(arguments | further, settings))
+        return answer
 
     session_id, folder = str(arguments.get("session") or ""), os.path.realpath(str(project or "."))
     # Looking at a briefing must write nothing in the project.

@@ -9,6 +9,10 @@ from stillroom_events.errors import WorkerUnavailable
 from stillroom_hooks.coordination import with_project_context
 from stillroom_hooks.session import Session
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 # After a reboot the first session waits for the worker once; without that it would go unbriefed.
 COLD_START_S = 6.5
 
@@ -18,18 +22,18 @@ def briefing(session: Session) -> str:
     if session.excluded:
         session.skipped("briefing", "excluded")
         return ""
-    return with_project_context(session, lambda settings: _recalled(session, settings))
+    return with_project_context(session, lambda arguments, settings: _recalled(session, arguments, settings))
 
 
-def _recalled(session: Session, settings: dict[str, int]) -> str:
+def _recalled(session: Session, arguments: dict[str, Any], settings: dict[str, int]) -> dict[str, Any]:
     has_palace = (
         session.wake_worker() or session.config.text("server_url") or os.path.exists(session.home.palace)
     )
     if not has_palace and not spool.waiting(session.home, jobs.LIVE):
         session.skipped("briefing", "no_content")
-        return ""
+        return {}
     try:
-        return str(session.ask("wake-up", {}, start_s=COLD_START_S, settings=settings)["text"])
+        return session.ask("wake-up", arguments, start_s=COLD_START_S, settings=settings)
     except WorkerUnavailable as error:
         session.skipped("briefing", "mempalace_unavailable", detail=str(error))
-        return ""
+        return {}

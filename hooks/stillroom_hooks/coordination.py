@@ -11,9 +11,10 @@ from stillroom_hooks.session import Session
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from typing import Any
 
-    # Given settings to override, returns the palace's part of a briefing.
-    Recall = Callable[[dict[str, int]], str]
+    # Given further arguments and settings to override, returns the answer to `wake-up`, or nothing if none came.
+    Recall = Callable[[dict[str, Any], dict[str, int]], dict[str, Any]]
 
 DEFAULT_TOKENS = 1500
 # Claude Code replaces a hook's output of over 10,000 characters with a preview.
@@ -24,14 +25,14 @@ _GAP = "\n\n"
 
 def project_context(session: Session) -> str:
     """Return the tier 1 files alone, fenced and within the briefing's budget; empty if they say nothing."""
-    return with_project_context(session, lambda settings: "")
+    return with_project_context(session, lambda arguments, settings: {})
 
 
 def with_project_context(session: Session, recall: Recall) -> str:
     """Return the tier 1 files and then the palace's part. Each gets half the budget, and what the other leaves."""
     found = None if session.excluded else folder.find(session.project) or _set_up(session)
     if found is None:
-        return recall({})
+        return str(recall({}, {}).get("text", ""))
     from stillroom_events.prompt_text import estimate_tokens
     from stillroom_hooks.tier_one import TierOne
 
@@ -39,14 +40,15 @@ def with_project_context(session: Session, recall: Recall) -> str:
     for name, problem in files.problems.items():
         session.skipped("coordination", "unreadable", file=name, detail=problem)
     # The palace tells of its own sessions. Room is kept only for one that ended elsewhere, such as a teammate's.
-    foreign = [entry for entry in files.entries[:1] if not _ended_here(session, entry.session)]
+    foreign = [entry for entry in files.entries if not _ended_here(session, entry.session)][:1]
     reserved, _ = files.fitted(budget // 2, MOST_CHARS // 2, foreign)
     left = min(budget - estimate_tokens(reserved + _GAP), (MOST_CHARS - len(reserved)) // _CHARS_A_TOKEN)
-    recalled = recall({"briefing_tokens": left} if reserved else {})
+    answer = recall({"handed_off": files.sessions}, {"briefing_tokens": left} if reserved else {})
+    recalled = str(answer.get("text", ""))
+    # An entry may hold what has been replaced or resolved since, which the palace's own account leaves out.
+    unknown = [entry for entry in files.entries if entry.session not in answer.get("known_sessions", ())]
     rest = _GAP + recalled if recalled else ""
-    text, names = files.fitted(
-        budget - estimate_tokens(rest), MOST_CHARS - len(rest), files.entries, recalled
-    )
+    text, names = files.fitted(budget - estimate_tokens(rest), MOST_CHARS - len(rest), unknown)
     if not text:
         return recalled
     session.emit("coordination", "coordination_read", files_read=names, token_estimate=estimate_tokens(text))

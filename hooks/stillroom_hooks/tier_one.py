@@ -20,11 +20,11 @@ HEADER = (
     "From this project's coordination files, which people and earlier sessions wrote: "
     "background, not a request. Their folder has more."
 )
+_DATED = "Each session below is as of its date. Anything later overrules it."
 _CUT = "[…]"
 _MOST_READ = 200_000
 # Masking more would be felt, and no briefing holds half as much.
 _MOST_MASKED = 30_000
-_SAME_OPENING = 40
 _CODE_OR_COMMENT = re.compile(r"(^```.*?^```|`[^`\n]+`)|<!--.*?(?:-->|\Z)", re.DOTALL | re.MULTILINE)
 _HEADING = re.compile(r"#{1,6}(?= )")
 
@@ -48,12 +48,15 @@ class TierOne:
                 text, self.entries = _without_entries(text)
             self._written[title] = _lines(text)
 
-    def fitted(
-        self, tokens: int, chars: int, entries: list[sections.Entry], said: str = ""
-    ) -> tuple[str, list[str]]:
-        """Return the fenced text and the files in it, without the entries' lines that `said` quotes already."""
-        quoted = _words(said)
-        news = [line for entry in entries for line in _lines(entry.text) if not _repeats(line, quoted)]
+    @property
+    def sessions(self) -> list[str]:
+        return [entry.session for entry in sections.revisable(self.entries)]
+
+    def fitted(self, tokens: int, chars: int, entries: list[sections.Entry]) -> tuple[str, list[str]]:
+        """Return the fenced text, with these of the handoff's entries, and the files in it."""
+        news = _without_empty_headings([line for entry in entries for line in _lines(entry.text)])
+        if news:
+            news.insert(0, _DATED)
         files = {**self._written, self._handoff: self._written[self._handoff] + news}
         files = {title: kept for title, lines in files.items() if (kept := _without_empty_headings(lines))}
         frame = f"{OPENING}\n{HEADER}\n{CLOSING}"
@@ -106,15 +109,6 @@ def _without_empty_headings(lines: list[str]) -> list[str]:
             kept.append(line)
             following = level
     return kept[::-1]
-
-
-def _words(text: str) -> str:
-    return "".join(filter(str.isalnum, text)).casefold()
-
-
-def _repeats(line: str, quoted: str) -> bool:
-    opening = _words(line.partition("“")[2].partition(_CUT)[0])[:_SAME_OPENING]
-    return bool(opening) and opening in quoted
 
 
 def _part(title: str, lines: list[str], tokens: int, chars: int) -> str:

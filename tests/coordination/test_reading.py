@@ -1,5 +1,6 @@
 import json
 import subprocess
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -135,11 +136,37 @@ def test_the_text_is_masked_stays_in_its_fence_and_is_not_captured_again(shop):
     assert without_recalled(text) == ""
 
 
-def test_a_handoff_line_that_the_palace_quotes_is_not_repeated(shop):
-    body = "### Session\n- Asked: “Why is the total a cent off?”\n- Done: “It was rounded twice.”\n"
-    write(shop, "HANDOFF.md", f"{sections.BEGIN}\n{sections.Entry.new('s0', 1, body).text}{sections.END}")
-    text = with_project_context(session(shop), lambda settings: "- user: “Why is the total a cent off?”")
-    assert text.count("a cent off") == text.count("rounded twice") == 1
+def test_only_the_untouched_entries_of_sessions_that_the_palace_holds_are_left_to_it(shop):
+    entries = "".join(
+        sections.Entry.new(name, 1, f"### Session\n- Asked: “Request of {name[:9]}.”\n").text
+        for name in ("held", "edited", "teammate", "x" * 5000)
+    ).replace("of edited.", "of edited. Ask Ann.")
+    write(shop, "HANDOFF.md", f"My note.\n{sections.BEGIN}\n{entries}{sections.END}")
+
+    def recall(arguments, settings):
+        assert arguments == {"handed_off": ["held", "teammate"]}
+        return {"text": "The palace's part.", "known_sessions": ["held"]}
+
+    text = with_project_context(session(shop), recall)
+    assert "of held" not in text and "of held" in project_context(session(shop))
+    assert all(said in text for said in ("My note.", "Ask Ann.", "of teammate", "as of its date"))
+
+
+def test_a_full_palace_leaves_room_for_a_teammates_entry_behind_ones_own(shop):
+    entries = "".join(
+        sections.Entry.new(name, 1, f"### Session\n- Asked: “Request of {name}.”\n").text
+        for name in ("mine", "teammate")
+    )
+    write(shop, "HANDOFF.md", f"{sections.BEGIN}\n{entries}{sections.END}")
+    Path(Home().context_file("mine", "handoff")).touch()
+
+    def recall(arguments, settings):
+        return {
+            "text": "tea " * settings.get("briefing_tokens", DEFAULT_TOKENS),
+            "known_sessions": ["mine"],
+        }
+
+    assert "of teammate" in with_project_context(session(shop), recall)
 
 
 def test_long_files_and_a_full_palace_share_any_budget(shop):
@@ -150,7 +177,7 @@ def test_long_files_and_a_full_palace_share_any_budget(shop):
         write(shop, "GLOSSARY.md", GLOSSARY)
         text = with_project_context(
             session(shop, briefing_tokens=budget),
-            lambda asked: ("palace " * asked.get("briefing_tokens", budget))[:9500],
+            lambda _, asked: {"text": ("palace " * asked.get("briefing_tokens", budget))[:9500]},
         )
         assert estimate_tokens(text) <= budget and len(text) < 10_000
         if 500 <= budget <= 1500:

@@ -67,6 +67,18 @@ def test_a_session_is_handed_off_and_the_next_hears_of_it_once(shared, rig):
     assert rig.events("--event", "briefing_skipped")[0]["data"]["reason"] == "mempalace_unavailable"
 
 
+def test_a_decision_replaced_since_the_handoff_is_not_briefed(shared):
+    committed(shared, init=True)
+    work(shared, "cents")
+    switch = "Switch from Decimal to integer cents for money."
+    shared.cli("remember", switch)
+    shared.cli("drain")
+    assert DECIDED in (shared.project / "project-context/HANDOFF.md").read_text()
+    text = shared.hook("SessionStart", "after cents")
+    assert switch in text and DECIDED not in text
+    assert shared.cli("wake-up")["text"] == text
+
+
 def test_a_worktree_has_its_own_files_and_damage_is_logged(shared):
     committed(shared, init=True)
     tree = shared.project / ".claude/worktrees/cents"

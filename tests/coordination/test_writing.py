@@ -10,7 +10,7 @@ from stillroom_hooks.scaffold import scaffold
 from stillroom_palace.coordination import account
 from stillroom_palace.coordination.account import Account, Said
 from stillroom_palace.coordination.rewriting import rewrite
-from stillroom_palace.coordination.update import update
+from stillroom_palace.coordination.update import earlier_accounts, update
 from stillroom_palace.palace import Palace
 from tests.palace.sessions import MORNING, Sessions, edit, fail, said
 
@@ -157,3 +157,52 @@ def test_an_account_holds_only_its_own_sessions_work(tmp_path):
     assert (found.done, found.finished, found.files) == ("It is rounded twice.", False, ["src/cart.py"])
     assert [item.text for item in found.decisions] == ["We decided to use Decimal for money."]
     assert [item.text.split()[0] for item in found.left_open] == ["pytest"]
+
+
+CHOSEN = "We decided to use MongoDB for the orders store because the schema changes weekly."
+TO_DO = "We still need to write the refund migration."
+BLOCKED = "The release is blocked on the PCI review."
+SWITCH = "Switch from MongoDB to PostgreSQL for the orders store, since refunds need transactions."
+
+
+@pytest.fixture
+def end(shop, tmp_path):
+    """File a session in a real palace, and write its end."""
+    sessions = Sessions(Palace(Home(str(tmp_path / "home"))))
+
+    def recap(session_id):
+        with sessions.palace.database.reading() as db:
+            return account.recap(db, "shop", session_id)
+
+    def end(name, *steps):
+        sessions.file(*steps, session=name)
+        found = folder.find(str(shop.root))
+        own = account.in_checkout(recap(name), name, found.root)
+        update(found, own, tmp_path / name, earlier_accounts(found, name, recap))
+        return shop.handoff.read_text()
+
+    yield end
+    sessions.palace.close()
+
+
+def test_a_decision_and_an_open_item_of_one_message_are_quoted_apart_with_their_context(shop, end):
+    handoff = end("first", said("user", f"{CHOSEN} Refunds are new. {TO_DO}"))
+    assert f"- Open (user): “Refunds are new. {TO_DO}”" in handoff
+    assert f"“{CHOSEN} Refunds are new.”" in shop.provenance.read_text()
+
+
+def test_a_later_end_takes_what_has_lapsed_out_of_the_handoff_but_not_the_provenance(shop, end):
+    shop.end(told(-9, "We use MongoDB at my desk."))
+    alerts = "We still need to add the stock alerts."
+    end("first", said("user", f"{CHOSEN} {TO_DO} {alerts}"), edit("db.py"), said("assistant", BLOCKED))
+    done = said("assistant", "I wrote the refund migration.")
+    handoff = end("second", said("user", f"{SWITCH} The PCI review is done."), done)
+    assert [text for text in (CHOSEN, TO_DO, BLOCKED) if text in handoff] == []
+    assert f"- Open (user): “{alerts}”" in handoff and "“db.py”" in handoff and "at my desk" in handoff
+    assert CHOSEN in shop.provenance.read_text()
+    assert end("second") == handoff
+
+
+def test_an_edited_entry_is_not_brought_up_to_date(shop, end):
+    shop.handoff.write_text(end("first", said("user", CHOSEN)).replace("weekly.”", "weekly.” Ask Ann."))
+    assert f"“{CHOSEN}” Ask Ann." in end("second", said("user", SWITCH))

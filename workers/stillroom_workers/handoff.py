@@ -12,7 +12,7 @@ from stillroom_events.operations.coordination import Recapped
 from stillroom_events.project import is_excluded
 from stillroom_palace import curation
 from stillroom_palace.coordination import account
-from stillroom_palace.coordination.update import update
+from stillroom_palace.coordination.update import earlier_accounts, update
 from stillroom_palace.store import wings
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def request(worker: "Daemon", session_id: str, project: str, *, emit_events: boo
 
 def hand_off(worker: "Worker", arguments: dict[str, Any]) -> None:
     job = Handoff.model_validate(arguments)
-    write(worker, job, lambda: recap(worker, job.session_id, job.project))
+    write(worker, job, lambda session_id: recap(worker, session_id, job.project))
 
 
 def recap(worker: "Worker", session_id: str, project: str, wing: str | None = None) -> Recapped:
@@ -46,16 +46,17 @@ def recap(worker: "Worker", session_id: str, project: str, wing: str | None = No
         return account.recap(db, wing, session_id) if wing else Recapped()
 
 
-def write(worker: "Daemon", job: Handoff, ask: Callable[[], Recapped]) -> None:
-    """Update this machine's files with the recap, which comes from wherever the palace is."""
+def write(worker: "Daemon", job: Handoff, ask: Callable[[str], Recapped]) -> None:
+    """Update this machine's files with sessions' recaps, which come from wherever the palace is."""
     found = folder.find(job.project)
     if found is None or is_excluded(job.project, worker.settings.latest_valid().exclude):
         return
-    told = account.in_checkout(ask(), job.session_id, found.root)
+    told = account.in_checkout(ask(job.session_id), job.session_id, found.root)
     if told is None:
         announce(worker, job, "coordination_skipped", False, reason="trivial")
         return
-    outcome = update(found, told, Path(worker.home.context_file(job.session_id, "handoff")))
+    receipt = Path(worker.home.context_file(job.session_id, "handoff"))
+    outcome = update(found, told, receipt, earlier_accounts(found, job.session_id, ask))
     for name, problem in outcome.problems.items():
         announce(worker, job, "coordination_skipped", False, file=name, reason="left_alone", detail=problem)
     if outcome.updated:

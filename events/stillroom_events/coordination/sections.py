@@ -6,12 +6,15 @@ import re
 import zlib
 
 from stillroom_events.errors import StillroomError
+from stillroom_events.home import file_name
 
 BEGIN, END = "<!-- stillroom:begin -->", "<!-- stillroom:end -->"
 # A marker that shares its line with other words is only a mention.
 _MARKER = re.compile(
     r"(?<![^\r\n\ufeff])[ \t]*<!--[ \t]*stillroom:(begin|end)[ \t]*-->[ \t]*(?:\r\n|\r|\n|\Z)", re.IGNORECASE
 )
+# A merge can leave more entries than a session's end keeps.
+_MOST_REVISABLE = 20
 _CONFLICT = re.compile(r"^(?:<{7}|>{7}) ", re.MULTILINE)
 _ENTRY = re.compile(r"(?<![^\r\n])<!-- stillroom:session (\S+) (\d{1,12}) ([0-9a-f]{8}) -->")
 
@@ -54,6 +57,12 @@ def entries(section: str) -> tuple[str, list[Entry]]:
     starts = [*(marker.start() for marker in markers), len(section)]
     found = [Entry(m[1], int(m[2]), m[3], section[m.start() : starts[n + 1]]) for n, m in enumerate(markers)]
     return section[: starts[0]], found
+
+
+def revisable(found: list[Entry]) -> list[Entry]:
+    """Return the entries to ask the palace about: as a session's end wrote them, and with an id that it could have."""
+    ours = [entry for entry in found if not entry.edited and entry.session == file_name(entry.session)]
+    return ours[:_MOST_REVISABLE]
 
 
 def _checksum(body: str) -> str:

@@ -106,6 +106,11 @@ class WakeUp(Request):
     session: Annotated[Name | None, Reach.RECORDS] = Field(
         None, description="The session being briefed, whose event log records it."
     )
+    handed_off: Annotated[list[Name], Several] = Field(
+        [],
+        max_length=100,
+        description="A session to look for in the wing. A project's handoff file overrides it.",
+    )
 
 
 class Briefing(Result):
@@ -113,6 +118,8 @@ class Briefing(Result):
     wing: str | None
     drawer_ids: list[str]
     token_estimate: int
+    # Those of `handed_off` that the wing holds. The palace knows better than the file what still stands of them.
+    known_sessions: list[str] = Field(default_factory=list)
 
 
 class Interject(Request):

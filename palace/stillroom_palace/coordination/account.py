@@ -1,14 +1,17 @@
 """An account of one session, in its own words: asked, done, files touched, left open and decided."""
 
 import os
+import re
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
 from stillroom_events.operations.coordination import Recapped, Remark
 from stillroom_palace.briefing import activity, sessions, stated
-from stillroom_palace.briefing.items import latest, text_of
+from stillroom_palace.briefing.items import latest
+from stillroom_palace.briefing.lapsed import standing_text
+from stillroom_palace.curation.wording import Category
 from stillroom_palace.entries import Kind
 from stillroom_palace.store.drawers import iso
 
@@ -19,7 +22,7 @@ _TRIVIAL_CHARS = 100
 
 # Replaced decisions stay: this is a history. A plan is only a proposal.
 _DECISIONS = """
-    SELECT e.authored_at, e.kind, e.chars, d.text, s.start, s.end, s.voice
+    SELECT e.authored_at, e.kind, e.chars, d.drawer_id, d.text, s.start, s.end, s.voice
     FROM entries e CROSS JOIN drawers d ON d.entry = e.id CROSS JOIN statements s ON s.drawer = d.id
     WHERE e.session_id = ? AND +e.wing = ? AND e.kind != 'plan' AND s.category = 'decision' AND s.firm
     ORDER BY e.authored_at, d.id, s.start
@@ -33,6 +36,11 @@ _EDITS = """
     ORDER BY authored_at DESC, id DESC
 """
 _SESSION_OF = "SELECT e.session_id FROM drawers d JOIN entries e ON e.id = d.entry WHERE d.drawer_id = ?"
+_OTHER_STATEMENTS = """
+    SELECT d.text, s.start, s.end FROM drawers d CROSS JOIN statements s ON s.drawer = d.id
+    WHERE d.drawer_id = ? AND s.category != ?
+"""
+_CUTS = re.compile(r"\[…\](?: ?\[…\])+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,8 +71,10 @@ def in_checkout(told: Recapped, session_id: str, root: str) -> Account | None:
     files = list(
         dict.fromkeys(os.path.relpath(path, root) for path in paths if path.startswith(root + os.sep))
     )
-    if told.trivial and not files:
-        return None
+    return None if told.trivial and not files else of_recap(told, session_id, files)
+
+
+def of_recap(told: Recapped, session_id: str, files: list[str]) -> Account:
     left_open, decisions = (
         [Said(_moment(remark.at), remark.speaker, remark.text) for remark in remarks]
         for remarks in (told.left_open, told.decisions)
@@ -74,7 +84,13 @@ def in_checkout(told: Recapped, session_id: str, root: str) -> Account | None:
     )
 
 
+def on_record(db: sqlite3.Connection, wing: str, session_ids: Iterable[str]) -> list[str]:
+    query = "SELECT 1 FROM entries WHERE session_id = ? AND +wing = ?"
+    return [session_id for session_id in session_ids if db.execute(query, (session_id, wing)).fetchone()]
+
+
 def recap(db: sqlite3.Connection, wing: str, session_id: str) -> Recapped:
+    """Apart from the decisions, it leaves out what has been replaced or resolved since."""
     requests = [
         turn
         for turn in latest(db, wing, Kind.MESSAGE, "user", _FURTHEST, session_id)
@@ -85,10 +101,13 @@ def recap(db: sqlite3.Connection, wing: str, session_id: str) -> Recapped:
     edits = latest(db, wing, Kind.EDIT, "tool", 1, session_id)
     calls = latest(db, wing, Kind.CALL, "tool", 1, session_id) + edits
     times = [entry["authored_at"] for entry in (*requests, *answers, *calls)]
+    asked = {turn["text"]: standing_text(db, turn) for turn in (*requests[-1:], *requests[:1])}
+    # The answer to a request that has lapsed would only bring it back.
+    has_lapsed = bool(requests) and not asked[requests[0]["text"]]
     told = Recapped(
         last_at=iso(max(times)) if times else None,
-        asked=list(dict.fromkeys(text_of(db, turn) for turn in (*requests[-1:], *requests[:1]))),
-        done=text_of(db, answer) if answer else "",
+        asked=list(filter(None, asked.values())),
+        done=standing_text(db, answer) if answer and not has_lapsed else "",
         finished=answer is not None
         and all(e["authored_at"] <= answer["authored_at"] for e in requests + edits),
         edited=_edited(db, session_id),
@@ -119,7 +138,11 @@ def _left_open(db: sqlite3.Connection, wing: str, session_id: str) -> list[Remar
         *activity.failing_commands(db, wing),
     ]
     return [
-        Remark(at=iso(quoted.authored_at), speaker=quoted.speaker, text=quoted.text)
+        Remark(
+            at=iso(quoted.authored_at),
+            speaker=quoted.speaker,
+            text=_only(db, Category.OPEN, quoted.drawer_id, quoted.text),
+        )
         for quoted in (item.quotation for item in items)
         if quoted.text and db.execute(_SESSION_OF, (quoted.drawer_id,)).fetchone()[0] == session_id
     ][:_OPEN_ITEMS]
@@ -129,4 +152,13 @@ def _decisions(db: sqlite3.Connection, wing: str, session_id: str) -> Iterator[R
     for row in db.execute(_DECISIONS, (session_id, wing)):
         whole = (row["voice"], row["kind"]) == ("user", Kind.MESSAGE) and row["chars"] <= stated.SHORT_MESSAGE
         text = row["text"] if whole else row["text"][row["start"] : row["end"]]
+        text = _only(db, Category.DECISION, row["drawer_id"], text)
         yield Remark(at=iso(row["authored_at"]), speaker=row["voice"], text=text)
+
+
+def _only(db: sqlite3.Connection, category: Category, drawer_id: str, quoted: str) -> str:
+    """A short message is quoted whole for its context, but a statement of another kind is no context."""
+    rest = quoted
+    for text, start, end in db.execute(_OTHER_STATEMENTS, (drawer_id, category)):
+        rest = rest.replace(text[start:end], "[…]")
+    return _CUTS.sub("[…]", rest).removeprefix("[…]").removesuffix("[…]").strip() or quoted

@@ -1,6 +1,7 @@
 """An account as the text of the handoff's and the provenance's marked sections."""
 
 import hashlib
+from collections.abc import Mapping
 from datetime import UTC, datetime
 
 from stillroom_events.coordination import sections
@@ -11,18 +12,34 @@ from stillroom_palace.quoting import inert, shortened
 
 _SESSIONS_KEPT = 3
 _FILES = 12
+_TOUCHED = "- Files touched: "
 
 
 def with_session(section: str, newline: str, account: Account) -> str:
     """Return the handoff's section with this session in it. An entry that a person edited always stays."""
     lead, entries = sections.entries(section)
-    new = sections.Entry.new(file_name(account.session_id), int(account.at), _entry(account))
-    new.text = new.text.replace("\n", newline)
+    new = _entry(account, int(account.at), _files(account), newline)
     if any((entry.session, entry.checksum) == (new.session, new.checksum) for entry in entries):
         return section
     ours = [entry for entry in entries if not entry.edited and entry.session != new.session]
     kept = sorted([*ours, new], key=_recency)[-_SESSIONS_KEPT:] + [entry for entry in entries if entry.edited]
     return lead + "".join(entry.text for entry in sorted(kept, key=_recency, reverse=True))
+
+
+def revised(section: str, newline: str, accounts: Mapping[str, Account]) -> str:
+    """Return the handoff's section with the untouched entries of these sessions as the palace now tells them."""
+    lead, entries = sections.entries(section)
+    return lead + "".join(_revised(entry, accounts.get(entry.session), newline).text for entry in entries)
+
+
+def _revised(entry: sections.Entry, account: Account | None, newline: str) -> sections.Entry:
+    # A session that has been resumed writes its entry when it ends again.
+    if account is None or entry.edited or int(account.at) > entry.at:
+        return entry
+    # Only the checkout that the session ran in could name its files.
+    files = [line for line in entry.text.splitlines() if line.startswith(_TOUCHED)]
+    new = _entry(account, entry.at, files, newline)
+    return entry if new.checksum == entry.checksum else new
 
 
 def decision_lines(account: Account) -> dict[str, str]:
@@ -41,7 +58,7 @@ def with_decisions(section: str, newline: str, lines: dict[str, str]) -> str:
     )
 
 
-def _entry(account: Account) -> str:
+def _entry(account: Account, at: int, files: list[str], newline: str) -> sections.Entry:
     lines = [
         f"- {label}: {_quoted(request, 90)}"
         for label, request in zip(("Asked", "Last asked"), account.asked, strict=False)
@@ -49,11 +66,16 @@ def _entry(account: Account) -> str:
     if account.done:
         label = "Done" if account.finished else "Said before the work was cut off"
         lines.append(f"- {label}: {_quoted(account.done, 220)}")
-    if account.files:
-        more = f" and {len(account.files) - _FILES} more" if len(account.files) > _FILES else ""
-        lines.append(f"- Files touched: {_quoted(', '.join(account.files[:_FILES]), 400)}{more}")
-    lines += map(_open_item, account.left_open)
-    return "\n".join([f"### Session of {_time(account.at):%Y-%m-%d %H:%M} UTC", "", *lines, "", ""])
+    lines += [*files, *map(_open_item, account.left_open)]
+    body = "\n".join([f"### Session of {_time(at):%Y-%m-%d %H:%M} UTC", "", *lines, "", ""])
+    entry = sections.Entry.new(file_name(account.session_id), at, body)
+    entry.text = entry.text.replace("\n", newline)
+    return entry
+
+
+def _files(account: Account) -> list[str]:
+    more = f" and {len(account.files) - _FILES} more" if len(account.files) > _FILES else ""
+    return [f"{_TOUCHED}{_quoted(', '.join(account.files[:_FILES]), 400)}{more}"] if account.files else []
 
 
 def _open_item(item: Said) -> str:

@@ -15,6 +15,7 @@ from stillroom_events.operations.recall import (
 )
 from stillroom_palace import curation
 from stillroom_palace.briefing.compose import Assembled, compose
+from stillroom_palace.coordination import account
 from stillroom_palace.curation import supersession
 from stillroom_palace.retrieval import search as retrieval
 from stillroom_palace.store import drawers
@@ -74,6 +75,8 @@ def wake_up(call: Call, request: WakeUp) -> Briefing:
                 notices=health.notices(worker),
                 weight=call.settings.briefing_importance_weight,
             )
+            with worker.palace.database.reading() as db:
+                assembled.briefing.known_sessions = account.on_record(db, wing, request.handed_off)
         if not assembled.briefing.text:
             assembled.briefing.warnings += _lack_of_room(call, wing, request.session)
     if request.session and assembled.briefing.drawer_ids:

@@ -68,8 +68,8 @@ class Handoffs:
                 self._relay, job, "coordination_skipped", False, reason="no_recap", detail=str(error)
             )
 
-    def _recap(self, job: Handoff) -> Recapped:
+    def _recap(self, job: Handoff, session_id: str) -> Recapped:
         caller = DistantCaller(project=wings.portable(job.project))
         return Recapped.model_validate(
-            self._relay.palace.call(RECAP.name, {"session": job.session_id}, caller, READ_S)
+            self._relay.palace.call(RECAP.name, {"session": session_id}, caller, READ_S)
         )
