@@ -2,10 +2,12 @@
 
 import time
 
+from stillroom.cli.render.text import drawer_lines
 from stillroom_palace import derived
 from stillroom_palace.curation import conflicts
 from stillroom_palace.interject import by_name, by_topic
 from stillroom_palace.interject.memories import InContext
+from stillroom_palace.store import drawers
 from stillroom_palace.upkeep import standing
 from tests.recall.library import assistant
 
@@ -130,6 +132,27 @@ def test_each_of_two_choices_in_a_sentence_is_replaced_by_its_own_successor(libr
     curated(library.session(jobs, on="2025-05-01"))
     hits = {hit.text: hit for hit in library.search("what runs the reminder jobs").results}
     assert hits[both].superseded_by == hits[echo].superseded_by == hits[jobs].drawer_id
+
+
+def test_a_drawer_that_is_replaced_in_part_names_the_part(library):
+    pings, alone = "GPS pings are stored in InfluxDB.", "We use npm."
+    rules = f"Let's go with RabbitMQ for the café's queue. {pings} Never touch the files under vendor/."
+    echo = "I'll store the GPS pings in InfluxDB."
+    reply, move = f"{echo} The linter is set up.", "We're moving GPS pings from InfluxDB to TimescaleDB."
+    library.session(rules, assistant(reply), on="2025-03-01").session(alone, on="2025-03-02")
+    curated(library.session(move, on="2025-04-01").session("Switch from npm to pnpm.", on="2025-04-02"))
+
+    def marks(drawer):
+        return [line.strip() for line in drawer_lines(drawer.model_dump()) if "superseded" in line]
+
+    hit, successor = hit_for(library, rules), hit_for(library, move).drawer_id
+    with library.palace.database.reading() as db:
+        opened = drawers.with_neighbours(db, hit.drawer_id, 0).drawer
+    assert hit.superseded_by == opened.superseded_by == successor
+    assert marks(hit) == marks(opened) == [f"(one part is superseded by {successor}: “{pings}”)"]
+    assert marks(hit_for(library, reply)) == [f"(one part is superseded by {successor}: “{echo}”)"]
+    whole = hit_for(library, alone)
+    assert marks(whole) == [f"(superseded by {whole.superseded_by})"]
 
 
 def test_a_correction_that_follows_at_once_is_no_echo(library):

@@ -22,6 +22,11 @@ from stillroom_events.operations.moments import Moment
 LONGEST_QUERY = 20_000
 
 
+class SupersededPart(Shape):
+    text: str
+    superseded_by: str
+
+
 class Drawer(Shape):
     drawer_id: str
     text: str
@@ -38,6 +43,8 @@ class Drawer(Shape):
     tags: list[str]
     # The drawer whose decision replaced one in this drawer.
     superseded_by: str | None
+    # The replaced sentences, if the drawer says more than those.
+    superseded_parts: list[SupersededPart] = Field(default_factory=list)
     # The drawers that disagree with this one, until the user settles it.
     conflicts_with: list[str] = Field(default_factory=list)
     # It is a passage that its file no longer holds, or a note that its writer marked as ended.

@@ -116,7 +116,15 @@ def _ranked_hit(ranking: Ranking, index: int) -> Hit:
     successors = [spans.rows[at] for each in own for at in ranking.replaced.get(each, ()) if at in spans.rows]
     if successors and not hit.outdated:
         hit.superseded_by = successors[0]["drawer_id"]
+        hit.superseded_parts = drawers.superseded_parts(spans.rows[place], _replaced_spans(ranking, place))
     return hit
+
+
+def _replaced_spans(ranking: Ranking, place: int) -> Iterator[tuple[int, int, str]]:
+    spans = ranking.spans
+    for index in spans.holding(place, None):
+        if successors := [spans.rows[at] for at in ranking.replaced.get(index, ()) if at in spans.rows]:
+            yield spans.spans[index].start, spans.spans[index].end, successors[0]["drawer_id"]
 
 
 def _hit(row: sqlite3.Row, matches: Matches, place: int, why: dict[str, float], score: float) -> Hit:

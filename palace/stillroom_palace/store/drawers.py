@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from stillroom_events.errors import NotFound
-from stillroom_events.operations.recall import Drawer, Opened
+from stillroom_events.operations.recall import Drawer, Opened, SupersededPart
 
 # The ids of the drawers in open conflict with `d`, between commas.
 RIVALS = """(
@@ -23,6 +23,9 @@ SELECT = f"""
            (SELECT json_group_array(tag) FROM tags WHERE drawer = d.id) AS tags,
            (SELECT later.drawer_id FROM supersessions s JOIN drawers later ON later.id = s.successor
             WHERE s.drawer = d.id) AS superseded_by,
+           (SELECT json_group_array(json_array(c.start, c.end, later.drawer_id))
+            FROM supersessions s JOIN claims c USING (drawer, start) JOIN drawers later ON later.id = s.successor
+            WHERE s.drawer = d.id) AS superseded_spans,
            {RIVALS},
            (SELECT later.drawer_id FROM loose_ends l JOIN drawers later ON later.id = l.resolver
             WHERE l.drawer = d.id AND later.id != d.id) AS resolved_by
@@ -39,8 +42,25 @@ def fields(row: sqlite3.Row) -> dict[str, Any]:
         **dict(row),
         "authored_at": iso(row["authored_at"]),
         "tags": json.loads(row["tags"]),
+        "superseded_parts": superseded_parts(row),
         "conflicts_with": sorted(row["rivals"].split(",")) if row["rivals"] else [],
     }
+
+
+def superseded_parts(row: sqlite3.Row, echoes: Iterable[tuple[int, int, str]] = ()) -> list[SupersededPart]:
+    """Return the replaced sentences, or none if they are the whole drawer. An echo is a span and its successor."""
+    text, spans = row["text"], [tuple(span) for span in json.loads(row["superseded_spans"])]
+    spans += [
+        echo for echo in echoes if not any(echo[0] < end and start < echo[1] for start, end, _ in spans)
+    ]
+    rest = text
+    for start, end, _ in spans:
+        rest = rest[:start] + " " * (end - start) + rest[end:]
+    if not any(map(str.isalnum, rest)):
+        return []
+    return [
+        SupersededPart(text=text[start:end].strip(), superseded_by=by) for start, end, by in sorted(spans)
+    ]
 
 
 def as_drawer(row: sqlite3.Row) -> Drawer:

@@ -36,7 +36,9 @@ def drawer_lines(drawer: Result, mark: str = "") -> Iterator[str]:
         yield f"    {drawer['source_file']}{line}{' (outdated)' if drawer['outdated'] else ''}"
     elif drawer["outdated"]:
         yield "    (outdated)"
-    if drawer["superseded_by"]:
+    for part in drawer["superseded_parts"]:
+        yield f"    (one part is superseded by {part['superseded_by']}: “{' '.join(part['text'].split())}”)"
+    if drawer["superseded_by"] and not drawer["superseded_parts"]:
         yield f"    (superseded by {drawer['superseded_by']})"
     if drawer["conflicts_with"]:
         yield f"    (conflicts with {', '.join(drawer['conflicts_with'])}; see `stillroom check`)"

@@ -21,7 +21,7 @@ export function speaker({ role, kind, tool, agent_id: agent }) {
 
 export const marks = (drawer) => [
   drawer.category && badge(capital(spaced(drawer.category)), "accent"),
-  drawer.superseded_by && badge("Superseded", "warn"),
+  drawer.superseded_by && badge(drawer.superseded_parts?.length ? "Partly superseded" : "Superseded", "warn"),
   drawer.conflicts_with?.length ? badge("In conflict", "warn") : null,
   drawer.outdated && badge("Outdated", "warn"),
   h("span.standing", { "data-standing": drawer.drawer_id }, standing(drawer)),

@@ -140,6 +140,12 @@ function turn(drawer, isChosen, query) {
   );
 }
 
+function successors(drawer) {
+  const link = ({ superseded_by: id }, what) => h("a", { href: changed({ drawer: id }) }, `Open what replaced ${what}`);
+  if (drawer.superseded_parts?.length) return drawer.superseded_parts.map((part) => link(part, `“${plain(part.text)}”`));
+  return drawer.superseded_by && link(drawer, "it");
+}
+
 function particulars(drawer) {
   const tags = drawer.tags.map((tag) =>
     h("a", { href: address("search", { wing: drawer.wing, q: tag, tag }) }, `#${tag}`),
@@ -148,7 +154,7 @@ function particulars(drawer) {
   return h(
     "p.particulars",
     null,
-    drawer.superseded_by && h("a", { href: changed({ drawer: drawer.superseded_by }) }, "Open what replaced it"),
+    successors(drawer),
     h("code", { title: drawer.source_file && drawer.source_file + line }, drawer.drawer_id),
     drawer.role === "file" && drawer.source_file && h("span", null, drawer.source_file + line),
     drawer.uses > 0 && h("span", null, `used ${counted(drawer.uses, "time")}`),
