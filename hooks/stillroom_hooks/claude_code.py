@@ -80,6 +80,19 @@ def _tool(session: Session, payload: Payload) -> None:
     capture(session, [use], transcripts=_transcripts(payload), agent_id=_text(payload, "agent_id") or None)
 
 
+def _success(session: Session, payload: Payload) -> str:
+    _tool(session, payload)
+    # Most commands have no pipe, and are spared even the import.
+    if _text(payload, "tool_name") != "Bash" or "|" not in str(payload.get("tool_input")):
+        return ""
+    from stillroom_hooks.fixes import known_fix, may_hide_failure
+
+    output = _output_text(payload.get("tool_response"))
+    if not may_hide_failure(payload.get("tool_input"), output):
+        return ""
+    return known_fix(session, output, _text(payload, "agent_id") or None)
+
+
 def _failure(session: Session, payload: Payload) -> str:
     from stillroom_hooks.fixes import known_fix
 
@@ -132,7 +145,7 @@ _HANDLERS: dict[str, Callable[[Session, Payload], str | None]] = {
     "SessionStart": _session_start,
     "UserPromptSubmit": _prompt,
     "PreToolUse": _before_tool,
-    "PostToolUse": _tool,
+    "PostToolUse": _success,
     "PostToolUseFailure": _failure,
     "Stop": _stop,
     "SubagentStop": _subagent_stop,

@@ -7,6 +7,23 @@ from stillroom_hooks.session import Session
 
 TRIGGER = "tool_failure"
 _EACH_END = 20_000
+_ERROR_WORDS = (
+    *("error: ", "error[", "error ts", "exception: ", "fatal: ", "panic: ", "panicked at", "npm err"),
+    *("command not found", "no such file", "permission denied", "connection refused", "no module named"),
+)
+# What these print is a file's text, in which an error is only mentioned.
+_READERS = ("cat ", "grep ", "rg ", "head ", "tail ", "sed ", "find ", "git log", "git diff", "git show")
+
+
+def may_hide_failure(arguments: object, output: str) -> bool:
+    """Tell whether a command that exited with 0 is worth asking about. Every capture of one pays for this test."""
+    command = arguments.get("command") if isinstance(arguments, dict) else None
+    if not isinstance(command, str) or "|" not in command:
+        return False
+    if command.partition("|")[0].rpartition("&&")[2].lstrip().startswith(_READERS):
+        return False
+    ending = output[-_EACH_END:].lower()
+    return any(words in ending for words in _ERROR_WORDS)
 
 
 def known_fix(session: Session, error: str, agent_id: str | None) -> str:

@@ -98,6 +98,19 @@ def test_a_diary_is_read_back_and_never_searched(shared):
     assert entry["entry"] == "The quokka test is flaky." and shared.texts("quokka", "--all") == []
 
 
+def test_an_error_behind_a_pipe_brings_its_fix(shared):
+    def bash(session, command, output):
+        use = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": uuid.uuid4().hex}
+        return shared.hook("PostToolUse", session, **use, tool_response={"stdout": output})
+
+    start, error = "npm start 2>&1 | tail -5", "Error: listen EADDRINUSE: address already in use :::3000"
+    bash("piped", start, error)
+    bash("piped", "fuser -k 3000/tcp", "4412")
+    bash("piped", start, "listening")
+    shared.cli("drain")
+    assert "fuser -k" in bash("piped again", start, error)
+
+
 def test_a_recurring_error_brings_its_fix_once_until_compaction(shared):
     def bash(session, command, error=None, **fields):
         event = "PostToolUseFailure" if error else "PostToolUse"

@@ -4,6 +4,7 @@ import pytest
 
 from stillroom_events.fence import CLOSING
 from stillroom_events.home import Home
+from stillroom_hooks.fixes import may_hide_failure
 from stillroom_palace.fixes import identity, known
 from stillroom_palace.palace import Palace
 from tests.palace.sessions import Sessions, edit, fail, run, said
@@ -102,9 +103,17 @@ def test_the_fix_is_what_worked_between_the_last_failure_and_the_success(session
         [edit("a.py"), run("pytest tests/other.py")],
         [edit("a.py"), run("pytest --version")],
         [edit("a.py"), run("pytest | tail", ERROR)],
+        [edit("a.py"), run("pytest | tail -1", "=== 2 failed, 7 passed in 0.2s ===")],
         [*(edit(f"{n}.py") for n in range(13)), run("pytest")],
     ],
-    ids=["by chance", "another command", "not a run", "hidden by a pipe", "too much later"],
+    ids=[
+        "by chance",
+        "another command",
+        "not a run",
+        "hidden by a pipe",
+        "cut to its verdict",
+        "too much later",
+    ],
 )
 def test_a_success_that_proves_nothing_is_no_fix(sessions, after):
     sessions.file(fail("pytest", ERROR), *after)
@@ -147,3 +156,28 @@ def test_a_long_fix_stays_within_its_budget_and_its_fence(sessions):
 def test_a_command_that_starts_by_looking_is_a_step_if_it_goes_on_to_act(sessions, command, acts):
     sessions.file(fail("pytest", ERROR), run(command), run("pytest"))
     assert bool(reminder(sessions)) == acts
+
+
+@pytest.mark.parametrize(
+    ("command", "fails"),
+    [
+        ("pytest 2>&1 | tail -20", True),
+        ("cd api && pytest || true", True),
+        ("pytest | tail; echo $?", True),
+        ("pytest", False),
+        ("cd api && cat app.log | tail", False),
+        ("grep -r Error logs | head", False),
+    ],
+)
+def test_a_failure_that_exits_with_0_has_a_fix_and_is_asked_about(sessions, command, fails):
+    output = f"E   {ERROR}\n1 error in 0.2s"
+    sessions.file(run(command, output), run("uv add pyyaml"), run(command, "3 passed, 0 failed"))
+    assert ("uv add pyyaml" in reminder(sessions)) == fails
+    assert may_hide_failure({"command": command}, output) == fails
+    assert not may_hide_failure({"command": command}, "test_error_page PASSED\n3 passed, 0 errors")
+
+
+def test_a_step_that_counts_the_errors_it_mended_has_passed(sessions):
+    mend = run("ruff check --fix | tail -1", "Found 3 errors (3 fixed, 0 remaining).")
+    sessions.file(fail("pytest", ERROR), mend, run("pytest"))
+    assert "ruff check --fix" in reminder(sessions)

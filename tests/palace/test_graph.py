@@ -56,7 +56,10 @@ def test_only_what_succeeded_counts_as_done_in_any_order_of_arrival(sessions, ba
     assert holding(sessions, "depends_on") == {"package:redis"}
     assert holding(sessions, "ran") == {"command:uv add", "command:uv remove", "command:git commit"}
     assert holding(sessions, "committed") == {"commit:1a2b3c4"}
-    assert holding(sessions, "met_error") == {"error:npm error 404 nosuch is not in this registry"}
+    assert holding(sessions, "met_error") == {
+        "error:npm error 404 nosuch is not in this registry",
+        "error:ERROR: No matching distribution found for ghost",
+    }
     assert all(fact.drawer_id for fact in everything(sessions))
 
 

@@ -7,7 +7,7 @@ from stillroom_events.amplifier_messages import OWN_TOOL, spoken
 from stillroom_hooks.amplifier.link import Event, Link
 from stillroom_hooks.amplifier.messages import tool_use
 from stillroom_hooks.briefing import briefing
-from stillroom_hooks.fixes import known_fix
+from stillroom_hooks.fixes import known_fix, may_hide_failure
 from stillroom_hooks.interject import before_tool, interject, note_compaction, on_completion
 from stillroom_hooks.session import Session
 
@@ -63,7 +63,8 @@ class Interjecting:
 
         def remind(session: Session) -> str:
             use = tool_use(event) if name == "bash" else None
-            fix = known_fix(session, use["text"], agent_id) if use and use["failed"] else ""
+            failed = use and (use["failed"] or may_hide_failure(event.get("tool_input"), use["text"]))
+            fix = known_fix(session, use["text"], agent_id) if use and failed else ""
             return fix or ("" if agent_id else before_tool(session, event.get("tool_input")))
 
         return await self._link.ask(remind)

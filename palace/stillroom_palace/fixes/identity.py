@@ -29,6 +29,12 @@ _SUMMARY = re.compile(
     r"|some errors were emitted|\d+ (?:problems?|errors?)\b|(?:job|script|recipe) \S+ failed|could not compile"
     r"|aborting due to|^npm \S+ (?:code \d|path|command|errno)|ELIFECYCLE|^[=_-]{3,} |^\W*error\W*$"
 )
+# What is left of a failure when `tail` has cut off its cause.
+_VERDICT = re.compile(
+    r"(?<![\w.])[1-9]\d{0,6} (?:failed|failing|errors?)\b(?! (?:\(\d+ )?fixed)|could not compile|: \*\*\* \["
+)
+# They print nothing that could be taken for an error.
+_SCENE_SETTERS = ("cd", "echo", "export", "set", "sleep", "source", "true")
 # Here the file's name is all that tells one error from another.
 _ABOUT_A_FILE = re.compile(r"(?i)no such file|not found|cannot find|permission denied|^FAIL|^CONFLICT")
 _PATH = re.compile(r"(?<![\w@.~/\\+-])(?:[A-Z]:|[\w.~+-]*)(?:[/\\][\w.@+-]+)+/?")
@@ -85,6 +91,16 @@ def error_lines(output: str) -> list[str]:
     words = re.findall(r"[A-Za-z]{2,}|[^\W\d_a-zA-Z]", " ".join(map(_steady, lines)))
     fewest = 2 if any(map(_DIAGNOSTIC.match, lines)) else 3
     return lines if len(words) >= fewest else []
+
+
+def shows_failure(output: str) -> bool:
+    return bool(_VERDICT.search(output) or telling_lines(output))
+
+
+def hidden_error(line: Line, output: str) -> list[str]:
+    """Return the error of a line that exited with 0, unless it may only be showing a log or source code."""
+    shows = any(command.idle and command.name not in _SCENE_SETTERS for command in line.commands)
+    return error_lines(output) if line.hides_failure and line.work and not shows else []
 
 
 def error_key(wing: str, lines: list[str]) -> bytes | None:

@@ -13,7 +13,7 @@ from stillroom_palace.graph.tool_uses import Outcome, ToolUse
 from stillroom_palace.palace import Palace
 from stillroom_palace.store.watermarks import Watermark
 
-VERSION = 3
+VERSION = 4
 _READ = Watermark("activity_rules", "activity_read_to")
 _SLICE_S = 0.03
 _SLICE_DRAWERS = 1000
@@ -75,8 +75,11 @@ def _record(db: sqlite3.Connection, entry: sqlite3.Row) -> None:
 
 def _record_run(db: sqlite3.Connection, use: ToolUse) -> None:
     call, line = use.call, shell.parse(use.call["target"])
-    error = identity.error_lines(use.output) if use.outcome is Outcome.FAILED else []
-    passed = use.outcome is Outcome.PASSED and not (line.hides_failure and identity.telling_lines(use.output))
+    if use.outcome is Outcome.FAILED:
+        passed, error = False, identity.error_lines(use.output)
+    else:
+        passed = not (line.hides_failure and identity.shows_failure(use.output))
+        error = [] if passed else identity.hidden_error(line, use.output)
     run = (
         call["drawer"],
         use.result and use.result["drawer"],
