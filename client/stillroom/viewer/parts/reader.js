@@ -142,7 +142,8 @@ function turn(drawer, isChosen, query) {
 
 function successors(drawer) {
   const link = ({ superseded_by: id }, what) => h("a", { href: changed({ drawer: id }) }, `Open what replaced ${what}`);
-  if (drawer.superseded_parts?.length) return drawer.superseded_parts.map((part) => link(part, `“${plain(part.text)}”`));
+  const parts = drawer.superseded_parts ?? [];
+  if (parts.length) return parts.map((part) => link(part, `“${plain(part.text)}”`));
   return drawer.superseded_by && link(drawer, "it");
 }
 
