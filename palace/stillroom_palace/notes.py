@@ -15,7 +15,10 @@ _READING_S = 2.0
 _REPLACED = """
     SELECT 1 FROM entries e CROSS JOIN drawers d ON d.entry = e.id CROSS JOIN supersessions s ON s.drawer = d.id
     CROSS JOIN drawers r ON r.id = s.successor CROSS JOIN entries later ON later.id = r.entry
-    WHERE e.slot = ? AND later.authored_at < ?
+    WHERE e.slot = ?1 AND later.authored_at < ?2
+    UNION ALL
+    SELECT 1 FROM entries e CROSS JOIN drawers d ON d.entry = e.id CROSS JOIN withdrawals w ON w.drawer = d.id
+    WHERE e.slot = ?1 AND w.ended_at < ?2
 """
 
 
@@ -24,7 +27,7 @@ def remember(
 ) -> Remembered:
     """File a note. The same words in the same room are one note, so a repeated call is harmless.
 
-    Once a note has been superseded, its words are a return to it, and are filed again.
+    Once a note has been superseded or withdrawn, its words are a return to it, and are filed again.
     """
     note = _file(palace, text, wing, room, project, now)
     if note.already_stored:

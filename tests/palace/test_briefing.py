@@ -17,11 +17,13 @@ from stillroom_palace.palace import Palace
 from stillroom_palace.quoting import estimate_tokens
 from stillroom_palace.sources.base import Record
 from stillroom_palace.sources.tools import describe_call, describe_result
+from stillroom_palace.upkeep import standing
 from stillroom_palace.vectors import backfill
 from stillroom_palace.vectors.onnx_model import OnnxMiniLM
 
 MORNING = 1_741_165_200  # 2025-03-05 09:00 UTC
 DECISION = "We decided to use PostgreSQL for orders because refunds need transactions."
+WAITING = "We're blocked on the API credentials from Acme."
 _calls = count()
 
 
@@ -237,6 +239,21 @@ def test_a_replaced_decision_leaves_every_section_and_its_neighbour_stays(projec
         ("We still need to migrate the refunds table.", "I migrated the orders table.", False),
         ("TODO: fix the flaky login test", "Fixed the login test by freezing the clock.", True),
         ("TODO: fix the flaky login test", "I fixed the error.", False),
+        (WAITING, "Got the API credentials from Acme, no longer blocked.", True),
+        (WAITING, "Acme sent the API credentials, so we're unblocked.", True),
+        (WAITING, "The API credentials from Acme arrived.", True),
+        (WAITING, "We finally received the credentials.", True),
+        (WAITING, "Got the API docs from Acme.", False),
+        (WAITING, "Got the API credentials from Globex.", False),
+        (WAITING, "Got no API credentials from Acme.", False),
+        (WAITING, "Got the API credentials error.", False),
+        (WAITING, "The API credentials from Acme arrived, but they are wrong.", False),
+        (WAITING, "The API credentials from Acme haven't arrived.", False),
+        (WAITING, "Have the API credentials from Acme arrived", False),
+        (WAITING, "Check whether the API credentials from Acme arrived.", False),
+        (WAITING, "I sent Acme the API credentials.", False),
+        ("We're blocked on the API keys and the contract.", "The API keys arrived.", False),
+        ("We still need to rotate the API credentials.", "Got the API credentials.", False),
         ("The release is blocked on the legal review.", "The legal review needs to be approved.", False),
         ("The release is blocked on the legal review.", "Get the legal review signed off.", False),
         ("The release is blocked on the legal review.", "the legal review isnt approved", False),
@@ -287,6 +304,21 @@ def test_a_standing_preference_outlasts_newer_decisions_and_tonights_wish_is_non
     ]
     assert "tonight" not in project.section("Decisions") + project.section("Standing")
     assert "curl" not in project.briefing().text
+
+
+def test_a_pinned_note_outlasts_newer_ones_and_is_quoted_once(project):
+    def note(text):
+        return remember(project.palace, text, wing="shop", room="notes", project="/", now=next(project.clock))
+
+    kept = note("The ledger table is append-only.").drawer_id
+    standing.pin(project.palace, kept, pinned=True)
+    assert project.briefing().text.count(kept) == 1
+    for n in range(45):
+        note(f"Widget {n} belongs to squad {n % 5}.")
+    assert kept in project.section("Pinned")
+    assert kept in project.briefing(tokens=200).text
+    standing.pin(project.palace, kept, pinned=False)
+    assert kept not in project.briefing().text
 
 
 def test_current_facts_and_diaries_are_briefed_but_not_the_gardens(project):

@@ -38,6 +38,11 @@ def found(text, role="user", kind="message"):
         "We agreed on UTC timestamps, can you update the models?",
         "Use Redis for the sessions.",
         "I prefer tabs.",
+        "Let's use SQLite for now",
+        "As I said: we decided to use Caddy.",
+        "The vendor says v1 is going away, so we decided to use v2.",
+        "The vendor says: v1 is going away, so let's use v2.",
+        "We decided to call .catch(...) on each promise, timer etc. that we start.",
         "were going with caddy",
         "You broke the build again, never push to main.",
         "After a long week of benchmarks on both of the staging clusters we\nchose Caddy.",
@@ -112,6 +117,18 @@ def test_unfinished_work_is_open(text, role):
         ("user", "要不要改用 MySQL？"),
         ("user", "Look:\n```\n# TODO: remove\nWe decided to use X.\n```"),
         ("user", "2031-04-02 10:11:12 WARN pool: blocked on lock, use a timeout instead"),
+        ("user", "The vendor's email says: We decided to discontinue the v1 API. What should we do?"),
+        ("user", "Acme wrote: Thanks for asking. We decided to drop v1. We'll use v2."),
+        ("user", "Email from Acme:\n\nHi Sam,\n\nWe decided to discontinue the v1 API."),
+        ("user", "Their notice says we decided to drop v1"),
+        ("user", "The blog post says: never use an ORM."),
+        (
+            "user",
+            "In src/stream.ts around lines 70 to 80 the abort listener waits for its cleanup,\n"
+            "which can leak; have it call destroySession and attach a .catch(...) to log errors (or\n"
+            "handle them) so that they are surfaced; keep the console log, and avoid returning a promise.",
+        ),
+        ("assistant", "I recommend switching to Valkey."),
         ("user", "> We decided to use Oracle."),
         ("assistant", "Let me use grep instead of find."),
         ("assistant", "I'll use the Read tool instead of cat because it numbers lines."),
@@ -153,6 +170,12 @@ def test_an_order_with_always_or_never_is_a_preference(text):
 def test_the_reason_in_the_next_sentence_comes_along():
     text = "Hello. Let's go with Caddy. It renews certificates itself. The build is green."
     assert found(text) == [("decision", "Let's go with Caddy. It renews certificates itself.")]
+
+
+@pytest.mark.parametrize("between", [" So ", "\n\n"])
+def test_the_users_own_decision_after_someone_elses_words_counts(between):
+    ((_, decision),) = found(f"Acme wrote: We decided to drop v1.{between}we'll use v2.")
+    assert decision.endswith("we'll use v2.")
 
 
 def test_a_list_takes_its_meaning_from_its_heading():

@@ -136,6 +136,12 @@ REVERSALS = [
     ("use 4 threads for the import", "bump the import to 8 threads"),
     ("run the cleanup every day", "the cleanup now runs every 6 hours"),
     ("encode the events as json", "encode the events with msgpack from now on"),
+    ("use 4 worker threads", "switch to 8 worker threads"),
+    ("We use npm.", "It was npm until now, switch to pnpm."),
+    ("We use npm.", "npm was only temporary, switch to pnpm."),
+    ("We use npm.", "Can you switch us to pnpm? Which files need to change?"),
+    ("We use npm.", "The log says: out of memory. So switch to pnpm."),
+    ("Always run the tests.", "You don't have to run the tests anymore, CI does that."),
     ("always ask before pushing", "you dont need to ask before pushing any more"),
 ]
 
@@ -189,6 +195,12 @@ def test_a_reversal_replaces_the_earlier_decision(wing, earlier, later, role):
         ("the retry limit is 2", "make it 3, not 2"),
         ("the retry limit is 2", "use 3 columns instead of 2"),
         ("use 4 threads for the import", "use 2 retries for the import"),
+        ("Use 4 worker threads", "Use 2 worker processes"),
+        ("use 4 worker threads for the import", "use 2 worker processes for the import"),
+        ("Always run the tests", "you dont have to run the tests anymore, I ran them"),
+        ("Always run the tests", "No need to run the tests anymore. I already did."),
+        ("Always run the tests", "Don't run the tests anymore, they passed"),
+        ("We use PostgreSQL for orders.", "Acme wrote:\nWe switched from PostgreSQL to MySQL."),
         ("the free tier allows 3 projects", "the free tier now allows 5 users"),
         ("the timeout is 30s", "change the timeout to 1s to reproduce the bug"),
         ("use vite to bundle the app", "use rollup to bundle the sdk"),
@@ -250,6 +262,9 @@ KEEPING_PNPM = [
     "can you switch to yarn and see if the bug goes away",
     "can you switch to yarn? don't do it yet",
     "switch to yarn for a sec",
+    "can you switch to yarn? how hard would it be?",
+    "How long would it take? Could you switch us to yarn?",
+    "can you switch to yarn? would that break anything?",
     "you dont need to switch to yarn",
 ]
 KEEPING_POSTGRES = [
@@ -340,6 +355,36 @@ def test_a_correction_of_a_measured_amount_need_not_name_the_matter(wing, later)
 def test_what_may_be_about_something_else_replaces_nothing(wing, earlier, later):
     wing.tell(earlier, later)
     assert wing.replaced == {}
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later"),
+    [
+        (POSTGRES, "Postgres is down on my machine, use SQLite instead of PostgreSQL for now."),
+        (POSTGRES, "Postgres is down on my machine, use SQLite instead of PostgreSQL."),
+        ("We use pnpm.", "Use npm instead of pnpm for now, pnpm is broken here."),
+        ("We use pnpm.", "Switch to npm. Just for now."),
+        ("We use pnpm.", "Switch to npm, we'll switch back after the release."),
+        ("We use pnpm.", "As a workaround, use npm instead of pnpm."),
+        ("We use Redis for caching.", "Use Memcached instead of Redis until the outage is over."),
+        ("We use Redis for caching.", "While Redis is down, use Memcached instead of Redis."),
+        ("The timeout is 30s.", "Bump the timeout to 5 minutes until the backfill ends."),
+        ("订单使用 MongoDB。", "订单暂时改用 PostgreSQL。"),
+    ],
+)
+def test_a_stopgap_is_a_conflict_and_replaces_nothing(wing, earlier, later):
+    wing.tell(earlier, later)
+    assert (wing.replaced, len(wing.conflicts)) == ({}, 1)
+
+
+def test_a_stopgap_ends_with_the_return_to_the_decision(wing):
+    wing.tell("We use pnpm.", "Use npm instead of pnpm for now.", "Switch back to pnpm.")
+    assert (wing.replaced, wing.conflicts) == ({1: 2}, [])
+
+
+def test_a_first_choice_for_now_is_replaced_like_any_other(wing):
+    wing.tell("Let's use npm for now.", "Use yarn instead of npm for now.", "Switch to pnpm.")
+    assert (wing.replaced, wing.conflicts) == ({0: 1, 1: 2}, [])
 
 
 def test_an_order_to_stop_a_habit_is_left_to_the_user(wing):

@@ -43,7 +43,8 @@ def _fill(
     page: Page, db: sqlite3.Connection, wing: str, recent: list[sessions.Session], ranked: Ranking
 ) -> None:
     last = recent[0] if recent else sessions.Session()
-    notes = ranked(stated.notes(db, wing))
+    pinned = stated.pinned(db, wing)
+    notes = ranked(stated.notes(db, wing, but={item.quotation.drawer_id for item in pinned}))
     decided = ranked(stated.decisions(db, wing, "user", firm=True))
     preferred = ranked(stated.preferences(db, wing))
     leanings = ranked(stated.decisions(db, wing, "user", firm=False))
@@ -56,6 +57,7 @@ def _fill(
 
     # One of each kind comes first, so that no kind can crowd out another.
     page.fill(last.closing[:1])
+    page.fill(pinned, most=1)
     page.fill(notes, most=1)
     page.fill(decided, most=1)
     page.fill(last.closing[1:])
@@ -69,6 +71,7 @@ def _fill(
         page.fill(activity.edited_files(db, wing, last.id))
     page.fill(activity.failing_commands(db, wing), 0.05)
 
+    page.fill(pinned, 0.4)
     page.fill(notes, 0.15)
     page.fill(decided, 0.25)
     page.fill(preferred, 0.12)
@@ -79,6 +82,7 @@ def _fill(
     page.fill(diary, 0.1)
     page.fill(last.before, 0.2)
 
+    page.fill(pinned)
     page.fill(notes)
     page.fill([*decided, *preferred, *facts, *diary])
     page.fill(stated.decisions(db, wing, "assistant", firm=False), most=2)

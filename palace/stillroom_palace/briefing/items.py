@@ -12,6 +12,7 @@ _EDGE_PARTS = 4
 
 class Section(StrEnum):
     LEFT_OFF = "Where work left off"
+    PINNED = "Pinned by the user"
     DECIDED = "Decisions and notes (newest first; a later one may overrule an earlier)"
     PREFERRED = "Standing preferences, as the user put them"
     FACTS = "Current facts"

@@ -1,4 +1,4 @@
-"""Leaving out of a quotation what no longer holds: replaced decisions and resolved blockers."""
+"""Leaving out of a quotation what no longer holds: replaced or withdrawn decisions, and resolved blockers."""
 
 import re
 import sqlite3
@@ -12,6 +12,8 @@ _BLANKS = re.compile(f"{_BLANK}[{_BLANK}\\s.,;]*")
 _SPANS = """
     SELECT d.part, s.start, c.end FROM drawers d CROSS JOIN supersessions s ON s.drawer = d.id
     CROSS JOIN claims c ON c.drawer = s.drawer AND c.start = s.start WHERE d.entry = :entry
+    UNION ALL
+    SELECT d.part, w.start, w.end FROM drawers d CROSS JOIN withdrawn w ON w.drawer = d.id WHERE d.entry = :entry
     UNION ALL
     SELECT d.part, l.start, l.end FROM drawers d CROSS JOIN loose_ends l ON l.drawer = d.id
     CROSS JOIN drawers r ON r.id = l.resolver CROSS JOIN entries e ON e.id = r.entry

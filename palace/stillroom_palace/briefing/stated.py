@@ -13,11 +13,12 @@ from stillroom_palace.store.drawers import RIVALS
 SHORT_MESSAGE = 220
 _FROM_ONE_DRAWER = 5
 
-_COLUMNS = (
-    "e.id, e.kind, e.session_id, e.authored_at, e.chars, d.drawer_id, d.part, d.text, s.start, s.end, s.voice"
-)
-# A statement stands until it is resolved, or every claim in it is replaced.
+_COLUMNS = """
+    e.id, e.kind, e.role, e.session_id, e.authored_at, e.chars, d.drawer_id, d.part, d.text, s.start, s.end, s.voice
+"""
+# A statement stands until it is resolved or withdrawn, or every claim in it is replaced.
 _STANDS = """
+    NOT EXISTS (SELECT 1 FROM withdrawn w WHERE w.drawer = s.drawer AND w.start <= s.start AND w.end >= s.end) AND
     NOT EXISTS (SELECT 1 FROM loose_ends l WHERE l.drawer = s.drawer AND l.start = s.start AND l.resolver)
     AND NOT coalesce((
         SELECT min(x.successor IS NOT NULL) FROM claims c LEFT JOIN supersessions x USING (drawer, start)
@@ -46,13 +47,28 @@ _REVERSALS = f"""
     AND NOT EXISTS (SELECT 1 FROM statements t WHERE t.drawer = s.drawer AND s.start >= t.start AND s.start < t.end)
     ORDER BY e.authored_at DESC, s.drawer DESC, s.start DESC LIMIT 20
 """
+_PINNED = """
+    SELECT e.id, e.role, e.session_id, e.authored_at, d.drawer_id, d.part, d.text
+    FROM standing s CROSS JOIN drawers d ON d.id = s.drawer CROSS JOIN entries e ON e.id = d.entry
+    WHERE s.pinned AND e.wing = ? AND e.kind IN ('note', 'message') AND e.agent_id IS NULL
+    AND d.id NOT IN (SELECT drawer FROM outdated) ORDER BY e.authored_at DESC, d.id DESC LIMIT 40
+"""
 _SPEAKERS = {Kind.FEEDBACK: "user, answering the assistant", Kind.PLAN: "assistant's plan"}
 
 
-def notes(db: sqlite3.Connection, wing: str) -> list[Item]:
-    found = latest(db, wing, Kind.NOTE, "note", 25)
+def notes(db: sqlite3.Connection, wing: str, but: set[str]) -> list[Item]:
+    found = [note for note in latest(db, wing, Kind.NOTE, "note", 25) if note["drawer_id"] not in but]
     texts = [(note, lapsed.standing_text(db, note)) for note in found]
     return [quote(Section.DECIDED, note, _named(db, note, "note"), text, 130) for note, text in texts if text]
+
+
+def pinned(db: sqlite3.Connection, wing: str) -> list[Item]:
+    texts = [(row, lapsed.marked(lapsed.blanked(db, row))) for row in db.execute(_PINNED, (wing,)).fetchall()]
+    return [
+        quote(Section.PINNED, row, _named(db, row, row["role"]), text, 130, row["part"])
+        for row, text in texts
+        if text
+    ]
 
 
 def preferences(db: sqlite3.Connection, wing: str) -> list[Item]:
@@ -102,13 +118,16 @@ def _items(db: sqlite3.Connection, section: Section, rows: list[sqlite3.Row]) ->
     by_drawer: dict[str, list[sqlite3.Row]] = {}
     for row in rows:
         by_drawer.setdefault(row["drawer_id"], []).append(row)
-    return [_item(db, section, sorted(found, key=lambda row: row["start"])) for found in by_drawer.values()]
+    items = [_item(db, section, sorted(found, key=lambda row: row["start"])) for found in by_drawer.values()]
+    return [item for item in items if item.quotation.text]
 
 
 def _item(db: sqlite3.Connection, section: Section, rows: list[sqlite3.Row]) -> Item:
     """Quote the statements of one drawer together, marking what is left out between them."""
     first, text = rows[0], lapsed.blanked(db, rows[0])
     speaker = _SPEAKERS.get(first["kind"], first["voice"])
+    if (first["role"], first["voice"]) == ("assistant", "user"):
+        speaker = "assistant, accepted by the user"
     is_short = speaker == "user" and first["chars"] <= SHORT_MESSAGE and "\n" not in text.strip()
     # What stands beside a preference is no preference, and what holds for tonight is no decision.
     if not is_short or section is Section.PREFERRED or is_passing(meant(text)):

@@ -27,6 +27,8 @@ class Claim:
     swaps: bool = False
     # The stems of what an amount counts: "thread" in "use 4 threads for the import".
     counted: str = ""
+    # It is meant for a while, or for one machine: "for now", "until the outage is over".
+    is_stopgap: bool = False
 
     @property
     def is_bare_amount(self) -> bool:
@@ -34,7 +36,12 @@ class Claim:
 
     def packed(self) -> str:
         sets = (self.matter, self.chosen, self.rejected, self.dropped)
-        return json.dumps([*map(sorted, sets), self.changes, self.decides, self.swaps, self.counted])
+        marks = (self.changes, self.decides, self.swaps, self.counted, self.is_stopgap)
+        return json.dumps([*map(sorted, sets), *marks])
+
+    def packed_choice(self) -> str:
+        """Return how every packed claim starts that chooses the same for the same matter."""
+        return json.dumps([sorted(self.matter), sorted(self.chosen)])[:-1]
 
     @classmethod
     def unpacked(cls, packed: str) -> "Claim":

@@ -60,7 +60,7 @@ FORMS = [
         rf"^{_M} {_NOW}(?:(?:go(?:es)?|lives?|belongs?|stays?|runs?|deploys?|happens?|listens?|expires?"
         rf"|(?:is|are|be) {_NOW}(?:stored|kept|hosted|deployed|served))(?: back)?"
         rf" (?:in|into|on|to|under|through|at|after|as)|allows?|(?<!to )(?<!make )uses?) {_V}",
-        r"^(?:我们|咱们)?(?:决定|现在|以后)?把?(?P<matter>.*?)(?:现在|决定|都|统一)?(?:从 ?(?P<old>\S+) ?)?"
+        r"^(?:我们|咱们)?(?:决定|现在|以后)?把?(?P<matter>.*?)(?:现在|决定|都|统一|暂时|临时)?(?:从 ?(?P<old>\S+) ?)?"
         r"(?:改用|换成|改为|改成|切换到|迁移到|使用|采用|存放?在|放在|用) ?(?P<value>[a-z0-9][\w.-]*)",
     )
 ]

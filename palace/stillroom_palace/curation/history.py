@@ -57,7 +57,11 @@ class History:
         near = {other: None for key in _keys(said.claim) for other in self._latest(key)}
         own = next((other for other in near if _repeats(said, other)), None) or _Position(said.claim, [])
         own.said.append(said)
-        own.claim = replace(own.claim, rejected=own.claim.rejected | said.claim.rejected)
+        own.claim = replace(
+            own.claim,
+            rejected=own.claim.rejected | said.claim.rejected,
+            is_stopgap=own.claim.is_stopgap and said.claim.is_stopgap,
+        )
         verdicts = {other: _verdict(other, said) for other in near if other is not own}
         meant = {other.claim.matter for other, verdict in verdicts.items() if verdict is Verdict.POINTS_AT}
         choices = {other.claim.chosen for other, verdict in verdicts.items() if verdict is Verdict.POINTS_AT}

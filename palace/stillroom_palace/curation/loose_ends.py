@@ -28,11 +28,39 @@ _HOW = re.compile(r" (?:by|because|after|since|with) ")
 _WANTED = re.compile(
     r"\b(?:be|being|get|getting|needs?|wants?|must|please|waiting|almost|nearly|before|when)\b"
 )
+_ASKED = re.compile(r"(?:is|are|was|were|has|have|did) ")
+_AT_LAST = r"(?:(?:just|now|finally|has|have) )*"
+_ARRIVAL = re.compile(
+    rf"(?:ok )?(?:(?:(?:i|we)(?:'ve)? )?{_AT_LAST}(?:got|received)|(?:we|i) (?:now|finally) have) (?!to |rid )(.+)"
+    rf"|(?!(?:i|we)\b)((?:\S+ ){{1,3}}?){_AT_LAST}(?:sent|gave|delivered|provided|shared)(?: us| me)?(?: over)? (.+)"
+    r"|(.+) (?:arrived|came in|(?:is|are) here)(?: today| now| yesterday| this morning)?"
+)
+_AMISS = re.compile(
+    r"\b(?:no|never|nobody|none|nothing|without|again|but|will|should|errors?|bugs?|issues?|problems?|fail\w*"
+    r"|broken|missing|stuck|blocked|waiting|pending)\b"
+)
 
 
 def reports(sentence: str) -> Iterator[Topic]:
-    """Yield the topic of each clause that reports something done."""
+    """Yield the topic of each clause that reports something done, or come."""
     words = wording.meant(sentence.replace("`", ""))
+    yield from _arrivals(words)
+    yield from _things_done(words)
+
+
+def _arrivals(words: str) -> Iterator[Topic]:
+    for clause in _CLAUSE_END.split(words.rstrip(".! ")):
+        if not (arrival := _ARRIVAL.fullmatch(clause.strip())):
+            continue
+        rest = words.replace("no longer blocked", "").replace("not blocked", "")
+        if _AMISS.search(rest) or _UNDONE.search(rest) or _WANTED.search(clause):
+            return
+        is_told = wording.is_asserted(words) and not _ASKED.match(clause.strip())
+        if is_told and (about := words_of(" ".join(arrival.groups("")))):
+            yield Topic(about, delivery=about)
+
+
+def _things_done(words: str) -> Iterator[Topic]:
     if not (_DONE.search(words) or _DONE_ZH.search(words)) or not wording.is_asserted(words):
         return
     for part in _CLAUSE_END.split(words):
@@ -40,7 +68,7 @@ def reports(sentence: str) -> Iterator[Topic]:
         cue = _DONE.search(clause) or _DONE_ZH.search(clause)
         if not cue or not cues.holds(clause, cue) or _UNDONE.search(clause):
             continue
-        if _WANTED.search(clause, 0, cue.start()) or re.match(r"(?:is|are|was|were|has|have) ", clause):
+        if _WANTED.search(clause, 0, cue.start()) or _ASKED.match(clause):
             continue
         how = _HOW.search(clause, cue.end())
         what = clause[: how.start()] if how else clause

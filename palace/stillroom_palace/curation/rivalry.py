@@ -16,6 +16,14 @@ class Verdict(Enum):
 
 
 def weigh(earlier: Claim, later: Claim) -> Verdict:
+    verdict = _as_worded(earlier, later)
+    # Only the user knows whether a stopgap has come to stay.
+    if later.is_stopgap and not earlier.is_stopgap and verdict is not Verdict.UNRELATED:
+        return Verdict.CONFLICTS
+    return verdict
+
+
+def _as_worded(earlier: Claim, later: Claim) -> Verdict:
     if earlier.chosen & later.chosen or count_apart(earlier, later):
         return Verdict.UNRELATED
     if earlier.chosen & later.rejected:
@@ -32,8 +40,9 @@ def weigh(earlier: Claim, later: Claim) -> Verdict:
 
 
 def count_apart(one: Claim, other: Claim) -> bool:
-    """Whether they count different things, as "4 threads for the import" and "2 retries for the import" do."""
-    return bool(one.counted and other.counted) and set(one.counted.split()).isdisjoint(other.counted.split())
+    """Whether they count different things, as "4 worker threads" and "2 worker processes" do."""
+    first, second = set(one.counted.split()), set(other.counted.split())
+    return not (first <= second or second <= first)
 
 
 def _given_up(earlier: Claim, later: Claim) -> Verdict:

@@ -9,7 +9,7 @@ _EDGE_CHARS = 16_000
 _LONGEST_SENTENCE = 600
 
 # A full line that runs on in lower case was wrapped, and is one line with the next.
-_LINE = re.compile(r"[^\n]+(?:(?<=[^\n]{60}[\w,])\n[a-z]+[ ,.][^\n]*){0,8}")
+_LINE = re.compile(r"[^\n]+(?:(?<=[^\n]{60}[\w,—])\n[a-z][a-zA-Z']*[ ,.][^\n]*){0,8}")
 BULLET = re.compile(r"\s*(?:[-*•+]|\d{1,2}[.)])\s+")
 _HEADING = re.compile(r"#{1,6} .*|\*\*[^*]{1,60}\*\*:?|.{1,60}[:：]\**")
 _PASTED = re.compile(
@@ -22,7 +22,9 @@ _PASTED = re.compile(
 )
 # It opens with a set of characters, which the engine can scan for, and only then looks back.
 _SENTENCE_END = re.compile(
-    r"[.!?。！？](?:(?<=[。！？])|(?<!\be\.g.)(?<!\bi\.e.)(?<!\bvs.)(?<![.!?].)[.!?]*[)*”\"]*(?=\s))"
+    r"[.!?。！？](?:(?<=[。！？])|(?<!\be\.g.)(?<!\bi\.e.)(?<!\bvs.)(?<![.!?].)"
+    r"(?![.!?]*\)+ [a-z])(?!(?<=\betc\.) [a-z])"  # "call .catch(...) to log it" goes on
+    r"[.!?]*[)*”\"]*(?=\s))"
 )
 
 

@@ -2,6 +2,7 @@
 
 import re
 
+from stillroom_palace.curation import hearsay
 from stillroom_palace.curation.sentences import BULLET
 from stillroom_palace.curation.spelling import regular
 from stillroom_palace.curation.wording import whole_words
@@ -49,15 +50,50 @@ _OPENS_WITH_AMOUNT = re.compile(
     r"(?:[a-z]+ ){1,4}\d",
     re.IGNORECASE,
 )
+_POLITE = re.compile(r"\b(?:can|could) you\b")
+_ASKS_THE_COST = whole_words(
+    r"how (?:hard|difficult|easy|long|much|big|risky|painful)|what(?:'d| would| will)",
+    r"(?:would|will) (?:it|that|this|anything)|(?:is|would) (?:it|that|this) (?:\w+ ){0,2}"
+    r"(?:possible|feasible|doable|worth|hard|easy|safe|risky|work|idea)|any (?:downsides?|risks?)",
+)
+# "You don't have to run the tests any more, I ran them" is about this once.
+_EXCUSES = re.compile(
+    r"(?:n't|\bnot|\bno|\bno longer) (?:need|have) to\b|^\W*(?:don't|do not) .* any ?more\b"
+)
+_DONE_ALREADY = re.compile(
+    r"\b(?:i|we)(?:'ve| have)? (?:(?:already|just) )?(?:\w+ed|ran|run|did|done|wrote|written|made|built)"
+    r"(?: it| them| that| those)?(?: already| myself| earlier| just now| for you| locally| by hand)* ?(?:[,.!\n]|$)"
+    r"|\b(?:i|we)(?:'ve| have)? (?:already|just) (?:ran|run|did|done)\b|\b(?:ran|did) [\w ]{1,30} (?:myself|already)"
+    r"|\b(?:it's|that's|they're|it is|they are|they|it) (?:already |all )?(?:done|passed|ran|green)\b"
+)
+_STOPGAP = whole_words(
+    r"for (?:now|the time being|a (?:while|few \w+|day|week)|th(?:is|e) (?:demo|week(?:end)?|sprint))",
+    r"(?:un)?till?(?! (?:now|today|recently))|in the meantime|meanwhile|stop-?gap",
+    r"temporarily|temporary(?= (?:fix|workaround|switch|change|measure|solution)|[,.!]|$)",
+    r"as a (?:\w+ )?(?:workaround|fallback)|to work around|during the (?:outage|incident|downtime)",
+    r"(?:while|as long as) (?:\S+ ){1,4}(?:down|broken|unavailable|offline|being \w+)",
+    r"(?:just|only) (?:for this \w+|here|locally|on (?:my|this) \w+)|on (?:my|this) \w+ only",
+    r"(?:down|broken|unavailable|not installed|(?:not|isn't) working) (?:here|again|atm|at the moment|on (?:my|this))",
+    r"(?:we'll|we will|we can|i'll|then) (?:switch|go|move|change)(?: it)? back",
+)
+_STOPGAP_ZH = re.compile("暂时|临时|暂且")
+_STOPGAP_NEXT = re.compile(
+    r"\W*(?:(?:but|just|only|it's|that's|this is|it is|a) )*"
+    r"(?:for now|for the time being|until|temporar|stop-?gap|workaround|(?:we'll|we can|i'll) \w+ (?:it )?back)"
+)
+_FOR_GOOD = whole_words(
+    r"for good|permanent(?:ly)?|from now on|(?:was|were) (?:\w+ ){0,2}(?:temporary|stop-?gap)"
+)
 _ITEM = re.compile(rf"{BULLET.pattern}|\s*\(?[a-dA-D]\) ")
 
 
 def is_disowned(text: str, start: int, end: int) -> bool:
-    """Whether the sentence is one option among others, is listed as a thing not to do, or is objected to."""
-    words = regular(text[start:end])
+    """Whether the sentence is one option among others, a thing not to do, someone else's, or objected to."""
+    words, after = regular(text[start:end]), regular(text[end : end + _REACH])
+    if hearsay.is_reported(text, start, end) or _is_excused_once(words, after):
+        return True
     if _RULE.match(words) or _TAKEN.search(words):
         return False
-    after = regular(text[end : end + _REACH])
     is_objected_to = _OBJECTS.search(words) or _SLIP.search(words) or _OBJECTS_NEXT.match(after)
     lead_ins = (_lead_in(text, start), words.rpartition(": ")[0])
     if is_objected_to or any(_AIRS.search(lead) and not _TAKEN.search(lead) for lead in lead_ins):
@@ -66,8 +102,17 @@ def is_disowned(text: str, start: int, end: int) -> bool:
     if _LABEL.match(words) or _LABEL.match(same_line) or _COUNTED.search(same_line):
         return True
     rest_of_line, *lines = after.split("\n")
+    if _POLITE.search(words) and _ASKS_THE_COST.search(f"{same_line} {words} {rest_of_line}"):
+        return True
     past_the_list = next((line for line in lines if line.strip() and not _ITEM.match(line)), "")
     return bool(_ASKS_WHICH.match(rest_of_line) or _ASKS_WHICH.match(past_the_list))
+
+
+def is_stopgap(text: str, start: int, end: int) -> bool:
+    """Whether the sentence, or the one after it, says that its choice is not for good."""
+    words = regular(text[start:end])
+    said_so = _STOPGAP.search(words) or _STOPGAP_ZH.search(words)
+    return bool(said_so or _STOPGAP_NEXT.match(regular(text[end : end + 80]))) and not _FOR_GOOD.search(words)
 
 
 def may_change(text: str, start: int) -> bool:
@@ -79,6 +124,12 @@ def may_change(text: str, start: int) -> bool:
 def opens_with_amount(text: str, start: int) -> bool:
     """Whether nothing comes before the sentence's amount that it could be of, as "The toast lingers" would."""
     return bool((opening := _OPENS_WITH_AMOUNT.match(text)) and opening.end() > start)
+
+
+def _is_excused_once(words: str, after: str) -> bool:
+    if not (excuse := _EXCUSES.search(words)) or _FOR_GOOD.search(words):
+        return False
+    return bool(_DONE_ALREADY.search(words, excuse.end()) or _DONE_ALREADY.match(after.lstrip()))
 
 
 def _lead_in(text: str, start: int) -> str:

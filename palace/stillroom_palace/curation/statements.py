@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from stillroom_palace.curation import claims, cues, loose_ends, rubric, stance, wording
+from stillroom_palace.curation import claims, cues, loose_ends, proposals, rubric, stance, turns, wording
 from stillroom_palace.curation.sentences import sentences
 from stillroom_palace.curation.speech import OWN_WORDS, Speech, prose, voice_of
 from stillroom_palace.curation.wording import Category, Reading, Voice
@@ -18,18 +18,23 @@ from stillroom_palace.store.watermarks import Watermark
 READ = Watermark("statements_rules", "statements_read_to")
 _SLICE_S = 0.05
 _SLICE_DRAWERS = 5000
+# A bare order that runs on for longer than this describes the job at hand.
+_LONGEST_ORDER = 200
 
 _ANSWER = re.compile(r'"[^"]+"="(.+?)"(?=, "|\.? |\.?$)', re.DOTALL)
 _GIVES_THE_REASON = re.compile(r"(?:because|reason|the reason|that way|otherwise|it|it's)\b|因为|原因", re.I)
 
 # Subagents are left out: what they settle among themselves is not the project's decision.
-_UNREAD = """
-    SELECT d.id, d.entry, e.kind, e.role, e.wing, e.authored_at
+_UNREAD = f"""
+    SELECT {turns.COLUMNS}
     FROM drawers d CROSS JOIN entries e ON e.id = d.entry
     WHERE d.id > ? AND d.id <= ? AND d.part = 0 AND e.agent_id IS NULL
     AND (e.kind IN ('plan', 'feedback', 'note') OR e.kind = 'message' AND e.role IN ('user', 'assistant'))
     ORDER BY d.id
 """
+_PARTS = "SELECT id FROM drawers WHERE entry = ?"
+_ADD_STATEMENT = "INSERT OR IGNORE INTO statements VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
+_ADD_CLAIM = "INSERT OR IGNORE INTO claims VALUES (?, ?, ?, ?, ?, ?)"
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +58,11 @@ def catch_up(palace: Palace) -> bool:
         reached, deadline = min(newest, read_to + _SLICE_DRAWERS), time.monotonic() + _SLICE_S
         for entry in db.execute(_UNREAD, (read_to, reached)).fetchall():
             _record(db, entry)
+            # The answer to a proposal may be filed before it or after it.
+            for proposer in proposers(db, entry, entry["id"]):
+                for table in ("statements", "claims"):
+                    db.execute(f"DELETE FROM {table} WHERE drawer IN ({_PARTS})", (proposer["entry"],))
+                _record(db, proposer)
             if time.monotonic() > deadline:
                 reached = entry["id"]
                 break
@@ -60,8 +70,22 @@ def catch_up(palace: Palace) -> bool:
     return reached < newest
 
 
+def proposers(db: sqlite3.Connection, entry: sqlite3.Row, below: int) -> list[sqlite3.Row]:
+    """Return the message before this one, if it makes a proposal and its drawer's number is lower than `below`."""
+    earlier = turns.before(db, entry) if entry["kind"] == Kind.MESSAGE else None
+    if earlier is None or earlier["role"] != "assistant" or earlier["id"] >= below:
+        return []
+    return [earlier] if proposals.find(_speech(db, earlier).text) else []
+
+
+def _speech(db: sqlite3.Connection, entry: sqlite3.Row) -> Speech:
+    return Speech.of(db, entry["entry"], entry["kind"], entry["role"])
+
+
 def _record(db: sqlite3.Connection, entry: sqlite3.Row) -> None:
-    speech = Speech.of(db, entry["entry"], entry["kind"], entry["role"])
+    speech = _speech(db, entry)
+    if (entry["kind"], entry["role"]) == (Kind.MESSAGE, "assistant"):
+        _record_accepted(db, entry, speech)
     wing, at, voice = entry["wing"], entry["authored_at"], voice_of(entry["kind"], entry["role"])
     stated = list(find(speech.text, entry["kind"], entry["role"]))
     is_remarkable = any(found.reading.category is Category.DECISION for found in stated)
@@ -73,7 +97,7 @@ def _record(db: sqlite3.Connection, entry: sqlite3.Row) -> None:
         if entry["kind"] == Kind.NOTE:
             continue
         row = (*span, found.reading.category, found.voice, found.reading.firm, wing, at)
-        db.execute("INSERT OR IGNORE INTO statements VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+        db.execute(_ADD_STATEMENT, row)
         if (voice, found.reading.category) == ("user", Category.DECISION) and wording.is_preference(words):
             db.execute("INSERT OR IGNORE INTO preferences VALUES (?, ?, ?, ?)", (*span[:2], wing, at))
     for start, end in speech.own_sentences():
@@ -86,10 +110,8 @@ def _record(db: sqlite3.Connection, entry: sqlite3.Row) -> None:
             if claim.is_bare_amount and not stance.opens_with_amount(speech.text, start):
                 continue
             where = speech.span(start + first, start + last)
-            db.execute(
-                "INSERT OR IGNORE INTO claims VALUES (?, ?, ?, ?, ?, ?)",
-                (*where, voice, wing, claim.packed()),
-            )
+            packed = replace(claim, is_stopgap=stance.is_stopgap(speech.text, start, end)).packed()
+            db.execute(_ADD_CLAIM, (*where, voice, wing, packed))
         cued = cues.category(words)
         is_remarkable = is_remarkable or cued is not None
         if cued is rubric.Category.BLOCKER:
@@ -98,6 +120,22 @@ def _record(db: sqlite3.Connection, entry: sqlite3.Row) -> None:
             loose_ends.record_reports(db, span, words, wing, at)
     if not is_remarkable:
         db.executemany("INSERT OR IGNORE INTO unremarkable VALUES (?)", zip(speech.drawers))
+
+
+def _record_accepted(db: sqlite3.Connection, entry: sqlite3.Row, speech: Speech) -> None:
+    """Record the assistant's proposal in the user's voice, if the next message accepts it."""
+    proposal = proposals.find(speech.text)
+    if not (proposal and (reply := turns.after(db, entry)) and reply["role"] == "user"):
+        return
+    if not proposals.accepts(_speech(db, reply).text, proposal):
+        return
+    span, wing = speech.span(proposal.start, proposal.end), entry["wing"]
+    if (reading := wording.read(proposal.order, "user")) and reading.category is Category.DECISION:
+        db.execute(
+            _ADD_STATEMENT, (*span, reading.category, "user", reading.firm, wing, entry["authored_at"])
+        )
+    claim = replace(proposal.claim, is_stopgap=stance.is_stopgap(speech.text, proposal.start, proposal.end))
+    db.execute(_ADD_CLAIM, (*span, "user", wing, claim.packed()))
 
 
 def find(text: str, kind: str, role: str) -> Iterator[Statement]:
@@ -117,6 +155,9 @@ def _in_prose(text: str, start: int, end: int, voice: Voice) -> list[Statement]:
         reading = wording.read(words.replace("\n", " "), voice, sentence.heading)
         is_a_choice = reading and reading.category is Category.DECISION
         if is_a_choice and stance.is_disowned(text, sentence.start, sentence.end):
+            continue
+        is_loose = is_a_choice and voice == "user" and not (reading and reading.firm)
+        if is_loose and len(words) > _LONGEST_ORDER and wording.is_task_order(words):
             continue
         in_the_middle = start + OWN_WORDS < sentence.start and sentence.end < end - OWN_WORDS
         if reading and (reading.firm or voice == "assistant" or not in_the_middle):

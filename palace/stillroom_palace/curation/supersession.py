@@ -83,7 +83,13 @@ def _record(filing: Filing, wing: str, history: History) -> None:
         copies = db.execute("SELECT drawer FROM likenesses WHERE other = ?", (drawer,)).fetchall()
         waiting.revise(db, [copy for (copy,) in copies])
     db.execute("DELETE FROM conflicts WHERE wing = ?", (wing,))
+    disputed = [pair for pair in history.conflicts if not any(_is_withdrawn(db, said) for said in pair)]
     db.executemany(
         "INSERT OR REPLACE INTO conflicts VALUES (?, ?, ?, ?, ?, ?)",
-        [(conflict_id(a, b), wing, a.drawer, a.start, b.drawer, b.start) for a, b in history.conflicts],
+        [(conflict_id(a, b), wing, a.drawer, a.start, b.drawer, b.start) for a, b in disputed],
     )
+
+
+def _is_withdrawn(db: sqlite3.Connection, said: Said) -> bool:
+    query = "SELECT 1 FROM withdrawn WHERE drawer = ?1 AND start <= ?2 AND end > ?2"
+    return db.execute(query, (said.drawer, said.start)).fetchone() is not None

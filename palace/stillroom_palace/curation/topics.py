@@ -24,6 +24,7 @@ _TASK = re.compile(
 )
 _STATE = re.compile(r"(?P<thing>.+?) (?:is|are)(?:n't| not| still)+ (?:yet )?(?P<state>\w+)")
 _HELD_UP = re.compile(r"\b(?:blocked|blocker|stuck|waiting|until|fail\w*|broken)\b")
+_AWAITED = re.compile(r"\b(?:blocked (?:on|by)|waiting (?:on|for)|still needs?(?! to )) (.+)")
 _TASK_END = re.compile(r"[;(—]|,(?!.* and )| (?:-|but|so|because|since|before|after|once|when|which|that) ")
 _PLACE = re.compile(r" (?:to|for|in|into|on|of|from|with|at|by|as|against|across|and) ")
 _ORDER = re.compile(r"\w+ (?:the|an?|our|all) ")
@@ -33,14 +34,18 @@ class Topic(NamedTuple):
     words: frozenset[str]
     # The words that the other side must name too: "tests" in "write tests for the export".
     crux: frozenset[str] = frozenset()
+    # What an item waits for, or what a report says has come: "credentials".
+    delivery: frozenset[str] = frozenset()
 
     def packed(self) -> str:
-        return " ".join(f"!{word}" if word in self.crux else word for word in sorted(self.words))
+        words = [f"!{word}" if word in self.crux else word for word in sorted(self.words)]
+        return f"{' '.join(words)}>{' '.join(sorted(self.delivery))}"
 
     @classmethod
     def unpacked(cls, packed: str) -> "Topic":
-        crux = (word[1:] for word in packed.split() if word[0] == "!")
-        return cls(frozenset(packed.replace("!", "").split()), frozenset(crux))
+        words, _, delivery = packed.partition(">")
+        crux = (word[1:] for word in words.split() if word[0] == "!")
+        return cls(frozenset(words.replace("!", "").split()), frozenset(crux), frozenset(delivery.split()))
 
 
 def words_of(phrase: str) -> frozenset[str]:
@@ -54,11 +59,17 @@ def head_of(phrase: str) -> frozenset[str]:
 
 def of_item(words: str) -> Topic:
     about = words_of(words)
-    return Topic(about, frozenset() if _HELD_UP.search(words) else _crux(words) & about)
+    crux = frozenset() if _HELD_UP.search(words) else _crux(words) & about
+    awaited = _AWAITED.search(words)
+    things = re.split(r",? and |, ", _TASK_END.split(awaited[1])[0]) if awaited else []
+    return Topic(about, crux, frozenset().union(*map(head_of, things)))
 
 
 def settles(report: Topic, item: Topic) -> bool:
     """One names nothing that the other does not, and neither leaves out the other's crux."""
+    if report.delivery:
+        # That a thing has come ends a wait for it. It mends nothing, and does no work.
+        return bool(item.delivery) and item.delivery <= report.words <= item.words
     if not (item.crux <= report.words and report.crux <= item.words):
         return False
     if report.words <= item.words:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from stillroom_palace.curation.spelling import regular
 from stillroom_palace.curation.technologies import EVERYDAY, NAMES
 
-VERSION = 10
+VERSION = 11
 
 # Several rules read each sentence of a message in turn.
 _SENTENCES_KEPT = 1024
@@ -109,7 +109,7 @@ _USER_ORDER = _opening(
 _USER_ORDER_ZH = re.compile("不要|别用|禁止|必须|务必|请(?:使)?用|而不是")
 _ASSISTANT_LEANING = whole_words(
     rf"(?:i|we)(?:'ve| have|'ll| will)? (?:use|used|switched|kept) .{{1,80}} (?:{_AGAINST}|because)",
-    r"(?:i|we)(?:'ve| have)? (?:switched|migrated) (?:\S+ ){0,4}(?:to|from)|i recommend|my recommendation is",
+    r"(?:i|we)(?:'ve| have)? (?:switched|migrated) (?:\S+ ){0,4}(?:to|from)",
 )
 _DECISIONS_HEADING = re.compile(r"\W*(?:\w+ ){0,2}(?:decisions?|decided|conventions|决定|决策)(?: made)?\W*")
 

@@ -21,6 +21,7 @@ _NEWEST = "ORDER BY e.authored_at DESC, d.drawer_id"
 _PREFERENCES = f"""
     SELECT d.drawer_id, d.text, s.start, s.end FROM preferences JOIN statements s USING (drawer, start) {_FROM}
     AND NOT EXISTS (SELECT 1 FROM supersessions x WHERE x.drawer = s.drawer AND x.start >= s.start AND x.start < s.end)
+    AND NOT EXISTS (SELECT 1 FROM withdrawn w WHERE w.drawer = s.drawer AND w.start = s.start)
     {_NEWEST}, s.start
 """
 _JUDGED = f"SELECT d.drawer_id, d.text FROM standing s {_FROM} AND {{}} {_NEWEST}"

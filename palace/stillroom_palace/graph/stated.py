@@ -6,7 +6,7 @@ import sqlite3
 from stillroom_events.errors import NotFound
 from stillroom_events.operations.graph import Fact, KeyValue, KgAdd, KgInvalidate
 from stillroom_palace.entries import storable
-from stillroom_palace.graph import entities, facts
+from stillroom_palace.graph import entities, facts, withdrawals
 from stillroom_palace.graph.facts import HOLDS, IN_WING
 from stillroom_palace.graph.vocabulary import STATED
 from stillroom_palace.store import drawers
@@ -84,6 +84,7 @@ def _end(db: sqlite3.Connection, row: sqlite3.Row, at: float, successor: str | N
     own = row["origin"] == STATED
     if not own:
         db.execute("INSERT OR IGNORE INTO invalidations VALUES (?, ?)", (row["triple"], at))
+        withdrawals.refresh(db)
     db.execute(
         "UPDATE facts SET valid_to = ?, superseded_by = ? WHERE id = ?",
         (at if own else None, successor and f"fact:{successor}", row["id"]),

@@ -77,6 +77,8 @@ def quotation(row: sqlite3.Row, text: str) -> Quotation:
         speaker = f"{'outdated ' if row['outdated'] else ''}file {row['source_file']}:{row['source_line']}"
     if row["superseded_by"]:
         speaker += f" (in part superseded by {row['superseded_by']})"
+    elif row["outdated"] and row["role"] != "file":
+        speaker += " (in part no longer true)"
     elif row["resolved_by"]:
         speaker += f" (later resolved in {row['resolved_by']})"
     return Quotation(row["drawer_id"], row["authored_at"], disputed(speaker, row["rivals"]), text)

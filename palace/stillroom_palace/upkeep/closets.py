@@ -62,6 +62,7 @@ def read(db: sqlite3.Connection, wing: str | None, room: str | None) -> Summary:
         FROM closets c CROSS JOIN drawers d ON d.id = c.drawer CROSS JOIN entries e ON e.id = d.entry
         WHERE c.wing = coalesce(?, c.wing) AND e.wing = c.wing AND c.room = ? AND {_WELCOME} AND NOT EXISTS (
             SELECT 1 FROM supersessions s WHERE s.drawer = c.drawer AND s.start >= c.start AND s.start < c.end)
+        AND NOT EXISTS (SELECT 1 FROM withdrawn w WHERE w.drawer = c.drawer AND w.start < c.end AND w.end > c.start)
         ORDER BY c.wing, c.place
     """
     rows = db.execute(query, (wing, room or WHOLE_WING))

@@ -37,6 +37,17 @@ CREATE TABLE IF NOT EXISTS invalidations (
     PRIMARY KEY (triple, ended_at)
 ) WITHOUT ROWID;
 
+-- The sentences that those invalidations end: a decision, and what repeated it. Derived.
+CREATE TABLE IF NOT EXISTS withdrawals (
+    drawer INTEGER NOT NULL REFERENCES drawers ON DELETE CASCADE,
+    start INTEGER NOT NULL,
+    end INTEGER NOT NULL,
+    ended_at REAL NOT NULL,
+    PRIMARY KEY (drawer, start, end, ended_at)
+) WITHOUT ROWID;
+-- Those whose time has come. SQLite's clock is cut to whole seconds.
+CREATE VIEW IF NOT EXISTS withdrawn AS SELECT * FROM withdrawals WHERE ended_at < strftime('%s', 'now') + 1;
+
 -- The commands that removed a dependency. They may be filed before the one that added it.
 CREATE TABLE IF NOT EXISTS removals (
     call INTEGER NOT NULL REFERENCES drawers ON DELETE CASCADE,

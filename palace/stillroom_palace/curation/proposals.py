@@ -1,0 +1,93 @@
+"""A proposal that the user accepts in the next message is the user's. After a change, raise `wording.VERSION`."""
+
+import re
+from typing import NamedTuple
+
+from stillroom_palace.curation import claims
+from stillroom_palace.curation.sentences import sentences
+from stillroom_palace.curation.spelling import regular
+from stillroom_palace.curation.wording import whole_words
+
+_MOST_REASONS = 3
+_OFFER = r"(?:(?:shall|should) (?:i|we)|(?:(?:do|would) you )?(?:want|like) me to)"
+_PROPOSES = re.compile(
+    r"(?:(?:so|ok|okay|then|given that),? )?"
+    r"(?:i(?:'d| would)? (?:strongly )?(?:recommend|suggest|propose)(?: that)?(?: we| you| to)?(?: should)?"
+    rf"|my (?:recommendation|suggestion|proposal) is(?: to| that we)?|(?:i think )?we should|{_OFFER})"
+    r" (?:go ahead and )?(?P<verb>[a-z]+) (?P<rest>.+)"
+)
+_MAY_I = re.compile(
+    rf"(?:{_OFFER}(?: go ahead(?: and)?| proceed)?(?: with)?(?: do| make| start)?"
+    r"(?: it| that| this| so| th(?:e|at|is) (?:change|switch|move))?(?: now)?"
+    r"|(?:is that |does that )?(?:ok|okay|sounds? good)(?: with you)?|(?:ok to )?(?:proceed|go ahead)|agreed)\?"
+)
+_ANY_CUE = re.compile(r"recommend|suggest|propos|should|shall|me to", re.IGNORECASE)
+_ORDERS = {
+    **{f"{verb}ing": verb for verb in "switch keep stick adopt go lower revert ditch".split()},
+    **{
+        f"{verb[:-1]}ing": verb
+        for verb in "use move migrate replace change store raise reduce increase upgrade".split()
+    },
+    **{f"{verb}{verb[-1]}ing": verb for verb in "drop swap set put".split()},
+}
+_ALTERNATIVES = whole_words(
+    r"options?|alternatives?|alternatively|either|otherwise|(?:could|can) also|^or|[.,;] or",
+    r"(?:two|three|several|a few) (?:ways|approaches|choices)|another (?:way|approach)",
+)
+# After the proposal, a sentence with one of these may offer something else for the user to say yes to.
+_MOVES_ON = whole_words(r"i|me|we|let's|but|however|first|now|meanwhile|meantime|until|instead|also|next|or")
+_UNSETTLED = whole_words(r"or|but|later|long[- ]term|at some point")
+_YES = (
+    r"(?:yes|yeah|yep|yup|y|sure|agreed|i agree|approved|lgtm|(?:let's |please )?do (?:it|that)|please do"
+    r"|go ahead|go for it|proceed|sounds good|good idea|make the (?:switch|change))"
+)
+_COURTESY = r"(?:ok|okay|please|thanks|great|perfect|and)"
+_ASSENT = re.compile(rf"(?:(?:{_YES}|{_COURTESY})\b[\s,.!-]*)++")
+_OK = re.compile(r"ok(?:ay)?\W*")
+_RESERVATION = re.compile(
+    r"[?？]|n't\b|\b(?:but|not|no|never|wait|instead|only|if|unless|later|first|back|keep)\b"
+)
+
+
+class Proposal(NamedTuple):
+    start: int
+    end: int
+    # As the user would have ordered it: "switch the ledger to PostgreSQL".
+    order: str
+    claim: claims.Claim
+    is_asked: bool
+
+
+def find(text: str) -> Proposal | None:
+    """Return the choice that a message ends by proposing, if it proposes nothing else."""
+    if not _ANY_CUE.search(text[-2000:]):
+        return None
+    said = [(each, regular(text[each.start : each.end])) for each in sentences(text, 0, len(text))]
+    is_asked = bool(said and _MAY_I.fullmatch(said[-1][1]))
+    if is_asked:
+        said.pop()
+    proposed = [(n, found) for n, (_, words) in enumerate(said) if (found := _PROPOSES.fullmatch(words))]
+    if len(proposed) != 1 or any(_ALTERNATIVES.search(words) for _, words in said):
+        return None
+    ((n, found),) = proposed
+    reasons = [words for _, words in said[n + 1 :]]
+    if len(reasons) > _MOST_REASONS or any(_MOVES_ON.search(words) for words in reasons):
+        return None
+    if any(words.endswith("?") for at, (_, words) in enumerate(said) if at != n):
+        return None
+    order = f"{_ORDERS.get(found['verb'], found['verb'])} {found['rest'].rstrip('?')}"
+    if _UNSETTLED.search(order) or len(chosen := claims.find(order, "user")) != 1:
+        return None
+    return Proposal(said[n][0].start, said[n][0].end, order, chosen[0][2], is_asked or found[0].endswith("?"))
+
+
+def accepts(reply: str, proposal: Proposal) -> bool:
+    words = reply.strip().lower().replace("’", "'").replace("lets ", "let's ")
+    if not (assent := _ASSENT.match(words)):
+        return False
+    # "Ok" answers a question. To anything else it may only mean "I see".
+    if not (re.search(rf"\b{_YES}\b", assent[0]) or (proposal.is_asked and _OK.fullmatch(assent[0]))):
+        return False
+    rest = words[assent.end() :]
+    adds = rest.startswith(("also ", "then ")) or assent[0].endswith("and ")
+    return not rest or (adds and not _RESERVATION.search(regular(rest)))
