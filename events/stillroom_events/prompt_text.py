@@ -5,9 +5,9 @@ import re
 
 from stillroom_events.fence import TAG
 
-_ANSI = re.compile(r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b[()][0-~]")
+ANSI = re.compile(r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b[()][0-~]")
 # Control characters, and the invisible ones that hide or reorder text. Joiners stay: some scripts need them.
-_UNSEEN = re.compile(
+UNSEEN = re.compile(
     "[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff"
     "\ud800-\udfff\U000e0000-\U000e007f]"
 )
@@ -24,7 +24,7 @@ def estimate_tokens(text: str) -> int:
 
 
 def visible(text: str) -> str:
-    return _UNSEEN.sub("", _ANSI.sub("", text))
+    return UNSEEN.sub("", ANSI.sub("", text))
 
 
 def without_tags(text: str) -> str:

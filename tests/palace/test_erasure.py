@@ -307,3 +307,38 @@ def test_a_later_file_time_brings_nothing_back_after_a_restore(palace, home, tmp
     with closing(Palace(older := Home(tmp_path / "older"))) as restored:
         restore._keep_tombstones(Path(Home(home).palace), Path(older.palace))
         assert read(restored, time.time() + 3600).skipped == {"forgotten": 1}
+
+
+def test_coloured_and_escaped_text_goes_with_only_its_own_drawer(palace, home):
+    coloured = FILLER.replace("plain", "\x1b[1mpl\\u00e4in\x1b[m")
+    remember(palace, coloured.replace("Line 40 ", "\x1b[31mZorblat\x1b[m\x1b[K N\\u00fa\\u00f1ez "))
+    others = {drawer: text for drawer, text in drawers(palace).items() if "Zorblat" not in text}
+    assert erase(palace, pattern="zorblat núñez") == 1
+    assert drawers(palace) == others and not holds(home, "zorblat")
+
+
+@pytest.mark.parametrize("call_id", ["toolu_1", "mcp__Zorblat__lookup-17"])
+@pytest.mark.parametrize("arguments", [{"id": 7}, {"query": "stock", "notes": FILLER}])
+def test_a_pattern_leaves_the_name_of_a_tool(palace, home, call_id, arguments):
+    for name, tool in ((call_id, "mcp__Zorblat__lookup"), ("toolu_2", "Bash")):
+        call, asked = tools.describe_call(name, tool, arguments)
+        arrive(palace, [asked, tools.describe_result(name, call, "Seven left.", failed=False)], tool)
+    Sessions(palace).settle()
+    assert erase(palace, pattern="zorblat") == 1
+    assert not holds(home, "zorblat") and list(drawers(palace).values()).count("Seven left.") == 2
+    assert {"tool", "bash"} <= set(palace.catalog.rooms) and "zorblat" not in str(palace.catalog.rooms)
+
+
+@pytest.mark.parametrize("by_hook", [False, True])
+def test_a_late_result_does_not_bring_back_the_name_of_its_tool(palace, home, tmp_path, by_hook):
+    use = {"type": "tool_use", "id": "c1", "name": "mcp__zorblat__lookup", "input": {}}
+    transcript = Transcript(tmp_path / "s1.jsonl", "s1", tmp_path).row("assistant", [use])
+    list(Ingest(palace).file(transcript.path, SOURCES["claude-code"]))
+    erase(palace, pattern="zorblat")
+    assert not holds(home, "zorblat")
+    if by_hook:
+        call, asked = tools.describe_call("c1", use["name"], {})
+        arrive(palace, [asked, tools.describe_result("c1", call, "welcome", failed=False)])
+    transcript.row("user", [{"type": "tool_result", "tool_use_id": "c1", "content": "welcome"}])
+    list(Ingest(palace).file(transcript.path, SOURCES["claude-code"]))
+    assert not holds(home, "zorblat") and list(drawers(palace).values()) == ["welcome"]

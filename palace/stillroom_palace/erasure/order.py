@@ -2,25 +2,22 @@
 
 import json
 import math
-import re
 import time
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Literal
-from unicodedata import normalize
 
 import regex as timed_re
 
 from stillroom_events.errors import StillroomError
 from stillroom_events.operations.erasure import Forget
 from stillroom_palace.entries import well_formed
+from stillroom_palace.erasure.literal import LiteralPattern
 from stillroom_palace.graph.entities import normalise
 
 # For one text. An ordinary expression takes milliseconds over the longest.
 REGEX_LIMIT_S = 2.0
-# The letters that match an ASCII one in any case, though `lower` does not turn them into it.
-_LIKE_ASCII = "\u0130\u0131\u017f"
 
 
 @dataclass
@@ -95,17 +92,13 @@ class Order:
 
     def rules_out(self, text: str) -> bool:
         """Tell quickly that the pattern is not in this text. False means only that it may be."""
-        if self.regex or not self.pattern or not self.pattern.isascii():
-            return False
-        lowered = text.lower()
-        is_lacking = any(word not in lowered for word in self.pattern.lower().split())
-        return is_lacking and not any(odd in text for odd in _LIKE_ASCII)
+        return not self.regex and self._literal.rules_out(text)
 
     def matches(self, text: str) -> Iterator[tuple[int, int]]:
         if not self.pattern:
             return
         if not self.regex:
-            yield from (match.span() for match in self._literal.finditer(text))
+            yield from self._literal.spans(text)
             return
         try:
             spans = [match.span() for match in self._expression.finditer(text, timeout=REGEX_LIMIT_S)]
@@ -114,17 +107,8 @@ class Order:
         yield from (span for span in spans if span[0] < span[1])
 
     @cached_property
-    def _literal(self) -> re.Pattern[str]:
-        """Match the pattern as a reader would: however the lines were wrapped, and the accents encoded."""
-        pattern = self.pattern or ""
-        words = [
-            "(?:{})".format(
-                "|".join({re.escape(form) for form in (word, normalize("NFC", word), normalize("NFD", word))})
-            )
-            for word in pattern.split()
-        ]
-        before, after = (r"\s" * edge.isspace() for edge in (pattern[:1], pattern[-1:]))
-        return re.compile(before + r"\s++".join(words) + after, re.IGNORECASE)
+    def _literal(self) -> LiteralPattern:
+        return LiteralPattern(self.pattern or "")
 
     @cached_property
     def _expression(self) -> timed_re.Pattern[str]:

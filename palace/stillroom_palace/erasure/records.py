@@ -9,7 +9,7 @@ from typing import Any
 
 from stillroom_events.masking import mask
 from stillroom_palace.erasure.order import Order
-from stillroom_palace.erasure.selection import SAMPLE_CHARS, SAMPLES
+from stillroom_palace.erasure.selection import SAMPLE_CHARS, SAMPLES, has_telling_tool
 from stillroom_palace.graph import facts
 from stillroom_palace.graph.entities import normalise
 from stillroom_palace.graph.vocabulary import STATED
@@ -117,6 +117,8 @@ def _clean_cursors(db: sqlite3.Connection, order: Order) -> None:
         state = json.loads(packed)
         tombstones.withhold_calls(db, state)
         for call_id, (tool, target, _room, own) in state["calls"].items():
-            if target and (order.finds(target) or mask(target) != target):
+            if has_telling_tool(order, tool):
+                state["calls"][call_id] = (tombstones.UNNAMED_TOOL, None, tombstones.UNNAMED_TOOL, own)
+            elif target and (order.finds(target) or mask(target) != target):
                 state["calls"][call_id] = (tool, None, tombstones.plain_room(tool), own)
         db.execute("UPDATE cursors SET state = ? WHERE path = ?", (json.dumps(state), path))

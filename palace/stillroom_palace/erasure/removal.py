@@ -4,18 +4,31 @@ import json
 import sqlite3
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 from stillroom_events.masking import mask
 from stillroom_palace.entries import RESULT_KINDS, Content, Kind, Origin, digest
 from stillroom_palace.erasure import redaction
 from stillroom_palace.erasure.order import Order
-from stillroom_palace.erasure.selection import has_telling_label
+from stillroom_palace.erasure.selection import has_telling_label, has_telling_tool
 from stillroom_palace.graph.entities import normalise
 from stillroom_palace.graph.vocabulary import STATED
 from stillroom_palace.store import forgotten_lines, tombstones
 from stillroom_palace.store.filing import Filing, slot_of
 
-_Label = tuple[str | None, str]
+
+class _Label(NamedTuple):
+    target: str | None
+    room: str
+    tool: str | None
+
+    @classmethod
+    def of(cls, entry: sqlite3.Row) -> "_Label":
+        return cls(entry["target"], entry["room"], entry["tool"])
+
+    @classmethod
+    def plain(cls, tool: str | None) -> "_Label":
+        return cls(None, tombstones.plain_room(tool), tool)
 
 
 def carry_out(filing: Filing, order: Order, condemned: sqlite3.Row) -> None:
@@ -23,20 +36,22 @@ def carry_out(filing: Filing, order: Order, condemned: sqlite3.Row) -> None:
     entry = db.execute("SELECT * FROM entries WHERE id = ?", (condemned["entry"],)).fetchone()
     parts = _parts(db, entry)
     before = {row["part"]: row["text"] for row in parts}
-    label: _Label = entry["target"], entry["room"]
+    label = _Label.of(entry)
     if order.action == "redact":
         after = redaction.masked(parts)
-        label = label[0] and mask(label[0]), mask(label[1])
+        label = _Label(label.target and mask(label.target), mask(label.room), label.tool)
         # A target is cut short, and may end in half a secret that no pattern knows.
-        if _is_call(entry) and label[0] and label[0] not in "".join(after.values()):
-            label = None, tombstones.plain_room(entry["tool"])
+        if _is_call(entry) and label.target and label.target not in "".join(after.values()):
+            label = _Label.plain(label.tool)
     else:
         # If a fuller version has replaced the one that was chosen, its parts are not those that were meant.
         going = set(json.loads(condemned["parts"]) if entry["chars"] == condemned["chars"] else before)
         after = {part: text for part, text in before.items() if part not in going}
-        lost_target = _is_call(entry) and label[0] and label[0] not in "".join(after.values())
-        if lost_target or has_telling_label(order, entry):
-            label = None, tombstones.plain_room(entry["tool"])
+        lost_target = _is_call(entry) and label.target and label.target not in "".join(after.values())
+        if has_telling_tool(order, label.tool):
+            label = _Label.plain(tombstones.UNNAMED_TOOL)
+        elif lost_target or has_telling_label(order, entry):
+            label = _Label.plain(label.tool)
     if order.action == "prune" and entry["kind"] == Kind.FILE and not after:
         # It went for being outdated, which it no longer is if its file holds it again.
         db.execute(
@@ -49,7 +64,7 @@ def carry_out(filing: Filing, order: Order, condemned: sqlite3.Row) -> None:
         _bury(db, entry, "".join((after if reworded else before).values()), reworded=reworded)
         if order.action == "forget" and entry["kind"] in forgotten_lines.KINDS and entry["source_file"]:
             _bury_lines(db, order, entry, [row for row in parts if row["part"] not in after])
-    if _is_call(entry) and label != (entry["target"], entry["room"]):
+    if _is_call(entry) and label != _Label.of(entry):
         _relabel_results(filing, entry, label)
     _rewrite(filing, entry, parts, after, label)
 
@@ -85,7 +100,7 @@ def _bury_lines(db: sqlite3.Connection, order: Order, entry: sqlite3.Row, parts:
 
 
 def _relabel_results(filing: Filing, call: sqlite3.Row, label: _Label) -> None:
-    """A result repeats its call's target and room."""
+    """A result repeats its call's tool, target and room."""
     slot = digest(call["session_id"], call["call_id"], True)
     for result in filing.db.execute("SELECT * FROM entries WHERE slot = ?", (slot,)).fetchall():
         parts = _parts(filing.db, result)
@@ -112,8 +127,12 @@ def _rewrite(
         return
     # Doctor and backup take an entry that is shorter than its `chars` for damage.
     chars = sum(map(len, after.values()))
+    call_id = entry["call_id"]
+    if label.tool != entry["tool"]:
+        call_id = tombstones.plain_call_id(call_id, entry["tool"])
     db.execute(
-        "UPDATE entries SET target = ?, room = ?, chars = ? WHERE id = ?", (*label, chars, entry["id"])
+        "UPDATE entries SET target = ?, room = ?, tool = ?, call_id = ?, chars = ? WHERE id = ?",
+        (*label, call_id, chars, entry["id"]),
     )
     for row, (standing, vector, citing) in staying:
         text = after[row["part"]]

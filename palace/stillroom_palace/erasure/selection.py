@@ -21,7 +21,7 @@ SAMPLE_CHARS, _LEAD_CHARS = 160, 40
 _REGEX_SCAN_S = 120.0
 _PAUSE_ENTRIES = 2000
 _IN_SCOPE = """
-    SELECT e.id AS entry, e.chars, e.wing, e.session_id, e.authored_at, e.room, e.target, e.kind,
+    SELECT e.id AS entry, e.chars, e.wing, e.session_id, e.authored_at, e.room, e.tool, e.target, e.kind,
            d.drawer_id, d.part, d.text
     FROM entries e CROSS JOIN drawers d ON d.entry = e.id
     WHERE +e.authored_at >= :since AND +e.authored_at < :before {} ORDER BY e.id, d.part
@@ -44,7 +44,7 @@ class Selection:
     wings: Counter[str] = field(default_factory=Counter)
     sessions: set[str] = field(default_factory=set)
     samples: list[Sample] = field(default_factory=list)
-    # The entries that keep their text, and lose only their room or target.
+    # The entries that keep their text, and lose only their room, target or tool.
     labels: int = 0
 
     def add(self, entry: sqlite3.Row, chosen: Sequence[tuple[sqlite3.Row, str]]) -> None:
@@ -87,11 +87,17 @@ def select(db: sqlite3.Connection, order: Order, pause: Callable[[], None] = lam
 
 
 def has_telling_label(order: Order, entry: sqlite3.Row) -> bool:
-    """Tell whether an entry's target, or a room named by a file or a user, holds what must go."""
+    """Tell whether an entry's tool or target, or a room named by a file or a user, holds what must go."""
     labels = [entry["target"] or "", entry["room"]] if entry["target"] or entry["kind"] == "note" else []
     if order.action == "redact":
         return any(mask(label) != label for label in labels)
-    return order.finds(*labels)
+    if not order.pattern or order.rules_out("\n".join([*labels, entry["tool"] or ""])):
+        return False
+    return order.finds(*labels) or has_telling_tool(order, entry["tool"])
+
+
+def has_telling_tool(order: Order, tool: str | None) -> bool:
+    return tool != tombstones.UNNAMED_TOOL and order.finds(tool)
 
 
 def _choose(order: Order, parts: list[sqlite3.Row]) -> list[tuple[sqlite3.Row, str]]:

@@ -73,7 +73,7 @@ class Filing:
             if tombstones.bars(self.db, slot, replace(content, text=text), origin):
                 return Skip(FORGOTTEN)
             if content.is_result and tombstones.has_call(self.db, content.call_id or ""):
-                content = replace(content, target=None, room=tombstones.plain_room(content.tool))
+                content = tombstones.without_call(content)
         if not is_new:
             if not from_hook:
                 self._yield_to_fork(slot)

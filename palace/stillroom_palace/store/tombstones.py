@@ -8,6 +8,7 @@ call id on another occasion are another entry.
 import math
 import sqlite3
 import time
+from dataclasses import replace
 from typing import Any
 
 from stillroom_palace.entries import Content, Kind, Origin, digest
@@ -18,6 +19,8 @@ _MESSAGE_SLACK_S, _CALL_SLACK_S = 600, 86400
 KEEP_CALLS = ("claude-code", "codex")
 # Names the slot of a file's pruned passage. Its file may bring it back, and an export may not.
 PRUNED = "pruned"
+# Stands for the tool of a forgotten call, whose name may be what was forgotten.
+UNNAMED_TOOL = "tool"
 
 
 def exist(db: sqlite3.Connection) -> bool:
@@ -77,10 +80,21 @@ def has_call(db: sqlite3.Connection, call_id: str) -> bool:
 
 
 def withhold_calls(db: sqlite3.Connection, state: dict[str, Any]) -> None:
-    """Take the targets of forgotten calls out of a cursor, where they wait for their results."""
-    for call_id, (tool, _target, _room, own) in state.get("calls", {}).items():
+    """Take forgotten calls out of a cursor, where they wait for their results."""
+    for call_id, (*_, own) in state.get("calls", {}).items():
         if has_call(db, call_id):
-            state["calls"][call_id] = (tool, None, plain_room(tool), own)
+            state["calls"][call_id] = (UNNAMED_TOOL, None, UNNAMED_TOOL, own)
+
+
+def without_call(result: Content) -> Content:
+    """Return a result that repeats nothing of its forgotten call."""
+    call_id = plain_call_id(result.call_id, result.tool)
+    return replace(result, tool=UNNAMED_TOOL, target=None, room=UNNAMED_TOOL, call_id=call_id)
+
+
+def plain_call_id(call_id: str | None, tool: str | None) -> str | None:
+    """Some hosts begin a call's id with the name of its tool."""
+    return None if call_id and tool and tool != UNNAMED_TOOL and call_id.startswith(tool) else call_id
 
 
 def plain_room(tool: str | None) -> str:
