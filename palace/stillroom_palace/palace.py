@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
+from stillroom_events import palace_mark
 from stillroom_events.home import Home
 from stillroom_events.locks import ProcessLock
 from stillroom_palace.store import keywords
@@ -32,6 +33,7 @@ class Palace:
             # What a shared Redis or Chroma server knows this palace by.
             self.id = read_meta(db, "palace_id") or os.urandom(8).hex()
             write_meta(db, "palace_id", self.id)
+        palace_mark.write_if_first(home, self.id)
         self.matrix = Matrix()
         place = (home.index, self.database, ProcessLock(home, "index"))
         self.index = ServerIndex(*place, chroma_url, self.id) if chroma_url else VectorIndex(*place)

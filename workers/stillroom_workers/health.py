@@ -5,7 +5,7 @@ import time
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from stillroom_events import __version__, settings
+from stillroom_events import __version__, palace_mark, settings
 from stillroom_events.home import write_atomically
 from stillroom_events.operations.running import State, WorkerState
 from stillroom_palace.store.drawers import iso
@@ -46,7 +46,8 @@ def state(worker: "Worker") -> State:
 
 def notices(worker: "Worker") -> list[str]:
     """Return the faults that leave memory incomplete, which a session should hear of."""
-    found = [chore.problem for chore in worker.chores if chore.problem]
+    found = [f"{palace_mark.LOST}; {palace_mark.REMEDY}"] if _has_lost_palace(worker) else []
+    found += [chore.problem for chore in worker.chores if chore.problem]
     if worker.model.failure:
         found += worker.model.warnings()
     if failure := worker.backfill.failure:
@@ -63,3 +64,12 @@ def notices(worker: "Worker") -> list[str]:
     if worker.paused():
         found.append("capture is paused; `stillroom resume` starts it again")
     return found
+
+
+def log_lost_palace(worker: "Worker") -> None:
+    if _has_lost_palace(worker):
+        worker.events.problem("palace_lost", reason=palace_mark.LOST, remedy=palace_mark.REMEDY)
+
+
+def _has_lost_palace(worker: "Worker") -> bool:
+    return palace_mark.is_lost(worker.home, worker.palace.id if worker.database.is_in_place() else None)

@@ -15,7 +15,7 @@ from stillroom_palace.palace import Palace
 from stillroom_palace.upkeep.timetable import Timetable
 from stillroom_palace.vectors.embedding import Embedder
 from stillroom_palace.vectors.index import IndexDamaged
-from stillroom_workers import judges, memory, upkeep
+from stillroom_workers import health, judges, memory, upkeep
 from stillroom_workers.actors import ACTORS
 from stillroom_workers.chores import Chore
 from stillroom_workers.daemon import Daemon
@@ -91,12 +91,17 @@ class Worker(Daemon):
         return {name: partial(actor, self) for name, actor in (ACTORS | upkeep.ACTORS).items()}
 
     def _prepare(self) -> None:
+        health.log_lost_palace(self)
         self.queue.adopt_outbox()
         for operation in OPERATIONS.values():
             if not operation.local:
                 operation.prepare()
 
     def _look_around(self) -> None:
+        if not self.database.is_in_place():
+            # The next worker opens what is there now, and announces the loss.
+            self.request_stop()
+            return
         self.queue.keep_redis_up()
         self.lending.look_around()
         if self.palace.index.in_doubt():

@@ -14,7 +14,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from stillroom.care import palace_file, queued
-from stillroom_events import PALACE_FORMAT, __version__, channel, jobs
+from stillroom_events import PALACE_FORMAT, __version__, channel, jobs, palace_mark
 from stillroom_events.config import Config
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home, sync
@@ -25,13 +25,15 @@ PALACE, MANIFEST = "palace.sqlite3", "stillroom-backup.json"
 _MEMBER = re.compile(
     rf"palace\.sqlite3|config\.toml|(pauses|spool/(dead|{'|'.join(jobs.QUEUES)}))/\w[\w.-]*\.json", re.ASCII
 )
+_UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError, RuntimeError)
 
 
 def back_up(home: Home, request: Backup) -> BackedUp:
     if _is_relay(home):
         raise StillroomError("run `stillroom backup` on the machine that holds the palace")
     target = _target(request.path)
-    if not os.path.exists(home.palace):
+    if palace_file.is_absent(Path(home.palace)):
+        _refuse_if_lost(home, None)
         raise StillroomError(f"there is no palace in {home.path} to back up")
     warnings: list[str] = []
     # Jobs before the palace: one that finishes in between is then in both, and never in neither.
@@ -44,6 +46,14 @@ def back_up(home: Home, request: Backup) -> BackedUp:
             palace_file.copy(Path(home.palace), copy)
         except sqlite3.DatabaseError as error:
             raise StillroomError(f"cannot copy {home.palace}: {error}") from None
+        palace_id, is_empty = palace_file.identity(copy), palace_file.is_empty(copy)
+        _refuse_if_lost(home, palace_id)
+        if (
+            target.exists()
+            and not request.overwrite
+            and (worth := _worth_keeping(target, palace_id, is_empty))
+        ):
+            raise StillroomError(f"{target} {worth}, so it was left untouched; `--overwrite` replaces it")
         _write(draft, copy, members)
         copy.unlink()
         drawers = unpack(draft, Path(scratch), title="the copy of the palace")
@@ -69,7 +79,7 @@ def unpack(archive: Path, folder: Path, *, title: str) -> int:
                 # Reading a member to its end checks its checksum.
                 with zipped.open(name) as member, (folder / name).open("wb") as file:
                     shutil.copyfileobj(member, file)
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError, RuntimeError):
+    except _UNREADABLE:
         raise StillroomError(f"{title} is damaged, or is not a Stillroom backup") from None
     if newer := palace_file.too_new(folder / PALACE):
         raise StillroomError(f"{title}: {newer}; upgrade Stillroom")
@@ -103,6 +113,24 @@ def _is_backup(path: Path) -> bool:
     return False
 
 
+def _refuse_if_lost(home: Home, found_id: str | None) -> None:
+    """Even under a new name, since whatever rotates backups would soon drop the good ones."""
+    if palace_mark.is_lost(home, found_id):
+        raise StillroomError(f"nothing was backed up, as {palace_mark.LOST}; {palace_mark.REMEDY}")
+
+
+def _worth_keeping(earlier: Path, palace_id: str | None, is_empty: bool) -> str | None:
+    """Say why a backup of this palace cannot stand in for an earlier one."""
+    try:
+        with zipfile.ZipFile(earlier) as zipped:
+            manifest = json.loads(zipped.read(MANIFEST))
+        if manifest["palace_id"] != palace_id:
+            return "is a backup of another palace"
+        return "is not empty while this palace is" if is_empty and not manifest["is_empty"] else None
+    except _UNREADABLE:
+        return "does not say which palace it holds"
+
+
 def _in_redis(home: Home, warnings: list[str]) -> list[tuple[str, bytes]]:
     if (url := queued.redis_url(home)) is None:
         return []
@@ -127,6 +155,8 @@ def _write(draft: Path, palace: Path, members: dict[str, bytes]) -> None:
         "format": PALACE_FORMAT,
         "version": __version__,
         "created_at": datetime.now(UTC).isoformat(timespec="seconds"),
+        "palace_id": palace_file.identity(palace),
+        "is_empty": palace_file.is_empty(palace),
         "files": [PALACE, *members],
     }
     draft.touch(0o600)

@@ -3,11 +3,12 @@
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
-from stillroom.care import home_checks, hook_checks, queued
+from stillroom.care import home_checks, hook_checks, palace_file, queued
 from stillroom.hosts import claude_code
-from stillroom_events import channel, config, launch
+from stillroom_events import channel, config, launch, palace_mark
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
 from stillroom_events.locks import ProcessLock
@@ -18,6 +19,8 @@ _IN_THE_WORKER = ("model", "keyword_index", "vector_index", "background")
 
 
 def doctor(home: Home, request: Doctor) -> Diagnosis:
+    if request.start_afresh:
+        palace_mark.write(home, palace_file.identity(Path(home.palace)))
     checks, warnings = _examine(home), list[str]()
     failed_before: set[str] = set()
     tried: set[Callable[[Home], None]] = set()

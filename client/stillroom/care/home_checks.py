@@ -10,6 +10,7 @@ from pathlib import Path
 
 from stillroom.care import palace_file, queued
 from stillroom.care.restore import ASIDE
+from stillroom_events import palace_mark
 from stillroom_events import settings as declared
 from stillroom_events.config import Config, from_environment, from_file
 from stillroom_events.errors import StillroomError
@@ -67,13 +68,17 @@ def store(home: Home) -> Finding:
     if url := Config(home).text("server_url"):
         return Finding(name="store", ok=True, detail=f"the palace is at {url}")
     path = Path(home.palace)
-    if not path.exists() or not path.stat().st_size:
-        return Finding(name="store", ok=True, detail="there is no palace yet")
+    lost = Finding(name="store", ok=False, detail=palace_mark.LOST, remedy=palace_mark.REMEDY)
+    if palace_file.is_absent(path):
+        unused = Finding(name="store", ok=True, detail="there is no palace yet")
+        return lost if palace_mark.is_lost(home, None) else unused
     if newer := palace_file.too_new(path):
         return Finding(name="store", ok=False, detail=f"the palace's {newer}", remedy="upgrade Stillroom")
     if fault := palace_file.damage(path):
         remedy = "run `stillroom restore BACKUP --yes`, and `stillroom mine` for the sessions since"
         return Finding(name="store", ok=False, detail=f"{path} is damaged: {fault}", remedy=remedy)
+    if palace_mark.is_lost(home, palace_file.identity(path)):
+        return lost
     return Finding(name="store", ok=True, detail=f"intact; drawers: {palace_file.drawers(path):,}")
 
 

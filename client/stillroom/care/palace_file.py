@@ -49,6 +49,20 @@ def drawers(path: Path) -> int:
         return int(db.execute("SELECT count(*) FROM drawers").fetchone()[0])
 
 
+def identity(path: Path) -> str | None:
+    """Return the palace's id, or None if the file is missing, holds no palace or cannot be read."""
+    try:
+        with _open(path) as db:
+            row = db.execute("SELECT value FROM meta WHERE key = 'palace_id'").fetchone()
+    except sqlite3.DatabaseError:
+        return None
+    return str(row[0]) if row else None
+
+
+def is_absent(path: Path) -> bool:
+    return not path.exists() or not path.stat().st_size
+
+
 def tombstones(path: Path) -> list[tuple[bytes, float, int]]:
     """Return the hashes of what was forgotten, or none if the file is missing or cannot be read."""
     try:
@@ -60,7 +74,7 @@ def tombstones(path: Path) -> list[tuple[bytes, float, int]]:
 
 def is_empty(path: Path) -> bool:
     """A file that cannot be read may hold anything, so it is not empty."""
-    if not path.exists() or not path.stat().st_size:
+    if is_absent(path):
         return True
     try:
         with _open(path) as db:

@@ -12,7 +12,7 @@ from datetime import datetime
 from pathlib import Path
 
 from stillroom.care import backup, palace_file
-from stillroom_events import jobs, launch, spool
+from stillroom_events import jobs, launch, palace_mark, spool
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home, sync, write_atomically
 from stillroom_events.locks import ProcessLock
@@ -52,8 +52,10 @@ def restore(home: Home, request: Restore) -> Restored:
                 os.replace(unpacked / "config.toml", home.config)
             for suffix in ("-wal", "-shm"):
                 Path(home.palace + suffix).unlink(missing_ok=True)
+            restored_id = palace_file.identity(unpacked / backup.PALACE)
             os.replace(unpacked / backup.PALACE, palace)
             sync(palace.parent)
+            palace_mark.write(home, restored_id)
             launch.forget_start_failure(home)
     return Restored(drawers=drawers, jobs=waiting, kept_aside=str(aside) if aside else None)
 

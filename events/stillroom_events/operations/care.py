@@ -11,6 +11,9 @@ class Doctor(Request):
     """Check the whole installation, from the hooks to the disk, and give the remedy for each fault."""
 
     fix: bool = Field(False, description="Apply the remedies that can lose nothing.")
+    start_afresh: bool = Field(
+        False, description="Accept that the palace was lost, and go on with the one in its place."
+    )
 
 
 class Finding(Shape):
@@ -49,6 +52,9 @@ class Backup(Request):
 
     path: Annotated[str, Positional, Reach.PATH] = Field(
         min_length=1, description="The file to write, or a folder to put a dated file in."
+    )
+    overwrite: bool = Field(
+        False, description="Replace a backup even if it is of another palace, or if this one is empty."
     )
 
 

@@ -25,6 +25,7 @@ class Database:
         self._thread = threading.local()
         # SQLite gives its side files the mode of the main one.
         os.close(os.open(path, os.O_CREAT | os.O_RDONLY, 0o600))
+        self._opened = os.stat(path)
         self._writer = self._connect()
         try:
             self._prepare()
@@ -50,10 +51,23 @@ class Database:
         connection.row_factory = sqlite3.Row
         return connection
 
+    def is_in_place(self) -> bool:
+        """SQLite goes on writing to a file that was deleted, emptied or swapped, and all of that is lost."""
+        try:
+            found = os.stat(self._path)
+        except FileNotFoundError:
+            return False
+        return os.path.samestat(found, self._opened) and found.st_size > 0
+
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
         """Run one transaction. Writers take turns, so each should stay short."""
         with self.write_lock:
+            if not self.is_in_place():
+                # As a fault of the disk, so that a job waits for the next worker and loses no try.
+                error = sqlite3.OperationalError(f"{self._path} was deleted, emptied or swapped while in use")
+                error.sqlite_errorcode = sqlite3.SQLITE_IOERR
+                raise error
             # FULL, because a job is acknowledged as soon as its commit returns.
             redoable = getattr(self._thread, "redoable", False)
             self._writer.execute(f"PRAGMA synchronous = {'NORMAL' if redoable else 'FULL'}")
@@ -116,7 +130,9 @@ class Database:
             while True:
                 self._idle_readers.get_nowait().close()
         with self.write_lock:
-            self._writer.close()
+            # Closing copies the log into the file, which would turn an emptied one into a damaged one.
+            if self.is_in_place():
+                self._writer.close()
 
 
 def read_meta(db: sqlite3.Connection, key: str) -> str | None:

@@ -1,0 +1,39 @@
+"""A home's note of which palace it holds. It lies outside the palace's file, so it outlasts the loss of that."""
+
+from contextlib import suppress
+
+from stillroom_events.home import Home, remove, write_atomically
+
+LOST = "the palace that this home held is gone: its file was deleted, emptied or swapped"
+REMEDY = (
+    "run `stillroom restore BACKUP --yes`, and `stillroom mine` for the sessions since;"
+    " or go on without it by `stillroom doctor --start-afresh`"
+)
+_NAME = "palace-id"
+
+
+def read(home: Home) -> str | None:
+    try:
+        with open(home.join(_NAME), errors="replace") as file:
+            return file.read().strip() or None
+    except FileNotFoundError:
+        return None
+
+
+def write(home: Home, palace_id: str | None) -> None:
+    """Make this the home's palace. Without one, the next that is opened will be."""
+    if palace_id:
+        write_atomically(home.join(_NAME), palace_id.encode(), durable=True)
+    else:
+        remove(home.join(_NAME))
+
+
+def write_if_first(home: Home, palace_id: str) -> None:
+    with suppress(OSError):  # A full disk must not keep the palace shut. The next start tries again.
+        if read(home) is None:
+            write(home, palace_id)
+
+
+def is_lost(home: Home, found_id: str | None) -> bool:
+    """Tell whether the home had another palace than the one found in it, if any was."""
+    return read(home) not in (None, found_id)
