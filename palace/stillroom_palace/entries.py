@@ -66,6 +66,8 @@ class Origin:
     wing: str | None = None
     # False if the record has no time of its own. A hook's time for it is then the better one.
     dated: bool = True
+    # The git remote that the source recorded. It finds the wing when the project's folder no longer can.
+    remote: str | None = None
 
 
 def well_formed(text: str) -> str:

@@ -19,6 +19,8 @@ from stillroom_palace.store.filing import DUPLICATE, Filed, Filing
 # A long file is filed in transactions this short, so that other writers never wait for long.
 _SLICE_S = 0.15
 PAUSED = "paused"
+# By project and recorded remote.
+KnownWings = dict[tuple[str | None, str | None], str]
 
 
 @dataclass
@@ -71,7 +73,7 @@ class Ingest:
     def records(self, records: Iterable[Item]) -> Batch:
         batch = Batch()
         with self.palace.filing() as filing:
-            known_wings: dict[str | None, str] = {}
+            known_wings: KnownWings = {}
             for record in records:
                 self._file(filing, record, batch, known_wings)
         return batch
@@ -115,7 +117,7 @@ class Ingest:
     ) -> tuple[Batch, bool, StillroomError | None]:
         """File one transaction's worth. Also return whether that was all, and why the reader gave up."""
         batch, deadline = Batch(), time.monotonic() + _SLICE_S
-        known_wings: dict[str | None, str] = {}
+        known_wings: KnownWings = {}
         while item is not None:
             self._file(filing, item, batch, known_wings)
             if self._must_end(deadline):
@@ -130,7 +132,7 @@ class Ingest:
         with self.palace.filing() as filing:
             cursor, records_before = cursors.load(filing.db, path, source.name)
             batch, more, start = Batch(records_before=records_before), False, cursor.offset
-            known_wings: dict[str | None, str] = {}
+            known_wings: KnownWings = {}
             deadline = time.monotonic() + _SLICE_S
             with closing(source.read(path, cursor)) as records:
                 for record in records:
@@ -146,7 +148,7 @@ class Ingest:
     def _must_end(self, deadline: float) -> bool:
         return time.monotonic() > deadline or self.cut_short()
 
-    def _file(self, filing: Filing, record: Item, batch: Batch, known_wings: dict[str | None, str]) -> None:
+    def _file(self, filing: Filing, record: Item, batch: Batch, known_wings: KnownWings) -> None:
         if not isinstance(record, Record | Skip):
             self._let_file(filing, record, batch.tally)
             return
@@ -175,20 +177,18 @@ class Ingest:
                 "SELECT count(*) FROM drawers WHERE id > ?", (newest,)
             ).fetchone()[0]
 
-    def _outcomes(
-        self, filing: Filing, record: Record, known_wings: dict[str | None, str]
-    ) -> list[Filed | Skip]:
-        origin = replace(record.origin, project=self.project) if self.project else record.origin
+    def _outcomes(self, filing: Filing, record: Record, known_wings: KnownWings) -> list[Filed | Skip]:
+        origin = replace(record.origin, project=self.project, remote=None) if self.project else record.origin
         if reason := self.refusal(origin):
             # Another session's pause can cover a fork's copies, which are in its context all the same.
             for item in record.contents if reason == PAUSED else ():
                 if isinstance(item, Content):
                     filing.pass_over(item, origin)
             return [Skip(reason)]
-        wing = self.wing or origin.wing or known_wings.get(origin.project)
+        wing = self.wing or origin.wing or known_wings.get((origin.project, origin.remote))
         if not wing:
-            wing = wings.assign(filing.db, origin.project) if origin.project else wings.GENERAL
-            known_wings[origin.project] = wing
+            wing = wings.assign(filing.db, origin.project, origin.remote) if origin.project else wings.GENERAL
+            known_wings[origin.project, origin.remote] = wing
         return [
             item if isinstance(item, Skip) else filing.file(item, origin, wing) for item in record.contents
         ]

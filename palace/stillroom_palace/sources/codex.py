@@ -1,15 +1,21 @@
-"""Codex CLI rollouts: `~/.codex/sessions/<year>/<month>/<day>/rollout-*.jsonl`."""
+"""Codex CLI rollouts: `~/.codex/sessions/<year>/<month>/<day>/rollout-*.jsonl`.
+
+Codex can replace an idle one with `rollout-*.jsonl.zst`, and unpacks that again to resume it.
+"""
 
 import re
 import shlex
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from stillroom_events.errors import StillroomError
 from stillroom_palace.entries import Content, Kind, Origin, Skip
-from stillroom_palace.sources import jsonl, projects, tools, turns
-from stillroom_palace.sources.base import Cursor, Record, Source
+from stillroom_palace.sources import compressed, jsonl, projects, tools, turns
+from stillroom_palace.sources.base import Cursor, Item, Record, Source, read_ahead, stamp_of
 from stillroom_palace.sources.jsonl import Row, text_field
+from stillroom_palace.store import wings
 
 _NOTICES = re.compile(
     r"\w+_(?:context|instructions|notification)|skill|subagents|turn_aborted|user_shell_command|user_action"
@@ -37,16 +43,31 @@ class Codex(Source):
     is_history = True
 
     def recognises(self, path: Path) -> bool:
-        return any(
-            (row.get("type") in ("session_meta", "response_item") and "payload" in row)
-            or ("record_type" in row and path.name.startswith("rollout-"))
-            for row in jsonl.first_rows(path)
-        )
+        if not (compressed.is_jsonl(path) and path.is_file()):
+            return _opens_a_rollout(path, jsonl.first_rows(path))
+        try:
+            return _opens_a_rollout(path, islice(compressed.rows(path, Cursor()), jsonl.OPENING_ROWS))
+        except StillroomError:
+            # Reading it will name the damage.
+            return path.name.startswith("rollout-")
 
-    def read(self, path: Path, cursor: Cursor) -> Generator[Record | Skip]:
+    def stamp(self, path: Path) -> str | None:
+        return stamp_of([path]) if compressed.is_jsonl(path) else None
+
+    def read(self, path: Path, cursor: Cursor) -> Generator[Item]:
         rollout = _Rollout(path, cursor)
-        for row in jsonl.rows(path, cursor):
-            yield row if isinstance(row, Skip) else rollout.record(row)
+        if compressed.is_jsonl(path):
+            return read_ahead(rollout.records(compressed.rows(path, cursor)))
+        return rollout.records(jsonl.rows(path, cursor))
+
+
+def _opens_a_rollout(path: Path, rows: Iterable[Row | Skip]) -> bool:
+    return any(
+        (row.get("type") in ("session_meta", "response_item") and "payload" in row)
+        or ("record_type" in row and path.name.startswith("rollout-"))
+        for row in rows
+        if not isinstance(row, Skip)
+    )
 
 
 class _Rollout:
@@ -54,7 +75,11 @@ class _Rollout:
         self._path, self._cursor, self._state = path, cursor, cursor.state
         self._calls = turns.OpenCalls(cursor.state.setdefault("calls", {}))
 
-    def record(self, row: Row) -> Record | Skip:
+    def records(self, rows: Iterable[Row | Skip]) -> Generator[Item]:
+        for row in rows:
+            yield row if isinstance(row, Skip) else self._record(row)
+
+    def _record(self, row: Row) -> Record | Skip:
         state = self._state
         state["at"] = jsonl.moment(row.get("timestamp")) or state.get("at") or self._path.stat().st_mtime
         # Early versions wrote a header and then bare items, without an envelope.
@@ -79,10 +104,12 @@ class _Rollout:
             spawned = turns.mapping(item.get("source")).get("subagent")
             parent = text_field(turns.mapping(spawned).get("thread_spawn"), "parent_thread_id")
             state["session"], state["agent"] = parent or own_id, own_id if spawned else None
+            # The state is saved, so it must not have the URL's credentials.
+            state["remote"] = wings.remote_name(text_field(item.get("git"), "repository_url"))
 
     def _origin(self, item: Row) -> Origin:
         state = self._state
-        session_id = state.get("session") or self._path.stem
+        session_id = state.get("session") or Path(self._path.name.removesuffix(compressed.SUFFIX)).stem
         # What a fork copies keeps the id of its item or turn.
         shared_id = text_field(item, "id") or state.get("turn")
         return Origin(
@@ -93,6 +120,7 @@ class _Rollout:
             project=state.get("project"),
             source_file=str(self._path),
             source_line=self._cursor.line,
+            remote=state.get("remote"),
         )
 
     def _contents(self, item: Row) -> list[Content | Skip]:

@@ -25,8 +25,8 @@ def usual(projects: Iterable[str]) -> Iterator[Place]:
     yield Place(
         "amplifier", _folder("AMPLIFIER_HOME", ".amplifier") / "projects", "*/sessions/*/transcript.jsonl"
     )
-    yield Place("codex", codex / "sessions", "**/rollout-*.jsonl")
-    yield Place("codex", codex / "archived_sessions", "**/rollout-*.jsonl")
+    yield Place("codex", codex / "sessions", "**/rollout-*.jsonl*")
+    yield Place("codex", codex / "archived_sessions", "**/rollout-*.jsonl*")
     yield Place("gemini", _folder("GEMINI_CLI_HOME", "") / ".gemini" / "tmp", "*/chats/**/*.json*")
     yield Place("cursor", Path.home() / ".cursor" / "projects", "*/agent-transcripts/**/*.jsonl")
     yield Place("opencode", data / "opencode", "opencode*.db")

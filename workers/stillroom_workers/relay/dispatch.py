@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from stillroom_events.errors import StillroomError
 from stillroom_palace.entries import Content, Skip
-from stillroom_palace.ingest import Batch, Ingest
+from stillroom_palace.ingest import Batch, Ingest, KnownWings
 from stillroom_palace.sources.base import PENDING, Item, Record
 from stillroom_palace.store import wings
 from stillroom_palace.store.database import Database
@@ -36,7 +36,7 @@ class Dispatch(Ingest):
 
     palace: Packing
 
-    def _file(self, filing: Filing, record: Item, batch: Batch, known_wings: dict[str | None, str]) -> None:
+    def _file(self, filing: Filing, record: Item, batch: Batch, known_wings: KnownWings) -> None:
         if record is PENDING:
             batch.tally.pending += 1
         elif isinstance(record, Skip):
@@ -48,17 +48,17 @@ class Dispatch(Ingest):
         else:
             batch.tally.stored += 1
 
-    def _pack(self, record: Record, stand_ins: dict[str | None, str]) -> str | None:
+    def _pack(self, record: Record, stand_ins: KnownWings) -> str | None:
         """Return the reason if nothing of the record is sent."""
-        origin = replace(record.origin, project=self.project) if self.project else record.origin
+        origin = replace(record.origin, project=self.project, remote=None) if self.project else record.origin
         if reason := self.refusal(origin):
             return reason
         contents = [masked(item) for item in record.contents if isinstance(item, Content)]
         if not (contents := [content for content in contents if content.text.strip()]):
             return next((item.reason for item in record.contents if isinstance(item, Skip)), "empty")
         if origin.project:
-            if origin.project not in stand_ins:
-                stand_ins[origin.project] = wings.portable(origin.project)
-            origin = replace(origin, project=stand_ins[origin.project])
-        self.palace.records.append(SentRecord(origin=origin, contents=contents))
+            if (key := (origin.project, origin.remote)) not in stand_ins:
+                stand_ins[key] = wings.portable(*key)
+            origin = replace(origin, project=stand_ins[key])
+        self.palace.records.append(SentRecord(origin=replace(origin, remote=None), contents=contents))
         return None

@@ -27,14 +27,6 @@ _CHUNK_TEXTS = f"""
     SELECT (SELECT string_value FROM embedding_metadata WHERE id = e.id AND key = 'chroma:document')
     {_CHUNKS} ORDER BY embedding_id
 """
-# It steps from one wing to the next, where DISTINCT would read every entry.
-_WINGS = """
-    WITH RECURSIVE found (wing) AS (
-        SELECT min(wing) FROM entries
-        UNION SELECT (SELECT min(wing) FROM entries WHERE wing > found.wing) FROM found
-    )
-    SELECT wing FROM found UNION SELECT wing FROM projects
-"""
 _VALUES = """
     SELECT id, key, coalesce(string_value, int_value, float_value, bool_value) FROM embedding_metadata
     WHERE id IN (SELECT value FROM json_each(?))
@@ -167,25 +159,15 @@ def every(db: sqlite3.Connection, collection: str) -> Iterator[Drawer]:
 def our_wing(db: sqlite3.Connection, theirs: str, source_file: str = "") -> str:
     """MemPalace may know `my-shop` as both `my_shop` and `wing_my_shop`. All of them are one project."""
     name = theirs.removeprefix(WING_PREFIX) or wings.GENERAL
-    if ours := _existing(db, name):
+    if ours := wings.spelled(db, name):
         return ours
     # The folder's own spelling is the one that later sessions in the project will have.
-    in_path = re.search(f"(?<=[/-]){_spellings(name)}(?=/)", source_file, re.IGNORECASE)
+    in_path = re.search(f"(?<=[/-]){wings.spellings(name)}(?=/)", source_file, re.IGNORECASE)
     return in_path[0] if in_path else name
 
 
 def meant_wing(db: sqlite3.Connection, given: str) -> str:
     """Agents that learnt MemPalace ask for `wing_my_shop`. A wing that really has that name comes first."""
-    if _existing(db, given) == given:
+    if wings.spelled(db, given) == given:
         return given
-    return _existing(db, given.removeprefix(WING_PREFIX)) or given
-
-
-def _existing(db: sqlite3.Connection, name: str) -> str | None:
-    spellings = re.compile(_spellings(name), re.IGNORECASE)
-    ours: list[str] = [wing for (wing,) in db.execute(_WINGS) if wing and spellings.fullmatch(wing)]
-    return name if name in ours else next(iter(ours), None)
-
-
-def _spellings(name: str) -> str:
-    return "[-_ ]".join(map(re.escape, re.split("[-_ ]", name)))
+    return wings.spelled(db, given.removeprefix(WING_PREFIX)) or given

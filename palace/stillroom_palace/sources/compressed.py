@@ -1,0 +1,31 @@
+"""Reading JSON Lines that were compressed with Zstandard, as a stream."""
+
+import sys
+from collections.abc import Iterator
+from importlib import import_module
+from pathlib import Path
+
+from stillroom_events.errors import StillroomError
+from stillroom_palace.entries import Skip
+from stillroom_palace.sources import jsonl, turns
+from stillroom_palace.sources.base import PENDING, Cursor
+
+SUFFIX = ".zst"
+_LIBRARY = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
+
+
+def is_jsonl(path: Path) -> bool:
+    return path.name.endswith(f".jsonl{SUFFIX}")
+
+
+def rows(path: Path, cursor: Cursor) -> Iterator[jsonl.Row | Skip]:
+    """Read from the start. The cursor's offset only shows progress, in bytes of the file."""
+    zstd = import_module(_LIBRARY)
+    try:
+        with path.open("rb") as packed, zstd.open(packed) as file:
+            for row in jsonl.rows_in(file, cursor):
+                cursor.offset = packed.tell()
+                # Nobody will finish its last line.
+                yield turns.MALFORMED if row is PENDING else row
+    except (zstd.ZstdError, EOFError):
+        raise StillroomError(f"its compression is damaged or cut short after line {cursor.line}") from None
