@@ -74,6 +74,9 @@ class Folder:
                 file.write(f"{json.dumps(wanted)}\n".encode())
             os.replace(root / _PARTIAL, root / MARKER)
 
+    def path(self, name: str) -> Path:
+        return self._root / name
+
     def write(self, name: str, lines: Iterable[str]) -> None:
         path, content = self._root / name, hashlib.blake2b(digest_size=8)
         self._wanted.execute("INSERT INTO paths VALUES (?)", (_key(name),))

@@ -1,10 +1,12 @@
 """The halls and drawer files of the Markdown tree, where each entry's text stands exactly once."""
 
+import re
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from itertools import chain
 from typing import Any
 
-from stillroom_palace.export import names, places
+from stillroom_palace.export import names, places, validity
 from stillroom_palace.export.folder import Folder
 from stillroom_palace.export.notation import data, fenced, front_matter, inline, link, stamped
 from stillroom_palace.export.places import Place
@@ -16,6 +18,12 @@ _IN_ORDER = f"""
     WHERE e.wing = ? AND EXISTS (SELECT 1 FROM drawers WHERE entry = e.id)
     ORDER BY e.room, hall, e.authored_at, e.source_line, e.id
 """
+# Without the uses, which would change the tree at every search.
+_JUDGED = """
+    SELECT 'standing' AS type, drawer_id, 0 AS used_at, 0 AS uses, rating, pinned
+    FROM drawers d JOIN standing s ON s.drawer = d.id WHERE d.entry = ? AND (rating OR pinned) ORDER BY part
+"""
+_ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d(?:T[\d:.+Z-]+)?")
 
 
 class Halls:
@@ -53,25 +61,30 @@ class Halls:
         place, later = places.of_entry(self._db, number), places.successor(self._db, number)
         self._on_entry(entry)
         yield from (f"## {place.heading}", "", stamped(_caption(entry, place, later, here)), "")
+        judged = [data(dict(row)) for row in self._db.execute(_JUDGED, (number,))]
         if place.has_own_file:
-            self._folder.write(place.address, _drawer(entry, place, later))
+            edits = validity.edits_in(self._folder.path(place.address))
+            self._folder.write(place.address, chain(_drawer(entry, place, later, edits), judged))
             whole = place.link(here, f"all {len(entry.text):,} characters")
             yield from (stamped(f"> “{inline(place.text)}” ({whole})"), "")
         else:
-            yield from _verbatim(entry)
+            yield from chain(_verbatim(entry), judged)
 
 
-def _drawer(entry: SavedEntry, place: Place, later: Place | None) -> Iterator[str]:
+def _drawer(entry: SavedEntry, place: Place, later: Place | None, edits: Mapping[str, str]) -> Iterator[str]:
     fields = {name: getattr(place, name) for name in ("drawer_id", "wing", "room", "hall", "role", "kind")}
-    yield front_matter(
-        fields | {"session_id": entry.session_id, "superseded_by": later.drawer_id if later else None},
-        {"valid_from": iso(place.authored_at), "valid_until": iso(later.authored_at) if later else None},
-    )
+    ours = {"superseded_by": later.drawer_id, "valid_until": iso(later.authored_at)} if later else {}
+    shown = {**ours, **edits}
+    fields |= {"session_id": entry.session_id, "superseded_by": shown.get("superseded_by")}
+    times: dict[str, str | None] = {"valid_from": iso(place.authored_at)}
+    until = shown.get("valid_until")
+    (times if not until or _ISO_TIME.fullmatch(until) else fields)["valid_until"] = until
+    yield front_matter(fields, times)
     here = place.address
     hall = link(f"{place.hall} of {inline(place.room)}", f"{place.hall_path}#{place.heading}", here)
     yield from ("", stamped(f"# {inline(place.text, 70)}"), "")
     yield from (stamped(f"{place.day} {_caption(entry, place, later, here)} · in {hall}"), "")
-    yield from _verbatim(entry)
+    yield from _verbatim(entry, {validity.AS_EXPORTED: ours} if ours else {})
 
 
 def _caption(entry: SavedEntry, place: Place, later: Place | None, here: str) -> str:
@@ -86,8 +99,8 @@ def _caption(entry: SavedEntry, place: Place, later: Place | None, here: str) ->
     return " · ".join(filter(None, parts))
 
 
-def _verbatim(entry: SavedEntry) -> Iterator[str]:
-    particulars: dict[str, Any] = {"type": "entry", **entry.particulars()}
+def _verbatim(entry: SavedEntry, more: Mapping[str, object] = {}) -> Iterator[str]:
+    particulars: dict[str, Any] = {"type": "entry", **entry.particulars(), **more}
     if list(entry.drawers) != [0]:
         particulars["parts"] = {part: len(text) for part, text in entry.drawers.items()}
     yield from (fenced(entry.text), data(particulars), "")

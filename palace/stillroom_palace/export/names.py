@@ -7,6 +7,7 @@ from stillroom_palace.entries import digest
 
 HALLS = ("facts", "events", "discoveries", "preferences", "advice")
 ROOT_FILES = ("user.md", "project.md", "reference.md", "feedback.md", "timeline.md")
+REFERENCE = "reference.md"
 CLOSET = "_closet.md"
 AUDIT = "audits/contradictions.md"
 

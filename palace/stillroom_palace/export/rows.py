@@ -132,12 +132,18 @@ _TABLES = {
     ),
 }
 TYPES = tuple(_TABLES)
+# Those that the Markdown tree holds too, in comments.
+IN_THE_TREE = ("project", "fact", "tunnel", "standing", "settlement")
 
 
 def exported(db: sqlite3.Connection, type: str, wing: str | None) -> Iterator[dict[str, Any]]:
     table = _TABLES[type]
     for row in db.execute(f"SELECT {', '.join(table.fields)} FROM {table.source}", {"wing": wing}):
         yield {"type": type, **dict(row)}
+
+
+def as_row(type: str, found: sqlite3.Row) -> dict[str, Any]:
+    return {"type": type, **{name: found[name] for name in _TABLES[type].fields}}
 
 
 @dataclass(frozen=True)

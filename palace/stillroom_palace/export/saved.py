@@ -12,7 +12,7 @@ from pydantic import AfterValidator, BaseModel, Field
 from stillroom_events.operations.base import Role
 from stillroom_palace import passages
 from stillroom_palace.entries import RESULT_KINDS, Content, Kind, Origin, Skip, digest, storable, well_formed
-from stillroom_palace.store import forgotten_lines, tombstones
+from stillroom_palace.store import forgotten_lines, tombstones, wings
 from stillroom_palace.store.filing import DUPLICATE, FORGOTTEN, Filing, drawer_id, slot_of
 
 VERSION = 1
@@ -29,6 +29,11 @@ _ENTRY = """
 _OUTDATE = """
     INSERT OR IGNORE INTO outdated (drawer)
     SELECT d.id FROM entries e JOIN drawers d ON d.entry = e.id WHERE e.slot = ?
+"""
+_END = """
+    INSERT OR IGNORE INTO outdated (drawer) SELECT id FROM drawers WHERE entry = coalesce(
+        (SELECT entry FROM own_copies WHERE hash = ?), (SELECT id FROM entries WHERE slot = ? AND nth = ?)
+    )
 """
 
 
@@ -139,6 +144,17 @@ class SavedEntry(BaseModel):
 
 
 @dataclass(frozen=True)
+class Ending:
+    """A person's word that an exported entry no longer holds."""
+
+    entry: SavedEntry
+
+    def file(self, filing: Filing, wing_override: str | None) -> Skip | None:
+        copy, slot = bytes.fromhex(self.entry.copy_hash or ""), bytes.fromhex(self.entry.slot)
+        return None if filing.db.execute(_END, (copy, slot, self.entry.nth)).rowcount else Skip(DUPLICATE)
+
+
+@dataclass(frozen=True)
 class Note:
     """What a person wrote into an export."""
 
@@ -154,6 +170,8 @@ class Note:
     is_partly_private: bool = False
     # Its first paragraph is the headings above it.
     is_headed: bool = False
+    # A person typed its wing's name, and may have spelled an existing one differently.
+    is_wing_typed: bool = False
 
     @property
     def _record_id(self) -> str:
@@ -168,6 +186,8 @@ class Note:
         origin = Origin(self.written_at, self._record_id, source_file=self.path, source_line=self.line)
         content = Content("note", Kind.NOTE, self.text, self.room)
         wing = wing_override or storable(self.wing)
+        if self.is_wing_typed and not wing_override:
+            wing = wings.spelled(filing.db, wing) or wing
         outcome = filing.file(content, origin, wing, is_headed=self.is_headed)
         if self.has_ended:
             # It may have been filed without its forgotten lines, now or at an earlier mine.

@@ -1,8 +1,11 @@
-"""The derived files of the Markdown tree: links and short quotations, which are never filed again."""
+"""The derived files of the Markdown tree: links and short quotations, which are never filed again.
+
+What they show and no palace could work out again, such as a stated fact, also stands in a comment for `mine`.
+"""
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from heapq import nlargest
 from itertools import chain
 
@@ -30,18 +33,24 @@ _ANSWERS = f"""
     WHERE e.wing = ? AND e.kind = 'feedback' {_NEWEST}
 """
 _FACTS = "SELECT * FROM dated_facts WHERE origin = 'stated' AND wing IS ? ORDER BY subject_id, valid_from, id"
+_WINGS_OF_FACTS = """
+    SELECT DISTINCT wing FROM facts WHERE origin = 'stated' AND (:wing IS NULL OR wing IS NULL OR wing = :wing)
+    ORDER BY wing
+"""
 _CONFLICTS = "SELECT * FROM conflicts WHERE wing = ? ORDER BY conflict_id"
 _CLAIM = """
     SELECT d.drawer_id, d.text, c.start, c.end FROM claims c JOIN drawers d ON d.id = c.drawer
     WHERE c.drawer = ? AND c.start = ?
 """
 
-Section = tuple[str, Iterable[str]]
+# A line, perhaps with the row that it shows.
+Bullet = str | tuple[str, Mapping[str, object]]
+Section = tuple[str, Iterable[Bullet]]
 
 
 class Views:
-    def __init__(self, db: sqlite3.Connection, wings: Sequence[str]) -> None:
-        self._db, self._wings = db, wings
+    def __init__(self, db: sqlite3.Connection, wings: Sequence[str], only: str | None) -> None:
+        self._db, self._wings, self._only = db, wings, only
         self._tunnels: dict[tuple[str, str], dict[tuple[str, str], str | None]] = defaultdict(dict)
         for tunnel in tunnels.find(db):
             rooms = [tunnel.room, *[tunnel.to_room or tunnel.room] * (len(tunnel.wings) - 1)]
@@ -70,7 +79,8 @@ class Views:
             ("Summary", self._summary(wing, None, here)),
             ("Rooms", (self._room(wing, room, here) for room in rooms)),
         )
-        yield from map(data, rows.exported(self._db, "project", wing))
+        for type in ("project", "settlement"):
+            yield from map(data, rows.exported(self._db, type, wing))
 
     def root_files(self) -> Iterator[tuple[str, Iterator[str]]]:
         """Yield the path and the lines of each file that spans the wings."""
@@ -80,12 +90,14 @@ class Views:
         wings = ("Wings", (self._wing(wing, here) for wing in self._wings))
         decided = [(f"Decided in {inline(wing)}", self._decisions(wing, here)) for wing in self._wings]
         yield here, _page("Projects", wings, *decided)
-        here = "reference.md"
+        here = names.REFERENCE
         stated = [
-            (f"Facts of {inline(wing or 'every wing')}", self._facts(wing)) for wing in (None, *self._wings)
+            (f"Facts of {inline(wing or 'every wing')}", self._facts(wing))
+            for (wing,) in self._db.execute(_WINGS_OF_FACTS, {"wing": self._only})
         ]
         pinned = self._by_wing(_JUDGED.format("s.pinned"), here, "Pinned in ")
-        yield here, _page("Reference", *stated, *pinned, ("Tunnels", self._all_tunnels(here)))
+        page = _page("Reference", *stated, *pinned, ("Tunnels", self._all_tunnels(here)))
+        yield here, chain(page, self._added_tunnels())
         here = "feedback.md"
         answers = self._by_wing(_ANSWERS, here, "Answers and refusals in ")
         useful = self._by_wing(_JUDGED.format("s.rating > 0"), here, "Rated useful in ")
@@ -110,14 +122,14 @@ class Views:
             if not span.drawer["superseded_by"]:
                 yield self._quote(span.drawer["drawer_id"], span.text, here)
 
-    def _facts(self, wing: str | None) -> Iterator[str]:
+    def _facts(self, wing: str | None) -> Iterator[Bullet]:
         for fact in self._db.execute(_FACTS, (wing,)):
             bounds = (("from", fact["valid_from"]), ("until", fact["ended_at"]))
             held = " ".join(f"{word} {iso(at)[:10]}" for word, at in bounds if at is not None)
             triple = (
                 f"“{inline(fact['subject'])}” {inline(fact['predicate'])} “{inline(fact['object'], _QUOTED)}”"
             )
-            yield f"{triple} {held}".strip()
+            yield f"{triple} {held}".strip(), rows.as_row("fact", fact)
 
     def _days(self, here: str) -> Iterator[Section]:
         asked = Timeline.model_construct(since=None, before=None, limit=_MILESTONES)
@@ -156,6 +168,13 @@ class Views:
                 far = ", ".join(self._tunnels_from(wing, room, here))
                 yield f"{self._room(wing, room, here)} in {inline(wing)} ↔ {far}"
 
+    def _added_tunnels(self) -> Iterator[str]:
+        for row in rows.exported(self._db, "tunnel", self._only):
+            if self._is_exported(row["wing"], row["room"]) and self._is_exported(
+                row["to_wing"], row["to_room"]
+            ):
+                yield data(row)
+
     def _quote(self, drawer_id: str, text: str, here: str) -> str:
         place = places.of_drawer(self._db, drawer_id)
         voice = "user" if place.kind == "feedback" else place.role
@@ -188,7 +207,11 @@ def _page(title: str, *sections: Section) -> Iterator[str]:
         if (first := next(rest, None)) is not None:
             is_empty = False
             yield from (stamped(f"## {heading}"), "")
-            yield from (stamped(f"- {item}") for item in chain([first], rest))
+            for item in chain([first], rest):
+                if isinstance(item, str):
+                    yield stamped(f"- {item}")
+                else:
+                    yield from (stamped(f"- {item[0]}"), data(item[1]))
             yield ""
     if is_empty:
         yield from (stamped("Nothing so far."), "")

@@ -92,7 +92,7 @@ class _Export:
                 yield from rows.exported(self._db, type, self._wing)
 
     def _tree(self, folder: Folder) -> None:
-        views = Views(self._db, list(self._sizes))
+        views = Views(self._db, list(self._sizes), self._wing)
         for wing in self._sizes:
             rooms = []
             for room, halls in Halls(self._db, folder, wing, self._count).write():

@@ -1,10 +1,9 @@
 """Reading a Markdown palace, whether it was exported, edited or written by hand."""
 
 import textwrap
-import time
 from collections.abc import Generator, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import repeat
 from pathlib import Path
@@ -13,9 +12,9 @@ from typing import Any
 from stillroom_events.errors import StillroomError
 from stillroom_palace import passages
 from stillroom_palace.entries import Skip
-from stillroom_palace.export import names, notation, rows
-from stillroom_palace.export.folder import marker_of
-from stillroom_palace.export.saved import VERSION, Note, SavedEntry
+from stillroom_palace.export import names, notation, rows, validity
+from stillroom_palace.export.folder import MARKER, marker_of
+from stillroom_palace.export.saved import VERSION, Ending, Note, SavedEntry
 from stillroom_palace.sources import markdown_blocks, markdown_tree, written_dates
 from stillroom_palace.sources.base import Cursor, Item, RewrittenSource, read_ahead, stamp_of
 from stillroom_palace.sources.markdown_blocks import DATE_FIELDS, Block
@@ -45,7 +44,7 @@ class MarkdownPalace(RewrittenSource):
         if marker_of(path).get("version", VERSION) != VERSION:
             raise StillroomError(f"only version {VERSION} of the export can be read; upgrade Stillroom")
         named, count = [], 0
-        for file in markdown_tree.pages(path):
+        for file in _in_order(path):
             try:
                 yield from items(path, file)
             except StillroomError as error:
@@ -56,27 +55,42 @@ class MarkdownPalace(RewrittenSource):
             raise StillroomError(f"{'; '.join(named)}{more}. The rest was read")
 
 
+def _in_order(root: Path) -> Iterator[Path]:
+    """Facts come last, after the drawers that they cite."""
+    reference, last = str(root / names.REFERENCE), []
+    for file in markdown_tree.pages(root):
+        if str(file) == reference:
+            last.append(file)
+        else:
+            yield file
+    yield from last
+
+
+class _Damaged(StillroomError):
+    """An export's comment cannot be read, and no text stands with it."""
+
+
 def items(root: Path, file: Path) -> Iterator[Item]:
-    """Yield all that can be read of one file, and then name the first thing that could not."""
-    problem = None
+    """Yield all that can be read of one file, and then name what could not."""
+    problems = []
     try:
         with file.open(encoding="utf-8-sig") as text:
             lines = enumerate(map(str.removesuffix, text, repeat("\n")), 1)
             head, body = markdown_blocks.front_matter(lines)
-            page = _Page(root, file, head)
+            page = _Page(root, file, head, is_one_note=file.parent.name.lower() == "drawers")
             for block in markdown_blocks.blocks(body, whole=page.is_one_note):
                 try:
-                    if item := page.item(block):
-                        yield item
+                    yield from page.items(block)
                 except StillroomError as error:
-                    problem = problem or f"line {block.line}: {error}"
-                    yield Skip("bad_date")
+                    problems.append(f"line {block.line}: {error}")
+                    yield Skip("malformed" if isinstance(error, _Damaged) else "bad_date")
     except UnicodeDecodeError:
-        problem = "it is not UTF-8"
+        problems = ["it is not UTF-8"]
     except OSError as error:
-        problem = error.strerror or "unreadable"
-    if problem:
-        raise StillroomError(problem)
+        problems = [error.strerror or "unreadable"]
+    if problems:
+        more = f"; and {len(problems) - _NAMED:,} more in this file" if problems[_NAMED:] else ""
+        raise StillroomError("; ".join(problems[:_NAMED]) + more)
 
 
 @dataclass
@@ -84,30 +98,48 @@ class _Page:
     root: Path
     file: Path
     front_matter: list[str]
+    is_one_note: bool
 
     @cached_property
     def fields(self) -> dict[str, str]:
         """An exported entry has no need of them."""
         return markdown_blocks.fields_of(self.front_matter)
 
-    @property
-    def is_one_note(self) -> bool:
-        return self.file.parent.name.lower() == "drawers"
-
-    def item(self, block: Block) -> Item | None:
+    def items(self, block: Block) -> Iterator[Item]:
         if block.data is None:
-            return self._written(block)
-        if block.is_private:
-            return PRIVATE
+            if written := self._written(block):
+                yield written
+        elif block.is_private:
+            yield PRIVATE
+        else:
+            yield from self._exported(block, block.data)
+
+    def _exported(self, block: Block, data: dict[str, Any]) -> Iterator[Item]:
         shown = "\n".join(block.lines)
         text = shown if shown.isascii() else notation.unshown(shown)
-        with suppress(ValueError):
-            if block.data.get("type") == "project":
-                return rows.read(block.data)
-            entry = SavedEntry.model_validate(block.data | {"drawers": _parts(text, block.data.get("parts"))})
-            return entry.or_as_edited(str(self.file), block.line) if text.strip() else None
-        # Its particulars are damaged, but the words need not be lost.
-        return self._note(text, block) if text.strip() else None
+        is_row = data.get("type") in rows.IN_THE_TREE
+        try:
+            if is_row:
+                # Code that a person wrote just above the comment.
+                if text.strip():
+                    yield self._note(text, block)
+                yield rows.read(data)
+                return
+            entry = SavedEntry.model_validate(data | {"drawers": _parts(text, data.get("parts"))})
+        except ValueError:
+            if is_row or not (data or text.strip()):
+                raise _Damaged("the export's comment is damaged; mend or delete it") from None
+            # Its particulars are damaged, but the words need not be lost.
+            if text.strip():
+                yield self._note(text, block)
+            return
+        if text.strip():
+            yield (item := entry.or_as_edited(str(self.file), block.line))
+            edits = self.is_one_note and validity.edits(self.front_matter, data.get(validity.AS_EXPORTED))
+            if edits and validity.has_ended(edits):
+                yield Ending(entry)
+                if isinstance(item, Note):
+                    yield replace(item, has_ended=True)
 
     def _written(self, block: Block) -> Item | None:
         first, *rest = block.lines or [""]
@@ -128,7 +160,7 @@ class _Page:
         )
 
     def _note(self, text: str, block: Block, *, is_headed: bool = False) -> Note:
-        wing, room = self._place()
+        wing, room = self._place
         return Note(
             text,
             wing,
@@ -139,16 +171,20 @@ class _Page:
             self._has_ended(),
             is_partly_private=block.data is None and _HIDDEN in text,
             is_headed=is_headed,
+            is_wing_typed=self._is_wing_typed,
         )
+
+    @cached_property
+    def _is_wing_typed(self) -> bool:
+        """An export may hold two wings whose names are alike."""
+        closet = self.root / names.wing_path(self._place[0]) / names.CLOSET
+        return not ((self.root / MARKER).is_file() and closet.is_file())
 
     def _has_ended(self) -> bool:
         # An export's fields are about its own entry, and not about what a person adds to the file.
-        if "drawer_id" in self.fields:
-            return False
-        until = self.fields.get("valid_until", "")
-        ends_at = written_dates.within(until)
-        return "superseded_by" in self.fields or (ends_at is not None and ends_at < time.time())
+        return "drawer_id" not in self.fields and validity.has_ended(self.fields)
 
+    @cached_property
     def _place(self) -> tuple[str, str]:
         top, *below = self.file.relative_to(self.root).parts[:-1] or [""]
         if top == "wings" and below:

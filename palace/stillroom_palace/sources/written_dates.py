@@ -19,7 +19,11 @@ _DATE = (
     r"(?P<time>(?:T|,? (?:at )?)\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m\b)?"
     r"(?: ?(?:Z|UTC|GMT)\b| ?[+-]\d\d:?\d\d\b(?!\d))?)?(?!\d)"
 )
-_LEADING = re.compile(rf"[\s\[(*_`]*{_DATE}", re.IGNORECASE)
+# Before a date may stand a quotation's mark, a task's box, and emphasis or emoji.
+_MARKS = (
+    r"(?:\s*(?:>\s+)*\[[ x/-]\]|\s*(?:>\s+)*>(?=\s))?[\s\[(*_`~\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]*"
+)
+_LEADING = re.compile(rf"{_MARKS}{_DATE}", re.IGNORECASE)
 _TRAILING = re.compile(rf"[(\[](?:\w+:? )?{_DATE}[)\]]+[\s.*_]*$", re.IGNORECASE)
 _ANYWHERE = re.compile(rf"(?<![\w.]){_DATE}", re.IGNORECASE)
 
