@@ -94,3 +94,16 @@ def test_a_damaged_record_of_pauses_fails_an_import_by_name(machine):
     finally:
         damaged.unlink()
     assert done.returncode == 1 and f"{damaged} is damaged" in done.stdout.decode()
+
+
+def test_mining_again_into_another_wing_says_where_the_entries_stay(machine, tmp_path):
+    row = histories.codex_item(type="message", id="stray", role="user", content="Filed under a slip")
+    path = histories.lines(tmp_path / "a/rollout-9.jsonl", row)
+    copy = histories.lines(tmp_path / "b/rollout-9.jsonl", row)
+
+    def told(path, wing):
+        return [line for line in machine.cli("mine", path, "--wing", wing)["warnings"] if "stays in" in line]
+
+    assert told(path, "typo") == told(path, "typo") == []
+    assert "the wing 'typo'" in told(path, "kiln")[0]
+    assert "where it was first filed" in told(copy, "kiln")[0]

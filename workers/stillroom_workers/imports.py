@@ -44,6 +44,11 @@ class Import:
             self._files += files
             self._sizes[path] = self._unfinished[path] = size
 
+    @property
+    def paths(self) -> set[str]:
+        with self._changed:
+            return set(map(well_formed, self._sizes))
+
     def note_place(self, source: str, folder: str, paths: list[str]) -> None:
         size = sum(self._sizes[path] for path in paths)
         self._found.append(History(format=source, folder=well_formed(folder), files=len(paths), bytes=size))

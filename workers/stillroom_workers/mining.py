@@ -1,8 +1,9 @@
 """A `mine`: finding the files, queueing one job for each, and reading them."""
 
 import os
+import sqlite3
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,6 +15,8 @@ from stillroom_events.project import project_root
 from stillroom_events.settings import PER_CALL
 from stillroom_palace.ingest import Ingest, Tally
 from stillroom_palace.sources import available
+from stillroom_palace.store import wings
+from stillroom_palace.store.filing import DUPLICATE
 from stillroom_workers import discovery
 from stillroom_workers.events import describe
 from stillroom_workers.imports import ALREADY_READ, Import, MineFile
@@ -22,7 +25,7 @@ from stillroom_workers.survey import Survey
 if TYPE_CHECKING:
     from stillroom_workers.daemon import Daemon
 
-_REPORT_S = 0.1
+_REPORT_S, _NAMED = 0.1, 5
 
 
 class Mining:
@@ -73,7 +76,31 @@ class Mining:
                 if self._request.discover
                 else "no file in a known format was found"
             )
+        if self._request.wing and summary.skipped:
+            with self._worker.database.reading() as db:
+                summary.warnings += left_in_other_wings(db, self._request.wing, self.running.paths, summary)
         return summary
+
+
+def left_in_other_wings(db: sqlite3.Connection, wing: str, paths: Set[str], summary: Mined) -> Iterator[str]:
+    """Warn that `--wing` has not moved what these files and folders gave at an earlier mine."""
+    held = {
+        holder
+        for file, holder in wings.by_source_file(db)
+        if file in paths or not paths.isdisjoint(map(str, Path(file).parents))
+    }
+    if others := sorted(held - {wing}):
+        more = f" and {len(others) - _NAMED:,} more" if others[_NAMED:] else ""
+        place = f"the wing{'s' if others[1:] else ''} {', '.join(map(repr, others[:_NAMED]))}{more}"
+    elif not (held or summary.stored) and summary.skipped.keys() & {ALREADY_READ, DUPLICATE}:
+        # Entries of an export or a copy name another file as their source.
+        place = "the wing where it was first filed"
+    else:
+        return
+    yield (
+        f"what was read earlier stays in {place}: `--wing` applies only to new entries."
+        " Do not `forget` it in order to mine it again, as what is forgotten stays out"
+    )
 
 
 def read_queued(worker: "Daemon", job: MineFile, ingest: Ingest) -> int:
