@@ -7,6 +7,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from stillroom_events.errors import StillroomError
+from stillroom_palace.entries import Content, Kind
 from stillroom_palace.retrieval.stages import STAGES
 from tests.recall.corpus import TOPICS
 from tests.recall.library import Library, assistant, output
@@ -190,3 +191,14 @@ def test_explain_accounts_for_the_score_and_without_removes_a_stage(shop):
     assert hit.score == pytest.approx(before.score - before.why["session"], abs=0.01)
     with pytest.raises(StillroomError, match=r"no ranking stage 'luck'.*meaning"):
         shop.search(question, without=["luck"])
+
+
+def test_tool_output_is_found_by_the_words_of_its_call(library):
+    for tool in ("hadolint", "shellcheck", "yamllint"):
+        call = Content("tool", Kind.CALL, f"{tool} --version", room="bash")
+        library.session("Check the tools", call, output(f"version {len(tool)}.1.{ord(tool[0])}"))
+    found = library.embed().search("which version of shellcheck is installed?", explain=True).results
+    best, *others = (hit for hit in found if hit.text.startswith("version"))
+    assert best.text == "version 10.1.115" and best.why["tool_text"] > max(
+        hit.why["tool_text"] for hit in others
+    )

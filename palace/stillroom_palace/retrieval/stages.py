@@ -58,6 +58,22 @@ def keywords(spans: Candidates) -> Scores:
     return np.asarray(share * np.where(spans.embedded, 0.5, without_vector))
 
 
+def tool_text(spans: Candidates) -> Scores:
+    """Tool text has no vector, so a rare word counts for more, as do the words of the call that it follows."""
+    matches, words = spans.matches, spans.matches.words
+    # Where nothing has a vector, dialogue is no better off.
+    if not matches.meaning.known.any():
+        return np.zeros(len(spans))
+    rarest = np.zeros(len(spans))
+    for bit, rarity in enumerate(words.rarity.values()):
+        rarest = np.maximum(rarest, (spans.held >> bit & 1) * rarity)
+    sessions, before = matches.scope.columns.session, spans.place - 1
+    held_before = _at(words.held, before) * (sessions[before] == sessions[spans.place])
+    mass = spans.mass + 2 * words.mass_of(held_before & ~words.held[spans.place])
+    wants_none = ~(matches.scope.columns.wants_vector | matches.scope.is_dialogue)[spans.place]
+    return np.asarray(wants_none * (1.5 * rarest + 1.1 * mass / max(words.mass.max(), 1e-9)))
+
+
 def exact(spans: Candidates) -> Scores:
     """It holds a rare identifier just as it was typed, or every word of a query with a rare one."""
     return 10.0 * _exactness(spans.matches, spans.held)
@@ -130,6 +146,7 @@ STAGES: tuple[Callable[[Candidates], Scores], ...] = (
     meaning,
     alignment,
     keywords,
+    tool_text,
     exact,
     exchange,
     session,

@@ -12,6 +12,7 @@ const STAGES = {
     "Few of the query's words have counterparts",
   ],
   keywords: ["has your words", "It holds the query's words"],
+  tool_text: ["tool text with your words", "It, or the call before it, holds the query's rare words"],
   exact: ["exact match", "It holds a rare name as typed, or every word"],
   exchange: ["nearby turns match", "The turns around it match too"],
   session: ["its session matches", "Its session as a whole matches"],
