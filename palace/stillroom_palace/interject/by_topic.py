@@ -1,6 +1,5 @@
 """Reminders for a prompt or a reply: the two entries most likely to hold what it needs."""
 
-import math
 from collections import defaultdict
 from datetime import datetime
 from itertools import combinations
@@ -9,15 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stillroom_palace import terms
+from stillroom_palace.entries import Kind
+from stillroom_palace.interject import gate, replies
 from stillroom_palace.interject.memories import MOST_MEMORIES, InContext, Recollection, quotation
 from stillroom_palace.palace import Palace
 from stillroom_palace.quoting import LINE_BREAK, Quotation, inert
-from stillroom_palace.retrieval import stages
 from stillroom_palace.retrieval.candidates import Candidates
 from stillroom_palace.retrieval.packing import repeats
 from stillroom_palace.retrieval.query import understand
 from stillroom_palace.retrieval.ranking import Ranking, rank
 from stillroom_palace.retrieval.scope import Scope
+from stillroom_palace.store.catalog import KINDS
 from stillroom_palace.vectors.embedding import Embedder
 
 _DEPTH = 48
@@ -25,7 +26,8 @@ _CONTENDERS = 6
 # An entry this much less likely than the best one is not worth a second place.
 _WORTH_A_PLACE = 0.06
 # The ranking is surer of its leader than it should be.
-_DOUBT = 2.0
+_DOUBT = 1.5
+_SAME_ASKING = 0.6
 _GAP = " […] "
 
 
@@ -40,9 +42,14 @@ def recollect(
         knowledge = known.knowledge(db)
     spans = ranking.spans
     telling = _says_something(spans)
+    if gate.is_routine(query):
+        # How "run the tests" went last time would only mislead. A rule for running them would not.
+        telling &= (spans.is_decision > 0) | (
+            spans.matches.scope.columns.kind[spans.place] == KINDS[Kind.NOTE]
+        )
     lengths = np.array([span.end - span.start for span in spans.spans])
-    # A score is a density: a longer span has more room for the answer.
-    chances = np.exp((ranking.scores - ranking.scores.max()) / _DOUBT) * (lengths + 20)
+    # A longer span has more room for the answer.
+    chances = np.exp((ranking.scores - ranking.scores.max()) / _DOUBT) * np.sqrt(lengths + 20)
     stale = _stale(ranking)
     by_entry: dict[int, list[int]] = defaultdict(list)
     for index in ranking.order.tolist():
@@ -54,7 +61,7 @@ def recollect(
     least = _WORTH_A_PLACE * chances[contenders[0]].sum()
     contenders = [own for own in contenders if chances[own].sum() >= least]
     candidate_ids = [spans.rows[int(spans.place[own[0]])]["drawer_id"] for own in contenders[:MOST_MEMORIES]]
-    confidence = 1 / (1 + math.exp(-_log_odds(spans, telling)))
+    confidence = gate.confidence(scope, spans, telling)
     new = [
         own for own in contenders if not knowledge.holds(int(spans.entry[own[0]]), spans.spans[own[0]].terms)
     ]
@@ -66,7 +73,25 @@ def recollect(
         for group in combinations(new, min(MOST_MEMORIES, len(new)))
     )
     chosen = max(options, key=lambda indexes: chances[indexes].sum())
-    return Recollection(confidence, candidate_ids, _quotations(spans, chosen, max_chars))
+    memories = _quotations(spans, chosen, max_chars)
+    # An old complaint matches a new one best, but it is what was done about it that helps.
+    if _are_askings(spans, chosen) and not gate.is_routine(query):
+        request, room = spans.rows[int(spans.place[chosen[0]])], max_chars - len(memories[0].text)
+        with palace.database.reading() as db:
+            if reply := replies.closing(db, request, knowledge, room):
+                memories = [memories[0], reply]
+    return Recollection(confidence, candidate_ids, memories)
+
+
+def _are_askings(spans: Candidates, chosen: list[int]) -> bool:
+    """Tell whether the spans are one request that decides nothing, or several that only ask the same again."""
+    others = [index for index in chosen if spans.entry[index] != spans.entry[chosen[0]]]
+    are_requests = all(replies.is_request(spans.rows[int(spans.place[index])]) for index in chosen)
+    return (
+        are_requests
+        and not spans.is_decision[chosen].any()
+        and bool((spans.cosine[others] >= _SAME_ASKING).all())
+    )
 
 
 def _stale(ranking: Ranking) -> set[int]:
@@ -85,19 +110,6 @@ def _says_something(spans: Candidates) -> NDArray[np.bool_]:
     scope, asked = spans.matches.scope, terms.terms(spans.matches.query.text)
     unanswered = scope.columns.asks[spans.place] & (scope.neighbours[1][spans.place] < 0)
     return np.asarray(~unanswered & ~np.array([repeats(span.terms, asked) for span in spans.spans]))
-
-
-def _log_odds(spans: Candidates, telling: NDArray[np.bool_]) -> float:
-    """Tell from absolute measures whether anything bears on the text: ranks exist for any text at all."""
-    weights = spans.matches.words.weights
-    closest = spans.matches.meaning.cosine[spans.place[telling]].max()
-    # With more words to match, the same alignment is less likely to be chance.
-    by_meaning = 26.0 * spans.alignment + 7.0 * closest + 2.2 * math.log(min(max(len(weights), 1), 12)) - 16.5
-    by_words = np.full(len(spans), -9.0)
-    if len(weights) > 2:
-        by_words = np.maximum(12 * (spans.mass / sum(weights.values()) - 0.7), stages.exact(spans) - 4)
-    odds = np.where(spans.embedded, np.maximum(by_meaning, np.minimum(by_words, 0)), by_words)
-    return float(odds[telling].max())
 
 
 def _fill(spans: Candidates, ranked: list[int], room: int) -> list[int]:
