@@ -1,5 +1,7 @@
 """What a prompt is reminded of, through the library and with the real model."""
 
+from datetime import UTC, datetime
+
 import pytest
 
 from stillroom_palace import derived
@@ -44,6 +46,27 @@ def test_a_request_that_was_only_acknowledged_or_never_answered_comes_alone(libr
         assert reminded(library.embed(), WHY_SLOW, wing=wing) == [SLOW]
 
 
+def test_a_reply_that_repeats_a_replaced_decision_does_not_come(library):
+    slow, reply = (
+        "The checkout page is super slow",
+        "Orders are stored in MongoDB, so I added a compound index.",
+    )
+    library.session("We decided to use MongoDB for orders.", on="2025-01-01").session(slow, assistant(reply))
+    assert reminded(library.embed(), "why is the checkout page so slow?") == [slow, reply]
+    library.session("We decided to switch orders from MongoDB to PostgreSQL.", on="2025-02-01").embed()
+    while derived.catch_up(library.palace):
+        pass
+    assert reminded(library, "why is the checkout page so slow?") == [slow]
+
+
+def test_a_reply_that_the_session_gave_since_its_compaction_does_not_come(library):
+    library.session(SLOW, name="own", on="2025-01-15")
+    library.session(assistant(CAUSE), *(output(f"step {n}") for n in range(50)), name="own", on="2025-01-17")
+    known = InContext("own", datetime(2025, 1, 16, tzinfo=UTC).timestamp(), [])
+    found = by_topic.recollect(library.embed().palace, "shop", WHY_SLOW, known, 800, library.model)
+    assert [memory.text for memory in found.memories] == [SLOW]
+
+
 @pytest.mark.parametrize(
     "prompt",
     [
@@ -66,6 +89,7 @@ def test_a_routine_prompt_still_brings_a_rule_and_a_question_its_answer(library)
         pass
     assert reminded(library, "Please run all of the tests again") == [rule]
     assert answer in reminded(library, "How do we run the tests?")
+    assert answer in reminded(library, "Do we run the tests with make?")
 
 
 def test_a_loose_match_counts_for_less_in_a_large_wing(library):

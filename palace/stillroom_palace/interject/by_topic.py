@@ -78,7 +78,7 @@ def recollect(
     if _are_askings(spans, chosen) and not gate.is_routine(query):
         request, room = spans.rows[int(spans.place[chosen[0]])], max_chars - len(memories[0].text)
         with palace.database.reading() as db:
-            if reply := replies.closing(db, request, knowledge, room):
+            if reply := replies.closing(db, scope, request, knowledge, room):
                 memories = [memories[0], reply]
     return Recollection(confidence, candidate_ids, memories)
 

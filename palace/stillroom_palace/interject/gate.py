@@ -23,7 +23,10 @@ _ROUTINE = terms.terms(
     request rest revert review right run same see show something sound start step stop suite summarize
     sure task tell test thank thing try undo unit want way well whatever work yeah yep yes"""
 )
-_ASKS_FOR_A_FACT = re.compile(r"\W*(?:how|what|when|where|which|who|why)\b", re.IGNORECASE)
+_ASKS_FOR_A_FACT = re.compile(
+    r"\W*(?:how|what|when|where|which|who|why|(?:do|did|should) (?:we|i)|(?:can|may) i|is it (?:ok|okay))\b",
+    re.IGNORECASE,
+)
 
 
 def is_routine(query: Query) -> bool:
