@@ -124,8 +124,8 @@ COMMANDS = (
     SecretPattern(
         "password",
         "storepass |-keypass |-securestring |vault login ",
-        "(?:storepass|-keypass|(?<=convertto)-securestring(?: -string)?|vault login) (?![a-z_]{1,20}=)"
-        + _SHELL_WORD,
+        r"(?:storepass|-keypass|(?<=convertto)-securestring(?: -string)?|vault login(?! [a-z]++(?!\S)))"
+        " (?![a-z_]{1,20}=)" + _SHELL_WORD,
         "keytool -list -storepass «swordfish» -v",
         "operand",
     ),

@@ -255,6 +255,7 @@ ORDINARY = [
     "https://example.com/a/commit/" + "ab12" * 10 + " by ann@example.com",
     "client-certificate-data: LS0tLS1CRUdJTi" + "BDRVJUSUZJQ0FURS0tLS0tCk1JSUM=",
     'add_argument("--password", "-p"); check("password", "username")',
+    "Error: vault login failed\nvault login succeeded",
     "vault login -method=oidc; vault login fails today; htpasswd -c .htpasswd ann",
 ]
 
