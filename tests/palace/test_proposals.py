@@ -3,12 +3,16 @@
 import pytest
 
 from stillroom_events.home import Home
+from stillroom_events.operations.upkeep import Timeline
 from stillroom_palace import derived
 from stillroom_palace.briefing.compose import compose
+from stillroom_palace.coordination import account
 from stillroom_palace.curation import conflicts
 from stillroom_palace.graph import facts
 from stillroom_palace.palace import Palace
+from stillroom_palace.upkeep import timeline
 from tests.palace.sessions import Sessions, said
+from tests.palace.test_erasure import erase
 
 MYSQL = "We decided to use MySQL for the ledger."
 PROPOSAL = "I recommend switching the ledger from MySQL to PostgreSQL."
@@ -58,6 +62,7 @@ def test_an_accepted_reversal_is_the_users_in_any_order_of_arrival(sessions, bac
         ("The locks are the cause. Shall I move the ledger to PostgreSQL?", "ok"),
         ("I suggest using PostgreSQL for the ledger instead. It locks less. Want me to do that?", "Sure!"),
         (PROPOSAL, "Sounds good, go ahead. Also update the README."),
+        (PROPOSAL, "yes, and update the README"),
         ("Do you want me to replace MySQL with PostgreSQL?", "yes please"),
     ],
 )
@@ -76,6 +81,12 @@ def test_a_plain_yes_accepts_a_proposal(sessions, proposal, reply):
         (f"{PROPOSAL} Shall I?", "ok thanks"),
         (f"{PROPOSAL} Shall I?", "yeah no"),
         (f"{PROPOSAL} Shall I?", "Fix the footer.", "Shall I commit that?", "yes"),
+        (f"{PROPOSAL} Shall I?", "go ahead and add an index"),
+        (f"{PROPOSAL} Shall I?", "yes, and stay on MySQL"),
+        (f"{PROPOSAL} Shall I?", "yes. then again MySQL is fine"),
+        (f"{PROPOSAL} Happy to draft a plan.", "yes"),
+        (f"{PROPOSAL}\n\n## Add an index first?", "yes"),
+        ("The consultant wrote:\n\nWe should switch the ledger to PostgreSQL.", "yes"),
         (PROPOSAL, "ok"),
         (f"{PROPOSAL} Shall I add an index first?", "yes"),
         (f"{PROPOSAL} For now I can add an index. Shall I?", "yes"),
@@ -95,3 +106,22 @@ def test_a_proposal_that_is_not_plainly_accepted_decides_nothing(sessions, turns
 def test_an_accepted_stopgap_replaces_nothing(sessions):
     discuss(sessions, "Shall I switch the ledger to SQLite until MySQL is back?", "yes")
     assert MYSQL in decisions(sessions)
+
+
+def test_the_timeline_and_the_recap_leave_an_accepted_proposal_in_the_assistants_mouth(sessions):
+    discuss(sessions, f"The locks are the cause. {PROPOSAL} Shall I?", "yes")
+    with sessions.palace.database.reading() as db:
+        history, recap = timeline.history(db, ["shop"], Timeline()), account.recap(db, "shop", "b")
+    decided = [(item.role, item.text) for item in history.items if item.kind == "decision"]
+    assert decided == [("assistant", PROPOSAL), ("user", MYSQL)]
+    assert [(each.speaker, each.text) for each in recap.decisions] == [
+        ("assistant, accepted by the user", PROPOSAL)
+    ]
+
+
+def test_a_forgotten_yes_accepts_nothing(sessions):
+    discuss(sessions, f"{PROPOSAL} Shall I?", "yes, do it")
+    erase(sessions.palace, pattern="yes, do it")
+    sessions.settle()
+    assert holding(sessions) == [(f"decision:{MYSQL}", "said by the user")]
+    assert MYSQL in decisions(sessions) and "PostgreSQL" not in decisions(sessions)

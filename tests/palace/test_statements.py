@@ -40,6 +40,10 @@ def found(text, role="user", kind="message"):
         "I prefer tabs.",
         "Let's use SQLite for now",
         "As I said: we decided to use Caddy.",
+        "That said, we decided to use Caddy.",
+        "Needless to say, we decided to use Caddy.",
+        "For audit writes we decided to use PostgreSQL.",
+        "For reads: we decided to use Redis.",
         "The vendor says v1 is going away, so we decided to use v2.",
         "The vendor says: v1 is going away, so let's use v2.",
         "We decided to call .catch(...) on each promise, timer etc. that we start.",
@@ -120,6 +124,7 @@ def test_unfinished_work_is_open(text, role):
         ("user", "The vendor's email says: We decided to discontinue the v1 API. What should we do?"),
         ("user", "Acme wrote: Thanks for asking. We decided to drop v1. We'll use v2."),
         ("user", "Email from Acme:\n\nHi Sam,\n\nWe decided to discontinue the v1 API."),
+        ("user", "There is a banner, that says: We decided to drop v1."),
         ("user", "Their notice says we decided to drop v1"),
         ("user", "The blog post says: never use an ORM."),
         (

@@ -56,6 +56,11 @@ _PINNED = """
 _SPEAKERS = {Kind.FEEDBACK: "user, answering the assistant", Kind.PLAN: "assistant's plan"}
 
 
+def speaker_of(statement: sqlite3.Row) -> str:
+    is_accepted = (statement["role"], statement["voice"]) == ("assistant", "user")
+    return "assistant, accepted by the user" if is_accepted else str(statement["voice"])
+
+
 def notes(db: sqlite3.Connection, wing: str, but: set[str]) -> list[Item]:
     found = [note for note in latest(db, wing, Kind.NOTE, "note", 25) if note["drawer_id"] not in but]
     texts = [(note, lapsed.standing_text(db, note)) for note in found]
@@ -125,9 +130,7 @@ def _items(db: sqlite3.Connection, section: Section, rows: list[sqlite3.Row]) ->
 def _item(db: sqlite3.Connection, section: Section, rows: list[sqlite3.Row]) -> Item:
     """Quote the statements of one drawer together, marking what is left out between them."""
     first, text = rows[0], lapsed.blanked(db, rows[0])
-    speaker = _SPEAKERS.get(first["kind"], first["voice"])
-    if (first["role"], first["voice"]) == ("assistant", "user"):
-        speaker = "assistant, accepted by the user"
+    speaker = _SPEAKERS.get(first["kind"]) or speaker_of(first)
     is_short = speaker == "user" and first["chars"] <= SHORT_MESSAGE and "\n" not in text.strip()
     # What stands beside a preference is no preference, and what holds for tonight is no decision.
     if not is_short or section is Section.PREFERRED or is_passing(meant(text)):

@@ -22,7 +22,7 @@ _TRIVIAL_CHARS = 100
 
 # Replaced decisions stay: this is a history. A plan is only a proposal.
 _DECISIONS = """
-    SELECT e.authored_at, e.kind, e.chars, d.drawer_id, d.text, s.start, s.end, s.voice
+    SELECT e.authored_at, e.kind, e.role, e.chars, d.drawer_id, d.text, s.start, s.end, s.voice
     FROM entries e CROSS JOIN drawers d ON d.entry = e.id CROSS JOIN statements s ON s.drawer = d.id
     WHERE e.session_id = ? AND +e.wing = ? AND e.kind != 'plan' AND s.category = 'decision' AND s.firm
     ORDER BY e.authored_at, d.id, s.start
@@ -150,10 +150,10 @@ def _left_open(db: sqlite3.Connection, wing: str, session_id: str) -> list[Remar
 
 def _decisions(db: sqlite3.Connection, wing: str, session_id: str) -> Iterator[Remark]:
     for row in db.execute(_DECISIONS, (session_id, wing)):
-        whole = (row["voice"], row["kind"]) == ("user", Kind.MESSAGE) and row["chars"] <= stated.SHORT_MESSAGE
+        whole = (row["role"], row["kind"]) == ("user", Kind.MESSAGE) and row["chars"] <= stated.SHORT_MESSAGE
         text = row["text"] if whole else row["text"][row["start"] : row["end"]]
         text = _only(db, Category.DECISION, row["drawer_id"], text)
-        yield Remark(at=iso(row["authored_at"]), speaker=row["voice"], text=text)
+        yield Remark(at=iso(row["authored_at"]), speaker=stated.speaker_of(row), text=text)
 
 
 def _only(db: sqlite3.Connection, category: Category, drawer_id: str, quoted: str) -> str:

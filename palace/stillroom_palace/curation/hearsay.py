@@ -14,10 +14,15 @@ _ATTRIBUTION = re.compile(
     rf"|(?:{_LETTER}|got this|quote|forwarded) from(?: [\w'.@]+){{1,4}}|(?:\w+'s|their|his|her) {_LETTER}"
     r"|according to(?: [\w']+){1,4}):(?=\s)"
 )
-_INDIRECT = re.compile(rf"\b{_SAYS},? (?:that )?(?=we\b)")
+# Without a colon, "reads", "writes" and "states" are nouns more often than not.
+_INDIRECT = re.compile(rf"\b(?!reads|writes|states){_SAYS},? (?:that )?(?=we\b)")
 _ONESELF = re.compile(
-    r"\b(?:i|we|you|the user|(?:as|like) \w+|(?:my|our) (?:rule|policy|convention|decision)s?)"
+    r"\b(?:i|we|you|the user|(?:as|like) \w+|(?:my|our) (?:rule|policy|convention|decision)s?|let me)"
     r"(?:'ve|'d|'m| have| had| am| just| already| always)* $"
+)
+_NO_ONE = re.compile(
+    r"(?:^|[.!?,] |\n)(?:(?:with |all )?that (?:being )?said|(?:needless|just|safe) to say"
+    r"|for (?:\w+ )?(?:reads|writes))[,: ]*(?:that )?$"
 )
 _CONCLUDES = re.compile(r"(?:^\W*|[,;—] ?| - )(?:(?:so|ok|okay|therefore)\b|let's)")
 _AS_THE_WRITER = re.compile(r"\b(?:we|our|i|my)\b")
@@ -44,5 +49,6 @@ def _last(cue: re.Pattern[str], words: str) -> int | None:
         found.end()
         for found in cue.finditer(words)
         if not _ONESELF.search(words, max(0, found.start() - 40), found.start())
+        and not _NO_ONE.search(words, max(0, found.start() - 40), found.end())
     ]
     return ends[-1] if ends else None

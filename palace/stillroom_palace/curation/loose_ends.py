@@ -31,9 +31,15 @@ _WANTED = re.compile(
 _ASKED = re.compile(r"(?:is|are|was|were|has|have|did) ")
 _AT_LAST = r"(?:(?:just|now|finally|has|have) )*"
 _ARRIVAL = re.compile(
-    rf"(?:ok )?(?:(?:(?:i|we)(?:'ve)? )?{_AT_LAST}(?:got|received)|(?:we|i) (?:now|finally) have) (?!to |rid )(.+)"
+    # "I got a timeout" and "we got rate limited" are no deliveries.
+    rf"(?:(?:(?:i|we)(?:'ve)? )?{_AT_LAST}(?:got(?= the | our | .* from )|received)|(?:we|i) (?:now|finally) have)"
+    r" (?!to |rid |an? |another )(.+)"
     rf"|(?!(?:i|we)\b)((?:\S+ ){{1,3}}?){_AT_LAST}(?:sent|gave|delivered|provided|shared)(?: us| me)?(?: over)? (.+)"
     r"|(.+) (?:arrived|came in|(?:is|are) here)(?: today| now| yesterday| this morning)?"
+)
+_CHEER = re.compile(
+    r"^(?:(?:ok|okay|great|good news|update|fyi|finally)\W+)+"
+    r"|(?:,? so |, )(?:we're |we are |i'm )?(?:no longer blocked|not blocked|unblocked).*|,? so (?:let's|we can) .*"
 )
 _AMISS = re.compile(
     r"\b(?:no|never|nobody|none|nothing|without|again|but|will|should|errors?|bugs?|issues?|problems?|fail\w*"
@@ -49,15 +55,15 @@ def reports(sentence: str) -> Iterator[Topic]:
 
 
 def _arrivals(words: str) -> Iterator[Topic]:
-    for clause in _CLAUSE_END.split(words.rstrip(".! ")):
-        if not (arrival := _ARRIVAL.fullmatch(clause.strip())):
-            continue
-        rest = words.replace("no longer blocked", "").replace("not blocked", "")
-        if _AMISS.search(rest) or _UNDONE.search(rest) or _WANTED.search(clause):
-            return
-        is_told = wording.is_asserted(words) and not _ASKED.match(clause.strip())
-        if is_told and (about := words_of(" ".join(arrival.groups("")))):
-            yield Topic(about, delivery=about)
+    clause = _CHEER.sub("", words.rstrip(".! "))
+    # Any other clause may take it back: "they are expired", "only for staging".
+    if _CLAUSE_END.search(clause) or not (arrival := _ARRIVAL.fullmatch(clause)):
+        return
+    rest = words.replace("no longer blocked", "").replace("not blocked", "")
+    if _AMISS.search(rest) or _UNDONE.search(rest) or _WANTED.search(clause) or _ASKED.match(clause):
+        return
+    if wording.is_asserted(words) and (about := words_of(" ".join(arrival.groups("")))):
+        yield Topic(about, delivery=about)
 
 
 def _things_done(words: str) -> Iterator[Topic]:

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from stillroom_palace.curation import claims
+from stillroom_palace.curation import claims, hearsay
 from stillroom_palace.curation.sentences import sentences
 from stillroom_palace.curation.spelling import regular
 from stillroom_palace.curation.wording import whole_words
@@ -35,7 +35,10 @@ _ALTERNATIVES = whole_words(
     r"(?:two|three|several|a few) (?:ways|approaches|choices)|another (?:way|approach)",
 )
 # After the proposal, a sentence with one of these may offer something else for the user to say yes to.
-_MOVES_ON = whole_words(r"i|me|we|let's|but|however|first|now|meanwhile|meantime|until|instead|also|next|or")
+_MOVES_ON = whole_words(
+    r"i|me|we|let's|but|however|first|now|meanwhile|meantime|until|instead|also|next|or",
+    r"want|happy to|say|reply|not worth",
+)
 _UNSETTLED = whole_words(r"or|but|later|long[- ]term|at some point")
 _YES = (
     r"(?:yes|yeah|yep|yup|y|sure|agreed|i agree|approved|lgtm|(?:let's |please )?do (?:it|that)|please do"
@@ -44,6 +47,11 @@ _YES = (
 _COURTESY = r"(?:ok|okay|please|thanks|great|perfect|and)"
 _ASSENT = re.compile(rf"(?:(?:{_YES}|{_COURTESY})\b[\s,.!-]*)++")
 _OK = re.compile(r"ok(?:ay)?\W*")
+_FURTHER_REQUEST = re.compile(
+    r"(?:(?:also|then|please),? )*(?:add|update|write|document|run|rerun|test|commit|push|fix|rename|bump|remove) "
+)
+# "Go ahead and add an index" orders something else, where "yes, and add an index" orders it as well.
+_LEADS_INTO_AN_ORDER = re.compile(r"(?:go ahead|proceed) and (?:please )?$")
 _RESERVATION = re.compile(
     r"[?？]|n't\b|\b(?:but|not|no|never|wait|instead|only|if|unless|later|first|back|keep)\b"
 )
@@ -64,8 +72,7 @@ def find(text: str) -> Proposal | None:
         return None
     said = [(each, regular(text[each.start : each.end])) for each in sentences(text, 0, len(text))]
     is_asked = bool(said and _MAY_I.fullmatch(said[-1][1]))
-    if is_asked:
-        said.pop()
+    ending = said.pop()[0].start if is_asked else len(text)
     proposed = [(n, found) for n, (_, words) in enumerate(said) if (found := _PROPOSES.fullmatch(words))]
     if len(proposed) != 1 or any(_ALTERNATIVES.search(words) for _, words in said):
         return None
@@ -73,12 +80,15 @@ def find(text: str) -> Proposal | None:
     reasons = [words for _, words in said[n + 1 :]]
     if len(reasons) > _MOST_REASONS or any(_MOVES_ON.search(words) for words in reasons):
         return None
-    if any(words.endswith("?") for at, (_, words) in enumerate(said) if at != n):
+    start, end = said[n][0].start, said[n][0].end
+    # A question after it may stand in a heading or a table, which are no sentences.
+    asks_more = "?" in text[end:ending] or any(words.endswith("?") for _, words in said[:n])
+    if asks_more or hearsay.is_reported(text, start, end):
         return None
     order = f"{_ORDERS.get(found['verb'], found['verb'])} {found['rest'].rstrip('?')}"
     if _UNSETTLED.search(order) or len(chosen := claims.find(order, "user")) != 1:
         return None
-    return Proposal(said[n][0].start, said[n][0].end, order, chosen[0][2], is_asked or found[0].endswith("?"))
+    return Proposal(start, end, order, chosen[0][2], is_asked or found[0].endswith("?"))
 
 
 def accepts(reply: str, proposal: Proposal) -> bool:
@@ -88,6 +98,8 @@ def accepts(reply: str, proposal: Proposal) -> bool:
     # "Ok" answers a question. To anything else it may only mean "I see".
     if not (re.search(rf"\b{_YES}\b", assent[0]) or (proposal.is_asked and _OK.fullmatch(assent[0]))):
         return False
-    rest = words[assent.end() :]
+    if not (rest := words[assent.end() :]):
+        return True
     adds = rest.startswith(("also ", "then ")) or assent[0].endswith("and ")
-    return not rest or (adds and not _RESERVATION.search(regular(rest)))
+    is_further = adds and _FURTHER_REQUEST.match(rest) and not _LEADS_INTO_AN_ORDER.search(assent[0])
+    return bool(is_further) and not _RESERVATION.search(regular(rest))

@@ -70,7 +70,7 @@ def catch_up(palace: Palace) -> bool:
     return reached < newest
 
 
-def proposers(db: sqlite3.Connection, entry: sqlite3.Row, below: int) -> list[sqlite3.Row]:
+def proposers(db: sqlite3.Connection, entry: sqlite3.Row, below: float) -> list[sqlite3.Row]:
     """Return the message before this one, if it makes a proposal and its drawer's number is lower than `below`."""
     earlier = turns.before(db, entry) if entry["kind"] == Kind.MESSAGE else None
     if earlier is None or earlier["role"] != "assistant" or earlier["id"] >= below:

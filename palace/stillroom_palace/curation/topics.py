@@ -24,7 +24,7 @@ _TASK = re.compile(
 )
 _STATE = re.compile(r"(?P<thing>.+?) (?:is|are)(?:n't| not| still)+ (?:yet )?(?P<state>\w+)")
 _HELD_UP = re.compile(r"\b(?:blocked|blocker|stuck|waiting|until|fail\w*|broken)\b")
-_AWAITED = re.compile(r"\b(?:blocked (?:on|by)|waiting (?:on|for)|still needs?(?! to )) (.+)")
+_AWAITED = re.compile(r"\b(?:blocked on|waiting (?:on|for)|still needs?(?! to )) (.+)")
 _TASK_END = re.compile(r"[;(—]|,(?!.* and )| (?:-|but|so|because|since|before|after|once|when|which|that) ")
 _PLACE = re.compile(r" (?:to|for|in|into|on|of|from|with|at|by|as|against|across|and) ")
 _ORDER = re.compile(r"\w+ (?:the|an?|our|all) ")

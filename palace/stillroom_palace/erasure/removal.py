@@ -1,12 +1,14 @@
 """Taking text out of one entry, along with everything that was derived from it."""
 
 import json
+import math
 import sqlite3
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
 from stillroom_events.masking import mask
+from stillroom_palace.curation import statements
 from stillroom_palace.entries import RESULT_KINDS, Content, Kind, Origin, digest
 from stillroom_palace.erasure import redaction
 from stillroom_palace.erasure.order import Order
@@ -33,7 +35,7 @@ class _Label(NamedTuple):
 
 def carry_out(filing: Filing, order: Order, condemned: sqlite3.Row) -> None:
     db = filing.db
-    entry = db.execute("SELECT * FROM entries WHERE id = ?", (condemned["entry"],)).fetchone()
+    entry = db.execute("SELECT *, id AS entry FROM entries WHERE id = ?", (condemned["entry"],)).fetchone()
     parts = _parts(db, entry)
     before = {row["part"]: row["text"] for row in parts}
     label = _Label.of(entry)
@@ -67,6 +69,8 @@ def carry_out(filing: Filing, order: Order, condemned: sqlite3.Row) -> None:
     if _is_call(entry) and label != _Label.of(entry):
         _relabel_results(filing, entry, label)
     _rewrite(filing, entry, parts, after, label)
+    if not after and entry["agent_id"] is None:
+        _refile_proposal(filing, entry)
 
 
 def _is_call(entry: sqlite3.Row) -> bool:
@@ -105,6 +109,15 @@ def _relabel_results(filing: Filing, call: sqlite3.Row, label: _Label) -> None:
     for result in filing.db.execute("SELECT * FROM entries WHERE slot = ?", (slot,)).fetchall():
         parts = _parts(filing.db, result)
         _rewrite(filing, result, parts, {row["part"]: row["text"] for row in parts}, label)
+
+
+def _refile_proposal(filing: Filing, answer: sqlite3.Row) -> None:
+    """A proposal is the user's decision only for as long as the answer to it is on record."""
+    db = filing.db
+    for proposer in statements.proposers(db, answer, math.inf):
+        entry = db.execute("SELECT * FROM entries WHERE id = ?", (proposer["entry"],)).fetchone()
+        parts = _parts(db, entry)
+        _rewrite(filing, entry, parts, {row["part"]: row["text"] for row in parts}, _Label.of(entry))
 
 
 def _rewrite(

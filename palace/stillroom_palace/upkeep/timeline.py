@@ -36,7 +36,8 @@ _COMMITS = f"""
     ORDER BY e.authored_at DESC LIMIT ?
 """
 _DECISIONS = f"""
-    SELECT s.start, s.end, later.drawer_id AS superseded_by, s.voice AS role,
+    SELECT s.start, s.end, later.drawer_id AS superseded_by,
+           CASE e.role WHEN 'assistant' THEN e.role ELSE s.voice END AS role,
            {COLUMNS.replace(" e.role,", "")}
     FROM statements s CROSS JOIN drawers d ON d.id = s.drawer CROSS JOIN entries e ON e.id = d.entry
     LEFT JOIN supersessions x ON x.drawer = s.drawer AND x.start = s.start
