@@ -84,6 +84,29 @@ def test_a_palace_that_is_lost_while_open_takes_no_write_and_leaves_room_for_the
     assert not os.path.exists(home.palace) or not Path(home.palace).read_bytes()
 
 
+def test_a_palace_that_is_swapped_while_open_keeps_its_last_words_and_leaves_the_other_whole(tmp_path):
+    for name in ("home", "other"):
+        home_with(tmp_path / name, f"saved in {name}")
+    (aside := tmp_path / "aside").mkdir()
+    with closing(Palace(home := Home(tmp_path / "home"))) as palace:
+        remember(palace, "still in the log")
+        os.replace(home.palace, Home(aside).palace)
+        os.replace(Home(tmp_path / "other").palace, home.palace)
+    assert texts(aside) == ["saved in home", "still in the log"]
+    assert texts(home.path) == ["saved in other"]
+    assert home_checks.store(home).detail == palace_mark.LOST
+
+
+def test_a_linked_palace_is_still_in_place_after_it_is_rewritten(tmp_path):
+    home_with(tmp_path, "saved")
+    os.replace((home := Home(tmp_path)).palace, tmp_path / "elsewhere")
+    os.symlink(tmp_path / "elsewhere", home.palace)
+    with closing(Palace(home)) as palace:
+        palace.database.vacuum()
+        remember(palace, "filed since")
+    assert home_checks.store(home).ok and texts(home.path) == ["saved", "filed since"]
+
+
 def test_the_loss_is_announced_while_capture_goes_on_until_a_fresh_start_is_accepted(rig):
     def is_announced():
         return any(palace_mark.LOST in warning for warning in rig.cli("status")["warnings"])

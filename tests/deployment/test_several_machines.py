@@ -8,15 +8,17 @@ from collections import Counter
 from contextlib import closing
 from itertools import count
 
+import psutil
 import pytest
 
 from stillroom import Client
 from stillroom_events import jobs, spool
 from stillroom_events.errors import NotFound
 from stillroom_events.home import Home
+from stillroom_events.locks import ProcessLock
 from stillroom_palace.store import wings
 from stillroom_workers.embedder.loans import QUEUE
-from tests.rig import UNHURRIED_CODE, eventually, stored
+from tests.rig import UNHURRIED_CODE, eventually, has_ended, stored
 
 SECRET = "ghp_" + "k7Qw9Zx2Lm4Pv8Rt1Yb6Nc3Hs5Dg0Fj7Ua9E"
 
@@ -222,3 +224,14 @@ def test_a_client_can_ask_for_a_briefing_by_a_projects_stand_in_as_a_diagnosis_d
     note = site.writer.cli("remember", "The kiln is fired on Thursdays.")["drawer_id"]
     briefing = Client(laptop.home).call("wake-up", project=wings.portable(str(site.writer.project)))
     assert note in briefing["drawer_ids"]
+
+
+def test_a_relay_that_loses_its_file_makes_way_for_one_that_captures_again(site):
+    rig = site.client("tidied").unhurried()
+    rig.cli("drain")
+    relay = psutil.Process(ProcessLock(Home(rig.home), "worker").holder()[0])
+    (rig.home / "relay.sqlite3").unlink()
+    eventually(lambda: has_ended(relay))
+    rig.hook("Stop", "tidied", last_assistant_message="Said after tidying up.")
+    rig.cli("drain")
+    eventually(lambda: ("assistant", "message", "Said after tidying up.") in stored(site.writer.home))

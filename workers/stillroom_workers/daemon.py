@@ -47,7 +47,8 @@ class Daemon(ABC):
             self._start_background()
             # Without its socket or its lock, as when the home is deleted, nobody could reach or stop this worker.
             while not self._stopping.wait(_CHECK_S) and server.reachable and in_charge():
-                if self.settings.need_restart():
+                # A file that was lost takes no more writes. The next worker opens what is there now.
+                if self.settings.need_restart() or not self.database.is_in_place():
                     break
                 self._look_around()
         finally:

@@ -98,10 +98,6 @@ class Worker(Daemon):
                 operation.prepare()
 
     def _look_around(self) -> None:
-        if not self.database.is_in_place():
-            # The next worker opens what is there now, and announces the loss.
-            self.request_stop()
-            return
         self.queue.keep_redis_up()
         self.lending.look_around()
         if self.palace.index.in_doubt():

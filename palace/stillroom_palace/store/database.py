@@ -53,11 +53,15 @@ class Database:
 
     def is_in_place(self) -> bool:
         """SQLite goes on writing to a file that was deleted, emptied or swapped, and all of that is lost."""
+        return bool(self._size_in_place())
+
+    def _size_in_place(self) -> int | None:
+        """Return None if the path no longer leads to the file that was opened."""
         try:
             found = os.stat(self._path)
         except FileNotFoundError:
-            return False
-        return os.path.samestat(found, self._opened) and found.st_size > 0
+            return None
+        return found.st_size if os.path.samestat(found, self._opened) else None
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
@@ -126,6 +130,10 @@ class Database:
                 self._writer.execute("PRAGMA busy_timeout = 30000")
 
     def close(self) -> None:
+        if self._size_in_place() is None:
+            # The log belongs to the file that was moved away. Left here, it would damage one put in its place.
+            with suppress(sqlite3.Error):
+                self.empty_log()
         with suppress(Empty):
             while True:
                 self._idle_readers.get_nowait().close()
