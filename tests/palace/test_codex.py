@@ -9,7 +9,7 @@ from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
 from stillroom_palace import sources
 from stillroom_palace.palace import Palace
-from stillroom_palace.sources import places
+from stillroom_palace.sources import compressed, places
 from stillroom_palace.store import wings
 from tests.palace import histories
 from tests.palace.histories import ANSWER, ASK, codex_message
@@ -58,10 +58,11 @@ def test_sessions_of_one_repository_share_a_wing_when_their_folders_are_gone(pal
         URL,
         "https://me:hunter2@GitHub.com/acme/invoicer",
         "https://github.com/acme/invoicer.git?k=hunter2",
+        "git+https://github.com/acme/invoicer.git?k=hunter2",
     ]
     for n, url in enumerate(urls):
         mine(palace, session(tmp_path, f"s{n}", tmp_path / f"worktrees/{n}/api", url), cut_short=lambda: True)
-    assert stored(palace, "wing") == [("invoicer",)] * 3
+    assert stored(palace, "wing") == [("invoicer",)] * len(urls)
     assert wing_of(palace, clone(tmp_path / "api", URL)) == "invoicer"
     assert "hunter2" not in repr(
         [select(palace, f"SELECT * FROM {name}") for name in ("cursors", "projects")]
@@ -70,7 +71,7 @@ def test_sessions_of_one_repository_share_a_wing_when_their_folders_are_gone(pal
 
 
 @pytest.mark.parametrize(
-    "url", [None, 5, "", "../up", "https://me:a/b#c@host/x", "/" * 100_000], ids=range(6)
+    "url", [None, 5, "", "../up", "https://me:a/b#c@host/x", "/" * 100_000, "a\nb/c"], ids=range(7)
 )
 def test_an_unusable_remote_leaves_the_wing_to_the_folder(palace, tmp_path, url):
     mine(palace, session(tmp_path, "s", tmp_path / "api", url))
@@ -127,6 +128,16 @@ def test_a_damaged_compressed_session_is_named(palace, tmp_path, damage):
     packed.write_bytes(damage(packed.read_bytes()))
     with pytest.raises(StillroomError, match="damaged or cut short"):
         mine(palace, packed)
+
+
+@pytest.mark.parametrize("filler", ["\n", "x"], ids=["blank lines", "one line"])
+def test_the_size_limit_holds_for_what_a_session_unpacks_to(palace, tmp_path, monkeypatch, filler):
+    monkeypatch.setattr(compressed, "LARGEST_FILE", 50_000)
+    path = histories.codex(tmp_path, "/src/kiln")
+    path.write_text(path.read_text() + filler * 100_000)
+    with pytest.raises(StillroomError, match="unpacks to more than the limit"):
+        mine(palace, compress(path))
+    assert dialogue(palace) == [("user", ASK), ("assistant", ANSWER)]
 
 
 def test_other_compressed_lines_are_no_session(tmp_path):

@@ -16,7 +16,7 @@ from stillroom_events.home import Home, file_name, write_atomically
 from stillroom_events.project import is_excluded, project_root
 from stillroom_palace import sources
 from stillroom_palace.entries import Origin, digest
-from stillroom_palace.sources.base import Cursor, Record
+from stillroom_palace.sources.base import LARGEST_FILE, Cursor, Record
 from stillroom_palace.store import cursors
 
 if TYPE_CHECKING:
@@ -142,7 +142,7 @@ class Pickup:
     def _queue_if_unread(self, found: Watch, main: Path, path: Path, size: int) -> None:
         refused = os.path.exists(self._home.join("excluded", file_name(main.stem)))
         refused = refused or main.stem.startswith(probes.SESSION_PREFIX)
-        if refused or size > sources.LARGEST_FILE or self._queued.get(str(path)) == size:
+        if refused or size > LARGEST_FILE or self._queued.get(str(path)) == size:
             return
         try:
             with self._worker.database.reading() as db:

@@ -9,7 +9,7 @@ from stillroom_events.settings import Settings
 from stillroom_palace import sources
 from stillroom_palace.entries import well_formed
 from stillroom_palace.sources import jsonl, markdown_tree
-from stillroom_palace.sources.base import Source
+from stillroom_palace.sources.base import LARGEST_FILE, Source
 from stillroom_palace.sources.markdown_palace import MarkdownPalace
 from stillroom_palace.sources.places import Place
 from stillroom_palace.sources.project_files import selection
@@ -122,8 +122,8 @@ class Survey:
         size = path.stat().st_size
         if not size or not path.is_file():
             self._running.skipped_files["empty"] += 1
-        elif size > sources.LARGEST_FILE:
-            self._running.fail(str(path), f"larger than the limit of {sources.LARGEST_FILE // 10**9} GB")
+        elif size > LARGEST_FILE:
+            self._running.fail(str(path), f"larger than the limit of {LARGEST_FILE // 10**9} GB")
         elif source := self._forced if named and self._forced else self._detect(path):
             yield from self._take(path, source, size)
         elif named and self._files and self._files.recognises(path):

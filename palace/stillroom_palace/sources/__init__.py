@@ -20,7 +20,6 @@ from stillroom_palace.sources.opencode import OpenCode
 from stillroom_palace.sources.project_files.source import ProjectFiles
 from stillroom_palace.sources.third_party import checked
 
-LARGEST_FILE = 4_000_000_000
 PLUGIN_GROUP = "stillroom.sources"
 
 # The first source that recognises a path reads it.

@@ -20,6 +20,7 @@ from stillroom_palace.entries import Content, Origin, Skip, digest
 from stillroom_palace.sources import private_passages
 from stillroom_palace.store.filing import Filing
 
+LARGEST_FILE = 4_000_000_000
 # The record is still being written. It is counted, and read again next time.
 PENDING = Skip("pending")
 # What a self-filing item returns if it only tidies up, and stands for no record.

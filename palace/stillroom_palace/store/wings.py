@@ -16,6 +16,7 @@ from stillroom_palace.entries import well_formed
 GENERAL = "general"
 # The scheme and any credentials go, so that one repository is the same over ssh and https.
 _REMOTE = re.compile(r"(?:[a-z+]+://)?(?:.*@)?(?P<host>[^/:]*)(?::\d+(?=/))?[:/]+(?P<path>.+?)(?:\.git)?/*")
+_OVER_HTTP = re.compile(r"(?:git\+)?https?://", re.IGNORECASE)
 _LONGEST_URL = 2000
 # It steps from one wing to the next, where DISTINCT would read every entry.
 _WINGS = """
@@ -132,9 +133,9 @@ def by_source_file(db: sqlite3.Connection) -> Iterator[tuple[str, str]]:
 def remote_name(url: str) -> str | None:
     """Return a remote as `host/path`, without any credentials."""
     url = url.strip()
-    address, *query = re.split("[?#]", url, maxsplit=1) if url.lower().startswith("http") else [url]
+    address, *query = re.split("[?#]", url, maxsplit=1) if _OVER_HTTP.match(url) else [url]
     # With an `@` after the `?`, there is no telling which part is the password.
-    if len(url) > _LONGEST_URL or url.startswith(".") or "@" in "".join(query):
+    if len(url) > _LONGEST_URL or "\n" in url or url.startswith(".") or "@" in "".join(query):
         return None
     match = _REMOTE.fullmatch(address)
     return mask(well_formed(f"{match['host'].lower()}/{match['path']}")) if match else None
