@@ -33,6 +33,7 @@ def escaped(text):
         ("José", f"Jos\\u00{RED}E9"),
         ("𠮷田", escaped("𠮷田")),
         ("한국", "\u1112\u1161\u11ab\u1100\u116e\u11a8"),
+        ("ꮳꮃꭹ", "ᏣᎳᎩ"),
         ("ガス", "ｶﾞｽ"),
         ("office strasse", "oﬃce Straße"),
         (r"C:\new\table", r"C:\new\table"),

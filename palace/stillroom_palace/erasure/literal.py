@@ -38,7 +38,8 @@ def _fold(text: str) -> str:
     text = "".join([normalize("NFKC", stretch) for stretch in _STRETCH.findall(text)])
     for sign, typed in _AS_TYPED:
         text = text.replace(sign, typed)
-    return text.casefold()
+    # Cherokee folds to its capitals.
+    return text.casefold().lower()
 
 
 @lru_cache(maxsize=4096)
