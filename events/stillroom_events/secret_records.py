@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
     from stillroom_events.secret_patterns import Span
 
-_REACH = 600
+_REACH, _DEEPEST = 600, 3
 _SIGN = r"""\\?["']?[ \t]{0,20}+(?P<sign>=>|[:=])[ \t]{0,20}+"""
 _VALUE = rf"""\\?["']?(?<![\w.-])(?i:(?:parameter)?value|default){_SIGN}(?=\S)"""
 _FIELD = (
@@ -84,7 +84,7 @@ def _values(text: str, start: int, indent: int | None) -> Iterator[tuple[int, st
     for field in compiled(_FIELD).finditer(_unprefixed(text[start : start + _REACH])):
         depth += bool(field["open"]) - bool(field["close"])
         is_outside = field["line"] and indent is not None and len(field["indent"]) < indent
-        if depth < 0 or is_outside or (field["end"] and not depth and indent is not None):
+        if not 0 <= depth <= _DEEPEST or is_outside or (field["end"] and not depth and indent is not None):
             return
         if field["sign"] and not depth:
             yield start + field.end(), field["sign"]
