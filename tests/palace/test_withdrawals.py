@@ -7,6 +7,7 @@ import pytest
 
 from stillroom_events.home import Home
 from stillroom_events.operations.graph import KgInvalidate
+from stillroom_events.operations.upkeep import Timeline
 from stillroom_palace import derived
 from stillroom_palace.briefing.compose import compose
 from stillroom_palace.curation import conflicts
@@ -15,6 +16,7 @@ from stillroom_palace.interject import by_topic
 from stillroom_palace.interject.memories import InContext
 from stillroom_palace.notes import remember
 from stillroom_palace.palace import Palace
+from stillroom_palace.upkeep import timeline
 from tests.palace.sessions import MORNING, Sessions, said
 
 NOMAD, CADDY = "We decided to use Nomad for scheduling.", "We decided to use Caddy for the proxy."
@@ -92,3 +94,14 @@ def test_its_conflicts_end_with_it(sessions):
     assert len(conflicts.check(sessions.palace).conflicts) == 1
     withdraw(sessions, CADDY)
     assert conflicts.check(sessions.palace).conflicts == []
+
+
+def test_the_timeline_keeps_it_and_marks_it(sessions):
+    sessions.file(said("user", f"{NOMAD} {CADDY}"))
+    withdraw(sessions, NOMAD)
+    with sessions.palace.database.reading() as db:
+        items = timeline.history(db, ["shop"], Timeline()).items
+    assert {item.text: item.outdated for item in items if item.kind == "decision"} == {
+        NOMAD: True,
+        CADDY: False,
+    }

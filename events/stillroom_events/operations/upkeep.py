@@ -91,6 +91,8 @@ class Timeline(Request):
 
 class Milestone(Excerpt):
     superseded_by: str | None = None
+    # It was ended in the graph, or by the front matter of its note.
+    outdated: bool = False
 
 
 class History(Result):

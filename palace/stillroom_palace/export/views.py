@@ -119,7 +119,7 @@ class Views:
 
     def _decisions(self, wing: str, here: str) -> Iterator[str]:
         for span in timeline.decisions(self._db, wing, _DECISIONS):
-            if not span.drawer["superseded_by"]:
+            if not (span.drawer["superseded_by"] or span.drawer["outdated"]):
                 yield self._quote(span.drawer["drawer_id"], span.text, here)
 
     def _facts(self, wing: str | None) -> Iterator[Bullet]:

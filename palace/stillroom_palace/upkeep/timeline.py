@@ -8,6 +8,7 @@ from itertools import islice
 from stillroom_events.operations.upkeep import History, Milestone, Timeline
 from stillroom_palace.briefing.sessions import is_small_talk
 from stillroom_palace.graph import facts
+from stillroom_palace.store import drawers
 from stillroom_palace.upkeep.spans import COLUMNS, Span, opening
 
 Period = tuple[float, float]
@@ -28,7 +29,6 @@ _NOTES = f"""
     WHERE e.wing = ? AND e.kind = 'note' AND e.authored_at >= ? AND e.authored_at < ?
     ORDER BY e.authored_at DESC LIMIT ?
 """
-_SUCCESSOR = "SELECT d.drawer_id FROM supersessions s JOIN drawers d ON d.id = s.successor WHERE s.drawer = ?"
 _COMMITS = f"""
     SELECT f.object, f.context, {COLUMNS}
     FROM facts f CROSS JOIN drawers d ON d.id = f.source CROSS JOIN entries e ON e.id = d.entry
@@ -37,6 +37,8 @@ _COMMITS = f"""
 """
 _DECISIONS = f"""
     SELECT s.start, s.end, later.drawer_id AS superseded_by,
+           EXISTS (SELECT 1 FROM withdrawn w WHERE w.drawer = s.drawer AND w.start < s.end AND w.end > s.start)
+           AS outdated,
            CASE e.role WHEN 'assistant' THEN e.role ELSE s.voice END AS role,
            {COLUMNS.replace(" e.role,", "")}
     FROM statements s CROSS JOIN drawers d ON d.id = s.drawer CROSS JOIN entries e ON e.id = d.entry
@@ -70,10 +72,9 @@ def _milestones(
     notes = [opening("note", row) for row in db.execute(_NOTES, (wing, *period, limit))]
     for span in decisions(db, wing, limit + len(notes), period):
         if span.drawer["kind"] != "note":
-            yield span.drawer, Milestone(**span.fields(), superseded_by=span.drawer["superseded_by"])
+            yield span.drawer, _marked(span, span.drawer)
     for span in notes:
-        later = db.execute(_SUCCESSOR, (span.drawer["id"],)).fetchone()
-        yield span.drawer, Milestone(**span.fields(), superseded_by=later and later["drawer_id"])
+        yield span.drawer, _marked(span, drawers.by_id(db, span.drawer["drawer_id"]))
     for span in islice(_sessions(db, wing, period), limit):
         yield span.drawer, Milestone(**span.fields())
     for row in db.execute(_COMMITS, (facts.OBSERVED, wing, *period, limit)):
@@ -81,8 +82,12 @@ def _milestones(
         yield row, Milestone.model_validate(Span("commit", row, 0, 0).fields() | {"text": text})
 
 
+def _marked(span: Span, marks: sqlite3.Row) -> Milestone:
+    return Milestone(**span.fields(), superseded_by=marks["superseded_by"], outdated=marks["outdated"])
+
+
 def decisions(db: sqlite3.Connection, wing: str, limit: int, period: Period = _ALWAYS) -> list[Span]:
-    """Return outright decisions, newest first. Each one's row also has `superseded_by`."""
+    """Return outright decisions, newest first. Each one's row also has `superseded_by` and `outdated`."""
     rows = db.execute(_DECISIONS, (wing, *period, limit))
     return [Span("decision", row, row["start"], row["end"]) for row in rows]
 

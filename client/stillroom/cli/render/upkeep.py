@@ -35,6 +35,7 @@ def timeline(result: Result) -> Iterator[str]:
         for item in of_day:
             wing = f"{item['wing']}  " if several else ""
             replaced = f" superseded by [{item['superseded_by']}]" if item["superseded_by"] else ""
+            replaced = replaced or " (outdated)" * item["outdated"]
             yield f"  {when(item['authored_at'], '%H:%M')}  {wing}{_quoted(item)}{replaced}"
     if result["more"]:
         yield "There is more: raise `--limit`, or give `--before`."

@@ -92,8 +92,9 @@ const milestone = (item, withWing) =>
       item.drawer_id,
       time(item.authored_at, clock),
       h("span.kind", null, capital(item.kind)),
-      h(item.superseded_by ? "s.text" : "span.text", { dir: "auto" }, plain(item.text)),
+      h(item.superseded_by || item.outdated ? "s.text" : "span.text", { dir: "auto" }, plain(item.text)),
       item.superseded_by && badge("Superseded", "warn"),
+      item.outdated && badge("Outdated", "warn"),
       withWing && h("span.place", null, item.wing),
     ),
   );
