@@ -143,3 +143,11 @@ def test_without_its_package_the_plugin_says_so_once_and_blocks_nothing(host, pl
     assert "pangolin" in results(run)
     assert json.dumps(run.requests[-1]["messages"]).count("pipx install") == 1
     assert not (host.home / ".stillroom").exists()
+
+
+def test_the_first_session_after_the_package_is_installed_has_the_tools(host, plugin):
+    host.prompt("Hello.", "--plugin-dir", str(plugin))
+    add_package(host)
+    host.stillroom("remember", NOTE)
+    script = {"work": [use(f"{PLUGIN}search", query="ocelot"), "Done."]}
+    assert NOTE in results(host.prompt("Look. @@work", "--plugin-dir", str(plugin), script=script))
