@@ -68,6 +68,8 @@ class Origin:
     dated: bool = True
     # The git remote that the source recorded. It finds the wing when the project's folder no longer can.
     remote: str | None = None
+    # From a hook with no transcript behind it: tells words said again in a later turn from a second report of them.
+    turn: str = ""
 
 
 def well_formed(text: str) -> str:

@@ -1,5 +1,6 @@
 """The bundle in real Amplifier sessions: capture, briefing, reminders and the end of a session."""
 
+import json
 import os
 import subprocess
 import sys
@@ -79,6 +80,17 @@ def test_a_session_is_filed_in_order_and_leaves_the_repository_clean(host):
     assert host.call("search", query="pangolin")["results"][0]["wing"] == host.project.name
     assert [path.name for path in host.project.iterdir()] == [".git"]
     assert host.stderr == ""
+
+
+def test_words_said_again_are_filed_again_and_mining_the_transcript_adds_nothing(host):
+    run = host.run("Run the tests.", "Run the tests.", steps=["All pass.", "All pass."])
+    expected = [("user", "message", "Run the tests."), ("assistant", "message", "All pass.")] * 2
+    assert host.stored(run) == expected
+    transcript = host.project / run.session_id / "transcript.jsonl"
+    transcript.parent.mkdir()
+    transcript.write_text("".join(json.dumps(message) + "\n" for message in run.messages))
+    assert host.call("mine", paths=[str(transcript)])["skipped"] == {"already_stored": 4}
+    assert host.stored(run) == expected
 
 
 def test_secrets_resumed_history_and_summaries_are_not_filed(host):

@@ -137,6 +137,19 @@ def test_words_said_twice_are_kept_twice(palace, transcript, tmp_path, hook_firs
     assert stored(tmp_path / "home") == [("user", "message", "yes")] * 2
 
 
+def test_words_of_two_turns_are_kept_twice_however_often_their_jobs_are_delivered(palace, tmp_path):
+    for turn in "abab":
+        said = {"type": "message", "role": "user", "text": "yes", "turn": turn}
+        job = capturing.Capture(host="amplifier", session_id="s1", project="p", at=1.0, happenings=[said])
+        Ingest(palace).records(capturing.reported(job))
+    assert stored(tmp_path / "home") == [("user", "message", "yes")] * 2
+
+
+def test_the_hosts_copy_of_a_request_is_routine_and_a_new_kind_of_turn_is_not(palace, transcript):
+    transcript.row("api-request-blob", "Hello").row("narrator", "Hello")
+    assert mine(palace, transcript.path).skipped == {"bookkeeping": 1, "unknown_type": 1}
+
+
 def test_a_rewritten_transcript_is_read_again_and_only_its_new_turns_are_filed(palace, transcript):
     mine(palace, transcript.user("One").user("Two").path)
     transcript.path.write_text(transcript.path.read_text().splitlines(keepends=True)[1])

@@ -34,6 +34,7 @@ class Happening(BaseModel):
     name: str = ""
     input: Any = None
     failed: bool = False
+    turn: str = ""
 
 
 class Capture(BaseModel):
@@ -91,7 +92,6 @@ def _transcripts(job: Capture) -> list[Path]:
 
 
 def reported(job: Capture) -> Iterator[Record]:
-    origin = Origin(job.at, None, job.session_id, job.agent_id)
     for happening in job.happenings:
         contents: list[Content | Skip]
         if happening.type == "tool":
@@ -104,7 +104,7 @@ def reported(job: Capture) -> Iterator[Record]:
             contents = [user_text(happening.text, to_subagent=job.agent_id is not None)]
         else:
             contents = [Content("assistant", Kind.MESSAGE, happening.text)]
-        yield Record(origin, contents)
+        yield Record(Origin(job.at, None, job.session_id, job.agent_id, turn=happening.turn), contents)
 
 
 def announce(events: EventLog, session_id: str | None, batch: Batch, route: str) -> None:

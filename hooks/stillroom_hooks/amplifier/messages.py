@@ -1,5 +1,6 @@
 """Amplifier's messages and tool results as happenings."""
 
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -15,13 +16,16 @@ class Reader:
         self._last: Message | None = None
         self._started = False
         self._prompt: str | None = None
+        self._turn = ""
 
     def at_prompt(self, messages: Sequence[Message], prompt: str) -> list[dict[str, Any]]:
         # What precedes the first prompt was resumed or inherited: filed before, or kept out on purpose.
         left_over = self.read(messages) if self._started and self._place(messages) == self._count else []
         self._move_past(messages)
         self._started, self._prompt = True, prompt
-        return [*left_over, said("user", prompt)]
+        # Not a count, which would begin again when the session is resumed.
+        self._turn = os.urandom(8).hex()
+        return [*left_over, self._said("user", prompt)]
 
     def read(self, messages: Sequence[Message]) -> list[dict[str, Any]]:
         if not self._started:
@@ -33,9 +37,12 @@ class Reader:
             if message["role"] == "user" and self._prompt is not None and self._prompt in text:
                 self._prompt = None  # Captured when it was submitted.
             else:
-                happenings.append(said(message["role"], text))
+                happenings.append(self._said(message["role"], text))
         self._move_past(messages)
         return happenings
+
+    def _said(self, role: str, text: str) -> dict[str, Any]:
+        return {**said(role, text), "turn": self._turn}
 
     def _move_past(self, messages: Sequence[Message]) -> None:
         self._count, self._last = len(messages), messages[-1] if messages else None

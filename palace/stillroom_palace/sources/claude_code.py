@@ -167,6 +167,8 @@ def _subagent_notes(transcript: Path) -> Row:
 
 
 def _reason_to_skip(row: Row) -> str | None:
+    if row.get("type") == "api-request-blob":
+        return "bookkeeping"  # The host's copy of a message that it sent to the model.
     if row.get("type") not in ("user", "assistant"):
         # A row that holds a message may be a new kind of turn, and should not pass for routine.
         return "unknown_type" if isinstance(row.get("message"), dict) else "bookkeeping"

@@ -239,7 +239,7 @@ def is_forgotten_prompt(db: sqlite3.Connection, session_id: str | None, text: st
 
 
 def _copy_of(content: Content, origin: Origin, slot: bytes, text: str) -> bytes:
-    return digest(origin.record_id or slot.hex(), content.role, content.call_id, text.strip())
+    return digest(origin.record_id or slot.hex() + origin.turn, content.role, content.call_id, text.strip())
 
 
 def drawer_id(slot: bytes, nth: int, part: int) -> str:
