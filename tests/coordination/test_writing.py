@@ -203,6 +203,20 @@ def test_a_later_end_takes_what_has_lapsed_out_of_the_handoff_but_not_the_proven
     assert end("second") == handoff
 
 
+@pytest.mark.parametrize(
+    ("last", "line"),
+    [
+        ([edit("cart.py"), said("assistant", "Done.")], "- Done: “Done.”"),
+        ([said("assistant", "OK."), edit("cart.py")], "cut off: “It is rounded twice.”"),
+        ([said("assistant", "Let me open the file:")], "cut off: “It is rounded twice.”"),
+    ],
+)
+def test_work_is_called_cut_off_only_if_no_reply_closed_it(end, last, line):
+    asked = said("user", "Why is the total of the cart a cent off when there is a discount on it?")
+    fix = said("user", "Round the total only once.")
+    assert line in end("first", asked, said("assistant", "It is rounded twice."), fix, *last)
+
+
 def test_an_edited_entry_is_not_brought_up_to_date(shop, end):
     shop.handoff.write_text(end("first", said("user", CHOSEN)).replace("weekly.”", "weekly.” Ask Ann."))
     assert f"“{CHOSEN}” Ask Ann." in end("second", said("user", SWITCH))

@@ -108,8 +108,7 @@ def recap(db: sqlite3.Connection, wing: str, session_id: str) -> Recapped:
         last_at=iso(max(times)) if times else None,
         asked=list(filter(None, asked.values())),
         done=standing_text(db, answer) if answer and not has_lapsed else "",
-        finished=answer is not None
-        and all(e["authored_at"] <= answer["authored_at"] for e in requests + edits),
+        finished=answer is not None and _follows(answer, requests + edits),
         edited=_edited(db, session_id),
         left_open=_left_open(db, wing, session_id),
         decisions=list(_decisions(db, wing, session_id)),
@@ -117,7 +116,17 @@ def recap(db: sqlite3.Connection, wing: str, session_id: str) -> Recapped:
     worked = bool(requests and calls)
     talked = bool(requests and answer) and sum(map(len, [*told.asked, told.done])) >= _TRIVIAL_CHARS
     told.trivial = not (worked or talked or told.left_open or told.decisions)
+    # A bare "Done." says little, but work that ends with it was not cut off.
+    is_closed = (
+        answers and sessions.is_small_talk(answers[0]["text"]) and _follows(answers[0], requests + calls)
+    )
+    if is_closed and told.done and not told.finished:
+        told.done, told.finished = answers[0]["text"], True
     return told
+
+
+def _follows(answer: sqlite3.Row, others: Iterable[sqlite3.Row]) -> bool:
+    return all(other["authored_at"] <= answer["authored_at"] for other in others)
 
 
 def _moment(time: str | None) -> float:
