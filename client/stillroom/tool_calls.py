@@ -1,7 +1,6 @@
 """The event for each call that an agent makes of a memory tool. It holds none of the call's text."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +19,13 @@ class CallLog:
     session_id: str = log.WORKER_LOG
     overrides: Mapping[str, Any] | None = None
 
+    @property
+    def is_on(self) -> bool:
+        try:
+            return Config(self.home, self.overrides).emits("tool")
+        except StillroomError:
+            return False  # Unreadable settings may be ones that silence the log.
+
     def note(self, operation: Operation[Any, Any] | None, error: StillroomError | None = None) -> None:
         """`operation` is None if the call was not understood."""
         data = {"surface": self.surface, "operation": operation and operation.name}
@@ -27,8 +33,5 @@ class CallLog:
             data["reason"] = "unavailable"
         elif error:
             data["reason"] = "refused" if operation else "bad_call"
-        with suppress(StillroomError):  # Unreadable settings may be ones that silence the log.
-            if Config(self.home, self.overrides).emits("tool"):
-                log.append(
-                    self.home, log.record("tool", "tool_called", self.session_id, not error, None, data)
-                )
+        if self.is_on:
+            log.append(self.home, log.record("tool", "tool_called", self.session_id, not error, None, data))

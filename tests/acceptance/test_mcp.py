@@ -43,6 +43,13 @@ def test_the_tool_list_is_under_two_thousand_tokens():
     assert len(json.dumps(listed, separators=(",", ":"))) / 3 < 2000
 
 
+def test_arguments_that_a_model_left_blank_are_not_given():
+    [record] = [tool for tool in TOOLS if tool.name == "record"]
+    blank = dict.fromkeys(record.listing().input_schema["properties"], "")
+    triple = {"subject": "api", "predicate": "runs_on", "object": "fly"}
+    assert record.resolve({**blank, "operation": "kg-add", **triple})[1] == triple
+
+
 def test_the_official_client_lists_every_tool_and_calls_every_operation(shared):
     for session, database in (("early", "PostgreSQL"), ("late", "MongoDB")):
         shared.hook("UserPromptSubmit", session, prompt=f"We use {database} for the invoices database.")

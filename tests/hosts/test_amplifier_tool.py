@@ -46,6 +46,8 @@ CALLS = {
         "max_drawers": 900,
         "cluster_threshold": 0.9,
     },
+    "gardened": {"operation": "events", "event_filter": "garden_completed"},
+    "padded": {"operation": "search", "query": "invoices", "kg_action": "query", "max_hops": 2, "tail": True},
     "ours": {"operation": "fact-set", "key": "port", "value": "5433"},
     "wake-up": {"operation": "wake_up"},
     "calls": {"operation": "events", "event_filter": "tool_called", "tail": False},
@@ -111,6 +113,15 @@ def test_events_and_garden_keep_their_shapes(run, results):
         "importance_backfilled",
         "diary_entry",
     } <= set(garden)
+
+
+def test_a_garden_pass_is_logged_in_the_session_that_asked_for_it(results):
+    assert [event["data"]["scope_wing"] for event in results["gardened"]["events"]] == ["print"]
+
+
+def test_another_operations_arguments_are_ignored_with_a_warning(results):
+    assert NOTE in [hit["text"] for hit in results["padded"]["results"]]
+    assert results["padded"]["warnings"][-1].endswith("kg_action, max_hops, tail")
 
 
 def test_each_call_is_logged_in_its_session_without_its_text(results):

@@ -39,13 +39,15 @@ def tend(
 
     def progress(done: int, total: int) -> None:
         scanned.update(done=done, total=total)
-        worker.events.emit("tool", "garden_progress", None, drawers_scanned=done, drawers_total=total)
+        worker.events.emit(
+            "tool", "garden_progress", request.session, drawers_scanned=done, drawers_total=total
+        )
 
     result = garden.tend(worker.palace, request, worker.clock(), Pace(garden.LIMIT_S, pause), progress)
     worker.events.emit(
         "tool",
         "garden_completed",
-        None,
+        request.session,
         ok=not result.timed_out,
         scope_wing=request.wing,
         scope_room=request.room,

@@ -24,16 +24,26 @@ _DEFAULTS: dict[str, dict[str, Any]] = {
     "diary": {"agent": "amplifier"},
     "mine": {"paths": "."},
 }
-# Their arguments that apply to only some of an operation's actions, or to none of ours.
-_OPTIONAL = {
-    "kg": ("entity", "subject", "predicate", "object"),
-    "diary": ("entry", "topic", "limit"),
+# Each of their operations, with its arguments. Their tool ignored those that a call had no use for.
+_THEIRS = {
+    "search": ("query", "wing", "room", "limit"),
+    "remember": ("content", "wing", "room"),
+    "status": (),
+    "kg": ("kg_action", "entity", "subject", "predicate", "object"),
+    "traverse": ("start_room", "max_hops"),
+    "diary": ("diary_action", "agent_name", "entry", "room", "limit"),
+    "mine": ("path", "mode"),
+    "events": ("session_id", "hook_filter", "event_filter", "tail", "limit"),
+    "garden": ("wing", "room", "lookback_days", "max_drawers", "cluster_threshold"),
 }
+_THEIR_ARGUMENTS = {key for keys in _THEIRS.values() for key in keys}
 _MOST_EVENTS = 200
 
 
-def translate(call: dict[str, Any], session_id: str) -> tuple[str, dict[str, Any]]:
-    """Return the operation that a call means, and its arguments. Our own names pass through."""
+def translate(
+    call: dict[str, Any], session_id: str, *, logged: bool
+) -> tuple[str, dict[str, Any], list[str]]:
+    """Return the operation that a call means, its arguments, and those ignored. Our own names pass through."""
     # Some models fill every argument that they do not use with null or an empty string.
     given = {key: value for key, value in call.items() if value not in (None, "")}
     name = given.pop("operation", None)
@@ -50,14 +60,19 @@ def translate(call: dict[str, Any], session_id: str) -> tuple[str, dict[str, Any
         arguments["paths"] = given.get("paths", given.get("path", []))
     elif name == "mine" and "format" not in arguments:
         _one_of("mode", arguments.setdefault("mode", MINE_MODES[0]), MINE_MODES)
+    elif name == "garden":
+        arguments["session"] = session_id if logged else None
     elif name == "events":
         arguments.setdefault("session", session_id)
         if isinstance(arguments.get("limit"), int):
             arguments["limit"] = min(arguments["limit"], _MOST_EVENTS)
-    if name in OPERATIONS:
-        for key in set(_OPTIONAL.get(family, ())) - set(OPERATIONS[name].request.model_fields):
-            arguments.pop(key, None)
-    return name, arguments
+    ignored = []
+    if family in _THEIRS and name in OPERATIONS:
+        unused = arguments.keys() - OPERATIONS[name].request.model_fields.keys()
+        ignored = [key for key in given if key in _THEIR_ARGUMENTS and renamed.get(key, key) in unused]
+        for key in ignored:
+            del arguments[renamed.get(key, key)]
+    return name, arguments, ignored
 
 
 def _one_of(argument: str, value: object, choices: tuple[str, ...]) -> object:

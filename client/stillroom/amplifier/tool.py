@@ -38,7 +38,7 @@ class PalaceTool:
     async def execute(self, input: dict[str, Any]) -> ToolResult:
         log, operation = CallLog(Home(), HOST, self._link.session_id, self._link.settings), None
         try:
-            name, arguments = dialect.translate(input, self._link.session_id)
+            name, arguments, ignored = dialect.translate(input, self._link.session_id, logged=log.is_on)
             operation = named(name)
             if name not in schema.OFFERED:
                 raise StillroomError(f"only the user can do that, with `stillroom {name}`")
@@ -49,6 +49,8 @@ class PalaceTool:
             log.note(operation, error)
             return ToolResult(success=False, error={"message": str(error)})
         log.note(operation)
+        if ignored:
+            result["warnings"].append(f"ignored, since {name} has no use for them: {', '.join(ignored)}")
         result = _defused(result)
         quotes = operation.access == "read" and name not in _UNQUOTED
         return ToolResult(success=True, output={"notice": NOTICE, **result} if quotes else result)

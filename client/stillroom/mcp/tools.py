@@ -81,8 +81,8 @@ class Tool:
 
     def resolve(self, given: dict[str, Any]) -> tuple[Operation[Any, Any], dict[str, Any]]:
         """Return the operation that a call means, and its validated arguments."""
-        # Some models fill every argument that they do not use with null.
-        arguments = {name: value for name, value in given.items() if value is not None}
+        # Some models fill every argument that they do not use with null or an empty string.
+        arguments = {name: value for name, value in given.items() if value not in (None, "")}
         chosen = str(arguments.pop(SELECTOR, "")) if len(self.offers) > 1 else next(iter(self.offers))
         if (offer := self.offers.get(chosen.replace("_", "-"))) is None:
             raise StillroomError(f"`{SELECTOR}` must be one of {', '.join(self.offers)}")

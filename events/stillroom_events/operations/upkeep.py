@@ -29,6 +29,7 @@ class Garden(Request):
     lookback_days: int = Field(90, ge=1, le=100_000, description="Cluster drawers from this many days.")
     max_drawers: int = Field(200, ge=1, description="The most drawers to cluster in a wing, capped at 500.")
     cluster_threshold: float = Field(0.80, gt=0, le=1, description="The cosine that joins two drawers.")
+    session: Name | None = Field(None, description="The session whose event log records the pass.")
 
 
 class GardenScope(Shape):
