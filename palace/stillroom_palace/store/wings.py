@@ -18,6 +18,7 @@ GENERAL = "general"
 _REMOTE = re.compile(r"(?:[a-z+]+://)?(?:.*@)?(?P<host>[^/:]*)(?::\d+(?=/))?[:/]+(?P<path>.+?)(?:\.git)?/*")
 _OVER_HTTP = re.compile(r"(?:git\+)?https?://", re.IGNORECASE)
 _LONGEST_URL = 2000
+_PAST = "past"
 # It steps from one wing to the next, where DISTINCT would read every entry.
 _WINGS = """
     WITH RECURSIVE found (wing) AS (
@@ -40,8 +41,8 @@ class _Project:
         if directory.startswith(ELSEWHERE):
             with suppress(ValueError, RecursionError):
                 match json.loads(directory.removeprefix(ELSEWHERE)):
-                    case [str(folder), str(remote)]:
-                        return cls(well_formed(folder), well_formed(remote) or None)
+                    case [str(folder), str(remote), *marks]:
+                        return cls(well_formed(folder), well_formed(remote) or None, _PAST in marks)
         root, own = project_root(directory), _remote(directory)
         recorded = recorded_remote and remote_name(recorded_remote)
         if not recorded or recorded == own or (own and os.path.isdir(directory)):
@@ -59,7 +60,8 @@ def portable(directory: str, recorded_remote: str | None = None) -> str:
     if directory == NO_PROJECT:
         return directory
     project = _Project.at(directory, recorded_remote)
-    return ELSEWHERE + json.dumps([project.folder, project.remote or ""])
+    marks = [_PAST] if project.is_past else []
+    return ELSEWHERE + json.dumps([project.folder, project.remote or "", *marks])
 
 
 def find(db: sqlite3.Connection, directory: str) -> str | None:
