@@ -128,7 +128,7 @@ class Site(ExitStack):
         self.callback(rig.stop)
         return rig
 
-    def client(self, name):
+    def client(self, name, *key_options):
         """A machine without the model, which reaches the servers by cables that can be pulled."""
         rig = self.machine(name).without_model()
         rig.cables = [Cable(self.redis_port), Cable(httpx.URL(self.served.url).port)]
@@ -137,7 +137,7 @@ class Site(ExitStack):
         rig.configure(
             f'redis_url = "{self.redis_url(rig.cables[0].port)}"\n'
             f'server_url = "https://127.0.0.1:{rig.cables[1].port}"\n'
-            f'server_ca = "{self.authority}"\napi_key = "{self.writer.cli("key-add", name)["key"]}"\n'
+            f'server_ca = "{self.authority}"\napi_key = "{self.writer.cli("key-add", name, *key_options)["key"]}"\n'
         )
         return rig
 

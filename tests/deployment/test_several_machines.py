@@ -195,7 +195,17 @@ def test_the_doctor_of_a_client_goes_the_whole_way_round(site, laptop):
         check["name"]: check for check in laptop.cli("doctor", env={"HOME": str(laptop.root)})["checks"]
     }
     assert all(checks[name]["ok"] for name in ("server", "round_trip", "redis", "vector_index"))
-    assert not site.writer.files_holding("The doctor sent")
+    assert "key" not in checks and not site.writer.files_holding("The doctor sent")
+
+
+def test_a_client_with_a_read_only_key_is_told_that_its_sessions_get_no_briefing(site):
+    kiosk = site.client("kiosk", "--read-only").unhurried()
+    kiosk.cli("status")
+    verified = Client(kiosk.home).call("verify")
+    checks = {check["name"]: check for check in verified["checks"]}
+    assert checks["server"]["ok"] and not checks["key"]["ok"] and not verified["ok"]
+    assert "key-add" in checks["key"]["remedy"]
+    kiosk.stop()
 
 
 def test_a_second_writer_is_refused_while_the_first_runs_and_while_it_is_off(site):

@@ -62,12 +62,27 @@ class DistantPalace:
     def call(
         self, operation: str, arguments: dict[str, Any], caller: DistantCaller, patience_s: float | None
     ) -> dict[str, Any]:
+        return self._ask("POST", operation, quickjson.dumps(arguments), caller, patience_s)
+
+    def key_is_read_only(self) -> bool:
+        return bool(self._ask("GET", "access", None, NOBODY, READ_S).get("read_only"))
+
+    def try_again(self) -> bool:
+        """The chore that notices when the palace is back, so that no hook has to wait to find out."""
+        if self.trouble:
+            with suppress(StillroomError):
+                self.call("status", {}, NOBODY, QUICK_S)
+        return False
+
+    def _ask(
+        self, method: str, route: str, content: bytes | None, caller: DistantCaller, patience_s: float | None
+    ) -> dict[str, Any]:
         headers = {"X-API-Key": self._settings().api_key, HEADER: json.dumps(caller.model_dump())}
         try:
             request = self._http.build_request(
-                "POST",
-                f"{self.url}/api/{operation}",
-                content=quickjson.dumps(arguments),
+                method,
+                f"{self.url}/api/{route}",
+                content=content,
                 headers={**headers, "Content-Type": "application/json"},
                 timeout=httpx.Timeout(patience_s, connect=min(_CONNECT_S, patience_s or _CONNECT_S)),
             )
@@ -81,19 +96,12 @@ class DistantPalace:
             raise self._out_of_reach(f"answers {response.status_code}, and not as Stillroom would")
         if response.status_code == httpx.codes.SERVICE_UNAVAILABLE:
             raise self._out_of_reach(f"is not working ({body['error']})")
-        if response.status_code in _MISDIRECTED and operation in _NEVER_REFUSED:
+        if response.status_code in _MISDIRECTED and route in _NEVER_REFUSED:
             raise self._out_of_reach(f"turns this `server_url` away ({body['error']})")
         self.trouble = None
         if not response.is_success:
             raise _ERRORS.get(response.status_code, StillroomError)(str(body["error"]))
         return body
-
-    def try_again(self) -> bool:
-        """The chore that notices when the palace is back, so that no hook has to wait to find out."""
-        if self.trouble:
-            with suppress(StillroomError):
-                self.call("status", {}, NOBODY, QUICK_S)
-        return False
 
     def _send(self, request: httpx.Request) -> httpx.Response:
         try:

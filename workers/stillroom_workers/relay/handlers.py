@@ -71,6 +71,10 @@ def verify(call: RelayedCall, request: care.Verify) -> care.Diagnosis:
     try:
         checks = care.Diagnosis.model_validate(call.forward(care.VERIFY, request)).checks
         server = care.Finding(name="server", ok=True, detail=f"{call.relay.palace.url} answers")
+        if call.relay.palace.key_is_read_only():
+            detail = "the `api_key` is read-only, so sessions get no briefing or reminder"
+            remedy = "run `stillroom key-add NAME` on the palace's machine, and set `api_key` to that key"
+            checks.insert(0, care.Finding(name="key", ok=False, detail=detail, remedy=remedy))
     except StillroomError as error:
         remedy = "run `stillroom serve` there, or correct `server_url`, `server_ca` and `api_key`"
         checks, server = [], care.Finding(name="server", ok=False, detail=str(error), remedy=remedy)
