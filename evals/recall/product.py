@@ -2,11 +2,12 @@
 
 import json
 import os
+import sqlite3
 import subprocess
 import time
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from evals.recall.scoring import Answer, Row
 from evals.timing import cpu_seconds
 from stillroom import Client, StillroomError
 from stillroom.hosts import installed_command
+from stillroom_events.home import Home
 
 _DEPTHS = (200, 5000)
 _EXPLAINED_QUESTIONS = 150
@@ -34,10 +36,18 @@ def running(home: Path, settings: Mapping[str, str]) -> Iterator[Client]:
         client = Client(home=home)
         # An interrupted run may have left a worker with other settings.
         client.call("stop")
+        _clear_uses(Path(Home(home).palace))
         try:
             yield client
         finally:
             client.call("stop")
+
+
+def _clear_uses(palace: Path) -> None:
+    """A reminder counts as a use, so an earlier run would lift the very drawers that these questions want."""
+    if palace.exists():
+        with closing(sqlite3.connect(palace)) as db, db:
+            db.execute("DELETE FROM standing")
 
 
 def mine(client: Client, corpus: Corpus) -> float | None:
