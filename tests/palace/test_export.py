@@ -5,7 +5,7 @@ import os
 import re
 import tempfile
 import unicodedata
-from contextlib import ExitStack, closing
+from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import unquote
@@ -105,22 +105,6 @@ SAID = st.tuples(
     st.floats(0, 4e9),
     st.booleans(),
 )
-
-
-@pytest.fixture
-def new_palace(tmp_path):
-    with ExitStack() as stack:
-        yield lambda: stack.enter_context(closing(Palace(Home(tempfile.mkdtemp(dir=tmp_path)))))
-
-
-@pytest.fixture
-def palace(new_palace):
-    return new_palace()
-
-
-@pytest.fixture
-def out(tmp_path):
-    return tmp_path / "out"
 
 
 def mine(palace, path):

@@ -1,20 +1,16 @@
 """What a Markdown tree shows, and what a person sets in it, outlasts mining and exporting again."""
 
 import re
-import tempfile
-from contextlib import ExitStack, closing
 
 import pytest
 import yaml
 
 from stillroom_events.errors import StillroomError
-from stillroom_events.home import Home
 from stillroom_events.operations.graph import KgAdd, TunnelAdd
 from stillroom_palace import derived, notes
 from stillroom_palace.curation import conflicts
 from stillroom_palace.export.writing import export
 from stillroom_palace.graph import stated, tunnels
-from stillroom_palace.palace import Palace
 from stillroom_palace.store import wings
 from stillroom_palace.upkeep import standing
 from tests.palace.test_export import MARCH, drawers, files, forget, mine, noted, say, select, write
@@ -24,22 +20,6 @@ FACTS = (
 )
 OUTDATED = "SELECT DISTINCT kind FROM outdated JOIN drawers d ON d.id = drawer JOIN entries e ON e.id = entry"
 LONG = "We use npm for packages. " + "Some background follows here. " * 40
-
-
-@pytest.fixture
-def new_palace(tmp_path):
-    with ExitStack() as stack:
-        yield lambda: stack.enter_context(closing(Palace(Home(tempfile.mkdtemp(dir=tmp_path)))))
-
-
-@pytest.fixture
-def palace(new_palace):
-    return new_palace()
-
-
-@pytest.fixture
-def out(tmp_path):
-    return tmp_path / "out"
 
 
 def state_facts(palace, source=None):
