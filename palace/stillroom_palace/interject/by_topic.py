@@ -1,6 +1,7 @@
 """Reminders for a prompt or a reply: the two entries most likely to hold what it needs."""
 
 from collections import defaultdict
+from dataclasses import replace
 from datetime import datetime
 from itertools import combinations
 
@@ -40,6 +41,8 @@ def recollect(
         if (ranking := rank(palace, db, scope, query, embedder, depth=_DEPTH)) is None:
             return None
         knowledge = known.knowledge(db)
+    # Tool text that shares a word is worth a line in a search, but less often one of two unasked memories.
+    ranking = replace(ranking, scores=ranking.scores - ranking.parts["tool_text"] / 2)
     spans = ranking.spans
     telling = _says_something(spans)
     if gate.is_routine(query):

@@ -13,8 +13,8 @@ from stillroom_palace.retrieval.query import Query
 from stillroom_palace.retrieval.scope import Scope
 from stillroom_palace.retrieval.signals import Words
 
-# In drawers. A young wing has not heard most words yet, and chance was measured up to half the grown size.
-_YOUNG, _GROWN = 150, 15_000
+# In drawers. A young wing has not heard most words yet, and chance was not measured beyond a grown one.
+_YOUNG, _GROWN = 150, 10_000
 _ROUTINE = terms.terms(
     """ahead alright anything approve approved ask back branch build carry change check clean code commit
     confirmation continue correct delete everything explain fail failure file fine finish first fix
@@ -55,9 +55,9 @@ def _familiarity(scope: Scope, words: Words) -> float:
     heard = int(np.bitwise_or.reduce(words.held))
     unheard = sum(weight for bit, weight in enumerate(words.weights.values()) if not heard >> bit & 1)
     share = unheard / max(sum(words.weights.values()), 1e-9)
-    return len(scope) / (len(scope) + _YOUNG) * (3.5 - 5.7 * share)
+    return len(scope) / (len(scope) + _YOUNG) * (4.4 - 5.7 * share)
 
 
 def _chance(scope: Scope) -> float:
     """The more a wing holds, the closer its best match is to any text."""
-    return 1.7 * math.log1p(min(len(scope), _GROWN) / 450)
+    return 2.3 * math.log1p(min(len(scope), _GROWN) / 650)
