@@ -6,4 +6,4 @@ load only built-in modules at import: `re`, `json` or `typing` would each cost h
 
 __version__ = "0.1.0"
 # Of the palace's file. It is here because a backup is checked without opening the palace.
-PALACE_FORMAT = 1
+PALACE_FORMAT = 2

@@ -5,11 +5,11 @@ import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from importlib.resources import files
 from queue import Empty, SimpleQueue
 
 from stillroom_events import PALACE_FORMAT
 from stillroom_events.errors import StillroomError
+from stillroom_palace.store import migrations
 
 # In SQLite's instructions, of which copying a row takes about four.
 _VACUUM_STEP = 2000
@@ -38,13 +38,11 @@ class Database:
             raise StillroomError(
                 f"{self._path} has format {found}, newer than this Stillroom's {PALACE_FORMAT}; upgrade Stillroom"
             )
-        scripts = sorted(files(__package__).joinpath("schema").iterdir(), key=lambda script: script.name)
-        schema = "\n".join(script.read_text("utf-8") for script in scripts)
         self._writer.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON;"
             "PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 16000000;"
-            f"BEGIN; {schema}; PRAGMA user_version = {PALACE_FORMAT}; COMMIT;"
         )
+        migrations.upgrade(self._writer, found)
 
     def _connect(self) -> sqlite3.Connection:
         connection = sqlite3.connect(self._path, timeout=30, isolation_level=None, check_same_thread=False)

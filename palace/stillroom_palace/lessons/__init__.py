@@ -1,0 +1,1 @@
+"""Lessons: the errors, requests and corrections that recur across sessions."""

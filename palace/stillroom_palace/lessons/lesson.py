@@ -1,0 +1,39 @@
+"""What every kind of lesson has in common."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from stillroom_palace.quoting import Quotation
+
+LessonKind = Literal["pitfall", "habit", "routine"]
+
+
+class Occurrence(NamedTuple):
+    drawer: int
+    drawer_id: str
+    session_id: str
+    authored_at: float
+
+
+@dataclass(frozen=True, slots=True)
+class Lesson:
+    kind: LessonKind
+    # Every time that it happened, oldest first.
+    occurrences: Sequence[Occurrence]
+    # Verbatim, and short enough to print. A speaker says what the words are, such as "failed" or "asked".
+    quotations: Sequence[Quotation]
+    # What the record shows beside the words, such as "usually after edits".
+    remark: str = ""
+
+    @property
+    def id(self) -> str:
+        return self.occurrences[0].drawer_id
+
+    @property
+    def sessions(self) -> set[str]:
+        return {occurrence.session_id for occurrence in self.occurrences}
+
+    @property
+    def last_at(self) -> float:
+        return self.occurrences[-1].authored_at
