@@ -8,7 +8,8 @@ from stillroom_events import PALACE_FORMAT
 
 def upgrade(db: sqlite3.Connection, found: int) -> None:
     """Each step commits together with its number, so a kill leaves one format or the next."""
-    for number in range(found + 1, PALACE_FORMAT + 1):
+    # Format 1 added tables without a new number, so its step runs again. It makes only what is missing.
+    for number in range(1 if found == 1 else found + 1, PALACE_FORMAT + 1):
         db.executescript(f"BEGIN IMMEDIATE; {_step(number)}; PRAGMA user_version = {number}; COMMIT;")
 
 
