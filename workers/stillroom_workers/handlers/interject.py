@@ -1,14 +1,13 @@
-"""The handler that decides whether a session is reminded of something."""
+"""The handler for reminders. The palace decides; this keeps what each session was told, and the events."""
 
 import time
 
 from stillroom_events.channel import HOOK_WAITS_S
 from stillroom_events.operations.recall import INTERJECT, Interject, Reminder
 from stillroom_events.pauses import Pauses
-from stillroom_palace.entries import Content, storable
-from stillroom_palace.interject import by_name, by_topic
-from stillroom_palace.interject.memories import InContext, Recollection, reminder_text
-from stillroom_palace.sources.claude_code_wording import user_text
+from stillroom_palace.entries import storable
+from stillroom_palace.interject.memories import InContext
+from stillroom_palace.interject.policy import Occasion, remind
 from stillroom_palace.store import forks
 from stillroom_palace.store.filing import is_forgotten_prompt
 from stillroom_workers import contexts
@@ -50,32 +49,19 @@ def interject(call: Call, request: Interject) -> Reminder:
 
 
 def _decide(call: Call, request: Interject, context: Context) -> Reminder:
-    if request.trigger == "prompt_submit":
-        said = user_text(request.text)
-        if not isinstance(said, Content) or said.role != "user":
-            return Reminder(reason="not_a_prompt")
-    if context.cooldown:
+    worker = call.worker
+    occasion = Occasion(
+        request.trigger,
+        request.text,
+        request.wing or call.wing(request.project),
+        _in_context(call, request.session, context),
+        cooling_down=context.cooldown > 0,
+    )
+    judge = worker.judge.approves if worker.judge else None
+    reminder = remind(worker.palace, occasion, call.settings, worker.model.ready(), judge)
+    if reminder.reason == "cooldown":
         # Where prompts are no trigger none arrives, so anything else counts.
         context.cooldown -= request.trigger == "prompt_submit" or not call.settings.interject_on_prompt
-        return Reminder(reason="cooldown")
-    if (wing := request.wing or call.wing(request.project)) is None:
-        return Reminder(reason="no_match")
-    palace, settings, embedder = call.worker.palace, call.settings, call.worker.model.ready()
-    if (known := _in_context(call, request.session, context)) is None:
-        return Reminder(reason="fork_unread")
-    if request.trigger == "tool_pre":
-        found = by_name.recollect(palace, wing, request.text, known, settings.interject_max_chars)
-    else:
-        found = by_topic.recollect(palace, wing, request.text, known, settings.interject_max_chars, embedder)
-    if found is None:
-        return Reminder(reason="no_match")
-    reminder = Reminder(top_score=round(found.confidence, 3), candidate_ids=found.candidate_ids)
-    reminder.reason = _objection(call, request, found, reminder)
-    if reminder.reason == "below_threshold" and embedder is None and request.trigger != "tool_pre":
-        reminder.reason = "no_embedding"
-    if reminder.reason is None:
-        reminder.text = reminder_text(found.memories)
-        reminder.memory_ids = [memory.drawer_id for memory in found.memories]
     return reminder
 
 
@@ -88,18 +74,3 @@ def _in_context(call: Call, session_id: str | None, context: Context) -> InConte
         inherited = forks.inherited(db, session_id, marks.compacted_at)
     contexts.inherit(call.worker.home, context, (stretch.session_id for stretch in inherited))
     return InContext(session_id, marks.compacted_at, context.shown, inherited)
-
-
-def _objection(call: Call, request: Interject, found: Recollection, reminder: Reminder) -> str | None:
-    shortfall, judge = call.settings.interject_threshold - found.confidence, call.worker.judge
-    if shortfall > (call.settings.interject_uncertain_band if judge else 0):
-        return "below_threshold"
-    if not found.memories:
-        return "already_in_context"
-    if shortfall <= 0 or judge is None:
-        return None
-    reminder.judge_used = True
-    verdict = judge.approves(
-        storable(request.text)[:2000], "\n".join(memory.text for memory in found.memories)
-    )
-    return {True: None, False: "judge_declined", None: "judge_unavailable"}[verdict]
