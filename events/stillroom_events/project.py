@@ -17,6 +17,21 @@ _WORKTREE_FOLDERS = ("/.claude/worktrees/", "/.worktrees/")
 
 def common_git_dir(directory: str) -> str | None:
     """Return the git folder that a repository, its subfolders and its worktrees all share."""
+    if (own := _git_dir(directory)) is None:
+        return None
+    common = _first_line(os.path.join(own, "commondir"))
+    return os.path.realpath(os.path.join(own, common)) if common else own
+
+
+def current_branch(directory: str) -> str | None:
+    """Return the branch that is checked out, or None outside a repository and on a detached HEAD."""
+    own = _git_dir(directory)
+    branch = own and _first_line(os.path.join(own, "HEAD")).partition("ref: refs/heads/")[2]
+    # A repository that keeps its refs in a reftable has this placeholder in HEAD.
+    return branch if branch and branch != ".invalid" and branch.isprintable() else None
+
+
+def _git_dir(directory: str) -> str | None:
     if not os.path.isabs(directory):
         return None
     start = folder = os.path.realpath(directory)
@@ -27,8 +42,7 @@ def common_git_dir(directory: str) -> str | None:
         if os.path.isdir(marker):
             return marker
         if pointer := _first_line(marker):
-            own = os.path.join(folder, pointer.removeprefix("gitdir:").strip())
-            return os.path.realpath(os.path.join(own, _first_line(os.path.join(own, "commondir"))))
+            return os.path.realpath(os.path.join(folder, pointer.removeprefix("gitdir:").strip()))
         if folder == (folder := os.path.dirname(folder)):
             break
     return None

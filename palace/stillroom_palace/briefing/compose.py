@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from stillroom_events.operations.recall import Briefing
 from stillroom_palace.briefing import activity, recorded, sessions, stated
+from stillroom_palace.briefing.items import Block
 from stillroom_palace.briefing.page import Page
 from stillroom_palace.briefing.ranking import Ranking
 from stillroom_palace.palace import Palace
@@ -17,6 +18,8 @@ class Assembled(NamedTuple):
     # How many decisions, notes and preferences were ranked, and how many of them found room.
     fetched: int = 0
     kept: int = 0
+    # The lessons that found room.
+    lessons: Sequence[Block] = ()
 
 
 def compose(
@@ -27,20 +30,26 @@ def compose(
     session_id: str | None,
     notices: Sequence[str],
     weight: float = 1.0,
+    lessons: Sequence[Block] = (),
 ) -> Assembled:
     """Brief a session on a wing. The text never mentions the clock: a host skips a briefing it has seen."""
     page = Page(tokens, notices)
     with palace.database.reading() as db:
         recent = sessions.recent(db, wing, session_id)
         ranking = Ranking(db, [*recent[0].closing, *recent[0].before] if recent else [], weight)
-        _fill(page, db, wing, recent, ranking)
+        _fill(page, db, wing, recent, ranking, lessons)
     text, drawer_ids = page.printed()
     briefing = Briefing(text=text, wing=wing, drawer_ids=drawer_ids, token_estimate=estimate_tokens(text))
-    return Assembled(briefing, len(ranking.candidates), len(ranking.candidates & page.placed))
+    return Assembled(briefing, len(ranking.candidates), len(ranking.candidates & page.placed), page.blocks)
 
 
 def _fill(
-    page: Page, db: sqlite3.Connection, wing: str, recent: list[sessions.Session], ranked: Ranking
+    page: Page,
+    db: sqlite3.Connection,
+    wing: str,
+    recent: list[sessions.Session],
+    ranked: Ranking,
+    lessons: Sequence[Block],
 ) -> None:
     last = recent[0] if recent else sessions.Session()
     pinned = stated.pinned(db, wing)
@@ -71,6 +80,7 @@ def _fill(
         page.fill(activity.edited_files(db, wing, last.id))
     page.fill(activity.failing_commands(db, wing), 0.05)
 
+    page.teach(lessons)
     page.fill(pinned, 0.4)
     page.fill(notes, 0.15)
     page.fill(decided, 0.25)

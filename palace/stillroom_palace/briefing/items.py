@@ -3,6 +3,7 @@
 import sqlite3
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 from stillroom_palace.quoting import Quotation
 
@@ -15,10 +16,18 @@ class Section(StrEnum):
     PINNED = "Pinned by the user"
     DECIDED = "Decisions and notes (newest first; a later one may overrule an earlier)"
     PREFERRED = "Standing preferences, as the user put them"
+    LESSONS = "Lessons from what kept happening here"
     FACTS = "Current facts"
     OPEN = "Left open at the time"
     DIARY = "Agents' diaries"
     EARLIER = "Earlier sessions"
+
+
+class Block(NamedTuple):
+    """A lesson, ready to print: lines that are inert already, and the drawers that they cite."""
+
+    text: str
+    drawer_ids: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
