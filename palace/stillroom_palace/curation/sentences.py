@@ -12,7 +12,7 @@ _LONGEST_SENTENCE = 600
 _LINE = re.compile(r"[^\n]+(?:(?<=[^\n]{60}[\w,—])\n[a-z][a-zA-Z']*[ ,.][^\n]*){0,8}")
 BULLET = re.compile(r"\s*(?:[-*•+]|\d{1,2}[.)])\s+")
 _HEADING = re.compile(r"#{1,6} .*|\*\*[^*]{1,60}\*\*:?|.{1,60}[:：]\**")
-_PASTED = re.compile(
+MACHINE_LINE = re.compile(
     r" {4}|\t|\s*(?:"
     r"[>$|{}<\"\u2500-\u259f]|//|/\*|@@|\+\+\+|--\s|\d+[→:|\t]"  # quotations, code, tables and diffs
     r"|\[?\d{4}-\d\d-\d\d[T ]\d|\[?\d\d:\d\d:\d\d"  # logs, by their times
@@ -57,7 +57,7 @@ def _in_lines(text: str, start: int, end: int, *, in_code: bool) -> Iterator[Sen
         bullet = BULLET.match(line)
         if not bullet:
             heading = line if _HEADING.fullmatch(line) else ""
-            if _PASTED.match(line) or line.endswith(("{", ");")) or line.startswith("#"):
+            if MACHINE_LINE.match(line) or line.endswith(("{", ");")) or line.startswith("#"):
                 continue
         first = match.start() + (bullet.end() if bullet else 0)
         last = match.start() + len(line)

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple
 
-from stillroom_palace.curation.sentences import sentences
+from stillroom_palace.curation import pasted
+from stillroom_palace.curation.sentences import Sentence, sentences
 from stillroom_palace.curation.wording import Voice
 from stillroom_palace.entries import Kind
 
@@ -44,6 +45,23 @@ def prose(text: str, kind: str) -> tuple[int, int] | None:
     return reason.span(1) if reason else None
 
 
+def own_stretches(text: str, kind: str, role: str) -> list[tuple[int, int]]:
+    """Return where the speaker's own words lie: without the host's, and without what a user pasted."""
+    start, end = prose(text, kind) or (0, 0)
+    may_paste = kind != Kind.NOTE and voice_of(kind, role) == "user"
+    found = pasted.typed(text[start:end]) if may_paste else [(0, end - start)]
+    return [(start + first, start + last) for first, last in found if first < last]
+
+
+def own_words(text: str, kind: str = Kind.MESSAGE, role: str = "user") -> str:
+    return "\n\n".join(text[start:end].strip() for start, end in own_stretches(text, kind, role))
+
+
+def own_sentences(text: str, kind: str = Kind.MESSAGE, role: str = "user") -> Iterator[Sentence]:
+    for start, end in own_stretches(text, kind, role):
+        yield from sentences(text, start, end)
+
+
 @dataclass(frozen=True, slots=True)
 class Speech:
     """An entry read whole, because a code block may open in one drawer and close in another."""
@@ -68,7 +86,7 @@ class Speech:
 
     def own_sentences(self) -> Iterator[tuple[int, int]]:
         start, end = prose(self.text, self.kind) or (0, 0)
-        for sentence in sentences(self.text, start, end):
+        for sentence in own_sentences(self.text, self.kind, self.role):
             in_the_middle = start + OWN_WORDS < sentence.start and sentence.end < end - OWN_WORDS
             if not (in_the_middle and self.role == "user"):
                 yield sentence.start, sentence.end

@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from stillroom_palace.curation import claims, cues, loose_ends, proposals, rubric, stance, turns, wording
-from stillroom_palace.curation.sentences import sentences
-from stillroom_palace.curation.speech import OWN_WORDS, Speech, prose, voice_of
+from stillroom_palace.curation.speech import OWN_WORDS, Speech, own_sentences, prose, voice_of
 from stillroom_palace.curation.wording import Category, Reading, Voice
 from stillroom_palace.entries import Kind
 from stillroom_palace.palace import Palace
@@ -141,16 +140,17 @@ def _record_accepted(db: sqlite3.Connection, entry: sqlite3.Row, speech: Speech)
 def find(text: str, kind: str, role: str) -> Iterator[Statement]:
     """Yield the statements in a message, a plan or the user's feedback to a tool."""
     if words := prose(text, kind):
-        yield from _in_prose(text, *words, voice_of(kind, role))
+        yield from _in_prose(text, *words, kind, role)
     else:
         # An answer is a choice whatever its words, and means nothing without its question.
         for answer in _ANSWER.finditer(text):
             yield Statement(*answer.span(), "user", Reading(Category.DECISION, True))
 
 
-def _in_prose(text: str, start: int, end: int, voice: Voice) -> list[Statement]:
+def _in_prose(text: str, start: int, end: int, kind: str, role: str) -> list[Statement]:
+    voice = voice_of(kind, role)
     found: list[Statement] = []
-    for sentence in sentences(text, start, end):
+    for sentence in own_sentences(text, kind, role):
         words = text[sentence.start : sentence.end]
         reading = wording.read(words.replace("\n", " "), voice, sentence.heading)
         is_a_choice = reading and reading.category is Category.DECISION
