@@ -1,0 +1,1 @@
+"""Real histories played through the hooks, to measure what Stillroom injects by itself."""
