@@ -6,9 +6,11 @@ import os
 import time
 
 from stillroom_events import channel, jobs
+from stillroom_events.entrypoints import is_headless
 from stillroom_events.home import file_name
 from stillroom_events.masking import mask, mask_fields
 from stillroom_events.pauses import Pauses
+from stillroom_events.project import current_branch
 from stillroom_hooks.session import Session
 
 TYPE_CHECKING = False
@@ -76,6 +78,12 @@ def capture(
         "ended": ended,
         "emit_events": session.config.emits("capture"),
     }
+    if happenings:
+        job["branch"] = mask(current_branch(session.project) or "") or None
+        # Another host that was started from Claude Code inherits the variable.
+        job["headless"] = session.host == "claude-code" and is_headless(
+            os.getenv("CLAUDE_CODE_ENTRYPOINT", "")
+        )
     if ended:
         job["handoff"] = session.config.flag("handoff_on_end", True)
         job["handoff_emit_events"] = session.config.emits("coordination")

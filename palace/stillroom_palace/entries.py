@@ -45,6 +45,8 @@ class Content:
     is_result: bool = False
     # The subagent whose message this is, when the record only passes it on to the parent.
     relayed_from: str | None = None
+    # The host sent it in the user's name. It is known by that name, so that changing its role stores no second copy.
+    in_users_name: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +72,18 @@ class Origin:
     remote: str | None = None
     # From a hook with no transcript behind it: tells words said again in a later turn from a second report of them.
     turn: str = ""
+    # The git branch at the time.
+    branch: str | None = None
+    # True if a program ran the session, False if a person did, and None if the source does not say.
+    headless: bool | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Abandoned:
+    """All of a session that the user has gone back on: lines of its transcript, and the subagents they started."""
+
+    lines: frozenset[int]
+    agents: frozenset[str] = frozenset()
 
 
 def well_formed(text: str) -> str:

@@ -12,7 +12,7 @@ from typing import Protocol
 from stillroom_events.errors import StillroomError
 from stillroom_palace.entries import Content, Origin, Skip
 from stillroom_palace.sources.base import PENDING, UNCOUNTED, Cursor, Item, Record, SelfFiling, Source
-from stillroom_palace.store import cursors, wings
+from stillroom_palace.store import cursors, marks, wings
 from stillroom_palace.store.drawers import last_number
 from stillroom_palace.store.filing import DUPLICATE, Filed, Filing
 
@@ -179,6 +179,8 @@ class Ingest:
 
     def _outcomes(self, filing: Filing, record: Record, known_wings: KnownWings) -> list[Filed | Skip]:
         origin = replace(record.origin, project=self.project, remote=None) if self.project else record.origin
+        if record.abandoned:
+            marks.rewind(filing.db, origin, record.abandoned)
         if reason := self.refusal(origin):
             # Another session's pause can cover a fork's copies, which are in its context all the same.
             for item in record.contents if reason == PAUSED else ():

@@ -45,6 +45,8 @@ class Capture(BaseModel):
     agent_id: str | None = None
     transcripts: list[str] = []
     happenings: list[Happening] = []
+    branch: str | None = None
+    headless: bool = False
     ended: bool = False
     emit_events: bool = True
     handoff: bool = True
@@ -104,7 +106,16 @@ def reported(job: Capture) -> Iterator[Record]:
             contents = [user_text(happening.text, to_subagent=job.agent_id is not None)]
         else:
             contents = [Content("assistant", Kind.MESSAGE, happening.text)]
-        yield Record(Origin(job.at, None, job.session_id, job.agent_id, turn=happening.turn), contents)
+        origin = Origin(
+            job.at,
+            None,
+            job.session_id,
+            job.agent_id,
+            turn=happening.turn,
+            branch=job.branch,
+            headless=job.headless,
+        )
+        yield Record(origin, contents)
 
 
 def announce(events: EventLog, session_id: str | None, batch: Batch, route: str) -> None:

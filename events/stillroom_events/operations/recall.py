@@ -49,6 +49,12 @@ class Drawer(Shape):
     conflicts_with: list[str] = Field(default_factory=list)
     # It is a passage that its file no longer holds, or a note that its writer marked as ended.
     outdated: bool = False
+    # The git branch at the time.
+    branch: str | None = None
+    # A program ran the session, as with `claude -p`.
+    headless: bool = False
+    # The user went back to before this turn.
+    rewound: bool = False
 
 
 class Hit(Drawer):

@@ -51,6 +51,9 @@ class SavedEntry(BaseModel):
     target: Plain | None = None
     call_id: Plain | None = None
     from_hook: bool = False
+    branch: Masked | None = None
+    headless: bool = False
+    rewound: bool = False
     # A passage that its project file no longer holds, or a note that has ended.
     outdated: bool = False
     slot: Hash

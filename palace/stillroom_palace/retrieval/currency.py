@@ -99,7 +99,8 @@ def lead(spans: Candidates, scores: Scores, replaced: dict[int, list[int]]) -> S
     for index, successors in replaced.items():
         # Each link falls a little further than the next, and none by more than twice the lead.
         adjusted[index] -= _LEAD * (2 - 1 / len(set(successors)))
-    adjusted -= [_OUTDATED * spans.rows[place]["outdated"] for place in spans.place.tolist()]
+    rows = [spans.rows[place] for place in spans.place.tolist()]
+    adjusted -= [_OUTDATED * (row["outdated"] or row["rewound"]) for row in rows]
     return adjusted - scores
 
 

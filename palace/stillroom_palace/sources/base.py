@@ -16,7 +16,7 @@ from typing import Any, ClassVar, Protocol
 
 from stillroom_events.errors import StillroomError
 from stillroom_events.settings import Settings
-from stillroom_palace.entries import Content, Origin, Skip, digest
+from stillroom_palace.entries import Abandoned, Content, Origin, Skip, digest
 from stillroom_palace.sources import private_passages
 from stillroom_palace.store.filing import Filing
 
@@ -42,6 +42,8 @@ class Cursor:
 class Record:
     origin: Origin
     contents: Sequence[Content | Skip]
+    # Given by the record that shows a rewind.
+    abandoned: Abandoned | None = None
 
     def __post_init__(self) -> None:
         # Here, so that it holds alike for every reader, plugin and hook.

@@ -6,17 +6,23 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from stillroom_events.agents import OWN_AGENTS
-from stillroom_palace.entries import UNNAMED_AGENT, Content, Kind, Origin, Skip, well_formed
+from stillroom_events.entrypoints import is_headless
+from stillroom_palace.entries import UNNAMED_AGENT, Content, Kind, Origin, Skip, storable, well_formed
 from stillroom_palace.sources import claude_code_reports as reports
 from stillroom_palace.sources import jsonl, private_passages, tools, turns
 from stillroom_palace.sources.base import Cursor, Record, Source
-from stillroom_palace.sources.claude_code_wording import user_text, without_wrappers
+from stillroom_palace.sources.claude_code_queue import QUEUED, Queue
+from stillroom_palace.sources.claude_code_rewinds import Rewinds
+from stillroom_palace.sources.claude_code_wording import approved_plan, user_text, without_wrappers
 from stillroom_palace.sources.jsonl import Row, text_field
 from stillroom_palace.store.filing import DUPLICATE
 
 LARGEST_SAVED_OUTPUT = 16_000_000
 _SAVED_OUTPUT = re.compile(r"<persisted-output>\n.{0,200}?saved to: (.{1,2000})")
 _SESSION_FOLDER = re.compile(r"[\w-]+")
+_DETACHED = "HEAD"
+_TOOL_LOADED = re.compile(r"Tool loaded\.(?:\n\[id:[^\]\n]+\])*\s*")
+_PEOPLE = ("", "human")
 _OWN_KEYS = {"sessionId", "leafUuid", "parentUuid", "isSnapshotUpdate"}
 
 
@@ -35,7 +41,7 @@ class ClaudeCode(Source):
         transcript = _Transcript(path, cursor)
         for row in jsonl.rows(path, cursor):
             try:
-                yield row if isinstance(row, Skip) else transcript.record(row)
+                yield transcript.record(row)
             except RecursionError:
                 yield Skip("too_deep")
 
@@ -48,9 +54,23 @@ class _Transcript:
         # The parent's transcript names an agent's type only when it starts, and by its id from then on.
         self._own_agents: list[str] = cursor.state.setdefault("own_agents", [])
         self._subagent = _subagent_notes(path)
+        self._rewinds, self._queue = Rewinds(path, cursor), Queue(path, cursor)
+        self._next_row_at = cursor.offset
 
-    def record(self, row: Row) -> Record | Skip:
-        row = _as_user_row(row) or row
+    def record(self, row: Row | Skip) -> Record | Skip:
+        offset, self._next_row_at = self._next_row_at, self._cursor.offset
+        if isinstance(row, Skip):
+            return row
+        if row.get("type") == "queue-operation":
+            queued = self._queue.follow(row, offset)
+            return self._turn(queued) if queued else turns.BOOKKEEPING
+        abandoned = self._rewinds.after(row)
+        record = self._turn(_as_user_row(row) or row)
+        if abandoned is None:
+            return record
+        return Record(self._origin(row), [record] if isinstance(record, Skip) else record.contents, abandoned)
+
+    def _turn(self, row: Row) -> Record | Skip:
         if announced := reports.in_notification(row, self._own_agents):
             return Record(self._origin(row), announced)
         if reason := _reason_to_skip(row):
@@ -58,7 +78,8 @@ class _Transcript:
         origin = self._origin(row)
         if origin.agent_id and self._is_own_agent(row, origin.agent_id):
             return tools.RECALLED
-        if self._repeats_its_call(row):
+        is_queued = text_field(row, "uuid").startswith(QUEUED)
+        if self._repeats_its_call(row) or (not is_queued and self._queue.is_repeat(row)):
             return Skip(DUPLICATE)
         contents = [
             self._content(row, block, origin) for block in turns.blocks(row["message"].get("content"))
@@ -89,6 +110,14 @@ class _Transcript:
             state["project"] = _started_in(directory, self._main.parent.name)
         state["at"] = jsonl.moment(row.get("timestamp")) or state.get("at") or self._path.stat().st_mtime
         session_id = text_field(row, "sessionId") or self._main.name
+        if "gitBranch" in row:
+            branch = text_field(row, "gitBranch")
+            state["branch"] = storable(branch) if branch != _DETACHED else ""
+        if entrypoint := text_field(row, "entrypoint"):
+            # A chat window that is built on the SDK can say that a person typed.
+            if text_field(row.get("origin"), "kind") == "human":
+                state["attended"] = entrypoint
+            state["headless"] = is_headless(entrypoint) and state.get("attended") != entrypoint
         return Origin(
             authored_at=state["at"],
             record_id=text_field(row, "uuid") or f"{session_id}:{self._cursor.line}",
@@ -97,12 +126,14 @@ class _Transcript:
             project=state.get("project"),
             source_file=str(self._path),
             source_line=self._cursor.line,
+            branch=state.get("branch") or None,
+            headless=state.get("headless"),
         )
 
     def _content(self, row: Row, block: Row, origin: Origin) -> Content | Skip:
         match block.get("type"):
             case "text" if row["type"] == "user":
-                return self._typed(text_field(block, "text"), origin)
+                return self._typed(row, text_field(block, "text"), origin)
             case "text":
                 return Content("assistant", Kind.MESSAGE, text_field(block, "text"))
             case "thinking":
@@ -115,8 +146,12 @@ class _Transcript:
                 return Skip("not_text")
         return Skip("unknown_block")
 
-    def _typed(self, text: str, origin: Origin) -> Content | Skip:
+    def _typed(self, row: Row, text: str, origin: Origin) -> Content | Skip:
         """The output of a user's `! command` has no id: it belongs to the command before it."""
+        if _TOOL_LOADED.fullmatch(text):
+            return turns.BOILERPLATE
+        if row.get("planContent") and text_field(row, "planContent") in text:
+            return approved_plan(without_wrappers(text))
         content, state = user_text(text, to_subagent=origin.agent_id is not None), self._cursor.state
         if content is tools.RECALLED:
             state["own_command"] = True
@@ -180,7 +215,20 @@ def _reason_to_skip(row: Row) -> str | None:
         return "task_notification"
     if row.get("isMeta") or row["message"].get("model") == "<synthetic>":
         return "host_boilerplate"
-    return None
+    return "host_boilerplate" if row["type"] == "user" and _is_sent_by_host(row) else None
+
+
+def _is_sent_by_host(row: Row) -> bool:
+    """Tell whether a row in the user's name says that it comes from elsewhere: a timer, a skill, another session."""
+    blocks = turns.blocks(row["message"].get("content"))
+    if row.get("isSidechain") or any(block.get("type") == "tool_result" for block in blocks):
+        return False
+    return bool(
+        text_field(row.get("origin"), "kind") not in _PEOPLE
+        or row.get("promptSource") == "system"
+        or row.get("sourceToolUseID")
+        or row.get("isVisibleInTranscriptOnly")
+    )
 
 
 def _as_user_row(row: Row) -> Row | None:
@@ -191,7 +239,7 @@ def _as_user_row(row: Row) -> Row | None:
         "prompt",
     ):
         return None
-    if typed.get("isMeta") or text_field(typed.get("origin"), "kind") not in ("", "human"):
+    if typed.get("isMeta") or text_field(typed.get("origin"), "kind") not in _PEOPLE:
         return None
     return {**row, "type": "user", "message": {"content": typed.get("prompt")}}
 

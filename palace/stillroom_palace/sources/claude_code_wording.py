@@ -10,6 +10,9 @@ _WRAPPERS = ("system-reminder", "ide_opened_file", "ide_selection", "ide_diagnos
 _NOT_THE_USER = {
     "<task-notification": "task_notification",
     "<teammate-message": "task_notification",
+    "<agent-message": "task_notification",
+    "<cross-session-message": "task_notification",
+    "[SYSTEM NOTIFICATION": "task_notification",
     "<local-command-": "host_boilerplate",
     "<user-prompt-submit-hook": "host_boilerplate",
     "[Request interrupted by user": "host_boilerplate",
@@ -18,6 +21,8 @@ _NOT_THE_USER = {
     "Stop hook feedback:": "host_boilerplate",
     "This session is being continued from a previous conversation": "compaction_summary",
 }
+# Hooks see a prompt's words alone, so these are needed even where a transcript has a mark.
+_PLAN_OPENING, _PLAN_CLOSING = "Implement the following plan:", "from before exiting plan mode"
 _SHELL_TAG = re.compile(r"</?bash-(?:input|stdout|stderr)>")
 
 
@@ -43,7 +48,14 @@ def user_text(text: str, *, to_subagent: bool = False) -> Content | Skip:
         return Content("tool", kind, plain, "bash", "Bash", command, is_result=kind is Kind.OUTPUT)
     if to_subagent:
         return Skip("host_boilerplate") if words == "Warmup" else Content("assistant", Kind.DELEGATION, words)
+    if opening.startswith(_PLAN_OPENING) and _PLAN_CLOSING in words:
+        return approved_plan(words)
     return Content("user", Kind.MESSAGE, words)
+
+
+def approved_plan(text: str) -> Content:
+    """When the user approves a plan and clears the context, the host opens the next session with that plan."""
+    return Content("assistant", Kind.PLAN, text, in_users_name=True)
 
 
 def without_wrappers(text: str) -> str:

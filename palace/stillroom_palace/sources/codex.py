@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from stillroom_events.errors import StillroomError
-from stillroom_palace.entries import Content, Kind, Origin, Skip
+from stillroom_palace.entries import Abandoned, Content, Kind, Origin, Skip, storable
 from stillroom_palace.sources import compressed, jsonl, projects, tools, turns
 from stillroom_palace.sources.base import Cursor, Item, Record, Source, read_ahead, stamp_of
 from stillroom_palace.sources.jsonl import Row, text_field
@@ -89,11 +89,23 @@ class _Rollout:
             return turns.SUMMARY
         if kind == "response_item":
             contents = self._contents(item)
+            if any(_opens_a_turn(item, content) for content in contents):
+                state.setdefault("turn_lines", []).append(self._cursor.line)
             return Record(self._origin(item), contents)
+        if item.get("type") == "thread_rolled_back" and not state.get("agent"):
+            return Record(self._origin(item), [turns.BOOKKEEPING], self._roll_back(item.get("num_turns")))
         if kind in ("session_meta", "turn_context"):
             self._note(item)
         # Events repeat the items for the screen.
         return turns.SUMMARY if kind == "compacted" else turns.BOOKKEEPING
+
+    def _roll_back(self, count: object) -> Abandoned | None:
+        starts, spans = self._state.get("turn_lines", []), self._state.setdefault("rolled_back", [])
+        if not (isinstance(count, int) and count > 0 and starts):
+            return None
+        spans.append((starts[-count:][0], self._cursor.line))
+        del starts[-count:]
+        return Abandoned(frozenset(line for span in spans for line in range(*span)))
 
     def _note(self, item: Row) -> None:
         state = self._state
@@ -106,6 +118,10 @@ class _Rollout:
             state["session"], state["agent"] = parent or own_id, own_id if spawned else None
             # The state is saved, so it must not have the URL's credentials.
             state["remote"] = wings.remote_name(text_field(item.get("git"), "repository_url"))
+            state["branch"] = storable(text_field(item.get("git"), "branch"))
+            state["headless"] = (
+                item.get("source") in ("exec", "mcp") or item.get("originator") == "codex_exec"
+            )
 
     def _origin(self, item: Row) -> Origin:
         state = self._state
@@ -121,6 +137,8 @@ class _Rollout:
             source_file=str(self._path),
             source_line=self._cursor.line,
             remote=state.get("remote"),
+            branch=state.get("branch") or None,
+            headless=state.get("headless"),
         )
 
     def _contents(self, item: Row) -> list[Content | Skip]:
@@ -167,6 +185,10 @@ class _Rollout:
         if opening.startswith(_EDITOR_CONTEXT) and _REQUEST in words:
             words = words.partition(_REQUEST)[2].strip("\n")
         return turns.prompt(words, to_subagent=bool(self._state.get("agent")))
+
+
+def _opens_a_turn(item: Row, content: Content | Skip) -> bool:
+    return item.get("role") == "user" and content not in (turns.BOILERPLATE, turns.SUMMARY)
 
 
 def _text(content: object) -> str:

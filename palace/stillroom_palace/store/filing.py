@@ -11,16 +11,17 @@ from typing import cast
 
 from stillroom_palace import passages
 from stillroom_palace.entries import UNNAMED_AGENT, Content, Kind, Origin, Skip, digest, storable, well_formed
-from stillroom_palace.store import forgotten_lines, forks, keywords, tombstones
+from stillroom_palace.store import forgotten_lines, forks, keywords, marks, tombstones
 from stillroom_palace.vectors import backlog
 
 DUPLICATE = "already_stored"
 FORGOTTEN = "forgotten"
 _TWIN = "SELECT * FROM entries WHERE slot = ? AND from_hook != ? ORDER BY nth LIMIT 1"
+_OWNER = "SELECT e.* FROM own_copies c CROSS JOIN entries e ON e.id = c.entry WHERE c.hash = ?"
 _ADD_ENTRY = """
     INSERT INTO entries (slot, nth, from_hook, wing, room, role, kind, session_id, agent_id, authored_at,
-        source_file, source_line, tool, target, call_id, chars)
-    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+        source_file, source_line, tool, target, call_id, chars, branch, headless, rewound)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
 """
 
 
@@ -78,6 +79,7 @@ class Filing:
             if not from_hook:
                 self._yield_to_fork(slot)
                 self._note_copy(origin, copy)
+                self._mark_copy(origin, copy)
             return Skip(DUPLICATE)
 
         (last,) = self.db.execute("SELECT max(nth) FROM entries WHERE slot = ?", (slot,)).fetchone()
@@ -137,6 +139,13 @@ class Filing:
         if origin.session_id:
             forks.note(self.db, well_formed(origin.session_id), copy)
 
+    def _mark_copy(self, origin: Origin, copy: bytes) -> None:
+        """The stored one may have come from an export that had no marks. A fork's copy says nothing of it."""
+        if origin.branch or origin.headless:
+            for entry in self.db.execute(_OWNER, (copy,)).fetchall():
+                if entry["session_id"] == origin.session_id and not (entry["branch"] or entry["headless"]):
+                    marks.confirm(self.db, entry, origin)
+
     def _yield_to_fork(self, slot: bytes) -> None:
         """A record that a fork's transcript filed first lies in the fork's slot, where no hook looks.
 
@@ -168,6 +177,7 @@ class Filing:
                     twin["id"],
                 ),
             )
+            marks.confirm(self.db, twin, origin)
         drawers = self.db.execute("SELECT id FROM drawers WHERE entry = ?", (twin["id"],)).fetchall()
         self.touched.update(drawer["id"] for drawer in drawers)
         if content.call_id and len(text) > twin["chars"]:
@@ -195,6 +205,9 @@ class Filing:
             content.target and storable(content.target),
             _plain(content.call_id),
             chars,
+            marks.branch_of(origin),
+            bool(origin.headless),
+            marks.is_rewound_agent(self.db, _plain(origin.session_id), _plain(origin.agent_id)),
         )
         return self._insert(_ADD_ENTRY, values)
 
@@ -230,7 +243,7 @@ def slot_of(content: Content, origin: Origin, text: str) -> bytes:
         return digest(origin.session_id, content.call_id, content.is_result)
     # A subagent keeps its id in a fork of its session. Old transcripts give it none.
     speaker = (origin.agent_id != UNNAMED_AGENT and origin.agent_id) or origin.session_id or origin.record_id
-    return digest(speaker, content.role, text.strip())
+    return digest(speaker, _sender(content), text.strip())
 
 
 def is_forgotten_prompt(db: sqlite3.Connection, session_id: str | None, text: str) -> bool:
@@ -239,7 +252,13 @@ def is_forgotten_prompt(db: sqlite3.Connection, session_id: str | None, text: st
 
 
 def _copy_of(content: Content, origin: Origin, slot: bytes, text: str) -> bytes:
-    return digest(origin.record_id or slot.hex() + origin.turn, content.role, content.call_id, text.strip())
+    return digest(
+        origin.record_id or slot.hex() + origin.turn, _sender(content), content.call_id, text.strip()
+    )
+
+
+def _sender(content: Content) -> str:
+    return "user" if content.in_users_name else content.role
 
 
 def drawer_id(slot: bytes, nth: int, part: int) -> str:

@@ -30,12 +30,18 @@ def drawer_lines(drawer: Result, mark: str = "") -> Iterator[str]:
         else drawer["role"]
     )
     place = f"{drawer['wing']}/{drawer['room']}"
+    if drawer["branch"]:
+        place += f" on {drawer['branch']}"
+    if drawer["headless"]:
+        who += " (headless run)"
     yield f"{mark}{when(drawer['authored_at'])}  {who}  {place}  [{drawer['drawer_id']}]"
     if drawer["role"] == "file" and drawer["source_file"]:
         line = f":{drawer['source_line']}" if drawer["source_line"] else ""
         yield f"    {drawer['source_file']}{line}{' (outdated)' if drawer['outdated'] else ''}"
     elif drawer["outdated"]:
         yield "    (outdated)"
+    if drawer["rewound"]:
+        yield "    (rewound: the user went back to before this)"
     for part in drawer["superseded_parts"]:
         yield f"    (one part is superseded by {part['superseded_by']}: “{' '.join(part['text'].split())}”)"
     if drawer["superseded_by"] and not drawer["superseded_parts"]:

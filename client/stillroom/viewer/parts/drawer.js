@@ -24,6 +24,9 @@ export const marks = (drawer) => [
   drawer.superseded_by && badge(drawer.superseded_parts?.length ? "Partly superseded" : "Superseded", "warn"),
   drawer.conflicts_with?.length ? badge("In conflict", "warn") : null,
   drawer.outdated && badge("Outdated", "warn"),
+  drawer.rewound && badge("Rewound", "warn"),
+  drawer.headless && badge("Headless run"),
+  drawer.branch && badge(`On ${drawer.branch}`),
   h("span.standing", { "data-standing": drawer.drawer_id }, standing(drawer)),
 ];
 
