@@ -7,8 +7,8 @@ _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _QUOTES = re.compile(r"""[\s"'`‘’“”()\[\]{}<>,;=|]+""")
 _PATH_OR_FILE = re.compile(r"[/\\]|\w\.[A-Za-z]|^\.\w")
 _WORD = re.compile(r"[^\W\d_]+")
-# A script runner's echo of its command, and the host's own line.
-_NOT_OUTPUT = re.compile(r"\s*(?:[$>] |Exit code \d+\s*$)")
+# A script runner's echo of its command, an excerpt of source code, and the host's own line.
+_NOT_OUTPUT = re.compile(r"\s*(?:[$>] |\d+ +[│|]|(?:raise|throw|return) |Exit code \d+\s*$)")
 _MISUSE = (
     r"not found|no such|no matches|no module|not recognized|unrecognized|unknown (?:\w+ )?(?:option|flag|\w*command)"
     r"|illegal option|invalid option|unexpected argument|missing script|denied|refused|blocked|not allowed"
@@ -26,7 +26,7 @@ _CHECK_REPORT = re.compile(
     r"|\.\w+[:(]\d+[:,]\d+\)?:? +(?:- )?(?:error|warning)",
     re.MULTILINE,
 )
-_QUOTED = re.compile(r"""<<.*|"[^"]*"|'[^']*'""", re.DOTALL)
+_ARGUMENTS = re.compile(r"""<<.*|"[^"]*"|'[^']*'|\s--?\w[\w-]*""", re.DOTALL)
 
 
 def words(line: str) -> str:
@@ -56,5 +56,7 @@ def is_ordinary(command: str, output: str) -> bool:
     """Tell whether tests or a linter ran and found fault, as opposed to being called in the wrong way."""
     if _CHECK_REPORT.search(_COLOUR.sub("", output)):
         return True
-    misused = re.search(_MISUSE, words(trouble_line(output) or ""))
-    return not misused and bool(_CHECK.search(words(_QUOTED.sub("", command))))
+    trouble = words(trouble_line(output) or "")
+    # A commit hook's check is named only in the output.
+    named = _CHECK.search(words(_ARGUMENTS.sub("", command))) or _CHECK.search(trouble)
+    return bool(named) and not re.search(_MISUSE, trouble)

@@ -25,6 +25,7 @@ from stillroom_events.settings import DEFAULT_MODEL
 _REPOSITORY = Path(__file__).parents[2]
 # The scheduler waits in real time, so it would start a pass at another step in each run.
 _UNSCHEDULED = {f"{name}_schedule": "off" for name in ("garden", "decay", "check")}
+_STUCK_S = 30
 _DEGRADED = ("mempalace_unavailable", "too_late", "no_embedding", "hook_error")
 
 
@@ -97,11 +98,21 @@ class Stage:
 
     def settle(self) -> None:
         """Let the worker finish, as it would while a person reads and types."""
-        self._client.call("drain")
+        pending = ""
+        while True:
+            try:
+                self._client.call("drain", timeout=_STUCK_S)
+                return
+            except StillroomError as error:
+                # The clock stands still, so a job that failed would wait for its retry for ever.
+                if str(error) == pending:
+                    raise StillroomError(f"{error}; see the events in {self._home}") from None
+                pending = str(error)
 
     def warnings(self) -> list[str]:
         """Name whatever made this run differ from that of a healthy installation."""
-        state = self._client.call("drain")
+        self.settle()
+        state = self._client.call("status")
         events = self._client.call("events", limit=100_000)["events"]
         troubles = Counter(
             f"{event['event']} ({reason})"

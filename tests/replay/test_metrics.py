@@ -76,7 +76,9 @@ def test_an_error_is_the_same_whatever_its_paths_and_numbers():
         name = "".join(draw.choices("abcxyz_-0", k=draw.randint(1, 9)))
         path = draw.choice([f"/{name}/src", f"x{name}x.py", f"'./{name}'", f"C:\\{name}"])
         line = f"\x1b[31mcp:\x1b[0m {path} {draw.randrange(999)}: No such file or directory"
-        error = errors.error(errors.trouble_line(f"Exit code 1\n$ copy --fail-fast\ncopying\n{line}\nerror"))
+        error = errors.error(
+            errors.trouble_line(f"Exit code 1\n$ copy --fail-fast\n12 | on_error(fail)\n{line}\nerror")
+        )
         assert error == "cp no such file or"
         assert errors.quotes(f"- earlier: “{line}”", error)
         assert not errors.quotes("cp: no such\nfile or directory", error)
@@ -87,6 +89,8 @@ def test_an_error_is_the_same_whatever_its_paths_and_numbers():
     [
         ("npm run lint", "error: unused variable", True),
         ("git commit -m x", "Error: wrong total\n2 failed", True),
+        ("git commit -m x", "[FAILED] eslint --fix", True),
+        ("docker ps --format json", "error: cannot reach the daemon", False),
         ("npm run lint", 'npm error Missing script: "lint"', False),
         ("pytest --fast", "pytest: error: unrecognized arguments: --fast", False),
         ("git commit -m 'Add a test' tests/cart.py", "fatal: unable to write the index", False),
