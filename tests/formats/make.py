@@ -91,6 +91,18 @@ def hide_scratch_folder(rig):
         db.execute("VACUUM")
 
 
+def copies(rig):
+    """Return a backup and an export in each format, as a user would have kept them."""
+    kept = rig.root / "kept"
+    kept.mkdir()
+    rig.cli("backup", kept / "backup.zip")
+    for form in ("jsonl", "markdown"):
+        rig.cli("export", kept / form, "--format", form)
+    return {
+        path.relative_to(rig.root).as_posix(): path.read_bytes() for path in kept.rglob("*") if path.is_file()
+    }
+
+
 def main():
     with tempfile.TemporaryDirectory() as scratch:
         rig = Rig(Path(scratch).resolve())
@@ -103,6 +115,10 @@ def main():
         hide_scratch_folder(rig)
         for path in (path for pattern in _KEPT for path in rig.home.glob(pattern)):
             files[path.relative_to(rig.root).as_posix()] = path.read_bytes()
+        try:
+            files |= copies(rig)
+        finally:
+            rig.stop()
     fixture = Path(__file__).with_name(f"format-{PALACE_FORMAT}.tar.xz")
     for name, content in files.items():
         assert not any(os.fsencode(path) + b"/" in content for path in (rig.root, Path.home(), Path.cwd())), (

@@ -2,15 +2,17 @@
 
 import json
 import sqlite3
-import tarfile
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 import redis
 
 from stillroom import Client
-from stillroom_events import PALACE_FORMAT
+from stillroom_events.home import Home
+from stillroom_palace.ingest import Ingest
+from stillroom_palace.palace import Palace
+from stillroom_palace.sources import detect
+from tests.formats.fixtures import FORMATS, unpack
 from tests.rig import stored
 
 
@@ -19,12 +21,9 @@ def vectors(home):
         return set(db.execute("SELECT id, vector FROM vectors"))
 
 
-@pytest.mark.parametrize("number", range(1, PALACE_FORMAT + 1))
-def test_a_palace_of_each_format_opens_whole_runs_its_jobs_and_is_searched(number, rig, redis_server):
-    with tarfile.open(Path(__file__).with_name(f"format-{number}.tar.xz")) as archive:
-        for member in archive:
-            (rig.root / member.name).parent.mkdir(parents=True, exist_ok=True)
-            (rig.root / member.name).write_bytes(archive.extractfile(member).read())
+@pytest.mark.parametrize("name", ["1-early", *FORMATS])
+def test_a_palace_of_each_format_opens_whole_runs_its_jobs_and_is_searched(name, rig, redis_server):
+    unpack(name, rig.root)
     url = rig.env["STILLROOM_REDIS_URL"] = f"redis://:p%40ss%2Fword@127.0.0.1:{redis_server}"
     with redis.Redis.from_url(url) as server:
         for command in json.loads((rig.root / "redis.json").read_text()):
@@ -61,3 +60,25 @@ def test_a_palace_of_each_format_opens_whole_runs_its_jobs_and_is_searched(numbe
     assert call("fact-get", key="region")["value"] == "north"
     assert call("diary-read", agent="scribe")["entries"][0]["entry"] == "Moved the orders table today."
     assert rig.cli("verify")["ok"]
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_the_backups_and_exports_of_each_format_give_every_entry_back(name, rig):
+    rig.without_model()
+    unpack(name, old := rig.root / "old")
+    entries = stored(old / "home")
+    assert rig.cli("restore", old / "kept" / "backup.zip")["jobs"]
+    rig.cli("drain")
+    assert stored(rig.home)[:7] == entries and stored(rig.home)[7:]
+    for export in (old / "kept" / "jsonl", old / "kept" / "markdown"):
+        with closing(Palace(Home(rig.root / export.name))) as palace:
+            list(Ingest(palace).file(export, detect(export)))
+        assert set(entries) <= set(stored(rig.root / export.name))
+
+
+def test_a_palace_that_is_not_upgraded_yet_can_be_backed_up_and_examined(rig):
+    rig.without_model()
+    unpack("1", rig.root)
+    assert rig.cli("backup", rig.root / "before.zip")["drawers"] == 7
+    checks = json.loads(rig.run("stillroom", "doctor", "--json").stdout)["checks"]
+    assert [check["ok"] for check in checks if check["name"] in ("worker", "store")] == [True, True]

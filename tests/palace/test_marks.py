@@ -1,76 +1,18 @@
 """What a transcript says of its turns: the branch, a program in the user's place, and what was taken back."""
 
-import json
 import random
-from datetime import UTC, datetime
-from itertools import count
 
 import pytest
 
 from stillroom_palace import derived
 from stillroom_palace.entries import Content, Kind, Origin
+from stillroom_palace.export.writing import export
 from stillroom_palace.ingest import Ingest
-from stillroom_palace.sources import SOURCES
+from stillroom_palace.sources import detect
 from stillroom_palace.sources.base import Record
 from stillroom_palace.store import drawers
+from tests.palace.chats import PLAN, Chat, column, mine, texts
 from tests.palace.sessions import MORNING
-
-_ids = count()
-PLAN = "Implement the following plan:\n\n# Cache\nAlways cache the menu."
-
-
-class Chat:
-    """A Claude Code transcript. Each row is the child of the one before, unless it names another."""
-
-    def __init__(self, folder, session="s1", start=MORNING, **fields):
-        self.path, self.last, self._clock = folder / f"{session}.jsonl", None, count(start)
-        self._fields = {"sessionId": session, "cwd": "/projects/shop", **fields}
-
-    def write(self, **row):
-        at = datetime.fromtimestamp(next(self._clock), UTC).isoformat()
-        with self.path.open("a") as file:
-            file.write(json.dumps({"timestamp": at, **row}) + "\n")
-
-    def row(self, kind, content=None, **fields):
-        own = f"u{next(_ids)}"
-        message = {"message": {"role": kind, "content": content}} if content else {}
-        self.write(
-            **{"type": kind, "uuid": own, "parentUuid": self.last, **message, **self._fields, **fields}
-        )
-        self.last = own
-        return own
-
-    def turn(self, prompt, **fields):
-        self.row("user", prompt, **fields)
-        return self.row("assistant", f"Reply to: {prompt}")
-
-    def call(self, name, command, **fields):
-        block = {"type": "tool_use", "id": name, "name": "Bash", "input": {"command": command}}
-        return self.row("assistant", [block], **fields)
-
-    def result(self, name, text, **fields):
-        return self.row("user", [{"type": "tool_result", "tool_use_id": name, "content": text}], **fields)
-
-    def queue(self, operation, **fields):
-        self.write(type="queue-operation", operation=operation, sessionId=self._fields["sessionId"], **fields)
-
-
-def mine(palace, path, source="claude-code"):
-    for _ in Ingest(palace, wing="shop").file(path, SOURCES[source]):
-        pass
-    while derived.catch_up(palace):
-        pass
-
-
-def column(palace, query):
-    with palace.database.reading() as db:
-        return [row[0] for row in db.execute(query)]
-
-
-def texts(palace, condition):
-    return column(
-        palace, f"SELECT text FROM drawers d JOIN entries e ON e.id = d.entry WHERE {condition} ORDER BY d.id"
-    )
 
 
 def hook(palace, text, **marks):
@@ -274,3 +216,31 @@ def test_a_queued_prompt_that_was_taken_back_and_the_hosts_own_notices_are_not_s
         chat.queue("remove")
     mine(palace, chat.path)
     assert texts(palace, "role = 'user'") == ["Rename the module."]
+
+
+def test_gemini_gives_its_rewinds(palace, chat):
+    chat.write(sessionId="g1", projectHash="0")
+    for own, kind, text in (
+        ("1", "user", "Keep this."),
+        ("2", "user", "Drop this."),
+        ("3", "gemini", "Dropped."),
+    ):
+        chat.write(id=own, type=kind, content=text)
+    chat.write(**{"$rewindTo": "2"})
+    chat.write(id="4", type="user", content="The end.")
+    mine(palace, chat.path, "gemini")
+    assert texts(palace, "rewound") == ["Drop this.", "Dropped."]
+
+
+@pytest.mark.parametrize("form", ["jsonl", "markdown"])
+def test_marks_survive_an_export(new_palace, tmp_path, out, form):
+    chat, first, second = Chat(tmp_path, gitBranch="spike", entrypoint="sdk-cli"), new_palace(), new_palace()
+    fork = chat.turn("Look around.")
+    chat.turn("We decided to use MongoDB for orders.")
+    chat.turn("Write it by hand.", parentUuid=fork)
+    mine(first, chat.path)
+    export(first, out, form)
+    mine(second, out, detect(out).name)
+    assert len(texts(second, "headless AND branch = 'spike'")) == 6
+    assert texts(second, "rewound") == texts(first, "rewound") != []
+    assert not column(second, "SELECT 1 FROM facts")

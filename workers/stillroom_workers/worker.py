@@ -10,12 +10,12 @@ from typing import Any
 
 from stillroom_events.home import Home
 from stillroom_events.operations import OPERATIONS
-from stillroom_palace import derived
+from stillroom_palace import derived, redating, remarking
 from stillroom_palace.palace import Palace
 from stillroom_palace.upkeep.timetable import Timetable
 from stillroom_palace.vectors.embedding import Embedder
 from stillroom_palace.vectors.index import IndexDamaged
-from stillroom_workers import health, judges, memory, upkeep
+from stillroom_workers import capturing, health, judges, memory, upkeep
 from stillroom_workers.actors import ACTORS
 from stillroom_workers.chores import Chore
 from stillroom_workers.daemon import Daemon
@@ -64,6 +64,7 @@ class Worker(Daemon):
         self.eraser = Eraser(self)
         self.chores = [
             Chore("erasure", self.eraser.resume, self.foreground, self.events),
+            self._deriving("marking earlier entries", self._remark),
             self.curation,
             recording,
             self._deriving("embedding", self._embed),
@@ -92,6 +93,9 @@ class Worker(Daemon):
 
     def _prepare(self) -> None:
         health.log_lost_palace(self)
+        # Before the first briefing, which no chore precedes. On a full disk the chore tries again.
+        with suppress(sqlite3.Error):
+            redating.catch_up(self.palace)
         self.queue.adopt_outbox()
         for operation in OPERATIONS.values():
             if not operation.local:
@@ -144,6 +148,11 @@ class Worker(Daemon):
                 return step()
 
         return Chore(name, quiet_step, self.foreground, self.events)
+
+    def _remark(self) -> bool:
+        if more := remarking.catch_up(self.palace, partial(capturing.refusal, self)):
+            self.wake_chores()
+        return more
 
     def _embed(self) -> bool:
         if (embedder := self.model.ready()) and self.backfill.step(LowPriority(embedder)):

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from stillroom_events.errors import StillroomError
-from stillroom_palace.entries import Content, Kind, Origin, Skip
+from stillroom_palace.entries import Abandoned, Content, Kind, Origin, Skip
 from stillroom_palace.sources import gemini_lines, json_document, jsonl, projects, tools, turns
 from stillroom_palace.sources.base import Cursor, Record, RewrittenSource
 from stillroom_palace.sources.jsonl import Row, text_field
@@ -57,6 +57,8 @@ class Gemini(RewrittenSource):
         session_id = path.parent.name if agent_id and path.parent.name != "chats" else own_id
         project = _project(path, text_field(header, "projectHash"))
         at = jsonl.moment(header.get("startTime")) or path.stat().st_mtime
+        first_lines: dict[str, int] = {}
+        rewound: frozenset[int] = frozenset()
         for number, (line, message) in enumerate(_messages(path, cursor)):
             if isinstance(message, Skip):
                 yield message
@@ -64,7 +66,14 @@ class Gemini(RewrittenSource):
             at = jsonl.moment(message.get("timestamp")) or at
             record_id = text_field(message, "id") or f"{own_id}:{number}"
             origin = Origin(at, record_id, session_id, agent_id, project, str(path), line or None)
-            yield Record(origin, _contents(message, record_id, to_subagent=agent_id is not None))
+            first_lines.setdefault(record_id, line)
+            if gemini_lines.REWIND in message:
+                rewound = rewound.union(
+                    range(first_lines.get(text_field(message, gemini_lines.REWIND), line), line)
+                )
+                yield Record(origin, [turns.BOOKKEEPING], None if agent_id else Abandoned(rewound))
+            else:
+                yield Record(origin, _contents(message, record_id, to_subagent=agent_id is not None))
 
 
 def _is_lines(path: Path) -> bool:

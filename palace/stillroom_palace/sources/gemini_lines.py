@@ -12,6 +12,8 @@ from stillroom_palace.sources import jsonl, turns
 from stillroom_palace.sources.base import Cursor
 from stillroom_palace.sources.jsonl import Row, text_field
 
+# Its row takes back the message that it names, and all since.
+REWIND = "$rewindTo"
 _AMENDMENT = Skip("amendment")
 # It is put in the model's mouth after a summary, which is put in the user's.
 _THANKS_FOR_SUMMARY = ["Got it. Thanks for the additional context!"]
@@ -31,6 +33,10 @@ def messages(path: Path, cursor: Cursor) -> Iterator[tuple[int, Row | Skip]]:
             if not _may_be_copy(row):
                 yield from said.originals(doubtful)
                 doubtful = []
+        elif REWIND in row:
+            yield from said.originals(doubtful)
+            yield cursor.line, row
+            doubtful = []
         else:
             restated = turns.blocks(turns.mapping(row.get("$set")).get("messages"))
             removed = turns.mapping(row.get("$patch")).get("removeIds")
@@ -40,7 +46,6 @@ def messages(path: Path, cursor: Cursor) -> Iterator[tuple[int, Row | Skip]]:
                 yield from said.sifted([*doubtful[start:], *((cursor.line, message) for message in restated)])
                 doubtful = []
             if not restated:
-                # What a rewind takes back was still said, and stays.
                 yield cursor.line, _AMENDMENT if "$patch" in row else turns.BOOKKEEPING
     yield from said.originals(doubtful)
 

@@ -125,6 +125,14 @@ class Filing:
                 self.remove_drawers(entry)
                 self.db.execute("DELETE FROM entries WHERE id = ?", (entry,))
 
+    def revise(self, entries: Collection[int]) -> None:
+        """Have the passes and the in-memory copy follow a change to these entries' time or speaker."""
+        marks.read_again(self.db, entries)
+        for entry in entries:
+            self.touched.update(
+                row[0] for row in self.db.execute("SELECT id FROM drawers WHERE entry = ?", (entry,))
+            )
+
     def own_copy(self, entry: int, copy: bytes) -> None:
         """Note which copy a new entry is."""
         self.db.execute("INSERT INTO own_copies VALUES (?, ?)", (entry, copy))
