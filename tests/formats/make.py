@@ -95,7 +95,8 @@ def copies(rig):
     """Return a backup and an export in each format, as a user would have kept them."""
     kept = rig.root / "kept"
     kept.mkdir()
-    rig.cli("backup", kept / "backup.zip")
+    # Without Redis no worker starts, so the spooled job is still waiting.
+    rig.cli("backup", kept / "backup.zip", env={"STILLROOM_QUEUE": "spool"})
     for form in ("jsonl", "markdown"):
         rig.cli("export", kept / form, "--format", form)
     return {

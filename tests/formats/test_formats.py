@@ -79,6 +79,6 @@ def test_the_backups_and_exports_of_each_format_give_every_entry_back(name, rig)
 def test_a_palace_that_is_not_upgraded_yet_can_be_backed_up_and_examined(rig):
     rig.without_model()
     unpack("1", rig.root)
-    assert rig.cli("backup", rig.root / "before.zip")["drawers"] == 7
+    assert rig.cli("backup", rig.root / "before.zip", env={"STILLROOM_QUEUE": "spool"})["drawers"] == 7
     checks = json.loads(rig.run("stillroom", "doctor", "--json").stdout)["checks"]
     assert [check["ok"] for check in checks if check["name"] in ("worker", "store")] == [True, True]

@@ -11,13 +11,17 @@ CREATE TABLE rewound_agents (
     PRIMARY KEY (session_id, agent_id)
 ) WITHOUT ROWID;
 
--- What was taken back replaces no decision and is no fact, whichever pass reads it.
+-- What was taken back replaces no decision, settles nothing and is no fact, whichever pass reads it.
 CREATE VIEW rewound_drawers AS SELECT d.id FROM drawers d JOIN entries e ON e.id = d.entry WHERE e.rewound;
 CREATE TRIGGER no_rewound_claim BEFORE INSERT ON claims
     WHEN EXISTS (SELECT 1 FROM rewound_drawers WHERE id = new.drawer) BEGIN SELECT raise(IGNORE); END;
 CREATE TRIGGER no_rewound_fact BEFORE INSERT ON facts
     WHEN new.origin != 'stated' AND EXISTS (SELECT 1 FROM rewound_drawers WHERE id = new.source)
     BEGIN SELECT raise(IGNORE); END;
+CREATE TRIGGER no_rewound_loose_end BEFORE INSERT ON loose_ends
+    WHEN EXISTS (SELECT 1 FROM rewound_drawers WHERE id = new.drawer) BEGIN SELECT raise(IGNORE); END;
+CREATE TRIGGER no_rewound_resolver BEFORE UPDATE OF resolver ON loose_ends
+    WHEN EXISTS (SELECT 1 FROM rewound_drawers WHERE id = new.resolver) BEGIN SELECT raise(IGNORE); END;
 CREATE TRIGGER no_rewound_removal BEFORE INSERT ON removals
     WHEN EXISTS (SELECT 1 FROM rewound_drawers WHERE id = new.call) BEGIN SELECT raise(IGNORE); END;
 
