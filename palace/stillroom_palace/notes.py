@@ -5,13 +5,14 @@ import time
 from stillroom_events.errors import StillroomError
 from stillroom_events.operations.filing import Remembered
 from stillroom_palace import curation
-from stillroom_palace.curation import supersession
+from stillroom_palace.curation import everywhere, speech, supersession
 from stillroom_palace.entries import Content, Kind, Origin, Skip, storable
 from stillroom_palace.palace import Palace
 from stillroom_palace.store import wings
 from stillroom_palace.store.filing import DUPLICATE, drawer_id, slot_of
 
 _READING_S = 2.0
+_LONGEST_RULE = 600
 _REPLACED = """
     SELECT 1 FROM entries e CROSS JOIN drawers d ON d.entry = e.id CROSS JOIN supersessions s ON s.drawer = d.id
     CROSS JOIN drawers r ON r.id = s.successor CROSS JOIN entries later ON later.id = r.entry
@@ -29,6 +30,8 @@ def remember(
 
     Once a note has been superseded or withdrawn, its words are a return to it, and are filed again.
     """
+    if wing is None and _is_for_every_project(text):
+        wing = everywhere.WING
     note = _file(palace, text, wing, room, project, now)
     if note.already_stored:
         # What superseded it may have been filed a moment ago.
@@ -36,6 +39,13 @@ def remember(
         supersession.weigh(palace, note.wing)
         note = _file(palace, text, wing, room, project, now)
     return note
+
+
+def _is_for_every_project(text: str) -> bool:
+    """All of the note would be told everywhere, so each of its sentences must say so."""
+    said = speech.own_sentences(text, Kind.NOTE, "note")
+    rules = [everywhere.is_rule(text[each.start : each.end], each.heading) for each in said]
+    return bool(rules) and all(rules) and len(text) <= _LONGEST_RULE
 
 
 def _file(palace: Palace, text: str, wing: str | None, room: str, project: str, now: float) -> Remembered:

@@ -145,7 +145,7 @@ def test_a_rebuild_gives_the_same_graph_and_keeps_what_people_added(sessions):
     sessions.settle()
     assert everything(sessions) == before and holding(sessions, "decided")
     with sessions.palace.database.reading() as db:
-        assert [fact.object for fact in facts.current(db, "shop", 8)] == ["eu", "person:Ana", "package:redis"]
+        assert [fact.object for fact in facts.current(db, "shop", 8)] == ["eu", "person:Ana"]
         assert entities.find(db, "The Cache", "shop") == ["package:redis"]
         assert (tunnels.find(db), diary.read(db)) == ([tunnel], [entry])
         assert db.execute("SELECT 1 FROM meta WHERE key = 'embedding_rules'").fetchone()

@@ -25,6 +25,13 @@ class Remember(Request):
     text: Annotated[str, Positional] = Field(min_length=1, max_length=LONGEST_NOTE, description="The note.")
     wing: Name | None = Field(None, description="Its wing; by default this project's.")
     room: Name = Field("notes", description="Its room.")
+    everywhere: bool = Field(False, description="Tell it in every project's briefing.")
+
+    @model_validator(mode="after")
+    def _has_one_place(self) -> Self:
+        if self.everywhere and self.wing:
+            raise ValueError("give `wing` or `everywhere`, not both")
+        return self
 
 
 class Remembered(Result):

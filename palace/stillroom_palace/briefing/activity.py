@@ -3,37 +3,32 @@
 import re
 import sqlite3
 
-from stillroom_palace.briefing.items import Item, Section, latest, quote, text_of
+from stillroom_palace.briefing import evidence
+from stillroom_palace.briefing.items import Item, Section, latest, moment, quote, text_of
 from stillroom_palace.entries import Content, Kind, Origin
-from stillroom_palace.graph.tool_uses import SHELLS
 from stillroom_palace.store.filing import slot_of
 
-_FILES = 8
-_FAILURES = 2
-_RECENT_COMMANDS = 20
+_FILES = 5
+_EDITS = 200
+_RECENT_COMMANDS = 5
 _FIELD = re.compile(r"^(content|subject|status|taskId): (.+)$", re.MULTILINE)
 _NOT_RUN = re.compile(
     r"The user doesn't want|requires? approval|[Pp]ermission to use|<tool_use_error>|interrupted"
 )
-# These fail as a way of answering "no".
-_PROBE = re.compile(
-    r"(?:grep|rg|ls|cat|find|which|test|diff|head|tail|command|pgrep|pkill|kill|stat|echo|\[)\b"
-)
-_PREAMBLE = re.compile(r"^(?:\s*(?:cd \S+ *(?:&&|;)|\w+=\S*|timeout \d+|uv run|npx|python3? -m)\s+)*")
+# Where hosts keep plans and scratch files, which are no part of the work.
+_HOSTS_OWN = re.compile(r"/\.(?:claude|codex|cursor|gemini)/(?:plans|projects|tmp)/")
 
 
-def edited_files(db: sqlite3.Connection, wing: str, session_id: str | None) -> list[Item]:
-    newest: dict[str, sqlite3.Row] = {}
-    for edit in latest(db, wing, Kind.EDIT, "tool", 100, session_id):
-        if edit["target"] and edit["target"] not in newest and not _was_refused(_result(db, edit)):
-            newest[edit["target"]] = edit
-            if len(newest) > _FILES:
-                break
-    if not newest:
-        return []
-    names = [_within_project(path, wing) for path in newest]
+def edits(db: sqlite3.Connection, wing: str, session_id: str | None) -> list[sqlite3.Row]:
+    """Return the edits that happened, newest first."""
+    tried = latest(db, wing, Kind.EDIT, "tool", _EDITS, session_id)
+    return [e for e in tried if e["target"] and not _HOSTS_OWN.search(e["target"]) and went_through(db, e)]
+
+
+def edited_files(wing: str, made: list[sqlite3.Row]) -> list[Item]:
+    names = list(dict.fromkeys(_within_project(edit["target"], wing) for edit in made))
     text = ", ".join(names[:_FILES]) + (" […]" if len(names) > _FILES else "")
-    return [quote(Section.LEFT_OFF, next(iter(newest.values())), "files edited", text, 110)]
+    return [quote(Section.LEFT_OFF, made[0], "files edited", text, 70)] if made else []
 
 
 def _within_project(path: str, wing: str) -> str:
@@ -41,8 +36,8 @@ def _within_project(path: str, wing: str) -> str:
     return "/".join(folders[folders.index(wing) + 1 :] if wing in folders[:-1] else folders[-3:])
 
 
-def unfinished_tasks(db: sqlite3.Connection, wing: str) -> list[Item]:
-    calls = latest(db, wing, Kind.TODO, "tool", 60)
+def unfinished_tasks(db: sqlite3.Connection, wing: str, session_id: str | None) -> list[Item]:
+    calls = latest(db, wing, Kind.TODO, "tool", 60, session_id)
     if not calls:
         return []
     last = calls[0]
@@ -53,7 +48,7 @@ def unfinished_tasks(db: sqlite3.Connection, wing: str) -> list[Item]:
     else:
         tasks = _replayed(db, [call for call in reversed(calls) if call["session_id"] == last["session_id"]])
     left = [task for task, status in tasks if status in ("pending", "in_progress")]
-    return [quote(Section.OPEN, last, "unfinished in the task list", "\n".join(left), 140)] if left else []
+    return [quote(Section.OPEN, last, "unfinished in the task list", "\n".join(left), 80)] if left else []
 
 
 def _replayed(db: sqlite3.Connection, calls: list[sqlite3.Row]) -> list[tuple[str, str]]:
@@ -69,39 +64,26 @@ def _replayed(db: sqlite3.Connection, calls: list[sqlite3.Row]) -> list[tuple[st
     return list(tasks.values())
 
 
-def failing_commands(db: sqlite3.Connection, wing: str) -> list[Item]:
-    """Return recent commands whose last run failed. A run with other options counts as the same command."""
-    calls = [
-        call for call in latest(db, wing, Kind.CALL, "tool", 100) if (call["tool"] or "").lower() in SHELLS
-    ]
-    items, seen = [], set()
-    for call in calls[:_RECENT_COMMANDS]:
-        command = _PREAMBLE.sub("", call["target"] or "")
-        name = _command_name(command)
-        if name in seen or _PROBE.match(command):
-            continue
+def failing_command(db: sqlite3.Connection, wing: str, session_id: str | None) -> list[Item]:
+    """Return a command that the session ended on, if it failed and nothing was edited or run in its place."""
+    calls = filter(evidence.is_command, latest(db, wing, Kind.CALL, "tool", _RECENT_COMMANDS, session_id))
+    edited = max(map(moment, latest(db, wing, Kind.EDIT, "tool", 1, session_id)), default=(0.0, 0))
+    for call in calls:
         result = _result(db, call)
-        if result and _NOT_RUN.search(result["text"]):
+        if evidence.PROBE.match(evidence.command_of(call)) or (result and _NOT_RUN.search(result["text"])):
             continue
-        seen.add(name)
-        if result and result["kind"] == Kind.ERROR:
-            text = f"{(call['target'] or '')[:200]}\n{text_of(db, result)}"
-            items.append(quote(Section.OPEN, result, "command that last failed, and its output", text, 90))
-            if len(items) == _FAILURES:
-                break
-    return items
-
-
-def _command_name(command: str) -> tuple[str, ...]:
-    words = [word for word in re.split(r"[|;&\n]", command)[0].split() if word != "run"]
-    return (*words[:1], *(word for word in words[1:2] if re.fullmatch(r"\w[\w:-]*", word)))
+        if not result or result["kind"] != Kind.ERROR or moment(call) < edited:
+            break
+        text = f"{(call['target'] or '')[:200]}\n{text_of(db, result)}"
+        return [quote(Section.OPEN, result, "command that last failed, and its output", text, 70)]
+    return []
 
 
 def _result(db: sqlite3.Connection, call: sqlite3.Row) -> sqlite3.Row | None:
     result = Content("tool", Kind.OUTPUT, "", call_id=call["call_id"], is_result=True)
     slot = slot_of(result, Origin(call["authored_at"], None, call["session_id"]), "")
     query = """
-        SELECT e.id, e.kind, e.authored_at, e.chars, d.drawer_id, d.text
+        SELECT e.id, e.kind, e.authored_at, e.chars, e.branch, e.headless, d.drawer_id, d.text
         FROM entries e JOIN drawers d ON d.entry = e.id AND d.part = 0
         WHERE e.slot = ? AND +e.wing = (SELECT wing FROM entries WHERE id = ?)
     """
@@ -109,7 +91,8 @@ def _result(db: sqlite3.Connection, call: sqlite3.Row) -> sqlite3.Row | None:
     return row
 
 
-def _was_refused(result: sqlite3.Row | None) -> bool:
-    return result is not None and (
-        result["kind"] == Kind.ERROR or result["text"].startswith("The user doesn't")
+def went_through(db: sqlite3.Connection, call: sqlite3.Row) -> bool:
+    result = _result(db, call)
+    return result is None or not (
+        result["kind"] in (Kind.ERROR, Kind.FEEDBACK) or result["text"].startswith("The user doesn't")
     )

@@ -9,18 +9,35 @@ from stillroom_palace.quoting import Quotation
 
 # Drawers read from each end of a long entry: more than any quotation can hold.
 _EDGE_PARTS = 4
+TRUNKS = ("main", "master")
 
 
 class Section(StrEnum):
     LEFT_OFF = "Where work left off"
+    ELSEWHERE = "Work on another branch"
     PINNED = "Pinned by the user"
     DECIDED = "Decisions and notes (newest first; a later one may overrule an earlier)"
     PREFERRED = "Standing preferences, as the user put them"
+    EVERYWHERE = "The user's rules for every project"
     LESSONS = "Lessons from what kept happening here"
     FACTS = "Current facts"
     OPEN = "Left open at the time"
     DIARY = "Agents' diaries"
-    EARLIER = "Earlier sessions"
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """The wing being briefed on, and the branch that is checked out, if that is known."""
+
+    db: sqlite3.Connection
+    wing: str
+    branch: str | None = None
+
+    def rows(self, query: str, **values: object) -> list[sqlite3.Row]:
+        return self.db.execute(query, {"wing": self.wing, "branch": self.branch, **values}).fetchall()
+
+    def is_here(self, branch: str | None) -> bool:
+        return not (branch and self.branch) or branch == self.branch
 
 
 class Block(NamedTuple):
@@ -40,6 +57,8 @@ class Item:
     position: tuple[int, int]
     # A diary entry or a stated fact has an id of its own, which no drawer has.
     is_drawer: bool = True
+    branch: str | None = None
+    is_headless: bool = False
 
     def line(self) -> str:
         line = self.quotation.line()
@@ -49,21 +68,33 @@ class Item:
 
 
 def latest(
-    db: sqlite3.Connection, wing: str, kind: str, role: str, limit: int, session_id: str | None = None
+    db: sqlite3.Connection,
+    wing: str,
+    kind: str,
+    role: str,
+    limit: int,
+    session_id: str | None = None,
+    *,
+    headless: bool | None = None,
 ) -> list[sqlite3.Row]:
-    """Return entries of the main conversation with their first drawer, newest first."""
+    """Return entries of the main conversation with their first drawer, newest first. None was rewound."""
     index, in_session = (
         ("main_in_session", "AND e.session_id = :session") if session_id else ("main_in_wing", "")
     )
     query = f"""
         SELECT e.id, e.role, e.kind, e.session_id, e.authored_at, e.tool, e.target, e.call_id, e.chars,
-               d.drawer_id, d.text
+               e.branch, e.headless, d.drawer_id, d.part, d.text
         FROM entries e INDEXED BY {index} CROSS JOIN drawers d ON d.entry = e.id AND d.part = 0
         WHERE e.wing = :wing AND e.kind = :kind AND e.role = :role AND e.agent_id IS NULL {in_session}
+        AND NOT e.rewound AND e.headless = coalesce(:headless, e.headless)
         ORDER BY e.authored_at DESC, e.id DESC LIMIT :limit
     """
     values = {"wing": wing, "kind": kind, "role": role, "limit": limit, "session": session_id}
-    return db.execute(query, values).fetchall()
+    return db.execute(query, {**values, "headless": headless}).fetchall()
+
+
+def moment(entry: sqlite3.Row) -> tuple[float, int]:
+    return entry["authored_at"], entry["id"]
 
 
 def text_of(db: sqlite3.Connection, entry: sqlite3.Row) -> str:
@@ -81,4 +112,6 @@ def text_of(db: sqlite3.Connection, entry: sqlite3.Row) -> str:
 
 def quote(section: Section, entry: sqlite3.Row, speaker: str, text: str, tokens: int, start: int = 0) -> Item:
     quotation = Quotation(entry["drawer_id"], entry["authored_at"], speaker, text)
-    return Item(section, quotation, tokens, (entry["id"], start))
+    return Item(
+        section, quotation, tokens, (entry["id"], start), True, entry["branch"], bool(entry["headless"])
+    )

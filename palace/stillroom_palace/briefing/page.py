@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from stillroom_palace.briefing.items import Block, Item, Section
+from stillroom_palace.briefing.items import TRUNKS, Block, Item, Section
 from stillroom_palace.quoting import estimate_tokens, fenced, inert, shortened
 
 # Claude Code replaces a hook's output of over 10,000 characters with a preview.
@@ -18,7 +18,8 @@ _CUTS = re.compile(r"\[…\](?:\s*\[…\])+")
 
 
 class Page:
-    def __init__(self, tokens: int, notices: Sequence[str]) -> None:
+    def __init__(self, tokens: int, notices: Sequence[str], branch: str | None) -> None:
+        self._branch = branch
         self._notices: list[str] = []
         self._items: list[Item] = []
         self.placed: set[Item] = set()
@@ -33,17 +34,14 @@ class Page:
                 self._notices.append(line)
         self.room = self._tokens
 
-    @staticmethod
-    def cost(items: Iterable[Item]) -> int:
-        return sum(estimate_tokens(item.line()) + 1 for item in items)
-
     def fill(self, items: Iterable[Item], share: float = 1.0, most: int = 40) -> None:
         """Add items until they have taken `share` of the page. The first may always try."""
         floor, misses = self._tokens - self.room * share, 0
         for item in items:
             if most <= 0 or self._tokens <= max(floor, _SHORTEST_LINE) or self._chars < 100:
                 return
-            if self._add(item):
+            if self._add(self._attributed(item)):
+                self.placed.add(item)
                 most -= 1
             elif self._tokens < 2 * _SHORTEST_LINE and (misses := misses + 1) > 3:
                 return
@@ -53,6 +51,14 @@ class Page:
         for block in blocks:
             if self._spend(("" if self.blocks else _heading(Section.LESSONS)) + block.text):
                 self.blocks.append(block)
+
+    def _attributed(self, item: Item) -> Item:
+        speaker = item.quotation.speaker
+        if item.is_headless:
+            speaker += ", in a headless run"
+        if item.branch and item.branch not in ([self._branch] if self._branch else TRUNKS):
+            speaker += f", on branch {item.branch[:80]}"
+        return replace(item, quotation=replace(item.quotation, speaker=speaker))
 
     def _add(self, item: Item) -> bool:
         if (item.quotation.drawer_id, item.quotation.text) in self._tried:
@@ -80,7 +86,6 @@ class Page:
             cut = replace(item, quotation=replace(item.quotation, text=text))
             if self._spend(heading + cut.line()):
                 self._items.append(cut)
-                self.placed.add(item)
                 self._said |= _sentences(text)
                 return True
         return False
@@ -113,7 +118,7 @@ class Page:
             items = sorted(
                 (item for item in self._items if item.section is section),
                 key=lambda item: (item.quotation.authored_at, item.position),
-                reverse=section in (Section.DECIDED, Section.PREFERRED, Section.FACTS),
+                reverse=section in (Section.DECIDED, Section.PREFERRED, Section.EVERYWHERE, Section.FACTS),
             )
             if items:
                 lines.append(_heading(section) + "\n".join(item.line() for item in items))

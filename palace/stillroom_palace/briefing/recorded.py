@@ -1,4 +1,4 @@
-"""What the graph holds for a wing: its current facts, and the agents' latest diary entries."""
+"""What the graph holds for a wing: the facts that someone stated, and the agents' latest diary entries."""
 
 import sqlite3
 from datetime import datetime
@@ -7,8 +7,8 @@ from stillroom_palace.briefing.items import Item, Section
 from stillroom_palace.graph import diary, facts
 from stillroom_palace.quoting import Quotation
 
-_FACTS = 8
-_ENTRIES = 3
+_FACTS = 5
+_ENTRIES = 2
 # The garden writes an entry at each run, about upkeep and not about the work.
 _UPKEEP = "garden"
 _FURTHEST = 200

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from stillroom_events.operations.coordination import Recapped, Remark
-from stillroom_palace.briefing import activity, sessions, stated
-from stillroom_palace.briefing.items import latest
+from stillroom_palace.briefing import activity, left_open, sessions, small_talk, statements, task
+from stillroom_palace.briefing.items import Scope, latest
 from stillroom_palace.briefing.lapsed import standing_text
+from stillroom_palace.curation import speech
 from stillroom_palace.curation.wording import Category
 from stillroom_palace.entries import Kind
 from stillroom_palace.store.drawers import iso
@@ -25,6 +26,7 @@ _DECISIONS = """
     SELECT e.authored_at, e.kind, e.role, e.chars, d.drawer_id, d.text, s.start, s.end, s.voice
     FROM entries e CROSS JOIN drawers d ON d.entry = e.id CROSS JOIN statements s ON s.drawer = d.id
     WHERE e.session_id = ? AND +e.wing = ? AND e.kind != 'plan' AND s.category = 'decision' AND s.firm
+    AND NOT e.rewound
     ORDER BY e.authored_at, d.id, s.start
 """
 _FAILED_CALLS = """
@@ -32,10 +34,9 @@ _FAILED_CALLS = """
     WHERE e.session_id = ? AND (e.kind IN ('error', 'feedback') OR d.text LIKE 'The user doesn''t%')
 """
 _EDITS = """
-    SELECT target, call_id FROM entries WHERE session_id = ? AND +kind = 'edit' AND target != ''
+    SELECT target, call_id FROM entries WHERE session_id = ? AND +kind = 'edit' AND target != '' AND NOT rewound
     ORDER BY authored_at DESC, id DESC
 """
-_SESSION_OF = "SELECT e.session_id FROM drawers d JOIN entries e ON e.id = d.entry WHERE d.drawer_id = ?"
 _OTHER_STATEMENTS = """
     SELECT d.text, s.start, s.end FROM drawers d CROSS JOIN statements s ON s.drawer = d.id
     WHERE d.drawer_id = ? AND s.category != ?
@@ -93,21 +94,23 @@ def recap(db: sqlite3.Connection, wing: str, session_id: str) -> Recapped:
     """Apart from the decisions, it leaves out what has been replaced or resolved since."""
     requests = [
         turn
-        for turn in latest(db, wing, Kind.MESSAGE, "user", _FURTHEST, session_id)
-        if not sessions.is_small_talk(turn["text"])
+        for turn in sessions.prompts(Scope(db, wing), session_id)
+        if not small_talk.is_small_talk(turn["text"])
     ]
     answers = latest(db, wing, Kind.MESSAGE, "assistant", _FURTHEST, session_id)
-    answer = next((turn for turn in answers if sessions.is_substantial(turn["text"])), None)
+    answer = next((turn for turn in answers if small_talk.is_substantial(turn["text"])), None)
     edits = latest(db, wing, Kind.EDIT, "tool", 1, session_id)
     calls = latest(db, wing, Kind.CALL, "tool", 1, session_id) + edits
     times = [entry["authored_at"] for entry in (*requests, *answers, *calls)]
-    asked = {turn["text"]: standing_text(db, turn) for turn in (*requests[-1:], *requests[:1])}
+    asked = {
+        turn["text"]: task.in_brief(Scope(db, wing), turn)[1] for turn in (*requests[-1:], *requests[:1])
+    }
     # The answer to a request that has lapsed would only bring it back.
     has_lapsed = bool(requests) and not asked[requests[0]["text"]]
     told = Recapped(
         last_at=iso(max(times)) if times else None,
         asked=list(filter(None, asked.values())),
-        done=standing_text(db, answer) if answer and not has_lapsed else "",
+        done=standing_text(Scope(db, wing), answer) if answer and not has_lapsed else "",
         finished=answer is not None and _follows(answer, requests + edits),
         edited=_edited(db, session_id),
         left_open=_left_open(db, wing, session_id),
@@ -118,7 +121,7 @@ def recap(db: sqlite3.Connection, wing: str, session_id: str) -> Recapped:
     told.trivial = not (worked or talked or told.left_open or told.decisions)
     # A bare "Done." says little, but work that ends with it was not cut off.
     is_closed = (
-        answers and sessions.is_small_talk(answers[0]["text"]) and _follows(answers[0], requests + calls)
+        answers and small_talk.is_small_talk(answers[0]["text"]) and _follows(answers[0], requests + calls)
     )
     if is_closed and told.done and not told.finished:
         told.done, told.finished = answers[0]["text"], True
@@ -141,10 +144,13 @@ def _edited(db: sqlite3.Connection, session_id: str) -> list[str]:
 
 
 def _left_open(db: sqlite3.Connection, wing: str, session_id: str) -> list[Remark]:
+    scope = Scope(db, wing)
     items = [
-        *activity.unfinished_tasks(db, wing),
-        *stated.open_items(db, wing, [session_id]),
-        *activity.failing_commands(db, wing),
+        *activity.unfinished_tasks(db, wing, session_id),
+        *left_open.by_the_user(scope, [session_id]),
+        *left_open.by_the_user(scope, [session_id], headless=True),
+        *left_open.by_the_assistant(scope, session_id),
+        *activity.failing_command(db, wing, session_id),
     ]
     return [
         Remark(
@@ -153,16 +159,19 @@ def _left_open(db: sqlite3.Connection, wing: str, session_id: str) -> list[Remar
             text=_only(db, Category.OPEN, quoted.drawer_id, quoted.text),
         )
         for quoted in (item.quotation for item in items)
-        if quoted.text and db.execute(_SESSION_OF, (quoted.drawer_id,)).fetchone()[0] == session_id
+        if quoted.text
     ][:_OPEN_ITEMS]
 
 
 def _decisions(db: sqlite3.Connection, wing: str, session_id: str) -> Iterator[Remark]:
     for row in db.execute(_DECISIONS, (session_id, wing)):
-        whole = (row["role"], row["kind"]) == ("user", Kind.MESSAGE) and row["chars"] <= stated.SHORT_MESSAGE
+        whole = (row["role"], row["kind"]) == ("user", Kind.MESSAGE) and row[
+            "chars"
+        ] <= statements.SHORT_MESSAGE
+        whole = whole and speech.own_words(row["text"]) == row["text"].strip()
         text = row["text"] if whole else row["text"][row["start"] : row["end"]]
         text = _only(db, Category.DECISION, row["drawer_id"], text)
-        yield Remark(at=iso(row["authored_at"]), speaker=stated.speaker_of(row), text=text)
+        yield Remark(at=iso(row["authored_at"]), speaker=statements.speaker_of(row), text=text)
 
 
 def _only(db: sqlite3.Connection, category: Category, drawer_id: str, quoted: str) -> str:

@@ -29,6 +29,8 @@ class Claim:
     counted: str = ""
     # It is meant for a while, or for one machine: "for now", "until the outage is over".
     is_stopgap: bool = False
+    # The drawer id and start of the sentence that it says it corrects.
+    corrects: str = ""
 
     @property
     def is_bare_amount(self) -> bool:
@@ -36,7 +38,7 @@ class Claim:
 
     def packed(self) -> str:
         sets = (self.matter, self.chosen, self.rejected, self.dropped)
-        marks = (self.changes, self.decides, self.swaps, self.counted, self.is_stopgap)
+        marks = (self.changes, self.decides, self.swaps, self.counted, self.is_stopgap, self.corrects)
         return json.dumps([*map(sorted, sets), *marks])
 
     def packed_choice(self) -> str:

@@ -42,6 +42,7 @@ class History:
     settlements: Mapping[str, str | None]
     successors: dict[Said, Said] = field(default_factory=dict)
     _by_key: dict[str, dict[_Position, None]] = field(default_factory=lambda: defaultdict(dict))
+    _by_place: dict[str, tuple[Said, _Position]] = field(default_factory=dict)
     _disputes: dict[frozenset[_Position], tuple[Said, Said]] = field(default_factory=dict)
     _reconciled: set[frozenset[_Position]] = field(default_factory=set)
 
@@ -54,9 +55,12 @@ class History:
         return [pair for pair in self._disputes.values() if not any(said in self.successors for said in pair)]
 
     def _hear(self, said: Said) -> None:
+        if (corrected := self._by_place.get(said.claim.corrects)) and corrected[0] not in self.successors:
+            self._retire(corrected[1], said)
         near = {other: None for key in _keys(said.claim) for other in self._latest(key)}
         own = next((other for other in near if _repeats(said, other)), None) or _Position(said.claim, [])
         own.said.append(said)
+        self._by_place[f"{said.drawer_id} {said.start}"] = said, own
         own.claim = replace(
             own.claim,
             rejected=own.claim.rejected | said.claim.rejected,

@@ -6,7 +6,18 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from stillroom_palace.curation import claims, cues, loose_ends, proposals, rubric, stance, turns, wording
+from stillroom_palace.curation import (
+    claims,
+    corrections,
+    cues,
+    everywhere,
+    loose_ends,
+    proposals,
+    rubric,
+    stance,
+    turns,
+    wording,
+)
 from stillroom_palace.curation.speech import OWN_WORDS, Speech, own_sentences, prose, voice_of
 from stillroom_palace.curation.wording import Category, Reading, Voice
 from stillroom_palace.entries import Kind
@@ -42,6 +53,7 @@ class Statement:
     end: int
     voice: Voice
     reading: Reading
+    is_for_every_project: bool = False
 
 
 def catch_up(palace: Palace) -> bool:
@@ -97,26 +109,33 @@ def _record(db: sqlite3.Connection, entry: sqlite3.Row) -> None:
             continue
         row = (*span, found.reading.category, found.voice, found.reading.firm, wing, at)
         db.execute(_ADD_STATEMENT, row)
-        if (voice, found.reading.category) == ("user", Category.DECISION) and wording.is_preference(words):
-            db.execute("INSERT OR IGNORE INTO preferences VALUES (?, ?, ?, ?)", (*span[:2], wing, at))
+        is_decision = (voice, found.reading.category) == ("user", Category.DECISION)
+        if found.is_for_every_project or (is_decision and wording.is_preference(words)):
+            holds_in = everywhere.WING if found.is_for_every_project else wing
+            db.execute("INSERT OR IGNORE INTO preferences VALUES (?, ?, ?, ?)", (*span[:2], holds_in, at))
+    for_all = {found.start for found in stated if found.is_for_every_project and entry["kind"] != Kind.NOTE}
     for start, end in speech.own_sentences():
         span, words = speech.span(start, end), speech.text[start:end]
-        for first, last, claim in claims.find(words, voice):
+        unscoped = everywhere.without_scope(words)
+        blank = len(unscoped) - len(unscoped.lstrip())
+        for first, last, claim in claims.find(unscoped.lstrip(), voice):
             if stance.is_disowned(speech.text, start, end) or (
                 claim.changes and not stance.may_change(speech.text, start)
             ):
                 continue
             if claim.is_bare_amount and not stance.opens_with_amount(speech.text, start):
                 continue
-            where = speech.span(start + first, start + last)
+            where = speech.span(start + (first and first + blank), start + last + blank)
             packed = replace(claim, is_stopgap=stance.is_stopgap(speech.text, start, end)).packed()
-            db.execute(_ADD_CLAIM, (*where, voice, wing, packed))
+            db.execute(_ADD_CLAIM, (*where, voice, everywhere.WING if start in for_all else wing, packed))
         cued = cues.category(words)
         is_remarkable = is_remarkable or cued is not None
         if cued is rubric.Category.BLOCKER:
             loose_ends.record_open(db, span, words, wing, at)
         if entry["kind"] != Kind.PLAN:
             loose_ends.record_reports(db, span, words, wing, at)
+    if (entry["kind"], entry["role"]) == (Kind.MESSAGE, "user"):
+        corrections.record(db, entry, speech)
     if not is_remarkable:
         db.executemany("INSERT OR IGNORE INTO unremarkable VALUES (?)", zip(speech.drawers))
 
@@ -153,6 +172,8 @@ def _in_prose(text: str, start: int, end: int, kind: str, role: str) -> list[Sta
     for sentence in own_sentences(text, kind, role):
         words = text[sentence.start : sentence.end]
         reading = wording.read(words.replace("\n", " "), voice, sentence.heading)
+        if for_all := voice == "user" and everywhere.is_rule(words, sentence.heading):
+            reading = Reading(Category.DECISION, True)
         is_a_choice = reading and reading.category is Category.DECISION
         if is_a_choice and stance.is_disowned(text, sentence.start, sentence.end):
             continue
@@ -161,7 +182,7 @@ def _in_prose(text: str, start: int, end: int, kind: str, role: str) -> list[Sta
             continue
         in_the_middle = start + OWN_WORDS < sentence.start and sentence.end < end - OWN_WORDS
         if reading and (reading.firm or voice == "assistant" or not in_the_middle):
-            found.append(Statement(sentence.start, sentence.end, voice, reading))
+            found.append(Statement(sentence.start, sentence.end, voice, reading, for_all))
         elif found and text[found[-1].end : sentence.start] in ("", " ") and _GIVES_THE_REASON.match(words):
             found[-1] = replace(found[-1], end=sentence.end)
     return found

@@ -12,14 +12,17 @@ from stillroom_palace.store.filing import Filing
 _RULES, _VERSION = "supersession_rules", "1"
 # This many are replayed in a few hundredths of a second.
 QUICK_CLAIMS = 300
+# A headless run cannot overrule a person, as the assistant cannot, and it gives no standing rule.
 _CLAIMS = """
-    SELECT c.drawer, d.drawer_id, c.start, d.entry, e.authored_at, c.voice, c.claim
-    FROM claims c CROSS JOIN drawers d ON d.id = c.drawer CROSS JOIN entries e ON e.id = d.entry WHERE c.wing = ?
+    SELECT c.drawer, d.drawer_id, c.start, d.entry, e.authored_at, iif(e.headless, 'program', c.voice), c.claim
+    FROM claims c CROSS JOIN drawers d ON d.id = c.drawer CROSS JOIN entries e ON e.id = d.entry
+    WHERE c.wing = ?
+    AND NOT (e.headless AND EXISTS (SELECT 1 FROM preferences p WHERE p.drawer = c.drawer AND p.start = c.start))
 """
 _RECORDED = """
     SELECT s.drawer, s.start, s.successor
     FROM supersessions s CROSS JOIN drawers d ON d.id = s.drawer CROSS JOIN entries e ON e.id = d.entry
-    WHERE e.wing = ?
+    LEFT JOIN claims c ON c.drawer = s.drawer AND c.start = s.start WHERE coalesce(c.wing, e.wing) = ?
 """
 
 

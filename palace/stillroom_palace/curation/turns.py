@@ -7,7 +7,7 @@ COLUMNS = "d.id, d.entry, e.kind, e.role, e.wing, e.session_id, e.authored_at"
 _NEAREST = f"""
     SELECT {COLUMNS} FROM entries e INDEXED BY main_in_session CROSS JOIN drawers d ON d.entry = e.id AND d.part = 0
     WHERE e.session_id = :session_id AND e.wing = :wing AND e.kind = 'message' AND e.role = :speaker
-    AND e.agent_id IS NULL AND e.authored_at {{0}}= :authored_at
+    AND e.agent_id IS NULL AND NOT e.rewound AND e.authored_at {{0}}= :authored_at
     AND (e.authored_at, e.id) {{0}} (:authored_at, :entry) ORDER BY e.authored_at {{1}}, e.id {{1}} LIMIT 1
 """
 

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from stillroom_palace.curation.spelling import regular
 from stillroom_palace.curation.technologies import EVERYDAY, NAMES
 
-VERSION = 13
+VERSION = 14
 
 # Several rules read each sentence of a message in turn.
 _SENTENCES_KEPT = 1024
@@ -194,6 +194,13 @@ _LASTING = re.compile(
     rf"(?:^|[,;:—] ?|\b(?:ok|please|and|but|we|you|must|should) ){_AS_A_RULE}\b|\buse .{{1,60}} never\b"
     r"|\b(?:prefer|from now on|going forward|from here on|(?:don't|do not) ever)\b|以后|今后|一律|从现在"
 )
+_WISH_FOR_THE_JOB = re.compile(
+    r"(?<!\bwe )(?<!\byou )\bshould (?:always|never)|(?:'d| would) (?:\w+ )?prefer|(?<=.{100})going forward"
+)
+_HOW_IT_IS = re.compile(
+    rf"\bwe (?:{_ADVERB}use|(?:won't|don't|do not|no longer|only) \w+)\b|\bremember(?: that|:)|\bmust not\b"
+    r"|(?<!should)(?<!to) (?:go(?:es)?|belongs?|lives?) (?:in|under)\b"
+)
 _MENTION = re.compile(r"`[^`]*`|\"[^\"]*\"|“[^”]*”")
 
 
@@ -221,8 +228,12 @@ def read(sentence: str, voice: Voice, heading: str = "") -> Reading | None:
 @lru_cache(_SENTENCES_KEPT)
 def meant(sentence: str) -> str:
     """Return a sentence as the rules read it: in lower case, and without what it only mentions."""
-    words = as_an_order(_MENTION.sub("x", regular(sentence)))
+    words = as_an_order(without_mentions(regular(sentence)))
     return (_REQUEST_AFTER.sub("", words) if "?" in words else words).replace("\n", " ")
+
+
+def without_mentions(words: str) -> str:
+    return _MENTION.sub("x", words)
 
 
 def as_an_order(words: str) -> str:
@@ -243,10 +254,21 @@ def is_passing(words: str) -> bool:
     return bool(_FOR_A_WHILE.search(words)) and not _SETTLED.search(words)
 
 
+def is_outright(words: str) -> bool:
+    """Whether it calls itself a decision, or says how things are done here, as an order for one job does not."""
+    return any(cue.search(words) for cue in (_CHOICE, _LABELLED_CHOICE, _HOW_IT_IS))
+
+
 def is_preference(sentence: str) -> bool:
     """Whether a user's decision is a lasting rule or liking."""
     words = meant(sentence)
     return bool(_LASTING.search(words)) and not _FOR_A_WHILE.search(words) and "for now" not in words
+
+
+def is_for_every_task(sentence: str) -> bool:
+    """Whether a preference is about how to work, and is no wish for what is being built."""
+    words = meant(sentence)
+    return bool(_LASTING.search(_WISH_FOR_THE_JOB.sub("", words)))
 
 
 def is_task_order(sentence: str) -> bool:

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 
 from stillroom_events.operations.diagnosis import Category
 from stillroom_events.readings import share
-from stillroom_palace.briefing.sessions import is_small_talk
+from stillroom_palace.briefing.small_talk import is_small_talk
 from stillroom_palace.curation import technologies
 from stillroom_palace.diagnosis.advice import Finding, command, verdict
 from stillroom_palace.diagnosis.conditions import piped

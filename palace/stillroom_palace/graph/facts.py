@@ -93,17 +93,15 @@ def clear(db: sqlite3.Connection, origin: str, wing: str | None = None) -> None:
 
 
 def current(db: sqlite3.Connection, wing: str, limit: int) -> list[Fact]:
-    """Return the facts most worth a briefing: stated ones and then dependencies, the latest first."""
+    """Return the stated facts that hold, the latest first."""
+    query = f"""
+        SELECT * FROM dated_facts WHERE origin = :stated AND (wing = :wing OR wing IS NULL) AND {HOLDS}
+        ORDER BY valid_from DESC LIMIT :limit
+    """
     chosen: dict[bytes, sqlite3.Row] = {}
-    for which in (
-        "origin = :stated AND (wing = :wing OR wing IS NULL)",
-        "origin = :observed AND wing = :wing AND predicate = 'depends_on'",
-    ):
-        query = f"SELECT * FROM dated_facts WHERE {which} AND {HOLDS} ORDER BY valid_from DESC LIMIT :limit"
-        wanted = {"stated": STATED, "observed": OBSERVED, "wing": wing, "at": time.time(), "limit": limit}
-        for row in db.execute(query, wanted):
-            chosen.setdefault(row["triple"], row)
-    return [as_fact(row) for row in chosen.values()][:limit]
+    for row in db.execute(query, {"stated": STATED, "wing": wing, "at": time.time(), "limit": limit}):
+        chosen.setdefault(row["triple"], row)
+    return [as_fact(row) for row in chosen.values()]
 
 
 def select(db: sqlite3.Connection, condition: str, values: Mapping[str, object]) -> list[Fact]:

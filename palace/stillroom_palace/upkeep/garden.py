@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from itertools import groupby
 
 from stillroom_events.operations.upkeep import Garden, Gardened, GardenScope
-from stillroom_palace.briefing.sessions import is_small_talk, is_substantial
+from stillroom_palace.briefing.small_talk import is_small_talk, is_substantial
 from stillroom_palace.curation.appraisal import appraise
 from stillroom_palace.graph import diary, facts
 from stillroom_palace.palace import Palace

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from stillroom_events.operations.filing import MINE, REMEMBER, Mine, Mined, Remember, Remembered
 from stillroom_palace import notes
+from stillroom_palace.curation import everywhere
 from stillroom_palace.ingest import Tally
 from stillroom_palace.rehearsal import Rehearsal
 from stillroom_workers import mempalace
@@ -26,7 +27,7 @@ def remember(call: Call, request: Remember) -> Remembered:
     note = notes.remember(
         worker.palace,
         request.text,
-        wing=request.wing,
+        wing=everywhere.WING if request.everywhere else request.wing,
         room=request.room,
         project=call.project(),
         now=time.time(),

@@ -13,10 +13,11 @@ from stillroom_events.operations.recall import (
     Search,
     WakeUp,
 )
+from stillroom_events.project import current_branch
 from stillroom_palace import curation
 from stillroom_palace.briefing.compose import Assembled, compose
 from stillroom_palace.coordination import account
-from stillroom_palace.curation import supersession
+from stillroom_palace.curation import everywhere, supersession
 from stillroom_palace.retrieval import search as retrieval
 from stillroom_palace.store import drawers
 from stillroom_workers import health
@@ -64,17 +65,20 @@ def wake_up(call: Call, request: WakeUp) -> Briefing:
     with worker.foreground.reading():
         worker.queue.await_captures(_CATCH_UP_S)
         curation.read_until(worker.palace, min(deadline, time.monotonic() + _READING_S))
-        assembled = Assembled(Briefing(text="", wing=None, drawer_ids=[], token_estimate=0))
-        if wing := request.wing or call.wing(request.project):
-            supersession.weigh_if_quick(worker.palace, wing)
-            assembled = compose(
-                worker.palace,
-                wing,
-                tokens=call.settings.briefing_tokens,
-                session_id=request.session,
-                notices=health.notices(worker),
-                weight=call.settings.briefing_importance_weight,
-            )
+        own = call.wing(request.project)
+        wing = request.wing or own
+        for weighed in filter(None, (wing, everywhere.WING)):
+            supersession.weigh_if_quick(worker.palace, weighed)
+        assembled = compose(
+            worker.palace,
+            wing,
+            tokens=call.settings.briefing_tokens,
+            session_id=request.session,
+            notices=health.notices(worker),
+            weight=call.settings.briefing_importance_weight,
+            branch=current_branch(call.project(request.project)) if wing == own else None,
+        )
+        if wing:
             with worker.palace.database.reading() as db:
                 assembled.briefing.known_sessions = account.on_record(db, wing, request.handed_off)
         if not assembled.briefing.text:
@@ -92,7 +96,7 @@ def _lack_of_room(call: Call, wing: str | None, session_id: str | None) -> list[
     tokens = call.settings.briefing_tokens
     if not tokens:
         return ["the setting `briefing_tokens` is 0, which turns the briefing off"]
-    if wing and tokens < _AMPLE_TOKENS:
+    if tokens < _AMPLE_TOKENS:
         ample = compose(call.worker.palace, wing, tokens=_AMPLE_TOKENS, session_id=session_id, notices=[])
         if ample.briefing.text:
             return ["this project has memories, but the setting `briefing_tokens` leaves no room for any"]
