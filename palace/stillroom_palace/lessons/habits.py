@@ -112,7 +112,9 @@ def _keep_document(turns: Sequence[Turn], subject: set[str]) -> bool:
     """Keeping a document current is a habit even when a session is opened for it."""
     edits = Counter(name for turn in turns for name in turn.edited if _DOCUMENT.fullmatch(name))
     return any(
-        2 * times > len(turns) and _most([word in subject for word in words_of(name.partition(".")[0])])
+        times >= FEWEST_SESSIONS
+        and 2 * times > len(turns)
+        and _most([word in subject for word in words_of(name.partition(".")[0])])
         for name, times in edits.items()
     )
 

@@ -1,6 +1,5 @@
 """Reading what users asked for, whole and clause by clause, and giving each a vector."""
 
-import re
 import sqlite3
 import time
 
@@ -23,7 +22,6 @@ _MOST_CLAUSES, _LONGEST_CLAUSE = 10, 160
 # Only so many of a wing's newest messages are compared, which bounds the work whatever its size.
 _NEWEST = 1500
 _COMPARED_DRAWERS = 4
-_HEADING = re.compile(r"^#{1,6} ", re.MULTILINE)
 BY_A_PERSON = "e.agent_id IS NULL AND NOT e.headless AND NOT e.rewound"
 _UNREAD = """
     SELECT d.id AS drawer, e.* FROM drawers d CROSS JOIN entries e ON e.id = d.entry
@@ -34,6 +32,7 @@ _PENDING = """
         EXISTS (SELECT 1 FROM embeddings WHERE drawer = r.drawer) AS is_wanted
     FROM requests r JOIN drawers d ON d.id = r.drawer WHERE r.vector IS NULL ORDER BY r.id DESC LIMIT ?
 """
+_DUE_SOON = "INSERT INTO unsettled VALUES (?, 0) ON CONFLICT DO UPDATE SET due = due > 0"
 _IN_WING = f"""
     SELECT r.*, d.drawer_id, d.entry, d.text, e.session_id, e.authored_at, e.kind, e.chars FROM (
         SELECT * FROM (
@@ -85,12 +84,9 @@ def _record(db: sqlite3.Connection, entry: sqlite3.Row) -> None:
 
 
 def _clauses(speech: Speech) -> list[tuple[int, int]]:
-    # From its first heading on, a message is a document.
-    heading = _HEADING.search(speech.text)
     found = [
         (start, end)
         for sentence in speech.own_sentences()
-        if not heading or sentence[0] < heading.start()
         for start, end in phrasing.clauses(speech.text, *sentence)
         if end - start <= _LONGEST_CLAUSE and phrasing.words_of(speech.text[start:end])
     ]
@@ -114,10 +110,7 @@ def embed_next(palace: Palace, embedder: Embedder) -> bool:
         for row in rows if _READ.rules(db) == rules else ():
             query = "UPDATE requests SET vector = ? WHERE id = ? AND drawer = ?"
             if db.execute(query, (vectors.get(row["text"], b""), row["id"], row["drawer"])).rowcount:
-                db.execute(
-                    "INSERT INTO unsettled VALUES (?, 0) ON CONFLICT DO UPDATE SET due = due > 0",
-                    (row["drawer"],),
-                )
+                db.execute(_DUE_SOON, (row["drawer"],))
         if not pending(db):
             db.execute("UPDATE unsettled SET due = 1")
     return True

@@ -3,7 +3,7 @@
 import re
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import median
 
@@ -83,12 +83,26 @@ def _lesson(routine: Recurrence) -> Lesson:
 
 def detect(messages: Sequence[Request], work: Work) -> list[list[Evidence]]:
     """Return the evidence of each routine, best first. After a change, raise `requests.VERSION`."""
-    found = []
+    found: list[tuple[list[Request], list[Run]]] = []
     for group in sorted(_groups(messages), key=lambda group: -sessions(group.requests)):
-        if runs := _commands(group.requests, work):
-            asked = [Evidence.of(one, work.moment(one)) for one in group.requests]
-            found.append([*asked, *(Evidence(run.drawer) for run in runs)])
-    return found
+        same = (asked for asked, runs in found if _is_same_routine(group, asked, runs, work))
+        if asked := next(same, None):
+            asked.extend(group.requests)
+        elif runs := _commands(group.requests, work):
+            found.append((list(group.requests), runs))
+    return [
+        [*(Evidence.of(one, work.moment(one)) for one in asked), *(Evidence(run.drawer) for run in runs)]
+        for asked, runs in found
+    ]
+
+
+def _is_same_routine(group: Group, asked: Sequence[Request], runs: Sequence[Run], work: Work) -> bool:
+    """Tell whether other wordings have the same subject and were carried out in the same way."""
+    if len(group.subject & Group(asked).subject) < 2:
+        return False
+    shapes = {shape for run in runs for shape in _shapes(run)}
+    sample = group.requests[:_NEWEST_TURNS]
+    return 2 * sum(bool(shapes & _all_shapes(work.after(one))) for one in sample) > len(sample)
 
 
 def _groups(messages: Sequence[Request]) -> Iterator[Group]:
@@ -98,22 +112,8 @@ def _groups(messages: Sequence[Request]) -> Iterator[Group]:
     typed = by_name.pop("", [])
     yield from (Group(named) for named in by_name.values() if sessions(named) >= FEWEST_SESSIONS)
     long = [one for one in typed if one.chars > requests.LONG_MESSAGE]
-    yield from _joined(likeness.groups([one for one in typed if one.chars <= requests.LONG_MESSAGE], _ALIKE))
+    yield from likeness.groups([one for one in typed if one.chars <= requests.LONG_MESSAGE], _ALIKE)
     yield from likeness.groups(long[:_NEWEST_LONG], _SAME_TEMPLATE)
-
-
-def _joined(groups: Iterable[Group]) -> list[Group]:
-    """Join the groups that have the same subject, since a request varies more in a whole message."""
-    joined: list[Group] = []
-    for group in groups:
-        subject = group.subject
-        for n, larger in enumerate(joined):
-            if len(larger.subject) > 1 and larger.subject <= subject:
-                joined[n] = Group([*larger.requests, *group.requests])
-                break
-        else:
-            joined.append(group)
-    return joined
 
 
 def _commands(asked: Sequence[Request], work: Work) -> list[Run]:

@@ -25,9 +25,12 @@ _NEXT = (
     f"SELECT min(authored_at) FROM {_PROMPTS} AND authored_at >= :at AND (authored_at, id) > (:at, :entry)"
 )
 _PREVIOUS = f"SELECT max(authored_at) FROM {_PROMPTS} AND authored_at < :at"
-_OPENING = f"""
-    SELECT entry, text FROM drawers
-    WHERE part = 0 AND entry = (SELECT id FROM {_PROMPTS} ORDER BY authored_at, id LIMIT 1)
+# A session may also open with a plan that the user approved in the one before.
+_OPENING = """
+    SELECT entry, text FROM drawers WHERE part = 0 AND entry = (
+        SELECT id FROM entries INDEXED BY entries_in_session WHERE session_id = :session AND agent_id IS NULL
+        AND (kind = 'plan' OR (kind = 'message' AND role = 'user')) ORDER BY authored_at, id LIMIT 1
+    )
 """
 _BETWEEN = """
     entries e INDEXED BY entries_in_session CROSS JOIN drawers d ON d.entry = e.id AND d.part = 0
