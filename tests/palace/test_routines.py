@@ -8,7 +8,7 @@ from tests.recall.library import default_model
 
 REVIEWS = ("review PR 11", "Can you review pull request 12?", "please review PR #13")
 CHECKLIST = " ".join(
-    f"Look at how the change handles {path} and whether {task.lower()}." for task, path, _ in TASKS * 2
+    f"Look at what the change does to {path}: {task.lower()}." for task, path, _ in TASKS * 2
 )
 
 

@@ -14,7 +14,7 @@ from stillroom_palace.lessons.requests import LONG_MESSAGE
 from stillroom_palace.lessons.work import Moment, Turn, Work
 from stillroom_palace.quoting import Quotation
 
-_ALIKE = 0.55
+_ALIKE = 0.52
 _MOST_QUOTED, _QUOTED_CHARS = 3, 150
 _MOST_WEIGHED = 30
 _SAME_REQUEST, _BEYOND_CHANCE = 0.7, 6
@@ -101,7 +101,7 @@ def _is_habit(group: Group, work: Work) -> bool:
     if _goes_on_with_topic(asked, subject, work, others):
         return False
     if _most([len(words_of(turn.reply)) < _TERSE for turn in turns]) and _most(
-        [phrasing.is_english(one.text) for one in asked]
+        [phrasing.is_request(one.text) for one in asked]
     ):
         return True
     # Assent and small talk leave no trace in the work that follows.

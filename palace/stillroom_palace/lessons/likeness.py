@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from stillroom_palace.vectors.embedding import Vectors
+from stillroom_palace.lessons import phrasing
+from stillroom_palace.vectors.embedding import Embedder, Vectors, unit
 
 FEWEST_SESSIONS = 3
 # Words alone miss a change of wording, so less of them has to agree than of the model's vectors.
@@ -50,6 +51,13 @@ class Group:
 
 def sessions(requests: Sequence[Request]) -> int:
     return len({request.session_id for request in requests})
+
+
+def vectors(embedder: Embedder, texts: Sequence[str]) -> list[Vectors]:
+    """Embed each text both whole and as its gist, since the manner of asking sways the model too much."""
+    forms = [form for text in texts for form in (text, phrasing.gist(text) or text)]
+    found = [embedding.vector for embedding in embedder.embed(forms)] if forms else []
+    return [unit(whole + gist) for whole, gist in zip(found[::2], found[1::2], strict=True)]
 
 
 def between(ones: Sequence[Request], others: Sequence[Request]) -> Vectors:

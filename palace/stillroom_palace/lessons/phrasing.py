@@ -22,12 +22,18 @@ _VERBS = frozenset(
 )
 _ADDRESS = re.compile(r"\bhttps?://\S+")
 _INFLECTED = re.compile("[\u0370-\u052f]{4}")
+# Japanese writes its grammar in this script.
+_HIRAGANA = re.compile("[\u3040-\u309f]")
 _JOINT = re.compile(r"[,;] (?:(?:and|but|then) )*| (?:(?:and|but|then) )+| [-–—] |[，；]", re.IGNORECASE)
 _IN_A_LIST = (",", "and", ", and")
 # Deeds that reach beyond the working tree or cannot be undone. Each time, they are the user's to ask for.
 _GRAVE = re.compile(
     r"(?<![a-z])(?:commit(?! messages?\b)|push|pull(?! request)|merge|rebase|amend|squash|deploy|publish|ship|delete"
     r"|drop|wipe|force|sudo|bypass|no-verify|(?:create|open|raise|make) (?:\w+ ){0,2}(?:pr|pull request))(?![a-z])",
+    re.IGNORECASE,
+)
+_REQUEST = re.compile(
+    r"\b(?:please|add|update|use|run|write|remove|keep|should|need(?:s|ed)?|forg[eo]t|missing)\b",
     re.IGNORECASE,
 )
 _RESTRAINT = re.compile(r"\b(?:(?:don['’]?t|do not|never)(?! forget)|stop|before|no more)\b", re.IGNORECASE)
@@ -44,15 +50,20 @@ def _names(token: str) -> tuple[str, ...]:
     return tuple(
         root[0] if (root := _INFLECTED.match(term)) else term
         for term in terms.expand(token)
-        if len(term) > 1 and term.isalpha() and term not in _NO_SUBJECT
+        if len(term) > 1 and term.isalpha() and term not in _NO_SUBJECT and not _HIRAGANA.search(term)
     )
+
+
+def gist(text: str) -> str:
+    """Return only the words that could name a subject, as they were written."""
+    return " ".join(word for word in terms.WORD.findall(text) if words_of(word))
 
 
 def wording(text: str) -> tuple[str, ...]:
     return tuple(terms.WORD.findall(text.casefold()))
 
 
-def is_english(text: str) -> bool:
+def _is_english(text: str) -> bool:
     return any(len(word) > 2 and terms.stem(word) in _NO_SUBJECT for word in wording(text))
 
 
@@ -65,7 +76,7 @@ def model_reads(text: str) -> bool:
 
 def clauses(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     """Split a sentence where it asks for something else, and not between the items of a list."""
-    english = is_english(text[start:end])
+    english = _is_english(text[start:end])
     for joint in _JOINT.finditer(text, start, end):
         following = "".join(wording(text[joint.end() : end])[:1])
         opens_clause = following in _VERBS or terms.stem(following) in _NO_SUBJECT
@@ -73,6 +84,10 @@ def clauses(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
             yield start, joint.start()
             start = joint.end()
     yield start, end
+
+
+def is_request(text: str) -> bool:
+    return _REQUEST.search(text) is not None or restrains(text)
 
 
 def restrains(text: str) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 
 from stillroom_palace.curation.speech import Speech
 from stillroom_palace.entries import Kind, digest
-from stillroom_palace.lessons import phrasing
+from stillroom_palace.lessons import likeness, phrasing
 from stillroom_palace.lessons.likeness import Request
 from stillroom_palace.palace import Palace, model_fingerprint
 from stillroom_palace.store.watermarks import Watermark
@@ -17,7 +17,7 @@ VERSION = 1
 # A longer message is mostly pasted or filled in from a template. Its vector would tell only how it opens.
 LONG_MESSAGE = 600
 _READ = Watermark("requests_rules", "requests_read_to")
-_SLICE_S, _SLICE_DRAWERS, _BATCH = 0.03, 1000, 32
+_SLICE_S, _SLICE_DRAWERS, _BATCH = 0.03, 1000, 16
 _MOST_CLAUSES, _LONGEST_CLAUSE = 10, 160
 # Only so many of a wing's newest messages are compared, which bounds the work whatever its size.
 _NEWEST = 1500
@@ -103,8 +103,8 @@ def embed_next(palace: Palace, embedder: Embedder) -> bool:
     if not rows:
         return False
     texts = list({row["text"] for row in rows if row["is_wanted"] and phrasing.model_reads(row["text"])})
-    embeddings = embedder.embed(texts) if texts else []
-    vectors = {text: one.vector.astype("<f2").tobytes() for text, one in zip(texts, embeddings, strict=True)}
+    embeddings = likeness.vectors(embedder, texts)
+    vectors = {text: one.astype("<f2").tobytes() for text, one in zip(texts, embeddings, strict=True)}
     with palace.database.writing() as db:
         # While the model ran, a drawer may have been forgotten or the pass started again.
         for row in rows if _READ.rules(db) == rules else ():

@@ -16,7 +16,7 @@ from stillroom_palace.lessons.work import Run, Turn, Work
 from stillroom_palace.quoting import Quotation, shortened
 from stillroom_palace.vectors.embedding import Embedder
 
-_ALIKE = 0.6
+_ALIKE = 0.57
 # Long messages go by words, and any two about one project share many.
 _SAME_TEMPLATE = 0.8
 _MOST_COMMANDS, _LONGEST_COMMAND = 4, 400
@@ -62,7 +62,7 @@ def matching(
             continue
         is_long = len(prompt) > requests.LONG_MESSAGE
         if embedder and asking.vector is None and not is_long and phrasing.model_reads(prompt):
-            asking = replace(asking, vector=embedder.embed([prompt])[0].vector)
+            asking = replace(asking, vector=likeness.vectors(embedder, [prompt])[0])
         # The second closest, so that one odd wording attracts nothing.
         score = sorted(likeness.between([asking], earlier)[0])[-2]
         if score >= max(best_score, _SAME_TEMPLATE if is_long else 0):
