@@ -4,6 +4,7 @@ import re
 import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import chain
 
 from stillroom_palace.lessons import likeness, phrasing, recurrences
 from stillroom_palace.lessons.lesson import Lesson
@@ -55,12 +56,19 @@ def detect(clauses: Sequence[Request], work: Work) -> list[list[Evidence]]:
     usable = [clause for clause in _typed(clauses) if not phrasing.asks_for_grave_deed(clause.text)]
     habits: list[Group] = []
     for group in likeness.groups(usable, _ALIKE):
-        subject = group.subject
-        is_new = not any(2 * len(subject & habit.subject) >= len(subject) for habit in habits)
-        if is_new and _is_habit(group, work):
-            habits.append(group)
+        # A loose group may be a topic with a habit inside it.
+        for candidate in chain([group], likeness.groups(group.requests, _SAME_REQUEST)):
+            subject = candidate.subject
+            is_new = all(2 * len(subject & habit.subject) < len(subject) for habit in habits)
+            if is_new and _is_habit(candidate, work):
+                habits.append(candidate)
     habits.sort(key=lambda habit: -sessions(habit.requests))
-    return [[Evidence.of(one, work.moment(one)) for one in habit.requests] for habit in habits]
+    return [[Evidence.of(one, work.moment(one)) for one in _plainest_first(habit)] for habit in habits]
+
+
+def _plainest_first(habit: Group) -> list[Request]:
+    subject = habit.subject
+    return sorted(habit.requests, key=lambda one: len(one.words ^ subject))
 
 
 def _typed(clauses: Sequence[Request]) -> list[Request]:
@@ -84,7 +92,9 @@ def _is_habit(group: Group, work: Work) -> bool:
     subject = group.subject
     # A word that they merely have in common, among much else, is a topic.
     coverage = [len(subject & one.words) / len(one.words) for one in asked]
-    if not _most([share >= 1 / 3 for share in coverage]):
+    holders = Counter(word for one in asked for word in one.words)
+    recurring = {word for word, count in holders.items() if count >= max(2, len(asked) / 2)}
+    if not _most([3 * len(recurring & one.words) >= len(one.words) for one in asked]):
         return False
     turns = [work.after(one) for one in asked]
     if _keep_document(turns, subject):

@@ -25,6 +25,7 @@ _INFLECTED = re.compile("[\u0370-\u052f]{4}")
 # Japanese writes its grammar in this script.
 _HIRAGANA = re.compile("[\u3040-\u309f]")
 _JOINT = re.compile(r"[,;] (?:(?:and|but|then) )*| (?:(?:and|but|then) )+| [-–—] |[，；]", re.IGNORECASE)
+_BRIEF = 32
 _IN_A_LIST = (",", "and", ", and")
 # Deeds that reach beyond the working tree or cannot be undone. Each time, they are the user's to ask for.
 _GRAVE = re.compile(
@@ -77,7 +78,9 @@ def model_reads(text: str) -> bool:
 def clauses(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     """Split a sentence where it asks for something else, and not between the items of a list."""
     english = _is_english(text[start:end])
-    for joint in _JOINT.finditer(text, start, end):
+    # "No pip, we use uv" says one thing.
+    is_brief = english and end - start <= _BRIEF and not _GRAVE.search(text, start, end)
+    for joint in () if is_brief else _JOINT.finditer(text, start, end):
         following = "".join(wording(text[joint.end() : end])[:1])
         opens_clause = following in _VERBS or terms.stem(following) in _NO_SUBJECT
         if opens_clause or not english or joint[0].strip().lower() not in _IN_A_LIST:

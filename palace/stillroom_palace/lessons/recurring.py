@@ -10,7 +10,12 @@ _IN_PROGRESS = 2
 
 
 def catch_up(palace: Palace) -> bool:
-    """Settle one wing, outside any write transaction. Return whether there was one."""
+    """Take one step, and return whether there may be more."""
+    return requests.read_new(palace) or _settle_wing(palace)
+
+
+def _settle_wing(palace: Palace) -> bool:
+    """The search holds no write transaction, since it takes longer than one may last."""
     with palace.database.writing() as db:
         if (first := db.execute(_NEXT).fetchone()) is None:
             return False

@@ -16,7 +16,7 @@ from stillroom_palace.lessons.work import Run, Turn, Work
 from stillroom_palace.quoting import Quotation, shortened
 from stillroom_palace.vectors.embedding import Embedder
 
-_ALIKE = 0.57
+_ALIKE = 0.54
 # Long messages go by words, and any two about one project share many.
 _SAME_TEMPLATE = 0.8
 _MOST_COMMANDS, _LONGEST_COMMAND = 4, 400
@@ -126,7 +126,7 @@ def _commands(asked: Sequence[Request], work: Work) -> list[Run]:
             for shape in _shapes(run) if run.passed and _can_be_offered(run) else ():
                 latest.setdefault(shape, run)
                 places[shape].setdefault(request.session_id, place)
-    needed = max(FEWEST_SESSIONS - 1, sessions(newest) * 0.4)
+    needed = max(FEWEST_SESSIONS - 1, sessions(newest) / 3)
     if not (recurring := [shape for shape in places if len(places[shape]) >= needed]):
         return []
     others = [_all_shapes(turn) for turn in work.otherwise(asked) if turn.runs]
