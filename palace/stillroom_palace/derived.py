@@ -3,10 +3,11 @@
 from stillroom_palace import curation, redating
 from stillroom_palace.graph import activity, choices
 from stillroom_palace.graph.vocabulary import STATED
+from stillroom_palace.lessons import recurring
 from stillroom_palace.palace import Palace
 
 GRAPH_PASSES = (curation.read_new, choices.catch_up, activity.catch_up)
-PASSES = (redating.catch_up, *GRAPH_PASSES, curation.catch_up)
+PASSES = (redating.catch_up, *GRAPH_PASSES, curation.catch_up, recurring.catch_up)
 
 
 def catch_up(palace: Palace) -> bool:

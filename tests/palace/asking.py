@@ -5,7 +5,7 @@ from itertools import count
 from stillroom_palace import derived
 from stillroom_palace.entries import Origin
 from stillroom_palace.ingest import Ingest
-from stillroom_palace.lessons import habits, recurring, requests, routines
+from stillroom_palace.lessons import habits, requests, routines
 from stillroom_palace.sources.base import Record
 from tests.palace.sessions import MORNING, edit, said
 
@@ -50,11 +50,7 @@ class Project:
     def settle(self):
         records, self.records = self.records, []
         Ingest(self.palace, wing="shop").records(records)
-        while derived.catch_up(self.palace):
-            pass
-        while recurring.catch_up(self.palace) or (
-            self.model and requests.embed_next(self.palace, self.model)
-        ):
+        while derived.catch_up(self.palace) or (self.model and requests.embed_next(self.palace, self.model)):
             pass
         return self
 

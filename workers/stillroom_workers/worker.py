@@ -11,6 +11,7 @@ from typing import Any
 from stillroom_events.home import Home
 from stillroom_events.operations import OPERATIONS
 from stillroom_palace import derived, redating, remarking
+from stillroom_palace.lessons import requests
 from stillroom_palace.palace import Palace
 from stillroom_palace.upkeep.timetable import Timetable
 from stillroom_palace.vectors.embedding import Embedder
@@ -20,7 +21,7 @@ from stillroom_workers.actors import ACTORS
 from stillroom_workers.chores import Chore
 from stillroom_workers.daemon import Daemon
 from stillroom_workers.embedder.lending import Lending
-from stillroom_workers.embedding import Backfill, Guarded
+from stillroom_workers.embedding import Backfill, EmbedderFailed, Guarded
 from stillroom_workers.erasing.eraser import Eraser
 from stillroom_workers.handlers import perform
 from stillroom_workers.handlers.call import Call
@@ -155,11 +156,16 @@ class Worker(Daemon):
         return more
 
     def _embed(self) -> bool:
-        if (embedder := self.model.ready()) and self.backfill.step(LowPriority(embedder)):
+        if (embedder := self.model.ready()) is None:
+            return False
+        if more := self.backfill.step(LowPriority(embedder)):
             self._indexing.wake()
+        # The backfill reports a model that fails. Until it works again, requests are compared by their words.
+        with suppress(EmbedderFailed):
+            more = requests.embed_next(self.palace, LowPriority(embedder)) or more
+        if more:
             self.curation.wake()
-            return True
-        return False
+        return more
 
     def _lend(self) -> bool:
         return self.model.ready() is not None and self.lending.lend()

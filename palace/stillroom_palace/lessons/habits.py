@@ -53,7 +53,11 @@ def _quotations(asked: Sequence[sqlite3.Row]) -> list[Quotation]:
 
 def detect(clauses: Sequence[Request], work: Work) -> list[list[Evidence]]:
     """Return the evidence of each habit, best first. After a change, raise `requests.VERSION`."""
-    usable = [clause for clause in _typed(clauses) if not phrasing.asks_for_grave_deed(clause.text)]
+    usable = [
+        one
+        for one in _typed(clauses)
+        if not (phrasing.asks_for_grave_deed(one.text) or phrasing.reports_failure(one.text))
+    ]
     habits: list[Group] = []
     for group in likeness.groups(usable, _ALIKE):
         # A loose group may be a topic with a habit inside it.

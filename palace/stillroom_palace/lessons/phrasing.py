@@ -37,6 +37,9 @@ _REQUEST = re.compile(
     r"\b(?:please|add|update|use|run|write|remove|keep|should|need(?:s|ed)?|forg[eo]t|missing)\b",
     re.IGNORECASE,
 )
+_FAILURE = re.compile(
+    r"\b(?:fail(?:s|ed|ing|ures?)|broken|crash(?:es|ed)|(?:not|n['’]t) work\w*)\b", re.IGNORECASE
+)
 _RESTRAINT = re.compile(r"\b(?:(?:don['’]?t|do not|never)(?! forget)|stop|before|no more)\b", re.IGNORECASE)
 
 
@@ -91,6 +94,10 @@ def clauses(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
 
 def is_request(text: str) -> bool:
     return _REQUEST.search(text) is not None or restrains(text)
+
+
+def reports_failure(text: str) -> bool:
+    return _FAILURE.search(text) is not None and not is_request(text)
 
 
 def restrains(text: str) -> bool:

@@ -28,6 +28,8 @@ _VARIABLE = re.compile(r"\b[0-9a-f]{7,40}\b|\d+")
 _UNGUARDED = re.compile(r"(?<!\S)(?:sudo|--no-verify|--force\S*|--admin|--insecure|-f)(?!\S)")
 # No agent needs to be told how to commit, change branches or move files.
 _EVERYDAY = re.compile(r"git(?! tag).*|mkdir|rm|mv|cp|touch|chmod|kill|pkill|sed")
+# A comment, a message or a here-document holds that one time's text.
+_ONE_OFF = re.compile(r"^\s*#|<<|--body\b|\bbody=", re.MULTILINE)
 _VECTORS = """
     SELECT r.*, d.drawer_id, d.entry, d.text, e.session_id, e.authored_at, e.kind, e.chars
     FROM requests r JOIN drawers d ON d.id = r.drawer JOIN entries e ON e.id = d.entry
@@ -126,7 +128,7 @@ def _commands(asked: Sequence[Request], work: Work) -> list[Run]:
             for shape in _shapes(run) if run.passed and _can_be_offered(run) else ():
                 latest.setdefault(shape, run)
                 places[shape].setdefault(request.session_id, place)
-    needed = max(FEWEST_SESSIONS - 1, sessions(newest) / 3)
+    needed = max(FEWEST_SESSIONS - 1, sessions(newest) * 0.4)
     if not (recurring := [shape for shape in places if len(places[shape]) >= needed]):
         return []
     others = [_all_shapes(turn) for turn in work.otherwise(asked) if turn.runs]
@@ -144,8 +146,11 @@ def _commands(asked: Sequence[Request], work: Work) -> list[Run]:
 
 
 def _can_be_offered(run: Run) -> bool:
-    # A here-document holds that one time's text.
-    return len(run.text) <= _LONGEST_COMMAND and "<<" not in run.text and not _UNGUARDED.search(run.text)
+    return (
+        len(run.text) <= _LONGEST_COMMAND
+        and not _ONE_OFF.search(run.text)
+        and not _UNGUARDED.search(run.text)
+    )
 
 
 def _all_shapes(turn: Turn) -> set[str]:

@@ -18,6 +18,7 @@ from stillroom_events.operations.running import (
     State,
     Status,
 )
+from stillroom_palace.lessons import requests
 from stillroom_palace.vectors import backlog
 from stillroom_workers import health
 from stillroom_workers.handlers.call import Call, handles
@@ -47,11 +48,12 @@ def drain(call: Call, request: Drain) -> State:
         queued = queue.pending
         with worker.palace.database.reading() as db:
             vectors = backlog.count(db)
+            unread = worker.model.ready() is None and requests.pending(db)
         waited = time.monotonic() - started
         stuck = (
             worker.model.failure or worker.backfill.failure or any(chore.problem for chore in worker.chores)
         )
-        awaiting_model = vectors and not stuck
+        awaiting_model = (vectors or unread) and not stuck
         awaiting_redis = queue.backend == "spool" and worker.queue.expects_redis(since=started)
         if settled and not (queued or awaiting_model or awaiting_redis) and handovers == _handovers(worker):
             return health.state(worker)
