@@ -1,6 +1,7 @@
-"""What makes two errors, or two commands, the same."""
+"""What makes two errors the same, and what kind of error one is."""
 
 import re
+from enum import StrEnum
 
 from stillroom_palace.entries import digest
 from stillroom_palace.graph.shell import Line
@@ -27,7 +28,7 @@ _ROLL_CALL = re.compile(r"FAIL|--- FAIL|ERROR (?:collecting|\S+$|\S+ - )")
 _SUMMARY = re.compile(
     r"(?i)exit (?:code|status)|exited with|failed to push some refs|complete log of this run|command failed"
     r"|some errors were emitted|\d+ (?:problems?|errors?)\b|(?:job|script|recipe) \S+ failed|could not compile"
-    r"|aborting due to|^npm \S+ (?:code \d|path|command|errno)|ELIFECYCLE|^[=_-]{3,} |^\W*error\W*$"
+    r"|^\W*Traceback|aborting due to|^npm \S+ (?:code \d|path|command|errno)|ELIFECYCLE|^[=_-]{3,} |^\W*error\W*$"
 )
 # What is left of a failure when `tail` has cut off its cause.
 _VERDICT = re.compile(
@@ -59,9 +60,37 @@ _JOB = re.compile(r"^(?:[^|\]]{0,60}\]|[A-Za-z][\w.-]{0,60}) \| ")
 # A marker, or the shell's name and line. zsh calls itself `(eval)` when a host runs a command.
 _SPEAKER = re.compile(r"^(?:(?:E|[×✖✗❌]|\S*(?:ba|z|da|\b)sh:(?: line \d+:|\s?\d+:)?) |\(eval\):(?:\d+: )?)")
 _SOURCE_FILE = re.compile(r"^[\w.-]+\.\w{1,4}(?=[:(]\d)")
-_TEST_RUNNER = re.compile(r"pytest|unittest|jest|vitest|rspec|.* test")
-_INLINE_SCRIPT = re.compile(r"python[\d.]* -c$|(?:node|ruby) -e$")
-_ONLY_REPORTING = re.compile(r"-[vqxs]+|--(?:verbose|quiet|silent|no-header|no-color|(?:tb|color)=\w+)")
+# Plainer words than a compiler's. They count only in a short output, where little else can be meant.
+_TROUBLE = re.compile(
+    r"(?i)(?<![\w/.-])(?:errors?|fatal|failed|cannot|can't|could(?: not|n't)|unable|no such|no match(?:es)?|denied"
+    r"|not (?:found|an?|allowed|permitted|recognized|supported|installed|logged)|refus\w+|rejected|blocked"
+    r"|illegal|invalid|unknown|unrecognized|unexpected|missing|timed out|too many|already)(?![\w/-])"
+)
+_REMARK = re.compile(r"(?i)\$ |> |(?:\S+ )?(?:warn(?:ing)?|hint|note|info)\b")
+_REFUSED = re.compile(
+    r"(?i)\b(?:blocked|not allowed|forbidden|prohibited|refus(?:es|ing|ed) to|been denied|denied (?:by|this)"
+    r"|protected branch|hook (?:\w+ )?(?:error|declined|denied)|by (?:\w+ ){0,2}(?:policy|permission settings))\b"
+)
+_FINDING = re.compile(r"(?i)\S+\.\w{1,5}[:(]\d+[:,]\d+|\bassert|\bexpect\(")
+_CHECK = re.compile(
+    r"(?i)test|lint|check|spec\b|build|\bgit (?:commit|push)|\b(?:vet|tsc|jest|mypy|ruff|clippy|make|ci|verify)\b"
+)
+_SHORT_OUTPUT = 20
+_SYMPTOM_WORDS = 10
+_LOCATION = re.compile(r"^…(?:\(\))?:? ")
+_FILE_NAME = re.compile(r"(?<![\w.-])[\w.-]*\w\.[a-z]{1,4}(?![\w.(-])")
+_WORD = re.compile(r"-{0,2}[^\W_][\w@/.-]*")
+
+
+class Nature(StrEnum):
+    # The user's own guard would not let it through.
+    REFUSAL = "refusal"
+    # A test, linter or compiler did its job, and found fault with the code.
+    VERDICT = "verdict"
+    # The call itself went wrong, and said so.
+    MISTAKE = "mistake"
+    # It may only be an answer, as when `ls` finds no file.
+    UNCLEAR = "unclear"
 
 
 def telling_lines(output: str) -> list[str]:
@@ -93,6 +122,62 @@ def error_lines(output: str) -> list[str]:
     return lines if len(words) >= fewest else []
 
 
+def symptom_line(output: str) -> str:
+    """Return the first line that speaks of trouble. A short output in any language has its first line."""
+    lines = _worded_lines(output)
+    telling = telling_lines(output)
+    if len(lines) > _SHORT_OUTPUT or "Traceback (most recent" in output:
+        if telling:
+            return telling[0]
+        candidates = [line for line in lines[:3] + lines[-3:] if _TROUBLE.search(line)]
+    else:
+        candidates = [line for line in lines if line in telling or _TROUBLE.search(line)] or lines
+    for line in candidates:
+        if not (_SUMMARY.search(line) or _REMARK.match(line)) and len(_symptom_words(line)) > 1:
+            return line
+    return ""
+
+
+def symptom_key(wing: str, line: str) -> bytes:
+    return digest(wing, *_symptom_words(line))
+
+
+def nature(command: str, output: str, *, only_looks: bool, is_hidden: bool) -> Nature:
+    line = symptom_line(output)
+    is_long = len(_worded_lines(output)) > _SHORT_OUTPUT
+    if _FINDING.search(line) or _ROLL_CALL.match(line):
+        return Nature.VERDICT
+    if is_refusal(line):
+        return Nature.REFUSAL
+    if (is_long or is_hidden) and _CHECK.search(command.partition("\n")[0]):
+        return Nature.VERDICT
+    if is_hidden or "no such file" in line.lower() or (only_looks and _ABOUT_A_FILE.search(line)):
+        return Nature.UNCLEAR
+    return Nature.MISTAKE if _TELLING.search(line) or _TROUBLE.search(line) else Nature.UNCLEAR
+
+
+def is_refusal(line: str) -> bool:
+    return bool(_REFUSED.search(line))
+
+
+def _worded_lines(output: str) -> list[str]:
+    """Return the distinct lines, up to enough to know that the output is long. Hosts may give one twice."""
+    raw = output.splitlines()
+    ends = raw if len(raw) <= 6 * _SHORT_OUTPUT else raw[: 3 * _SHORT_OUTPUT] + raw[-3 * _SHORT_OUTPUT :]
+    lines = dict.fromkeys(inert(line[:_LONGEST_LINE]) for line in ends)
+    return [line for line in lines if re.search(r"[^\W\d]", line) and not _EXIT.fullmatch(line)]
+
+
+def _symptom_words(line: str) -> list[str]:
+    steady = _LOCATION.sub("", _steady(line))
+    if not _ABOUT_A_FILE.search(line):
+        steady = _FILE_NAME.sub("…", steady)
+    words = [word.rstrip(".") for word in _WORD.findall(steady.casefold())]
+    # A number of one or two digits is a count. A longer one that is left names a port or a status.
+    words = [word for word in words if not (word.isdigit() and len(word) < 3)]
+    return words[:_SYMPTOM_WORDS] if steady.isascii() or len(words) > 1 else [*steady[:40]]
+
+
 def shows_failure(output: str) -> bool:
     return bool(_VERDICT.search(output) or telling_lines(output))
 
@@ -119,24 +204,3 @@ def _steady(line: str) -> str:
     for pattern, replacement in _VARYING:
         line = pattern.sub(replacement, line)
     return " ".join(line.split())
-
-
-def only_probes(line: Line, failed: Line) -> bool:
-    """Tell whether a command looks into a failure, by a script of its own or by running a part again."""
-    failing = {command.name for command in failed.work}
-    return not line.has_effect and all(
-        (command.name in failing and _TEST_RUNNER.fullmatch(command.name))
-        or _INLINE_SCRIPT.match(" ".join(command.words[:2]))
-        for command in line.work
-    )
-
-
-def purpose(line: Line) -> set[tuple[str, ...]]:
-    """Return what a command line sets out to do, apart from how it is launched and how much it prints."""
-    return {
-        # A second try at a commit often has another message.
-        (command.name, *(word for word in command.arguments if word == "--no-verify"))
-        if command.name == "git commit"
-        else tuple(word for word in command.words if not _ONLY_REPORTING.fullmatch(word))
-        for command in line.work
-    }

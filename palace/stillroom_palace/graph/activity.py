@@ -6,15 +6,17 @@ import sqlite3
 import time
 
 from stillroom_events.project import outside_worktree
-from stillroom_palace.fixes import identity
+from stillroom_palace.entries import digest
+from stillroom_palace.fixes import failures, identity
 from stillroom_palace.graph import facts, packages, shell, tool_uses
 from stillroom_palace.graph.facts import OBSERVED
 from stillroom_palace.graph.tool_uses import Outcome, ToolUse
 from stillroom_palace.palace import Palace
 from stillroom_palace.store.watermarks import Watermark
 
-VERSION = 4
+VERSION = 5
 _READ = Watermark("activity_rules", "activity_read_to")
+_TABLES = ("runs", "failures", "open_calls", "removals")
 _SLICE_S = 0.03
 _SLICE_DRAWERS = 1000
 _COMMIT = re.compile(r"^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] (.+)", re.MULTILINE)
@@ -28,13 +30,13 @@ def catch_up(palace: Palace) -> bool:
     with palace.database.writing() as db:
         if _READ.adopt(db, str(VERSION)):
             facts.clear(db, OBSERVED)
-            for table in ("runs", "open_calls", "removals"):
+            for table in _TABLES:
                 db.execute(f"DELETE FROM {table}")
         read_to = _READ.position(db)
         newest: int = db.execute("SELECT coalesce(max(id), 0) FROM drawers").fetchone()[0]
-        if read_to >= newest:
-            return False
         reached, deadline = min(newest, read_to + _SLICE_DRAWERS), time.monotonic() + _SLICE_S
+        if read_to >= newest:
+            return failures.find_remedies(db, deadline)
         sessions, done = set(), set()
         for entry in db.execute(_UNREAD, (read_to, reached)).fetchall():
             sessions.add(entry["session_id"])
@@ -50,7 +52,7 @@ def catch_up(palace: Palace) -> bool:
             ).fetchall():
                 _record(db, tool_uses.head(db, waiting))
         _READ.move(db, reached)
-    return reached < newest
+        return reached < newest or failures.find_remedies(db, deadline)
 
 
 def _record(db: sqlite3.Connection, entry: sqlite3.Row) -> None:
@@ -61,15 +63,18 @@ def _record(db: sqlite3.Connection, entry: sqlite3.Row) -> None:
         db.execute("INSERT OR IGNORE INTO open_calls VALUES (?, ?)", (call["drawer"], call["session_id"]))
         return
     # A result that comes late overrules what its silence suggested.
-    for table in ("runs", "open_calls", "removals"):
+    for table in _TABLES:
         db.execute(f"DELETE FROM {table} WHERE call = ?", (call["drawer"],))
     db.execute("DELETE FROM facts WHERE source = ? AND +origin = ?", (call["drawer"], OBSERVED))
     if use.outcome is Outcome.UNFINISHED:
         return
     _session_did(db, call, "worked_on", f"project:{call['wing']}")
+    failures.note_call(db, call)
     if use.is_command:
         _record_run(db, use)
-    elif use.outcome is Outcome.PASSED:
+    elif use.outcome is Outcome.FAILED:
+        failures.record_refusal(db, use)
+    else:
         _session_did(db, call, "edited", _file(db, call["wing"], call["target"]))
 
 
@@ -80,13 +85,12 @@ def _record_run(db: sqlite3.Connection, use: ToolUse) -> None:
     else:
         passed = not (line.hides_failure and identity.shows_failure(use.output))
         error = [] if passed else identity.hidden_error(line, use.output)
-    run = (
-        call["drawer"],
-        use.result and use.result["drawer"],
-        passed,
-        identity.error_key(call["wing"], error),
+    db.execute(
+        "INSERT INTO runs (call, result, passed, command) VALUES (?, ?, ?, ?)",
+        (call["drawer"], use.result and use.result["drawer"], passed, digest(call["wing"], call["target"])),
     )
-    db.execute("INSERT INTO runs VALUES (?, ?, ?, ?)", run)
+    if error or use.outcome is Outcome.FAILED:
+        failures.record(db, use, error)
     if error:
         _session_did(db, call, "met_error", f"error:{identity.error_name(error)}", cited=use.result)
     # git's own report counts even if a later command of the line failed.

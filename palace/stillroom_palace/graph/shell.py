@@ -3,6 +3,7 @@
 import re
 import shlex
 from dataclasses import dataclass
+from functools import lru_cache
 
 _HEREDOC = re.compile(r"<<-? ?(['\"]?)(\w{1,80}+)\1([^\n]{0,1000}+)\n.*?(?:\n[ \t]*\2\b|\Z)", re.DOTALL)
 _REDIRECTION = re.compile(r"(?<!\S)(?:\d?>&\d|[\d&]?>>? ?[\w./~$-]+)")
@@ -85,8 +86,14 @@ class Line:
         return [command for command in self.commands if not command.idle]
 
 
+def without_documents(line: str) -> str:
+    return _HEREDOC.sub(r"\3", line)
+
+
+# The calls after a failure are read again as each next one comes.
+@lru_cache(maxsize=512)
 def parse(line: str) -> Line:
-    line = _HEREDOC.sub(r"\3", line).replace("\\\n", " ").strip()
+    line = without_documents(line).replace("\\\n", " ").strip()
     writes = any(not found.endswith(("/dev/null", "&1", "&2")) for found in _REDIRECTION.findall(line))
     lexer = shlex.shlex(re.sub(r"(?m)^\s*#.*", "", _REDIRECTION.sub("", line)), None, True, _OPERATORS)
     lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""

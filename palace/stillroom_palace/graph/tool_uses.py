@@ -1,5 +1,6 @@
 """A tool's call together with its outcome, in whichever order the two were filed."""
 
+import re
 import sqlite3
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -11,7 +12,12 @@ SHELLS = ("bash", "shell", "shell_command", "exec_command", "run_shell_command")
 HEADS = (
     "SELECT d.id AS drawer, d.drawer_id, e.* FROM entries e JOIN drawers d ON d.entry = e.id AND d.part = 0"
 )
-_NOT_RUN = ("The user doesn't want", "[Request interrupted", "Command running in background")
+# Declined at the permission prompt, cancelled, or left running.
+_NOT_RUN = re.compile(
+    r"The user doesn't want|\[Request interrupted|Command running in background"
+    r"|<tool_use_error>(?:Sibling tool call|Cancelled)|(?:Exit code \d+\s+)\[Request interrupted"
+    r"|(?!Exit code).{0,200}(?:requires? approval|requested permissions)"
+)
 # Of a long output, only this many drawers at each end are read.
 _ENDS = 12
 
@@ -37,16 +43,18 @@ class ToolUse:
 
 
 def around(db: sqlite3.Connection, entry: sqlite3.Row) -> ToolUse | None:
-    """Return the use that a call or a result is part of, if it is an edit or a command."""
+    """Return the use that a call or a result is part of, if it is an edit or a command, or if it failed."""
     call = _half(db, entry, is_result=False) if entry["kind"] in RESULT_KINDS else entry
     if call is None or not call["target"]:
         return None
-    if call["kind"] != Kind.EDIT and str(call["tool"]).lower() not in SHELLS:
+    result = _half(db, entry, is_result=True)
+    has_failed = result is not None and result["kind"] == Kind.ERROR
+    if call["kind"] != Kind.EDIT and str(call["tool"]).lower() not in SHELLS and not has_failed:
         return None
-    if (result := _half(db, entry, is_result=True)) is None:
+    if result is None:
         return ToolUse(call, None, "", _without_result(db, call))
     output = text_of(db, result)
-    if output.startswith(_NOT_RUN) or result["kind"] == Kind.FEEDBACK:
+    if _NOT_RUN.match(output) or result["kind"] == Kind.FEEDBACK:
         return ToolUse(call, result, output, Outcome.UNFINISHED)
     return ToolUse(call, result, output, Outcome.FAILED if result["kind"] == Kind.ERROR else Outcome.PASSED)
 

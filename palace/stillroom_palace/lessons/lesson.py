@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
-from stillroom_palace.quoting import Quotation
+from stillroom_palace.quoting import Quotation, inert
 
 LessonKind = Literal["pitfall", "habit", "routine"]
 
@@ -37,3 +38,13 @@ class Lesson:
     @property
     def last_at(self) -> float:
         return self.occurrences[-1].authored_at
+
+    @property
+    def drawer_ids(self) -> list[str]:
+        return list(dict.fromkeys(quotation.drawer_id for quotation in self.quotations))
+
+    def line(self) -> str:
+        day = datetime.fromtimestamp(self.last_at, UTC).date()
+        remark = f", {inert(self.remark)}" if self.remark else ""
+        quoted = "; ".join(f"{inert(q.speaker)} [{q.drawer_id}] “{inert(q.text)}”" for q in self.quotations)
+        return f"- {self.kind.capitalize()} in {len(self.sessions)} sessions, last {day}{remark}: {quoted}"
