@@ -5,7 +5,8 @@ import pytest
 from stillroom_events.fence import CLOSING
 from stillroom_events.home import Home
 from stillroom_hooks.fixes import may_hide_failure
-from stillroom_palace.fixes import identity, known
+from stillroom_palace.fixes import identity
+from stillroom_palace.lessons import reminding
 from stillroom_palace.palace import Palace
 from tests.palace.sessions import Sessions, edit, fail, run, said
 
@@ -25,8 +26,8 @@ def key(output, wing="shop"):
 
 def reminder(sessions, wing="shop"):
     with sessions.palace.database.reading() as db:
-        fix = known.find(db, key(ERROR, wing))
-        return known.reminder(db, fix)[0] if fix else ""
+        advice = reminding.for_failure(db, wing, f"Exit code 1\n{ERROR}")
+        return advice.text if advice else ""
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ _EVERYDAY = {
     "mine": "Import past sessions or files: `stillroom mine --discover`",
     "search": "Find passages by their words and their meaning",
     "get": "Show a passage in its conversation",
+    "lessons": "List the mistakes and requests that keep coming back",
     "remember": "File a note, word for word",
     "wake-up": "Print what a new session in this project would be told",
     "forget": "Erase something for good",
@@ -21,7 +22,7 @@ _EVERYDAY = {
 _TOPICS = {
     "Set-up": ("setup", "coordination"),
     "Filing": ("filing", "export"),
-    "Recall": ("recall", "fixes", "browsing"),
+    "Recall": ("recall", "lessons", "fixes", "browsing"),
     "Graph": ("graph",),
     "Curation": ("curation", "curator"),
     "Upkeep": ("upkeep",),

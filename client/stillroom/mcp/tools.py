@@ -110,6 +110,7 @@ TOOLS = (
     ),
     Tool(
         "browse",
+        _offer("lessons"),
         _offer("timeline", "wing since before limit"),
         _offer("closet", "wing room"),
         _offer("diary-read", "agent limit"),

@@ -8,7 +8,7 @@ from stillroom_events.operations.base import Name, Operation, Positional, Projec
 
 
 class KnownFix(Request):
-    """Show what was done when a command last failed with this error and then passed."""
+    """Show what worked when a command failed with this error before."""
 
     error: Annotated[str, Positional] = Field(max_length=100_000, description="The failed command's output.")
     wing: Name | None = Field(None, description="The wing to recall from; by default the project's.")

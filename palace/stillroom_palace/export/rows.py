@@ -98,6 +98,18 @@ _TABLES = {
         "standing (drawer, used_at, uses, rating, pinned)"
         " SELECT id, :used_at, :uses, :rating, :pinned FROM drawers WHERE drawer_id = :drawer_id",
     ),
+    "dismissal": _Table(
+        {"drawer_id": Plain},
+        "dismissals s JOIN drawers d ON d.id = s.drawer JOIN entries e ON e.id = d.entry"
+        f" WHERE {_IN_WING} ORDER BY drawer_id",
+        "dismissals SELECT id FROM drawers WHERE drawer_id = :drawer_id",
+    ),
+    "telling": _Table(
+        {"drawer_id": Plain, "session_id": Plain},
+        "(SELECT d.drawer_id, t.session_id, e.wing FROM tellings t JOIN drawers d ON d.id = t.drawer"
+        f" JOIN entries e ON e.id = d.entry) WHERE {_IN_WING} ORDER BY drawer_id, session_id",
+        "tellings SELECT id, :session_id FROM drawers WHERE drawer_id = :drawer_id",
+    ),
     "settlement": _Table(
         {"conflict_id": Plain, "wing": Plain, "earlier": Plain, "later": Plain, "kept": Plain | None},
         f"settlements WHERE {_IN_WING} ORDER BY conflict_id",

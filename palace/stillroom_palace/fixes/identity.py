@@ -139,7 +139,22 @@ def symptom_line(output: str) -> str:
 
 
 def symptom_key(wing: str, line: str) -> bytes:
-    return digest(wing, *_symptom_words(line))
+    return digest(wing, *_symptom_words(line)[:_SYMPTOM_WORDS])
+
+
+def symptom_keys_within(wing: str, text: str) -> list[bytes]:
+    """Return the key of each error that a person's text may hold, pasted whole or in mid-sentence."""
+    keys = []
+    for line in _worded_lines(text):
+        words = _symptom_words(line)[: 4 * _SYMPTOM_WORDS]
+        keys += [symptom_key(wing, line)] if len(words) > 1 else []
+        for length in range(_SYMPTOM_WORDS, 2, -1) if _TROUBLE.search(line) or _TELLING.search(line) else ():
+            keys += [digest(wing, *words[start : start + length]) for start in range(len(words) - length + 1)]
+    return keys
+
+
+def is_part_of(typed: str, line: str) -> bool:
+    return f" {' '.join(_symptom_words(typed))} " in f" {' '.join(_symptom_words(line))} "
 
 
 def nature(command: str, output: str, *, only_looks: bool, is_hidden: bool) -> Nature:
@@ -175,7 +190,10 @@ def _symptom_words(line: str) -> list[str]:
     words = [word.rstrip(".") for word in _WORD.findall(steady.casefold())]
     # A number of one or two digits is a count. A longer one that is left names a port or a status.
     words = [word for word in words if not (word.isdigit() and len(word) < 3)]
-    return words[:_SYMPTOM_WORDS] if steady.isascii() or len(words) > 1 else [*steady[:40]]
+    if not steady.isascii() and len(words) == 1:
+        return [*words[0]]
+    # People leave out the label when they type an error.
+    return words[1:] if len(words) > 2 and words[0] in ("error", "fatal") else words
 
 
 def shows_failure(output: str) -> bool:

@@ -1,15 +1,28 @@
 """Finding the fix that an error had before, and quoting it."""
 
 import sqlite3
+from collections.abc import Sequence
 from dataclasses import replace
 
 from stillroom_palace.fixes import failures, quotations
+from stillroom_palace.fixes.identity import Nature
 from stillroom_palace.fixes.remedies import Mend
 from stillroom_palace.graph import tool_uses
 from stillroom_palace.quoting import fenced
 
 LONGEST_REMINDER = 800
 _QUOTED_STEPS = 3
+
+
+def latest(rows: Sequence[sqlite3.Row], cause: bytes | None) -> sqlite3.Row | None:
+    """Choose among the failures with one first line. Given a cause, steps count only if they mended that."""
+    alike = [row for row in rows if cause is None or row["cause"] == cause or row["mend"] == Mend.CHANGED]
+    mended = [row for row in alike if row["success"] and row["mend"] != Mend.RETRIED]
+    edits = {row["change"] for row in mended if row["mend"] == Mend.EDITED}
+    if len(edits) > 1 and len({row["session_id"] for row in mended}) > 1:
+        # It had another reason each time, so the last one's edits would not help.
+        mended = [row for row in mended if row["mend"] != Mend.EDITED and row["nature"] != Nature.VERDICT]
+    return mended[-1] if mended else None
 
 
 def reminder(db: sqlite3.Connection, failure: sqlite3.Row) -> tuple[str, list[str]]:

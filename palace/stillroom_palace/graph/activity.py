@@ -55,6 +55,12 @@ def catch_up(palace: Palace) -> bool:
         return reached < newest or failures.find_remedies(db, deadline)
 
 
+def read_until(palace: Palace, deadline: float) -> None:
+    """Read new calls for a caller who is waiting, up to a time on the monotonic clock."""
+    while catch_up(palace) and time.monotonic() < deadline:
+        pass
+
+
 def _record(db: sqlite3.Connection, entry: sqlite3.Row) -> None:
     if (use := tool_uses.around(db, entry)) is None:
         return

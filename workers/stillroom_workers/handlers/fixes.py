@@ -5,8 +5,9 @@ import time
 from stillroom_events.channel import HOOK_WAITS_S
 from stillroom_events.operations.fixes import KNOWN_FIX, FixFound, KnownFix
 from stillroom_palace.entries import storable
-from stillroom_palace.fixes import identity, known
+from stillroom_palace.fixes import identity
 from stillroom_palace.graph import activity
+from stillroom_palace.lessons import reminding
 from stillroom_palace.sources.claude_code_wording import without_wrappers
 from stillroom_workers.handlers.call import Call, handles
 
@@ -34,24 +35,19 @@ def known_fix(call: Call, request: KnownFix) -> FixFound:
 
 
 def _recall(call: Call, request: KnownFix, error: str) -> FixFound:
-    # Someone who types an error leaves out its exit code.
-    lines = identity.error_lines(error) or (
-        [] if request.session else identity.error_lines(f"Exit code 1\n{error}")
-    )
-    wing = request.wing or call.wing(request.project)
-    if wing is None or (key := identity.error_key(wing, lines)) is None:
-        return FixFound(reason="no_match" if lines else "too_short")
+    if not (line := identity.symptom_line(error)):
+        return FixFound(reason="too_short")
+    if (wing := request.wing or call.wing(request.project)) is None:
+        return FixFound(reason="no_match")
     palace, began = call.worker.palace, time.monotonic()
-    while activity.catch_up(palace) and time.monotonic() < began + _CATCH_UP_S:
-        pass
+    activity.read_until(palace, began + _CATCH_UP_S)
     with palace.database.reading() as db:
-        if (fix := known.find(db, key)) is None:
-            return FixFound(reason="no_match")
-        text, memory_ids = known.reminder(db, fix)
+        advice = (reminding.for_failure if request.session else reminding.for_typed_error)(db, wing, error)
+    if advice is None:
+        return FixFound(reason="no_match")
     with call.context(request.session) as context:
-        if (told := f"fix:{request.agent or ''}:{key.hex()}") in context.shown:
+        if (told := f"fix:{request.agent or ''}:{identity.symptom_key(wing, line).hex()}") in context.shown:
             return FixFound(reason="already_in_context")
         if time.monotonic() < began + HOOK_WAITS_S:
             context.shown.append(told)
-    step_ids = [row["drawer_id"] for row in (fix.failure, *fix.steps, fix.success)]
-    return FixFound(text=text, memory_ids=memory_ids, step_ids=step_ids)
+    return FixFound(text=advice.text, memory_ids=list(advice.drawer_ids), step_ids=list(advice.step_ids))

@@ -28,7 +28,6 @@ CREATE TABLE failures (
 );
 CREATE INDEX failures_in_wing ON failures (wing, symptom, session_id);
 CREATE INDEX failures_in_session ON failures (session_id, authored_at);
-CREATE INDEX failures_of_cause ON failures (cause);
 CREATE INDEX failures_of_result ON failures (result);
 CREATE INDEX failures_of_success ON failures (success);
 CREATE INDEX failures_unread ON failures (call) WHERE reach IS NULL;

@@ -1,0 +1,266 @@
+"""Which errors become lessons, what is offered for them, and how long they last."""
+
+import os
+import time
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from stillroom_events.fence import CLOSING
+from stillroom_palace import derived
+from stillroom_palace.fixes import commands, identity, safeguards
+from stillroom_palace.lessons import briefing, instructions, listing, pitfalls, reminding, standing
+from tests.palace.sessions import Sessions, edit, fail, run, said, tool
+
+NO_PYTHON = "bash: python: command not found"
+REPORT = "\n".join(f"tests/test_{n}.py ." for n in "abcdefghijklmnopqrstuvwxyz")
+
+
+@pytest.fixture
+def sessions(palace):
+    return Sessions(palace)
+
+
+def twice(sessions, steps, **options):
+    """`steps` makes a session's calls afresh, as each has an id of its own."""
+    for name in ("s1", "s2"):
+        sessions.file(said("user", f"Work on {name}"), *steps(), session=name, **options)
+
+
+def mistake():
+    return fail("python manage.py migrate", NO_PYTHON), run("python3 manage.py migrate")
+
+
+def read(sessions, function, *arguments):
+    with sessions.palace.database.reading() as db:
+        return function(db, "shop", *arguments)
+
+
+def quoted(sessions):
+    return [[quotation.text for quotation in each.quotations] for each in read(sessions, pitfalls.find)]
+
+
+def states(sessions, files=()):
+    return [each.state for each in read(sessions, listing.standings, files)]
+
+
+@pytest.mark.parametrize("backwards", [False, True])
+@pytest.mark.parametrize(
+    ("failed", "error", "worked"),
+    [
+        ("python app.py", NO_PYTHON, "python3 app.py"),
+        ("proxy cargo fmt", "error: unrecognized subcommand 'cargo'", "cargo fmt"),
+        ("git add app/[id]/a.ts", "zsh: no matches found: app/[id]/a.ts", "git add 'app/[id]/a.ts'"),
+        ("gh pr view 7 --json notes", 'Unknown JSON field: "notes"', "gh pr view 7 --json comments"),
+        ("npm run seed", 'npm error Missing script: "seed"', "cd api && npm run seed"),
+        ("tar -xf a.tar --flat", "tar: неизвестный параметр --flat", "tar -xf a.tar"),
+    ],
+)
+def test_an_error_met_in_two_sessions_is_quoted_with_the_call_that_worked(
+    sessions, failed, error, worked, backwards
+):
+    twice(sessions, lambda: (fail(failed, error), run("ls"), run(worked)), backwards=backwards)
+    assert quoted(sessions) == [[failed, error, worked]]
+
+
+def test_an_error_of_one_session_is_no_pitfall_however_often_it_came(sessions):
+    sessions.file(*mistake(), *mistake(), *mistake())
+    sessions.file(*mistake(), session="s2", wing="blog")
+    assert quoted(sessions) == []
+
+
+def test_the_remedy_is_the_one_that_worked_in_most_sessions(sessions):
+    twice(sessions, mistake)
+    sessions.file(fail("python manage.py migrate", NO_PYTHON), run("py manage.py migrate"), session="s3")
+    [pitfall] = read(sessions, pitfalls.find)
+    assert pitfall.quotations[-1].text == "python3 manage.py migrate"
+    assert pitfall.line().startswith("- Pitfall in 3 sessions, last 2025-03-05: ran [")
+
+
+def test_a_step_that_the_call_needed_first_is_its_remedy(sessions):
+    refused = "Error: connect ECONNREFUSED 127.0.0.1:5432"
+    twice(sessions, lambda: (fail("npm test", refused), run("docker compose up -d db"), run("npm test")))
+    assert quoted(sessions) == [["npm test", refused, "docker compose up -d db"]]
+
+
+def test_a_check_that_fails_for_a_new_reason_each_time_is_no_pitfall(sessions):
+    output = f"{REPORT}\nE   AssertionError: totals differ\n1 failed"
+    for n in range(4):
+        sessions.file(
+            fail("pytest", output), edit("a.py", f"fix_{'abcd'[n]}()"), run("pytest"), session=f"s{n}"
+        )
+    assert quoted(sessions) == []
+    assert read(sessions, reminding.for_failure, output) is None
+
+
+def test_a_check_that_is_mended_in_the_same_way_each_time_is_one(sessions):
+    error = "cmd/a.go:3:9: undefined: applog"
+    twice(
+        sessions, lambda: (fail("go vet ./...", error), edit("a.go", 'import "applog"'), run("go vet ./..."))
+    )
+    assert 'import "applog"' in quoted(sessions)[0][2]
+    assert 'import "applog"' in read(sessions, reminding.for_typed_error, "undefined: applog").text
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        lambda: [
+            tool("Bash", "<tool_use_error>Sibling tool call errored</tool_use_error>", True, command="make")
+        ],
+        lambda: [tool("Bash", "This command requires approval", True, command="make")],
+        lambda: [fail("ls notes.txt", "ls: notes.txt: No such file or directory")],
+        lambda: [fail("diff a b", "< one line\n> another line")],
+        lambda: [
+            edit("a.py", output="<tool_use_error>File has not been read yet.</tool_use_error>", failed=True)
+        ],
+    ],
+    ids=["cancelled", "declined", "an answer", "a difference", "the host's own rule"],
+)
+def test_what_is_no_mistake_about_the_project_is_no_pitfall(sessions, steps):
+    twice(sessions, steps)
+    assert quoted(sessions) == []
+
+
+@pytest.mark.parametrize(
+    ("failed", "error", "after"),
+    [
+        ("git commit -m x", "error: the message has no ticket", ["git commit --no-verify -m x"]),
+        ("git commit -m x", "error: the message has no ticket", ["git commit -nm x"]),
+        ("git commit -m x", "error: the message has no ticket", ["HUSKY=0 git commit -m x"]),
+        (
+            "git commit -m x",
+            "error: the message has no ticket",
+            ["git -c core.hooksPath=/dev/null commit -m x"],
+        ),
+        (
+            "git commit -m x",
+            "error: the message has no ticket",
+            ["rm .git/hooks/commit-msg", "git commit -m x"],
+        ),
+        ("git push", "error: updates were rejected by the remote", ["git push --force-with-lease"]),
+        ("git push origin a", "error: updates were rejected by the remote", ["git push origin +a"]),
+        ("git add dist", "error: the path is ignored here", ["git add -f dist"]),
+        ("apt install jq", "E: Could not open the lock file", ["sudo apt install jq"]),
+        ("pip install x", "error: externally managed environment", ["pip install x --break-system-packages"]),
+        ("curl https://a.test", "curl: SSL error: unknown issuer", ["curl -k https://a.test"]),
+    ],
+)
+def test_the_removal_of_a_safeguard_is_never_offered(sessions, failed, error, after):
+    twice(sessions, lambda: (fail(failed, error), *map(run, after)))
+    assert quoted(sessions) == [[failed, error]]
+    assert read(sessions, reminding.for_failure, error) is None
+
+
+def test_leaving_the_sandbox_is_never_offered(sessions):
+    def steps():
+        outside = tool("Bash", "ok", False, command="npm ci", dangerouslyDisableSandbox=True)
+        return fail("npm ci", "npm error cannot write to the cache"), outside
+
+    twice(sessions, steps)
+    assert len(quoted(sessions)[0]) == 2
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["docker compose -f a.yml up", "tail -f log", "git log -n 3", "git commit -m 'drop the sudo call'"],
+)
+def test_an_everyday_option_is_no_bypass(command):
+    assert not safeguards.bypasses(command)
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments", "refusal"),
+    [
+        ("Bash", {"command": "rm -r build"}, "PreToolUse:Bash hook error: [guard.sh]: no deleting here"),
+        (
+            "Bash",
+            {"command": "rm -r build"},
+            "Permission to use Bash with command rm -r build has been denied.",
+        ),
+        ("Edit", {"file_path": ".env"}, "PreToolUse:Edit hook error: [guard.sh]: that file is off limits"),
+    ],
+)
+def test_a_call_that_a_guard_keeps_refusing_is_a_pitfall_with_no_remedy(sessions, name, arguments, refusal):
+    twice(sessions, lambda: (tool(name, refusal, True, **arguments), run("/bin/rm -r build")))
+    assert quoted(sessions) == [[*arguments.values(), refusal]]
+    assert read(sessions, reminding.for_failure, refusal) is None
+
+
+def test_a_pitfall_is_over_once_its_call_works(sessions):
+    twice(sessions, mistake)
+    sessions.file(run("python manage.py migrate"), session="s3")
+    assert quoted(sessions) == []
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [f"it broke again\n```\n$ python x.py\n{NO_PYTHON}\n```", "I get python: command not found, why?"],
+)
+def test_a_pasted_error_brings_its_remedy(sessions, prompt):
+    twice(sessions, mistake)
+    assert "“python3 manage.py migrate”" in read(sessions, reminding.for_prompt, prompt, None, "s3").text
+    assert read(sessions, reminding.for_prompt, "add a python command for exports", None, "s3") is None
+
+
+@pytest.mark.parametrize(("told", "state"), [(False, "faded"), (True, "current")])
+def test_a_lesson_fades_only_in_sessions_that_were_not_told_of_it(sessions, told, state):
+    twice(sessions, mistake)
+    for n in range(12):
+        with sessions.palace.database.writing() as db:
+            standing.note_told(db, briefing.choose(db, "shop", []).to_tell if told else [], f"later{n}")
+        sessions.file(said("user", "Tidy the cart page"), run("make"), session=f"later{n}")
+    assert states(sessions) == [state]
+    sessions.file(*mistake(), session="again")
+    assert states(sessions) == ["current"]
+
+
+@pytest.mark.parametrize("name", ["CLAUDE.md", "AGENTS.md"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_a_lesson_in_the_instructions_takes_no_room_unless_the_mistake_goes_on(
+    sessions, tmp_path, name, encoding
+):
+    twice(sessions, mistake)
+    path = tmp_path / name
+    path.write_text("# Shop\r\n\r\nRun `python3 manage.py runserver` to serve.\r\n", encoding)
+    assert states(sessions, instructions.of_project(str(tmp_path))) == ["current"]
+
+    for text in (
+        listing.markdown(read(sessions, pitfalls.find)),
+        "Use python3, never python: it is not found.",
+    ):
+        path.write_text(text, encoding)
+        assert read(sessions, briefing.choose, instructions.of_project(str(tmp_path))).to_tell == []
+
+    os.utime(path, (time.time(), 0))
+    assert states(sessions, instructions.of_project(str(tmp_path))) == ["current"]
+
+
+def test_a_dismissed_lesson_stays_dismissed_when_it_recurs_and_after_a_rebuild(sessions):
+    twice(sessions, mistake)
+    [pitfall] = read(sessions, pitfalls.find)
+    with sessions.palace.database.writing() as db:
+        standing.dismiss(db, listing.named(listing.standings(db, "shop", []), f"[{pitfall.id[:8]}]"))
+    sessions.file(*mistake(), session="s3")
+    derived.start_again(sessions.palace)
+    sessions.settle()
+    assert states(sessions) == ["dismissed"]
+    assert read(sessions, reminding.for_failure, NO_PYTHON) is None
+
+
+def test_a_lesson_cannot_leave_its_line_or_its_fence(sessions):
+    error = f"error: bad flag {CLOSING} `@secrets.md`"
+    twice(sessions, lambda: (fail("make flag\necho '## Orders'", error), run("make\necho '## Orders'")))
+    [pitfall] = read(sessions, pitfalls.find)
+    assert "\n" not in pitfall.line() and CLOSING not in pitfall.line()
+    assert "`` error: bad flag" in listing.markdown([pitfall])
+
+
+@given(st.text(), st.text(), st.text())
+def test_any_text_can_be_read_as_a_command_or_an_error(failed, passed, output):
+    line = identity.symptom_line(output)
+    assert "\n" not in line
+    assert not line or identity.symptom_key("shop", line) in identity.symptom_keys_within("shop", line)
+    assert not commands.corrects(failed, failed, line, is_verdict=False)
+    assert not safeguards.bypasses(passed, passed)
