@@ -1,4 +1,4 @@
-"""Play two short Claude Code sessions through the real hooks, in a throwaway home.
+"""Play three short Claude Code sessions through the real hooks, in a throwaway home.
 
 Only the dialogue is scripted. The hook command, the queue, the worker and the briefing are the real ones.
 """
@@ -18,11 +18,12 @@ from stillroom.hosts import installed_command
 from stillroom_events.errors import StillroomError
 
 PATIENCE_S = 120
-TEST_COMMAND = "pytest tests/test_refunds.py -q"
+WRONG_COMMAND, RIGHT_COMMAND = "alembic upgrade head", "uv run alembic upgrade head"
+WRONG_ERROR = "bash: alembic: command not found"
 
 
 def run() -> dict[str, Any]:
-    """Play both sessions, and leave no process and no file behind."""
+    """Play the sessions, and leave no process and no file behind."""
     with tempfile.TemporaryDirectory(prefix="stillroom-demo-") as folder:
         stage = Stage(Path(folder).resolve())
         try:
@@ -31,15 +32,18 @@ def run() -> dict[str, Any]:
             first = first_session(stage)
             stage.settle()
             second = second_session(stage)
+            stage.settle()
+            third = third_session(stage)
             status = stage.settle()
         finally:
             stage.stillroom("stop")
-    if not second.briefing:
-        raise StillroomError("the demo's second session was not briefed")
+    if WRONG_ERROR not in third.briefing:
+        raise StillroomError("the demo's third session was not warned of the mistake")
     return {
         "first_session": first.turns,
         "second_session": second.turns,
-        "briefing": second.briefing,
+        "third_session": third.turns,
+        "briefing": third.briefing,
         "queue_backend": status["queue"]["backend"],
         "warnings": status["warnings"],
     }
@@ -50,9 +54,11 @@ def render(result: dict[str, Any]) -> str:
     parts = [
         "Session one. The dialogue is scripted; the hooks that capture it are real.",
         _render_turns(result["first_session"]),
-        "Session two starts with an empty context. The SessionStart hook tells the agent:",
-        textwrap.indent(result["briefing"].strip(), "  | ", lambda _: True),
+        "Session two makes the same mistake.",
         _render_turns(result["second_session"]),
+        "Session three starts with an empty context. The SessionStart hook tells the agent:",
+        textwrap.indent(result["briefing"].strip(), "  | ", lambda _: True),
+        _render_turns(result["third_session"]),
         f"Queue: {result['queue_backend']}. The demo's palace has been removed.\n"
         "For your own sessions, run: stillroom install claude-code",
     ]
@@ -65,29 +71,28 @@ def first_session(stage: "Stage") -> "Session":
         "Some customers were refunded twice. We decided to keep idempotency keys in PostgreSQL instead of "
         "Redis, because a key must commit in the same transaction as its refund."
     )
-    session.shell(
-        TEST_COMMAND,
-        "FAILED tests/test_refunds.py::test_retry_refunds_once - AssertionError: 2 refunds, expected 1\n"
-        "1 failed, 11 passed in 0.84s",
-        exit_code=1,
-    )
-    session.shell("alembic upgrade head", "Running upgrade 41c2 -> 9be7, unique index on refunds.request_key")
-    session.shell(TEST_COMMAND, "12 passed in 0.81s")
-    session.answer(
-        "A retried request now finds its key and returns the first refund, and all 12 tests pass.\n\n"
-        "Still to do: expire keys older than 30 days."
-    )
-    session.ask("Commit that, and we'll stop for today.")
-    session.shell("git commit -am 'Make refunds idempotent'", "[main 5d1e0a7] Make refunds idempotent")
-    session.answer("Committed as 5d1e0a7 on main.")
+    session.shell(WRONG_COMMAND, WRONG_ERROR, exit_code=127)
+    session.shell(RIGHT_COMMAND, "Running upgrade 41c2 -> 9be7, unique index on refunds.request_key")
+    session.answer("A retried request now finds its key and returns the first refund.")
     session.end()
     return session
 
 
 def second_session(stage: "Stage") -> "Session":
     session = Session(stage)
+    session.ask("Record when each idempotency key was made.")
+    session.shell(WRONG_COMMAND, WRONG_ERROR, exit_code=127)
+    session.shell(RIGHT_COMMAND, "Running upgrade 9be7 -> c0d4, add refunds.keyed_at")
+    session.answer("Each key now has a `keyed_at` time.\n\nStill to do: expire keys older than 30 days.")
+    session.end()
+    return session
+
+
+def third_session(stage: "Stage") -> "Session":
+    session = Session(stage)
     session.ask("Let's pick up where we left off.")
-    session.answer("I'll add the 30-day expiry for the idempotency keys in PostgreSQL.")
+    session.shell(RIGHT_COMMAND, "Running upgrade c0d4 -> 77ab, index on refunds.keyed_at")
+    session.answer("Keys older than 30 days now expire.")
     session.end()
     return session
 

@@ -5,7 +5,7 @@ import textwrap
 from stillroom.cli.commands import Command
 
 _EVERYDAY = {
-    "demo": "Watch one session brief the next, in a throwaway palace",
+    "demo": "Watch a session be warned of a mistake, in a throwaway palace",
     "install": "Wire Stillroom in: `stillroom install claude-code`",
     "mine": "Import past sessions or files: `stillroom mine --discover`",
     "search": "Find passages by their words and their meaning",
