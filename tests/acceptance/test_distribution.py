@@ -27,7 +27,7 @@ def installation(request, tmp_path_factory):
 
 
 @pytest.mark.parametrize("backend", ["redis", "spool"])
-def test_the_demo_briefs_its_second_session_and_leaves_nothing_behind(installation, backend, tmp_path):
+def test_the_demo_warns_its_third_session_and_leaves_nothing_behind(installation, backend, tmp_path):
     programs, home, temporary = (tmp_path / name for name in ("bin", "home", "tmp"))
     for folder in (programs, home, temporary):
         folder.mkdir()
@@ -39,6 +39,10 @@ def test_the_demo_briefs_its_second_session_and_leaves_nothing_behind(installati
 
     assert result["queue_backend"] == backend
     assert "idempotency keys in PostgreSQL" in result["briefing"]
+    assert (
+        "Pitfall in 2 sessions" in result["briefing"]
+        and "“uv run alembic upgrade head”" in result["briefing"]
+    )
     assert "expire keys older than 30 days" in result["briefing"]
     assert list(temporary.iterdir()) == []
     assert not (home / ".stillroom").exists()

@@ -30,7 +30,7 @@ class Wired(Result):
 
 
 class Demo(Request):
-    """Play two sessions through the real hooks in a throwaway home, and show the second being briefed."""
+    """Play a mistake in two sessions through the real hooks, and show the third being warned of it."""
 
 
 class Turn(Shape):
@@ -41,6 +41,7 @@ class Turn(Shape):
 class Played(Result):
     first_session: list[Turn]
     second_session: list[Turn]
+    third_session: list[Turn]
     briefing: str
     queue_backend: str
 
