@@ -144,7 +144,7 @@ def test_a_long_fix_stays_within_its_budget_and_its_fence(sessions):
     ("command", "acts"),
     [
         ("lsof -ti:3000 | xargs kill", True),
-        ("ps ax | grep node | awk '{print $1}' | xargs -n 1 sudo kill -9", True),
+        ("ps ax | grep node | awk '{print $1}' | xargs -n 1 kill -9", True),
         ('find . -name "*.pyc" -delete', True),
         (r"find . -name __pycache__ -exec rm -r {} \;", True),
         ("cat schema.sql | psql shop", True),

@@ -62,7 +62,8 @@ def corrects(failed: str, passed: str, error: str, *, is_verdict: bool) -> bool:
     if len(kept - set(words(failed)[:1] if added else ())) < max(1, min(len(dropped), len(added)) - 1):
         return False
     is_blamed = any((bare := word.strip("\"'-")) and _names(error, bare) for word in dropped)
-    return is_blamed or (len(kept) > 2 * max(len(dropped), len(added)) and not is_verdict)
+    is_close = len(kept) > (2 * max(len(dropped), len(added)) if added else len(dropped))
+    return is_blamed or (is_close and not is_verdict)
 
 
 def _names(error: str, word: str) -> bool:

@@ -21,7 +21,7 @@ class Instructions:
     @cached_property
     def _passages(self) -> list[frozenset[str]]:
         """Each line with the next, since a rule may be wrapped."""
-        lines = [terms.terms(line) for line in self.text.splitlines()]
+        lines = [frozenset(_words(line)) for line in self.text.splitlines()]
         return [line | following for line, following in zip(lines, [*lines[1:], frozenset()], strict=False)]
 
     def hold(self, lesson: Lesson) -> bool:
@@ -55,13 +55,20 @@ def of_project(folder: str | None) -> list[Instructions]:
 
 def _signs(lesson: Lesson) -> list[tuple[frozenset[str], float]]:
     """Return sets of words, each with the share of it that shows a passage to be about the lesson."""
-    quoted = [terms.terms(quotation.text) - terms.STOP_WORDS for quotation in lesson.quotations]
+    quoted = [_words(quotation.text) for quotation in lesson.quotations]
     if lesson.kind != "pitfall":
-        counts = Counter(term for words in quoted for term in words)
-        shared = frozenset(term for term, count in counts.items() if count > 1)
-        return [(shared, _MOSTLY), *((words, 1.0) for words in quoted if len(words) > 1)]
-    failed, error, *remedy = quoted
+        counts = Counter(word for words in quoted for word in set(words))
+        shared = frozenset(word for word, count in counts.items() if count > 1)
+        return [(shared, _MOSTLY), *((frozenset(words), 1.0) for words in quoted if len(words) > 1)]
+    failed, error, *remedy = map(frozenset, quoted)
     if not remedy:
         return [(error, _MOSTLY), (failed, 1.0)]
     # Naming the right command alone does not warn of the wrong one.
-    return [(error, 1.0), (remedy[0] | (failed - remedy[0]), 1.0 if len(failed) < 8 else _MOSTLY)]
+    contrast = failed ^ remedy[0]
+    if failed <= remedy[0] or remedy[0] <= failed:
+        contrast |= {*[word for word in quoted[0] if word in remedy[0]][:1]}
+    return [(error, 1.0), (contrast if len(contrast) > 1 else error, 1.0)]
+
+
+def _words(text: str) -> list[str]:
+    return [terms.expand(token)[0] for token in terms.tokens(text) if token.lower() not in terms.STOP_WORDS]
