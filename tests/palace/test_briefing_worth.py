@@ -5,8 +5,6 @@ import re
 import pytest
 
 from stillroom_palace import derived
-from stillroom_palace.briefing.compose import compose
-from stillroom_palace.briefing.items import Block
 from stillroom_palace.coordination.account import recap
 from stillroom_palace.curation import catch_up, everywhere
 from stillroom_palace.entries import Content, Kind
@@ -213,10 +211,3 @@ def test_a_correction_replaces_the_instruction_that_it_is_about(project, later, 
             JOIN drawers ON id = drawer
         """
         assert [row[0] for row in db.execute(query)] == ([earlier] if replaces else [])
-
-
-def test_lessons_are_placed_whole_or_not_at_all(project):
-    long, short = Block("- " + "word " * 400, ("a1",)), Block("- “make” fails\n  “just” works", ("b1", "b2"))
-    told = compose(project.palace, "shop", tokens=200, session_id=None, notices=(), lessons=[long, short])
-    assert (list(told.lessons), told.briefing.drawer_ids) == ([short], ["b1", "b2"])
-    assert f"happening here\n{short.text}\n" in told.briefing.text

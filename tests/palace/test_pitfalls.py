@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 
 from stillroom_events.fence import CLOSING
 from stillroom_palace import derived
+from stillroom_palace.briefing.compose import compose
 from stillroom_palace.fixes import commands, identity, safeguards
-from stillroom_palace.lessons import briefing, instructions, listing, pitfalls, reminding, standing
+from stillroom_palace.lessons import choice, instructions, listing, pitfalls, reminding, standing
 from tests.palace.sessions import Sessions, edit, fail, run, said, tool
 
 NO_PYTHON = "bash: python: command not found"
@@ -208,8 +209,9 @@ def test_a_pasted_error_brings_its_remedy(sessions, prompt):
 def test_a_lesson_fades_only_in_sessions_that_were_not_told_of_it(sessions, told, state):
     twice(sessions, mistake)
     for n in range(12):
-        with sessions.palace.database.writing() as db:
-            standing.note_told(db, briefing.choose(db, "shop", []).to_tell if told else [], f"later{n}")
+        briefed = compose(sessions.palace, "shop", tokens=1500 if told else 0, session_id=None, notices=[])
+        assert (NO_PYTHON in briefed.briefing.text) == told
+        standing.note_told(sessions.palace, briefed.lessons, f"later{n}")
         sessions.file(said("user", "Tidy the cart page"), run("make"), session=f"later{n}")
     assert states(sessions) == [state]
     sessions.file(*mistake(), session="again")
@@ -231,7 +233,7 @@ def test_a_lesson_in_the_instructions_takes_no_room_unless_the_mistake_goes_on(
         "Use python3, never python: it is not found.",
     ):
         path.write_text(text, encoding)
-        assert read(sessions, briefing.choose, instructions.of_project(str(tmp_path))).to_tell == []
+        assert read(sessions, choice.choose, instructions.of_project(str(tmp_path))).to_tell == []
 
     os.utime(path, (time.time(), 0))
     assert states(sessions, instructions.of_project(str(tmp_path))) == ["current"]

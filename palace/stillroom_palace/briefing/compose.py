@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 from stillroom_events.operations.recall import Briefing
 from stillroom_palace.briefing import activity, decided, left_open, recorded, sessions, stated, task
-from stillroom_palace.briefing.items import Block, Item, Scope, Section
+from stillroom_palace.briefing.items import Item, Scope, Section
 from stillroom_palace.briefing.page import Page
 from stillroom_palace.briefing.ranking import Ranking
 from stillroom_palace.curation import everywhere
+from stillroom_palace.lessons import choice, instructions
+from stillroom_palace.lessons.lesson import Lesson
 from stillroom_palace.palace import Palace
 from stillroom_palace.quoting import estimate_tokens
 
@@ -23,8 +25,8 @@ class Assembled(NamedTuple):
     # How many decisions, notes and preferences were ranked, and how many of them found room.
     fetched: int = 0
     kept: int = 0
-    # The lessons that found room.
-    lessons: Sequence[Block] = ()
+    # The lessons that found room, and those that the session reads in the project's instructions.
+    lessons: Sequence[Lesson] = ()
 
 
 def compose(
@@ -35,8 +37,8 @@ def compose(
     session_id: str | None,
     notices: Sequence[str],
     weight: float = 1.0,
-    lessons: Sequence[Block] = (),
     branch: str | None = None,
+    folder: str | None = None,
 ) -> Assembled:
     """Brief a session on a wing, or with none only on what holds in every project.
 
@@ -48,13 +50,15 @@ def compose(
         recent = sessions.recent(scope)
         state = _state(scope, recent, session_id)
         ranking = Ranking(db, state.task, weight)
+        lessons = choice.choose(db, scope.wing, instructions.of_project(folder))
         if scope.wing == everywhere.WING:
             page.fill(stated.for_every_project(scope))
         else:
-            _fill(page, scope, recent, state, ranking, lessons)
+            _fill(page, scope, recent, state, ranking, lessons.to_tell)
     text, drawer_ids = page.printed()
     briefing = Briefing(text=text, wing=wing, drawer_ids=drawer_ids, token_estimate=estimate_tokens(text))
-    return Assembled(briefing, len(ranking.candidates), len(ranking.candidates & page.placed), page.blocks)
+    kept = len(ranking.candidates & page.placed)
+    return Assembled(briefing, len(ranking.candidates), kept, [*page.lessons, *lessons.written])
 
 
 class _State(NamedTuple):
@@ -100,7 +104,7 @@ def _fill(
     recent: list[sessions.Session],
     state: _State,
     ranked: Ranking,
-    lessons: Sequence[Block],
+    lessons: Sequence[Lesson],
 ) -> None:
     pinned = stated.pinned(scope)
     pins = {item.quotation.drawer_id for item in pinned}

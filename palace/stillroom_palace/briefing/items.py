@@ -3,7 +3,6 @@
 import sqlite3
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import NamedTuple
 
 from stillroom_palace.quoting import Quotation
 
@@ -38,13 +37,6 @@ class Scope:
 
     def is_here(self, branch: str | None) -> bool:
         return not (branch and self.branch) or branch == self.branch
-
-
-class Block(NamedTuple):
-    """A lesson, ready to print: lines that are inert already, and the drawers that they cite."""
-
-    text: str
-    drawer_ids: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from stillroom_palace.briefing.items import TRUNKS, Block, Item, Section
+from stillroom_palace.briefing.items import TRUNKS, Item, Section
+from stillroom_palace.lessons.lesson import Lesson
 from stillroom_palace.quoting import estimate_tokens, fenced, inert, shortened
 
 # Claude Code replaces a hook's output of over 10,000 characters with a preview.
@@ -23,7 +24,7 @@ class Page:
         self._notices: list[str] = []
         self._items: list[Item] = []
         self.placed: set[Item] = set()
-        self.blocks: list[Block] = []
+        self.lessons: list[Lesson] = []
         self._said: set[str] = set()
         self._tried: set[tuple[str, str]] = set()
         self._tokens = tokens - estimate_tokens(fenced([]))
@@ -46,11 +47,11 @@ class Page:
             elif self._tokens < 2 * _SHORTEST_LINE and (misses := misses + 1) > 3:
                 return
 
-    def teach(self, blocks: Iterable[Block]) -> None:
-        """Add each block that fits whole."""
-        for block in blocks:
-            if self._spend(("" if self.blocks else _heading(Section.LESSONS)) + block.text):
-                self.blocks.append(block)
+    def teach(self, lessons: Iterable[Lesson]) -> None:
+        """Add each lesson that fits whole."""
+        for lesson in lessons:
+            if self._spend(("" if self.lessons else _heading(Section.LESSONS)) + lesson.line()):
+                self.lessons.append(lesson)
 
     def _attributed(self, item: Item) -> Item:
         speaker = item.quotation.speaker
@@ -112,9 +113,9 @@ class Page:
         """Return the text and the drawers that it cites."""
         lines, cited = list(self._notices), []
         for section in Section:
-            if section is Section.LESSONS and self.blocks:
-                lines.append(_heading(section) + "\n".join(block.text for block in self.blocks))
-                cited += [drawer_id for block in self.blocks for drawer_id in block.drawer_ids]
+            if section is Section.LESSONS and self.lessons:
+                lines.append(_heading(section) + "\n".join(lesson.line() for lesson in self.lessons))
+                cited += [drawer_id for lesson in self.lessons for drawer_id in lesson.drawer_ids]
             items = sorted(
                 (item for item in self._items if item.section is section),
                 key=lambda item: (item.quotation.authored_at, item.position),
@@ -123,7 +124,7 @@ class Page:
             if items:
                 lines.append(_heading(section) + "\n".join(item.line() for item in items))
             cited += [item.quotation.drawer_id for item in items if item.is_drawer]
-        return fenced(lines) if self._items or self.blocks else "", list(dict.fromkeys(cited))
+        return fenced(lines) if self._items or self.lessons else "", list(dict.fromkeys(cited))
 
 
 def _heading(section: Section) -> str:

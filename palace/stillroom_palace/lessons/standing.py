@@ -3,11 +3,13 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
 from stillroom_palace.lessons.instructions import Instructions
 from stillroom_palace.lessons.lesson import Lesson
+from stillroom_palace.palace import Palace
 
 State = Literal["current", "written", "faded", "dismissed"]
 
@@ -78,11 +80,11 @@ def restore(db: sqlite3.Connection, lesson: Lesson) -> None:
     db.execute(f"DELETE FROM dismissals {_OF_EVIDENCE}", _evidence(lesson))
 
 
-def note_told(db: sqlite3.Connection, lessons: Iterable[Lesson], session_id: str) -> None:
-    db.executemany(
-        "INSERT OR IGNORE INTO tellings SELECT id, ? FROM drawers WHERE id = ?",
-        ((session_id, lesson.occurrences[-1].drawer) for lesson in lessons),
-    )
+def note_told(palace: Palace, lessons: Iterable[Lesson], session_id: str) -> None:
+    rows = [(session_id, lesson.occurrences[-1].drawer) for lesson in lessons]
+    # A full disk must not cost the session its briefing.
+    with suppress(sqlite3.OperationalError), palace.database.redoable(), palace.database.writing() as db:
+        db.executemany("INSERT OR IGNORE INTO tellings SELECT id, ? FROM drawers WHERE id = ?", rows)
 
 
 def _evidence(lesson: Lesson) -> tuple[str]:

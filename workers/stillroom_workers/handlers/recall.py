@@ -18,6 +18,8 @@ from stillroom_palace import curation
 from stillroom_palace.briefing.compose import Assembled, compose
 from stillroom_palace.coordination import account
 from stillroom_palace.curation import everywhere, supersession
+from stillroom_palace.graph import activity
+from stillroom_palace.lessons import standing
 from stillroom_palace.retrieval import search as retrieval
 from stillroom_palace.store import drawers
 from stillroom_workers import health
@@ -67,6 +69,8 @@ def wake_up(call: Call, request: WakeUp) -> Briefing:
         curation.read_until(worker.palace, min(deadline, time.monotonic() + _READING_S))
         own = call.wing(request.project)
         wing = request.wing or own
+        folder = call.project(request.project) if wing == own else None
+        activity.read_until(worker.palace, min(deadline, time.monotonic() + _READING_S))
         for weighed in filter(None, (wing, everywhere.WING)):
             supersession.weigh_if_quick(worker.palace, weighed)
         assembled = compose(
@@ -76,7 +80,8 @@ def wake_up(call: Call, request: WakeUp) -> Briefing:
             session_id=request.session,
             notices=health.notices(worker),
             weight=call.settings.briefing_importance_weight,
-            branch=current_branch(call.project(request.project)) if wing == own else None,
+            branch=current_branch(folder) if folder else None,
+            folder=folder,
         )
         if wing:
             with worker.palace.database.reading() as db:
@@ -86,6 +91,8 @@ def wake_up(call: Call, request: WakeUp) -> Briefing:
     if request.session and assembled.briefing.drawer_ids:
         with call.context(request.session) as context:
             context.shown += assembled.briefing.drawer_ids
+    if request.session and assembled.lessons:
+        standing.note_told(worker.palace, assembled.lessons, request.session)
     if request.session and call.settings.emits("briefing"):
         _log_briefing(call, request.session, assembled)
     return assembled.briefing
