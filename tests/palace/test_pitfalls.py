@@ -43,7 +43,7 @@ def quoted(sessions):
 
 
 def states(sessions, files=()):
-    return [each.state for each in read(sessions, listing.standings, files)]
+    return [each.state for each in read(sessions, listing.standings, files) if each.lesson.kind == "pitfall"]
 
 
 @pytest.mark.parametrize("backwards", [False, True])
