@@ -33,7 +33,9 @@ def named(among: Sequence[Standing], name: str) -> Lesson:
     found = [lesson for lesson in lessons if lesson.id.startswith(prefix)] or [
         lesson
         for lesson in lessons
-        if any(each.drawer_id.startswith(prefix) for each in (*lesson.quotations, *lesson.occurrences))
+        if any(
+            id_.startswith(prefix) for id_ in (*lesson.drawer_ids, *(o.drawer_id for o in lesson.occurrences))
+        )
     ]
     if not found:
         raise NotFound(f"there is no lesson {name!r} here; `stillroom lessons --all` lists them")
