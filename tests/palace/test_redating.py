@@ -46,3 +46,12 @@ def test_a_clock_that_is_behind_for_a_while_costs_no_date(palace, tmp_path):
     assert column(palace, TIMES) != stated
     redating.catch_up(palace)
     assert column(palace, TIMES) == stated
+
+
+def test_the_briefing_leads_with_the_session_that_has_a_sound_date(rig):
+    rig.without_model()
+    for name, days, words in (("sound", -1, "Paint the harbour."), ("ahead", 400, "Rebuild the lighthouse.")):
+        chat = Chat(rig.root, name, start=int(time.time() + days * DAY), cwd=str(rig.project))
+        chat.turn(words)
+        rig.cli("mine", chat.path)
+    assert "harbour" in rig.cli("wake-up")["text"].partition("lighthouse")[0]

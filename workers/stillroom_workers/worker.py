@@ -10,7 +10,7 @@ from typing import Any
 
 from stillroom_events.home import Home
 from stillroom_events.operations import OPERATIONS
-from stillroom_palace import derived, redating, remarking
+from stillroom_palace import derived, remarking
 from stillroom_palace.lessons import requests
 from stillroom_palace.palace import Palace
 from stillroom_palace.upkeep.timetable import Timetable
@@ -94,9 +94,6 @@ class Worker(Daemon):
 
     def _prepare(self) -> None:
         health.log_lost_palace(self)
-        # Before the first briefing, which no chore precedes. On a full disk the chore tries again.
-        with suppress(sqlite3.Error):
-            redating.catch_up(self.palace)
         self.queue.adopt_outbox()
         for operation in OPERATIONS.values():
             if not operation.local:

@@ -1,6 +1,8 @@
 """Handlers that read the palace."""
 
+import sqlite3
 import time
+from contextlib import suppress
 
 from stillroom_events.operations.recall import (
     GET,
@@ -14,7 +16,7 @@ from stillroom_events.operations.recall import (
     WakeUp,
 )
 from stillroom_events.project import current_branch
-from stillroom_palace import curation
+from stillroom_palace import curation, redating
 from stillroom_palace.briefing.compose import Assembled, compose
 from stillroom_palace.coordination import account
 from stillroom_palace.curation import everywhere, supersession
@@ -66,6 +68,9 @@ def wake_up(call: Call, request: WakeUp) -> Briefing:
     worker, deadline = call.worker, time.monotonic() + _CATCH_UP_S
     with worker.foreground.reading():
         worker.queue.await_captures(_CATCH_UP_S)
+        # The clock may just have been corrected. A full disk is no reason to go without a briefing.
+        with suppress(sqlite3.OperationalError):
+            redating.catch_up(worker.palace)
         curation.read_until(worker.palace, min(deadline, time.monotonic() + _READING_S))
         own = call.wing(request.project)
         wing = request.wing or own
