@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import median
 
+from stillroom_palace.fixes import safeguards
 from stillroom_palace.graph.shell import Command
 from stillroom_palace.lessons import likeness, phrasing, recurrences, requests
 from stillroom_palace.lessons.lesson import Lesson
@@ -25,7 +26,6 @@ _REQUEST_TOKENS = 25
 _COMPARED_CHARS = 3000
 _SLASH_COMMAND = re.compile(r"\s*(/[\w:-]+)(?:\s|$)")
 _VARIABLE = re.compile(r"\b[0-9a-f]{7,40}\b|\d+")
-_UNGUARDED = re.compile(r"(?<!\S)(?:sudo|--no-verify|--force\S*|--admin|--insecure|-f)(?!\S)")
 # No agent needs to be told how to commit, change branches or move files.
 _EVERYDAY = re.compile(r"git(?! tag).*|mkdir|rm|mv|cp|touch|chmod|kill|pkill|sed")
 # A comment, a message or a here-document holds that one time's text.
@@ -149,7 +149,7 @@ def _can_be_offered(run: Run) -> bool:
     return (
         len(run.text) <= _LONGEST_COMMAND
         and not _ONE_OFF.search(run.text)
-        and not _UNGUARDED.search(run.text)
+        and not safeguards.bypasses(run.text)
     )
 
 
