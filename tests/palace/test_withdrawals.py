@@ -53,12 +53,17 @@ def test_it_leaves_the_briefing_with_its_repeats_and_stays_out_during_a_rebuild(
     assert CADDY in briefing(sessions)
 
 
-def test_a_reminder_marks_it(sessions):
+def test_it_is_no_longer_a_reminder(sessions):
+    def recollect():
+        known = InContext(None, 0, [])
+        return by_topic.recollect(
+            sessions.palace, "shop", "who handles job scheduling here", known, 800, None
+        )
+
     sessions.file(said("user", NOMAD))
+    assert [memory.text for memory in recollect().memories] == [NOMAD]
     withdraw(sessions, NOMAD)
-    known = InContext(None, 0, [])
-    found = by_topic.recollect(sessions.palace, "shop", "who handles job scheduling here", known, 800, None)
-    assert ["no longer true" in memory.line() for memory in found.memories] == [True]
+    assert recollect() == "nothing_to_quote"
 
 
 def test_the_same_choice_for_another_matter_or_made_afterwards_stands(sessions):

@@ -4,9 +4,12 @@ from datetime import UTC, datetime
 
 import pytest
 
+from stillroom_events.settings import Settings
 from stillroom_palace import derived
+from stillroom_palace.entries import Content, Kind
 from stillroom_palace.interject import by_topic
 from stillroom_palace.interject.memories import InContext
+from stillroom_palace.interject.policy import Occasion, remind
 from tests.recall import corpus
 from tests.recall.library import assistant, output
 
@@ -21,7 +24,7 @@ def recollect(library, prompt, wing="shop", max_chars=800):
 
 def reminded(library, prompt, **options):
     found = recollect(library, prompt, **options)
-    return [memory.text for memory in found.memories] if found else []
+    return [memory.text for memory in found.memories] if not isinstance(found, str) else []
 
 
 def test_an_old_complaint_brings_the_reply_that_closed_its_turn(library):
@@ -37,7 +40,7 @@ def test_a_reply_takes_the_place_of_a_second_asking(library):
     assert CAUSE in reminded(library.embed(), WHY_SLOW)
 
 
-def test_a_request_that_was_only_acknowledged_or_never_answered_comes_alone(library):
+def test_a_complaint_that_was_only_acknowledged_or_never_answered_comes_alone(library):
     library.session(SLOW, assistant("Understood."), wing="acknowledged")
     library.session(
         SLOW, "Never mind, fix the footer", assistant(CAUSE.replace("npm", "yarn")), wing="cut-off"
@@ -63,8 +66,9 @@ def test_a_reply_that_the_session_gave_since_its_compaction_does_not_come(librar
     library.session(SLOW, name="own", on="2025-01-15")
     library.session(assistant(CAUSE), *(output(f"step {n}") for n in range(50)), name="own", on="2025-01-17")
     known = InContext("own", datetime(2025, 1, 16, tzinfo=UTC).timestamp(), [])
-    found = by_topic.recollect(library.embed().palace, "shop", WHY_SLOW, known, 800, library.model)
-    assert [memory.text for memory in found.memories] == [SLOW]
+    prompt = "why was our docker build so slow?"
+    found = by_topic.recollect(library.embed().palace, "shop", prompt, known, 800, library.model)
+    assert found == "nothing_to_quote"
 
 
 @pytest.mark.parametrize(
@@ -73,21 +77,23 @@ def test_a_reply_that_the_session_gave_since_its_compaction_does_not_come(librar
         "Run the tests and fix whatever fails",
         "looks good, continue with the next step",
         "commit this and push it",
+        "run the tests and commit",
+        "what do you think of that approach?",
+        "ok, do 1 and 3, and then option B",
     ],
 )
-def test_a_routine_prompt_is_not_told_how_it_went_last_time(library, prompt):
+def test_a_prompt_with_no_subject_is_told_nothing(library, prompt):
     library.session("Please run the tests and fix anything that fails", assistant("All 112 tests pass now."))
     library.session("Looks good, please continue with the following step", assistant("On to the CSV parser."))
     library.session("Commit this and push it to the remote", assistant("Committed as 9ab12cd and pushed."))
-    assert reminded(library.embed(), prompt) == []
+    assert recollect(library.embed(), prompt) == "no_subject"
 
 
-def test_a_routine_prompt_still_brings_a_rule_and_a_question_its_answer(library):
+def test_a_chore_is_a_subject_when_the_prompt_asks_how_it_is_done(library):
     rule, answer = "We decided to run the tests with nox.", "To run the tests, call make verify."
     library.session(rule, on="2025-01-01").session("Tidy up", assistant(answer)).embed()
     while derived.catch_up(library.palace):
         pass
-    assert reminded(library, "Please run all of the tests again") == [rule]
     assert answer in reminded(library, "How do we run the tests?")
     assert answer in reminded(library, "Do we run the tests with make?")
 
@@ -99,3 +105,124 @@ def test_a_loose_match_counts_for_less_in_a_large_wing(library):
     loose = "reorder the layers of the wedding cake"
     assert recollect(library, loose, "large").confidence < recollect(library, loose, "small").confidence / 2
     assert recollect(library, "why did the layer cache never hit?", "large").confidence > 0.9
+
+
+RULE = "Never send refund emails from the payment webhook, because it is retried."
+FINDING = "The invoice exporter rounds each line to whole cents in round_line, before the VAT is added."
+INVOICES = "Make the invoice exporter round each line after the VAT is added"
+
+
+def told(library, text, session=None, branch=None, trigger="prompt_submit"):
+    """Return the reminder's lines, or the reason that there is none."""
+    while derived.catch_up(library.embed().palace):
+        pass
+    occasion = Occasion(trigger, text, "shop", InContext(session, 0, [], branch=branch))
+    reminder = remind(library.palace, occasion, Settings(), library.model)
+    return reminder.reason or reminder.text
+
+
+def mark(library, assignment):
+    with library.palace.database.writing() as db:
+        db.execute(f"UPDATE entries SET {assignment}")
+
+
+def test_a_finding_opens_a_session_but_only_a_rule_interrupts_one(library):
+    library.session(assistant(FINDING)).session(RULE)
+    library.session("Tidy the billing folder", assistant("It has three modules now."), name="own")
+    assert FINDING in told(library, INVOICES)
+    assert told(library, INVOICES, "own") == "nothing_to_quote"
+    assert RULE in told(library, "Now send the refund email from the webhook", "own")
+    assert FINDING in told(library, "Where did we round the invoice lines?", "own")
+
+
+def test_a_prompt_that_only_echoes_its_session_has_no_subject_even_once_it_is_filed(library):
+    prompt = "Now send the refund email from the webhook"
+    library.session(RULE).session("Tidy the billing folder", assistant("Done."), prompt, name="filed")
+    library.session(assistant("I could send the refund email from the webhook."), name="echoed")
+    assert RULE in told(library, prompt, "filed")
+    assert told(library, prompt, "echoed") == "no_subject"
+
+
+@pytest.mark.parametrize(
+    "turns",
+    [
+        [assistant("Let me look at how the invoice exporter rounds each line."), output("ok")],
+        [assistant("Checking how the invoice exporter rounds each line before the VAT."), output("ok")],
+        ["Fix how the invoice exporter rounds each line and its VAT"],
+        ["The invoice exporter rounds each line oddly with VAT", assistant("Looking."), output("ok")],
+        [Content("tool", Kind.ERROR, "invoice exporter: cannot round line, VAT is added twice")],
+    ],
+)
+def test_narration_a_request_without_its_outcome_and_a_bare_error_are_never_quoted(library, turns):
+    library.session(*turns)
+    assert told(library, INVOICES) == "nothing_to_quote"
+    assert told(library, "How does the invoice exporter round each line?") == "nothing_to_quote"
+
+
+def test_a_finding_is_quoted_without_the_narration_after_it(library):
+    library.session(assistant(f"{FINDING} Opening the template next."), output("ok"))
+    assert f"“{FINDING}”" in told(library, INVOICES)
+
+
+def test_the_same_request_about_another_pull_request_or_file_brings_nothing(library):
+    reply = "Pull request 412 leaks a cursor in ledger.py, and its migration locks the audit table."
+    library.session("Look for leaked cursors in pull request 412", output("diff"), assistant(reply))
+    assert reply in told(library, "Which cursor leaks in pull request 412?")
+    assert told(library, "Which cursor leaks in pull request 587?") == "below_threshold"
+    assert told(library, "Which cursor leaks in refunds.py?") == "below_threshold"
+
+
+@pytest.mark.parametrize("assignment", ["rewound = 1", "headless = 1"])
+def test_a_rewound_turn_and_a_programs_instructions_are_not_quoted(library, assignment):
+    library.session(rule := "Never run reseed.sh against staging, it wipes the customer table.")
+    askings = [("Is it safe to run reseed.sh on staging?", "prompt_submit"), ("./reseed.sh", "tool_pre")]
+    assert all(rule in told(library, text, trigger=trigger) for text, trigger in askings)
+    mark(library, assignment)
+    assert {told(library, text, trigger=trigger) for text, trigger in askings} == {"nothing_to_quote"}
+
+
+def test_pasted_advice_and_an_agents_remark_are_no_rule_for_a_command(library):
+    library.session("what do you think of this blog post?\n\nAlways run make reseed before a deploy.")
+    library.session(assistant("You must never run make reseed twice."))
+    assert told(library, "make reseed", trigger="tool_pre") == "nothing_to_quote"
+
+
+def test_a_redirection_is_no_name(library):
+    library.session("Never set the scale to 1 in production.")
+    assert told(library, "make 2>&1", trigger="tool_pre") == "no_match"
+
+
+def test_work_on_another_branch_is_named(library):
+    mark(library.session(assistant(FINDING)), "branch = 'spike'")
+    assert "assistant on branch spike" in told(library, INVOICES, branch="main")
+    assert " assistant [" in told(library, INVOICES, branch="spike")
+
+
+@pytest.mark.parametrize(
+    ("note", "related", "unrelated"),
+    [
+        (
+            "Отчёт отправляется по почте в пятницу.",
+            ["Когда отправляется отчёт?", "Отправляй отчёт по почте в понедельник"],
+            ["Добавь тёмную тему в настройки профиля", "Почему сборка падает по ночам?"],
+        ),
+        (
+            "보고서는 금요일에 메일로 발송됩니다.",
+            ["보고서는 언제 발송되나요?", "보고서를 월요일에 메일로 발송해줘"],
+            ["프로필 설정에 다크 테마를 추가해줘", "빌드가 왜 밤에 실패합니까?"],
+        ),
+        (
+            "报告每周五通过邮件发送。",
+            ["报告什么时候发送？", "把报告改成周一用邮件发送"],
+            ["给个人资料设置添加深色主题", "为什么测试没有通过？"],
+        ),
+        (
+            "レポートは金曜日にメールで送信されます。",
+            ["レポートはいつ送信されますか？", "レポートを月曜日にメールで送信して"],
+            ["プロフィール設定にダークテーマを追加して", "サポートページはどこに表示されますか？"],
+        ),
+    ],
+)
+def test_a_script_that_the_model_cannot_read_goes_by_words(library, note, related, unrelated):
+    library.session(Content("note", Kind.NOTE, note))
+    assert [prompt for prompt in related + unrelated if note in told(library, prompt)] == related

@@ -4,7 +4,6 @@ import math
 import re
 import sqlite3
 from collections.abc import Iterator
-from functools import reduce
 from itertools import takewhile
 
 import numpy as np
@@ -13,91 +12,100 @@ from numpy.typing import NDArray
 from stillroom_palace import terms
 from stillroom_palace.curation.sentences import sentences
 from stillroom_palace.entries import Kind, storable
-from stillroom_palace.interject.memories import MOST_MEMORIES, InContext, Recollection, quotation
+from stillroom_palace.interject.memories import MOST_MEMORIES, InContext, Recollection, Silence, quotation
+from stillroom_palace.interject.quotable import Part, Reading
 from stillroom_palace.palace import Palace
 from stillroom_palace.quoting import Quotation
 from stillroom_palace.retrieval import currency, spans
 from stillroom_palace.retrieval.scope import Scope
-from stillroom_palace.retrieval.spans import Span
 from stillroom_palace.store import drawers, keywords
-from stillroom_palace.store.catalog import KINDS
+from stillroom_palace.store.catalog import KINDS, ROLES
 
 _LATEST_MENTIONS = 40
 _MOST_NAMES = 6
 _COMMAND_WORD = re.compile(r"[\w./][\w./:-]*")
 # Quoted arguments and here-documents are data, whatever their lines look like.
 _COMMAND_DATA = re.compile(r"""'[^']*'?|"[^"]*"?|<<.*""", re.DOTALL)
-_EVERYDAY = "awk cat cd cp echo find grep head ls mkdir mv pwd rg sed sleep sort tail touch wc which".split()
-# A mention is worth an interruption if it gives a rule, a warning or a reason, and does not narrate work.
-_RULE = re.compile(
-    r"\b(?:must|never|always|do not|don't|avoid|careful|beware|warning|otherwise|unless|requires|deprecated"
-    r"|decided|remember|make sure)\b|不要|必须|注意|务必",
+_REDIRECTION = re.compile(r"\d*[<>]+&?\s*[^\s;&|]*")
+_EVERYDAY = """awk cat cd cp do done echo else fi find for grep head if ls mkdir mv pwd rg sed sleep sort tail
+    then touch wc which while""".split()
+# Said beside a request, only a rule for all time outlasts that request.
+_FOR_ALL_TIME = re.compile(
+    r"(?:^\W*|[.,;] |\b(?:please|and|but|we|you|should|must) )(?:never|always)\b|\bfrom now on\b|永远|务必",
+    re.I,
+)
+_CAUTION = re.compile(
+    r"\b(?:must|do not|don't|avoid|careful|beware|otherwise|unless|requires|deprecated|remember|important"
+    r"|never|always|breaks|hangs|is generated)\b|不要|必须|注意|别",
     re.IGNORECASE,
 )
-# The assistant uses these words all day, about work that is then done.
-_USERS_CAUTION = re.compile(
-    r"\b(?:important|because|only|breaks|needs|fails|hangs|is generated)\b|因为|别", re.I
-)
-_NARRATION = re.compile(
-    r"\b(?:let me|let's|I'll|I will|I need to|I can see|I see|can you|could you)\b|[:?]\s*$", re.I
-)
-_CONFIDENCE = {"note": 0.95, "user": 0.85, "assistant": 0.65}
+_REQUEST = re.compile(r"\b(?:let's|can you|could you)\b|[:?]\s*$", re.IGNORECASE)
+_CONFIDENCE = {"note": 0.95, "user": 0.85}
 
 
 def recollect(
     palace: Palace, wing: str, subject: str, known: InContext, max_chars: int
-) -> Recollection | None:
+) -> Recollection | Silence:
+    names = list(dict.fromkeys(_names(storable(subject))))[:_MOST_NAMES]
+    if not names:
+        return "no_subject"
     scope = Scope(palace.catalog, known.everything_else(wing))
-    # A plan tells what was about to be done, and is stale once it has been.
-    spoken = scope.is_dialogue & ~scope.columns.by_subagent & (scope.columns.kind != KINDS[Kind.PLAN])
-    found = []
+    # What an agent says of a file is about the work of that day.
+    by_user = np.isin(scope.columns.role, (ROLES["note"], ROLES["user"])) | (
+        scope.columns.kind == KINDS[Kind.FEEDBACK]
+    )
+    found, is_mentioned = [], False
     with palace.database.reading() as db:
-        for name in list(dict.fromkeys(_names(storable(subject))))[:_MOST_NAMES]:
+        for name in names:
             whole = [terms.expand(token)[0] for token in terms.tokens(name)]
-            if not whole:
-                continue
-            places = scope.places(reduce(np.intersect1d, (keywords.holders(db, term) for term in whole)))
+            places = scope.places(keywords.holders(db, *whole))
+            is_mentioned |= bool(len(places))
             mention = re.compile(rf"(?<![\w-]){re.escape(name)}(?![\w-])")
-            latest = places[spoken[places]][-_LATEST_MENTIONS:]
-            for row, span in _standing(db, scope, latest):
-                text = row["text"][span.start : span.end].strip()
-                if (
-                    mention.search(text)
-                    and _is_advice(text, row["role"])
-                    and not _is_namesake(name, subject, text)
-                ):
-                    found.append((_CONFIDENCE.get(row["role"], 0.65), row["authored_at"], row, span, text))
+            for row, text in _advice(db, scope, places[by_user[places]][-_LATEST_MENTIONS:], mention):
+                if not _is_namesake(name, subject, text):
+                    found.append((_CONFIDENCE.get(row["role"], 0.85), row["authored_at"], row, text))
         if not found:
-            return None
+            return "nothing_to_quote" if is_mentioned else "no_match"
         knowledge = known.knowledge(db)
     found.sort(key=lambda item: item[:2], reverse=True)
     memories: list[Quotation] = []
-    for _, _, row, span, text in found[:MOST_MEMORIES]:
-        if not knowledge.holds(row["entry"], span.terms):
+    for _, _, row, text in found[:MOST_MEMORIES]:
+        if not knowledge.holds(row["entry"], terms.terms(text)):
             knowledge.entries.add(row["entry"])
             knowledge.add(text)
-            memories.append(
-                quotation(row, text.replace("\n", " ")[: max_chars // min(len(found), MOST_MEMORIES)])
-            )
+            room = max_chars // min(len(found), MOST_MEMORIES)
+            memories.append(quotation(row, text.replace("\n", " ")[:room], known.branch))
     return Recollection(found[0][0], [item[2]["drawer_id"] for item in found[:MOST_MEMORIES]], memories)
 
 
-def _standing(
-    db: sqlite3.Connection, scope: Scope, places: NDArray[np.intp]
-) -> Iterator[tuple[sqlite3.Row, Span]]:
-    """Yield the spans that were not replaced. A user's rule stands apart from a request beside it."""
+def _advice(
+    db: sqlite3.Connection, scope: Scope, places: NDArray[np.intp], mention: re.Pattern[str]
+) -> Iterator[tuple[sqlite3.Row, str]]:
+    """Yield the notes, rules and warnings that still hold. A rule stands apart from a request beside it."""
     replaced = currency.replacements(db, scope, math.inf, places)
     cuts, rows = currency.cuts(replaced), drawers.by_number(db, scope.drawers[places])
     for place in places.tolist():
-        if (row := rows.get(scope.drawers[place])) is None:
+        if (row := rows.get(scope.drawers[place])) is None or not mention.search(text := row["text"]):
             continue
-        text, starts = row["text"], [each.start for each in replaced if each.place == place]
-        said = sentences(text, 0, len(text)) if row["role"] == "user" else ()
-        requests = [each for each in said if _NARRATION.search(text[each.start : each.end])]
-        bounds = cuts[place].union(*((each.start, each.end) for each in requests))
+        reading, starts = Reading(db, row), [each.start for each in replaced if each.place == place]
+        said = sentences(text, 0, len(text)) if row["role"] != "note" else ()
+        apart = [
+            each for each in said if reading.work_followed or _REQUEST.search(text, each.start, each.end)
+        ]
+        bounds = cuts[place].union(*((each.start, each.end) for each in apart))
         for span in spans.cut(text, spans.of(text, dialogue=True), bounds):
-            if not any(start is None or span.start <= start < span.end for start in starts):
-                yield row, span
+            if any(start is None or span.start <= start < span.end for start in starts):
+                continue
+            if passage := reading.passage(span.start, span.end):
+                words = text[passage.start : passage.end].strip()
+                if mention.search(words) and (row["role"] == "note" or _is_advice(words, passage.part)):
+                    yield row, words
+
+
+def _is_advice(text: str, part: Part) -> bool:
+    if part is Part.PASTE or _REQUEST.search(text):
+        return False
+    return bool(_FOR_ALL_TIME.search(text) or (part is not Part.REQUEST and _CAUTION.search(text)))
 
 
 def _names(subject: str) -> Iterator[str]:
@@ -107,7 +115,7 @@ def _names(subject: str) -> Iterator[str]:
         return
     if re.fullmatch(r"/\S*/[a-z]*", subject):
         return  # A folder such as `queue` or `tests`, whose name is an everyday word.
-    for command in re.split(r"[;&|\n]+", _COMMAND_DATA.sub("''", subject[:1000])):
+    for command in re.split(r"[;&|\n]+", _REDIRECTION.sub("", _COMMAND_DATA.sub("''", subject[:1000]))):
         words = [word for word in command.split() if "=" not in word]
         leading = [word.rpartition("/")[2] for word in takewhile(_COMMAND_WORD.fullmatch, words[:3])]
         if leading and leading[0] not in _EVERYDAY:
@@ -117,11 +125,6 @@ def _names(subject: str) -> Iterator[str]:
             )
             yield from (" ".join(leading[:length]) for length in lengths)
             yield from (word for word in leading if "." in word.strip("."))
-
-
-def _is_advice(text: str, role: str) -> bool:
-    cautions = _RULE.search(text) or (role != "assistant" and _USERS_CAUTION.search(text))
-    return role == "note" or bool(cautions and not _NARRATION.search(text))
 
 
 def _is_namesake(name: str, subject: str, text: str) -> bool:

@@ -7,7 +7,7 @@ from stillroom_events.operations.recall import Reminder
 from stillroom_events.settings import Settings
 from stillroom_palace.entries import Content, storable
 from stillroom_palace.interject import by_name, by_topic
-from stillroom_palace.interject.memories import InContext, Recollection, reminder_text
+from stillroom_palace.interject.memories import InContext, Recollection, Silence, reminder_text
 from stillroom_palace.palace import Palace
 from stillroom_palace.sources.claude_code_wording import user_text
 from stillroom_palace.vectors.embedding import Embedder
@@ -54,9 +54,9 @@ def remind(
     return reminder
 
 
-def _weighed(found: Recollection | None, text: str, settings: Settings, judge: Judge | None) -> Reminder:
-    if found is None:
-        return Reminder(reason="no_match")
+def _weighed(found: Recollection | Silence, text: str, settings: Settings, judge: Judge | None) -> Reminder:
+    if isinstance(found, str):
+        return Reminder(reason=found)
     reminder = Reminder(top_score=round(found.confidence, 3), candidate_ids=found.candidate_ids)
     shortfall = settings.interject_threshold - found.confidence
     if shortfall > (settings.interject_uncertain_band if judge else 0):

@@ -6,15 +6,16 @@ import sqlite3
 import numpy as np
 
 from stillroom_palace import passages, terms
-from stillroom_palace.interject.memories import Knowledge, quotation
-from stillroom_palace.quoting import Quotation, inert
+from stillroom_palace.interject.memories import Knowledge
+from stillroom_palace.interject.quotable import Reading
+from stillroom_palace.interject.subject import content
+from stillroom_palace.quoting import inert
 from stillroom_palace.retrieval import currency
 from stillroom_palace.retrieval.scope import Scope
 from stillroom_palace.store import drawers
 
 # "Done, and the checks pass" adds nothing to the request.
-_FEWEST_NEW_WORDS = 5
-_LEAST_ROOM = 80
+_FEWEST_NEW_WORDS = 3
 _IN_THREAD = """
     entries INDEXED BY main_in_session
     WHERE session_id = :session_id AND wing = :wing AND kind = 'message' AND agent_id IS NULL
@@ -29,24 +30,26 @@ _CLOSING = f"""
 """
 
 
-def is_request(row: sqlite3.Row) -> bool:
-    return bool(row["role"] == "user" and row["kind"] == "message" and row["agent_id"] is None)
-
-
 def closing(
-    db: sqlite3.Connection, scope: Scope, request: sqlite3.Row, knowledge: Knowledge, room: int
-) -> Quotation | None:
-    """Quote the opening of the reply, if that says something new and still holds."""
-    row = db.execute(_CLOSING, dict(request)).fetchone()
-    if row is None or row["superseded_by"] or row["outdated"] or room < _LEAST_ROOM:
+    db: sqlite3.Connection, scope: Scope, request: sqlite3.Row, knowledge: Knowledge
+) -> sqlite3.Row | None:
+    """Return the first drawer of the reply, if that says something new and still holds."""
+    row: sqlite3.Row | None = db.execute(_CLOSING, dict(request)).fetchone()
+    if row is None or row["superseded_by"] or row["outdated"] or row["rewound"]:
+        return None
+    # A turn that was cut off ends in narration.
+    reading = Reading(db, row)
+    passage = reading.passage(0, len(row["text"]))
+    if reading.work_followed or passage is None or passage.start:
         return None
     # The scope leaves out the session's own turns, and knows the echoes of a replaced decision.
     place = scope.places(np.array([row["id"]]))
     if not len(place) or currency.replacements(db, scope, math.inf, place):
         return None
-    text = passages.split(inert(row["text"]), room)[0].strip()
-    said = terms.terms(text)
-    new = said - terms.terms(request["text"]) - terms.STOP_WORDS
-    if len(new) < _FEWEST_NEW_WORDS or knowledge.holds(row["entry"], said):
-        return None
-    return quotation(row, text)
+    said = terms.terms(row["text"])
+    is_news = len(content(said) - terms.terms(request["text"])) >= _FEWEST_NEW_WORDS
+    return row if is_news and not knowledge.holds(row["entry"], said) else None
+
+
+def opening(reply: sqlite3.Row, room: int) -> str:
+    return passages.split(inert(reply["text"]), room)[0].strip()

@@ -38,14 +38,16 @@ class Embedding:
     # The model's word pieces in context, which it computes anyway, and the characters that each covers.
     pieces: Vectors
     offsets: NDArray[np.intp]
+    # How many pieces of the text are not in the model's vocabulary.
+    unknown: int = 0
 
     @classmethod
     def of(
-        cls, text: str, vector: Vectors, tokens: Vectors, offsets: Sequence[tuple[int, int]]
+        cls, text: str, vector: Vectors, tokens: Vectors, offsets: Sequence[tuple[int, int]], unknown: int = 0
     ) -> "Embedding":
         words = (text[start:end].strip().lower() for start, end in offsets)
         kept = [index for index, word in enumerate(words) if word.isalnum() and word not in STOP_WORDS]
-        return cls(unit(vector), unit(tokens[kept]), np.array(offsets, np.intp).reshape(-1, 2)[kept])
+        return cls(unit(vector), unit(tokens[kept]), np.array(offsets, np.intp).reshape(-1, 2)[kept], unknown)
 
     def packed(self) -> Packed:
         # One bit a dimension ranks as well as 32 do.

@@ -88,7 +88,8 @@ class LibraryEmbedder:
             if len(spans) == len(seen):
                 tokens = unit(seen)
                 offsets = [(max(start - len(prompt), 0), max(end - len(prompt), 0)) for start, end in spans]
-        return Embedding.of(text, vector - self._bias[0], tokens - self._bias[1], offsets)
+        unknown = output["input_ids"].tolist().count(self._model.tokenizer.unk_token_id) if offsets else 0
+        return Embedding.of(text, vector - self._bias[0], tokens - self._bias[1], offsets, unknown)
 
 
 class CrossEncoder:

@@ -51,4 +51,6 @@ class OnnxMiniLM:
         ids = np.array([encoding.ids], dtype=np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         tokens = self._session.run(None, inputs)[0][0]
-        return Embedding.of(text, tokens.mean(axis=0), tokens, encoding.offsets)
+        return Embedding.of(
+            text, tokens.mean(axis=0), tokens, encoding.offsets, encoding.tokens.count("[UNK]")
+        )

@@ -5,6 +5,7 @@ import time
 from stillroom_events.channel import HOOK_WAITS_S
 from stillroom_events.operations.recall import INTERJECT, Interject, Reminder
 from stillroom_events.pauses import Pauses
+from stillroom_events.project import current_branch
 from stillroom_palace.entries import storable
 from stillroom_palace.interject.memories import InContext
 from stillroom_palace.interject.policy import Occasion, remind
@@ -54,7 +55,7 @@ def _decide(call: Call, request: Interject, context: Context) -> Reminder:
         request.trigger,
         request.text,
         request.wing or call.wing(request.project),
-        _in_context(call, request.session, context),
+        _in_context(call, request, context),
         cooling_down=context.cooldown > 0,
     )
     judge = worker.judge.approves if worker.judge else None
@@ -65,12 +66,13 @@ def _decide(call: Call, request: Interject, context: Context) -> Reminder:
     return reminder
 
 
-def _in_context(call: Call, session_id: str | None, context: Context) -> InContext | None:
+def _in_context(call: Call, request: Interject, context: Context) -> InContext | None:
     """Return None for a fork whose transcript has yet to show what it copied."""
-    marks = context.marks
+    marks, session_id = context.marks, request.session
     with call.worker.palace.database.reading() as db:
         if marks.forked_at > marks.compacted_at and not forks.is_read(db, session_id, marks.forked_at):
             return None
         inherited = forks.inherited(db, session_id, marks.compacted_at)
     contexts.inherit(call.worker.home, context, (stretch.session_id for stretch in inherited))
-    return InContext(session_id, marks.compacted_at, context.shown, inherited)
+    branch = current_branch(call.project(request.project))
+    return InContext(session_id, marks.compacted_at, context.shown, inherited, branch)

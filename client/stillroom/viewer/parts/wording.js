@@ -28,6 +28,8 @@ const REASONS = {
   cooldown: "another reminder came too recently",
   guard_flag: "a hook forced this turn",
   no_match: "nothing in the wing has a tie to it",
+  no_subject: "it had no subject of its own",
+  nothing_to_quote: "what matched was no rule, finding or outcome that would add to it",
   below_threshold: "the closest memory was not close enough",
   no_embedding: "the model was not loaded, and the words alone were not close enough",
   already_in_context: "the session already has the best match",
