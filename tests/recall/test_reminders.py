@@ -10,6 +10,7 @@ from stillroom_palace.entries import Content, Kind
 from stillroom_palace.interject import by_topic
 from stillroom_palace.interject.memories import InContext
 from stillroom_palace.interject.policy import Occasion, remind
+from tests.palace.sessions import Sessions, fail, run, said
 from tests.recall import corpus
 from tests.recall.library import assistant, output
 
@@ -226,3 +227,17 @@ def test_work_on_another_branch_is_named(library):
 def test_a_script_that_the_model_cannot_read_goes_by_words(library, note, related, unrelated):
     library.session(Content("note", Kind.NOTE, note))
     assert [prompt for prompt in related + unrelated if note in told(library, prompt)] == related
+
+
+def test_a_pasted_error_brings_its_remedy_once(library):
+    error = "bash: python: command not found"
+    for name in ("first", "second"):
+        steps = fail("python manage.py migrate", error), run("python3 manage.py migrate")
+        Sessions(library.palace).file(said("user", f"Start the {name} job"), *steps, session=name)
+
+    def reminder(shown):
+        occasion = Occasion("prompt_submit", f"it broke again:\n{error}", "shop", InContext("new", 0, shown))
+        return remind(library.palace, occasion, Settings(), None)
+
+    assert "python3 manage.py migrate" in reminder([]).text
+    assert reminder(reminder([]).memory_ids).reason == "already_in_context"

@@ -8,6 +8,7 @@ from stillroom_events.settings import Settings
 from stillroom_palace.entries import Content, storable
 from stillroom_palace.interject import by_name, by_topic
 from stillroom_palace.interject.memories import InContext, Recollection, Silence, reminder_text
+from stillroom_palace.lessons import reminding, standing
 from stillroom_palace.palace import Palace
 from stillroom_palace.sources.claude_code_wording import user_text
 from stillroom_palace.vectors.embedding import Embedder
@@ -47,11 +48,28 @@ def remind(
     text, room = occasion.text, settings.interject_max_chars
     if occasion.trigger == "tool_pre":
         return _weighed(by_name.recollect(palace, wing, text, known, room), text, settings, judge)
-    # What recurred is surer than what is merely on the same topic, so lessons come ahead of this.
+    # What recurred is surer than what is merely on the same topic.
+    if occasion.trigger == "prompt_submit" and (lesson := _lesson(palace, wing, text, known, embedder)):
+        return lesson
     reminder = _weighed(by_topic.recollect(palace, wing, text, known, room, embedder), text, settings, judge)
     if reminder.reason == "below_threshold" and embedder is None:
         reminder.reason = "no_embedding"
     return reminder
+
+
+def _lesson(
+    palace: Palace, wing: str, prompt: str, known: InContext, embedder: Embedder | None
+) -> Reminder | None:
+    with palace.database.reading() as db:
+        advice = reminding.for_prompt(db, wing, prompt, embedder, known.session_id)
+    if advice is None:
+        return None
+    ids = list(advice.drawer_ids)
+    if set(ids) <= set(known.shown):
+        return Reminder(reason="already_in_context", candidate_ids=ids)
+    if advice.lesson and known.session_id:
+        standing.note_told(palace, [advice.lesson], known.session_id)
+    return Reminder(text=advice.text, memory_ids=ids, candidate_ids=ids)
 
 
 def _weighed(found: Recollection | Silence, text: str, settings: Settings, judge: Judge | None) -> Reminder:
