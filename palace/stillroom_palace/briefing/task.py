@@ -64,7 +64,7 @@ def last(scope: Scope, session_id: str | None) -> Task:
         return Task(_outcome(scope, closing) or ([] if is_over else asked), begun[0], is_committed=True)
     outcome = _outcome(scope, answers)
     names = {PureWindowsPath(edit["target"]).name for edit in edits}
-    are_named = bool(outcome) and all(name in outcome[0].quotation.text for name in names)
+    are_named = bool(outcome) and any(name in outcome[0].quotation.text for name in names)
     told = [*asked, *outcome, *([] if are_named else activity.edited_files(scope.wing, edits))]
     if is_talk and len(requests) <= _SHORT_TALK:
         # A few words with no work after them were said to be kept, in whatever language.

@@ -51,9 +51,17 @@ def typed(text: str) -> list[tuple[int, int]]:
         return [(0, min(*starts, last) if starts else 0), (last, len(text))]
     if starts:
         start = min(starts)
-        resumes = breaks and last >= start and _RESUMES.match(closing)
+        resumes = breaks and last >= start and (_RESUMES.match(closing) or _is_only_a_list(text, start, last))
         return [(0, start), (last, len(text))] if resumes else [(0, start)]
     return _around_output(text, lines)
+
+
+def _is_only_a_list(text: str, start: int, end: int) -> bool:
+    """A list shows where it ends, unless it is said to be part of some text."""
+    items = [line for line in text[start:end].splitlines() if line.strip()]
+    lead_in = regular(text[max(0, start - _LONGEST_REMARK) : start])
+    is_from_a_text = _announces(lead_in) or re.search(rf"\b{_TEXT}\b", lead_in) or _ANOTHERS.search(lead_in)
+    return bool(start and items) and all(map(BULLET.match, items)) and not is_from_a_text
 
 
 def _lines(text: str) -> list[re.Match[str]]:
