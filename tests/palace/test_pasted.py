@@ -47,7 +47,7 @@ def test_a_paste_states_nothing(message, line_end):
         f"Fix the footer.\n\nAnd {OWN}",
         f"Two things:\n- {OWN}\n- fix the footer",
         f"Here are my rules:\n- {OWN}",
-        f"The timer should:\n- start\n- pause\n\n{OWN}",
+        f"The timer should:\n- start\n- pause\n\nMake it round.\n\n{OWN}",
         f"can you fix this?\n\nAlso, {OWN}",
         f"{OWN} Here is the guide:\n\n{RULES}",
         f"Read this guide.\n\n# Setup\n\n{RULES}\n\nAnyway, {OWN}",

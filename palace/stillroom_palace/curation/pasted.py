@@ -51,9 +51,16 @@ def typed(text: str) -> list[tuple[int, int]]:
         return [(0, min(*starts, last) if starts else 0), (last, len(text))]
     if starts:
         start = min(starts)
-        resumes = breaks and last >= start and (_RESUMES.match(closing) or _is_only_a_list(text, start, last))
+        after = next((at for at in breaks if at > start and not BULLET.match(text, at)), None)
+        if after and starts == [_introduced(lines)] and _is_only_a_list(text, start, after):
+            return [(0, start), *((after + a, after + b) for a, b in _after_a_list(text[after:]))]
+        resumes = breaks and last >= start and _RESUMES.match(closing)
         return [(0, start), (last, len(text))] if resumes else [(0, start)]
     return _around_output(text, lines)
+
+
+def _after_a_list(rest: str) -> list[tuple[int, int]]:
+    return typed(rest) if len(rest) <= _LONGEST_TYPED else []
 
 
 def _is_only_a_list(text: str, start: int, end: int) -> bool:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from stillroom_palace.curation.spelling import regular
 from stillroom_palace.curation.technologies import EVERYDAY, NAMES
 
-VERSION = 15
+VERSION = 16
 
 # Several rules read each sentence of a message in turn.
 _SENTENCES_KEPT = 1024
