@@ -12,9 +12,9 @@ from stillroom_palace.briefing.lapsed import standing_text
 from stillroom_palace.briefing.small_talk import is_small_talk, is_substantial
 from stillroom_palace.briefing.statements import SHORT_MESSAGE
 from stillroom_palace.curation import speech
-from stillroom_palace.curation.topics import words_of
 from stillroom_palace.curation.wording import is_outright, meant
 from stillroom_palace.entries import Kind
+from stillroom_palace.lessons.phrasing import words_of
 
 _CALLS = 500
 _REQUEST_TOKENS = 60
@@ -25,7 +25,8 @@ _WRAP_UP_CHARS = 120
 _SHORT_TALK = 3
 _START, _END = (0.0, 0), (float("inf"), 0)
 _STEERS = re.compile(
-    r"\W*(?:it|that|no|nope|wait|hm+|but|still|are you sure|(?:now )?(?:review|double.check) your)\b", re.I
+    r"\W*(?:yes|yeah|yep|sure|it|that|no|nope|wait|hm+|but|still|are you sure|(?:now )?(?:review|double.check) your)\b",
+    re.I,
 )
 _TITLE = re.compile(r"^# +(.+)", re.MULTILINE)
 
@@ -52,7 +53,9 @@ def last(scope: Scope, session_id: str | None) -> Task:
     edits = [edit for edit in edits if moment(edit) > begun]
     done = moment(edits[0]) if edits else begun
     is_committed = bool(commits) and moment(commits[0]) > done
-    asked = [_asked(scope, request, is_committed)] if request else []
+    asked = (
+        [_asked(scope, request, is_committed)] if request and (is_talk or words_of(request["text"])) else []
+    )
     # The answer to a request that has lapsed would only bring it back.
     if asked and not asked[0].quotation.text:
         return Task(asked_at=begun[0], is_committed=is_committed)
@@ -60,8 +63,9 @@ def last(scope: Scope, session_id: str | None) -> Task:
     if is_committed:
         # What was said before the commit may ask whether to make it.
         closing = [answer for answer in answers if moment(answer) > moment(commits[0])]
+        # On the trunk, committed work is over. On a branch, it is where the branch stands.
         is_over = commits[0]["branch"] in TRUNKS
-        return Task(_outcome(scope, closing) or ([] if is_over else asked), begun[0], is_committed=True)
+        return Task([] if is_over else _outcome(scope, closing) or asked, begun[0], is_committed=True)
     outcome = _outcome(scope, answers)
     names = {PureWindowsPath(edit["target"]).name for edit in edits}
     are_named = bool(outcome) and any(name in outcome[0].quotation.text for name in names)
@@ -90,7 +94,7 @@ def _opening(
         text = request["text"]
         # A decision has a line of its own, and before any edit it settles how to meet the request.
         settles = not had_edited and request["chars"] <= SHORT_MESSAGE and is_outright(meant(text))
-        leans = settles or _STEERS.match(text) or len(words_of(text.lower())) < _SUBJECT_WORDS
+        leans = settles or _STEERS.match(text) or len(words_of(text)) < _SUBJECT_WORDS
         if not leans or (edited and had_committed):
             return request
         slight = request

@@ -56,7 +56,7 @@ def detect(clauses: Sequence[Request], work: Work) -> list[list[Evidence]]:
     usable = [
         one
         for one in _typed(clauses)
-        if not (phrasing.asks_for_grave_deed(one.text) or phrasing.reports_failure(one.text))
+        if not (phrasing.asks_for_grave_deed(one.text) or phrasing.only_reports(one.text))
     ]
     habits: list[Group] = []
     for group in likeness.groups(usable, _ALIKE):

@@ -40,6 +40,7 @@ _REQUEST = re.compile(
 _FAILURE = re.compile(
     r"\b(?:fail(?:s|ed|ing|ures?)|broken|crash(?:es|ed)|(?:not|n['’]t) work\w*)\b", re.IGNORECASE
 )
+_NEWS = re.compile(r"\W*(?:\w+,? )?there(?:['’]?s| is| are| was| were)\b", re.IGNORECASE)
 _RESTRAINT = re.compile(r"\b(?:(?:don['’]?t|do not|never)(?! forget)|stop|before|no more)\b", re.IGNORECASE)
 
 
@@ -96,8 +97,9 @@ def is_request(text: str) -> bool:
     return _REQUEST.search(text) is not None or restrains(text)
 
 
-def reports_failure(text: str) -> bool:
-    return _FAILURE.search(text) is not None and not is_request(text)
+def only_reports(text: str) -> bool:
+    """Tell news of a failure or of something that has come in, which the agent could not have seen to beforehand."""
+    return bool(_FAILURE.search(text) or _NEWS.match(text)) and not is_request(text)
 
 
 def restrains(text: str) -> bool:
