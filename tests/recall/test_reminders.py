@@ -79,6 +79,8 @@ def test_a_reply_that_the_session_gave_since_its_compaction_does_not_come(librar
         "looks good, continue with the next step",
         "commit this and push it",
         "run the tests and commit",
+        "is that overkill, or too clever?",
+        "where were we, what is the status?",
         "what do you think of that approach?",
         "ok, do 1 and 3, and then option B",
     ],

@@ -10,13 +10,16 @@ from stillroom_palace.retrieval.query import Query
 
 # Any conversation has these, whatever it is about.
 _TALK = terms.terms(
-    """actually agree ahead already alright another anything approach approve approved ask back bad best better
-    both carry confirmation continue cool correct each either else everything exactly explain fine finish first
-    get give go good got great guess happen help here hmm honest idea keep know last left lgtm like look make
-    maybe mean more much need new next nice now off ok okay old one only opinion option other perfect prefer
-    proceed really recommend remaining rest right same say second see seem sense show something sorry sound
-    start step still stop stuff suggest suggestion summarize sure take tell thank thing think third thought too
-    try understand use view wait want way well whatever worth wrong yeah yep yes yet"""
+    """actually after agree ahead already alright another anything approach approve approved ask back bad
+    before best better both carry concern confirmation continue cool correct current date each earlier
+    either else ever everything exactly explain far fine finish first get give go good got great guess
+    happen help here hmm honest idea important keep know last left lgtm like look make maybe mean miss
+    more much necessary need never new next nice now off ok okay old one only opinion option other
+    perfect possible prefer previous proceed progress ready really recommend remaining rest right same
+    say second see seem sense session show simple simpler situation something sorry sound start status
+    step still stop stuff suggest suggestion summarize sure take tell thank there thing think third
+    though thought time today too try two understand use view wait want way well whatever worth wrong
+    yeah yep yes yesterday yet"""
 )
 # Any day's work has these. They are a subject only when someone asks how they are done here.
 _CHORES = terms.terms(
@@ -32,13 +35,18 @@ _QUESTION = re.compile(
     r"[?？؟](?!\w)|^\W*(?:how|what|when|where|which|who|why|did|remind me)\b", re.IGNORECASE
 )
 _POLITE_ORDER = re.compile(r"\b(?:can|could|would|will) (?:you|we)\b|\bshall we\b", re.IGNORECASE)
-_ASKS_HOW_IT_IS_DONE = re.compile(r"\b(?:do|did|should) (?:we|i)\b|\b(?:can|may) i\b|\bis it ok", re.I)
+_ASKS_HOW_IT_IS_DONE = re.compile(
+    r"\b(?<!what )(?:do|did|should) (?:we|i)\b|\b(?:can|may) i\b|\bis it ok", re.I
+)
 _LOOKS_BACK = re.compile(
     r"\b(?:did|didn't|was|were|had) (?:we|i|my|our)\b|\b(?:we|i) (?:decided|agreed|chose|said)\b"
     r"|\b(?:last (?:time|week|month|session)|that time|remind me|do you (?:remember|recall))\b",
     re.IGNORECASE,
 )
 _OWN_WORDS = re.compile(r"\b(?:did i|(?:was|were) my)\b", re.IGNORECASE)
+_POINTS = re.compile(r"\b(?:this|that|these|those|here|(?<!\bis )it)\b", re.IGNORECASE)
+_PROPER_NAME = re.compile(r"(?<=[a-z,] )[A-Z]\w")
+_FEW_WORDS = 2
 # A longer prompt sets out a piece of work, and brings what is needed for it.
 _LONGEST_BRIEF = 400
 _MOSTLY = 0.7
@@ -76,11 +84,14 @@ def of(query: Query, knowledge: Knowledge) -> Subject | None:
     if asks and _ASKS_HOW_IT_IS_DONE.search(own):
         words |= _CHORES & query.terms.keys()
     new = words - knowledge.talk_before(query.text)
-    if not new:
+    has_a_name = bool(query.identifiers or _PROPER_NAME.search(own))
+    named = len({terms.expand(token)[0] for token in terms.tokens(query.text)} & words)
+    # "Is this overkill?" is about what is on the screen, whatever its few other words are.
+    if not new or (asks and named <= _FEW_WORDS and not has_a_name and _POINTS.search(own)):
         return None
     turns_away = asks and (looks_back or len(new) >= max(2, _MOSTLY * len(words)))
     # One word, such as a file to update, names no work in particular.
-    named = len({terms.expand(token)[0] for token in terms.tokens(query.text)} & words)
+    is_vague = named < _FEW_WORDS and not (asks and (has_a_name or _ASKS_HOW_IT_IS_DONE.search(own)))
     return Subject(
         words,
         names=query.identifiers,
@@ -90,7 +101,7 @@ def of(query: Query, knowledge: Knowledge) -> Subject | None:
         wants_own_words=looks_back and bool(_OWN_WORDS.search(own)),
         is_brief=is_brief,
         follows_on=knowledge.is_under_way,
-        is_at_hand=not is_brief or (not asks and named < 2) or (knowledge.is_under_way and not turns_away),
+        is_at_hand=not is_brief or is_vague or (knowledge.is_under_way and not turns_away),
     )
 
 
