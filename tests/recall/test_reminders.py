@@ -243,3 +243,9 @@ def test_a_pasted_error_brings_its_remedy_once(library):
 
     assert "python3 manage.py migrate" in reminder([]).text
     assert reminder(reminder([]).memory_ids).reason == "already_in_context"
+
+
+def test_a_rule_outlasts_the_request_that_it_came_with(library):
+    rule = "Invoices must be numbered with the prefix ZK and never reused."
+    library.session(f"Add the invoice list. {rule}", output("ok"), assistant("Done."))
+    assert f"“{rule}”" in told(library, "How must invoices be numbered?")

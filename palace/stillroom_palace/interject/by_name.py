@@ -13,7 +13,7 @@ from stillroom_palace import terms
 from stillroom_palace.curation.sentences import sentences
 from stillroom_palace.entries import Kind, storable
 from stillroom_palace.interject.memories import MOST_MEMORIES, InContext, Recollection, Silence, quotation
-from stillroom_palace.interject.quotable import Part, Reading
+from stillroom_palace.interject.quotable import ASKED, Part, Reading
 from stillroom_palace.palace import Palace
 from stillroom_palace.quoting import Quotation
 from stillroom_palace.retrieval import currency, spans
@@ -29,14 +29,9 @@ _COMMAND_DATA = re.compile(r"""'[^']*'?|"[^"]*"?|<<.*""", re.DOTALL)
 _REDIRECTION = re.compile(r"\d*[<>]+&?\s*[^\s;&|]*")
 _EVERYDAY = """awk cat cd cp do done echo else fi find for grep head if ls mkdir mv pwd rg sed sleep sort tail
     then touch wc which while""".split()
-# Said beside a request, only a rule for all time outlasts that request.
-_FOR_ALL_TIME = re.compile(
-    r"(?:^\W*|[.,;] |\b(?:please|and|but|we|you|should|must) )(?:never|always)\b|\bfrom now on\b|永远|务必",
-    re.I,
-)
 _CAUTION = re.compile(
     r"\b(?:must|do not|don't|avoid|careful|beware|otherwise|unless|requires|deprecated|remember|important"
-    r"|never|always|breaks|hangs|is generated)\b|不要|必须|注意|别",
+    r"|never|always|from now on|breaks|hangs|is generated)\b|不要|永远|务必|必须|注意|别",
     re.IGNORECASE,
 )
 _REQUEST = re.compile(r"\b(?:let's|can you|could you)\b|[:?]\s*$", re.IGNORECASE)
@@ -103,9 +98,7 @@ def _advice(
 
 
 def _is_advice(text: str, part: Part) -> bool:
-    if part is Part.PASTE or _REQUEST.search(text):
-        return False
-    return bool(_FOR_ALL_TIME.search(text) or (part is not Part.REQUEST and _CAUTION.search(text)))
+    return part not in ASKED and bool(_CAUTION.search(text)) and not _REQUEST.search(text)
 
 
 def _names(subject: str) -> Iterator[str]:

@@ -25,6 +25,7 @@ _YOUNG, _BUSY, _GROWN = 150, 2500, 10_000
 _SAME_ASKING, _ROUTINE_SESSIONS = 0.55, 2
 # Nobody asked for a memory with a task, so it must be this much closer than an answer to a question.
 _UNASKED, _INVITED = 2.5, 1.5
+_INTERRUPTS = 0.75
 _STEEP = 14
 NEVER = -20.0
 # Without a stemmer, words that begin alike count as the same. Hiragana alone is grammar.
@@ -66,7 +67,7 @@ def odds(
         part, text = quotable[index]
         close = _in_its_letters(words, subject, terms.terms(text)) if by_words_alone else closeness[index]
         if part is Part.RULE:
-            found[index] = min(close, _rule_applies(words, subject, text))
+            found[index] = min(close, _rule_applies(words, subject, text)) - _INTERRUPTS * subject.is_at_hand
         elif is_invited or by_words_alone:
             found[index] = close + _INVITED * subject.looks_back
         else:

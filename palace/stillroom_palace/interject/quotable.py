@@ -27,6 +27,11 @@ _ASKS = re.compile(
     r"|move|refactor|remove|rename|review|run|update|write)\s|\b(?:please|can you|could you)\b|[?？]$",
     re.IGNORECASE,
 )
+# Said beside a request, a rule for all time outlasts that request.
+_FOR_ALL_TIME = re.compile(
+    r"(?:^\W*|[,;] |\b(?:please|and|but|we|should|must) )(?:never(?! mind)|always)\b|\bfrom now on\b|永远|务必",
+    re.IGNORECASE,
+)
 # What is left of a word between two tool calls has to be this long to be a finding.
 _SHORTEST_FINDING = 80
 _SPOKEN = (Kind.MESSAGE, Kind.FEEDBACK)
@@ -94,7 +99,9 @@ class Reading:
         text = self._text[start:end].rstrip()
         is_typed = any(first <= start and start + len(text) <= last for first, last in self._own)
         is_remark = is_typed and not self.work_followed and not _ASKS.search(text)
-        decided = [(first, last) for first, last in self._decided if start <= first < end]
+        said = sentences(self._text, start, end) if is_typed else ()
+        rules = [(each.start, each.end) for each in said if _is_rule(self._text[each.start : each.end])]
+        decided = sorted([(first, last) for first, last in self._decided if start <= first < end] + rules)
         # An answer picked from the agent's list has no words of the user's own, and settled only that moment.
         if decided and self._own:
             # The request beside a rule is long done.
@@ -119,3 +126,7 @@ class Reading:
             self.work_followed and len(self._speech.text) - (end - start) + last - first < _SHORTEST_FINDING
         )
         return None if is_an_aside or not text[first:last].strip() else Passage(Part.FINDING, first, last)
+
+
+def _is_rule(sentence: str) -> bool:
+    return bool(_FOR_ALL_TIME.search(sentence)) and not sentence.endswith(("?", "？"))
