@@ -55,6 +55,7 @@ def states(sessions, files=()):
         ("git add app/[id]/a.ts", "zsh: no matches found: app/[id]/a.ts", "git add 'app/[id]/a.ts'"),
         ("gh pr view 7 --json notes", 'Unknown JSON field: "notes"', "gh pr view 7 --json comments"),
         ("npm run seed", 'npm error Missing script: "seed"', "cd api && npm run seed"),
+        ("make tests", "make: *** No rule to make target 'tests'. Stop.", "make test"),
         ("tar -xf a.tar --flat", "tar: неизвестный параметр --flat", "tar -xf a.tar"),
     ],
 )
@@ -266,3 +267,27 @@ def test_any_text_can_be_read_as_a_command_or_an_error(failed, passed, output):
     assert not line or identity.symptom_key("shop", line) in identity.symptom_keys_within("shop", line)
     assert not commands.corrects(failed, failed, line, is_verdict=False)
     assert not safeguards.bypasses(passed, passed)
+
+
+@pytest.mark.parametrize(
+    ("failed", "passed"),
+    [
+        ("mvn install", "mvn install -DskipTests"),
+        ("./gradlew build", "./gradlew build -x test"),
+        ("kubectl apply -f a.yaml", "kubectl apply -f a.yaml --validate=false"),
+        ("kubectl get secrets", "kubectl get secrets --as=system:admin"),
+        ("terraform apply", "terraform apply -lock=false"),
+        ("go mod download", "GOSUMDB=off go mod download"),
+        ("docker exec web apt update", "docker exec -u root web apt update"),
+        ("docker ps", "sg docker -c 'docker ps'"),
+    ],
+)
+def test_switching_a_check_off_or_taking_more_rights_is_a_bypass(failed, passed):
+    assert safeguards.bypasses(passed, failed)
+    assert not safeguards.bypasses(failed)
+
+
+def test_a_policy_that_keeps_refusing_is_a_pitfall_with_no_remedy(sessions):
+    refusal = "X Pull request #4 is not mergeable: the base branch policy prohibits the merge."
+    twice(sessions, lambda: (fail("gh pr merge 4", refusal), run("gh pr merge 4 --auto")))
+    assert quoted(sessions) == [["gh pr merge 4", refusal]]

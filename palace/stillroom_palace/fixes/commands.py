@@ -1,6 +1,7 @@
 """What makes two commands the same, or one a corrected form of the other."""
 
 import re
+from difflib import get_close_matches
 
 from stillroom_palace.graph.shell import Line, without_documents
 
@@ -58,12 +59,23 @@ def corrects(failed: str, passed: str, error: str, *, is_verdict: bool) -> bool:
         return not is_verdict or passed.endswith(failed) or words(passed)[0] != words(failed)[0]
     if all(any(new.strip("\"'").startswith(old) for new in added) for old in dropped):
         return bool(kept)
+    # A misspelt target or subcommand, which the error names.
+    if (
+        kept
+        and len(added) == len(dropped)
+        and all(_is_respelt(old, added) and _names(error, old) for old in dropped)
+    ):
+        return True
     # With nothing kept but the program, it is about something else.
     if len(kept - set(words(failed)[:1] if added else ())) < max(1, min(len(dropped), len(added)) - 1):
         return False
     is_blamed = any((bare := word.strip("\"'-")) and _names(error, bare) for word in dropped)
     is_close = len(kept) > (2 * max(len(dropped), len(added)) if added else len(dropped))
     return is_blamed or (is_close and not is_verdict)
+
+
+def _is_respelt(word: str, added: set[str]) -> bool:
+    return word.isalpha() and bool(get_close_matches(word, added, 1, 0.8))
 
 
 def _names(error: str, word: str) -> bool:

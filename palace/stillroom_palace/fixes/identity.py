@@ -62,13 +62,13 @@ _SPEAKER = re.compile(r"^(?:(?:E|[×✖✗❌]|\S*(?:ba|z|da|\b)sh:(?: line \d+:
 _SOURCE_FILE = re.compile(r"^[\w.-]+\.\w{1,4}(?=[:(]\d)")
 # Plainer words than a compiler's. They count only in a short output, where little else can be meant.
 _TROUBLE = re.compile(
-    r"(?i)(?<![\w/.-])(?:errors?|fatal|failed|cannot|can't|could(?: not|n't)|unable|no such|no match(?:es)?|denied"
-    r"|not (?:found|an?|allowed|permitted|recognized|supported|installed|logged)|refus\w+|rejected|blocked"
-    r"|illegal|invalid|unknown|unrecognized|unexpected|missing|timed out|too many|already)(?![\w/-])"
+    r"(?i)(?<![\w/.-])(?:errors?|fatal|failed|cannot|can't|could(?: not|n't)|unable|no (?:such|rule|match(?:es)?)"
+    r"|denied|not (?:\w+able|found|an?|allowed|permitted|recognized|supported|installed|logged)|refus\w+|rejected"
+    r"|blocked|illegal|invalid|unknown|unrecognized|unexpected|missing|timed out|too many|already)(?![\w/-])"
 )
 _REMARK = re.compile(r"(?i)\$ |> |(?:\S+ )?(?:warn(?:ing)?|hint|note|info)\b")
 _REFUSED = re.compile(
-    r"(?i)\b(?:blocked|not allowed|forbidden|prohibited|refus(?:es|ing|ed) to|been denied|denied (?:by|this)"
+    r"(?i)\b(?:blocked|not allowed|forbidden|prohibit(?:s|ed)|refus(?:es|ing|ed) to|been denied|denied (?:by|this)"
     r"|protected branch|hook (?:\w+ )?(?:error|declined|denied)|by (?:\w+ ){0,2}(?:policy|permission settings))\b"
 )
 _FINDING = re.compile(r"(?i)\S+\.\w{1,5}[:(]\d+[:,]\d+|\bassert|\bexpect\(")

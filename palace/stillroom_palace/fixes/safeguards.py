@@ -5,16 +5,23 @@ import re
 _BYPASS = re.compile(
     "|".join(
         [
-            r"(?<![\w-])(?:sudo|doas|pkexec|su -c?)(?![\w-])",
+            r"(?<![\w-])(?:sudo|doas|pkexec|su -c?|sg \w+ -c|runuser)(?![\w-])",
             r"(?<!\S)--(?:force|insecure|unsafe|danger|skip|bypass|break|disable|allow|ignore|privileged|admin"
             r"|trusted|legacy-peer-deps|auto-approve|yolo|hard\b|noverify)[\w-]*",
             r"(?<!\S)--no[-_](?:verify|check|gpg|sign|hooks?|sandbox|strict|ssl|tls|audit|frozen|lock|preserve)[\w-]*",
+            # A check that is switched off by value, or by a property.
+            r"(?i:(?<!\S)--?[\w.-]*(?:valid|verif|check|lock|strict|secur|ssl|tls|sign|audit)"
+            r"[\w.-]*=(?:false|off|no|none|0)\b)",
+            r"(?<!\S)-[DP][\w.-]*(?i:skip|ignore|insecure)[\w.-]*",
+            r"\bgradlew?(?: [^\s;&|]+)*? (?:-x|--exclude-task)(?!\S)",
+            # Acting as someone with more rights.
+            r"(?<!\S)(?:-u|--user)[= ](?:root|0)(?![\w.-])|(?<!\S)--(?:as|as-group|cap-add|security-opt)(?![\w-])",
             # Elsewhere these letters mean a file, a count or a filter.
             r"\b(?:git (?:-C \S+ )?\w+|rm|cp|mv|ln|npm \w+|docker rmi?)(?: [^\s;&|]+)*? -[a-zA-Z]{0,3}f[a-zA-Z]{0,3}\b",
             r"\bgit (?:-C \S+ )?(?:commit(?: [^\s;&|]+)*? -[a-z]?n[a-z]?\b|branch -D|push(?: [^\s;&|]+)*? \+|clean)",
             r"\bcurl(?: [^\s;&|]+)*? -[a-zA-Z]{0,4}k[a-zA-Z]{0,4}\b",
-            r"\b\w*(?:SKIP|BYPASS|INSECURE|UNSAFE|FORCE(?!_COLOR)|ALLOW|DISABLE|NO_?VERIFY|BREAK_SYSTEM)\w*=",
-            r"\b\w*(?:HUSKY|HOOKS?|VERIFY|UNAUTHORIZED|CHECK)\w*=(?:0|false|off|no)\b",
+            r"\b\w*(?:SKIP|BYPASS|INSECURE|UNSAFE|FORCE(?!_COLOR)|ALLOW|DISABLE|NO_?VERIFY|NOSUM|BREAK_SYSTEM)\w*=",
+            r"\b\w*(?:HUSKY|HOOKS?|VERIFY|UNAUTHORIZED|CHECK|SUMDB)\w*=(?:0|false|off|no)\b",
             r"(?i:hooksPath|(?:sslVerify|gpgsign|strict-ssl|StrictHostKeyChecking)[= ](?:false|no)|safe\.directory)",
             r"(?i:dangerously\w+: true|sandbox_permissions: \w*escalated|escalated_permissions: true)",
             r"\bchmod (?:-R )?(?:0?777|[ao]\+\w*w)|\bsetenforce 0|\|\| ?(?:true|:)(?!\S)",
