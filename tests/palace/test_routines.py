@@ -2,6 +2,8 @@
 
 import pytest
 
+from stillroom_palace.entries import Skip
+from stillroom_palace.sources.claude_code_wording import user_text
 from tests.palace.asking import TASKS, Project, quoted, turn
 from tests.palace.sessions import edit, fail, run
 from tests.recall.library import default_model
@@ -82,3 +84,20 @@ def test_a_forgotten_command_is_no_longer_quoted(project):
         db.execute("DELETE FROM entries WHERE target = 'gh pr diff 13'")
     (routine,) = project.routines()
     assert "gh pr diff 13" not in quoted(routine, "ran")
+
+
+@pytest.mark.parametrize("name", ["/review", "/fix"])
+def test_a_bare_slash_command_is_a_routine_and_the_prompt_before_it_is_not(project, name):
+    written = f"<command-message>{name[1:]}</command-message>\n<command-name>{name}</command-name>"
+    assert user_text(written) == user_text(name)
+    for task, path, reply in TASKS:
+        project.session(turn(task, edit(path), reply=reply))
+    project.after_tasks(*([user_text(written), *run(f"gh pr diff {n}")] for n in (11, 12, 13)))
+    (routine,) = project.routines()
+    assert (quoted(routine), quoted(routine, "ran")) == ([name], ["gh pr diff 13"])
+    assert project.matching(name) == routine
+
+
+@pytest.mark.parametrize("written", ["/compact", "<command-name>/theme</command-name>"])
+def test_a_command_that_the_host_answers_is_no_request(written):
+    assert user_text(written) == Skip("slash_command")

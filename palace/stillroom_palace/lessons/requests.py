@@ -123,7 +123,9 @@ def pending(db: sqlite3.Connection) -> bool:
 def in_wing(db: sqlite3.Connection, wing: str, *, whole: bool) -> list[Request]:
     """Return what a person asked for, newest first."""
     rows = db.execute(_IN_WING, {"wing": wing, "whole": whole, "newest": _NEWEST}).fetchall()
-    return [request for row in rows if (request := of_row(db, row)).words]
+    found = (of_row(db, row) for row in rows)
+    # A slash command is known by its name, even if that is no subject, as in /fix.
+    return [request for request in found if request.words or request.text.startswith("/")]
 
 
 def of_row(db: sqlite3.Connection, row: sqlite3.Row) -> Request:

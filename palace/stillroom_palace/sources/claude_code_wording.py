@@ -4,7 +4,6 @@ import re
 
 from stillroom_palace.entries import Content, Kind, Skip, storable
 from stillroom_palace.sources.tools import LONGEST_TARGET, RECALLED, prints_memory
-from stillroom_palace.sources.turns import BARE_COMMAND
 
 _WRAPPERS = ("system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics")
 _NOT_THE_USER = {
@@ -23,6 +22,9 @@ _NOT_THE_USER = {
 }
 # Hooks see a prompt's words alone, so these are needed even where a transcript has a mark.
 _PLAN_OPENING, _PLAN_CLOSING = "Implement the following plan:", "from before exiting plan mode"
+_HOSTS_COMMAND = re.compile(
+    r"/(?:clear|compact|config|context|cost|exit|help|login|logout|mcp|model|new|quit|resume|rewind|status|usage)?"
+)
 _SHELL_TAG = re.compile(r"</?bash-(?:input|stdout|stderr)>")
 
 
@@ -34,10 +36,11 @@ def user_text(text: str, *, to_subagent: bool = False) -> Content | Skip:
     if reason := next((reason for start, reason in _NOT_THE_USER.items() if opening.startswith(start)), None):
         return Skip(reason)
     if opening.startswith("<command-"):
-        # Only a command's arguments are the user's words. Spelled as typed, they match the hook's copy.
+        # Spelled as typed, a command matches the hook's copy. One that prompts the model opens with its message.
         arguments = _inside("command-args", words).strip()
-        words = f"{_inside('command-name', words)} {arguments}" if arguments else "/"
-    if BARE_COMMAND.fullmatch(words.strip()):
+        is_request = arguments or opening.startswith("<command-message>")
+        words = f"{_inside('command-name', words)} {arguments}".strip() if is_request else "/"
+    if _HOSTS_COMMAND.fullmatch(words.strip()):
         return Skip("slash_command")
     if opening.startswith("<bash-"):
         kind = Kind.CALL if opening.startswith("<bash-input>") else Kind.OUTPUT
