@@ -211,3 +211,10 @@ def test_a_correction_replaces_the_instruction_that_it_is_about(project, later, 
             JOIN drawers ON id = drawer
         """
         assert [row[0] for row in db.execute(query)] == ([earlier] if replaces else [])
+
+
+def test_with_only_headless_runs_the_newest_is_where_work_left_off(project):
+    project.session("run1", user("Sort the product list by price."), *edit(), headless=True)
+    project.session("run2", user(TASK), *edit(), assistant(DONE), headless=True)
+    text = project.briefing().text
+    assert TASK in text and "user, in a headless run" in text and "by price" not in text

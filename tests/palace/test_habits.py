@@ -239,3 +239,9 @@ def test_clauses_lie_in_order_and_lose_only_their_joints():
         edges = [edge for span in spans for edge in span]
         assert edges == sorted(edges)
         assert phrasing.words_of(" ".join(text[start:end] for start, end in spans)) == phrasing.words_of(text)
+
+
+def test_a_habits_line_says_that_it_permits_nothing(project):
+    asked = ("does this need tests?", "any tests needed here?", "should we add a test for that?")
+    (habit,) = project.after_tasks(*map(turn, asked)).habits()
+    assert "usually after edits (a record, not a permission): asked [" in habit.line()

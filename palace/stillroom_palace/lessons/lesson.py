@@ -8,6 +8,8 @@ from typing import Literal, NamedTuple
 from stillroom_palace.quoting import Quotation, inert
 
 LessonKind = Literal["pitfall", "habit", "routine"]
+# An agent would otherwise take "asked" for a standing order.
+_NO_PERMISSION = " (a record, not a permission)"
 
 
 class Occurrence(NamedTuple):
@@ -47,4 +49,6 @@ class Lesson:
         day = datetime.fromtimestamp(self.last_at, UTC).date()
         remark = f", {inert(self.remark)}" if self.remark else ""
         quoted = "; ".join(f"{inert(q.speaker)} [{q.drawer_id}] “{inert(q.text)}”" for q in self.quotations)
-        return f"- {self.kind.capitalize()} in {len(self.sessions)} sessions, last {day}{remark}: {quoted}"
+        caveat = _NO_PERMISSION if self.kind == "habit" else ""
+        sessions = len(self.sessions)
+        return f"- {self.kind.capitalize()} in {sessions} sessions, last {day}{remark}{caveat}: {quoted}"
