@@ -249,3 +249,11 @@ def test_a_rule_outlasts_the_request_that_it_came_with(library):
     rule = "Invoices must be numbered with the prefix ZK and never reused."
     library.session(f"Add the invoice list. {rule}", output("ok"), assistant("Done."))
     assert f"“{rule}”" in told(library, "How must invoices be numbered?")
+
+
+def test_an_order_given_again_is_not_told_how_it_went_but_a_complaint_is(library):
+    report = "The dependency licence table now lists 14 packages, with the new chart library under MIT."
+    library.session("Update the dependency licence table", output("ok"), assistant(report))
+    library.session(SLOW, output("ok"), assistant(CAUSE))
+    assert told(library, "Update the licence table with the latest dependencies") == "nothing_to_quote"
+    assert CAUSE in told(library, "Our docker build has got really slow again")

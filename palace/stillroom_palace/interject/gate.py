@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stillroom_palace import terms
-from stillroom_palace.interject.quotable import Part
+from stillroom_palace.interject.quotable import ASKS_FOR_WORK, Part
 from stillroom_palace.interject.subject import Subject, content
 from stillroom_palace.retrieval import stages
 from stillroom_palace.retrieval.candidates import Candidates
@@ -22,7 +22,7 @@ from stillroom_palace.store.catalog import ROLES
 
 # In drawers. A young wing has not heard most words yet, and chance was not measured beyond a grown one.
 _YOUNG, _BUSY, _GROWN = 150, 2500, 10_000
-_SAME_ASKING, _ROUTINE_SESSIONS = 0.55, 2
+_SAME_ASKING = 0.55
 # Nobody asked for a memory with a task, so it must be this much closer than an answer to a question.
 _UNASKED, _INVITED = 2.5, 1.5
 _INTERRUPTS = 0.75
@@ -137,4 +137,6 @@ def _in_its_letters(words: Words, subject: Subject, held: frozenset[str]) -> flo
 def _is_routine(spans: Candidates) -> bool:
     columns = spans.matches.scope.columns
     alike: NDArray[np.bool_] = (columns.role[spans.place] == ROLES["user"]) & (spans.cosine > _SAME_ASKING)
-    return len(set(columns.session[spans.place[alike]].tolist())) >= _ROUTINE_SESSIONS
+    # A complaint that comes a second time gains from what was found the first time. An order does not.
+    fewest = 1 if ASKS_FOR_WORK.search(spans.matches.query.text) else 2
+    return len(set(columns.session[spans.place[alike]].tolist())) >= fewest

@@ -21,8 +21,8 @@ _DECIDED = """
 _WITHDRAWN = "SELECT start, end FROM withdrawals WHERE drawer = ?"
 _ANNOUNCES = re.compile(r"\b(?:let me|let's|I'll|I will|I need to|I'm going to|now I)\b", re.IGNORECASE)
 _GIVES_A_REASON = re.compile(r"\b(?:because|instead|rather than|so that)\b|, which\b", re.IGNORECASE)
-# For a request that was cut off, and so set off no work.
-_ASKS = re.compile(
+# A request that was cut off set off no work, so only its words show what it is.
+ASKS_FOR_WORK = re.compile(
     r"^\W*(?:(?:ok|now|also|then|and)\W+)*(?:add|build|change|check|create|delete|fix|implement|investigate|make"
     r"|move|refactor|remove|rename|review|run|update|write)\s|\b(?:please|can you|could you)\b|[?？]$",
     re.IGNORECASE,
@@ -98,7 +98,7 @@ class Reading:
     def _of_user(self, start: int, end: int) -> Passage:
         text = self._text[start:end].rstrip()
         is_typed = any(first <= start and start + len(text) <= last for first, last in self._own)
-        is_remark = is_typed and not self.work_followed and not _ASKS.search(text)
+        is_remark = is_typed and not self.work_followed and not ASKS_FOR_WORK.search(text)
         said = sentences(self._text, start, end) if is_typed else ()
         rules = [(each.start, each.end) for each in said if _is_rule(self._text[each.start : each.end])]
         decided = sorted([(first, last) for first, last in self._decided if start <= first < end] + rules)
