@@ -5,8 +5,8 @@ from __future__ import annotations
 from stillroom_events import channel, launch, log
 from stillroom_events.config import Config
 from stillroom_events.errors import StillroomError
+from stillroom_events.exclusion import is_excluded
 from stillroom_events.home import Home
-from stillroom_events.project import is_excluded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

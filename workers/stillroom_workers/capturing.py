@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, Literal
 from pydantic import BaseModel
 
 from stillroom_events import jobs
+from stillroom_events.exclusion import is_excluded
 from stillroom_events.pauses import Pauses
-from stillroom_events.project import is_excluded
 from stillroom_palace.entries import Content, Kind, Origin, Skip
 from stillroom_palace.ingest import PAUSED, Batch, Ingest
 from stillroom_palace.sources import SOURCES, tools

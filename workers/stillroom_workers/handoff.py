@@ -8,8 +8,8 @@ from pydantic import BaseModel
 
 from stillroom_events import jobs
 from stillroom_events.coordination import folder
+from stillroom_events.exclusion import is_excluded
 from stillroom_events.operations.coordination import Recapped
-from stillroom_events.project import is_excluded
 from stillroom_palace import curation
 from stillroom_palace.coordination import account
 from stillroom_palace.coordination.update import earlier_accounts, update

@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING
 from pydantic import BaseModel, ValidationError
 
 from stillroom_events import jobs, probes
+from stillroom_events.exclusion import is_excluded
 from stillroom_events.home import Home, file_name, write_atomically
-from stillroom_events.project import is_excluded, project_root
+from stillroom_events.project import project_root
 from stillroom_palace import sources
 from stillroom_palace.entries import Origin, digest
 from stillroom_palace.sources.base import LARGEST_FILE, Cursor, Record
