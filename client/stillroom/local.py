@@ -16,7 +16,8 @@ from stillroom.hosts import claude_code, timers
 from stillroom.http import keys
 from stillroom_events import operations
 from stillroom_events.config import Config
-from stillroom_events.home import Home
+from stillroom_events.errors import StillroomError
+from stillroom_events.home import Home, remove
 from stillroom_events.locks import ProcessLock
 from stillroom_events.log_reader import EventReader
 from stillroom_events.operations.running import EventPage, Events, Pause, PauseState, Resume, Stop, Stopped
@@ -72,18 +73,45 @@ def _stop(home: Home, request: Stop) -> Stopped:
 
 
 def _install(home: Home, request: Install) -> dict[str, Any]:
-    return timers.install(home, request.host) if request.host in timers.MANAGERS else claude_code.install()
+    if request.host in timers.MANAGERS:
+        return timers.install(home, request.host)
+    installed = claude_code.install()
+    remove(home.unwired)
+    return installed
 
 
 def _uninstall(home: Home, request: Uninstall) -> dict[str, Any]:
     if request.host in timers.MANAGERS:
-        return timers.uninstall(home, request.host)
-    removed = claude_code.uninstall()
+        homes, removed = [home], timers.uninstall(home, request.host)
+    else:
+        # The hooks may have been installed for another home than this shell names.
+        wiring = claude_code.wiring()
+        homes, removed = [home, *map(Home, wiring.homes)], claude_code.uninstall()
+        for unwired in homes:
+            if wiring.commands:
+                unwired.folder()
+            _stop_watching(unwired, plugin_stays=wiring.plugin)
+    if _still_installed():
+        return removed
+    stopped = [idle for idle in homes if _stop(idle, Stop()).stopped]
+    return {**removed, "stopped": bool(stopped)}
+
+
+def _stop_watching(home: Home, *, plugin_stays: bool) -> None:
     # Or the worker would go on picking up the sessions that hooks no longer report.
     shutil.rmtree(home.join("watched"), ignore_errors=True)
     with suppress(OSError):  # There may be no home.
         Path(home.uninstalled).touch()
-    return removed
+        if not plugin_stays:
+            Path(home.unwired).touch()
+
+
+def _still_installed() -> bool:
+    try:
+        wiring = claude_code.wiring()
+    except StillroomError:
+        return True  # Settings that cannot be read may hold hooks.
+    return bool(wiring.commands) or wiring.plugin or timers.any_installed()
 
 
 HANDLERS: dict[str, Callable[[Home, Any], object]] = {

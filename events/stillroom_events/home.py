@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fcntl
 import os
 
 from stillroom_events.errors import StillroomError
@@ -28,6 +29,9 @@ class Home:
         self.run = self.join("run")
         self.picked_up = self.join("run", "picked-up.json")
         self.uninstalled = self.join("uninstalled")
+        # It exists from an `uninstall` until hooks are known to be wired again.
+        self.unwired = self.join("unwired")
+        self.starts_worker = True
 
     def join(self, *parts: str) -> str:
         return os.path.join(self.path, *parts)
@@ -86,7 +90,7 @@ def write_atomically(
                 _take_after(file.fileno(), like)
             if durable:
                 file.flush()
-                os.fsync(file.fileno())
+                sync_descriptor(file.fileno())
         if unless():
             remove(draft)
             return False
@@ -111,9 +115,19 @@ def sync(path: str | os.PathLike[str]) -> None:
     """Wait until a file, or a folder's list of names, is on disk."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
-        os.fsync(descriptor)
+        sync_descriptor(descriptor)
     finally:
         os.close(descriptor)
+
+
+def sync_descriptor(descriptor: int) -> None:
+    """Use this for `os.fsync`, which on macOS leaves the data in the drive's cache."""
+    os.fsync(descriptor)  # First, since it is the one that reports a failed write.
+    if full_sync := getattr(fcntl, "F_FULLFSYNC", None):
+        try:
+            fcntl.fcntl(descriptor, full_sync)
+        except OSError:
+            pass  # Network file systems cannot do it.
 
 
 def remove(path: str) -> None:

@@ -22,6 +22,18 @@ def worker_command(module: str = "") -> list[str]:
     return [sys.executable, "-P", "-m", f"stillroom_workers{module}"]
 
 
+def rerun_in_utf8() -> None:
+    """Start this command again if its locale has another encoding, so that all processes spell a path alike."""
+    if sys.getfilesystemencoding() != "utf-8":
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *map(_in_utf8, sys.orig_argv[1:])])
+
+
+def _in_utf8(argument: str) -> bytes:
+    given = os.fsencode(argument)
+    is_utf8 = given.decode(errors="ignore").encode() == given
+    return given if is_utf8 or os.path.lexists(given) else argument.encode(errors="surrogateescape")
+
+
 def is_outdated(version: str) -> bool:
     """Tell whether a running worker is older than this installation."""
     return bool(version) and _numbers(version) < _numbers(__version__)
@@ -36,7 +48,9 @@ def failure_path(home: Home) -> str:
 
 
 def start_failure(home: Home) -> str | None:
-    """Return why the worker failed to start, if that just happened."""
+    """Return why the worker failed to start, if that just happened, or why none may be started."""
+    if not home.starts_worker:
+        return "Stillroom's hooks were uninstalled"
     try:
         with open(failure_path(home), encoding="utf-8") as file:
             recent = time.time() - os.fstat(file.fileno()).st_mtime < _RETRY_FAILED_START_S
@@ -79,21 +93,19 @@ def ensure_worker(home: Home) -> bool:
 
 
 def _spawn(home: Home, turn: int) -> None:
-    log = home.join("worker.log")
-    keep = os.O_TRUNC if os.path.exists(log) and os.path.getsize(log) > _LARGEST_LOG else 0
+    # Slow to import, but `os.posix_spawn` cannot start a session on the builds of conda-forge and uv.
+    import subprocess
+
+    path = home.join("worker.log")
+    keep = os.O_TRUNC if os.path.exists(path) and os.path.getsize(path) > _LARGEST_LOG else 0
     # The shell exits at once, so a long-lived caller is never left with the worker as its child.
-    shell = os.posix_spawn(
-        "/bin/sh",
-        ["sh", "-c", '"$@" &', "sh", *worker_command(), "--detached"],
-        {**os.environ, "STILLROOM_HOME": home.path},
-        file_actions=[
-            # By way of stdin, because duplicating a descriptor onto itself would leave it close-on-exec.
-            (os.POSIX_SPAWN_DUP2, turn, 0),
-            (os.POSIX_SPAWN_DUP2, 0, START_DESCRIPTOR),
-            (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
-            (os.POSIX_SPAWN_OPEN, 1, log, os.O_WRONLY | os.O_CREAT | os.O_APPEND | keep, 0o600),
-            (os.POSIX_SPAWN_DUP2, 1, 2),
-        ],
-        setsid=True,
-    )
-    os.waitpid(shell, 0)
+    script = f'exec {START_DESCRIPTOR}<&0 </dev/null; "$@" &'
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND | keep, 0o600), "ab") as log:
+        subprocess.run(
+            ["/bin/sh", "-c", script, "sh", *worker_command(), "--detached"],
+            env={**os.environ, "STILLROOM_HOME": home.path, "PYTHONUTF8": "1"},
+            stdin=turn,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        )

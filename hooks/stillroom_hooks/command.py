@@ -7,9 +7,9 @@ import gc
 import os
 import sys
 
-from stillroom_events import quickjson
+from stillroom_events import launch, quickjson
 from stillroom_events.errors import StillroomError
-from stillroom_events.home import Home
+from stillroom_events.home import Home, remove
 from stillroom_hooks import claude_code
 from stillroom_hooks.session import DEADLINE_S, log_failure
 
@@ -29,6 +29,7 @@ def main() -> NoReturn:
     gc.disable()  # The process ends before collecting could pay.
     payload: dict[str, Any] = {}
     try:
+        launch.rerun_in_utf8()
         _signal.signal(_signal.SIGALRM, _give_up)
         if sys.argv[1:] != [claude_code.HOST]:
             os.write(2, f"usage: stillroom-hook {claude_code.HOST} < payload.json\n".encode())
@@ -36,12 +37,24 @@ def main() -> NoReturn:
             _signal.setitimer(_signal.ITIMER_REAL, _STDIN_S)
             payload = _read_payload()
             _signal.setitimer(_signal.ITIMER_REAL, DEADLINE_S)
-            _print(claude_code.handle(Home(), payload))
+            _print(claude_code.handle(_home_for(payload), payload))
     except BaseException as error:  # noqa: BLE001 - a hook never harms a session
         _report(payload, error)
     finally:
         # Skips the interpreter's teardown, and any lookup thread that is still waiting.
         os._exit(0)
+
+
+def _home_for(payload: dict[str, Any]) -> Home:
+    """Sessions that were open at an `uninstall` keep their hooks, which then only queue."""
+    home = Home()
+    if os.path.exists(home.unwired):
+        # Only a new process of the host has read the settings again.
+        if payload.get("hook_event_name") == "SessionStart" and payload.get("source") == "startup":
+            remove(home.unwired)
+        else:
+            home.starts_worker = False
+    return home
 
 
 def _give_up(signal: int, frame: object) -> NoReturn:

@@ -14,7 +14,7 @@ from stillroom_events import palace_mark
 from stillroom_events import settings as declared
 from stillroom_events.config import Config, from_environment, from_file
 from stillroom_events.errors import StillroomError
-from stillroom_events.home import Home
+from stillroom_events.home import Home, sync_descriptor
 from stillroom_events.jobs import LIVE
 from stillroom_events.operations.care import Finding
 
@@ -41,7 +41,7 @@ def disk(home: Home) -> Finding:
     try:
         with tempfile.TemporaryFile(dir=home.folder()) as trial:
             os.write(trial.fileno(), bytes(4096))
-            os.fsync(trial.fileno())
+            sync_descriptor(trial.fileno())
     except OSError as error:
         detail = f"cannot write in {home.path}: {error.strerror}"
         return Finding(

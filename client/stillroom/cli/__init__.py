@@ -18,6 +18,7 @@ from stillroom_events.home import Home
 
 
 def main() -> int:
+    launch.rerun_in_utf8()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

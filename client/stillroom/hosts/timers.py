@@ -54,6 +54,11 @@ def uninstall(home: Home, manager: str) -> dict[str, Any]:
     return _report(manager, units, bool(ours), units.disable if ours else None)
 
 
+def any_installed() -> bool:
+    paths = (path for units in MANAGERS.values() for path in units("stillroom", {}).files)
+    return any(path.exists() and _is_ours(path) for path in paths)
+
+
 def _is_ours(path: Path) -> bool:
     return _MARK.encode() in path.read_bytes()
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from stillroom_events.errors import StillroomError
-from stillroom_events.home import Home, sync
+from stillroom_events.home import Home, sync, sync_descriptor
 from stillroom_events.operations.keys import KeyAdd, KeyAdded, KeyList, KeyRevoke, KeyRevoked, Keys, NamedKey
 
 # By this, masking knows a key wherever it turns up.
@@ -102,7 +102,7 @@ def _create(path: Path, content: str) -> bool:
     with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=path.parent, suffix=".draft") as draft:
         draft.write(content)
         draft.flush()
-        os.fsync(draft.fileno())
+        sync_descriptor(draft.fileno())
         with suppress(FileExistsError):
             os.link(draft.name, path)
             sync(path.parent)

@@ -18,7 +18,7 @@ class Install(HostRequest):
 
 
 class Uninstall(HostRequest):
-    """Unwire Stillroom from a host. The palace stays."""
+    """Unwire Stillroom from a host, and stop the worker if that was the last. The palace stays."""
 
 
 class Wired(Result):
@@ -27,6 +27,11 @@ class Wired(Result):
     changed: bool
     # A command that is left for the user to run.
     run: str | None = None
+
+
+class Unwired(Wired):
+    # Whether a worker was ended, as nothing is installed any more.
+    stopped: bool = False
 
 
 class Demo(Request):
@@ -47,5 +52,5 @@ class Played(Result):
 
 
 INSTALL = Operation("install", Install, Wired, "write", local=True)
-UNINSTALL = Operation("uninstall", Uninstall, Wired, "write", local=True)
+UNINSTALL = Operation("uninstall", Uninstall, Unwired, "write", local=True)
 DEMO = Operation("demo", Demo, Played, "read", local=True)

@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import IO
 
 from stillroom_events.errors import StillroomError
+from stillroom_events.home import sync_descriptor
 from stillroom_palace.entries import digest
 from stillroom_palace.export.saved import VERSION
 
@@ -99,7 +100,7 @@ class Folder:
                 if path.suffix == ".jsonl":
                     # This one file is the whole export, and is about to take the place of the last.
                     file.flush()
-                    os.fsync(file.fileno())
+                    sync_descriptor(file.fileno())
         os.replace(self._root / _PARTIAL, path)
         self.changes.written += 1
 

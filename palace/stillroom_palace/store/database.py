@@ -17,6 +17,11 @@ _VACUUM_STEP = 2000
 
 class Database:
     def __init__(self, path: str) -> None:
+        if sqlite3.sqlite_version_info < (3, 35):
+            raise StillroomError(
+                f"this Python has SQLite {sqlite3.sqlite_version}, and Stillroom needs 3.35; "
+                "install it with `uv tool install --managed-python .`"
+            )
         self._path = path
         self._idle_readers: SimpleQueue[sqlite3.Connection] = SimpleQueue()
         self.write_lock = threading.RLock()
@@ -47,6 +52,7 @@ class Database:
     def _connect(self) -> sqlite3.Connection:
         connection = sqlite3.connect(self._path, timeout=30, isolation_level=None, check_same_thread=False)
         connection.row_factory = sqlite3.Row
+        connection.execute("PRAGMA fullfsync = ON")  # On macOS, a plain sync stops at the drive's cache.
         return connection
 
     def is_in_place(self) -> bool:

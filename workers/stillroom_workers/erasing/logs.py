@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from stillroom_events import log, quickjson
-from stillroom_events.home import Home
+from stillroom_events.home import Home, sync_descriptor
 from stillroom_events.masking import mask
 from stillroom_palace.erasure.order import Order
 from stillroom_palace.palace import Palace
@@ -52,7 +52,7 @@ def _scrub_file(db: sqlite3.Connection, path: Path, order: Order, *, concerned: 
             offset += len(line)
         if file.tell() != offset or concerned:
             file.flush()
-            os.fsync(file.fileno())
+            sync_descriptor(file.fileno())
 
 
 def _parse(line: bytes) -> Event | None:

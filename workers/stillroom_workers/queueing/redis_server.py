@@ -58,6 +58,8 @@ class PrivateRedis:
                 # It signs the lock itself, so that it can be found even if the worker dies this instant.
                 ["/bin/sh", "-c", 'printf $$ >&0 && exec "$@"', "sh", self._program, *arguments],
                 cwd=self._home.folder("redis"),
+                # Redis refuses to start in a locale that is not installed.
+                env={**os.environ, "LC_ALL": "C"},
                 stdin=held,
                 start_new_session=True,
             )

@@ -23,5 +23,7 @@ def install(result: Result) -> Iterator[str]:
 
 def uninstall(result: Result) -> Iterator[str]:
     yield f"{'Removed from' if result['changed'] else 'Not installed in'} {result['settings_file']}."
+    if result["stopped"]:
+        yield "The worker has stopped. Your memory stays, with any jobs that were waiting."
     if result["run"]:
         yield f"To switch it off at once, run:\n  {result['run']}"
