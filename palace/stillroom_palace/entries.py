@@ -76,6 +76,8 @@ class Origin:
     branch: str | None = None
     # True if a program ran the session, False if a person did, and None if the source does not say.
     headless: bool | None = None
+    # Where the agent's shell was, which may be outside the project.
+    cwd: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

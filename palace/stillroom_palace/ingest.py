@@ -11,6 +11,7 @@ from typing import Protocol
 
 from stillroom_events.errors import StillroomError
 from stillroom_palace.entries import Content, Origin, Skip
+from stillroom_palace.screening import Screen
 from stillroom_palace.sources.base import PENDING, UNCOUNTED, Cursor, Item, Record, SelfFiling, Source
 from stillroom_palace.store import cursors, marks, wings
 from stillroom_palace.store.drawers import last_number
@@ -69,6 +70,7 @@ class Ingest:
     project: str | None = None
     # Asks for the current transaction to end early.
     cut_short: Callable[[], bool] = lambda: False
+    screen: Screen = field(default_factory=Screen)
 
     def records(self, records: Iterable[Item]) -> Batch:
         batch = Batch()
@@ -131,6 +133,7 @@ class Ingest:
     def _slice(self, path: Path, source: Source) -> tuple[Batch, bool]:
         with self.palace.filing() as filing:
             cursor, records_before = cursors.load(filing.db, path, source.name)
+            self.screen.follow(cursor.state)
             batch, more, start = Batch(records_before=records_before), False, cursor.offset
             known_wings: KnownWings = {}
             deadline = time.monotonic() + _SLICE_S
@@ -187,6 +190,7 @@ class Ingest:
                 if isinstance(item, Content):
                     filing.pass_over(item, origin)
             return [Skip(reason)]
+        record = replace(record, contents=[self.screen.passed(item, origin) for item in record.contents])
         wing = self.wing or origin.wing or known_wings.get((origin.project, origin.remote))
         if not wing:
             wing = wings.assign(filing.db, origin.project, origin.remote) if origin.project else wings.GENERAL

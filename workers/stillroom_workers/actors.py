@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from stillroom_events import probes
+from stillroom_events.config import as_list
 from stillroom_palace import soundness
 from stillroom_palace.curation import sessions
 from stillroom_palace.ingest import Ingest, Store
@@ -28,7 +29,12 @@ def capture(worker: "Worker", arguments: dict[str, Any]) -> None:
             probes.answer(worker.home, job.session_id, _try_out(worker, capturing.reported(job)))
             return
         try:
-            ingest = Ingest(worker.palace, capturing.refusal(worker), project=job.project)
+            ingest = Ingest(
+                worker.palace,
+                capturing.refusal(worker),
+                project=job.project,
+                screen=capturing.screen(worker, job.exclude),
+            )
             capturing.take_in(worker, job, ingest)
         finally:
             if job.ended:
@@ -73,7 +79,14 @@ ACTORS = {
 
 
 def importing(worker: "Worker", job: MineFile, store: Store) -> Ingest:
-    return Ingest(store, capturing.refusal(worker), job.wing, job.project, cut_short=worker.foreground.busy)
+    return Ingest(
+        store,
+        capturing.refusal(worker),
+        job.wing,
+        job.project,
+        cut_short=worker.foreground.busy,
+        screen=capturing.screen(worker, as_list(job.settings.get("exclude", []))),
+    )
 
 
 def _try_out(worker: "Worker", records: Iterable[Record]) -> str:

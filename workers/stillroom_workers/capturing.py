@@ -1,7 +1,7 @@
 """Reading what a hook reports, and the transcripts that it names."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -12,6 +12,7 @@ from stillroom_events.exclusion import is_excluded
 from stillroom_events.pauses import Pauses
 from stillroom_palace.entries import Content, Kind, Origin, Skip
 from stillroom_palace.ingest import PAUSED, Batch, Ingest
+from stillroom_palace.screening import Screen
 from stillroom_palace.sources import SOURCES, tools
 from stillroom_palace.sources.base import Record
 from stillroom_palace.sources.claude_code_wording import user_text
@@ -49,6 +50,8 @@ class Capture(BaseModel):
     headless: bool = False
     ended: bool = False
     emit_events: bool = True
+    # The session's own setting, which the worker cannot see.
+    exclude: list[str] = []
     handoff: bool = True
     handoff_emit_events: bool = True
 
@@ -83,6 +86,10 @@ def refusal(worker: "Daemon") -> Callable[[Origin], str | None]:
         return PAUSED if pauses.covers(origin.session_id or "", origin.authored_at) else None
 
     return reason
+
+
+def screen(worker: "Daemon", further: Sequence[str] = ()) -> Screen:
+    return Screen([*worker.settings.latest_valid().exclude, *further])
 
 
 def _transcripts(job: Capture) -> list[Path]:

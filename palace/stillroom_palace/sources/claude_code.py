@@ -128,6 +128,7 @@ class _Transcript:
             source_line=self._cursor.line,
             branch=state.get("branch") or None,
             headless=state.get("headless"),
+            cwd=directory or None,
         )
 
     def _content(self, row: Row, block: Row, origin: Origin) -> Content | Skip:

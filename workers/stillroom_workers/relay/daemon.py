@@ -99,7 +99,7 @@ class Relay(Daemon):
 
     def _dispatch(self, queue: str, label: Parcel, project: str | None) -> Dispatch:
         packing = Packing(self.database, label, partial(self.outbox.put, queue))
-        return Dispatch(packing, capturing.refusal(self), project=project)
+        return Dispatch(packing, capturing.refusal(self), project=project, screen=capturing.screen(self))
 
     def _try_out(self, job: Capture, label: Parcel) -> str:
         """Take the doctor's trial through Redis, and see that the server's palace is the one that answers."""

@@ -53,12 +53,15 @@ class Dispatch(Ingest):
         origin = replace(record.origin, project=self.project, remote=None) if self.project else record.origin
         if reason := self.refusal(origin):
             return reason
-        contents = [masked(item) for item in record.contents if isinstance(item, Content)]
+        passed = [self.screen.passed(item, origin) for item in record.contents]
+        contents = [masked(item) for item in passed if isinstance(item, Content)]
         if not (contents := [content for content in contents if content.text.strip()]):
             return next((item.reason for item in record.contents if isinstance(item, Skip)), "empty")
         if origin.project:
             if (key := (origin.project, origin.remote)) not in stand_ins:
                 stand_ins[key] = wings.portable(*key)
             origin = replace(origin, project=stand_ins[key])
-        self.palace.records.append(SentRecord(origin=replace(origin, remote=None), contents=contents))
+        self.palace.records.append(
+            SentRecord(origin=replace(origin, remote=None, cwd=None), contents=contents)
+        )
         return None

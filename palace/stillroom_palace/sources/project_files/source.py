@@ -160,7 +160,7 @@ class _File:
     @property
     def origin(self) -> Origin:
         """For exclusions and pauses. What counts for a pause is when the file is read."""
-        return Origin(time.time(), None, project=str(self.path.parent))
+        return Origin(time.time(), None, project=str(self.path))
 
     def file(self, filing: Filing, wing_override: str | None) -> Skip | None:
         path = well_formed(str(self.path))
