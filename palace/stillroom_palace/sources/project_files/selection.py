@@ -2,7 +2,9 @@
 
 import os
 import re
+import subprocess
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import translate
 from pathlib import Path, PurePath
@@ -80,7 +82,7 @@ class _Rules:
         specs, files = self.specs, [folder / ".gitignore"]
         if (folder / ".git").exists() and (git_dir := common_git_dir(str(folder))):
             # A repository within another answers to its own rules alone.
-            specs, files = (), [Path(git_dir, "info", "exclude"), *files]
+            specs, files = (), [_personal_ignore_file(folder), Path(git_dir, "info", "exclude"), *files]
         for file in files:
             if file.is_file() and not file.is_symlink():
                 lines = file.read_text("utf-8-sig", errors="surrogateescape").split("\n")
@@ -95,6 +97,17 @@ class _Rules:
             if verdict is not None:
                 return verdict
         return False
+
+
+def _personal_ignore_file(checkout: Path) -> Path:
+    """Where people list the private files that they keep in every repository."""
+    named = b""
+    with suppress(OSError, subprocess.TimeoutExpired):
+        command = ["git", "config", "--path", "--get", "core.excludesFile"]
+        named = subprocess.run(command, cwd=checkout, capture_output=True, timeout=5).stdout.rstrip(b"\n")
+    usual = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "git", "ignore")
+    # Dotfiles are often links.
+    return Path(os.path.realpath(checkout / os.fsdecode(named) if named else usual))
 
 
 def _is_pattern(line: str) -> bool:
