@@ -13,9 +13,9 @@ from stillroom_hooks.scaffold import scaffold
 from stillroom_hooks.session import Session
 
 
-def init(home: Home, project: str | None) -> dict[str, Any]:
+def init(home: Home, project: str | None, *, quote: bool = False) -> dict[str, Any]:
     emits = Config(home).emits("coordination")
-    folder, created, kept = scaffold(os.path.abspath(os.path.expanduser(project or ".")))
+    folder, created, kept = scaffold(os.path.abspath(os.path.expanduser(project or ".")), quote=quote)
     if created and emits:
         data = {"pc_dir": folder, "files_created": created}
         log.append(

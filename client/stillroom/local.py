@@ -119,7 +119,7 @@ HANDLERS: dict[str, Callable[[Home, Any], object]] = {
     "demo": lambda home, request: demo.run(),
     "doctor": doctor.doctor,
     "events": _events,
-    "init": lambda home, request: coordination.init(home, request.project),
+    "init": lambda home, request: coordination.init(home, request.project, quote=request.quote),
     "install": _install,
     "key-add": keys.add,
     "key-list": keys.listing,

@@ -44,6 +44,7 @@ def call(
     relayed: bool = False,
     marks: Mapping[str, float] | None = None,
     read_only: bool = False,
+    agent: bool = False,
 ) -> dict[str, Any]:
     """Run an operation, waiting `start_s` for a worker to start and `silence_s` for each line from it.
 
@@ -61,6 +62,7 @@ def call(
         "relayed": relayed,
         "marks": marks or {},
         "read_only": read_only,
+        "agent": agent,
     }
     request = quickjson.dumps(envelope) + b"\n"
     if len(request) > LARGEST_REQUEST:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 
-from stillroom_events.coordination import folder
+from stillroom_events.coordination import consent, folder
 from stillroom_events.errors import StillroomError
 
 _TEMPLATES = os.path.join(os.path.dirname(__file__), "templates")
 
 
-def scaffold(project: str) -> tuple[str, list[str], list[str]]:
+def scaffold(project: str, *, quote: bool = False) -> tuple[str, list[str], list[str]]:
     """Return the coordination folder, and the files created and kept, named from the folder's parent."""
     if not os.path.isdir(project):
         raise StillroomError(f"{project} is not a folder")
@@ -22,6 +22,7 @@ def scaffold(project: str) -> tuple[str, list[str], list[str]]:
         existing = folder.named(place, name)
         path = existing or os.path.join(place, name)
         (created if not existing and _create(path) else kept).append(os.path.relpath(path, top))
+    consent.give(found, quote=quote)
     return found.path, created, kept
 
 

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 from pydantic import BaseModel
 
 from stillroom_events import jobs
-from stillroom_events.coordination import folder
+from stillroom_events.coordination import consent, folder
 from stillroom_events.exclusion import is_excluded
 from stillroom_events.operations.coordination import Recapped
 from stillroom_palace import curation
-from stillroom_palace.coordination import account
+from stillroom_palace.coordination import account, discretion
 from stillroom_palace.coordination.update import earlier_accounts, update
 from stillroom_palace.store import wings
 
@@ -35,7 +35,12 @@ def request(worker: "Daemon", session_id: str, project: str, *, emit_events: boo
 
 def hand_off(worker: "Worker", arguments: dict[str, Any]) -> None:
     job = Handoff.model_validate(arguments)
-    write(worker, job, lambda session_id: recap(worker, session_id, job.project))
+
+    def typed(session_id: str) -> list[str]:
+        with worker.palace.database.reading() as db:
+            return discretion.typed_in(db, session_id)
+
+    write(worker, job, lambda session_id: recap(worker, session_id, job.project), typed)
 
 
 def recap(worker: "Worker", session_id: str, project: str, wing: str | None = None) -> Recapped:
@@ -46,17 +51,31 @@ def recap(worker: "Worker", session_id: str, project: str, wing: str | None = No
         return account.recap(db, wing, session_id) if wing else Recapped()
 
 
-def write(worker: "Daemon", job: Handoff, ask: Callable[[str], Recapped]) -> None:
+def write(
+    worker: "Daemon",
+    job: Handoff,
+    ask: Callable[[str], Recapped],
+    typed: Callable[[str], list[str]] = lambda _: [],
+) -> None:
     """Update this machine's files with sessions' recaps, which come from wherever the palace is."""
     found = folder.find(job.project)
     if found is None or is_excluded(job.project, worker.settings.latest_valid().exclude):
         return
-    told = account.in_checkout(ask(job.session_id), job.session_id, found.root)
+    if not consent.is_given(found):
+        detail = "`stillroom init` has not run in this copy"
+        announce(worker, job, "coordination_skipped", False, reason="left_alone", detail=detail)
+        return
+
+    def shareable(session_id: str) -> Recapped:
+        whole = ask(session_id)
+        return whole if consent.to_quote(found) else discretion.without_typed(whole, typed(session_id))
+
+    told = account.in_checkout(shareable(job.session_id), job.session_id, found.root)
     if told is None:
         announce(worker, job, "coordination_skipped", False, reason="trivial")
         return
     receipt = Path(worker.home.context_file(job.session_id, "handoff"))
-    outcome = update(found, told, receipt, earlier_accounts(found, job.session_id, ask))
+    outcome = update(found, told, receipt, earlier_accounts(found, job.session_id, shareable))
     for name, problem in outcome.problems.items():
         announce(worker, job, "coordination_skipped", False, file=name, reason="left_alone", detail=problem)
     if outcome.updated:

@@ -30,6 +30,8 @@ class Envelope(BaseModel):
     marks: SessionMarks = SessionMarks()
     # The caller's key only reads, so what it opens does not count as used.
     read_only: bool = False
+    # An agent's tool is calling, and sees other projects only if it asks.
+    agent: bool = False
 
 
 class Server(socketserver.ThreadingUnixStreamServer):

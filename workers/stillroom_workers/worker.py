@@ -23,9 +23,9 @@ from stillroom_workers.daemon import Daemon
 from stillroom_workers.embedder.lending import Lending
 from stillroom_workers.embedding import Backfill, EmbedderFailed, Guarded
 from stillroom_workers.erasing.eraser import Eraser
-from stillroom_workers.handlers import perform
 from stillroom_workers.handlers.call import Call
 from stillroom_workers.model import LowPriority, Model, cross_encoder, load_embedder
+from stillroom_workers.outlook import for_agent, for_person
 from stillroom_workers.pickup import Pickup
 from stillroom_workers.queueing.job_queue import Actor, JobQueue
 from stillroom_workers.server import Envelope
@@ -83,7 +83,7 @@ class Worker(Daemon):
     def answer(self, envelope: Envelope, report: Callable[[dict[str, Any]], None]) -> dict[str, Any]:
         marks = envelope.marks if envelope.relayed else None
         call = Call(self, envelope.settings, envelope.cwd, report, marks, envelope.read_only)
-        return perform(call, envelope.op, envelope.arguments).model_dump()
+        return (for_agent if envelope.agent else for_person)(call, envelope.op, envelope.arguments)
 
     def wake_chores(self) -> None:
         self._has_worked = True

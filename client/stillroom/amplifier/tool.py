@@ -6,8 +6,8 @@ from typing import Any
 
 from amplifier_core import ToolResult
 
+from stillroom.agent import AgentClient
 from stillroom.amplifier import dialect, schema
-from stillroom.client import Client
 from stillroom.tool_calls import CallLog
 from stillroom_events.amplifier_messages import OWN_TOOL
 from stillroom_events.errors import StillroomError
@@ -43,7 +43,7 @@ class PalaceTool:
             if name not in schema.OFFERED:
                 raise StillroomError(f"only the user can do that, with `stillroom {name}`")
             await self._link.flush()
-            client = Client(project=self._link.project)
+            client = AgentClient(self._link.project, self._link.settings)
             result = await asyncio.to_thread(client.call, name, **arguments)
         except StillroomError as error:
             log.note(operation, error)

@@ -10,6 +10,7 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
+from stillroom.agent import AgentClient
 from stillroom.cli.render import render
 from stillroom.client import Client
 from stillroom.mcp.confirmation import Confirmations, confirmed
@@ -82,7 +83,7 @@ def serve_stdio(*, read_only: bool) -> None:
             os.chdir(project)
         except OSError as error:
             raise StillroomError(f"CLAUDE_PROJECT_DIR is {project}: {error.strerror}") from error
-    server = build_server(Client(), read_only=read_only, log=CallLog(Home(), "mcp"))
+    server = build_server(AgentClient(os.getcwd()), read_only=read_only, log=CallLog(Home(), "mcp"))
 
     async def serve() -> None:
         async with stdio_server() as (incoming, outgoing):

@@ -53,7 +53,7 @@ class Offer:
 class Tool:
     def __init__(self, name: str, *offers: Offer, advice: str = "") -> None:
         self.name = name
-        self.offers = {offer.operation.name: offer for offer in offers}
+        self.offers = {offer.operation.name: offer for offer in offers if offer.operation.for_agents}
         [self.access] = {offer.operation.access for offer in offers}
         self._advice = advice
 

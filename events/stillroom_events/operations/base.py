@@ -68,6 +68,8 @@ class Operation(Generic[RequestT, ResultT]):
     after_captures: bool = False
     # A read that may take any time. A relay gives up on the others in the end.
     lengthy: bool = False
+    # An agent's tool may run it. Not for what steers the worker, writes files or serves only the viewer.
+    for_agents: bool = False
 
     def prepare(self) -> None:
         """Build the validators now. They are deferred for the CLI's sake, and the first call would wait."""

@@ -122,7 +122,7 @@ class FeedPage(Result):
     more: bool
 
 
-ROOMS = Operation("rooms", Rooms, FloorPlan, "read")
+ROOMS = Operation("rooms", Rooms, FloorPlan, "read", for_agents=True)
 ACTIVITY = Operation("activity", Activity, Calendar, "read")
 DRAWERS = Operation("drawers", Drawers, DrawerPage, "read")
 KG_MAP = Operation("kg-map", KgMap, GraphMap, "read")

@@ -11,6 +11,7 @@ class Init(Request):
     """Create AGENTS.md and project-context/ in a project. Files that exist are kept as they are."""
 
     project: Project = Field(None, description="The project's folder; by default the current one.")
+    quote: bool = Field(False, description="Also write your own words into the files, which git may track.")
 
 
 class Scaffolded(Result):
@@ -50,4 +51,4 @@ class Recapped(Result):
 
 
 INIT = Operation("init", Init, Scaffolded, "write", local=True)
-RECAP = Operation("recap", Recap, Recapped, "read")
+RECAP = Operation("recap", Recap, Recapped, "read", for_agents=True)

@@ -74,6 +74,6 @@ class Settled(Result):
     superseded: str | None
 
 
-CURATE = Operation("curate", Curate, Curated, "write")
-CHECK = Operation("check", Check, Checked, "read")
-SETTLE = Operation("settle", Settle, Settled, "write")
+CURATE = Operation("curate", Curate, Curated, "write", for_agents=True)
+CHECK = Operation("check", Check, Checked, "read", for_agents=True)
+SETTLE = Operation("settle", Settle, Settled, "write", for_agents=True)

@@ -64,6 +64,8 @@ class Cleared(Result):
     cleared: int
 
 
-CURATOR_LIST = Operation("curator-list", CuratorList, Awaiting, "read", for_hooks=True, after_captures=True)
-CURATOR_FETCH = Operation("curator-fetch", CuratorFetch, Dialogue, "read")
-CURATOR_CLEAR = Operation("curator-clear", CuratorClear, Cleared, "write")
+CURATOR_LIST = Operation(
+    "curator-list", CuratorList, Awaiting, "read", for_hooks=True, after_captures=True, for_agents=True
+)
+CURATOR_FETCH = Operation("curator-fetch", CuratorFetch, Dialogue, "read", for_agents=True)
+CURATOR_CLEAR = Operation("curator-clear", CuratorClear, Cleared, "write", for_agents=True)

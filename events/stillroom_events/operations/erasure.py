@@ -75,6 +75,6 @@ class Erased(Result):
     out_of_reach: list[str]
 
 
-FORGET = Operation("forget", Forget, Erased, "destructive")
+FORGET = Operation("forget", Forget, Erased, "destructive", for_agents=True)
 PRUNE = Operation("prune", Prune, Erased, "destructive")
 REDACT = Operation("redact", Redact, Erased, "destructive")

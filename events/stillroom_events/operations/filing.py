@@ -96,5 +96,5 @@ class Mined(Result):
     verified: int | None = None
 
 
-REMEMBER = Operation("remember", Remember, Remembered, "write")
-MINE = Operation("mine", Mine, Mined, "write")
+REMEMBER = Operation("remember", Remember, Remembered, "write", for_agents=True)
+MINE = Operation("mine", Mine, Mined, "write", for_agents=True)

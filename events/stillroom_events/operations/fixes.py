@@ -29,4 +29,4 @@ class FixFound(Result):
     reason: str | None = None
 
 
-KNOWN_FIX = Operation("known-fix", KnownFix, FixFound, "read", for_hooks=True)
+KNOWN_FIX = Operation("known-fix", KnownFix, FixFound, "read", for_hooks=True, for_agents=True)

@@ -51,4 +51,4 @@ class Learnt(Result):
     markdown: str | None = None
 
 
-LESSONS = Operation("lessons", Lessons, Learnt, "read")
+LESSONS = Operation("lessons", Lessons, Learnt, "read", for_agents=True)

@@ -162,7 +162,7 @@ class Reminder(Result):
     judge_used: bool = False
 
 
-SEARCH = Operation("search", Search, Found, "read")
-GET = Operation("get", Get, Opened, "read")
-WAKE_UP = Operation("wake-up", WakeUp, Briefing, "read", for_hooks=True, after_captures=True)
-INTERJECT = Operation("interject", Interject, Reminder, "read", for_hooks=True)
+SEARCH = Operation("search", Search, Found, "read", for_agents=True)
+GET = Operation("get", Get, Opened, "read", for_agents=True)
+WAKE_UP = Operation("wake-up", WakeUp, Briefing, "read", for_hooks=True, after_captures=True, for_agents=True)
+INTERJECT = Operation("interject", Interject, Reminder, "read", for_hooks=True, for_agents=True)

@@ -112,11 +112,11 @@ class Stopped(Result):
     pid: int | None
 
 
-STATUS = Operation("status", Status, State, "read")
+STATUS = Operation("status", Status, State, "read", for_agents=True)
 DRAIN = Operation("drain", Drain, State, "read", lengthy=True)
 DEAD_LETTERS = Operation("dead-letters", DeadLetters, DeadJobs, "read")
 RETRY = Operation("retry", Retry, Retried, "write")
-EVENTS = Operation("events", Events, EventPage, "read", local=True, served=True)
+EVENTS = Operation("events", Events, EventPage, "read", local=True, served=True, for_agents=True)
 PAUSE = Operation("pause", Pause, PauseState, "write", local=True, served=True)
 RESUME = Operation("resume", Resume, PauseState, "write", local=True, served=True)
 STOP = Operation("stop", Stop, Stopped, "write", local=True)

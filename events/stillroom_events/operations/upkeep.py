@@ -140,10 +140,10 @@ class Standing(Result):
     used_at: str | None
 
 
-GARDEN = Operation("garden", Garden, Gardened, "write")
-CLOSET = Operation("closet", Closet, Summary, "read")
-TIMELINE = Operation("timeline", Timeline, History, "read")
+GARDEN = Operation("garden", Garden, Gardened, "write", for_agents=True)
+CLOSET = Operation("closet", Closet, Summary, "read", for_agents=True)
+TIMELINE = Operation("timeline", Timeline, History, "read", for_agents=True)
 DECAY = Operation("decay", Decay, Decayed, "write")
-RATE = Operation("rate", Rate, Standing, "write")
-PIN = Operation("pin", Pin, Standing, "write")
-UNPIN = Operation("unpin", Unpin, Standing, "write")
+RATE = Operation("rate", Rate, Standing, "write", for_agents=True)
+PIN = Operation("pin", Pin, Standing, "write", for_agents=True)
+UNPIN = Operation("unpin", Unpin, Standing, "write", for_agents=True)

@@ -12,7 +12,7 @@ from stillroom_palace.quoting import inert, shortened
 
 _SESSIONS_KEPT = 3
 _FILES = 12
-_TOUCHED = "- Files touched: "
+TOUCHED = "- Files touched: "
 
 
 def with_session(section: str, newline: str, account: Account) -> str:
@@ -37,7 +37,7 @@ def _revised(entry: sections.Entry, account: Account | None, newline: str) -> se
     if account is None or entry.edited or int(account.at) > entry.at:
         return entry
     # Only the checkout that the session ran in could name its files.
-    files = [line for line in entry.text.splitlines() if line.startswith(_TOUCHED)]
+    files = [line for line in entry.text.splitlines() if line.startswith(TOUCHED)]
     new = _entry(account, entry.at, files, newline)
     return entry if new.checksum == entry.checksum else new
 
@@ -47,9 +47,13 @@ def decision_lines(account: Account) -> dict[str, str]:
     lines: dict[str, str] = {}
     for decision in account.decisions:
         quoted = _quoted(decision.text, 140)
-        key = hashlib.sha256(f"{file_name(account.session_id)} {quoted}".encode()).hexdigest()[:12]
-        lines.setdefault(key, f"- {_time(decision.at):%Y-%m-%d}, {decision.speaker}: {quoted} <!-- {key} -->")
+        own = key(account.session_id, quoted)
+        lines.setdefault(own, f"- {_time(decision.at):%Y-%m-%d}, {decision.speaker}: {quoted} <!-- {own} -->")
     return lines
+
+
+def key(session_id: str, quoted: str) -> str:
+    return hashlib.sha256(f"{file_name(session_id)} {quoted}".encode()).hexdigest()[:12]
 
 
 def with_decisions(section: str, newline: str, lines: dict[str, str]) -> str:
@@ -75,7 +79,7 @@ def _entry(account: Account, at: int, files: list[str], newline: str) -> section
 
 def _files(account: Account) -> list[str]:
     more = f" and {len(account.files) - _FILES} more" if len(account.files) > _FILES else ""
-    return [f"{_TOUCHED}{_quoted(', '.join(account.files[:_FILES]), 400)}{more}"] if account.files else []
+    return [f"{TOUCHED}{_quoted(', '.join(account.files[:_FILES]), 400)}{more}"] if account.files else []
 
 
 def _open_item(item: Said) -> str:
