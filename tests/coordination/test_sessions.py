@@ -1,5 +1,6 @@
 """Coordination files through the real hook, worker and commands."""
 
+import shutil
 import subprocess
 
 from stillroom_events.prompt_text import estimate_tokens
@@ -14,10 +15,10 @@ def git(project, *words):
     return subprocess.check_output(["git", *identity, *words], cwd=project, text=True)
 
 
-def committed(rig, *, init):
+def committed(rig, *, init, quote=True):
     git(rig.project, "init", "-q")
     if init:
-        rig.cli("init")
+        rig.cli("init", *["--quote"] * quote)
     git(rig.project, "add", "-A")
     git(rig.project, "commit", "-qm", "Start", "--allow-empty")
 
@@ -89,3 +90,39 @@ def test_a_worktree_has_its_own_files_and_damage_is_logged(shared):
     assert git(shared.project, "status", "--porcelain", "project-context") == ""
     [skipped] = shared.events("--session", "tree", "--event", "coordination_skipped")
     assert skipped["data"]["file"] == "PROVENANCE.md" and "damaged" in skipped["data"]["detail"]
+
+
+def test_the_users_words_stay_out_of_the_files_even_when_the_agent_repeats_them(shared):
+    committed(shared, init=True, quote=False)
+    transcript = shared.transcript("discreet").user(
+        "Log in with admin / swordfish, and don't tell the team yet"
+    )
+    transcript.user(DECIDED).tool(
+        "Write", {"file_path": f"{shared.project}/src/cart.py", "content": "x"}, "ok"
+    )
+    transcript.assistant(f"I used swordfish as asked. {DONE}")
+    shared.hook("SessionEnd", "discreet", transcript_path=transcript.path)
+    shared.cli("drain")
+    added = git(shared.project, "diff")
+    assert DONE in added and "src/cart.py" in added
+    assert not any(word in added for word in ("swordfish", "team", "Decimal"))
+
+
+def test_a_copy_is_written_to_only_once_init_has_run_in_it(shared, tmp_path):
+    committed(shared, init=True)
+    shutil.copytree(shared.project, copy := tmp_path / "copy")
+    work(shared, "in a copy", copy)
+    assert git(copy, "status", "--porcelain") == ""
+    shared.cli("init", "--project", copy)
+    work(shared, "after init", copy)
+    assert "HANDOFF.md" in git(copy, "status", "--porcelain")
+
+
+def test_forget_takes_its_lines_out_of_the_files_and_leaves_the_rest(rig):
+    committed(rig.without_model(), init=True)
+    work(rig, "regretted")
+    rig.cli("forget", "--pattern", "floats drift", "--yes")
+    added = git(rig.project, "diff")
+    assert "Decimal" not in added and ASKED in added and "src/cart.py" in added
+    rig.cli("forget", "--session", "regretted", "--yes")
+    assert git(rig.project, "status", "--porcelain") == ""

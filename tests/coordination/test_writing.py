@@ -51,7 +51,7 @@ def test_sessions_ending_together_lose_no_decision_and_leave_the_newest_three(sh
     assert all(shop.provenance.read_text().count(f"Use choice {n}.") == 1 for n in range(16))
     asked = [line for line in shop.handoff.read_text().splitlines() if "Asked" in line]
     assert asked == [f"- Asked: “Request {n}.”" for n in (15, 14, 13)]
-    assert len(list(shop.handoff.parent.iterdir())) == 7
+    assert not list(shop.handoff.parent.glob(".*.draft"))
 
 
 @pytest.mark.parametrize(

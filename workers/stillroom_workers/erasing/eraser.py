@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING
 
 from stillroom_events import jobs
 from stillroom_events.operations.erasure import Erased
+from stillroom_palace.coordination import forgetting
 from stillroom_palace.erasure import records, selection, steps
 from stillroom_palace.erasure.order import Order
+from stillroom_palace.store import wings
 from stillroom_workers.erasing import logs, waiting_jobs
 
 if TYPE_CHECKING:
@@ -19,7 +21,7 @@ if TYPE_CHECKING:
 OUT_OF_REACH = [
     "the host's own transcripts and other mined files",
     "backups and exports",
-    "coordination files in your projects",
+    "git's history of coordination files, and what people wrote in them",
 ]
 _QUEUE_S, _QUEUE_FOR_PREVIEW_S = 60.0, 3.0
 # The write lock is not fair: without a gap, a waiting writer would never get it.
@@ -92,6 +94,8 @@ class Eraser:
             steps.merge_keywords(self._palace, self._pause)
             logs.scrub(self._palace, self._worker.home, order, self._pause)
             warnings = waiting_jobs.scrub(self._worker, order)
+            with self._palace.database.reading() as db:
+                warnings += forgetting.scrub(db, order, wings.folders(db))
             if self._worker.settings.at_start.chroma_url:
                 warnings.append(
                     "the Chroma server's files may keep vectors of the text, though never the text"
