@@ -118,7 +118,7 @@ class Settings(ServerSettings, WorkerSettings):
     """All settings. Those declared here can differ from one call or hook to the next."""
 
     exclude: Annotated[tuple[str, ...], Listed] = Field(
-        (), description="Project folders, or glob patterns for them, that are never captured or briefed."
+        (), description="Folders, or glob patterns for them, that no session captures or recalls."
     )
     paused: bool = Field(False, description="Capture nothing. As a variable, it pauses one session.")
     file_chunk_chars: int = Field(800, ge=100, le=4000, description="The longest passage of a project file.")
