@@ -153,6 +153,7 @@ def test_a_session_that_ends_offline_reaches_its_machines_coordination_files_lat
     context.mkdir()
     for name in ("HANDOFF.md", "PROVENANCE.md"):
         (context / name).write_text("# Ours\n")
+    desktop.cli("init", "--quote")
 
     def end(session, decision):
         transcript = desktop.transcript(session).user(decision)

@@ -1,6 +1,7 @@
 """The `palace` tool as a model calls it, in a real Amplifier session."""
 
 import json
+import shutil
 
 import pytest
 
@@ -30,7 +31,7 @@ CALLS = {
     "stats": {"operation": "kg", "kg_action": "stats"},
     "write": {"operation": "diary", "diary_action": "write", "entry": "A long day.", "room": "mood"},
     "read": {"operation": "diary", "agent_name": "amplifier", "limit": 3},
-    "mine": {"operation": "mine", "path": str(TRANSCRIPT), "mode": "convos"},
+    "mine": {"operation": "mine", "path": TRANSCRIPT.name, "mode": "convos"},
     "events": {
         "operation": "events",
         "hook_filter": "mempalace-capture",
@@ -58,6 +59,8 @@ WRONG = {
     "`query`": {"operation": "search"},
     "`kg_action`": {"operation": "kg", "kg_action": "drop"},
     "`colour`": {"operation": "status", "colour": "red"},
+    "stillroom retry": {"operation": "retry"},
+    "outside this project": {"operation": "mine", "path": ".."},
     "stillroom stop": {"operation": "stop"},
     "stillroom init": {"operation": "init"},
     "stillroom install": {"operation": "install", "host": "claude-code"},
@@ -68,6 +71,7 @@ WRONG = {
 def run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("home")
     host = Amplifier(folder, folder / "shop")
+    shutil.copy(TRANSCRIPT, host.project)
     try:
         yield host.run("Go.", steps=[tool("palace", **call) for call in [*CALLS.values(), *WRONG.values()]])
     finally:
@@ -143,6 +147,9 @@ def test_the_schema_holds_every_argument_and_nothing_destructive(run):
     offered = properties["operation"]["enum"]
     withheld = {
         "activity",
+        "dead-letters",
+        "decay",
+        "drain",
         "drawers",
         "export",
         "feed",
@@ -150,12 +157,13 @@ def test_the_schema_holds_every_argument_and_nothing_destructive(run):
         "kg-map",
         "measure",
         "rebuild",
+        "retry",
         "verify",
     }
     assert {key for call in CALLS.values() for key in call} <= properties.keys()
     for name, operation in OPERATIONS.items():
         if operation.access == "destructive" or name in withheld:
             assert name not in offered
-        elif not operation.local:
+        elif operation.for_agents:
             assert name in offered and f"\n{name}(" in schema.description()
             assert operation.request.model_fields.keys() <= properties.keys()

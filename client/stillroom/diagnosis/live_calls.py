@@ -10,7 +10,9 @@ from typing import Any
 
 from stillroom.diagnosis import surfaces
 from stillroom.diagnosis.surfaces import Errand, NotTried
+from stillroom_events.config import Config
 from stillroom_events.errors import StillroomError
+from stillroom_events.exclusion import Exclusion
 from stillroom_events.home import Home
 from stillroom_events.masking import mask
 from stillroom_events.operations.diagnosis import Category, Diagnose, Reading
@@ -77,6 +79,8 @@ def with_live_calls(logged: Category, home: Home, request: Diagnose, ask: Ask) -
 def _known(home: Home, wing: str | None, ask: Ask) -> _Known | None:
     plan, searchable = ask("rooms", {"wing": wing}), None
     for name in sorted(plan["wings"], key=lambda name: -sum(plan["wings"][name].values()))[:_WINGS_TRIED]:
+        if any(map(Exclusion(Config(home).items("exclude")).covers, plan["folders"].get(name, []))):
+            continue  # Agents are refused it.
         # A stand-in, so that no hook reads or writes in the project's folder.
         project = ELSEWHERE + json.dumps([plan["folders"].get(name, [os.sep + name])[0], ""])
         briefed = ask("wake-up", {"project": project})["drawer_ids"]

@@ -100,7 +100,7 @@ TOOLS = (
     Tool(
         "search",
         _offer("search", "query wing all role since before limit"),
-        advice="Searches this project's past sessions and notes. Hits are dated excerpts; `get` expands one.",
+        advice="Covers this project's past sessions and notes. `get` expands a hit.",
     ),
     Tool("get", _offer("get", "drawer_id neighbours")),
     Tool(

@@ -69,7 +69,7 @@ class Search(Request):
     query: Annotated[str, Positional] = Field(
         min_length=1, max_length=LONGEST_QUERY, description="Any text; nothing in it is syntax."
     )
-    wing: Name | None = Field(None, description="The wing to search; by default this project's, else all.")
+    wing: Name | None = Field(None, description="The wing to search; by default this project's.")
     all: bool = Field(False, description="Search every wing.")
     room: Name | None = Field(None, description="Only this room.")
     role: Annotated[Role, Lowered] | None = Field(None, description="Only this role's text.")
