@@ -79,6 +79,7 @@ def call(
                 f"the worker did not answer within {silence_s:g} s; `stillroom stop` replaces it"
             ) from None
         except ConnectionError:
+            time.sleep(0.1)  # A dying worker still listens for a moment, and would use up another try.
             continue
         finally:
             connection.close()

@@ -25,7 +25,7 @@ def worker_command(module: str = "") -> list[str]:
 def rerun_in_utf8() -> None:
     """Start this command again if its locale has another encoding, so that all processes spell a path alike."""
     if sys.getfilesystemencoding() != "utf-8":
-        os.execv(sys.executable, [sys.executable, "-X", "utf8", *map(_in_utf8, sys.orig_argv[1:])])
+        os.execv(sys.executable, [os.fsencode(sys.executable), b"-Xutf8", *map(_in_utf8, sys.orig_argv[1:])])
 
 
 def _in_utf8(argument: str) -> bytes:

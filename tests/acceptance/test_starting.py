@@ -68,3 +68,20 @@ def test_the_last_uninstall_leaves_no_process_and_loses_no_job(rig):
     rig.hook("SessionStart", "new", source="startup")
     assert ProcessLock(home, "start").holder() or rig.processes()
     assert rig.cli("drain")["drawers"] == 2
+
+
+def test_a_model_that_crashes_the_worker_is_done_without(rig):
+    rig.in_the_worker(
+        """
+import ctypes, resource
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+class Crashing:
+    def find_spec(name, *rest):
+        if name == "onnxruntime":
+            ctypes.string_at(0)
+sys.meta_path.insert(0, Crashing)
+"""
+    )
+    rig.hook("UserPromptSubmit", prompt="The kiln cools overnight.")
+    assert "keeps crashing" in str(rig.cli("drain")["warnings"])
+    assert rig.texts("kiln") == ["The kiln cools overnight."]

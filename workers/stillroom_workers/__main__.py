@@ -16,7 +16,7 @@ from stillroom_events.config import Config
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
 from stillroom_events.locks import ProcessLock
-from stillroom_workers import libraries, watchdog
+from stillroom_workers import libraries, native_crashes, watchdog
 
 if TYPE_CHECKING:
     from stillroom_workers.daemon import Daemon
@@ -114,6 +114,7 @@ def _work(
     # Not the user's project: that could then not be unmounted, and libraries would read its `.env`.
     os.chdir(home.path)
     libraries.configure()
+    native_crashes.record(home)
     # A read should not wait the default 5 ms each time it needs the GIL back.
     sys.setswitchinterval(0.001)
     # Imports leave little garbage, and what they create need never be examined again.

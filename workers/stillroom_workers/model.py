@@ -12,6 +12,7 @@ from stillroom_events.settings import DEFAULT_MODEL
 from stillroom_palace.vectors.embedding import Embedder, Embedding
 from stillroom_palace.vectors.library_models import CrossEncoder, LibraryEmbedder
 from stillroom_palace.vectors.onnx_model import OnnxMiniLM
+from stillroom_workers import native_crashes
 from stillroom_workers.events import EventLog, describe
 
 ModelT = TypeVar("ModelT")
@@ -61,6 +62,7 @@ class Model(Generic[ModelT]):
         attempts = 0
         while self._loaded is None:
             try:
+                native_crashes.refuse_crashing_model()
                 self._loaded = self._load(attempts > 0)
             except Exception as error:  # noqa: BLE001 - the hub and the runtimes raise many kinds
                 self._cache_tried.set()
