@@ -87,7 +87,7 @@ def test_the_official_client_lists_every_tool_and_calls_every_operation(shared):
         ("browse", "curator-fetch", {"session": "early"}, "PostgreSQL"),
         ("curate", "curator-clear", {"session": "early"}, "Cleared 1 session"),
         ("browse", "curator-list", {}, "1 session awaiting"),
-        ("browse", "lessons", {}, "lesson"),
+        ("browse", "lessons", {}, "coming back"),
         ("browse", "status", {}, shared.project.name),
     ]
     assert {"forget"} | {op or tool for tool, op, *_ in calls} == {
