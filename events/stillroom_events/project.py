@@ -54,6 +54,24 @@ def project_root(directory: str) -> str:
     return os.path.realpath(directory) if os.path.isabs(directory) else directory
 
 
+def superproject(directory: str) -> str:
+    """Return the outermost repository that has this folder in a submodule, or else the folder itself."""
+    parent, inside, below = (common_git_dir(directory) or "").partition("/.git/")
+    return parent if inside and "modules" in below.split("/")[:3] else directory
+
+
+def listed_worktrees(directory: str) -> list[str]:
+    """Return the folders of a repository's linked worktrees, with deleted ones that git has yet to prune."""
+    if (git_dir := common_git_dir(directory)) is None:
+        return []
+    try:
+        notes = [entry.path for entry in os.scandir(os.path.join(git_dir, "worktrees"))]
+    except OSError:
+        return []
+    pointers = ((note, _first_line(os.path.join(note, "gitdir"))) for note in notes)
+    return [os.path.dirname(os.path.realpath(os.path.join(note, path))) for note, path in pointers if path]
+
+
 def outside_worktree(path: str) -> str:
     """Return where a file of a worktree inside its project lies in the main checkout."""
     for folder in _WORKTREE_FOLDERS:

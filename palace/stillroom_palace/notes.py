@@ -8,7 +8,7 @@ from stillroom_palace import curation
 from stillroom_palace.curation import everywhere, speech, supersession
 from stillroom_palace.entries import Content, Kind, Origin, Skip, storable
 from stillroom_palace.palace import Palace
-from stillroom_palace.store import wings
+from stillroom_palace.store import former_wings, wings
 from stillroom_palace.store.filing import DUPLICATE, drawer_id, slot_of
 
 _READING_S = 2.0
@@ -52,7 +52,11 @@ def _file(palace: Palace, text: str, wing: str | None, room: str, project: str, 
     content, stored = Content("note", Kind.NOTE, text, room), storable(text)
     with palace.filing() as filing:
         wing = wing or wings.assign(filing.db, project)
-        origin = Origin(now, record_id=f"note:{wing}:{room}")
+        # The note may have been filed under a name that the wing had before.
+        origins = [
+            Origin(now, record_id=f"note:{name}:{room}") for name in former_wings.names_of(filing.db, wing)
+        ]
+        origin = next((each for each in origins if filing.has_had(content, each)), origins[0])
         while filing.db.execute(_REPLACED, (slot_of(content, origin, stored), now)).fetchone():
             origin = Origin(now, record_id=f"again:{origin.record_id}")
         filing.allow_again(content, origin)

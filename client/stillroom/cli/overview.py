@@ -21,7 +21,7 @@ _EVERYDAY = {
 # Each topic with the areas that it gathers.
 _TOPICS = {
     "Set-up": ("setup", "coordination"),
-    "Filing": ("filing", "export"),
+    "Filing": ("filing", "wings", "export"),
     "Recall": ("recall", "lessons", "fixes", "browsing"),
     "Graph": ("graph",),
     "Curation": ("curation", "curator"),

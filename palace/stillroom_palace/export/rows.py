@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field, create_model
 from stillroom_palace.entries import Skip
 from stillroom_palace.export.saved import Count, Hash, Masked, Moment, Plain
 from stillroom_palace.graph import entities, facts
+from stillroom_palace.store import former_wings
 from stillroom_palace.store.filing import DUPLICATE, FORGOTTEN, Filing
 
 _IN_WING = "(:wing IS NULL OR wing = :wing)"
@@ -180,8 +181,8 @@ class SavedRow:
         if self._is_erased(filing.db):
             return Skip(FORGOTTEN)
         values = dict(self.values)
-        if wing_override:
-            values |= {name: wing_override for name in ("wing", "to_wing") if values.get(name)}
+        for name in filter(values.get, ("wing", "to_wing")):
+            values[name] = former_wings.current(filing.db, wing_override or values[name])
         if self.type == "fact":
             subject, predicate, object = values["subject"], values["predicate"], values["object"]
             values["object"] = object = facts.masked_object(subject, predicate, object)

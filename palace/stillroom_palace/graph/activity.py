@@ -15,7 +15,7 @@ from stillroom_palace.palace import Palace
 from stillroom_palace.store.watermarks import Watermark
 
 VERSION = 5
-_READ = Watermark("activity_rules", "activity_read_to")
+READ = Watermark("activity_rules", "activity_read_to")
 _TABLES = ("runs", "failures", "open_calls", "removals")
 _SLICE_S = 0.03
 _SLICE_DRAWERS = 1000
@@ -28,11 +28,11 @@ _UNREAD = f"{tool_uses.HEADS} WHERE d.id > ? AND d.id <= ? AND +e.session_id IS 
 def catch_up(palace: Palace) -> bool:
     """Read unread drawers for one short transaction. Return whether more remain."""
     with palace.database.writing() as db:
-        if _READ.adopt(db, str(VERSION)):
+        if READ.adopt(db, str(VERSION)):
             facts.clear(db, OBSERVED)
             for table in _TABLES:
                 db.execute(f"DELETE FROM {table}")
-        read_to = _READ.position(db)
+        read_to = READ.position(db)
         newest: int = db.execute("SELECT coalesce(max(id), 0) FROM drawers").fetchone()[0]
         reached, deadline = min(newest, read_to + _SLICE_DRAWERS), time.monotonic() + _SLICE_S
         if read_to >= newest:
@@ -51,7 +51,7 @@ def catch_up(palace: Palace) -> bool:
                 "SELECT call FROM open_calls WHERE session_id = ?", (session,)
             ).fetchall():
                 _record(db, tool_uses.head(db, waiting))
-        _READ.move(db, reached)
+        READ.move(db, reached)
         return reached < newest or failures.find_remedies(db, deadline)
 
 

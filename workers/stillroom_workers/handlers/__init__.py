@@ -8,6 +8,7 @@ from stillroom_events import operations, settings
 from stillroom_events.errors import StillroomError
 from stillroom_events.operations.base import Result
 from stillroom_palace.sources.mempalace.drawers import WING_PREFIX, meant_wing
+from stillroom_palace.store import former_wings
 from stillroom_workers.handlers.call import HANDLERS, Call
 
 # Importing a module of this package binds its handlers.
@@ -25,9 +26,10 @@ def perform(call: Call, name: str, arguments: dict[str, Any]) -> Result:
     )
     request = operation.parse(arguments)
     # What is erased must be named exactly.
-    if operation.access != "destructive" and (getattr(request, "wing", None) or "").startswith(WING_PREFIX):
+    if operation.access != "destructive" and (wing := getattr(request, "wing", None)):
         with call.worker.palace.database.reading() as db:
-            request = request.model_copy(update={"wing": meant_wing(db, request.wing)})
+            wing = meant_wing(db, wing) if wing.startswith(WING_PREFIX) else wing
+            request = request.model_copy(update={"wing": former_wings.current(db, wing)})
     result: Result = HANDLERS[name](call, request)
     result.warnings += [
         f"the worker was started with another STILLROOM_{key.upper()}; `stillroom stop` applies yours"

@@ -10,7 +10,9 @@ from stillroom_events.operations.filing import MINE, REMEMBER, Mine, Mined, Reme
 from stillroom_palace import notes
 from stillroom_palace.curation import everywhere
 from stillroom_palace.ingest import Tally
+from stillroom_palace.joining import twins
 from stillroom_palace.rehearsal import Rehearsal
+from stillroom_palace.store import wings
 from stillroom_workers import mempalace
 from stillroom_workers.actors import importing
 from stillroom_workers.handlers.call import Call, handles
@@ -40,11 +42,19 @@ def remember(call: Call, request: Remember) -> Remembered:
 def mine(call: Call, request: Mine) -> Mined:
     mining = Mining(call.worker, request, call.report)
     files, to_verify = tee(mining.files(call.cwd, call.overrides))
+    palace = call.worker.palace
+    with palace.database.reading() as db:
+        older = {*wings.folders_by_wing(db), *palace.catalog.wing_sizes()}
     if request.dry_run:
         _rehearse(call.worker, mining, files)
     else:
         mining.run(files)
     summary = mining.summary()
+    if summary.stored and not (request.dry_run or request.wing):
+        summary.warnings += call.patiently(lambda: twins.join(palace, older))
+        call.worker.wake_chores()
+        with palace.database.reading() as db:
+            summary.warnings += twins.likely(db)
     if request.verify:
         mempalace.verify(call.worker, to_verify, summary, mining.report)
     return summary

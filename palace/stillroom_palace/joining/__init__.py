@@ -1,0 +1,1 @@
+"""Bringing together wings that are one project."""
