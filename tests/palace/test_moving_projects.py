@@ -7,6 +7,7 @@ from stillroom_events.errors import NotFound
 from stillroom_events.home import Home
 from stillroom_events.operations.graph import KgInvalidate
 from stillroom_palace import derived, notes
+from stillroom_palace.entries import Content, Kind, Origin
 from stillroom_palace.graph import stated
 from stillroom_palace.joining import merging, twins
 from stillroom_palace.palace import Palace
@@ -83,7 +84,9 @@ def test_a_tied_clone_leaves_the_others_where_they_were(palace, tmp_path):
 
 
 def test_a_merge_keeps_ids_and_invalidations_through_a_rebuild(palace):
-    first = note(palace, "/gone/a/kiln", "We decided to use Postgres for the queue.")
+    said = Content("user", Kind.MESSAGE, "We decided to use Postgres for the queue.")
+    with palace.filing() as filing:
+        first = filing.file(said, Origin(1e9, "r1", "s1"), wings.assign(filing.db, "/gone/a/kiln"))
     note(palace, "/gone/b/kiln")
     while derived.catch_up(palace):
         pass

@@ -12,7 +12,7 @@ from pydantic import AfterValidator, BaseModel, Field
 from stillroom_events.operations.base import Role
 from stillroom_palace import passages
 from stillroom_palace.entries import RESULT_KINDS, Content, Kind, Origin, Skip, digest, storable, well_formed
-from stillroom_palace.store import forgotten_lines, tombstones, wings
+from stillroom_palace.store import forgotten_lines, former_wings, tombstones, wings
 from stillroom_palace.store.filing import DUPLICATE, FORGOTTEN, Filing, drawer_id, slot_of
 
 VERSION = 1
@@ -125,7 +125,7 @@ class SavedEntry(BaseModel):
         columns = self.model_dump(exclude={"copy_hash", "check", "drawers", "outdated"}) | {
             "slot": slot,
             "nth": nth,
-            "wing": wing_override or self.wing,
+            "wing": former_wings.current(filing.db, wing_override or self.wing),
             "room": storable(self.room),
             "kind": self.kind.value,
             "target": self.target and storable(self.target),
@@ -188,7 +188,7 @@ class Note:
     def file(self, filing: Filing, wing_override: str | None) -> Skip | None:
         origin = Origin(self.written_at, self._record_id, source_file=self.path, source_line=self.line)
         content = Content("note", Kind.NOTE, self.text, self.room)
-        wing = wing_override or storable(self.wing)
+        wing = former_wings.current(filing.db, wing_override or storable(self.wing))
         if self.is_wing_typed and not wing_override:
             wing = wings.spelled(filing.db, wing) or wing
         outcome = filing.file(content, origin, wing, is_headed=self.is_headed)

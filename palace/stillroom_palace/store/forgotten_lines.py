@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from stillroom_palace.entries import Kind, Origin, digest
 from stillroom_palace.passages import split
-from stillroom_palace.store import tombstones
+from stillroom_palace.store import former_wings, tombstones
 
 KINDS = (Kind.FILE, Kind.NOTE)
 # A mined note has lost the markers of its bullet and headings, so no hash includes one.
@@ -40,7 +40,11 @@ class Scopes(NamedTuple):
         return cls("", f"wing\0{wing}", f"file\0{wing}\0{PurePath(path).name}")
 
     def in_use(self, db: sqlite3.Connection) -> list[str]:
-        return [scope for scope in self if tombstones.has_name(db, _SCOPE, scope)]
+        """What was forgotten under a name that the wing had before stays forgotten."""
+        wing, name = self.wing.partition("\0")[2], self.file.rpartition("\0")[2]
+        names = former_wings.names_of(db, former_wings.current(db, wing))
+        scopes = dict.fromkeys(scope for each in names for scope in self.of(each, name))
+        return [scope for scope in scopes if tombstones.has_name(db, _SCOPE, scope)]
 
 
 class _Lines:

@@ -156,7 +156,7 @@ def exists(db: sqlite3.Connection, wing: str) -> bool:
 
 def spelled(db: sqlite3.Connection, name: str) -> str | None:
     """Return the wing of that name, or else one that differs only in case or in `-`, `_` and spaces."""
-    if exists(db, name):
+    if exists(db, name := former_wings.current(db, name)):
         return name
     alike = re.compile(spellings(name), re.IGNORECASE)
     ours: list[str] = [wing for (wing,) in db.execute(_WINGS) if wing and alike.fullmatch(wing)]

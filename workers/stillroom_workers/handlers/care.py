@@ -9,6 +9,7 @@ from stillroom_events.errors import StillroomError
 from stillroom_events.operations.care import REBUILD, VERIFY, Diagnosis, Finding, Rebuild, Rebuilt, Verify
 from stillroom_events.operations.running import Drain
 from stillroom_palace import soundness
+from stillroom_palace.joining import twins
 from stillroom_palace.vectors.index import IndexDamaged, IndexUnreachable
 from stillroom_palace.vectors.library_models import NEEDS_EXTRA
 from stillroom_workers.handlers.call import Call, handles
@@ -30,6 +31,9 @@ _GET_EXTRA = "in a clone, run `pipx install --force '.[models]'` and `stillroom 
 def verify(call: Call, request: Verify) -> Diagnosis:
     worker = call.worker
     checks = call.patiently(lambda: [_model(worker), _keywords(worker), _vectors(worker), _chores(worker)])
+    with worker.database.reading() as db:
+        if alike := ". ".join(twins.likely(db)):
+            checks.append(Finding(name="wings", ok=True, detail=alike))
     return Diagnosis(ok=all(check.ok for check in checks), checks=checks)
 
 
