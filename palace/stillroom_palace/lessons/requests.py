@@ -18,6 +18,7 @@ VERSION = 1
 LONG_MESSAGE = 600
 _READ = Watermark("requests_rules", "requests_read_to")
 _SLICE_S, _SLICE_DRAWERS, _BATCH = 0.03, 1000, 16
+_LIVE_S = 600
 _MOST_CLAUSES, _LONGEST_CLAUSE = 10, 160
 # Only so many of a wing's newest messages are compared, which bounds the work whatever its size.
 _NEWEST = 1500
@@ -59,10 +60,13 @@ def read_new(palace: Palace) -> bool:
         reached, deadline = min(newest, read_to + _SLICE_DRAWERS), time.monotonic() + _SLICE_S
         changed = {}
         for entry in db.execute(_UNREAD, (read_to, reached)).fetchall():
-            if entry["kind"] == Kind.FEEDBACK or (entry["kind"], entry["role"]) == (Kind.MESSAGE, "user"):
+            if asks := entry["kind"] == Kind.FEEDBACK or (entry["kind"], entry["role"]) == (
+                Kind.MESSAGE,
+                "user",
+            ):
                 _record(db, entry)
-            # A live turn's tool calls can wait for the reply that ends it.
-            if entry["role"] != "tool" or entry["kind"] == Kind.FEEDBACK or not entry["from_hook"]:
+            # The search takes a while, so a live turn's work waits for the next prompt or the session's end.
+            if asks or entry["authored_at"] < time.time() - _LIVE_S:
                 changed[entry["wing"]] = entry["drawer"]
             if time.monotonic() > deadline:
                 reached = entry["drawer"]

@@ -40,7 +40,14 @@ WHEN EXISTS (SELECT 1 FROM recurrences WHERE drawer = old.id) BEGIN
     WHERE own.drawer = old.id AND others.drawer != old.id;
 END;
 
-CREATE TRIGGER marked_request AFTER UPDATE OF headless, rewound, authored_at, session_id ON entries
-WHEN new.role = 'user' OR new.kind = 'feedback' BEGIN
+CREATE TRIGGER marked_request AFTER UPDATE OF headless, rewound, session_id ON entries
+WHEN (new.role = 'user' OR new.kind = 'feedback')
+AND (new.headless, new.rewound, new.session_id) IS NOT (old.headless, old.rewound, old.session_id) BEGIN
     INSERT OR REPLACE INTO unsettled SELECT id, 1 FROM drawers WHERE entry = new.id AND part = 0;
+END;
+
+CREATE TRIGGER ended_requests AFTER INSERT ON session_ends BEGIN
+    INSERT INTO unsettled SELECT id, 1 FROM drawers WHERE part = 0 AND entry = (
+        SELECT id FROM entries WHERE session_id = new.session_id ORDER BY authored_at DESC LIMIT 1
+    ) ON CONFLICT DO UPDATE SET due = 1;
 END;
