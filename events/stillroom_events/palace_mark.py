@@ -1,5 +1,6 @@
 """A home's note of which palace it holds. It lies outside the palace's file, so it outlasts the loss of that."""
 
+import os
 from contextlib import suppress
 
 from stillroom_events.home import Home, remove, write_atomically
@@ -9,7 +10,11 @@ REMEDY = (
     "run `stillroom restore BACKUP --yes`, and `stillroom mine` for the sessions since;"
     " or go on without it by `stillroom doctor --start-afresh`"
 )
-_NAME = "palace-id"
+DAMAGED = (
+    "the palace's file is damaged, so memories may be missing; new captures are kept."
+    " Run `stillroom doctor --fix` to recover it"
+)
+_NAME, _DAMAGE = "palace-id", "damaged"
 
 
 def read(home: Home) -> str | None:
@@ -32,6 +37,27 @@ def write_if_first(home: Home, palace_id: str) -> None:
     with suppress(OSError):  # A full disk must not keep the palace shut. The next start tries again.
         if read(home) is None:
             write(home, palace_id)
+
+
+def note_damage(home: Home, fault: str) -> None:
+    with suppress(OSError):
+        write_atomically(
+            home.join(_DAMAGE), f"{os.stat(home.palace).st_ino} {fault}".encode(errors="replace")
+        )
+
+
+def damage(home: Home) -> str | None:
+    """Return the fault that the worker met in this very file, and not in one that it has replaced."""
+    try:
+        with open(home.join(_DAMAGE), errors="replace") as file:
+            inode, _, fault = file.read().partition(" ")
+        return fault if inode == str(os.stat(home.palace).st_ino) else None
+    except OSError:
+        return None
+
+
+def clear_damage(home: Home) -> None:
+    remove(home.join(_DAMAGE))
 
 
 def is_lost(home: Home, found_id: str | None) -> bool:

@@ -25,9 +25,14 @@ def newest_first(home: Home) -> list[Path]:
 
 
 def is_due(home: Home, now: float) -> bool:
-    """By age, so a laptop that slept catches up. One dated ahead, by a wrong clock, does not count."""
+    """By age, so a laptop that slept catches up. One dated ahead, by a wrong clock, does not count.
+
+    Nor does one of less than half the palace, as after a first import.
+    """
     with _turn:
-        return not any(-60 < now - path.stat().st_mtime < DAY_S for path in newest_first(home))
+        least = os.path.getsize(home.palace) / 2
+        taken = (path.stat() for path in newest_first(home))
+        return not any(-60 < now - each.st_mtime < DAY_S and each.st_size >= least for each in taken)
 
 
 def take(home: Home, now: float | None = None) -> Path:
@@ -92,15 +97,15 @@ def verify(db: sqlite3.Connection) -> None:
     """
     if count := db.execute(torn).fetchone()[0]:
         raise _damaged(f"{count:,} entries lack part of their text")
-    # SQLite's own check does not look into the last page of a long text.
+    # SQLite's own check does not look into a text.
     for chars, raw in db.execute("SELECT chars, CAST(text AS BLOB) FROM drawers"):
-        if not is_whole(chars, raw):
+        if not _is_whole(chars, raw):
             raise _damaged("a drawer's text is garbled")
 
 
-def is_whole(chars: int, raw: bytes) -> bool:
+def _is_whole(chars: int, raw: bytes) -> bool:
     try:
-        return len(raw.decode()) == chars and b"\0" not in raw
+        return len(raw.decode()) == chars
     except UnicodeDecodeError:
         return False
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
-from stillroom_events import jobs, spool
-from stillroom_events.errors import WorkerUnavailable
+from stillroom_events import jobs, palace_mark, spool
+from stillroom_events.errors import StillroomError, WorkerUnavailable
 from stillroom_hooks.coordination import with_project_context
 from stillroom_hooks.session import Session
 
@@ -34,6 +34,10 @@ def _recalled(session: Session, arguments: dict[str, Any], settings: dict[str, i
         return {}
     try:
         return session.ask("wake-up", arguments, start_s=COLD_START_S, settings=settings)
-    except WorkerUnavailable as error:
+    except StillroomError as error:
+        if palace_mark.damage(session.home):
+            return {"text": f"Stillroom warning: {palace_mark.DAMAGED}. Tell the user."}
+        if not isinstance(error, WorkerUnavailable):
+            raise
         session.skipped("briefing", "mempalace_unavailable", detail=str(error))
         return {}

@@ -47,6 +47,8 @@ def state(worker: "Worker") -> State:
 def notices(worker: "Worker") -> list[str]:
     """Return the faults that leave memory incomplete, which a session should hear of."""
     found = [f"{palace_mark.LOST}; {palace_mark.REMEDY}"] if _has_lost_palace(worker) else []
+    if palace_mark.damage(worker.home):
+        found.append(palace_mark.DAMAGED)
     found += [chore.problem for chore in worker.chores if chore.problem]
     if worker.model.failure:
         found += worker.model.warnings()

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from apscheduler.schedulers.background import BackgroundScheduler
 
 from stillroom_events import jobs
-from stillroom_workers import health
+from stillroom_workers import damage, health
 from stillroom_workers.events import describe
 
 if TYPE_CHECKING:
@@ -20,6 +20,9 @@ def start(worker: "Worker") -> None:
     scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None, "coalesce": True})
     scheduler.add_job(worker.prune_files, "interval", minutes=10, next_run_time=datetime.now(UTC))
     scheduler.add_job(tick, "interval", args=[worker], minutes=1, next_run_time=datetime.now(UTC))
+    scheduler.add_job(
+        damage.keep_snapshot, "interval", args=[worker], minutes=1, next_run_time=datetime.now(UTC)
+    )
     # This leaves recent figures behind for `status`, in case the worker stalls.
     scheduler.add_job(health.state, "interval", args=[worker], minutes=1)
     scheduler.start()

@@ -6,13 +6,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from stillroom.care import home_checks, hook_checks, palace_file, queued
+from stillroom.care import home_checks, hook_checks, palace_file, queued, recovery
 from stillroom.hosts import claude_code
 from stillroom_events import channel, config, launch, palace_mark
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
 from stillroom_events.locks import ProcessLock
-from stillroom_events.operations.care import Diagnosis, Doctor, Finding
+from stillroom_events.operations.care import Diagnosis, Doctor, Finding, Recovery
 
 _START_S, _SILENCE_S, _STOP_S, _DRAIN_S = 30.0, 10.0, 6.0, 30.0
 _IN_THE_WORKER = ("model", "keyword_index", "vector_index", "background")
@@ -24,6 +24,11 @@ def doctor(home: Home, request: Doctor) -> Diagnosis:
     checks, warnings = _examine(home), list[str]()
     failed_before: set[str] = set()
     tried: set[Callable[[Home], None]] = set()
+    recovered = None
+    if request.fix and _needs_recovery(home, checks):
+        failed_before.update(check.name for check in checks if not check.ok and check.remedy)
+        recovered = _recover(home, warnings)
+        checks = _examine(home)
     # One remedy at a time: it may cure other faults, or let hidden ones be seen.
     while request.fix and (remedy := next((r for r in _remedies(checks) if r not in tried), None)):
         tried.add(remedy)
@@ -35,7 +40,29 @@ def doctor(home: Home, request: Doctor) -> Diagnosis:
         checks = _examine(home)
     for check in checks:
         check.fixed = check.ok and check.name in failed_before
-    return Diagnosis(ok=all(check.ok for check in checks), checks=checks, warnings=warnings)
+    return Diagnosis(
+        ok=all(check.ok for check in checks), checks=checks, recovery=recovered, warnings=warnings
+    )
+
+
+def _needs_recovery(home: Home, checks: list[Finding]) -> bool:
+    remedies = {check.name: check.remedy for check in checks if not check.ok}
+    if "disk" in remedies:
+        return False
+    is_lost = remedies.get("store") == palace_mark.REMEDY
+    return recovery.can_replace_lost(home) if is_lost else remedies.get("store") == recovery.REMEDY
+
+
+def _recover(home: Home, warnings: list[str]) -> Recovery | None:
+    recovered = None
+    try:
+        recovered = recovery.recover(home)
+        if recovered.read_again:
+            _ask(home, "mine", paths=recovered.read_again)
+        _settle(home)
+    except (StillroomError, OSError) as error:
+        warnings.append(f"a remedy failed: {error}")
+    return recovered
 
 
 def _examine(home: Home) -> list[Finding]:

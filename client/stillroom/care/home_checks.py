@@ -8,7 +8,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from stillroom.care import palace_file, queued
+from stillroom.care import palace_file, queued, recovery
 from stillroom.care.restore import ASIDE
 from stillroom_events import palace_mark
 from stillroom_events import settings as declared
@@ -53,7 +53,9 @@ def disk(home: Home) -> Finding:
         return Finding(name="disk", ok=free >= _LEAST_FREE, detail=detail, remedy="free some space")
     if any(Path(home.join(ASIDE)).glob("*")):
         remedy = f"delete {home.join(ASIDE)} once you no longer need them"
-        return Finding(name="disk", ok=True, detail=f"{detail}; `restore` kept palaces aside", remedy=remedy)
+        return Finding(
+            name="disk", ok=True, detail=f"{detail}; earlier palaces are kept aside", remedy=remedy
+        )
     return Finding(name="disk", ok=True, detail=detail)
 
 
@@ -74,9 +76,8 @@ def store(home: Home) -> Finding:
         return lost if palace_mark.is_lost(home, None) else unused
     if newer := palace_file.too_new(path):
         return Finding(name="store", ok=False, detail=f"the palace's {newer}", remedy="upgrade Stillroom")
-    if fault := palace_file.damage(path):
-        remedy = "run `stillroom restore BACKUP --yes`, and `stillroom mine` for the sessions since"
-        return Finding(name="store", ok=False, detail=f"{path} is damaged: {fault}", remedy=remedy)
+    if fault := palace_file.damage(path) or palace_mark.damage(home):
+        return Finding(name="store", ok=False, detail=f"{path} is damaged: {fault}", remedy=recovery.REMEDY)
     if palace_mark.is_lost(home, palace_file.identity(path)):
         return lost
     return Finding(name="store", ok=True, detail=f"intact; drawers: {palace_file.drawers(path):,}")

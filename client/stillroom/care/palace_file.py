@@ -4,7 +4,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from stillroom_events import PALACE_FORMAT
+from stillroom_events import PALACE_FORMAT, snapshots
 
 # What users put there. Everything else in a palace follows from these or refers to them.
 _CONTENT = ("entries", "facts", "diaries", "tunnels", "aliases")
@@ -25,23 +25,13 @@ def too_new(path: Path) -> str | None:
 
 def damage(path: Path) -> str | None:
     """Describe the first fault in the file's pages, its references or its text."""
-    torn = """
-        SELECT count(*) FROM entries e
-        WHERE chars != (SELECT coalesce(sum(chars), 0) FROM drawers WHERE entry = e.id)
-    """
     try:
         with _open(path) as db:
             db.execute("BEGIN")
-            # Newer SQLites look inside the keyword index too, which is rebuildable and has its own check.
-            for (line,) in db.execute("PRAGMA integrity_check"):
-                if line != "ok" and "fts5" not in line.lower():
-                    return " ".join(line.split())[:200]
-            if orphan := db.execute("PRAGMA foreign_key_check").fetchone():
-                return f"a row of `{orphan[0]}` refers to one of `{orphan[2]}` that is gone"
-            (count,) = db.execute(torn).fetchone()
+            snapshots.verify(db)
     except sqlite3.DatabaseError as error:
         return str(error)
-    return f"{count:,} entries lack part of their text" if count else None
+    return None
 
 
 def drawers(path: Path) -> int:

@@ -36,7 +36,7 @@ def restore(home: Home, request: Restore) -> Restored:
         unpacked = Path(scratch)
         drawers = backup.unpack(archive, unpacked, title=str(archive))
         require_consent()
-        with _without_worker(home):
+        with without_worker(home):
             # The worker may have filed something while it was being stopped.
             require_consent()
             _keep_tombstones(palace, unpacked / backup.PALACE)
@@ -61,7 +61,7 @@ def restore(home: Home, request: Restore) -> Restored:
 
 
 @contextmanager
-def _without_worker(home: Home) -> Iterator[None]:
+def without_worker(home: Home) -> Iterator[None]:
     """Hold the right to start a worker, and then the worker's own lock. Hooks go on queueing."""
     with ExitStack() as held:
         for name in ("start", "worker"):

@@ -26,9 +26,23 @@ class Finding(Shape):
     fixed: bool = False
 
 
+class Recovery(Shape):
+    """What became of a damaged palace. The counts are of drawers."""
+
+    read: int
+    from_snapshot: int = 0
+    from_transcripts: int = 0
+    snapshot_at: str | None = None
+    lost: list[str] = []
+    damaged_tables: list[str] = []
+    read_again: list[str] = []
+    kept_aside: str = ""
+
+
 class Diagnosis(Result):
     ok: bool
     checks: list[Finding]
+    recovery: Recovery | None = None
 
 
 class Verify(Request):

@@ -13,6 +13,7 @@ from dramatiq.middleware import Retries, SkipMessage
 from pydantic import ValidationError
 
 from stillroom_events.home import Home, file_name
+from stillroom_workers.damage import is_damage
 from stillroom_workers.events import EventLog, describe
 from stillroom_workers.queueing.consumer import KEEP
 
@@ -29,7 +30,7 @@ def is_disk_trouble(error: BaseException) -> bool:
 
 
 class BoundedRetries(Retries):
-    """A failing job gets a few more tries. A full disk is not the job's fault, and costs it none."""
+    """A failing job gets a few more tries. A full disk or a damaged palace is not the job's fault, and costs it none."""
 
     def __init__(self, events: EventLog) -> None:
         super().__init__(
@@ -58,7 +59,7 @@ class BoundedRetries(Retries):
         self._events.problem("job_failed", actor=message.actor_name, reason=describe(exception))
         # Set first: dramatiq acknowledges the job even if scheduling its retry raises.
         message.options[KEEP] = True
-        if not is_disk_trouble(exception):
+        if not (is_disk_trouble(exception) or is_damage(exception)):
             retry = MessageProxy(message.copy())
             del retry.options[KEEP]
             super().after_process_message(broker, retry, exception=exception)  # type: ignore[no-untyped-call]

@@ -10,11 +10,29 @@ def doctor(result: Result) -> Iterator[str]:
         yield f"{_verdict(check):<6}{check['name'].replace('_', ' '):<15}{check['detail']}"
         if check["remedy"]:
             yield f"{'':<21}→ {check['remedy']}"
+    if result.get("recovery"):
+        yield from _recovery(result["recovery"])
     yield (
         "\nAll is well."
         if result["ok"]
         else "\nSomething is wrong. `stillroom doctor --fix` mends what is safe."
     )
+
+
+def _recovery(done: Result) -> Iterator[str]:
+    yield (
+        f"\nRecovered {counted(done['read'], 'drawer')} from the damaged file, {done['from_snapshot']:,} from"
+        f" a snapshot and {done['from_transcripts']:,} from transcripts."
+    )
+    if done["read_again"]:
+        yield f"Read {counted(len(done['read_again']), 'transcript')} again, for what left no trace."
+    yield from (f"Lost: {loss}" for loss in done["lost"])
+    if tables := ", ".join(done["damaged_tables"]):
+        since = f" that are newer than the snapshot of {done['snapshot_at']}" if done["snapshot_at"] else ""
+        yield f"The damage was in: {tables}. Only rows of these{since} can be missing."
+    else:
+        yield "Every table was read in full."
+    yield f"The damaged file is in {done['kept_aside']}."
 
 
 def _verdict(check: Result) -> str:

@@ -1,0 +1,38 @@
+"""Having a damaged palace recovered, by a process that may open it."""
+
+import os
+import subprocess
+from pathlib import Path
+
+from stillroom.care import palace_file, restore
+from stillroom_events import launch, palace_mark, snapshots
+from stillroom_events.errors import StillroomError
+from stillroom_events.home import Home
+from stillroom_events.operations.care import Recovery
+
+REMEDY = "run `stillroom doctor --fix`, which recovers it and sets the damaged file aside"
+
+
+def can_replace_lost(home: Home) -> bool:
+    """A snapshot can stand in for a lost palace, as long as that pushes nothing else out."""
+    own = palace_mark.read(home)
+    has_snapshot = any(palace_file.identity(path) == own for path in snapshots.newest_first(home))
+    return has_snapshot and palace_file.is_empty(Path(home.palace))
+
+
+def recover(home: Home) -> Recovery:
+    with restore.without_worker(home):
+        if palace_mark.is_lost(home, palace_file.identity(Path(home.palace))) and can_replace_lost(home):
+            for suffix in ("", "-wal", "-shm"):
+                Path(home.palace + suffix).unlink(missing_ok=True)
+        done = subprocess.run(
+            launch.worker_command(".recovery"),
+            env={**os.environ, "STILLROOM_HOME": home.path},
+            capture_output=True,
+            text=True,
+        )
+        launch.forget_start_failure(home)
+    if done.returncode:
+        cause = done.stderr.strip().rpartition("\n")[2]
+        raise StillroomError(f"the palace could not be recovered, and was left as it is: {cause}")
+    return Recovery.model_validate_json(done.stdout)
