@@ -4,8 +4,10 @@ import os
 import random
 import re
 import shutil
+import sqlite3
 import time
 from collections.abc import Callable
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
@@ -81,6 +83,25 @@ def damage_redis_file(stage: Stage, chance: random.Random) -> bool:
     return True
 
 
+def damage_palace(stage: Stage, chance: random.Random) -> bool:
+    """Destroy the header or a page that leads to others, and do as the session is told.
+
+    The audit allows no loss, so pages that hold the only copy of a row are left to `evals.crash.pages`.
+    """
+    if not kill("worker", stage, chance):
+        return False
+    with closing(sqlite3.connect(stage.home.palace, timeout=30)) as db:
+        roots = [page for (page,) in db.execute("SELECT rootpage FROM sqlite_master WHERE type = 'index'")]
+        if db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+            return False
+    with open(stage.home.palace, "r+b") as file:
+        interior = [n for n in range(1, max(roots)) if os.pread(file.fileno(), 1, (n - 1) * 4096) == b"\x05"]
+        file.seek((chance.choice(chance.choice([[1], roots, interior or roots])) - 1) * 4096)
+        file.write(chance.choice([bytes(4096), chance.randbytes(4096)]))
+    stage.command("doctor", "--fix")
+    return True
+
+
 def fill_disk(stage: Stage, chance: random.Random) -> bool:
     if not stage.process("worker"):
         return False
@@ -118,7 +139,7 @@ FAULTS: dict[str, tuple[Fault, int]] = {
     "kill Redis": (partial(kill, "redis"), 32),
     "damage the index": (damage_index, 18),
     "kill the worker": (kill_worker, 15),
-    "send a bad job": (send_bad_job, 36),
+    "send a bad job": (send_bad_job, 34),
     "fill the disk": (fill_disk, 22),
     "freeze Redis": (partial(freeze, "redis"), 20),
     "damage Redis's file": (damage_redis_file, 18),
@@ -127,6 +148,7 @@ FAULTS: dict[str, tuple[Fault, int]] = {
     "pause the worker": (pause_worker, 14),
     "kill during a flush": (kill_during_flush, 3),
     "freeze the worker": (partial(freeze, "worker"), 3),
+    "damage the palace": (damage_palace, 2),
     "send a crashing job": (send_crashing_job, 1),
 }
 

@@ -7,7 +7,7 @@ from stillroom_events.home import Home, remove, write_atomically
 
 LOST = "the palace that this home held is gone: its file was deleted, emptied or swapped"
 REMEDY = (
-    "run `stillroom restore BACKUP --yes`, and `stillroom mine` for the sessions since;"
+    "run `stillroom doctor --fix` to go back to a snapshot, or `stillroom restore BACKUP --yes`;"
     " or go on without it by `stillroom doctor --start-afresh`"
 )
 DAMAGED = (

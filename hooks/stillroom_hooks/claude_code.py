@@ -37,22 +37,25 @@ def handle(home: Home, payload: Payload) -> dict[str, Any] | None:
     # `cwd` follows the agent's `cd`; the variable keeps naming the project.
     project = os.environ.get("CLAUDE_PROJECT_DIR") or _text(payload, "cwd") or os.getcwd()
     context = _HANDLERS[event](session := Session(home, HOST, session_id, project), payload)
-    output = {"hookSpecificOutput": {"hookEventName": event, "additionalContext": context}} if context else {}
-    return {**output, **_word_of_damage(session, event)} or None
+    news = _news_of_damage(session) if event in ("SessionStart", "UserPromptSubmit") else ""
+    if not (context or news):
+        return None
+    output = {"hookSpecificOutput": {"hookEventName": event, "additionalContext": context or news}}
+    # The host shows this to the user. Context reaches only the model.
+    return {**output, "systemMessage": news} if news else output
 
 
-def _word_of_damage(session: Session, event: str) -> dict[str, str]:
-    """The host shows this to the user, once in a session. A briefing reaches only the model."""
-    if event not in ("SessionStart", "Stop") or not os.path.exists(session.home.join("damaged")):
-        return {}
+def _news_of_damage(session: Session) -> str:
+    """Once in a session."""
+    if not os.path.exists(session.home.join("damaged")):
+        return ""
     from stillroom_events import palace_mark
 
-    if not palace_mark.damage(session.home) or os.path.exists(
-        told := session.home.context_file(session.id, "damage")
-    ):
-        return {}
+    told = session.home.context_file(session.id, "damage")
+    if not palace_mark.damage(session.home) or os.path.exists(told):
+        return ""
     open(told, "wb").close()
-    return {"systemMessage": f"Stillroom: {palace_mark.DAMAGED}."}
+    return f"Stillroom warning: {palace_mark.DAMAGED}."
 
 
 def _session_start(session: Session, payload: Payload) -> str:

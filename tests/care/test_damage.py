@@ -120,7 +120,8 @@ def test_what_follows_damage_in_the_log_is_recovered(home, transcript, tmp_path)
 
 def test_snapshots_are_daily_bounded_and_never_of_a_damaged_palace(home):
     for day in range(4):
-        assert snapshots.is_due(home, now := time.time() + day * 90_000)
+        now = time.time() + day * 90_000
+        assert snapshots.is_due(home, now)
         snapshots.take(home, now)
         assert not snapshots.is_due(home, now + 3600)
     kept = snapshots.newest_first(home)
@@ -142,3 +143,16 @@ def test_the_user_is_told_and_captures_wait_for_the_recovery(rig):
     done = rig.cli("doctor", "--fix")
     assert done["ok"] and done["recovery"]["damaged_tables"] == ["copies"]
     assert "slip bucket" in rig.texts("slip bucket")[0] and "Fridays" in rig.texts("kiln")[0]
+
+
+def test_a_deleted_palace_returns_from_its_snapshot_with_what_was_filed_since(rig):
+    rig.cli("remember", "The kiln is fired on Fridays.")
+    rig.cli("stop")
+    snapshots.take(home := Home(rig.home))
+    os.unlink(home.palace)
+    rig.cli("remember", "The slip bucket is behind the wheel.")
+    assert rig.cli("doctor", "--fix")["recovery"]["from_snapshot"] == 1
+    assert {row[2] for row in rows(home)} == {
+        "The kiln is fired on Fridays.",
+        "The slip bucket is behind the wheel.",
+    }

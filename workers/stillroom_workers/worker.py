@@ -16,7 +16,7 @@ from stillroom_palace.palace import Palace
 from stillroom_palace.upkeep.timetable import Timetable
 from stillroom_palace.vectors.embedding import Embedder
 from stillroom_palace.vectors.index import IndexDamaged
-from stillroom_workers import capturing, health, judges, memory, upkeep
+from stillroom_workers import capturing, damage, health, judges, memory, upkeep
 from stillroom_workers.actors import ACTORS
 from stillroom_workers.chores import Chore
 from stillroom_workers.daemon import Daemon
@@ -41,7 +41,9 @@ class Worker(Daemon):
         super().__init__(home)
         self.clock = clock
         settings = self.settings.at_start
-        self.palace = Palace(home, embed_roles=settings.embed_roles, chroma_url=settings.chroma_url)
+        damage.check_log(home)
+        with damage.noticed(home):
+            self.palace = Palace(home, embed_roles=settings.embed_roles, chroma_url=settings.chroma_url)
         self.database = self.palace.database
         self.queue = JobQueue(home, settings, self.events, self.palace.id)
         self.model = Model(
@@ -90,7 +92,10 @@ class Worker(Daemon):
         super().wake_chores()
 
     def _actors(self) -> Mapping[str, Actor]:
-        return {name: partial(actor, self) for name, actor in (ACTORS | upkeep.ACTORS).items()}
+        return {
+            name: damage.noticed(self.home)(partial(actor, self))
+            for name, actor in (ACTORS | upkeep.ACTORS).items()
+        }
 
     def _prepare(self) -> None:
         health.log_lost_palace(self)
@@ -142,7 +147,7 @@ class Worker(Daemon):
             deadline = time.monotonic() + _DURING_IMPORT_S
             while self.imports and time.monotonic() < deadline:
                 time.sleep(0.1)
-            with self.palace.database.redoable():
+            with damage.noticed(self.home), self.palace.database.redoable():
                 return step()
 
         return Chore(name, quiet_step, self.foreground, self.events)

@@ -1,12 +1,14 @@
 """The doctor: run every check, and apply the remedies that can lose nothing."""
 
 import os
+import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from stillroom.care import home_checks, hook_checks, palace_file, queued, recovery
+from stillroom.care.restore import ASIDE
 from stillroom.hosts import claude_code
 from stillroom_events import channel, config, launch, palace_mark
 from stillroom_events.errors import StillroomError
@@ -56,9 +58,13 @@ def _needs_recovery(home: Home, checks: list[Finding]) -> bool:
 def _recover(home: Home, warnings: list[str]) -> Recovery | None:
     recovered = None
     try:
-        recovered = recovery.recover(home)
-        if recovered.read_again:
-            _ask(home, "mine", paths=recovered.read_again)
+        with tempfile.TemporaryDirectory(prefix="since-", dir=home.folder(ASIDE)) as since:
+            # What was filed after a loss is in another palace, and moves over as an export.
+            if has_more := recovery.is_lost(home) and not palace_file.is_empty(Path(home.palace)):
+                _ask(home, "export", directory=since, format="jsonl")
+            recovered = recovery.recover(home)
+            if paths := [*([since] if has_more else []), *recovered.read_again]:
+                _ask(home, "mine", paths=paths)
         _settle(home)
     except (StillroomError, OSError) as error:
         warnings.append(f"a remedy failed: {error}")

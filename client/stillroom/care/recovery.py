@@ -14,15 +14,21 @@ REMEDY = "run `stillroom doctor --fix`, which recovers it and sets the damaged f
 
 
 def can_replace_lost(home: Home) -> bool:
-    """A snapshot can stand in for a lost palace, as long as that pushes nothing else out."""
     own = palace_mark.read(home)
-    has_snapshot = any(palace_file.identity(path) == own for path in snapshots.newest_first(home))
-    return has_snapshot and palace_file.is_empty(Path(home.palace))
+    return any(palace_file.identity(path) == own for path in snapshots.newest_first(home))
+
+
+def is_lost(home: Home) -> bool:
+    """One that cannot be read is damaged instead."""
+    path = Path(home.palace)
+    found = palace_file.identity(path)
+    return (found is not None or palace_file.is_absent(path)) and palace_mark.is_lost(home, found)
 
 
 def recover(home: Home) -> Recovery:
     with restore.without_worker(home):
-        if palace_mark.is_lost(home, palace_file.identity(Path(home.palace))) and can_replace_lost(home):
+        if is_lost(home) and can_replace_lost(home):
+            restore.keep_aside(home)
             for suffix in ("", "-wal", "-shm"):
                 Path(home.palace + suffix).unlink(missing_ok=True)
         done = subprocess.run(

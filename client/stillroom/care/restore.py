@@ -41,7 +41,7 @@ def restore(home: Home, request: Restore) -> Restored:
             require_consent()
             _keep_tombstones(palace, unpacked / backup.PALACE)
             sync(unpacked / backup.PALACE)
-            aside = _keep_aside(home)
+            aside = keep_aside(home)
             shutil.rmtree(home.index, ignore_errors=True)
             # What was picked up since the backup has to be picked up again.
             Path(home.picked_up).unlink(missing_ok=True)
@@ -76,7 +76,7 @@ def without_worker(home: Home) -> Iterator[None]:
         yield
 
 
-def _keep_aside(home: Home) -> Path | None:
+def keep_aside(home: Home) -> Path | None:
     """Copy the palace and its settings to a folder that works as a home of its own."""
     if os.path.exists(home.palace):
         # Folds the write-ahead log into the file. A damaged palace is kept as it is.

@@ -33,9 +33,9 @@ class Recovery(Shape):
     from_snapshot: int = 0
     from_transcripts: int = 0
     snapshot_at: str | None = None
-    lost: list[str] = []
-    damaged_tables: list[str] = []
-    read_again: list[str] = []
+    lost: list[str] = Field([])
+    damaged_tables: list[str] = Field([])
+    read_again: list[str] = Field([])
     kept_aside: str = ""
 
 

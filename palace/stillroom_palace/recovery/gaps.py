@@ -16,6 +16,9 @@ from stillroom_palace.store.filing import drawer_id, slot_of
 TORN = (
     "SELECT * FROM entries e WHERE chars != (SELECT coalesce(sum(chars), 0) FROM drawers WHERE entry = e.id)"
 )
+_FILES_OF_SESSION = """
+    SELECT source_file FROM entries WHERE session_id = ?1 UNION SELECT path FROM cursors WHERE instr(path, ?1)
+"""
 
 
 def from_snapshot(db: sqlite3.Connection, snapshot: sqlite3.Connection, found: Salvage) -> None:
@@ -28,15 +31,18 @@ def from_snapshot(db: sqlite3.Connection, snapshot: sqlite3.Connection, found: S
             c for (c,) in snapshot.execute(columns, (table,))
         }
         for row in snapshot.execute(f'SELECT * FROM "{table}"') if shared else ():
-            if not _is_forgotten(db, snapshot, table, named := {name: row[name] for name in shared}):
+            if not _must_stay_out(db, snapshot, table, named := {name: row[name] for name in shared}):
                 insert(db, table, named)
 
 
-def _is_forgotten(
+def _must_stay_out(
     db: sqlite3.Connection, snapshot: sqlite3.Connection, table: str, row: dict[str, Any]
 ) -> bool:
     if table == "drawers":
         (slot,) = snapshot.execute("SELECT slot FROM entries WHERE id = ?", (row["entry"],)).fetchone()
+        # After a restore, the number may be another entry's.
+        if db.execute("SELECT 1 FROM entries WHERE id = ? AND slot != ?", (row["entry"], slot)).fetchone():
+            return True
     else:
         slot = row.get("slot")
     if slot:
@@ -86,8 +92,7 @@ def from_transcripts(db: sqlite3.Connection, found: Salvage, sketched: set[int])
             wanted.setdefault(entry["slot"], []).append(entry)
             paths.add(entry["source_file"])
     for session in {entry["session_id"] for entries in wanted.values() for entry in entries}:
-        files = "SELECT source_file FROM entries WHERE session_id = ?1 UNION SELECT path FROM cursors WHERE instr(path, ?1)"
-        paths.update(path for (path,) in db.execute(files, (session,)))
+        paths.update(path for (path,) in db.execute(_FILES_OF_SESSION, (session,)))
     numbers = {trace.get("drawer_id"): number for number, trace in found.traces.get("drawers", {}).items()}
     for path in sorted(filter(None, paths)):
         with suppress(

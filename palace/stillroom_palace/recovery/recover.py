@@ -79,7 +79,10 @@ def _mend(home: Home, db: sqlite3.Connection, found: tables.Salvage, *, may_lack
     report.from_transcripts = count() - report.read - report.from_snapshot
     report.lost = list(_losses(db, found, sketched))
     report.damaged_tables = sorted(found.broken)
-    if may_lack_more or {"entries", "drawers"} <= found.broken:
+    knows_forgotten = "tombstones" not in found.broken or report.snapshot_at
+    if may_lack_more:
+        report.lost.append("any of the last changes that lay in the damaged part of the write-ahead log")
+    if knows_forgotten and (may_lack_more or {"entries", "drawers"} <= found.broken):
         report.read_again = _rewind(db, found)
     _close_gaps(db)
     # Every pass starts again, and so does the plan of what to embed.

@@ -30,7 +30,7 @@ def is_disk_trouble(error: BaseException) -> bool:
 
 
 class BoundedRetries(Retries):
-    """A failing job gets a few more tries. A full disk or a damaged palace is not the job's fault, and costs it none."""
+    """A failing job gets a few more tries. A full disk or a damaged palace costs it none."""
 
     def __init__(self, events: EventLog) -> None:
         super().__init__(
