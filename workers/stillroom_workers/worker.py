@@ -85,7 +85,8 @@ class Worker(Daemon):
     def answer(self, envelope: Envelope, report: Callable[[dict[str, Any]], None]) -> dict[str, Any]:
         marks = envelope.marks if envelope.relayed else None
         call = Call(self, envelope.settings, envelope.cwd, report, marks, envelope.read_only)
-        return (for_agent if envelope.agent else for_person)(call, envelope.op, envelope.arguments)
+        with damage.noticed(self.home):
+            return (for_agent if envelope.agent else for_person)(call, envelope.op, envelope.arguments)
 
     def wake_chores(self) -> None:
         self._has_worked = True

@@ -33,9 +33,9 @@ class Recovery(Shape):
     from_snapshot: int = 0
     from_transcripts: int = 0
     snapshot_at: str | None = None
-    lost: list[str] = Field([])
-    damaged_tables: list[str] = Field([])
-    read_again: list[str] = Field([])
+    lost: list[str] = Field(default_factory=list)
+    damaged_tables: list[str] = Field(default_factory=list)
+    read_again: list[str] = Field(default_factory=list)
     kept_aside: str = ""
 
 
