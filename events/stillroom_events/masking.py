@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from stillroom_events.secret_contexts import CONTEXTS
+from stillroom_events.secret_formats import in_formats
 from stillroom_events.secret_names import PASSWORD, compiled, kind_of, secrecy
+from stillroom_events.secret_outputs import in_output
 from stillroom_events.secret_patterns import SHORTEST_TOKEN, TOKENS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from re import Match
     from typing import Any
 
@@ -38,11 +41,34 @@ _CONTEXT_TRIGGERS = _group_by_stem(
 )
 
 
-def mask(text: str) -> str:
-    """Return the text with each secret replaced by a marker. Masking the result changes nothing."""
+def mask(text: str, speaker: str = "user", found: set[str] | None = None, target: str = "") -> str:
+    """Return the text with each secret replaced by a marker. Masking the result changes nothing.
+
+    `found` collects the values. `target` is the command or path of the call whose output this is.
+    """
+
+    def find(shown: str) -> list[Span]:
+        spans = _find(shown, speaker, target)
+        if spans and found is not None:
+            from stillroom_events.secret_repeats import worth_following
+
+            found.update(
+                value for start, end, kind in spans for value in worth_following(shown[start:end], kind)
+            )
+        return spans
+
+    return _mask(text, find)
+
+
+def mask_as_format_1(text: str) -> str:
+    """Return the text of which a palace of format 1 made its hashes. It is for comparing, never for storing."""
+    return _mask(text, lambda shown: _by_patterns(shown.replace("\0", "\n"), "user")[0])
+
+
+def _mask(text: str, find: Callable[[str], list[Span]]) -> str:
     # A marker can bring a name and a value within reach of each other, so repeat until nothing is found.
     for _ in range(_MAX_PASSES):
-        spans = _find_through_colours(text) if "\x1b" in text else _find(text)
+        spans = _find_through_colours(text, find) if "\x1b" in text else find(text)
         if not spans:
             return text
         text = _replace(text, spans)
@@ -50,16 +76,16 @@ def mask(text: str) -> str:
     return "[masked:secret]"
 
 
-def mask_fields(value: Any) -> Any:
+def mask_fields(value: Any, found: set[str] | None = None) -> Any:
     """Mask every string in a JSON-like value, reading each key as the name of what it holds."""
-    masked = _mask_field("", value)
+    masked = _mask_field("", value, found)
     # Masking a field's name can make it read as a secret's, so a second call would otherwise mask more.
-    return masked if masked == value else _mask_field("", masked)
+    return masked if masked == value else _mask_field("", masked, found)
 
 
-def _mask_field(name: str, value: object) -> object:
+def _mask_field(name: str, value: object, found: set[str] | None) -> object:
     if isinstance(value, str):
-        return mask_named(name, value)
+        return mask_named(name, value, "tool", found)
     if isinstance(value, dict):
         fields: dict[object, object] = {}
         for key, item in value.items():
@@ -68,12 +94,12 @@ def _mask_field(name: str, value: object) -> object:
             safe_key = mask(key) if isinstance(key, str) else key
             while safe_key in fields:  # Two secrets used as keys must not collapse into one entry.
                 safe_key = f"{safe_key} {len(fields)}"
-            fields[safe_key] = _mask_field(label if isinstance(label, str) else "", item)
+            fields[safe_key] = _mask_field(label if isinstance(label, str) else "", item, found)
         return fields
     if isinstance(value, list | tuple):
         items, label = [], name
         for item in value:
-            items.append(_mask_field(label, item))
+            items.append(_mask_field(label, item, found))
             is_flag = isinstance(item, str) and item.startswith("--") and "=" not in item
             label = item if is_flag and not label.startswith("--") else name
         return tuple(items) if isinstance(value, tuple) else items
@@ -82,12 +108,12 @@ def _mask_field(name: str, value: object) -> object:
     return value
 
 
-def mask_named(name: str, value: str) -> str:
+def mask_named(name: str, value: str, speaker: str = "user", found: set[str] | None = None) -> str:
     """Mask a value that is kept apart from its name, and whole if the name says that it is a secret."""
     if name.lower() in _HEADERS:
         header = name + ": "
-        return mask(header + value).removeprefix(header)
-    masked = mask(value)
+        return mask(header + value, speaker, found).removeprefix(header)
+    masked = mask(value, speaker, found)
     strength = secrecy(name)
     if strength is None or compiled(r"\[masked:[a-z-]+\]").fullmatch(masked):
         return masked
@@ -95,19 +121,35 @@ def mask_named(name: str, value: str) -> str:
 
     # The masked form is judged too, or a second call could reach another verdict.
     if is_secret(name, strength, value) or is_secret(name, strength, masked):
+        if found is not None:
+            from stillroom_events.secret_repeats import worth_following
+
+            found.update(worth_following(value, "secret"))
         return f"[masked:{kind_of(strength)}]"
     return masked
 
 
-def _find(text: str) -> list[Span]:
+def _find(text: str, speaker: str, target: str) -> list[Span]:
+    text = text.replace("\0", "\n")
+    spans, lowered = _by_patterns(text, speaker)
+    if spans:
+        from stillroom_events.secret_lookalikes import is_lookalike
+
+        spans = [span for span in spans if not is_lookalike(text, *span)]
+    spans += in_formats(text, lowered)
+    if target:
+        spans += (span for span in in_output(target, text) if not text.startswith("[masked:", span[0]))
+    return spans
+
+
+def _by_patterns(text: str, speaker: str) -> tuple[list[Span], str]:
+    """Also return the text in lower case. What this finds decides the hashes of format 1."""
     if len(text) < 6:
-        return []
-    if "\0" in text:
-        text = text.replace("\0", "\n")
+        return [], ""
     # One byte a character keeps offsets true, which `str.lower` alone does not.
     narrow = text.encode("ascii", "replace")
     lowered = narrow.lower().decode("ascii")
-    spans = _private_passages(text, lowered) if "<private>" in lowered else []
+    spans = _private_passages(text, lowered, speaker) if "<private>" in lowered else []
     long_words = _long_words(narrow) if len(text) >= SHORTEST_TOKEN else ""
     if long_words:
         for trigger, pattern in _TOKEN_TRIGGERS:
@@ -118,7 +160,7 @@ def _find(text: str) -> list[Span]:
             for trigger, pattern in _CONTEXT_TRIGGERS[stem]:
                 if trigger in lowered and pattern.needs in lowered:
                     spans += _scan(pattern, trigger, text, lowered, word_start=False)
-    return spans
+    return spans, lowered
 
 
 def _long_words(narrow: bytes) -> str:
@@ -166,7 +208,7 @@ def _starts_word(text: str, start: int) -> bool:
     return text[start - 2 : start - 1] == "\\" or text[start - 3 : start - 2] == "%"
 
 
-def _private_passages(text: str, lowered: str) -> list[Span]:
+def _private_passages(text: str, lowered: str, speaker: str) -> list[Span]:
     spans = []
     unclosed: list[int] = []
     for tag in compiled("</?private>").finditer(lowered):
@@ -176,6 +218,12 @@ def _private_passages(text: str, lowered: str) -> list[Span]:
             spans.append((unclosed.pop(), tag.end(), "private"))
     for start in unclosed:
         end = start + len("<private>")
+        # A reply's passage may be closed in a later block. A tag that stands as a word opens none.
+        is_word = compiled(r"[\s.,;:)]|$").match(text, end) and not compiled(r"(?m)^<private>$").match(
+            lowered, start
+        )
+        if speaker == "tool" or (speaker == "assistant" and is_word):
+            continue
         is_type_argument = text[start - 1 : start].isalnum() and text.startswith("<Private>", start)
         is_named = compiled(r" tags?\b").match(lowered, end) is not None
         if not (is_quoted(text, start, end) or is_type_argument or is_named):
@@ -187,7 +235,7 @@ def is_quoted(text: str, start: int, end: int) -> bool:
     return text[start - 1 : start] + text[end : end + 1] in ("``", '""', "''")
 
 
-def _find_through_colours(text: str) -> list[Span]:
+def _find_through_colours(text: str, find: Callable[[str], list[Span]]) -> list[Span]:
     """Search the text as a terminal shows it, then map what is found back onto the original."""
     from bisect import bisect_left, bisect_right
 
@@ -200,7 +248,7 @@ def _find_through_colours(text: str) -> list[Span]:
         hidden.append(hidden[-1] + len(code))
     return [
         (start + hidden[bisect_right(positions, start)], end + hidden[bisect_left(positions, end)], kind)
-        for start, end, kind in _find("".join(pieces[::2]))
+        for start, end, kind in find("".join(pieces[::2]))
     ]
 
 

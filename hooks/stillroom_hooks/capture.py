@@ -11,6 +11,8 @@ from stillroom_events.home import file_name
 from stillroom_events.masking import mask, mask_fields
 from stillroom_events.pauses import Pauses
 from stillroom_events.project import current_branch
+from stillroom_events.secret_outputs import TARGET_FIELDS
+from stillroom_events.secret_repeats import Fingerprints, without
 from stillroom_hooks.session import Session
 
 TYPE_CHECKING = False
@@ -67,6 +69,7 @@ def capture(
         return
     if any(os.path.isfile(path) for path in transcripts):
         happenings = [happening for happening in happenings if not _is_left_to_transcript(happening)]
+    fingerprints = Fingerprints(session.home, session.id)
     job = {
         "host": session.host,
         "session_id": session.id,
@@ -74,10 +77,11 @@ def capture(
         "project": session.project,
         "at": time.time(),
         "transcripts": list(transcripts),
-        "happenings": [_masked(happening) for happening in happenings],
+        "happenings": [_masked(happening, fingerprints) for happening in happenings],
         "ended": ended,
         "emit_events": session.config.emits("capture"),
     }
+    fingerprints.expire(ended=ended)
     if happenings:
         job["branch"] = mask(current_branch(session.project) or "") or None
         # Another host that was started from Claude Code inherits the variable.
@@ -99,8 +103,32 @@ def _is_left_to_transcript(happening: dict[str, Any]) -> bool:
     return may_be_private or len(str(happening)) >= _LEFT_TO_TRANSCRIPT
 
 
-def _masked(happening: dict[str, Any]) -> dict[str, Any]:
-    masked = {**happening, "text": mask(happening["text"])}
+def _masked(happening: dict[str, Any], fingerprints: Fingerprints) -> dict[str, Any]:
+    found: set[str] = set()
+    masked, target = dict(happening), ""
     if "input" in happening:
-        masked["input"] = mask_fields(happening["input"])
+        fields = masked["input"] = mask_fields(happening["input"], found)
+        if isinstance(fields, dict):
+            target = next((fields[name] for name in TARGET_FIELDS if isinstance(fields.get(name), str)), "")
+    masked["text"] = mask(happening["text"], happening.get("role", "tool"), found, target)
+    known = fingerprints.found_in("\n".join([*_strings(masked), *found]))
+    fingerprints.add(found - known)
+    if values := found | known:
+        masked |= {name: _without(masked[name], values) for name in ("text", "input") if name in masked}
     return masked
+
+
+def _strings(value: object) -> list[str]:
+    if isinstance(value, dict | list):
+        return [
+            text for item in (value.values() if isinstance(value, dict) else value) for text in _strings(item)
+        ]
+    return [value] if isinstance(value, str) else []
+
+
+def _without(value: object, secrets: set[str]) -> object:
+    if isinstance(value, dict):
+        return {name: _without(item, secrets) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_without(item, secrets) for item in value]
+    return without(value, secrets) if isinstance(value, str) else value

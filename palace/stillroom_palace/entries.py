@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from stillroom_events.fence import without_recalled
@@ -47,6 +47,15 @@ class Content:
     relayed_from: str | None = None
     # The host sent it in the user's name. It is known by that name, so that changing its role stores no second copy.
     in_users_name: bool = False
+    # The values that were masked in it, so that their repeats can be. They are never stored.
+    secrets: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
+
+    @property
+    def speaker(self) -> str:
+        """Whose words these are, which decides what an unclosed `<private>` hides."""
+        if self.kind is Kind.FEEDBACK or self.role not in ("tool", "assistant"):
+            return "user"
+        return self.role
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,9 +102,13 @@ def well_formed(text: str) -> str:
     return text if text.isascii() else _LONE_SURROGATE.sub("\ufffd", text)
 
 
-def storable(text: str) -> str:
+def storable(text: str, speaker: str = "user") -> str:
     """Return text as it may be stored: secrets masked, and nothing that was recalled from the palace."""
-    return mask(without_recalled(well_formed(text)))
+    return mask(without_recalled(well_formed(text)), speaker)
+
+
+def stored_text(content: Content) -> str:
+    return storable(content.text, content.speaker)
 
 
 def digest(*parts: object) -> bytes:

@@ -11,9 +11,10 @@ from typing import Protocol
 
 from stillroom_events.errors import StillroomError
 from stillroom_palace.entries import Content, Origin, Skip
+from stillroom_palace.repeats import REPEATS
 from stillroom_palace.screening import Screen
 from stillroom_palace.sources.base import PENDING, UNCOUNTED, Cursor, Item, Record, SelfFiling, Source
-from stillroom_palace.store import cursors, marks, wings
+from stillroom_palace.store import cursors, marks, remasked, wings
 from stillroom_palace.store.drawers import last_number
 from stillroom_palace.store.filing import DUPLICATE, Filed, Filing
 
@@ -99,7 +100,9 @@ class Ingest:
             return
         cursor, complete = Cursor(), True
         with closing(source.read(path, cursor)) as all_items:
-            items = islice(all_items, settled, None)
+            for earlier in islice(all_items, settled):
+                REPEATS.learn(earlier)
+            items = all_items
             while not finished:
                 # Outside the transaction, because the first item may cost the parsing of a whole document.
                 item = next(items, None)
@@ -134,6 +137,7 @@ class Ingest:
         with self.palace.filing() as filing:
             cursor, records_before = cursors.load(filing.db, path, source.name)
             self.screen.follow(cursor.state)
+            REPEATS.catch_up(path, source, cursor.offset)
             batch, more, start = Batch(records_before=records_before), False, cursor.offset
             known_wings: KnownWings = {}
             deadline = time.monotonic() + _SLICE_S
@@ -145,6 +149,7 @@ class Ingest:
             batch.offset, batch.tally.bytes_read = cursor.offset, cursor.offset - start
             if cursor.offset != start:
                 settled = records_before + batch.tally.records - batch.tally.pending
+                REPEATS.withhold(cursor)
                 cursors.save(filing.db, path, source.name, cursor, settled)
         return batch, more
 
@@ -182,6 +187,7 @@ class Ingest:
 
     def _outcomes(self, filing: Filing, record: Record, known_wings: KnownWings) -> list[Filed | Skip]:
         origin = replace(record.origin, project=self.project, remote=None) if self.project else record.origin
+        REPEATS.learn(record)
         if record.abandoned:
             marks.rewind(filing.db, origin, record.abandoned)
         if reason := self.refusal(origin):
@@ -196,5 +202,11 @@ class Ingest:
             wing = wings.assign(filing.db, origin.project, origin.remote) if origin.project else wings.GENERAL
             known_wings[origin.project, origin.remote] = wing
         return [
-            item if isinstance(item, Skip) else filing.file(item, origin, wing) for item in record.contents
+            item if isinstance(item, Skip) else _file_once(filing, item, origin, wing)
+            for item in record.contents
         ]
+
+
+def _file_once(filing: Filing, content: Content, origin: Origin, wing: str) -> Filed | Skip:
+    hidden = REPEATS.hidden(content, origin)
+    return remasked.known(filing.db, content, hidden, origin) or filing.file(hidden, origin, wing)

@@ -14,9 +14,9 @@ _SPOKEN = (Kind.MESSAGE, Kind.THINKING, Kind.DELEGATION)
 _PROBE = "\n(end)"
 
 
-def left_open(text: str) -> int:
+def left_open(text: str, speaker: str = "user") -> int:
     """Return how many passages are still open where the text ends."""
-    if not _TAG.search(text) or mask(text + _PROBE).endswith(_PROBE):
+    if not _TAG.search(text) or mask(text + _PROBE, speaker).endswith(_PROBE):
         return 0
     depth = 0
     for tag in _TAG.finditer(text):
@@ -38,7 +38,7 @@ def kept_whole(contents: Sequence[Content | Skip]) -> Sequence[Content | Skip]:
         elif (item.role, item.kind) in opened:
             opened[item.role, item.kind][2].append(item.text)
         else:
-            if left_open(item.text):
+            if left_open(item.text, item.speaker):
                 opened[item.role, item.kind] = (len(joined), item, [item.text])
             joined.append(item)
     for place, first, texts in opened.values():
@@ -62,7 +62,7 @@ def continued(
             reopened.append(item)
     whole = list(kept_whole(reopened))
     for item in whole:
-        if isinstance(item, Content) and _is_spoken(item) and (depth := left_open(item.text)):
+        if isinstance(item, Content) and _is_spoken(item) and (depth := left_open(item.text, item.speaker)):
             depths[item.kind.value] = depth
     if depths:
         state["private"] = (message_id, depths)

@@ -6,14 +6,13 @@ from dataclasses import dataclass
 
 from stillroom_events.agents import OWN_AGENTS
 from stillroom_events.amplifier_messages import OWN_TOOL
-from stillroom_events.masking import mask_fields
+from stillroom_events.masking import mask, mask_fields
 from stillroom_events.operations import OPERATIONS
+from stillroom_events.secret_outputs import PATH_FIELDS, TARGET_FIELDS, in_output
 from stillroom_palace.entries import Content, Kind, Skip, storable, well_formed
 
 RECALLED = Skip("recalled_memory")
 LONGEST_TARGET = 1000
-_PATH_FIELDS = ("file_path", "filePath", "absolute_path", "notebook_path", "path")
-_TARGET_FIELDS = ("command", "pattern", *_PATH_FIELDS, "url", "query")
 
 # The kinds of a tool's call and of its result, by its name in lower case.
 _KINDS = {
@@ -33,6 +32,10 @@ _REFUSAL = "The user doesn't want to proceed with this tool use."
 _GIVES_A_REASON = re.compile(r"the user said:|reason for the rejection:")
 # Any other command may print memory, so one that is added later is covered.
 _PRINTS_NO_MEMORY = {"drain", "init", "install", "pause", "resume", "status", "stop", "uninstall"}
+# Beside other work, the little that these print is kept with it.
+_PRINTS_RECEIPT = {"backup", "doctor", "fact-set", "kg-add", "mine", "remember"}
+_QUOTED = re.compile(r"""<<-? ?['"]?(\w++).*?(?:\n\1\b|\Z)|'[^']*+'|"(?:[^"\\]|\\.)*+\"""", re.DOTALL)
+_SETS_THE_SCENE = re.compile(r"\s*(?:$|[)}]|(?:cd|echo|export|source|for|done|fi|if|true|sleep)\b)")
 _COMMAND = re.compile(
     r"(?:^|[;&|({\n]|\b(?:do|then|else|run|uvx|env|exec|time|xargs|timeout \w+) |-m )"
     r"\s*(?:\w+=\S* +){0,8}(?:[\w.~/$-]{0,200}/)?stillroom +(?:--json +)?([a-z-]+)"
@@ -54,23 +57,36 @@ UNKNOWN_CALL = Call("tool", None, "tool", False)
 
 
 def describe_call(call_id: str, tool: str, arguments: object) -> tuple[Call, Content | Skip]:
-    fields = dict(mask_fields(arguments)) if isinstance(arguments, dict) else {"input": arguments}
-    lead = next((name for name in _TARGET_FIELDS if isinstance(fields.get(name), str)), None)
-    target = storable(str(fields.pop(lead))) if lead else ""
-    room = re.split(r"[/\\]", target)[-1] if lead in _PATH_FIELDS else ""
+    found: set[str] = set()
+    fields = dict(mask_fields(arguments, found)) if isinstance(arguments, dict) else {"input": arguments}
+    lead = next((name for name in TARGET_FIELDS if isinstance(fields.get(name), str)), None)
+    target = storable(str(fields.pop(lead)), "tool") if lead else ""
+    room = re.split(r"[/\\]", target)[-1] if lead in PATH_FIELDS else ""
     kind = _KINDS.get(tool.lower(), (Kind.CALL,))[0]
     own = (
         tool == OWN_TOOL
         # Each host has its own way to put an MCP server's name into a tool's.
         or (tool.startswith(("mcp_", "stillroom")) and "stillroom" in tool)
-        or (lead == "command" and prints_memory(target))
+        or (lead == "command" and prints_memory(target) and not _does_more(target))
         or (kind is Kind.DELEGATION and fields.get("subagent_type", fields.get("agent")) in OWN_AGENTS)
     )
     call = Call(tool, target[:LONGEST_TARGET] or None, (room or tool.lower())[:100] or "tool", own)
     if own:
         return Call(tool, None, "tool", own), RECALLED
+    if lead == "command" and not _own_commands(target) <= _PRINTS_RECEIPT:
+        # Memory that is printed among other output cannot be told from it.
+        call = Call(tool, None, call.room, True)
     text = "\n".join([f"{tool} {target}".rstrip(), *_lines("", fields)])
-    return call, Content("tool", kind, text, call.room, tool, call.target, call_id or None)
+    return call, Content(
+        "tool",
+        kind,
+        text,
+        call.room,
+        tool,
+        target[:LONGEST_TARGET] or None,
+        call_id or None,
+        secrets=frozenset(found),
+    )
 
 
 def describe_result(call_id: str, call: Call, output: str, *, failed: bool) -> Content | Skip:
@@ -81,20 +97,47 @@ def describe_result(call_id: str, call: Call, output: str, *, failed: bool) -> C
         kind = Kind.FEEDBACK if _GIVES_A_REASON.search(output) else Kind.RECEIPT
     elif failed:
         kind = Kind.ERROR
-    return Content("tool", kind, output, call.room, call.tool, call.target, call_id or None, is_result=True)
+    found: set[str] = set()
+    if call.target and any(in_output(call.target, output)):
+        output = mask(output, "tool", found, call.target)
+    return Content(
+        "tool",
+        kind,
+        output,
+        call.room,
+        call.tool,
+        call.target,
+        call_id or None,
+        is_result=True,
+        secrets=frozenset(found),
+    )
 
 
 def locate(tool: str, arguments: object) -> Content:
     """Return a call's kind and path alone, for a quick look at where a session worked."""
     fields = arguments if isinstance(arguments, dict) else {}
-    path = next((fields[name] for name in _PATH_FIELDS if isinstance(fields.get(name), str)), "")
+    path = next((fields[name] for name in PATH_FIELDS if isinstance(fields.get(name), str)), "")
     kind = _KINDS.get(tool.lower(), (Kind.CALL,))[0]
     return Content("tool", kind, "", target=well_formed(path[:LONGEST_TARGET]))
 
 
 def prints_memory(command: str) -> bool:
-    names = _COMMAND.findall(command) if "stillroom" in command else ()
-    return any(name in OPERATIONS and name not in _PRINTS_NO_MEMORY for name in names)
+    return bool(_own_commands(command))
+
+
+def _own_commands(command: str) -> set[str]:
+    names = _COMMAND.findall(_as_run(command)) if "stillroom" in command else ()
+    return {name for name in names if name in OPERATIONS and name not in _PRINTS_NO_MEMORY}
+
+
+def _as_run(command: str) -> str:
+    """Leave out quoted text and documents, which only mention a command."""
+    return _QUOTED.sub(lambda found: found[0] if "$(stillroom" in found[0] else "''", command)
+
+
+def _does_more(command: str) -> bool:
+    steps = re.split(r"&&|\|\||[;\n]", _as_run(command))
+    return any(not (_COMMAND.search(step) or _SETS_THE_SCENE.match(step)) for step in steps)
 
 
 def _lines(name: str, value: object) -> Iterator[str]:

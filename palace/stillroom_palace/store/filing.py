@@ -10,7 +10,17 @@ from dataclasses import dataclass, replace
 from typing import cast
 
 from stillroom_palace import passages
-from stillroom_palace.entries import UNNAMED_AGENT, Content, Kind, Origin, Skip, digest, storable, well_formed
+from stillroom_palace.entries import (
+    UNNAMED_AGENT,
+    Content,
+    Kind,
+    Origin,
+    Skip,
+    digest,
+    storable,
+    stored_text,
+    well_formed,
+)
 from stillroom_palace.store import forgotten_lines, forks, keywords, marks, tombstones
 from stillroom_palace.vectors import backlog
 
@@ -48,7 +58,7 @@ class Filing:
 
     def file(self, content: Content, origin: Origin, wing: str, *, is_headed: bool = False) -> Filed | Skip:
         """`is_headed` says of a mined note that its first paragraph is the headings above it."""
-        text = storable(content.text)
+        text = stored_text(content)
         if not text.strip():
             return Skip("recalled_memory" if content.text.strip() else "empty")
         if content.relayed_from:
@@ -62,14 +72,14 @@ class Filing:
             if left != text:
                 # By its copy an export knows that the note has been read, and by its slot `remember` lets it in.
                 whole = slot_of(content, origin, text)
-                self._is_new(_copy_of(content, origin, whole, text))
+                self._is_new(copy_of(content, origin, whole, text))
                 tombstones.bury(self.db, whole, content, origin)
             if not left:
                 return Skip(FORGOTTEN)
             text, origin = left, moved
         slot = slot_of(content, origin, text)
         from_hook = origin.record_id is None
-        is_new = self._is_new(copy := _copy_of(content, origin, slot, text))
+        is_new = self._is_new(copy := copy_of(content, origin, slot, text))
         if self._anything_forgotten:
             if tombstones.bars(self.db, slot, replace(content, text=text), origin):
                 return Skip(FORGOTTEN)
@@ -106,21 +116,21 @@ class Filing:
 
     def has_had(self, content: Content, origin: Origin) -> bool:
         """What has been here as a whole is stored or forgotten as a whole."""
-        text = storable(content.text)
+        text = stored_text(content)
         slot = slot_of(content, origin, text)
-        return self._has_copy(_copy_of(content, origin, slot, text)) or tombstones.has_slot(self.db, slot)
+        return self._has_copy(copy_of(content, origin, slot, text)) or tombstones.has_slot(self.db, slot)
 
     def pass_over(self, content: Content, origin: Origin) -> None:
         """Store nothing of it, but notice if it is a fork's copy of something that is stored."""
-        text = storable(content.text)
-        self._note_copy(origin, _copy_of(content, origin, slot_of(content, origin, text), text))
+        text = stored_text(content)
+        self._note_copy(origin, copy_of(content, origin, slot_of(content, origin, text), text))
 
     def allow_again(self, content: Content, origin: Origin) -> None:
         """Let in a note that was forgotten, in whole or in part, because it is being filed on purpose."""
-        text = storable(content.text)
+        text = stored_text(content)
         slot = slot_of(content, origin, text)
         if tombstones.lift(self.db, slot):
-            self.db.execute("DELETE FROM copies WHERE hash = ?", (_copy_of(content, origin, slot, text),))
+            self.db.execute("DELETE FROM copies WHERE hash = ?", (copy_of(content, origin, slot, text),))
             for (entry,) in self.db.execute("SELECT id FROM entries WHERE slot = ?", (slot,)).fetchall():
                 self.remove_drawers(entry)
                 self.db.execute("DELETE FROM entries WHERE id = ?", (entry,))
@@ -210,7 +220,7 @@ class Filing:
             _plain(origin.source_file),
             origin.source_line,
             _plain(content.tool),
-            content.target and storable(content.target),
+            content.target and storable(content.target, content.speaker),
             _plain(content.call_id),
             chars,
             marks.branch_of(origin),
@@ -259,7 +269,7 @@ def is_forgotten_prompt(db: sqlite3.Connection, session_id: str | None, text: st
     return tombstones.has_name(db, "session", session_id) or tombstones.has_slot(db, slot)
 
 
-def _copy_of(content: Content, origin: Origin, slot: bytes, text: str) -> bytes:
+def copy_of(content: Content, origin: Origin, slot: bytes, text: str) -> bytes:
     return digest(
         origin.record_id or slot.hex() + origin.turn, _sender(content), content.call_id, text.strip()
     )

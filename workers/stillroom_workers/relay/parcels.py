@@ -44,4 +44,5 @@ class Parcel(BaseModel):
 
 def masked(content: Content) -> Content:
     target = content.target and storable(content.target)
-    return replace(content, text=storable(content.text), room=storable(content.room), target=target)
+    text, room = storable(content.text, content.speaker), storable(content.room)
+    return replace(content, text=text, room=room, target=target, secrets=frozenset())

@@ -1,0 +1,45 @@
+"""Knowing a record that was filed or forgotten with other masks in it, which give it other hashes."""
+
+import sqlite3
+from dataclasses import replace
+
+from stillroom_events.fence import without_recalled
+from stillroom_events.masking import mask_as_format_1
+from stillroom_palace.entries import Content, Origin, Skip, stored_text, well_formed
+from stillroom_palace.store import tombstones
+from stillroom_palace.store.filing import DUPLICATE, FORGOTTEN, copy_of, slot_of
+
+_COPY = "SELECT 1 FROM copies WHERE hash = ?"
+_SAME_CALL = """
+    SELECT 1 FROM entries e JOIN drawers d ON d.entry = e.id
+    WHERE e.slot = ? AND NOT e.from_hook AND e.source_line IS ? AND (? OR e.authored_at = ?)
+        AND (? OR instr(d.text, '[masked:'))
+"""
+_FROM_HOOK = "SELECT 1 FROM entries WHERE slot = ? AND from_hook"
+
+
+def known(db: sqlite3.Connection, read: Content, hidden: Content, origin: Origin) -> Skip | None:
+    """`read` is the content as its source gave it, and `hidden` is without its session's repeated secrets."""
+    if origin.record_id is None:
+        return None
+    if read.call_id:
+        # A call's slot is not made of its words, so its tombstone holds as it is.
+        slot, has_masks = slot_of(read, origin, ""), "[masked:" in hidden.text
+        place = (slot, origin.source_line, not origin.dated, origin.authored_at)
+        in_fork = db.execute(_COPY, (slot,)).fetchone() and has_masks
+        if not (in_fork or db.execute(_SAME_CALL, (*place, True)).fetchone()):
+            return None
+        text = stored_text(hidden)
+        if db.execute(_COPY, (copy_of(hidden, origin, slot, text),)).fetchone():
+            return None
+        if in_fork or db.execute(_SAME_CALL, (*place, "[masked:" in text)).fetchone():
+            return Skip(DUPLICATE)
+        return None
+    earlier = mask_as_format_1(without_recalled(well_formed(read.text)))
+    if earlier == stored_text(hidden):
+        return None
+    slot = slot_of(read, origin, earlier)
+    if tombstones.bars(db, slot, replace(read, text=earlier), origin):
+        return Skip(FORGOTTEN)
+    is_filed = db.execute(_COPY, (copy_of(read, origin, slot, earlier),)).fetchone()
+    return Skip(DUPLICATE) if is_filed or db.execute(_FROM_HOOK, (slot,)).fetchone() else None
