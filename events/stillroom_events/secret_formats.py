@@ -32,7 +32,8 @@ _FORMATS = (
             "seed=",
             "seed words",
         ),
-        r"""(?:mnemonic|(?:seed|recovery)[ _]?(?:phrase|words)|seed(?==))\w{0,20}(?:["']? ?[:=(]| is:?| )\s{0,9}\\?["'`]?"""
+        r"""(?:mnemonic|(?:seed|recovery)[ _]?(?:phrase|words)|seed(?==))\w{0,20}(?:["']? ?[:=(]| is:?| )"""
+        r"""\s{0,9}\\?["'`]?"""
         r"(?-i:((?:(?!(?:the|and|for|with|was|are) )[a-z]{3,8} ){11,23}[a-z]{3,8}))\b",
     ),
     (
@@ -63,13 +64,23 @@ _FORMATS = (
     ("password", ("jdbc:oracle:",), r"jdbc:oracle:\w{1,9}:\w{1,60}/([^\s@]{1,200})@"),
     (
         "secret",
-        ("infura.io", "alchemy", "quiknode", "ankr.com", "chainstack", "getblock", "blastapi", "rpc"),
+        ("infura.io", "alchemy", "quiknode", "ankr.com", "chainstack", "getblock", "blastapi", "rpc."),
         r"(?:https?|wss?)://[\w.-]{0,80}(?:infura|alchemy|quiknode|ankr|chainstack|getblock|blastapi|\brpc\b)[\w.-]{0,80}"
         r"/(?:[a-z\d_-]{1,19}/){0,2}(?!0x)" + _KEY,
     ),
     (
         "password",
-        (" / ", "in with ", "in as ", "creds", "credentials"),
+        (
+            "in with ",
+            "in as ",
+            "in using ",
+            "log in to ",
+            "login: ",
+            "login is ",
+            "creds",
+            "credentials:",
+            "credentials are",
+        ),
         r"\b(?:(?:log|sign)(?:ged|ed|ging)? ?in(?: to \S{1,60})?(?: with| as| using| is|:)|cred(?:ential)?s(?: are|:)) "
         r"""["'`]?[\w.@+-]{1,60}["'`]?(?: / |(?<=admin)[/:]|(?<=root)[/:])""" + _ODD + _WORD + _ENDS,
     ),
@@ -91,7 +102,7 @@ _FORMATS = (
         + r" (?:as|for|is) (?:the |my |your )?pass(?:word|phrase)\b(?! (?:hash|field))",
     ),
     ("api-key", ("sq0csp-",), r"(sq0csp-[\w\\-]{43})"),
-    ("api-key", ("-us",), r"\b([a-f\d]{32}-us\d{1,2})\b"),
+    ("api-key", ("-us1", "-us2", "mailchimp"), r"\b([a-f\d]{32}-us\d{1,2})\b"),
     ("api-key", (":aa",), r"\b\d{8,10}:(AA[\w-]{33})"),
     ("api-key", ("akcp",), r"\b(?-i:(AKCp[A-Za-z\d]{10,200}))"),
     ("api-key", ("discord",), r"\b(?-i:([MNO][\w-]{23,25}\.[\w-]{6}\.[\w-]{27,40}))"),

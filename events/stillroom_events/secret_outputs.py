@@ -14,7 +14,8 @@ PATH_FIELDS = ("file_path", "filePath", "absolute_path", "notebook_path", "path"
 TARGET_FIELDS = ("command", "pattern", *PATH_FIELDS, "url", "query")
 _HINTS = ("pass", "secret", "token", "key", "vault", "op read", "mnemonic", "pw", "credential")
 _PRINTS_SECRET = (
-    r"\b(?:vault (?:kv get|read)|op read|(?:go)?pass show|bw get password|gh auth token|print-(?:access|identity)-token"
+    r"\b(?:vault (?:kv get|read)|op read|(?:go)?pass show|bw get password|gh auth token"
+    r"|print-(?:access|identity)-token"
     r"|get-login-password|get-secret-value|secrets versions access|keyvault secret show|secret-tool lookup"
     r"|doppler secrets get|find-\w+-password|(?:kubectl|oc)\b[^\n;&|]{0,200} get secrets?\b[^\n;&]{0,200}(?:\.data|base64))"
 )
@@ -27,7 +28,8 @@ _READ = r"""(?:^(?=\S+$)|\b(?:cat|head|tail|less|base64 -d)(?: -\w+(?: \d+)?)* )
 # A line's number from a file reader, then a lone value or a row of a table.
 _ROW = r"(?m)^(?: {0,9}\d{1,7}[→\t])?(?:([\w.-]{1,80}) {2,80}+)?(\S[^\r\n]*)"
 _NO_VALUE = (
-    r"(?i)[=-]{3}|[{}\[\]],?$|</?[\w-]+>|exit code|error\b|warning\b|\(?no (?:output|value)|\(\w+ completed|[\w/]+: \S+ |#"
+    r"(?i)[=-]{3}|[{}\[\]],?$|</?[\w-]+>|exit code|error\b|warning\b"
+    r"|\(?no (?:output|value)|\(\w+ completed|[\w/]+: \S+ |#"
     r"|(?:value|null|true|false|n/a|<nil>|ok|done|(?:un|not )?set)$|secret/|\""
 )
 _METADATA = ("created_time", "custom_metadata", "deletion_time", "destroyed", "version", "refresh_interval")

@@ -86,7 +86,9 @@ def test_other_output_stays_even_with_an_open_private_tag(command):
 @pytest.mark.parametrize("prompt", [f"DB_PASSWORD={VALUE}", f"try <private>{VALUE}</private>"])
 def test_a_later_hook_masks_a_repeat_until_the_session_ends(prompt, tmp_path):
     def later(session):
-        return capture._masked(capture.said("assistant", f"I tried {VALUE}."), Fingerprints(Home(tmp_path), session))
+        return capture._masked(
+            capture.said("assistant", f"I tried {VALUE}."), Fingerprints(Home(tmp_path), session)
+        )
 
     capture._masked(capture.said("user", prompt), Fingerprints(Home(tmp_path), "s"))
     assert later("s")["text"] == "I tried [masked:secret]."
@@ -122,8 +124,18 @@ def test_what_was_filed_with_other_masks_is_not_filed_again(palace):
 
 @pytest.mark.parametrize(
     "command",
-    ["make deploy && stillroom remember x", "pytest && stillroom doctor", 'git commit -m "run stillroom search first"'],
+    [
+        "make deploy && stillroom remember x",
+        "pytest && stillroom doctor",
+        'git commit -m "run stillroom search first"',
+    ],
 )
 def test_work_beside_our_own_command_is_kept(command):
     assert command in tools.describe_call("c1", "Bash", {"command": command})[1].text
     assert result_of(command, "3 passed") == "3 passed"
+
+
+def test_only_the_memory_is_left_out_of_a_compound_commands_output():
+    memory = "1. 2026-01-05 10:00  user  shop/conversation  [0123456789abcdef]\n    Fire the kiln.\n\n    Soon.\n\n"
+    assert result_of("pytest; stillroom search kiln; ls", f"3 passed\n{memory}a.py") == "3 passed\na.py"
+    assert tools.describe_call("c1", "Bash", {"command": "pytest; stillroom search kiln | tail -3"})[0].own

@@ -34,6 +34,11 @@ _GIVES_A_REASON = re.compile(r"the user said:|reason for the rejection:")
 _PRINTS_NO_MEMORY = {"drain", "init", "install", "pause", "resume", "status", "stop", "uninstall"}
 # Beside other work, the little that these print is kept with it.
 _PRINTS_RECEIPT = {"backup", "doctor", "fact-set", "kg-add", "mine", "remember"}
+_PRINTS_DRAWERS = {"search", "get", "list"}
+_PRINTED_DRAWER = re.compile(r"(?m)^.{0,300}  \[[\da-f]{16}\]\r?$(?:\n(?:    .*|\r?$))*\n?")
+_RESHAPED = re.compile(
+    r"stillroom [^;&\n]{0,1000}?(?:--json|\|(?!\|| ?head))|stillroom +--json|\$\(stillroom"
+)
 _QUOTED = re.compile(r"""<<-? ?['"]?(\w++).*?(?:\n\1\b|\Z)|'[^']*+'|"(?:[^"\\]|\\.)*+\"""", re.DOTALL)
 _SETS_THE_SCENE = re.compile(r"\s*(?:$|[)}]|(?:cd|echo|export|source|for|done|fi|if|true|sleep)\b)")
 _COMMAND = re.compile(
@@ -73,8 +78,8 @@ def describe_call(call_id: str, tool: str, arguments: object) -> tuple[Call, Con
     call = Call(tool, target[:LONGEST_TARGET] or None, (room or tool.lower())[:100] or "tool", own)
     if own:
         return Call(tool, None, "tool", own), RECALLED
-    if lead == "command" and not _own_commands(target) <= _PRINTS_RECEIPT:
-        # Memory that is printed among other output cannot be told from it.
+    if lead == "command" and not _can_be_told_apart(target):
+        # The call is work, and is kept. Its output would bring memory back in.
         call = Call(tool, None, call.room, True)
     text = "\n".join([f"{tool} {target}".rstrip(), *_lines("", fields)])
     return call, Content(
@@ -97,6 +102,8 @@ def describe_result(call_id: str, call: Call, output: str, *, failed: bool) -> C
         kind = Kind.FEEDBACK if _GIVES_A_REASON.search(output) else Kind.RECEIPT
     elif failed:
         kind = Kind.ERROR
+    if call.target and _own_commands(call.target) & _PRINTS_DRAWERS:
+        output = _PRINTED_DRAWER.sub("", output)
     found: set[str] = set()
     if call.target and any(in_output(call.target, output)):
         output = mask(output, "tool", found, call.target)
@@ -133,6 +140,15 @@ def _own_commands(command: str) -> set[str]:
 def _as_run(command: str) -> str:
     """Leave out quoted text and documents, which only mention a command."""
     return _QUOTED.sub(lambda found: found[0] if "$(stillroom" in found[0] else "''", command)
+
+
+def _can_be_told_apart(command: str) -> bool:
+    """Tell whether any memory in the output will have a shape by which it can be left out."""
+    printers = _own_commands(command) - _PRINTS_RECEIPT
+    if not printers:
+        return True
+    is_plain = len(command) <= LONGEST_TARGET and not _RESHAPED.search(_as_run(command).replace("2>&1", ""))
+    return is_plain and printers <= _PRINTS_DRAWERS
 
 
 def _does_more(command: str) -> bool:
