@@ -17,18 +17,22 @@ _PRINTS_SECRET = (
     r"\b(?:vault (?:kv get|read)|op read|(?:go)?pass show|bw get password|gh auth token"
     r"|print-(?:access|identity)-token"
     r"|get-login-password|get-secret-value|secrets versions access|keyvault secret show|secret-tool lookup"
-    r"|doppler secrets get|find-\w+-password|(?:kubectl|oc)\b[^\n;&|]{0,200} get secrets?\b[^\n;&]{0,200}(?:\.data|base64))"
+    r"|doppler secrets get|find-\w+-password"
+    r"|(?:kubectl|oc)\b[^\n;&|]{0,200} get secrets?\b[^\n;&]{0,200}(?:\.data|base64))"
 )
 _NAMED = (
     r"\b(?:printenv|config(?::| )get|configure get|output(?: -raw)?) ([\w.:/-]+)"
     r"""|\b(?:echo|printf)(?: -n| ["']?%s\S{0,4})? ["']?\$\{?(\w+)\}?["']?(?=\s*(?:$|[;&\n]|\| ?base64))"""
     r"""|\b(?:jq|yq) (?:-r )?["']?[\w.]*\.(\w+)["']?(?!\S)"""
 )
-_READ = r"""(?:^(?=\S+$)|\b(?:cat|head|tail|less|base64 -d)(?: -\w+(?: \d+)?)* )["']?([\w~$./\\:-]+)"""
+_READ = (
+    r"""(?:^(?=\S*[/\\.]\S+$)|\b(?:cat|head|tail|less|base64 -d)(?: -\w+(?: \d+)?)* )["']?([\w~$./\\:-]+)"""
+)
 # A line's number from a file reader, then a lone value or a row of a table.
 _ROW = r"(?m)^(?: {0,9}\d{1,7}[→\t])?(?:([\w.-]{1,80}) {2,80}+)?(\S[^\r\n]*)"
 _NO_VALUE = (
-    r"(?i)[=-]{3}|[{}\[\]],?$|</?[\w-]+>|exit code|error\b|warning\b"
+    r"(?i)[=-]{2,}(?: |$)|(?:/?[\w.-]+/)+[\w.-]+\.[a-z]{2,4}(?::|$)"
+    r"|[{}\[\]],?$|</?[\w-]+>|exit code|error\b|warning\b"
     r"|\(?no (?:output|value)|\(\w+ completed|[\w/]+: \S+ |#"
     r"|(?:value|null|true|false|n/a|<nil>|ok|done|(?:un|not )?set)$|secret/|\""
 )
@@ -40,6 +44,8 @@ def in_output(target: str, output: str) -> Iterator[Span]:
     lowered = target.lower()
     if not any(hint in lowered for hint in _HINTS):
         return
+    # A document or a message only mentions a command.
+    target = compiled(r"""(?s)<<-? ?['"]?(\w++).*?(?:\n\1\b|\Z)| -m "[^"]*+\"""").sub("", target)
     if "pgpass" in lowered:
         for row in compiled(
             r"(?m)^(?:[^\s:#]|(?<=\d)\t| (?=[ \d]))+:[\d*]+:[^\s:]+:[^\s:]+:([^\r\n]+)"
