@@ -63,10 +63,15 @@ def capture(
     transcripts: Sequence[str] = (),
     agent_id: str | None = None,
     ended: bool = False,
+    cwd: str = "",
 ) -> None:
     """Enqueue the transcripts by reference, and as text what they may not hold yet."""
     if not may_capture(session):
         return
+    if session.config.items("exclude") and any(happening["type"] == "tool" for happening in happenings):
+        from stillroom_hooks.screening import screened
+
+        happenings = screened(session, happenings, cwd or session.project)
     if any(os.path.isfile(path) for path in transcripts):
         happenings = [happening for happening in happenings if not _is_left_to_transcript(happening)]
     fingerprints = Fingerprints(session.home, session.id)
@@ -88,6 +93,8 @@ def capture(
         job["headless"] = session.host == "claude-code" and is_headless(
             os.getenv("CLAUDE_CODE_ENTRYPOINT", "")
         )
+    if "exclude" in session.config.overrides:
+        job["exclude"] = session.config.items("exclude")
     if ended:
         job["handoff"] = session.config.flag("handoff_on_end", True)
         job["handoff_emit_events"] = session.config.emits("coordination")

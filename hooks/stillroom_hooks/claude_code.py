@@ -95,7 +95,13 @@ def _tool(session: Session, payload: Payload) -> None:
     else:
         output = "" if name in _EDITORS + _DELEGATORS else _output_text(payload.get("tool_response"))
     use = used_tool(_text(payload, "tool_use_id"), name, payload.get("tool_input"), output, failed=failed)
-    capture(session, [use], transcripts=_transcripts(payload), agent_id=_text(payload, "agent_id") or None)
+    capture(
+        session,
+        [use],
+        transcripts=_transcripts(payload),
+        agent_id=_text(payload, "agent_id") or None,
+        cwd=_text(payload, "cwd"),
+    )
 
 
 def _success(session: Session, payload: Payload) -> str:

@@ -117,6 +117,16 @@ def test_an_excluded_project_or_a_paused_session_never_reaches_the_queue(rig, co
     assert [event["data"]["reason"] for event in rig.events("--hook", "capture")] == [reason] * len(CAPTURES)
 
 
+def test_a_command_run_in_an_excluded_folder_from_elsewhere_never_reaches_the_queue(rig):
+    rig.configure('exclude = ["./clients/acme"]')
+    for folder, output in (("clients/acme", "Confidential"), ("clients/zeta", "Harmless")):
+        use = {"tool_name": "Bash", "tool_input": {"command": "make"}, "tool_response": {"stdout": output}}
+        rig.hook(
+            "PostToolUse", env={"CLAUDE_PROJECT_DIR": str(rig.project)}, cwd=str(rig.root / folder), **use
+        )
+    assert rig.files_holding("Harmless") and not rig.files_holding("Confidential")
+
+
 def test_excluding_a_project_spares_one_whose_name_only_starts_the_same(rig):
     rig.configure(f'exclude = ["{rig.root}/sho"]')
     rig.hook("Stop")
