@@ -53,6 +53,8 @@ class Content:
     @property
     def speaker(self) -> str:
         """Whose words these are, which decides what an unclosed `<private>` hides."""
+        if self.kind is Kind.FILE:  # It was masked with its whole file.
+            return "tool"
         if self.kind is Kind.FEEDBACK or self.role not in ("tool", "assistant"):
             return "user"
         return self.role

@@ -19,7 +19,8 @@ def masked(parts: Sequence[sqlite3.Row]) -> dict[int, str]:
     after: dict[int, str] = {}
     for run in unbroken_runs(parts):
         texts = [row["text"] for row in run]
-        dealt = _deal(texts, mask("".join(texts)))
+        # A tag that the user left open took effect on filing. One that is still here hides nothing.
+        dealt = _deal(texts, mask("".join(texts), "tool"))
         after.update((row["part"], text) for row, text in zip(run, dealt, strict=True) if text)
     return after
 

@@ -128,7 +128,7 @@ class SavedEntry(BaseModel):
             "wing": former_wings.current(filing.db, wing_override or self.wing),
             "room": storable(self.room),
             "kind": self.kind.value,
-            "target": self.target and storable(self.target),
+            "target": self.target and storable(self.target, "tool"),
             "chars": chars,
         }
         insert = f"INSERT INTO entries ({', '.join(columns)}) VALUES (:{', :'.join(columns)})"

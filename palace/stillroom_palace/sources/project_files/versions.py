@@ -52,7 +52,7 @@ def update(
     for passage, remainder in _with_remainders(filing, passages, wing, path):
         cited = Origin(origin.authored_at, f"file:{path}", source_file=path, source_line=passage.line)
         content = Content("file", Kind.FILE, passage.text, room)
-        row = known.get(storable(passage.text).strip()) if known else None
+        row = known.get(storable(passage.text, "tool").strip()) if known else None
         if row is None and remainder:
             row = known.get(remainder.text.strip())
             if row or not filing.has_had(content, cited):
@@ -90,7 +90,7 @@ def _with_remainders(
         yield from zip(passages, repeat(None))
         return
     passages = list(passages)
-    texts = [storable(passage.text) for passage in passages]
+    texts = [storable(passage.text, "tool") for passage in passages]
     remainders = forgotten_lines.without(filing.db, texts, scopes)
     for passage, text, remainder in zip(passages, texts, remainders, strict=True):
         left, blank = forgotten_lines.trimmed(remainder)
