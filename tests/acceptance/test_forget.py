@@ -138,3 +138,15 @@ def test_what_was_said_and_forgotten_after_a_backup_stays_out_once_that_is_resto
     rig.cli("drain")
     assert [text for _, _, text in stored(rig.home)] == ["Before the backup.", "After the backup."]
     assert traces(rig) == []
+
+
+def test_what_was_forgotten_stays_so_after_an_older_backup_is_restored(rig, tmp_path):
+    rig.without_model()
+    for text in ("Zorblat is the code.", "The kiln is hot."):
+        rig.cli("remember", text, "--wing", "kiln")
+    rig.cli("backup", str(archive := tmp_path / "backup.tar.gz"))
+    rig.cli("forget", "--pattern", "zorblat", "--yes")
+    rig.cli("restore", str(archive), "--yes")
+    rig.cli("forget", "--wing", "kiln")  # A preview waits for the erasure that is under way.
+    assert [text for _, _, text in stored(rig.home)] == ["The kiln is hot."]
+    assert not any(b"zorblat" in path.read_bytes().lower() for path in Path(rig.home).rglob("*.sqlite3*"))

@@ -4,6 +4,7 @@ A text is tried as it stands, and again after each step that decodes it: a patte
 readings. Each is folded like the pattern, and a match is traced back through the steps to the stored characters.
 """
 
+import html
 import json
 import re
 from bisect import bisect_right
@@ -12,6 +13,7 @@ from functools import lru_cache
 from operator import itemgetter
 from typing import NamedTuple
 from unicodedata import normalize
+from urllib.parse import unquote
 
 import regex
 
@@ -72,6 +74,15 @@ class _Step(NamedTuple):
 
 _UNCOLOUR, _SHOW = _Step(ANSI, lambda _: ""), _Step(UNSEEN, lambda _: "")
 _UNESCAPE, _FOLD = _Step(_JSON_ESCAPE, _unescaped), _Step(_LETTER, _fold)
+# One character at a time, so that a match is traced to no more than it covers.
+_PERCENT = re.compile(
+    r"(?i)%(?:25){0,2}[c-f][0-9a-f](?:%(?:25){0,2}[89ab][0-9a-f]){1,3}|%(?:25){0,2}[0-7][0-9a-f]"
+)
+_ENTITY = re.compile(r"&(?:amp;)?(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,30});")
+_WEB_STEPS = (
+    _Step(_ENTITY, lambda entity: html.unescape(html.unescape(entity))),
+    _Step(_PERCENT, lambda code: unquote(unquote(unquote(code)))),
+)
 # JSON is often nested in a JSON string, and may hold colour codes.
 _JSON_DEPTH = 3
 
@@ -81,11 +92,12 @@ class LiteralPattern:
         folded = _FOLD.apply(pattern).lower()
         self._words = folded.split()
         before, after = (r"\s" * edge.isspace() for edge in (pattern[:1], pattern[-1:]))
-        self._expression = re.compile(before + r"\s++".join(map(re.escape, self._words)) + after)
+        # A form's fields have a plus for a space.
+        self._expression = re.compile(before + r"[\s+]+?".join(map(re.escape, self._words)) + after)
 
     def rules_out(self, text: str) -> bool:
         """Tell quickly that the pattern is not in this text. False means only that it may be."""
-        if "\\" not in text and not _may_hide(text):
+        if not any(sign in text for sign in "\\%&") and not _may_hide(text):
             return self._lacks_a_word(text)
         return all(self._lacks_a_word(reading) for reading, _ in _readings(text))
 
@@ -110,6 +122,16 @@ class LiteralPattern:
 
 def _readings(text: str) -> Iterator[tuple[str, list[tuple[_Step, str]]]]:
     """Yield each reading with the steps that led to it, and the text that each of those was given."""
+    steps: list[tuple[_Step, str]] = []
+    for reading, steps in _unescaped_readings(text):
+        yield (text := reading), steps
+    for step in _WEB_STEPS:
+        if (decoded := step.apply(text)) != text:
+            text, steps = decoded, [*steps, (step, text)]
+            yield text, steps
+
+
+def _unescaped_readings(text: str) -> Iterator[tuple[str, list[tuple[_Step, str]]]]:
     steps: list[tuple[_Step, str]] = []
     yield text, steps
     for depth in range(_JSON_DEPTH + 1):

@@ -34,6 +34,8 @@ class Order:
     sessions: list[str] = field(default_factory=list)
     # Whether a passage of a file or a mined note is among what goes, once that is known.
     takes_lines: bool = False
+    # It is done again from its traces, after a restore, and has no selectors.
+    replayed: bool = False
     given_at: float = field(default_factory=time.time)
 
     @classmethod
@@ -66,7 +68,7 @@ class Order:
     @property
     def by_description(self) -> bool:
         """It can apply to more than drawers: ids and staleness describe nothing else."""
-        return self.action == "forget" and not self.drawer_ids
+        return self.action == "forget" and not (self.drawer_ids or self.replayed)
 
     @property
     def ends_session(self) -> bool:
@@ -89,6 +91,16 @@ class Order:
     def finds_name(self, name: str) -> bool:
         """Like `finds`, for a name that was stored in its normal form."""
         return self.finds(name) or bool(self.pattern and not self.regex and normalise(self.pattern) in name)
+
+    def finds_branch(self, branch: str) -> bool:
+        """Many entries share one, so each is looked at once."""
+        if branch not in self._branches:
+            self._branches[branch] = self.finds(branch, branch.translate(str.maketrans("-_/", "   ")))
+        return self._branches[branch]
+
+    @cached_property
+    def _branches(self) -> dict[str, bool]:
+        return {}
 
     def rules_out(self, text: str) -> bool:
         """Tell quickly that the pattern is not in this text. False means only that it may be."""

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from stillroom_events.masking import mask
+from stillroom_palace.erasure import traces
 from stillroom_palace.erasure.order import Order
 from stillroom_palace.erasure.selection import SAMPLE_CHARS, SAMPLES, has_telling_tool
 from stillroom_palace.graph import facts
@@ -68,6 +69,7 @@ def carry_out(db: sqlite3.Connection, order: Order) -> None:
                 db.execute(update, [*values.values(), *keys])
             else:
                 db.execute(f"DELETE FROM {table.name} WHERE {where}", keys)
+                traces.leave(db, order, *_name(table, row))
                 if table is _FACTS:
                     unnamed.update((row["subject_id"], row["object_id"]))
     # An alias has no wing or date, so it goes with the last fact about its entity.
@@ -76,7 +78,11 @@ def carry_out(db: sqlite3.Connection, order: Order) -> None:
             db.execute("DELETE FROM aliases WHERE alias = ?", (alias["alias"],))
     gone = "NOT EXISTS (SELECT 1 FROM drawers WHERE drawer_id = {})"
     db.execute(f"DELETE FROM settlements WHERE {gone.format('earlier')} OR {gone.format('later')}")
+    for session in {*order.sessions, order.session}:
+        if tombstones.has_name(db, "session", session):
+            db.execute("DELETE FROM tellings WHERE session_id = ?", (session,))
     _clean_cursors(db, order)
+    _clean_branches(db, order)
 
 
 def _chosen(db: sqlite3.Connection, order: Order, table: _Table) -> Iterator[sqlite3.Row]:
@@ -86,11 +92,17 @@ def _chosen(db: sqlite3.Connection, order: Order, table: _Table) -> Iterator[sql
             if any(text != row[column] for column, text in _masked_texts(table, row).items()):
                 yield row
             continue
+        if traces.left(db, order, *_name(table, row)):
+            yield row
         wings = [row["wing"], row["to_wing"]] if table is _TUNNELS else [row["wing"]]
         if any(order.covers(None, wing, row["at"]) for wing in wings):
             finds = order.finds_name if table is _ALIASES else order.finds
             if not order.pattern or any(finds(text) for text in texts):
                 yield row
+
+
+def _name(table: _Table, row: sqlite3.Row) -> tuple[object, ...]:
+    return table.name, row["wing"], row["at"], *(row[column] for column in table.texts)
 
 
 def _masked_texts(table: _Table, row: sqlite3.Row) -> dict[str, Any]:
@@ -107,6 +119,19 @@ def _masked(table: _Table, row: sqlite3.Row) -> dict[str, object]:
     triple = facts.triple_of(row["wing"], texts["subject"], texts["predicate"], texts["object"])
     ids = {f"{side}_id": normalise(texts[side]) for side in ("subject", "object")}
     return {**texts, **ids, "triple": triple}
+
+
+def _clean_branches(db: sqlite3.Connection, order: Order) -> None:
+    """Some hosts name the branch once, so its reader keeps it for the entries to come."""
+    for path, packed in db.execute("SELECT path, state FROM cursors WHERE instr(state, 'branch')").fetchall():
+        state = json.loads(packed)
+        if isinstance(branch := state.get("branch"), str) and (
+            order.finds_branch(branch) or traces.left(db, order, "cursor", path)
+        ):
+            traces.leave(db, order, "cursor", path)
+            db.execute(
+                "UPDATE cursors SET state = ? WHERE path = ?", (json.dumps({**state, "branch": None}), path)
+            )
 
 
 def _clean_cursors(db: sqlite3.Connection, order: Order) -> None:

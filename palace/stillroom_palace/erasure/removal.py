@@ -10,9 +10,9 @@ from typing import NamedTuple
 from stillroom_events.masking import mask
 from stillroom_palace.curation import statements
 from stillroom_palace.entries import RESULT_KINDS, Content, Kind, Origin, digest
-from stillroom_palace.erasure import redaction
+from stillroom_palace.erasure import redaction, traces
 from stillroom_palace.erasure.order import Order
-from stillroom_palace.erasure.selection import has_telling_label, has_telling_tool
+from stillroom_palace.erasure.selection import has_telling_branch, has_telling_label, has_telling_tool
 from stillroom_palace.graph.entities import normalise
 from stillroom_palace.graph.vocabulary import STATED
 from stillroom_palace.store import forgotten_lines, tombstones
@@ -38,7 +38,7 @@ def carry_out(filing: Filing, order: Order, condemned: sqlite3.Row) -> None:
     entry = db.execute("SELECT *, id AS entry FROM entries WHERE id = ?", (condemned["entry"],)).fetchone()
     parts = _parts(db, entry)
     before = {row["part"]: row["text"] for row in parts}
-    label = _Label.of(entry)
+    label, name = _Label.of(entry), (entry["slot"].hex(), entry["nth"])
     if order.action == "redact":
         after = redaction.masked(parts)
         label = _Label(label.target and mask(label.target), mask(label.room), label.tool)
@@ -50,17 +50,25 @@ def carry_out(filing: Filing, order: Order, condemned: sqlite3.Row) -> None:
         going = set(json.loads(condemned["parts"]) if entry["chars"] == condemned["chars"] else before)
         after = {part: text for part, text in before.items() if part not in going}
         lost_target = _is_call(entry) and label.target and label.target not in "".join(after.values())
-        if has_telling_tool(order, label.tool):
+        if has_telling_tool(order, label.tool) or traces.left(db, order, "tool", *name):
             label = _Label.plain(tombstones.UNNAMED_TOOL)
-        elif lost_target or has_telling_label(order, entry):
+        elif lost_target or has_telling_label(order, entry) or traces.left(db, order, "label", *name):
             label = _Label.plain(label.tool)
+        traces.leave(db, order, "entry", *name)
+        for text in after.values():
+            traces.leave(db, order, "spared", text)
+        if label != _Label.of(entry):
+            traces.leave(db, order, "label" if label.tool == entry["tool"] else "tool", *name)
+    if has_telling_branch(order, entry) or traces.left(db, order, "branch", *name):
+        traces.leave(db, order, "branch", *name)
+        db.execute("UPDATE entries SET branch = NULL WHERE id = ?", (entry["id"],))
     if order.action == "prune" and entry["kind"] == Kind.FILE and not after:
         # It went for being outdated, which it no longer is if its file holds it again.
         db.execute(
             "DELETE FROM copies WHERE hash IN (SELECT hash FROM own_copies WHERE entry = ?)", (entry["id"],)
         )
         tombstones.bury_name(db, tombstones.PRUNED, entry["slot"].hex())
-    elif after != before:
+    elif after != before and (order.action == "redact" or not order.replayed):
         # Redacted text would come back masked, and so under other hashes than it has now.
         reworded = order.action == "redact"
         _bury(db, entry, "".join((after if reworded else before).values()), reworded=reworded)
@@ -134,6 +142,13 @@ def _rewrite(
         _dissolve_cluster(db, row["id"])
     query = "SELECT successor FROM outdated JOIN drawers d ON d.id = drawer WHERE d.entry = ?"
     outdated = db.execute(query, (entry["id"],)).fetchone()
+    kept = {
+        table: db.execute(
+            f"SELECT d.part, t.* FROM drawers d JOIN {table} t ON t.drawer = d.id WHERE d.entry = ?",
+            (entry["id"],),
+        ).fetchall()
+        for table in ("dismissals", "tellings")
+    }
     filing.remove_drawers(entry["id"])
     if not staying:
         db.execute("DELETE FROM entries WHERE id = ?", (entry["id"],))
@@ -152,6 +167,10 @@ def _rewrite(
         drawer = filing.add_drawer(
             entry["id"], row["drawer_id"], row["part"], text, entry["role"], entry["kind"]
         )
+        for table, rows in kept.items():
+            for part, _, *rest in rows:
+                if part == row["part"]:
+                    db.execute(f"INSERT INTO {table} VALUES (?{', ?' * len(rest)})", (drawer, *rest))
         if outdated:
             db.execute("INSERT INTO outdated VALUES (?, ?)", (drawer, outdated["successor"]))
         if standing:

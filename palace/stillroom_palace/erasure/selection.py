@@ -1,6 +1,7 @@
 """Finding the drawers that an order applies to. This only reads."""
 
 import json
+import math
 import sqlite3
 import time
 from bisect import bisect_left, bisect_right
@@ -22,7 +23,7 @@ _REGEX_SCAN_S = 120.0
 _PAUSE_ENTRIES = 2000
 _IN_SCOPE = """
     SELECT e.id AS entry, e.chars, e.wing, e.session_id, e.authored_at, e.room, e.tool, e.target, e.kind,
-           d.drawer_id, d.part, d.text
+           e.branch, d.drawer_id, d.part, d.text
     FROM entries e CROSS JOIN drawers d ON d.entry = e.id
     WHERE +e.authored_at >= :since AND +e.authored_at < :before {} ORDER BY e.id, d.part
 """
@@ -62,8 +63,19 @@ class Selection:
             )
 
 
-def select(db: sqlite3.Connection, order: Order, pause: Callable[[], None] = lambda: None) -> Selection:
-    for drawer_id in order.drawer_ids:
+def parts_of(db: sqlite3.Connection, entry: int) -> list[sqlite3.Row]:
+    scope = {"since": -math.inf, "before": math.inf, "entry": entry}
+    return db.execute(_IN_SCOPE.format("AND e.id = :entry"), scope).fetchall()
+
+
+def select(
+    db: sqlite3.Connection,
+    order: Order,
+    pause: Callable[[], None] = lambda: None,
+    *,
+    unknown_ids_pass: bool = False,
+) -> Selection:
+    for drawer_id in [] if unknown_ids_pass else order.drawer_ids:
         # One that is forgotten already is no mistake: the call may be a repeat.
         if not tombstones.has_name(db, "drawer", drawer_id):
             drawers.by_id(db, drawer_id)
@@ -71,13 +83,11 @@ def select(db: sqlite3.Connection, order: Order, pause: Callable[[], None] = lam
     conditions += [_STALE] * (order.action == "prune")
     query = _IN_SCOPE.format("".join(f" AND {condition}" for condition in conditions))
     rows = db.execute(query, {**vars(order), "drawer_ids": json.dumps(order.drawer_ids)})
-    selection, named, started = Selection(), set(order.drawer_ids), time.monotonic()
+    selection, started = Selection(), time.monotonic()
     for number, (_, group) in enumerate(groupby(rows, key=lambda row: row["entry"])):
         parts = list(group)
-        chosen = [
-            (row, text) for row, text in _choose(order, parts) if not named or row["drawer_id"] in named
-        ]
-        if chosen or (not named and has_telling_label(order, parts[0])):
+        chosen = _choose(order, parts)
+        if chosen or has_telling_label(order, parts[0]) or has_telling_branch(order, parts[0]):
             selection.add(parts[0], chosen)
         if order.regex and time.monotonic() - started > _REGEX_SCAN_S:
             raise StillroomError("the regular expression takes too long; nothing was erased")
@@ -94,6 +104,15 @@ def has_telling_label(order: Order, entry: sqlite3.Row) -> bool:
     if not order.pattern or order.rules_out("\n".join([*labels, entry["tool"] or ""])):
         return False
     return order.finds(*labels) or has_telling_tool(order, entry["tool"])
+
+
+def has_telling_branch(order: Order, entry: sqlite3.Row) -> bool:
+    """A branch's name has hyphens, underscores or slashes where prose has spaces."""
+    if not (branch := entry["branch"]):
+        return False
+    if order.action == "redact":
+        return bool(mask(branch) != branch)
+    return order.finds_branch(branch)
 
 
 def has_telling_tool(order: Order, tool: str | None) -> bool:

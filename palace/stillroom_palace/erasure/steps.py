@@ -8,7 +8,7 @@ from itertools import count
 
 from stillroom_events.errors import StillroomError
 from stillroom_palace import terms
-from stillroom_palace.erasure import records, removal
+from stillroom_palace.erasure import records, removal, traces
 from stillroom_palace.erasure.order import Order
 from stillroom_palace.erasure.selection import Selection
 from stillroom_palace.palace import Palace
@@ -37,12 +37,18 @@ def begin(palace: Palace, order: Order, selection: Selection) -> None:
         db.executemany(
             "INSERT INTO condemned SELECT id, ?2, ?3 FROM entries WHERE id = ?1", selection.entries
         )
-        order.takes_lines = order.action == "forget" and db.execute(_TAKES_LINES).fetchone() is not None
-        db.execute("INSERT INTO erasure VALUES (1, ?)", (order.packed(),))
+        order.takes_lines = (
+            order.action == "forget"
+            and not order.replayed
+            and db.execute(_TAKES_LINES).fetchone() is not None
+        )
+        db.execute("INSERT OR REPLACE INTO erasure VALUES (1, ?)", (order.packed(),))
+        traces.note_carried_out(db, order)
         for drawer_id in order.drawer_ids:
             tombstones.bury_name(db, "drawer", drawer_id)
         if order.session and order.ends_session:
             tombstones.bury_name(db, "session", order.session)
+            traces.leave(db, order, "session", order.session)
             # Whatever the session has filed since it was looked through.
             late = "INSERT OR IGNORE INTO condemned SELECT id, -1, '[]' FROM entries WHERE session_id = ?"
             db.execute(late, (order.session,))
@@ -127,7 +133,7 @@ def drop_order(palace: Palace) -> None:
         db.execute('UPDATE erasure SET "order" = NULL')
 
 
-def rewrite_file(palace: Palace) -> None:
+def rewrite_file(palace: Palace, renew_copies: Callable[[], object] = lambda: None) -> None:
     """End the erasure. SQLite zeroes what is deleted, but not the copies left where it once moved a row."""
     spans.of.cache_clear()
     terms.expand.cache_clear()
@@ -142,5 +148,7 @@ def rewrite_file(palace: Palace) -> None:
         if time.monotonic() > deadline:
             raise StillroomError("a reader keeps the erased text in the palace's log; this will be retried")
         time.sleep(0.05)
+    # While the erasure is still on record, so that a crash cannot leave an old snapshot.
+    renew_copies()
     with palace.database.writing() as db:
         db.execute("DELETE FROM erasure")

@@ -1,19 +1,20 @@
 """One erasure at a time, from its preview to its last step."""
 
+import sqlite3
 import threading
 import time
 from collections import Counter
 from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from stillroom_events import jobs
+from stillroom_events import jobs, snapshots
+from stillroom_events.errors import StillroomError
 from stillroom_events.operations.erasure import Erased
 from stillroom_palace.coordination import forgetting
-from stillroom_palace.erasure import records, selection, steps
+from stillroom_palace.erasure import hints, records, replay, selection, steps
 from stillroom_palace.erasure.order import Order
-from stillroom_palace.store import wings
-from stillroom_workers.erasing import logs, waiting_jobs
+from stillroom_palace.store import tombstones, wings
+from stillroom_workers.erasing import logs, set_aside, waiting_jobs
 
 if TYPE_CHECKING:
     from stillroom_workers.worker import Worker
@@ -35,6 +36,8 @@ class Eraser:
         self._resumed_unreported = False
         # Held by whoever writes to the vector index, which an erasure throws away.
         self.index_turn = threading.Lock()
+        # Before anything is served from a palace that was restored.
+        replay.catch_up(self._palace)
 
     def run(self, order: Order, *, confirmed: bool) -> Erased:
         with self._turn:
@@ -45,17 +48,19 @@ class Eraser:
                 self._resumed_unreported = False
                 warnings.append("an erasure that was cut off has been finished, and is not counted here")
             self._worker.uses.store()
+            aside, deletions = set_aside.survey(self._worker.home, order)
             with self._palace.database.reading() as db:
-                chosen = selection.select(db, order, self._pause)
+                chosen = selection.select(db, order, self._pause, unknown_ids_pass=bool(aside))
                 others, quoted = records.survey(db, order)
+                if not (chosen.entries or others or aside or warnings):
+                    self._refuse_a_miss(db, order)
+                warnings += hints.copies(db, order, chosen) + deletions
             if confirmed and (chosen.entries or order.action != "prune"):
                 steps.begin(self._palace, order, chosen)
                 try:
                     warnings += self._finish(resumed=False)
                 finally:
                     self._worker.wake_chores()
-        if any((aside := Path(self._worker.home.join("replaced"))).glob("*")):
-            warnings.append(f"the palaces that `restore` set aside are left as they are; delete {aside}")
         if confirmed:
             self._worker.events.emit(
                 "tool", "erasure_completed", None, action=order.action, drawers=chosen.wings.total()
@@ -65,7 +70,7 @@ class Eraser:
             drawers=chosen.wings.total(),
             wings=dict(chosen.wings.most_common()),
             sessions=len(chosen.sessions),
-            records=others + Counter(labels=chosen.labels),
+            records=others + Counter({"labels": chosen.labels, "palaces set aside": aside}),
             # Whatever prints the result may be a session that is being captured.
             samples=[] if confirmed else chosen.samples,
             record_samples=[] if confirmed else quoted,
@@ -80,6 +85,12 @@ class Eraser:
                 self._finish(resumed=True)
             self._worker.wake_chores()
         return False
+
+    def _refuse_a_miss(self, db: sqlite3.Connection, order: Order) -> None:
+        """What is forgotten already is no mistake: the call may be a repeat."""
+        is_repeat = tombstones.has_name(db, "session", order.session)
+        if order.by_description and not (is_repeat or waiting_jobs.may_hold(self._worker.home, order)):
+            raise StillroomError(hints.why_nothing(db, order))
 
     def _finish(self, *, resumed: bool) -> list[str]:
         under_way, order = steps.unfinished(self._palace)
@@ -100,10 +111,11 @@ class Eraser:
                 warnings.append(
                     "the Chroma server's files may keep vectors of the text, though never the text"
                 )
+            set_aside.scrub(self._palace, self._worker.home, order, self._pause)
             steps.drop_order(self._palace)
         if under_way:
             self._pause()
-            steps.rewrite_file(self._palace)
+            steps.rewrite_file(self._palace, lambda: snapshots.start_afresh(self._worker.home))
             self._resumed_unreported = resumed
         return warnings
 

@@ -77,6 +77,14 @@ def scrub(worker: "Worker", order: Order) -> list[str]:
     return warnings
 
 
+def may_hold(home: Home, order: Order) -> bool:
+    """Tell whether a job on the disk may hold something that the palace does not."""
+    texts = (message.decode(errors="replace") for _, _, message in _on_disk(home))
+    if order.pattern:
+        return any(order.finds(text) for text in texts)
+    return any(_quotes(text, order.session or order.wing or "") for text in texts)
+
+
 def dead_readers(home: Home) -> int:
     """Count the dead letters whose text is in a file of the user's, where it cannot be erased."""
     return sum(_reads_files(message) for _, letter, message in _on_disk(home) if letter)

@@ -1,0 +1,90 @@
+"""Erasing in the palaces that were set aside. They may be the only copy of the rest, so they are edited."""
+
+import sqlite3
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from stillroom_events import snapshots
+from stillroom_events.errors import StillroomError
+from stillroom_events.home import Home
+from stillroom_palace.erasure import records, selection, steps
+from stillroom_palace.erasure.order import Order
+from stillroom_palace.palace import Palace
+
+_BLOCK_BYTES = 1 << 22
+
+
+def survey(home: Home, order: Order) -> tuple[int, list[str]]:
+    """Count the palaces that hold something of what goes, and warn of those that will be deleted."""
+    holding, warnings = 0, []
+    for path in _files(home, order):
+        if _is_sound(path):
+            with closing(Palace(Home(path.parent))) as palace, palace.database.reading() as db:
+                holding += bool(_select(db, order).entries or records.survey(db, order)[0])
+        else:
+            holding += _shows(path, order)
+            warnings.append(f"{path} is too damaged to edit, so erasing deletes it")
+    return holding, warnings
+
+
+def scrub(live: Palace, home: Home, order: Order, pause: Callable[[], None]) -> None:
+    for path in _files(home, order):
+        if not _is_sound(path):
+            for suffix in ("-wal", "-shm", ""):
+                Path(f"{path}{suffix}").unlink(missing_ok=True)
+            continue
+        with closing(Palace(Home(path.parent))) as palace:
+            if cut_off := steps.unfinished(palace)[1]:
+                steps.remove_text(palace, cut_off, pause)
+            with palace.database.reading() as db:
+                chosen, earlier = _select(db, order), _graves(db)
+            steps.begin(palace, own := replace(order), chosen)
+            steps.remove_text(palace, own, pause)
+            # What only this one held must also stay out of the palace in use, and of what replaces it.
+            with palace.database.reading() as db, live.database.writing() as into:
+                into.executemany("INSERT OR IGNORE INTO tombstones VALUES (?, ?, ?)", _graves(db) - earlier)
+            steps.remove_vectors(palace, pause)
+            steps.merge_keywords(palace, pause)
+            steps.drop_order(palace)
+            steps.rewrite_file(palace)
+
+
+def _files(home: Home, order: Order) -> list[Path]:
+    """Pruning hides nothing, and what is replayed has left these already."""
+    if order.action == "prune" or order.replayed:
+        return []
+    return sorted(Path(home.join("replaced")).rglob("*.sqlite3"))
+
+
+def _graves(db: sqlite3.Connection) -> set[tuple[object, ...]]:
+    return {tuple(row) for row in db.execute("SELECT hash, at, awaited FROM tombstones")}
+
+
+def _select(db: sqlite3.Connection, order: Order) -> selection.Selection:
+    return selection.select(db, order, unknown_ids_pass=True)
+
+
+def _is_sound(path: Path) -> bool:
+    if path != Path(Home(path.parent).palace):
+        return False
+    try:
+        with closing(sqlite3.connect(path)) as db:
+            snapshots.verify(db)
+    except sqlite3.DatabaseError as error:
+        # A full disk or a lock says nothing against the file.
+        if error.sqlite_errorcode & 0xFF not in (
+            sqlite3.SQLITE_CORRUPT,
+            sqlite3.SQLITE_NOTADB,
+            sqlite3.SQLITE_ERROR,
+        ):
+            raise StillroomError(f"cannot read {path}: {error}") from None
+        return False
+    return True
+
+
+def _shows(path: Path, order: Order) -> bool:
+    with path.open("rb") as file:
+        blocks = iter(lambda: file.read(_BLOCK_BYTES), b"")
+        return any(order.finds(block.decode(errors="replace")) for block in blocks)
