@@ -77,7 +77,7 @@ def test_the_bytes_leave_every_file_and_nothing_brings_them_back(rig, queue):
     eventually(lambda: "A harmless prompt" in rig.texts("harmless"))
     assert traces(rig) == []
     rig.hook("UserPromptSubmit", prompt=SECRET, transcript_path=transcript.path)
-    assert rig.cli("forget", "--pattern", "zorblat")["drawers"] == 0
+    assert "nothing matches" in rig.error("forget", "--pattern", "zorblat")
     assert all(path.parent.parent != rig.home or path.parent.name != "events" for path in traces(rig))
     assert "The shipping labels are printed." in rig.texts("shipping labels")
     assert [event["preview"] for event in rig.events() if event["preview"]].count(
@@ -149,4 +149,4 @@ def test_what_was_forgotten_stays_so_after_an_older_backup_is_restored(rig, tmp_
     rig.cli("restore", str(archive), "--yes")
     rig.cli("forget", "--wing", "kiln")  # A preview waits for the erasure that is under way.
     assert [text for _, _, text in stored(rig.home)] == ["The kiln is hot."]
-    assert not any(b"zorblat" in path.read_bytes().lower() for path in Path(rig.home).rglob("*.sqlite3*"))
+    assert not any(b"zorblat" in path.read_bytes().lower() for path in rig.home.rglob("*.sqlite3*"))

@@ -88,8 +88,9 @@ class Eraser:
 
     def _refuse_a_miss(self, db: sqlite3.Connection, order: Order) -> None:
         """What is forgotten already is no mistake: the call may be a repeat."""
-        is_repeat = tombstones.has_name(db, "session", order.session)
-        if order.by_description and not (is_repeat or waiting_jobs.may_hold(self._worker.home, order)):
+        names = [("session", order.session), *(("drawer", name) for name in order.drawer_ids)]
+        is_repeat = any(tombstones.has_name(db, *name) for name in names)
+        if order.action == "forget" and not (is_repeat or waiting_jobs.may_hold(self._worker.home, order)):
             raise StillroomError(hints.why_nothing(db, order))
 
     def _finish(self, *, resumed: bool) -> list[str]:
