@@ -150,7 +150,7 @@ def test_forgetting_covers_the_end_of_a_transcript_that_no_hook_reported(rig):
 
 def test_forgetting_warns_of_the_jobs_that_it_cannot_let_run(worker, server):
     def warnings():
-        return str(worker.eraser.run(Order("forget", pattern="zorblat"), confirmed=False).warnings)
+        return str(worker.eraser.run(Order("redact"), confirmed=False).warnings)
 
     capture = {"host": "claude-code", "session_id": "s", "project": "/shop", "at": 0}
     bury = worker.queue.dead_letters.bury

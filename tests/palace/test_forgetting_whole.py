@@ -94,3 +94,12 @@ def test_a_palace_set_aside_loses_only_the_text_unless_it_is_damaged(palace, tmp
     assert set_aside.survey(Home(tmp_path), order)[0] == 2
     set_aside.scrub(palace, Home(tmp_path), order, lambda: None)
     assert holds(sound, "harmless") and not holds(sound, "zorblat") and not holds(damaged, "zorblat")
+
+
+def test_a_forgotten_session_was_told_nothing(palace):
+    remember(palace, "Harmless.")
+    with palace.database.writing() as db:
+        db.executemany("INSERT INTO tellings SELECT id, ? FROM drawers", ["a", "b"])
+    erase(palace, session="a")
+    with palace.database.reading() as db:
+        assert [row["session_id"] for row in db.execute("SELECT * FROM tellings")] == ["b"]

@@ -117,7 +117,7 @@ class Eraser:
         if under_way:
             self._pause()
             steps.rewrite_file(self._palace, lambda: snapshots.start_afresh(self._worker.home))
-            self._resumed_unreported = resumed
+            self._resumed_unreported = resumed and not (order and order.replayed)
         return warnings
 
     def _let_jobs_run(self, patience_s: float) -> list[str]:
