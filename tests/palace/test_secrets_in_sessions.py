@@ -6,10 +6,15 @@ from stillroom_events.home import Home
 from stillroom_events.masking import compiled, mask
 from stillroom_events.secret_repeats import Fingerprints
 from stillroom_hooks import capture
+from stillroom_palace import ingest
 from stillroom_palace.entries import Content, Kind, Origin, stored_text
 from stillroom_palace.ingest import Ingest
-from stillroom_palace.sources import tools
+from stillroom_palace.repeats import Repeats
+from stillroom_palace.sources import SOURCES, tools
 from stillroom_palace.sources.base import Record
+from stillroom_palace.store import tombstones
+from stillroom_palace.store.filing import slot_of
+from tests.rig import Transcript
 
 VALUE = "Vt47" + "hpRw93ks"
 LONG = "a1B2" * 10
@@ -139,3 +144,31 @@ def test_only_the_memory_is_left_out_of_a_compound_commands_output():
     memory = "1. 2026-01-05 10:00  user  shop/conversation  [0123456789abcdef]\n    Fire the kiln.\n\n    Soon.\n\n"
     assert result_of("pytest; stillroom search kiln; ls", f"3 passed\n{memory}a.py") == "3 passed\na.py"
     assert tools.describe_call("c1", "Bash", {"command": "pytest; stillroom search kiln | tail -3"})[0].own
+
+
+def test_a_restarted_worker_learns_the_values_from_the_transcript(palace, tmp_path, monkeypatch):
+    transcript = Transcript(tmp_path / "restart.jsonl", "restart", tmp_path)
+    transcript.tool("Bash", {"command": "printenv DB_PASSWORD"}, VALUE)
+    list(Ingest(palace).file(transcript.path, SOURCES["claude-code"]))
+    monkeypatch.setattr(ingest, "REPEATS", Repeats())
+    transcript.tool("Bash", {"command": f"./connect {VALUE}"}, "connected")
+    list(Ingest(palace).file(transcript.path, SOURCES["claude-code"]))
+    assert "Bash ./connect [masked:secret]" in texts(palace)
+    with palace.filing() as filing:
+        assert VALUE not in str([tuple(row) for row in filing.db.execute("SELECT * FROM entries, cursors")])
+
+
+def test_what_was_forgotten_with_other_masks_stays_forgotten(palace):
+    (record,) = said("gone", "privateKey: [masked:secret];")
+    (content,) = record.contents
+    with palace.filing() as filing:
+        tombstones.bury(filing.db, slot_of(content, record.origin, content.text), content, record.origin)
+    Ingest(palace).records(said("gone", "privateKey: Uint8Array;"))
+    assert texts(palace) == []
+
+
+def test_an_output_that_was_filed_with_other_masks_is_not_filed_again(palace):
+    for text in ("--- PASS: [masked:secret]", "--- PASS: TestLogin2FA"):
+        output = Content("tool", Kind.OUTPUT, text, call_id="c1", is_result=True)
+        Ingest(palace).records([Record(Origin(1000, "r1", "output", source_line=3), [output])])
+    assert len(texts(palace)) == 1

@@ -217,7 +217,7 @@ def _has_copy(db: sqlite3.Connection, copy: bytes) -> bool:
 def _masked(drawers: dict[int, str]) -> dict[int, str]:
     """The passages stay as they are, unless today's rules find a secret in them."""
     runs = list(_runs(drawers))
-    masked = list(map(storable, runs))
+    masked = [storable(run, "tool") for run in runs]
     return drawers if masked == runs else dict(enumerate(passages.split("".join(masked))))
 
 
