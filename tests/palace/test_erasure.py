@@ -215,7 +215,7 @@ def test_prune_spares_what_is_recent_used_pinned_or_useful(palace):
 def test_redact_masks_a_secret_across_drawers_keeps_ids_and_files_no_double(palace, home, monkeypatch):
     text = f"{FILLER[:700]}<private>{'zorblat is the word. ' * 12}</private>\n{FILLER}"
     with monkeypatch.context() as before_the_pattern_existed:
-        before_the_pattern_existed.setattr(entries, "mask", lambda text: text)
+        before_the_pattern_existed.setattr(entries, "mask", lambda text, *_: text)
         arrive(palace, said("user", text), "r1")
     before = drawers(palace)
     assert erase(palace, Order("redact")) >= 1
@@ -247,7 +247,7 @@ def test_a_bad_selection_is_refused_and_erases_nothing(palace, selectors, compla
 def test_redact_reaches_diaries_and_facts(palace, home, monkeypatch):
     secret = "the word is <private>zorblat</private>"
     with monkeypatch.context() as before_the_pattern_existed, palace.database.writing() as db:
-        before_the_pattern_existed.setattr(entries, "mask", lambda text: text)
+        before_the_pattern_existed.setattr(entries, "mask", lambda text, *_: text)
         before_the_pattern_existed.setattr(facts, "mask_named", lambda name, value: value)
         diary.write(db, "curator", secret, topic=secret, wing="shop", now=MORNING)
         facts.add(db, secret, "opens", secret, origin="stated", wing="shop", context=secret)

@@ -67,7 +67,7 @@ def test_a_branch_loses_its_name_and_a_drawer_keeps_its_dismissal(palace, tmp_pa
 
 def test_erasures_are_repeated_in_a_restored_palace(palace, tmp_path, monkeypatch):
     with monkeypatch.context() as before_the_pattern_existed:
-        before_the_pattern_existed.setattr(entries, "mask", lambda text: text)
+        before_the_pattern_existed.setattr(entries, "mask", lambda text, *_: text)
         remember(palace, f"<private>zorblat</private> {FILLER} quokka")
     remember(palace, "Harmless.", room="quokka")
     with palace.database.writing() as db:
