@@ -12,7 +12,7 @@ from stillroom.care import palace_file, restore
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
 from stillroom_events.operations.erasure import FORGET
-from stillroom_palace import entries, notes
+from stillroom_palace import entries, notes, repeats
 from stillroom_palace.entries import Content, Kind, Origin
 from stillroom_palace.erasure import selection, steps
 from stillroom_palace.erasure.order import Order
@@ -216,6 +216,7 @@ def test_redact_masks_a_secret_across_drawers_keeps_ids_and_files_no_double(pala
     text = f"{FILLER[:700]}<private>{'zorblat is the word. ' * 12}</private>\n{FILLER}"
     with monkeypatch.context() as before_the_pattern_existed:
         before_the_pattern_existed.setattr(entries, "mask", lambda text, *_: text)
+        before_the_pattern_existed.setattr(repeats, "mask", lambda text, *_: text)
         arrive(palace, said("user", text), "r1")
     before = drawers(palace)
     assert erase(palace, Order("redact")) >= 1
