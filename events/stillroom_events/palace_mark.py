@@ -27,6 +27,7 @@ def read(home: Home) -> str | None:
 
 def write(home: Home, palace_id: str | None) -> None:
     """Make this the home's palace. Without one, the next that is opened will be."""
+    clear_damage(home)
     if palace_id:
         write_atomically(home.join(_NAME), palace_id.encode(), durable=True)
     else:

@@ -35,9 +35,8 @@ def _recalled(session: Session, arguments: dict[str, Any], settings: dict[str, i
     try:
         return session.ask("wake-up", arguments, start_s=COLD_START_S, settings=settings)
     except StillroomError as error:
-        if palace_mark.damage(session.home):
-            return {"text": f"Stillroom warning: {palace_mark.DAMAGED}. Tell the user."}
-        if not isinstance(error, WorkerUnavailable):
+        is_damaged = palace_mark.damage(session.home)
+        if not (is_damaged or isinstance(error, WorkerUnavailable)):
             raise
         session.skipped("briefing", "mempalace_unavailable", detail=str(error))
-        return {}
+        return {"text": f"Stillroom warning: {palace_mark.DAMAGED}."} if is_damaged else {}

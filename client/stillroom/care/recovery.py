@@ -10,7 +10,7 @@ from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
 from stillroom_events.operations.care import Recovery
 
-REMEDY = "run `stillroom doctor --fix`, which recovers it and sets the damaged file aside"
+REMEDY = "run `stillroom doctor --fix`, which recovers it; or `stillroom restore BACKUP --yes`"
 
 
 def can_replace_lost(home: Home) -> bool:

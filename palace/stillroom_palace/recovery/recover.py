@@ -10,6 +10,7 @@ from datetime import datetime
 from pathlib import Path
 
 from stillroom_events import palace_mark, snapshots
+from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home, remove, sync
 from stillroom_events.operations.care import Recovery
 from stillroom_palace.graph.vocabulary import STATED
@@ -77,6 +78,11 @@ def _mend(home: Home, db: sqlite3.Connection, found: tables.Salvage, *, may_lack
     sketched = gaps.from_indexes(db, found)
     gaps.from_transcripts(db, found, sketched)
     report.from_transcripts = count() - report.read - report.from_snapshot
+    if not count() and not report.snapshot_at and {"meta", "entries", "drawers"} <= found.broken:
+        raise StillroomError(
+            "nothing in it can be read, and there is no snapshot; run `stillroom restore BACKUP --yes`,"
+            " or move the file away and run `stillroom doctor --start-afresh`"
+        )
     report.lost = list(_losses(db, found, sketched))
     report.damaged_tables = sorted(found.broken)
     knows_forgotten = "tombstones" not in found.broken or report.snapshot_at
