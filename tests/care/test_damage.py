@@ -18,6 +18,7 @@ from stillroom_palace.palace import Palace
 from stillroom_palace.recovery import log
 from stillroom_palace.recovery.pages import Pages
 from stillroom_palace.recovery.recover import recover
+from tests.palace.test_erasure import erase
 from tests.rig import Transcript
 
 ROWS = "SELECT d.id, drawer_id, text, wing, role, session_id FROM drawers d JOIN entries e ON e.id = d.entry"
@@ -156,3 +157,26 @@ def test_a_deleted_palace_returns_from_its_snapshot_with_what_was_filed_since(ri
         "The kiln is fired on Fridays.",
         "The slip bucket is behind the wheel.",
     }
+
+
+@pytest.mark.parametrize("place", range(3))
+def test_a_page_of_a_long_row_costs_only_that_row(home, place):
+    with closing(sqlite3.connect(home.palace)) as db, db:
+        for name in "xyz":
+            db.execute("INSERT INTO diaries VALUES (NULL, ?, 'a', 't', NULL, 0, ?)", (name, name * 14_000))
+    raw = Path(home.palace).read_bytes()
+    pages = [n + 1 for n in range(len(raw) // 4096) if raw[n * 4096 + 4 :].startswith(b"y" * 100)]
+    overwrite(home.palace, pages[place])
+    assert recover(home).lost == ["diary entry y"]
+    assert rows(home, "SELECT entry FROM diaries") == {("x" * 14_000,), ("z" * 14_000,)}
+
+
+def test_what_was_forgotten_returns_neither_from_a_snapshot_nor_from_its_transcript(home):
+    snapshots.take(home)
+    with closing(Palace(home)) as palace:
+        erase(palace, pattern="Firing 15 ")
+    before = rows(home)
+    for table in ("drawers", "entries"):
+        overwrite(home.palace, leaf_of(home, table)[0])
+    recover(home)
+    assert rows(home) == before and len(before) == 119
