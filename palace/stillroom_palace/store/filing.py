@@ -21,7 +21,7 @@ from stillroom_palace.entries import (
     stored_text,
     well_formed,
 )
-from stillroom_palace.store import forgotten_lines, forks, keywords, marks, tombstones
+from stillroom_palace.store import forgotten_lines, forks, former_wings, keywords, marks, tombstones
 from stillroom_palace.vectors import backlog
 
 DUPLICATE = "already_stored"
@@ -55,10 +55,11 @@ class Filing:
         self._embed_roles = embed_roles
         self._anything_forgotten = tombstones.exist(db)
         self._rooms: dict[str, str] = {}
+        self._merged = former_wings.successors(db)
 
     def file(self, content: Content, origin: Origin, wing: str, *, is_headed: bool = False) -> Filed | Skip:
         """`is_headed` says of a mined note that its first paragraph is the headings above it."""
-        text = stored_text(content)
+        text, wing = stored_text(content), self._merged.get(wing, wing)
         if not text.strip():
             return Skip("recalled_memory" if content.text.strip() else "empty")
         if content.relayed_from:
