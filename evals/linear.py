@@ -13,13 +13,13 @@ from datetime import UTC, datetime
 from stillroom_events import quickjson
 from stillroom_events.fence import without_recalled
 from stillroom_events.masking import mask
-from stillroom_palace import passages, terms
-from stillroom_palace.curation import statements
-from stillroom_palace.curation.sentences import sentences
-from stillroom_palace.fixes.identity import error_lines
-from stillroom_palace.graph import shell
-from stillroom_palace.retrieval import periods
-from stillroom_palace.sources.claude_code_wording import user_text
+from stillroom_palace.knowledge.calls import shell
+from stillroom_palace.knowledge.curation import statements
+from stillroom_palace.knowledge.fixes.identity import error_lines
+from stillroom_palace.knowledge.language.sentences import sentences
+from stillroom_palace.model import passages, terms
+from stillroom_palace.recall.search import periods
+from stillroom_palace.transfer.agents.claude_code_wording import user_text
 
 
 def _payload(text: str) -> None:

@@ -21,8 +21,8 @@ from evals.timing import cpu_seconds
 from stillroom import Client
 from stillroom.hosts import installed_command
 from stillroom_events import jobs
-from stillroom_palace.sources import SOURCES
 from stillroom_palace.store.database import Database
+from stillroom_palace.transfer import SOURCES
 from stillroom_workers.queueing import shared_redis
 from stillroom_workers.relay.dispatch import Dispatch, Packing
 from stillroom_workers.relay.parcels import Parcel

@@ -50,7 +50,7 @@ def _unhurried_redis(monkeypatch):
 @pytest.fixture
 def unhurried_index(monkeypatch):
     """A query waits for Chroma, which runs at a low priority, instead of leaving it to the exact scan."""
-    monkeypatch.setattr("stillroom_palace.vectors.index._QUERY_S", 60)
+    monkeypatch.setattr("stillroom_palace.index.nearest._QUERY_S", 60)
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from contextlib import closing
 from pathlib import Path
 
 from stillroom_events.home import Home
-from stillroom_palace.recovery.recover import recover
+from stillroom_palace.transfer.recovery.recover import recover
 
 _KEPT = (
     "drawers",

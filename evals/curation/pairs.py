@@ -3,12 +3,12 @@
 from collections import Counter
 from pathlib import Path
 
-from stillroom_palace import curation
-from stillroom_palace.curation import conflicts
-from stillroom_palace.entries import Content, Kind, Origin
-from stillroom_palace.ingest import Ingest
+from stillroom_palace.knowledge import curation
+from stillroom_palace.knowledge.curation import conflicts
+from stillroom_palace.model.entries import Content, Kind, Origin
 from stillroom_palace.palace import Palace
-from stillroom_palace.sources.base import Record
+from stillroom_palace.transfer.ingest import Ingest
+from stillroom_palace.transfer.reading.base import Record
 
 # A rule that is written with the held-out pairs in view spoils them as a measure.
 SETS = {

@@ -12,10 +12,10 @@ from evals.readers.dialogue import Sessions, Turn, in_runs
 from evals.readers.miner import transactions
 from evals.recall.corpus import write_transcript
 from stillroom_events.home import Home
-from stillroom_palace import passages
-from stillroom_palace.export.writing import export
+from stillroom_palace.model import passages
 from stillroom_palace.palace import Palace
-from stillroom_palace.sources.projects import slug
+from stillroom_palace.transfer.exporting import export
+from stillroom_palace.transfer.reading.projects import slug
 from tests.palace import histories
 from tests.palace.histories import lines, write
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from stillroom_events.home import Home
 from stillroom_events.settings import Settings
-from stillroom_palace.ingest import Batch, Ingest
 from stillroom_palace.palace import Palace
+from stillroom_palace.transfer.ingest import Batch, Ingest
 from stillroom_workers.imports import Import
 from stillroom_workers.survey import Survey
 

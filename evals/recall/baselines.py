@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from evals.recall.corpus import Question
 from evals.recall.metrics import Passage, cut_to_budget
 from evals.recall.scoring import Answer
-from stillroom_palace.vectors.onnx_model import OnnxMiniLM
+from stillroom_palace.index.onnx_model import OnnxMiniLM
 
 _DRAWERS = """
     SELECT drawers.text, entries.session_id, vectors.vector FROM drawers

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from stillroom_palace.vectors.embedding import Embedder, Embedding
+from stillroom_palace.index.embedding import Embedder, Embedding
 
 
 def open_store(path: Path) -> sqlite3.Connection:

@@ -23,12 +23,12 @@ from evals.timing import seconds, start_python
 from stillroom import Client
 from stillroom.hosts import installed_command
 from stillroom_events.home import Home
+from stillroom_palace.index.matrix import stored_after
+from stillroom_palace.index.onnx_model import OnnxMiniLM
 from stillroom_palace.palace import Palace
-from stillroom_palace.retrieval.query import understand
-from stillroom_palace.retrieval.scope import Filters, Scope
-from stillroom_palace.retrieval.signals import Meaning, Words, best
-from stillroom_palace.vectors.matrix import stored_after
-from stillroom_palace.vectors.onnx_model import OnnxMiniLM
+from stillroom_palace.recall.search.query import understand
+from stillroom_palace.recall.search.scope import Filters, Scope
+from stillroom_palace.recall.search.signals import Meaning, Words, best
 
 Figures = dict[str, float]
 

@@ -14,11 +14,12 @@ import numpy as np
 from evals.recall.corpus import opaque_id, write_transcript
 from stillroom_events.home import Home
 from stillroom_events.settings import DEFAULT_MODEL
-from stillroom_palace import derived, passages
+from stillroom_palace.index.embedding import Embedding, unit
+from stillroom_palace.index.onnx_model import OnnxMiniLM
+from stillroom_palace.knowledge import derived
+from stillroom_palace.model import passages
 from stillroom_palace.palace import Palace
-from stillroom_palace.vectors import backfill
-from stillroom_palace.vectors.embedding import Embedding, unit
-from stillroom_palace.vectors.onnx_model import OnnxMiniLM
+from stillroom_palace.upkeep import backfill
 
 WINGS = 10
 REAL_VECTORS = 500

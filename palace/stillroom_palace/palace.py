@@ -8,15 +8,14 @@ from contextlib import contextmanager
 from stillroom_events import palace_mark
 from stillroom_events.home import Home
 from stillroom_events.locks import ProcessLock
-from stillroom_palace.store import keywords
-from stillroom_palace.store.catalog import ROLES, Catalog
+from stillroom_palace.index.catalog import ROLES, Catalog
+from stillroom_palace.index.embedding import Embedder, fingerprint, same_model
+from stillroom_palace.index.matrix import Matrix
+from stillroom_palace.index.nearest import VectorIndex
+from stillroom_palace.index.server_index import ServerIndex
+from stillroom_palace.store import backlog, keywords
 from stillroom_palace.store.database import Database, read_meta, write_meta
 from stillroom_palace.store.filing import Filing
-from stillroom_palace.vectors import backlog
-from stillroom_palace.vectors.embedding import Embedder, fingerprint, same_model
-from stillroom_palace.vectors.index import VectorIndex
-from stillroom_palace.vectors.matrix import Matrix
-from stillroom_palace.vectors.server_index import ServerIndex
 
 
 class Palace:

@@ -1,10 +1,10 @@
 """What a third party's source imports. These names are public, and `docs/importing.md` has an example."""
 
 from stillroom_events.errors import StillroomError
-from stillroom_palace.entries import Content, Kind, Origin, Skip
-from stillroom_palace.sources.base import PENDING, Cursor, Record, RewrittenSource, Source
-from stillroom_palace.sources.jsonl import rows as json_lines
-from stillroom_palace.sources.tools import describe_call, describe_result
+from stillroom_palace.model.entries import Content, Kind, Origin, Skip
+from stillroom_palace.transfer.reading.base import PENDING, Cursor, Record, RewrittenSource, Source
+from stillroom_palace.transfer.reading.jsonl import rows as json_lines
+from stillroom_palace.transfer.reading.tools import describe_call, describe_result
 
 __all__ = [
     "PENDING",

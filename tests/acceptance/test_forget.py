@@ -13,9 +13,9 @@ import pytest
 
 from stillroom_events import jobs, spool
 from stillroom_events.home import Home
-from stillroom_palace import notes
 from stillroom_palace.erasure import selection, steps
 from stillroom_palace.erasure.order import Order
+from stillroom_palace.knowledge import notes
 from stillroom_palace.palace import Palace
 from tests.programs import require
 from tests.rig import BIN, eventually, stored

@@ -15,7 +15,7 @@ from stillroom import Client, StillroomError
 from stillroom_events import jobs, launch
 from stillroom_events.home import Home
 from stillroom_events.pauses import Pauses
-from stillroom_palace import notes
+from stillroom_palace.knowledge import notes
 from stillroom_palace.palace import Palace
 from tests.rig import stored
 

@@ -12,12 +12,12 @@ import pytest
 
 from stillroom_events import snapshots
 from stillroom_events.home import Home
-from stillroom_palace import sources
-from stillroom_palace.ingest import Ingest
+from stillroom_palace import transfer
 from stillroom_palace.palace import Palace
-from stillroom_palace.recovery import log
-from stillroom_palace.recovery.pages import Pages
-from stillroom_palace.recovery.recover import recover
+from stillroom_palace.transfer.ingest import Ingest
+from stillroom_palace.transfer.recovery import log
+from stillroom_palace.transfer.recovery.pages import Pages
+from stillroom_palace.transfer.recovery.recover import recover
 from tests.palace.test_erasure import erase
 from tests.rig import Transcript
 
@@ -49,7 +49,7 @@ def overwrite(path, page, content=bytes(4096)):
 def mine(palace, transcript, numbers):
     for number in numbers:
         transcript.user(f"Firing {number} " + "went well and the glaze held. " * 12)
-    list(Ingest(palace).file(transcript.path, sources.detect(transcript.path)))
+    list(Ingest(palace).file(transcript.path, transfer.detect(transcript.path)))
 
 
 @pytest.fixture

@@ -13,8 +13,10 @@ from pathlib import Path
 import numpy as np
 
 from stillroom import Client
-from stillroom_palace import derived, soundness, terms
-from stillroom_palace.vectors.embedding import Embedding, unit
+from stillroom_palace.diagnosis import soundness
+from stillroom_palace.index.embedding import Embedding, unit
+from stillroom_palace.knowledge import derived
+from stillroom_palace.model import terms
 from tests.recall.library import Library, output
 from tests.rig import stored
 

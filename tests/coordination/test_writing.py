@@ -7,10 +7,10 @@ from stillroom_events.coordination import folder
 from stillroom_events.coordination.sections import BEGIN, END
 from stillroom_events.home import Home
 from stillroom_hooks.scaffold import scaffold
-from stillroom_palace.coordination import account
-from stillroom_palace.coordination.account import Account, Said
-from stillroom_palace.coordination.rewriting import rewrite
-from stillroom_palace.coordination.update import earlier_accounts, update
+from stillroom_palace.handoff import account
+from stillroom_palace.handoff.account import Account, Said
+from stillroom_palace.handoff.rewriting import rewrite
+from stillroom_palace.handoff.update import earlier_accounts, update
 from stillroom_palace.palace import Palace
 from tests.palace.sessions import MORNING, Sessions, edit, fail, said
 

@@ -97,7 +97,7 @@ def test_forgetting_covers_the_rest_of_a_transcript_that_an_earlier_capture_hand
     rig.without_model().in_the_worker(
         """
 import threading, time
-from stillroom_palace import ingest
+from stillroom_palace.transfer import ingest
 from stillroom_workers import actors, capturing
 from stillroom_workers.erasing.eraser import Eraser
 ingest._SLICE_S = capturing._LIVE_READ_S = -1

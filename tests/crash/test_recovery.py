@@ -72,7 +72,7 @@ def test_a_wedged_writer_is_replaced_by_the_command_that_waits_for_it(rig):
     rig.without_model().in_the_worker(
         f"""
 import os, time
-from stillroom_palace import notes
+from stillroom_palace.knowledge import notes
 from stillroom_workers import watchdog
 watchdog.WEDGED_S = 2
 def wedge(palace, *arguments, **options):
@@ -120,7 +120,7 @@ def test_a_raising_embedder_is_announced_and_one_bad_text_blocks_no_other(rig):
     rig.in_the_worker(
         f"""
 import os
-from stillroom_palace.vectors.onnx_model import OnnxMiniLM
+from stillroom_palace.index.onnx_model import OnnxMiniLM
 embed = OnnxMiniLM.embed
 def fussy(self, texts, **options):
     if os.path.exists({str(broken)!r}) or any("cursed" in text for text in texts):

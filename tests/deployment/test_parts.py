@@ -13,17 +13,16 @@ from stillroom_events import jobs, spool
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
 from stillroom_events.settings import Settings
-from stillroom_palace import notes
-from stillroom_palace.entries import Content, Kind, Origin
-from stillroom_palace.ingest import Ingest
+from stillroom_palace.index.embedding import unit
+from stillroom_palace.index.nearest import IndexDamaged, IndexUnreachable
+from stillroom_palace.index.onnx_model import OnnxMiniLM
+from stillroom_palace.knowledge import notes
+from stillroom_palace.model.entries import Content, Kind, Origin
 from stillroom_palace.palace import Palace
-from stillroom_palace.sources import SOURCES
-from stillroom_palace.store import wings
+from stillroom_palace.store import backlog, wings
 from stillroom_palace.store.database import Database
-from stillroom_palace.vectors import backlog
-from stillroom_palace.vectors.embedding import unit
-from stillroom_palace.vectors.index import IndexDamaged, IndexUnreachable
-from stillroom_palace.vectors.onnx_model import OnnxMiniLM
+from stillroom_palace.transfer import SOURCES
+from stillroom_palace.transfer.ingest import Ingest
 from stillroom_workers.embedder import loans
 from stillroom_workers.embedder.borrower import Borrower
 from stillroom_workers.embedder.lending import Lending

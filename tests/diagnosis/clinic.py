@@ -7,10 +7,10 @@ from typing import ClassVar
 from stillroom_events.home import Home
 from stillroom_events.operations.diagnosis import Measure
 from stillroom_events.operations.graph import KgAdd
-from stillroom_palace import derived, notes
 from stillroom_palace.diagnosis import scorecard
 from stillroom_palace.diagnosis.examination import Examination
-from stillroom_palace.graph import entities, stated
+from stillroom_palace.knowledge import derived, notes
+from stillroom_palace.knowledge.graph import entities, stated
 from tests.recall import corpus
 from tests.recall.library import Library, assistant, default_model
 

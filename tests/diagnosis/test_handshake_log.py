@@ -15,10 +15,10 @@ from stillroom_events.operations.diagnosis import Measure
 from stillroom_events.operations.recall import SEARCH
 from stillroom_palace.diagnosis.examination import Examination
 from stillroom_palace.diagnosis.handshake import handshake
-from stillroom_palace.entries import Origin
-from stillroom_palace.ingest import Ingest
+from stillroom_palace.model.entries import Origin
 from stillroom_palace.palace import Palace
-from stillroom_palace.sources.base import Record
+from stillroom_palace.transfer.ingest import Ingest
+from stillroom_palace.transfer.reading.base import Record
 from tests.palace.sessions import MORNING, run, said
 
 

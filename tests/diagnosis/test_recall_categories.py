@@ -5,8 +5,8 @@ from itertools import pairwise, product
 
 import pytest
 
-from stillroom_palace.graph import facts, queries, rivals
-from stillroom_palace.retrieval import aliases, disputes
+from stillroom_palace.knowledge.graph import facts, queries, rivals
+from stillroom_palace.recall.search import aliases, disputes
 from tests.diagnosis.clinic import Clinic
 from tests.recall.library import assistant
 

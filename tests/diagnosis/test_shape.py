@@ -13,16 +13,16 @@ import pytest
 from stillroom_events.home import Home
 from stillroom_events.operations.diagnosis import Measure
 from stillroom_events.operations.graph import TunnelAdd
-from stillroom_palace import derived
 from stillroom_palace.diagnosis.blueprint import blueprint
 from stillroom_palace.diagnosis.examination import Examination
 from stillroom_palace.diagnosis.missing_room import missing_room
 from stillroom_palace.diagnosis.threshold import threshold
-from stillroom_palace.entries import Content, Kind
-from stillroom_palace.graph import entities, facts, tunnels
+from stillroom_palace.knowledge import derived
+from stillroom_palace.knowledge.graph import entities, facts, tunnels
+from stillroom_palace.model.entries import Content, Kind
 from stillroom_palace.palace import Palace
-from stillroom_palace.sources.claude_code_wording import user_text
-from stillroom_palace.sources.tools import UNKNOWN_CALL, describe_result
+from stillroom_palace.transfer.agents.claude_code_wording import user_text
+from stillroom_palace.transfer.reading.tools import UNKNOWN_CALL, describe_result
 from tests.palace.sessions import MORNING, Sessions, edit, run, said
 
 PARTS = ["ledger", "basket", "courier", "voucher", "stock", "refund"]

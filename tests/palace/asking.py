@@ -2,11 +2,11 @@
 
 from itertools import count
 
-from stillroom_palace import derived
-from stillroom_palace.entries import Origin
-from stillroom_palace.ingest import Ingest
-from stillroom_palace.lessons import habits, requests, routines
-from stillroom_palace.sources.base import Record
+from stillroom_palace.knowledge import derived
+from stillroom_palace.knowledge.lessons import habits, requests, routines
+from stillroom_palace.model.entries import Origin
+from stillroom_palace.transfer.ingest import Ingest
+from stillroom_palace.transfer.reading.base import Record
 from tests.palace.sessions import MORNING, edit, said
 
 TASKS = (

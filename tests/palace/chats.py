@@ -4,9 +4,9 @@ import json
 from datetime import UTC, datetime
 from itertools import count
 
-from stillroom_palace import derived
-from stillroom_palace.ingest import Ingest
-from stillroom_palace.sources import SOURCES
+from stillroom_palace.knowledge import derived
+from stillroom_palace.transfer import SOURCES
+from stillroom_palace.transfer.ingest import Ingest
 from tests.palace.sessions import MORNING
 
 _ids = count()

@@ -4,7 +4,7 @@ import json
 import sqlite3
 from contextlib import closing
 
-from stillroom_palace.sources.projects import slug
+from stillroom_palace.transfer.reading.projects import slug
 
 ASK = "Why does the kiln timer drift?\nIt loses a minute a day."
 ANSWER = "The crystal is cold, so I raised the divider."

@@ -2,11 +2,11 @@
 
 from itertools import count
 
-from stillroom_palace import derived
-from stillroom_palace.entries import Content, Kind, Origin
-from stillroom_palace.ingest import Ingest
-from stillroom_palace.sources.base import Record
-from stillroom_palace.sources.tools import describe_call, describe_result
+from stillroom_palace.knowledge import derived
+from stillroom_palace.model.entries import Content, Kind, Origin
+from stillroom_palace.transfer.ingest import Ingest
+from stillroom_palace.transfer.reading.base import Record
+from stillroom_palace.transfer.reading.tools import describe_call, describe_result
 
 MORNING = 1_741_165_200  # 2025-03-05 09:00 UTC
 _calls = count()

@@ -7,19 +7,18 @@ import pytest
 
 from stillroom_events.fence import CLOSING, OPENING, without_recalled
 from stillroom_events.home import Home
-from stillroom_palace.briefing.compose import compose
-from stillroom_palace.curation import catch_up
-from stillroom_palace.entries import Content, Kind, Origin
-from stillroom_palace.graph import diary, facts
-from stillroom_palace.ingest import Ingest
-from stillroom_palace.notes import remember
+from stillroom_palace.index.onnx_model import OnnxMiniLM
+from stillroom_palace.knowledge.curation import catch_up
+from stillroom_palace.knowledge.graph import diary, facts
+from stillroom_palace.knowledge.notes import remember
+from stillroom_palace.model.entries import Content, Kind, Origin
+from stillroom_palace.model.quoting import estimate_tokens
 from stillroom_palace.palace import Palace
-from stillroom_palace.quoting import estimate_tokens
-from stillroom_palace.sources.base import Record
-from stillroom_palace.sources.tools import describe_call, describe_result
-from stillroom_palace.upkeep import standing
-from stillroom_palace.vectors import backfill
-from stillroom_palace.vectors.onnx_model import OnnxMiniLM
+from stillroom_palace.recall.briefing.compose import compose
+from stillroom_palace.transfer.ingest import Ingest
+from stillroom_palace.transfer.reading.base import Record
+from stillroom_palace.transfer.reading.tools import describe_call, describe_result
+from stillroom_palace.upkeep import backfill, standing
 
 MORNING = 1_741_165_200  # 2025-03-05 09:00 UTC
 DECISION = "We decided to use PostgreSQL for orders because refunds need transactions."

@@ -4,11 +4,12 @@ import re
 
 import pytest
 
-from stillroom_palace import derived
-from stillroom_palace.coordination.account import recap
-from stillroom_palace.curation import catch_up, everywhere
-from stillroom_palace.entries import Content, Kind
-from stillroom_palace.notes import remember
+from stillroom_palace.handoff.account import recap
+from stillroom_palace.knowledge import derived
+from stillroom_palace.knowledge.curation import catch_up
+from stillroom_palace.knowledge.language import everywhere
+from stillroom_palace.knowledge.notes import remember
+from stillroom_palace.model.entries import Content, Kind
 from stillroom_palace.store import marks
 from tests.palace.test_briefing import DECISION, assistant, project, tool, user
 

@@ -5,15 +5,15 @@ import time
 import pytest
 
 from stillroom_events.home import Home
-from stillroom_palace import curation
-from stillroom_palace.curation import appraisal, sessions, waiting
-from stillroom_palace.entries import Content, Kind, Origin
-from stillroom_palace.ingest import Ingest
-from stillroom_palace.notes import remember
+from stillroom_palace.index.onnx_model import OnnxMiniLM
+from stillroom_palace.knowledge import curation
+from stillroom_palace.knowledge.curation import appraisal, sessions, waiting
+from stillroom_palace.knowledge.notes import remember
+from stillroom_palace.model.entries import Content, Kind, Origin
 from stillroom_palace.palace import Palace
-from stillroom_palace.sources.base import Record
-from stillroom_palace.vectors import backfill
-from stillroom_palace.vectors.onnx_model import OnnxMiniLM
+from stillroom_palace.transfer.ingest import Ingest
+from stillroom_palace.transfer.reading.base import Record
+from stillroom_palace.upkeep import backfill
 from tests.palace.test_briefing import MORNING, assistant, tool, user
 
 

@@ -12,16 +12,18 @@ from stillroom.care import palace_file, restore
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
 from stillroom_events.operations.erasure import FORGET
-from stillroom_palace import entries, notes, repeats
-from stillroom_palace.entries import Content, Kind, Origin
 from stillroom_palace.erasure import selection, steps
 from stillroom_palace.erasure.order import Order
-from stillroom_palace.graph import diary, entities, facts, stated
-from stillroom_palace.ingest import Ingest
+from stillroom_palace.knowledge import notes
+from stillroom_palace.knowledge.graph import diary, entities, facts, stated
+from stillroom_palace.model import entries
+from stillroom_palace.model.entries import Content, Kind, Origin
 from stillroom_palace.palace import Palace
-from stillroom_palace.sources import SOURCES, tools
-from stillroom_palace.sources.base import Record
 from stillroom_palace.store import keywords
+from stillroom_palace.transfer import SOURCES, repeats
+from stillroom_palace.transfer.ingest import Ingest
+from stillroom_palace.transfer.reading import tools
+from stillroom_palace.transfer.reading.base import Record
 from stillroom_palace.upkeep import standing
 from stillroom_workers.watchdog import Heartbeat
 from tests.palace import histories

@@ -9,10 +9,10 @@ from stillroom_events.home import Home
 from stillroom_hooks.capture import used_tool
 from stillroom_hooks.screening import screened
 from stillroom_hooks.session import Session
-from stillroom_palace.ingest import Ingest
 from stillroom_palace.palace import Palace
-from stillroom_palace.screening import Screen
-from stillroom_palace.sources import SOURCES
+from stillroom_palace.transfer import SOURCES
+from stillroom_palace.transfer.ingest import Ingest
+from stillroom_palace.transfer.screening import Screen
 
 
 @pytest.fixture

@@ -21,18 +21,19 @@ from stillroom_events.home import Home
 from stillroom_events.operations.erasure import Forget
 from stillroom_events.operations.graph import KgAdd, TunnelAdd
 from stillroom_events.settings import Settings
-from stillroom_palace import derived, notes, sources
-from stillroom_palace.curation import conflicts
-from stillroom_palace.entries import Content, Kind, Origin
+from stillroom_palace import transfer
 from stillroom_palace.erasure import selection, steps
 from stillroom_palace.erasure.order import Order
-from stillroom_palace.export import names
-from stillroom_palace.export.writing import export
-from stillroom_palace.graph import diary, stated, tunnels
-from stillroom_palace.ingest import Ingest, Tally
+from stillroom_palace.knowledge import derived, notes
+from stillroom_palace.knowledge.curation import conflicts
+from stillroom_palace.knowledge.graph import diary, stated, tunnels
+from stillroom_palace.model.entries import Content, Kind, Origin
 from stillroom_palace.palace import Palace
-from stillroom_palace.sources import markdown_palace
-from stillroom_palace.sources.base import Record
+from stillroom_palace.transfer.exporting import export
+from stillroom_palace.transfer.ingest import Ingest, Tally
+from stillroom_palace.transfer.markdown import names
+from stillroom_palace.transfer.markdown import source as markdown_palace
+from stillroom_palace.transfer.reading.base import Record
 from stillroom_palace.upkeep import standing
 from stillroom_workers.imports import Import
 from stillroom_workers.survey import Survey
@@ -109,7 +110,7 @@ SAID = st.tuples(
 
 def mine(palace, path):
     total = Tally()
-    for batch in Ingest(palace).file(path, sources.detect(path)):
+    for batch in Ingest(palace).file(path, transfer.detect(path)):
         total.add(batch.tally)
     return total
 
@@ -386,7 +387,7 @@ def test_project_files_keep_their_outdated_mark_and_leave_an_export_out(palace, 
     project = tmp_path / "shop"
     for text in ("The port of the shop is 80.\n", "The port of the shop is 8080.\n"):
         write(project, {"README.md": text, "pyproject.toml": ""})
-        list(Ingest(palace).file(project, sources.SOURCES["project-files"]))
+        list(Ingest(palace).file(project, transfer.SOURCES["project-files"]))
         export(palace, project / "memory", format)
     assert len(drawers(palace)) == 2
     mine(copy := new_palace(), project / "memory")

@@ -5,8 +5,8 @@ import pytest
 from stillroom_events.fence import CLOSING
 from stillroom_events.home import Home
 from stillroom_hooks.fixes import may_hide_failure
-from stillroom_palace.fixes import identity
-from stillroom_palace.lessons import reminding
+from stillroom_palace.knowledge.fixes import identity
+from stillroom_palace.knowledge.lessons import reminding
 from stillroom_palace.palace import Palace
 from tests.palace.sessions import Sessions, edit, fail, run, said
 

@@ -7,10 +7,10 @@ import pytest
 
 from stillroom.care import palace_file, restore
 from stillroom_events.home import Home
-from stillroom_palace import entries
 from stillroom_palace.erasure import hints, replay, selection, steps
 from stillroom_palace.erasure.order import Order
-from stillroom_palace.graph import diary
+from stillroom_palace.knowledge.graph import diary
+from stillroom_palace.model import entries
 from stillroom_palace.palace import Palace
 from stillroom_workers.erasing import set_aside
 from tests.palace.sessions import MORNING, said

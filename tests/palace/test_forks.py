@@ -5,11 +5,11 @@ from contextlib import closing
 import pytest
 
 from stillroom_events.home import Home
-from stillroom_palace.entries import Content, Kind, Origin
-from stillroom_palace.ingest import PAUSED, Ingest
+from stillroom_palace.model.entries import Content, Kind, Origin
 from stillroom_palace.palace import Palace
-from stillroom_palace.sources.base import Record
 from stillroom_palace.store import forks
+from stillroom_palace.transfer.ingest import PAUSED, Ingest
+from stillroom_palace.transfer.reading.base import Record
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from stillroom_palace.sources.project_files import selection
+from stillroom_palace.transfer.files import selection
 
 
 @pytest.mark.parametrize("configured", [False, True])

@@ -6,18 +6,9 @@ import pytest
 
 from stillroom_events.home import Home
 from stillroom_events.operations.graph import KgAdd, KgInvalidate, TunnelAdd
-from stillroom_palace import derived
-from stillroom_palace.graph import (
-    diary,
-    entities,
-    facts,
-    packages,
-    queries,
-    shell,
-    stated,
-    traversal,
-    tunnels,
-)
+from stillroom_palace.knowledge import derived
+from stillroom_palace.knowledge.calls import packages, shell
+from stillroom_palace.knowledge.graph import diary, entities, facts, queries, stated, traversal, tunnels
 from stillroom_palace.palace import Palace
 from tests.palace.sessions import MORNING, Sessions, edit, fail, run, said
 

@@ -4,8 +4,8 @@ import random
 
 import pytest
 
-from stillroom_palace import derived
-from stillroom_palace.lessons import phrasing
+from stillroom_palace.knowledge import derived
+from stillroom_palace.knowledge.language import phrasing
 from tests.palace.asking import TASKS, Project, quoted, turn
 from tests.palace.sessions import edit, run, tool
 from tests.recall.library import default_model

@@ -15,14 +15,14 @@ from hypothesis import strategies as st
 
 from stillroom_events.home import Home
 from stillroom_hooks import claude_code as adapter
-from stillroom_palace.entries import Content, Kind, Origin
-from stillroom_palace.ingest import Ingest, Tally
+from stillroom_palace.index.embedding import Embedding
+from stillroom_palace.model.entries import Content, Kind, Origin
 from stillroom_palace.palace import Palace
-from stillroom_palace.sources import SOURCES
-from stillroom_palace.sources.base import Record
 from stillroom_palace.store import keywords
-from stillroom_palace.vectors import backfill
-from stillroom_palace.vectors.embedding import Embedding
+from stillroom_palace.transfer import SOURCES
+from stillroom_palace.transfer.ingest import Ingest, Tally
+from stillroom_palace.transfer.reading.base import Record
+from stillroom_palace.upkeep import backfill
 from stillroom_workers import capturing
 from tests.recorded import SESSION, Recording
 from tests.rig import Transcript, stored

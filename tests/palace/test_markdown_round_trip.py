@@ -7,11 +7,11 @@ import yaml
 
 from stillroom_events.errors import StillroomError
 from stillroom_events.operations.graph import KgAdd, TunnelAdd
-from stillroom_palace import derived, notes
-from stillroom_palace.curation import conflicts
-from stillroom_palace.export.writing import export
-from stillroom_palace.graph import stated, tunnels
+from stillroom_palace.knowledge import derived, notes
+from stillroom_palace.knowledge.curation import conflicts
+from stillroom_palace.knowledge.graph import stated, tunnels
 from stillroom_palace.store import wings
+from stillroom_palace.transfer.exporting import export
 from stillroom_palace.upkeep import standing
 from tests.palace.test_export import MARCH, drawers, files, forget, mine, noted, say, select, write
 

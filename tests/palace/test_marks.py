@@ -4,13 +4,13 @@ import random
 
 import pytest
 
-from stillroom_palace import derived
-from stillroom_palace.entries import Content, Kind, Origin
-from stillroom_palace.export.writing import export
-from stillroom_palace.ingest import Ingest
-from stillroom_palace.sources import detect
-from stillroom_palace.sources.base import Record
+from stillroom_palace.knowledge import derived
+from stillroom_palace.model.entries import Content, Kind, Origin
 from stillroom_palace.store import drawers
+from stillroom_palace.transfer import detect
+from stillroom_palace.transfer.exporting import export
+from stillroom_palace.transfer.ingest import Ingest
+from stillroom_palace.transfer.reading.base import Record
 from tests.palace.chats import PLAN, Chat, column, mine, texts
 from tests.palace.sessions import MORNING
 

@@ -12,11 +12,11 @@ from contextlib import closing
 import pytest
 
 from stillroom_events.errors import StillroomError
-from stillroom_palace.graph import diary, facts, tunnels
-from stillroom_palace.ingest import Ingest, Tally
-from stillroom_palace.sources.mempalace import vectors
-from stillroom_palace.sources.mempalace.source import MemPalace
-from stillroom_palace.vectors import backlog
+from stillroom_palace.knowledge.graph import diary, facts, tunnels
+from stillroom_palace.store import backlog
+from stillroom_palace.transfer.ingest import Ingest, Tally
+from stillroom_palace.transfer.mempalace import vectors
+from stillroom_palace.transfer.mempalace.source import MemPalace
 from tests.recall.library import Library, default_model
 from tests.rig import eventually
 
@@ -57,7 +57,7 @@ client.create_collection("mempalace_closets", embedding_function=None).add(["c"]
 """
 READ_FOR_EVER = """
 import pathlib, sys
-from stillroom_palace.sources.mempalace.layout import reading
+from stillroom_palace.transfer.mempalace.layout import reading
 with reading(pathlib.Path(sys.argv[1])):
     input("reading\\n")
 """

@@ -6,12 +6,12 @@ import pytest
 from stillroom_events.errors import NotFound
 from stillroom_events.home import Home
 from stillroom_events.operations.graph import KgInvalidate
-from stillroom_palace import derived, notes
-from stillroom_palace.entries import Content, Kind, Origin
-from stillroom_palace.graph import stated
-from stillroom_palace.joining import merging, twins
+from stillroom_palace.knowledge import derived, notes
+from stillroom_palace.knowledge.graph import stated
+from stillroom_palace.model.entries import Content, Kind, Origin
 from stillroom_palace.palace import Palace
 from stillroom_palace.store import wings
+from stillroom_palace.transfer.joining import merging, twins
 
 
 @pytest.fixture

@@ -8,9 +8,10 @@ import pytest
 from stillroom_events.home import Home
 from stillroom_hooks import claude_code as adapter
 from stillroom_hooks.amplifier.messages import tool_use
-from stillroom_palace.ingest import Ingest
 from stillroom_palace.palace import Palace
-from stillroom_palace.sources import SOURCES, tools
+from stillroom_palace.transfer import SOURCES
+from stillroom_palace.transfer.ingest import Ingest
+from stillroom_palace.transfer.reading import tools
 from tests.recorded import Recording
 from tests.rig import Transcript, stored
 

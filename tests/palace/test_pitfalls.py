@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stillroom_events.fence import CLOSING
-from stillroom_palace import derived
-from stillroom_palace.briefing.compose import compose
-from stillroom_palace.fixes import commands, identity, safeguards
-from stillroom_palace.lessons import choice, instructions, listing, pitfalls, reminding, standing
+from stillroom_palace.knowledge import derived
+from stillroom_palace.knowledge.fixes import commands, identity, safeguards
+from stillroom_palace.knowledge.lessons import choice, instructions, listing, pitfalls, reminding, standing
+from stillroom_palace.recall.briefing.compose import compose
 from tests.palace.sessions import Sessions, edit, fail, run, said, tool
 
 NO_PYTHON = "bash: python: command not found"

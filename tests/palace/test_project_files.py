@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 from stillroom_events import settings
 from stillroom_events.coordination.sections import BEGIN, END
 from stillroom_palace.erasure.order import Order
-from stillroom_palace.export.writing import export
-from stillroom_palace.ingest import Ingest, Tally
-from stillroom_palace.sources import SOURCES
-from stillroom_palace.sources.project_files.source import ProjectFiles
-from stillroom_palace.sources.project_files.structure import Sizes, passages_of
+from stillroom_palace.transfer import SOURCES
+from stillroom_palace.transfer.exporting import export
+from stillroom_palace.transfer.files.source import ProjectFiles
+from stillroom_palace.transfer.files.structure import Sizes, passages_of
+from stillroom_palace.transfer.ingest import Ingest, Tally
 from tests.palace.test_erasure import erase
 from tests.programs import require
 from tests.recall.library import Library

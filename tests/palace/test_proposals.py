@@ -4,12 +4,12 @@ import pytest
 
 from stillroom_events.home import Home
 from stillroom_events.operations.upkeep import Timeline
-from stillroom_palace import derived
-from stillroom_palace.briefing.compose import compose
-from stillroom_palace.coordination import account
-from stillroom_palace.curation import conflicts
-from stillroom_palace.graph import facts
+from stillroom_palace.handoff import account
+from stillroom_palace.knowledge import derived
+from stillroom_palace.knowledge.curation import conflicts
+from stillroom_palace.knowledge.graph import facts
 from stillroom_palace.palace import Palace
+from stillroom_palace.recall.briefing.compose import compose
 from stillroom_palace.upkeep import timeline
 from tests.palace.sessions import Sessions, said
 from tests.palace.test_erasure import erase

@@ -7,9 +7,9 @@ from pathlib import Path
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stillroom_palace import passages
-from stillroom_palace.sources import jsonl
-from stillroom_palace.sources.base import PENDING, Cursor
+from stillroom_palace.model import passages
+from stillroom_palace.transfer.reading import jsonl
+from stillroom_palace.transfer.reading.base import PENDING, Cursor
 
 
 @given(st.text(st.sampled_from("ab .\n#,。\r") | st.characters(), min_size=1), st.integers(1, 30))

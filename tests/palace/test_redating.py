@@ -2,7 +2,7 @@
 
 import time
 
-from stillroom_palace import redating
+from stillroom_palace.knowledge import redating
 from tests.palace.chats import Chat, column, mine
 
 DAY = 86400

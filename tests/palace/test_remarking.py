@@ -1,6 +1,7 @@
 """A palace of format 1 gets its marks from the transcripts that it has read."""
 
-from stillroom_palace import derived, remarking
+from stillroom_palace.knowledge import derived
+from stillroom_palace.transfer import remarking
 from tests.palace.chats import PLAN, Chat, column, mine, texts
 
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from stillroom_palace.entries import Skip
-from stillroom_palace.sources.claude_code_wording import user_text
+from stillroom_palace.model.entries import Skip
+from stillroom_palace.transfer.agents.claude_code_wording import user_text
 from tests.palace.asking import TASKS, Project, quoted, turn
 from tests.palace.sessions import edit, fail, run
 from tests.recall.library import default_model

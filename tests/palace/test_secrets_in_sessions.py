@@ -6,14 +6,14 @@ from stillroom_events.home import Home
 from stillroom_events.masking import compiled, mask
 from stillroom_events.secret_repeats import Fingerprints
 from stillroom_hooks import capture
-from stillroom_palace import ingest
-from stillroom_palace.entries import Content, Kind, Origin, stored_text
-from stillroom_palace.ingest import Ingest
-from stillroom_palace.repeats import Repeats
-from stillroom_palace.sources import SOURCES, tools
-from stillroom_palace.sources.base import Record
+from stillroom_palace.model.entries import Content, Kind, Origin, stored_text
 from stillroom_palace.store import tombstones
 from stillroom_palace.store.filing import slot_of
+from stillroom_palace.transfer import SOURCES, ingest
+from stillroom_palace.transfer.ingest import Ingest
+from stillroom_palace.transfer.reading import tools
+from stillroom_palace.transfer.reading.base import Record
+from stillroom_palace.transfer.repeats import Repeats
 from tests.rig import Transcript
 
 VALUE = "Vt47" + "hpRw93ks"

@@ -3,12 +3,12 @@
 import pytest
 
 from stillroom_events.home import Home
-from stillroom_palace.curation import wording
-from stillroom_palace.curation.statements import catch_up, find
-from stillroom_palace.entries import Content, Kind, Origin
-from stillroom_palace.ingest import Ingest
+from stillroom_palace.knowledge.curation.statements import catch_up, find
+from stillroom_palace.knowledge.language import wording
+from stillroom_palace.model.entries import Content, Kind, Origin
 from stillroom_palace.palace import Palace
-from stillroom_palace.sources.base import Record
+from stillroom_palace.transfer.ingest import Ingest
+from stillroom_palace.transfer.reading.base import Record
 
 
 def found(text, role="user", kind="message"):

@@ -6,13 +6,13 @@ import pytest
 
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
-from stillroom_palace import curation
-from stillroom_palace.curation import conflicts, statements, supersession
-from stillroom_palace.entries import Content, Kind, Origin
-from stillroom_palace.ingest import Ingest
-from stillroom_palace.notes import remember
+from stillroom_palace.knowledge import curation
+from stillroom_palace.knowledge.curation import conflicts, statements, supersession
+from stillroom_palace.knowledge.notes import remember
+from stillroom_palace.model.entries import Content, Kind, Origin
 from stillroom_palace.palace import Palace
-from stillroom_palace.sources.base import Record
+from stillroom_palace.transfer.ingest import Ingest
+from stillroom_palace.transfer.reading.base import Record
 
 MARCH, DAY = 1_741_165_200, 86_400
 

@@ -13,20 +13,19 @@ from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
 from stillroom_events.operations.recall import Search
 from stillroom_events.operations.upkeep import Garden, Timeline
-from stillroom_palace import derived, notes
-from stillroom_palace.entries import Content, Kind, Origin
-from stillroom_palace.ingest import Ingest
+from stillroom_palace.index.catalog import KINDS
+from stillroom_palace.index.onnx_model import OnnxMiniLM
+from stillroom_palace.knowledge import derived, notes
+from stillroom_palace.model.entries import Content, Kind, Origin
 from stillroom_palace.palace import Palace
-from stillroom_palace.retrieval.search import search
-from stillroom_palace.sources.base import Record
-from stillroom_palace.sources.tools import describe_call, describe_result
-from stillroom_palace.store.catalog import KINDS
-from stillroom_palace.upkeep import closets, garden, standing, timeline
-from stillroom_palace.upkeep.decay import DAY_S, freshness
+from stillroom_palace.recall.search.decay import DAY_S, freshness
+from stillroom_palace.recall.search.search import search
+from stillroom_palace.transfer.ingest import Ingest
+from stillroom_palace.transfer.reading.base import Record
+from stillroom_palace.transfer.reading.tools import describe_call, describe_result
+from stillroom_palace.upkeep import backfill, closets, garden, standing, timeline
 from stillroom_palace.upkeep.pace import OutOfTime, Pace
 from stillroom_palace.upkeep.timetable import Timetable
-from stillroom_palace.vectors import backfill
-from stillroom_palace.vectors.onnx_model import OnnxMiniLM
 from tests.palace.test_erasure import erase
 
 NOW = 1_750_000_000.0

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from stillroom_events.home import Home
+from stillroom_palace.index import nearest
+from stillroom_palace.index.embedding import unit
+from stillroom_palace.index.nearest import IndexDamaged
 from stillroom_palace.palace import Palace
-from stillroom_palace.vectors import index
-from stillroom_palace.vectors.embedding import unit
-from stillroom_palace.vectors.index import IndexDamaged
 
 pytestmark = pytest.mark.usefixtures("unhurried_index")
 
@@ -84,8 +84,8 @@ def test_twenty_damages_under_a_running_index_are_noticed_and_take_no_more_disk(
 
 
 def test_a_large_index_runs_only_to_take_in_a_backlog(tmp_path, monkeypatch):
-    monkeypatch.setattr(index, "_RESTING", range(10, 1000))
-    monkeypatch.setattr(index, "_BACKLOG", 20)
+    monkeypatch.setattr(nearest, "_RESTING", range(10, 1000))
+    monkeypatch.setattr(nearest, "_BACKLOG", 20)
     with closing(Palace(Home(tmp_path))) as palace:
 
         def add(start, end):

@@ -8,14 +8,14 @@ import pytest
 from stillroom_events.home import Home
 from stillroom_events.operations.graph import KgInvalidate
 from stillroom_events.operations.upkeep import Timeline
-from stillroom_palace import derived
-from stillroom_palace.briefing.compose import compose
-from stillroom_palace.curation import conflicts
-from stillroom_palace.graph import stated
-from stillroom_palace.interject import by_topic
-from stillroom_palace.interject.memories import InContext
-from stillroom_palace.notes import remember
+from stillroom_palace.knowledge import derived
+from stillroom_palace.knowledge.curation import conflicts
+from stillroom_palace.knowledge.graph import stated
+from stillroom_palace.knowledge.notes import remember
 from stillroom_palace.palace import Palace
+from stillroom_palace.recall.briefing.compose import compose
+from stillroom_palace.recall.reminders import by_topic
+from stillroom_palace.recall.reminders.memories import InContext
 from stillroom_palace.upkeep import timeline
 from tests.palace.sessions import MORNING, Sessions, said
 

@@ -7,13 +7,13 @@ from itertools import count
 from stillroom_events.home import Home
 from stillroom_events.operations.recall import Search
 from stillroom_events.settings import DEFAULT_MODEL
-from stillroom_palace.entries import Content, Kind, Origin
-from stillroom_palace.ingest import Ingest
+from stillroom_palace.index.onnx_model import OnnxMiniLM
+from stillroom_palace.model.entries import Content, Kind, Origin
 from stillroom_palace.palace import Palace
-from stillroom_palace.retrieval.search import search
-from stillroom_palace.sources.base import Record
-from stillroom_palace.vectors import backfill
-from stillroom_palace.vectors.onnx_model import OnnxMiniLM
+from stillroom_palace.recall.search.search import search
+from stillroom_palace.transfer.ingest import Ingest
+from stillroom_palace.transfer.reading.base import Record
+from stillroom_palace.upkeep import backfill
 
 
 @cache

@@ -3,10 +3,10 @@
 import time
 
 from stillroom.cli.render.text import drawer_lines
-from stillroom_palace import derived
-from stillroom_palace.curation import conflicts
-from stillroom_palace.interject import by_name, by_topic
-from stillroom_palace.interject.memories import InContext
+from stillroom_palace.knowledge import derived
+from stillroom_palace.knowledge.curation import conflicts
+from stillroom_palace.recall.reminders import by_name, by_topic
+from stillroom_palace.recall.reminders.memories import InContext
 from stillroom_palace.store import drawers
 from stillroom_palace.upkeep import standing
 from tests.recall.library import assistant

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 import pytest
 
 from stillroom_events.settings import DEFAULT_MODEL
-from stillroom_palace.vectors.library_models import CrossEncoder, LibraryEmbedder
+from stillroom_palace.index.library_models import CrossEncoder, LibraryEmbedder
 from stillroom_workers import judges
 from tests.programs import unavailable
 from tests.recall.corpus import TOPICS

@@ -1,10 +1,10 @@
 import pytest
 
-from stillroom_palace import derived
-from stillroom_palace.briefing.compose import compose
-from stillroom_palace.curation import conflicts
-from stillroom_palace.graph import entities
-from stillroom_palace.interject.memories import quotation
+from stillroom_palace.knowledge import derived
+from stillroom_palace.knowledge.curation import conflicts
+from stillroom_palace.knowledge.graph import entities
+from stillroom_palace.recall.briefing.compose import compose
+from stillroom_palace.recall.reminders.memories import quotation
 from stillroom_palace.store import drawers
 from tests.recall import corpus
 

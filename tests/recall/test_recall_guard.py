@@ -1,6 +1,6 @@
 """Fails when a change makes recall clearly worse. The real measurement is in evals/."""
 
-from stillroom_palace.retrieval import signals
+from stillroom_palace.recall.search import signals
 from tests.recall.corpus import TOPICS
 
 

@@ -5,11 +5,11 @@ from datetime import UTC, datetime
 import pytest
 
 from stillroom_events.settings import Settings
-from stillroom_palace import derived
-from stillroom_palace.entries import Content, Kind
-from stillroom_palace.interject import by_topic
-from stillroom_palace.interject.memories import InContext
-from stillroom_palace.interject.policy import Occasion, remind
+from stillroom_palace.knowledge import derived
+from stillroom_palace.model.entries import Content, Kind
+from stillroom_palace.recall.reminders import by_topic
+from stillroom_palace.recall.reminders.memories import InContext
+from stillroom_palace.recall.reminders.policy import Occasion, remind
 from tests.palace.sessions import Sessions, fail, run, said
 from tests.recall import corpus
 from tests.recall.library import assistant, output

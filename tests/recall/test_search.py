@@ -7,8 +7,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from stillroom_events.errors import StillroomError
-from stillroom_palace.entries import Content, Kind
-from stillroom_palace.retrieval.stages import STAGES
+from stillroom_palace.model.entries import Content, Kind
+from stillroom_palace.recall.search.stages import STAGES
 from tests.recall.corpus import TOPICS
 from tests.recall.library import Library, assistant, output
 

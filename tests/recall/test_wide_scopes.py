@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 import numpy as np
 import pytest
 
-from stillroom_palace.retrieval.signals import best
-from stillroom_palace.store import catalog
-from stillroom_palace.vectors.embedding import unit
+from stillroom_palace.index import catalog
+from stillroom_palace.index.embedding import unit
+from stillroom_palace.recall.search.signals import best
 from tests.recall.corpus import TOPICS
 from tests.recall.library import assistant, output
 

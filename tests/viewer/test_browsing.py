@@ -13,9 +13,9 @@ from stillroom_events import log, log_feed
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
 from stillroom_events.operations.browsing import DRAWERS, Drawers, Feed, KgMap
-from stillroom_palace import browsing
-from stillroom_palace.graph import entities, facts, overview
+from stillroom_palace.knowledge.graph import entities, facts, overview
 from stillroom_palace.palace import Palace
+from stillroom_palace.recall import browsing
 from stillroom_palace.upkeep import standing
 from tests.palace.sessions import MORNING, Sessions, edit, run, said
 

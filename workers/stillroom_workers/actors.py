@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 from stillroom_events import probes
 from stillroom_events.config import as_list
-from stillroom_palace import soundness
-from stillroom_palace.curation import sessions
-from stillroom_palace.ingest import Ingest, Store
-from stillroom_palace.sources.base import Record
+from stillroom_palace.diagnosis import soundness
+from stillroom_palace.knowledge.curation import sessions
+from stillroom_palace.transfer.ingest import Ingest, Store
+from stillroom_palace.transfer.reading.base import Record
 from stillroom_workers import capturing, handoff, mempalace, mining
 from stillroom_workers.capturing import Capture
 from stillroom_workers.events import describe

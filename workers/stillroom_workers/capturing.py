@@ -10,12 +10,13 @@ from pydantic import BaseModel
 from stillroom_events import jobs
 from stillroom_events.exclusion import is_excluded
 from stillroom_events.pauses import Pauses
-from stillroom_palace.entries import Content, Kind, Origin, Skip
-from stillroom_palace.ingest import PAUSED, Batch, Ingest
-from stillroom_palace.screening import Screen
-from stillroom_palace.sources import SOURCES, tools
-from stillroom_palace.sources.base import Record
-from stillroom_palace.sources.claude_code_wording import user_text
+from stillroom_palace.model.entries import Content, Kind, Origin, Skip
+from stillroom_palace.transfer import SOURCES
+from stillroom_palace.transfer.agents.claude_code_wording import user_text
+from stillroom_palace.transfer.ingest import PAUSED, Batch, Ingest
+from stillroom_palace.transfer.reading import tools
+from stillroom_palace.transfer.reading.base import Record
+from stillroom_palace.transfer.screening import Screen
 from stillroom_workers import pickup
 from stillroom_workers.events import EventLog
 from stillroom_workers.imports import MineFile

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from stillroom_events import palace_mark, snapshots
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
-from stillroom_palace.recovery import log
+from stillroom_palace.transfer.recovery import log
 from stillroom_workers.events import describe
 
 if TYPE_CHECKING:

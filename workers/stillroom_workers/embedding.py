@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from stillroom_events.errors import StillroomError
+from stillroom_palace.index.embedding import Embedder, Embedding
 from stillroom_palace.palace import Palace
-from stillroom_palace.vectors import backfill, backlog
-from stillroom_palace.vectors.embedding import Embedder, Embedding
+from stillroom_palace.store import backlog
+from stillroom_palace.upkeep import backfill
 from stillroom_workers.events import EventLog, describe
 
 _HARMLESS = "Does the model work?"

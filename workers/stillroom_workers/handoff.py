@@ -10,9 +10,9 @@ from stillroom_events import jobs
 from stillroom_events.coordination import consent, folder
 from stillroom_events.exclusion import is_excluded
 from stillroom_events.operations.coordination import Recapped
-from stillroom_palace import curation
-from stillroom_palace.coordination import account, discretion
-from stillroom_palace.coordination.update import earlier_accounts, update
+from stillroom_palace.handoff import account, discretion
+from stillroom_palace.handoff.update import earlier_accounts, update
+from stillroom_palace.knowledge import curation
 from stillroom_palace.store import wings
 
 if TYPE_CHECKING:

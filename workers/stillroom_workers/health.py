@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 from stillroom_events import __version__, palace_mark, settings
 from stillroom_events.home import write_atomically
 from stillroom_events.operations.running import State, WorkerState
+from stillroom_palace.store import backlog
 from stillroom_palace.store.drawers import iso
-from stillroom_palace.vectors import backlog
 
 if TYPE_CHECKING:
     from stillroom_workers.worker import Worker

@@ -8,8 +8,8 @@ from typing import Any
 from pydantic import BaseModel
 
 from stillroom_events.operations.filing import FailedFile, History, Mined
-from stillroom_palace.entries import well_formed
-from stillroom_palace.ingest import Tally
+from stillroom_palace.model.entries import well_formed
+from stillroom_palace.transfer.ingest import Tally
 
 ALREADY_READ = "already_read"
 

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from stillroom_events.errors import StillroomError
 from stillroom_events.operations.filing import FailedFile, Mined
-from stillroom_palace.entries import well_formed
-from stillroom_palace.sources.mempalace import vectors, verification
-from stillroom_palace.sources.mempalace.source import MemPalace
+from stillroom_palace.model.entries import well_formed
+from stillroom_palace.transfer.mempalace import vectors, verification
+from stillroom_palace.transfer.mempalace.source import MemPalace
 from stillroom_workers.imports import MineFile
 
 if TYPE_CHECKING:

@@ -13,10 +13,10 @@ from stillroom_events.errors import StillroomError
 from stillroom_events.operations.filing import Mine, Mined
 from stillroom_events.project import project_root
 from stillroom_events.settings import PER_CALL
-from stillroom_palace.ingest import Ingest, Tally
-from stillroom_palace.sources import available
 from stillroom_palace.store import wings
 from stillroom_palace.store.filing import DUPLICATE
+from stillroom_palace.transfer import available
+from stillroom_palace.transfer.ingest import Ingest, Tally
 from stillroom_workers import discovery
 from stillroom_workers.events import describe
 from stillroom_workers.imports import ALREADY_READ, Import, MineFile

@@ -9,9 +9,9 @@ from typing import Generic, TypeVar
 
 from stillroom_events.errors import StillroomError
 from stillroom_events.settings import DEFAULT_MODEL
-from stillroom_palace.vectors.embedding import Embedder, Embedding
-from stillroom_palace.vectors.library_models import CrossEncoder, LibraryEmbedder
-from stillroom_palace.vectors.onnx_model import OnnxMiniLM
+from stillroom_palace.index.embedding import Embedder, Embedding
+from stillroom_palace.index.library_models import CrossEncoder, LibraryEmbedder
+from stillroom_palace.index.onnx_model import OnnxMiniLM
 from stillroom_workers import native_crashes
 from stillroom_workers.events import EventLog, describe
 

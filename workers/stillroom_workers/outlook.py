@@ -8,7 +8,7 @@ from stillroom_events.exclusion import Exclusion
 from stillroom_events.operations import curation, graph, recall, upkeep
 from stillroom_events.operations.base import Operation, Request
 from stillroom_events.project import NO_PROJECT
-from stillroom_palace.curation import everywhere
+from stillroom_palace.knowledge.language import everywhere
 from stillroom_palace.store import wings
 from stillroom_workers.handlers import perform
 from stillroom_workers.handlers.call import Call

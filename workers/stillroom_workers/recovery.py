@@ -4,7 +4,7 @@ import sys
 
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
-from stillroom_palace.recovery.recover import recover
+from stillroom_palace.transfer.recovery.recover import recover
 
 if __name__ == "__main__":
     try:

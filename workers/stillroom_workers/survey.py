@@ -6,14 +6,15 @@ from pathlib import Path
 
 from stillroom_events.errors import NotFound, StillroomError
 from stillroom_events.settings import Settings
-from stillroom_palace import sources
-from stillroom_palace.entries import well_formed
-from stillroom_palace.sources import jsonl, markdown_tree
-from stillroom_palace.sources.base import LARGEST_FILE, Source
-from stillroom_palace.sources.markdown_palace import MarkdownPalace
-from stillroom_palace.sources.places import Place
-from stillroom_palace.sources.project_files import selection
-from stillroom_palace.sources.project_files.source import ProjectFiles, claimed_by, is_project
+from stillroom_palace import transfer
+from stillroom_palace.model.entries import well_formed
+from stillroom_palace.transfer.files import selection
+from stillroom_palace.transfer.files.source import ProjectFiles, claimed_by, is_project
+from stillroom_palace.transfer.markdown import tree
+from stillroom_palace.transfer.markdown.source import MarkdownPalace
+from stillroom_palace.transfer.places import Place
+from stillroom_palace.transfer.reading import jsonl
+from stillroom_palace.transfer.reading.base import LARGEST_FILE, Source
 from stillroom_workers.events import describe
 from stillroom_workers.imports import Import
 
@@ -35,7 +36,7 @@ class Survey:
         on_step: Callable[[], None] = lambda: None,
     ) -> None:
         self._running, self._mode, self._on_step = running, mode, on_step
-        known, warnings = sources.available(settings)
+        known, warnings = transfer.available(settings)
         running.warnings += warnings
         if format and format not in known:
             raise StillroomError(f"bad argument `format`: give one of {', '.join(known)}")
@@ -84,7 +85,7 @@ class Survey:
                 yield from self._beside_pages(path)
             return
         if self._files and (source or is_project(path, self._others, named=named)):
-            if not self._forced and markdown_tree.has_layout(path):
+            if not self._forced and tree.has_layout(path):
                 self._running.warnings.append(
                     f"{well_formed(str(path))} has a `wings` folder but also code, so it was read as a project;"
                     f" if it is a palace, give `--format {MarkdownPalace.name}`"
@@ -97,9 +98,9 @@ class Survey:
 
     def _beside_pages(self, root: Path) -> Iterator[Found]:
         """A Markdown palace's other files are read in their own formats, or counted."""
-        for path, reason in markdown_tree.walk(root):
+        for path, reason in tree.walk(root):
             self._on_step()
-            if reason == markdown_tree.NOT_A_PAGE:
+            if reason == tree.NOT_A_PAGE:
                 yield from self._visit(path, named=False)
             elif reason:
                 self._running.skipped_files[reason] += 1
@@ -151,7 +152,7 @@ class Survey:
                 if source is not self._files and source.recognises(path):
                     return source
             except Exception as error:
-                if source.name in sources.SOURCES and isinstance(error, OSError | StillroomError):
+                if source.name in transfer.SOURCES and isinstance(error, OSError | StillroomError):
                     raise
                 opening = f"the source {source.name} failed"
                 if not any(warning.startswith(opening) for warning in self._running.warnings):

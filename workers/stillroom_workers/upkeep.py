@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import BaseModel
 
 from stillroom_events.operations.upkeep import Decayed, Garden, Gardened
-from stillroom_palace.curation import conflicts
+from stillroom_palace.knowledge.curation import conflicts
 from stillroom_palace.palace import Palace
 from stillroom_palace.upkeep import garden, standing
 from stillroom_palace.upkeep.pace import Pace

@@ -10,12 +10,13 @@ from typing import Any
 
 from stillroom_events.home import Home
 from stillroom_events.operations import OPERATIONS
-from stillroom_palace import derived, remarking
-from stillroom_palace.lessons import requests
+from stillroom_palace.index.embedding import Embedder
+from stillroom_palace.index.nearest import IndexDamaged
+from stillroom_palace.knowledge import derived
+from stillroom_palace.knowledge.lessons import requests
 from stillroom_palace.palace import Palace
+from stillroom_palace.transfer import remarking
 from stillroom_palace.upkeep.timetable import Timetable
-from stillroom_palace.vectors.embedding import Embedder
-from stillroom_palace.vectors.index import IndexDamaged
 from stillroom_workers import capturing, damage, health, judges, memory, upkeep
 from stillroom_workers.actors import ACTORS
 from stillroom_workers.chores import Chore

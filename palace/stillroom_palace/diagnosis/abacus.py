@@ -9,7 +9,7 @@ from stillroom_events.readings import Z, brief, category, reading
 from stillroom_palace.diagnosis import probes
 from stillroom_palace.diagnosis.conditions import Condition, Trial, beside
 from stillroom_palace.diagnosis.examination import FEWEST, Examination
-from stillroom_palace.quoting import estimate_tokens
+from stillroom_palace.model.quoting import estimate_tokens
 
 _TOKENS_A_CHAR = 0.3
 # Returns the tokens that a search cost, and how much of an answer they bought.

@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from stillroom_events.operations.diagnosis import Category
 from stillroom_events.operations.graph import KgQuery
 from stillroom_events.readings import brief, share
-from stillroom_palace import terms
 from stillroom_palace.diagnosis import probes
 from stillroom_palace.diagnosis.advice import Finding, verdict
 from stillroom_palace.diagnosis.conditions import Condition, Probe, Trial, ask, scored, scores
 from stillroom_palace.diagnosis.examination import Examination
 from stillroom_palace.diagnosis.graph_sample import MOST_FACTS
-from stillroom_palace.graph import entities, queries
-from stillroom_palace.graph.facts import IN_WING
-from stillroom_palace.graph.vocabulary import STATED, takes_value
+from stillroom_palace.knowledge.graph import entities, queries
+from stillroom_palace.knowledge.graph.facts import IN_WING
+from stillroom_palace.knowledge.graph.vocabulary import STATED, takes_value
+from stillroom_palace.model import terms
 from stillroom_palace.store.drawers import iso
 
 # A successor's start is a second witness of when a fact ended. The garden's facts describe drawers, and have no past.

@@ -8,9 +8,9 @@ from stillroom_events.operations.diagnosis import Category
 from stillroom_events.readings import brief, category, share
 from stillroom_palace.diagnosis.examination import Examination
 from stillroom_palace.diagnosis.graph_sample import Edge, graph_sample
-from stillroom_palace.graph.entities import type_of
-from stillroom_palace.graph.vocabulary import CONCEPT, ENTITY_TYPES, PREDICATES, VALUE
-from stillroom_palace.terms import stem
+from stillroom_palace.knowledge.graph.entities import type_of
+from stillroom_palace.knowledge.graph.vocabulary import CONCEPT, ENTITY_TYPES, PREDICATES, VALUE
+from stillroom_palace.model.terms import stem
 
 _FEWEST_STATED = 10
 # As in `service:auth`, but not `https://…`, `localhost:8080` or `std::vector`.

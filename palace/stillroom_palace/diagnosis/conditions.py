@@ -14,9 +14,9 @@ from stillroom_events.operations.diagnosis import Conditions, Reading
 from stillroom_events.operations.recall import Drawer, Search
 from stillroom_events.readings import Z, rounded, share
 from stillroom_palace.diagnosis.examination import FEWEST, Examination
-from stillroom_palace.retrieval.scope import Filters, Scope
-from stillroom_palace.retrieval.search import search
-from stillroom_palace.retrieval.signals import best
+from stillroom_palace.recall.search.scope import Filters, Scope
+from stillroom_palace.recall.search.search import search
+from stillroom_palace.recall.search.signals import best
 from stillroom_palace.store import drawers
 
 Condition = Literal["a", "b", "c"]

@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stillroom_events.operations.diagnosis import Category
-from stillroom_palace import terms
 from stillroom_palace.diagnosis import hops, probes
 from stillroom_palace.diagnosis.advice import verdict
 from stillroom_palace.diagnosis.conditions import Condition, Probe, Scores, ask, scored
 from stillroom_palace.diagnosis.examination import FEWEST, Examination
-from stillroom_palace.graph import entities
-from stillroom_palace.retrieval.scope import Filters, Scope
+from stillroom_palace.knowledge.graph import entities
+from stillroom_palace.model import terms
+from stillroom_palace.recall.search.scope import Filters, Scope
 from stillroom_palace.store import drawers, keywords
 
 # A word in more wings than this is no topic.

@@ -8,8 +8,8 @@ import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from stillroom_palace.curation.technologies import JOBS, NAMES
 from stillroom_palace.diagnosis.examination import Examination
+from stillroom_palace.knowledge.language.technologies import JOBS, NAMES
 
 _OWN_WORDS = """
     SELECT d.id, d.drawer_id, d.entry, e.wing, e.authored_at, d.text FROM entries e JOIN drawers d ON d.entry = e.id

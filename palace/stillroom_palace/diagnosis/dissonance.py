@@ -8,7 +8,7 @@ from stillroom_palace.diagnosis import disagreements, probes
 from stillroom_palace.diagnosis.conditions import Probe, Trial, ask, scored, scores
 from stillroom_palace.diagnosis.disagreements import Pair, Side
 from stillroom_palace.diagnosis.examination import Examination
-from stillroom_palace.graph import rivals
+from stillroom_palace.knowledge.graph import rivals
 
 _OPEN = """
     SELECT k.wing, a.id, a.drawer_id, substr(a.text, x.start + 1, x.end - x.start),

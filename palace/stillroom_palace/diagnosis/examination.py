@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 
 from stillroom_events.home import Home
 from stillroom_events.operations.diagnosis import Measure
-from stillroom_palace.entries import digest
+from stillroom_palace.index.embedding import Embedder
+from stillroom_palace.model.entries import digest
 from stillroom_palace.palace import Palace
-from stillroom_palace.retrieval.ranking import Reranker
-from stillroom_palace.vectors.embedding import Embedder
+from stillroom_palace.recall.search.ranking import Reranker
 
 T = TypeVar("T")
 # A share of fewer derived probes says nothing.

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from stillroom_palace.diagnosis.examination import Examination
-from stillroom_palace.graph import entities
-from stillroom_palace.graph.facts import IN_WING
-from stillroom_palace.graph.vocabulary import STATED, takes_value
+from stillroom_palace.knowledge.graph import entities
+from stillroom_palace.knowledge.graph.facts import IN_WING
+from stillroom_palace.knowledge.graph.vocabulary import STATED, takes_value
 
 MOST_FACTS = 50_000
 # In a smaller graph, one entity or fact alone would move a share by over five points.

@@ -10,14 +10,14 @@ from stillroom_events.operations.diagnosis import Reading
 from stillroom_events.operations.graph import Traverse
 from stillroom_events.operations.recall import Drawer
 from stillroom_events.readings import brief
-from stillroom_palace import terms
 from stillroom_palace.diagnosis import probes
 from stillroom_palace.diagnosis.conditions import Scores, Trial, flat, piped, scored, scores
 from stillroom_palace.diagnosis.examination import FEWEST, Examination
-from stillroom_palace.graph import entities
-from stillroom_palace.graph.facts import HOLDS, IN_WING
-from stillroom_palace.graph.traversal import HUBS, traverse
-from stillroom_palace.graph.vocabulary import takes_value
+from stillroom_palace.knowledge.graph import entities
+from stillroom_palace.knowledge.graph.facts import HOLDS, IN_WING
+from stillroom_palace.knowledge.graph.traversal import HUBS, traverse
+from stillroom_palace.knowledge.graph.vocabulary import takes_value
+from stillroom_palace.model import terms
 from stillroom_palace.store import keywords
 
 DEPTHS = (1, 2, 3)

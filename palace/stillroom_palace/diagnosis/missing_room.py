@@ -11,7 +11,7 @@ from stillroom_events.readings import brief, reading, share
 from stillroom_palace.diagnosis.advice import Finding, command, verdict
 from stillroom_palace.diagnosis.examination import Examination
 from stillroom_palace.diagnosis.graph_sample import FEWEST, graph_sample
-from stillroom_palace.graph import entities, tunnels
+from stillroom_palace.knowledge.graph import entities, tunnels
 
 if TYPE_CHECKING:
     from networkx import Graph

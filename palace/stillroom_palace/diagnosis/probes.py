@@ -5,10 +5,10 @@ import sqlite3
 from collections.abc import Iterator
 from itertools import islice
 
-from stillroom_palace import terms
 from stillroom_palace.diagnosis.conditions import Probe, Trial, ask
 from stillroom_palace.diagnosis.examination import FEWEST, Examination
-from stillroom_palace.retrieval import spans
+from stillroom_palace.model import terms
+from stillroom_palace.recall.search import spans
 from stillroom_palace.store import drawers
 
 # Drawer ids are hashes, so their order is a shuffle that new drawers do not disturb.

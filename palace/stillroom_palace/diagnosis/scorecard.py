@@ -15,7 +15,7 @@ from stillroom_palace.diagnosis.handshake import handshake
 from stillroom_palace.diagnosis.lookup import lookup
 from stillroom_palace.diagnosis.missing_room import missing_room
 from stillroom_palace.diagnosis.threshold import threshold
-from stillroom_palace.entries import digest
+from stillroom_palace.model.entries import digest
 from stillroom_palace.store.database import read_meta
 from stillroom_palace.store.drawers import iso
 

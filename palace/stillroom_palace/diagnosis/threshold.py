@@ -5,15 +5,15 @@ from collections import Counter, defaultdict
 
 from stillroom_events.operations.diagnosis import Category
 from stillroom_events.readings import share
-from stillroom_palace.briefing.small_talk import is_small_talk
-from stillroom_palace.curation import technologies
 from stillroom_palace.diagnosis.advice import Finding, command, verdict
 from stillroom_palace.diagnosis.conditions import piped
 from stillroom_palace.diagnosis.examination import Examination
 from stillroom_palace.diagnosis.graph_sample import FEWEST, graph_sample
-from stillroom_palace.graph import entities
-from stillroom_palace.graph.tool_uses import SHELLS
-from stillroom_palace.graph.vocabulary import CONCEPT
+from stillroom_palace.knowledge.calls.tool_uses import SHELLS
+from stillroom_palace.knowledge.graph import entities
+from stillroom_palace.knowledge.graph.vocabulary import CONCEPT
+from stillroom_palace.knowledge.language import technologies
+from stillroom_palace.knowledge.language.small_talk import is_small_talk
 
 _FLAWED, _CROWDED = 0.01, 0.8
 _MOST_ENTRIES, _PROMPTS, _FEWEST_PROMPTS, _HITS = 50_000, 20, 5, 10

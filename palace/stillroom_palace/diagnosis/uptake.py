@@ -5,8 +5,8 @@ import sqlite3
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from stillroom_palace import terms
-from stillroom_palace.entries import Kind
+from stillroom_palace.model import terms
+from stillroom_palace.model.entries import Kind
 
 # One shared word is too often chance.
 _WORDS = 2

@@ -12,9 +12,9 @@ import regex as timed_re
 
 from stillroom_events.errors import StillroomError
 from stillroom_events.operations.erasure import Forget
-from stillroom_palace.entries import well_formed
 from stillroom_palace.erasure.literal import LiteralPattern
-from stillroom_palace.graph.entities import normalise
+from stillroom_palace.knowledge.graph.entities import normalise
+from stillroom_palace.model.entries import well_formed
 
 # For one text. An ordinary expression takes milliseconds over the longest.
 REGEX_LIMIT_S = 2.0

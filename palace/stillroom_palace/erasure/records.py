@@ -11,9 +11,9 @@ from stillroom_events.masking import mask
 from stillroom_palace.erasure import traces
 from stillroom_palace.erasure.order import Order
 from stillroom_palace.erasure.selection import SAMPLE_CHARS, SAMPLES, has_telling_tool
-from stillroom_palace.graph import facts
-from stillroom_palace.graph.entities import normalise
-from stillroom_palace.graph.vocabulary import STATED
+from stillroom_palace.knowledge.graph import facts
+from stillroom_palace.knowledge.graph.entities import normalise
+from stillroom_palace.knowledge.graph.vocabulary import STATED
 from stillroom_palace.store import tombstones
 
 

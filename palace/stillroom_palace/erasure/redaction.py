@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from stillroom_events.masking import mask
-from stillroom_palace import passages
+from stillroom_palace.model import passages
 
 
 def unbroken_runs(parts: Sequence[sqlite3.Row]) -> Iterator[list[sqlite3.Row]]:

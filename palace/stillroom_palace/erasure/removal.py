@@ -8,13 +8,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from stillroom_events.masking import mask
-from stillroom_palace.curation import statements
-from stillroom_palace.entries import RESULT_KINDS, Content, Kind, Origin, digest
 from stillroom_palace.erasure import redaction, traces
 from stillroom_palace.erasure.order import Order
 from stillroom_palace.erasure.selection import has_telling_branch, has_telling_label, has_telling_tool
-from stillroom_palace.graph.entities import normalise
-from stillroom_palace.graph.vocabulary import STATED
+from stillroom_palace.knowledge.curation import statements
+from stillroom_palace.knowledge.graph.entities import normalise
+from stillroom_palace.knowledge.graph.vocabulary import STATED
+from stillroom_palace.model.entries import RESULT_KINDS, Content, Kind, Origin, digest
 from stillroom_palace.store import forgotten_lines, tombstones
 from stillroom_palace.store.filing import Filing, slot_of
 

@@ -7,12 +7,12 @@ from collections.abc import Callable
 from itertools import count
 
 from stillroom_events.errors import StillroomError
-from stillroom_palace import terms
 from stillroom_palace.erasure import records, removal, traces
 from stillroom_palace.erasure.order import Order
 from stillroom_palace.erasure.selection import Selection
+from stillroom_palace.model import terms
 from stillroom_palace.palace import Palace
-from stillroom_palace.retrieval import spans
+from stillroom_palace.recall.search import spans
 from stillroom_palace.store import forgotten_lines, tombstones
 
 Pause = Callable[[], None]

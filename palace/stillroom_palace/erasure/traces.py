@@ -5,8 +5,8 @@ A trace is a tombstone dated with the erasure's own time, and `restore` carries 
 
 import sqlite3
 
-from stillroom_palace.entries import digest
 from stillroom_palace.erasure.order import Order
+from stillroom_palace.model.entries import digest
 from stillroom_palace.store.database import read_meta, write_meta
 
 

@@ -4,9 +4,9 @@ import json
 import sqlite3
 from pathlib import Path
 
-from stillroom_palace.entries import digest, well_formed
-from stillroom_palace.sources.base import Cursor
+from stillroom_palace.model.entries import digest, well_formed
 from stillroom_palace.store import tombstones
+from stillroom_palace.transfer.reading.base import Cursor
 
 _SAMPLE_BYTES = 2048
 

@@ -9,8 +9,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import cast
 
-from stillroom_palace import passages
-from stillroom_palace.entries import (
+from stillroom_palace.model import passages
+from stillroom_palace.model.entries import (
     UNNAMED_AGENT,
     Content,
     Kind,
@@ -21,8 +21,7 @@ from stillroom_palace.entries import (
     stored_text,
     well_formed,
 )
-from stillroom_palace.store import forgotten_lines, forks, former_wings, keywords, marks, tombstones
-from stillroom_palace.vectors import backlog
+from stillroom_palace.store import backlog, forgotten_lines, forks, former_wings, keywords, marks, tombstones
 
 DUPLICATE = "already_stored"
 FORGOTTEN = "forgotten"

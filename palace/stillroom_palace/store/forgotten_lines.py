@@ -15,8 +15,8 @@ from operator import itemgetter
 from pathlib import PurePath
 from typing import NamedTuple
 
-from stillroom_palace.entries import Kind, Origin, digest
-from stillroom_palace.passages import split
+from stillroom_palace.model.entries import Kind, Origin, digest
+from stillroom_palace.model.passages import split
 from stillroom_palace.store import former_wings, tombstones
 
 KINDS = (Kind.FILE, Kind.NOTE)

@@ -5,7 +5,7 @@ import sqlite3
 import numpy as np
 from numpy.typing import NDArray
 
-from stillroom_palace import terms
+from stillroom_palace.model import terms
 from stillroom_palace.store.database import read_meta, write_meta
 
 

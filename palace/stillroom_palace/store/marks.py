@@ -4,7 +4,7 @@ import json
 import sqlite3
 from collections.abc import Collection
 
-from stillroom_palace.entries import Abandoned, Origin, storable, well_formed
+from stillroom_palace.model.entries import Abandoned, Origin, storable, well_formed
 
 _DRAWERS = "SELECT id FROM drawers WHERE entry IN (SELECT value FROM json_each(:entries))"
 _UNDO = (

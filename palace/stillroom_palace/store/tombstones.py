@@ -11,7 +11,7 @@ import time
 from dataclasses import replace
 from typing import Any
 
-from stillroom_palace.entries import Content, Kind, Origin, digest
+from stillroom_palace.model.entries import Content, Kind, Origin, digest
 
 # How far a hook's time may lie from the transcript's. A tool's hook fires only when the tool has finished.
 _MESSAGE_SLACK_S, _CALL_SLACK_S = 600, 86400

@@ -19,7 +19,7 @@ from stillroom_events.project import (
     project_root,
     superproject,
 )
-from stillroom_palace.entries import well_formed
+from stillroom_palace.model.entries import well_formed
 from stillroom_palace.store import former_wings, working_copies
 from stillroom_palace.store.working_copies import Birth, WorkingCopy, is_named_after, last_name, same_remote
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from stillroom_events.operations.upkeep import Cluster
-from stillroom_palace.graph import facts
+from stillroom_palace.knowledge.graph import facts
 from stillroom_palace.upkeep.spans import topic_words
 
 ORIGIN = "garden"

@@ -7,13 +7,13 @@ from collections.abc import Callable, Sequence
 from itertools import groupby
 
 from stillroom_events.operations.upkeep import Garden, Gardened, GardenScope
-from stillroom_palace.briefing.small_talk import is_small_talk, is_substantial
-from stillroom_palace.curation.appraisal import appraise
-from stillroom_palace.graph import diary, facts
+from stillroom_palace.knowledge.curation.appraisal import appraise
+from stillroom_palace.knowledge.graph import diary, facts
+from stillroom_palace.knowledge.language.small_talk import is_small_talk, is_substantial
 from stillroom_palace.palace import Palace
+from stillroom_palace.recall.search.decay import DAY_S
 from stillroom_palace.store.database import read_meta, write_meta
 from stillroom_palace.upkeep import closets, clusters
-from stillroom_palace.upkeep.decay import DAY_S
 from stillroom_palace.upkeep.pace import OutOfTime, Pace
 from stillroom_palace.upkeep.spans import COLUMNS, topic_words
 

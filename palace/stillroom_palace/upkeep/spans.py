@@ -5,9 +5,9 @@ import sqlite3
 from dataclasses import dataclass
 from typing import Any
 
-from stillroom_palace.curation.sentences import sentences
+from stillroom_palace.knowledge.language.sentences import sentences
+from stillroom_palace.model.terms import STOP_WORDS, stem, tokens
 from stillroom_palace.store.drawers import iso
-from stillroom_palace.terms import STOP_WORDS, stem, tokens
 
 LONGEST = 220
 COLUMNS = "d.id, d.drawer_id, d.text, e.wing, e.room, e.role, e.kind, e.session_id, e.authored_at"

@@ -7,8 +7,8 @@ import numpy as np
 
 from stillroom_events.operations.upkeep import Decayed, Rating, Standing
 from stillroom_palace.palace import Palace
+from stillroom_palace.recall.search.decay import DAY_S, freshness
 from stillroom_palace.store import drawers
-from stillroom_palace.upkeep.decay import DAY_S, freshness
 
 FRESH, FADED = 0.5, 0.1
 LAPSE_DAYS = 180

@@ -6,7 +6,7 @@ import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from stillroom_palace.curation.sentences import sentences
+from stillroom_palace.knowledge.language.sentences import sentences
 from stillroom_palace.upkeep.pace import Pace
 from stillroom_palace.upkeep.spans import LONGEST, Span, topic_words
 

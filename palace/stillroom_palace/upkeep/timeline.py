@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from stillroom_events.operations.upkeep import History, Milestone, Timeline
-from stillroom_palace.briefing.small_talk import is_small_talk
-from stillroom_palace.graph import facts
+from stillroom_palace.knowledge.graph import facts
+from stillroom_palace.knowledge.language.small_talk import is_small_talk
 from stillroom_palace.store import drawers
 from stillroom_palace.upkeep.spans import COLUMNS, Span, opening
 

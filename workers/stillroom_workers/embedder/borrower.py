@@ -13,7 +13,7 @@ from redis import RedisError
 
 from stillroom_events import jobs
 from stillroom_events.errors import StillroomError
-from stillroom_palace.vectors.embedding import fingerprint, same_model
+from stillroom_palace.index.embedding import fingerprint, same_model
 from stillroom_workers.embedder import loans
 from stillroom_workers.embedding import EmbedderFailed, Guarded
 from stillroom_workers.events import describe

@@ -17,8 +17,9 @@ from redis import RedisError
 from stillroom_events import jobs
 from stillroom_events.settings import WorkerSettings
 from stillroom_palace.palace import Palace, model_fingerprint
-from stillroom_palace.vectors import backfill, backlog
-from stillroom_palace.vectors.backfill import Batch
+from stillroom_palace.store import backlog
+from stillroom_palace.upkeep import backfill
+from stillroom_palace.upkeep.backfill import Batch
 from stillroom_workers.embedder import loans
 from stillroom_workers.events import EventLog
 from stillroom_workers.queueing import shared_redis

@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
-from stillroom_palace.vectors.embedding import Packed
+from stillroom_palace.index.embedding import Packed
 
 QUEUE, ACTOR = "stillroom-embed", "embed"
 # Each embedder, with the time until which it counts as alive. It is Redis's time, as machines' clocks differ.

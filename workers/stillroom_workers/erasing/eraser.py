@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 from stillroom_events import jobs, snapshots
 from stillroom_events.errors import StillroomError
 from stillroom_events.operations.erasure import Erased
-from stillroom_palace.coordination import forgetting
 from stillroom_palace.erasure import hints, records, replay, selection, steps
 from stillroom_palace.erasure.order import Order
+from stillroom_palace.handoff import forgetting
 from stillroom_palace.store import tombstones, wings
 from stillroom_workers.erasing import logs, set_aside, waiting_jobs
 

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 from stillroom_events import quickjson
 from stillroom_events.home import Home, write_atomically
 from stillroom_events.masking import mask, mask_fields
-from stillroom_palace.entries import Content, Origin, storable
 from stillroom_palace.erasure.order import Order
+from stillroom_palace.model.entries import Content, Origin, storable
 from stillroom_palace.store import tombstones, wings
 from stillroom_palace.store.filing import slot_of
 from stillroom_workers.capturing import Capture, reported

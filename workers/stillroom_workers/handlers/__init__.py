@@ -7,8 +7,8 @@ from typing import Any
 from stillroom_events import operations, settings
 from stillroom_events.errors import StillroomError
 from stillroom_events.operations.base import Result
-from stillroom_palace.sources.mempalace.drawers import WING_PREFIX, meant_wing
 from stillroom_palace.store import former_wings
+from stillroom_palace.transfer.mempalace.drawers import WING_PREFIX, meant_wing
 from stillroom_workers.handlers.call import HANDLERS, Call
 
 # Importing a module of this package binds its handlers.

@@ -2,8 +2,8 @@
 
 from stillroom_events import log_feed
 from stillroom_events.operations import browsing as declared
-from stillroom_palace import browsing
-from stillroom_palace.graph import overview
+from stillroom_palace.knowledge.graph import overview
+from stillroom_palace.recall import browsing
 from stillroom_palace.store.wings import folders_by_wing
 from stillroom_workers.handlers.call import Call, handles
 

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 from stillroom_events.errors import StillroomError
 from stillroom_events.operations.care import REBUILD, VERIFY, Diagnosis, Finding, Rebuild, Rebuilt, Verify
 from stillroom_events.operations.running import Drain
-from stillroom_palace import soundness
-from stillroom_palace.joining import twins
-from stillroom_palace.vectors.index import IndexDamaged, IndexUnreachable
-from stillroom_palace.vectors.library_models import NEEDS_EXTRA
+from stillroom_palace.diagnosis import soundness
+from stillroom_palace.index.library_models import NEEDS_EXTRA
+from stillroom_palace.index.nearest import IndexDamaged, IndexUnreachable
+from stillroom_palace.transfer.joining import twins
 from stillroom_workers.handlers.call import Call, handles
 from stillroom_workers.handlers.running import drain
 

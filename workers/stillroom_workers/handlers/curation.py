@@ -11,8 +11,8 @@ from stillroom_events.operations.curation import (
     Settle,
     Settled,
 )
-from stillroom_palace import curation
-from stillroom_palace.curation import conflicts, sessions
+from stillroom_palace.knowledge import curation
+from stillroom_palace.knowledge.curation import conflicts, sessions
 from stillroom_workers.handlers.call import Call, handles
 
 

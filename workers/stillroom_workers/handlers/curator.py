@@ -11,7 +11,7 @@ from stillroom_events.operations.curator import (
     CuratorList,
     Dialogue,
 )
-from stillroom_palace.curation import awaiting
+from stillroom_palace.knowledge.curation import awaiting
 from stillroom_workers.handlers.call import Call, handles
 
 # A hook asks for the list just after it has queued the turn's last words.

@@ -2,7 +2,7 @@
 
 from stillroom_events.operations.erasure import FORGET, PRUNE, REDACT, Erased, Forget, Prune, Redact
 from stillroom_palace.erasure.order import Order
-from stillroom_palace.upkeep.decay import DAY_S
+from stillroom_palace.recall.search.decay import DAY_S
 from stillroom_workers.handlers.call import Call, handles
 
 

@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 
 from stillroom_events.operations.export import EXPORT, Export, Exported
-from stillroom_palace import derived
-from stillroom_palace.export import writing
+from stillroom_palace.knowledge import derived
+from stillroom_palace.transfer import exporting
 from stillroom_workers.handlers.call import Call, handles
 
 
@@ -19,4 +19,4 @@ def export(call: Call, request: Export) -> Exported:
     # An entry's hall follows from curation, which lags behind an import.
     while request.format == "markdown" and derived.catch_up(call.worker.palace):
         report(0, 0)
-    return writing.export(call.worker.palace, root, request.format, request.wing, report)
+    return exporting.export(call.worker.palace, root, request.format, request.wing, report)

@@ -7,12 +7,12 @@ from itertools import tee
 from typing import TYPE_CHECKING
 
 from stillroom_events.operations.filing import MINE, REMEMBER, Mine, Mined, Remember, Remembered
-from stillroom_palace import notes
-from stillroom_palace.curation import everywhere
-from stillroom_palace.ingest import Tally
-from stillroom_palace.joining import twins
-from stillroom_palace.rehearsal import Rehearsal
+from stillroom_palace.knowledge import notes
+from stillroom_palace.knowledge.language import everywhere
 from stillroom_palace.store import wings
+from stillroom_palace.transfer.ingest import Tally
+from stillroom_palace.transfer.joining import twins
+from stillroom_palace.transfer.rehearsal import Rehearsal
 from stillroom_workers import mempalace
 from stillroom_workers.actors import importing
 from stillroom_workers.handlers.call import Call, handles

@@ -4,11 +4,11 @@ import time
 
 from stillroom_events.channel import HOOK_WAITS_S
 from stillroom_events.operations.fixes import KNOWN_FIX, FixFound, KnownFix
-from stillroom_palace.entries import storable
-from stillroom_palace.fixes import identity
-from stillroom_palace.graph import activity
-from stillroom_palace.lessons import reminding
-from stillroom_palace.sources.claude_code_wording import without_wrappers
+from stillroom_palace.knowledge.fixes import identity
+from stillroom_palace.knowledge.graph import activity
+from stillroom_palace.knowledge.lessons import reminding
+from stillroom_palace.model.entries import storable
+from stillroom_palace.transfer.agents.claude_code_wording import without_wrappers
 from stillroom_workers.handlers.call import Call, handles
 
 _CATCH_UP_S = 0.2

@@ -9,9 +9,18 @@ from datetime import datetime
 from stillroom_events.errors import StillroomError
 from stillroom_events.operations import graph as ops
 from stillroom_events.operations.base import ResultT
-from stillroom_palace import derived
-from stillroom_palace.entries import storable, well_formed
-from stillroom_palace.graph import diary, entities, facts, queries, rivals, stated, traversal, tunnels
+from stillroom_palace.knowledge import derived
+from stillroom_palace.knowledge.graph import (
+    diary,
+    entities,
+    facts,
+    queries,
+    rivals,
+    stated,
+    traversal,
+    tunnels,
+)
+from stillroom_palace.model.entries import storable, well_formed
 from stillroom_palace.store import wings
 from stillroom_workers.handlers.call import Call, handles
 

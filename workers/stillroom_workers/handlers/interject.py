@@ -6,9 +6,9 @@ from stillroom_events.channel import HOOK_WAITS_S
 from stillroom_events.operations.recall import INTERJECT, Interject, Reminder
 from stillroom_events.pauses import Pauses
 from stillroom_events.project import current_branch
-from stillroom_palace.entries import storable
-from stillroom_palace.interject.memories import InContext
-from stillroom_palace.interject.policy import Occasion, remind
+from stillroom_palace.model.entries import storable
+from stillroom_palace.recall.reminders.memories import InContext
+from stillroom_palace.recall.reminders.policy import Occasion, remind
 from stillroom_palace.store import forks
 from stillroom_palace.store.filing import is_forgotten_prompt
 from stillroom_workers import contexts

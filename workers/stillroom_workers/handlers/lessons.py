@@ -3,7 +3,7 @@
 import time
 
 from stillroom_events.operations.lessons import LESSONS, Learnt, Lessons
-from stillroom_palace.lessons import instructions, listing, standing
+from stillroom_palace.knowledge.lessons import instructions, listing, standing
 from stillroom_workers.handlers.call import Call, handles
 
 # Someone who has just imported a history asks for its lessons next.

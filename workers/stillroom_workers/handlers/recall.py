@@ -16,13 +16,14 @@ from stillroom_events.operations.recall import (
     WakeUp,
 )
 from stillroom_events.project import current_branch
-from stillroom_palace import curation, redating
-from stillroom_palace.briefing.compose import Assembled, compose
-from stillroom_palace.coordination import account
-from stillroom_palace.curation import everywhere, supersession
-from stillroom_palace.graph import activity
-from stillroom_palace.lessons import standing
-from stillroom_palace.retrieval import search as retrieval
+from stillroom_palace.handoff import account
+from stillroom_palace.knowledge import curation, redating
+from stillroom_palace.knowledge.curation import supersession
+from stillroom_palace.knowledge.graph import activity
+from stillroom_palace.knowledge.language import everywhere
+from stillroom_palace.knowledge.lessons import standing
+from stillroom_palace.recall.briefing.compose import Assembled, compose
+from stillroom_palace.recall.search import search as retrieval
 from stillroom_palace.store import drawers
 from stillroom_workers import health
 from stillroom_workers.embedding import EmbedderFailed

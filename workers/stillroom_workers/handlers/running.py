@@ -18,8 +18,8 @@ from stillroom_events.operations.running import (
     State,
     Status,
 )
-from stillroom_palace.lessons import requests
-from stillroom_palace.vectors import backlog
+from stillroom_palace.knowledge.lessons import requests
+from stillroom_palace.store import backlog
 from stillroom_workers import health
 from stillroom_workers.handlers.call import Call, handles
 

@@ -3,9 +3,9 @@
 import time
 
 from stillroom_events.operations import upkeep as declared
+from stillroom_palace.store import backlog
 from stillroom_palace.upkeep import closets, standing
 from stillroom_palace.upkeep.timeline import history
-from stillroom_palace.vectors import backlog
 from stillroom_workers import upkeep
 from stillroom_workers.handlers.call import Call, handles
 

@@ -2,10 +2,10 @@
 
 from stillroom_events.errors import StillroomError
 from stillroom_events.operations.wings import WING_MERGE, WING_USE, WingMerge, WingMerged, WingUse, WingUsed
-from stillroom_palace.curation import everywhere
-from stillroom_palace.entries import well_formed
-from stillroom_palace.joining import merging
+from stillroom_palace.knowledge.language import everywhere
+from stillroom_palace.model.entries import well_formed
 from stillroom_palace.store import former_wings, wings
+from stillroom_palace.transfer.joining import merging
 from stillroom_workers.handlers.call import Call, handles
 
 

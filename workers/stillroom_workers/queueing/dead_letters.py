@@ -9,7 +9,7 @@ from stillroom_events import jobs, spool
 from stillroom_events.errors import NotFound
 from stillroom_events.home import Home, file_name, write_atomically
 from stillroom_events.operations.running import DeadJob
-from stillroom_palace.entries import digest
+from stillroom_palace.model.entries import digest
 from stillroom_palace.store.drawers import iso
 from stillroom_workers.events import EventLog
 

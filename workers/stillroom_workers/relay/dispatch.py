@@ -5,12 +5,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from stillroom_events.errors import StillroomError
-from stillroom_palace.entries import Content, Skip
-from stillroom_palace.ingest import Batch, Ingest, KnownWings
-from stillroom_palace.sources.base import PENDING, Item, Record
+from stillroom_palace.model.entries import Content, Skip
 from stillroom_palace.store import wings
 from stillroom_palace.store.database import Database
 from stillroom_palace.store.filing import Filing
+from stillroom_palace.transfer.ingest import Batch, Ingest, KnownWings
+from stillroom_palace.transfer.reading.base import PENDING, Item, Record
 from stillroom_workers.relay.parcels import Parcel, SentRecord, masked
 
 

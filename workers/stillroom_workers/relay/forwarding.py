@@ -15,7 +15,7 @@ from stillroom_events.operations.base import Operation, Reach, RequestT
 from stillroom_events.operations.graph import FactSet, Triple
 from stillroom_events.pauses import Pauses
 from stillroom_events.project import ELSEWHERE
-from stillroom_palace.graph import facts
+from stillroom_palace.knowledge.graph import facts
 from stillroom_palace.store import wings
 from stillroom_workers import contexts, patience
 from stillroom_workers.relay.distant_palace import QUICK_S, READ_S, OutOfReach

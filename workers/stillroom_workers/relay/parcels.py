@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from pydantic import BaseModel
 
-from stillroom_palace.entries import Content, Origin, storable
-from stillroom_palace.sources.base import Record
+from stillroom_palace.model.entries import Content, Origin, storable
+from stillroom_palace.transfer.reading.base import Record
 
 # The writer files a parcel in one transaction, which must stay short.
 _PARCEL_CHARS, _PARCEL_RECORDS = 200_000, 100

@@ -1,0 +1,183 @@
+"""An account of one session, in its own words: asked, done, files touched, left open and decided."""
+
+import os
+import re
+import sqlite3
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from stillroom_events.operations.coordination import Recapped, Remark
+from stillroom_palace.knowledge.curation import speech
+from stillroom_palace.knowledge.language import small_talk
+from stillroom_palace.knowledge.language.wording import Category
+from stillroom_palace.model.entries import Kind
+from stillroom_palace.recall.briefing import activity, left_open, sessions, statements, task
+from stillroom_palace.recall.briefing.items import Scope, latest
+from stillroom_palace.recall.briefing.lapsed import standing_text
+from stillroom_palace.store.drawers import iso
+
+_FURTHEST = 1000
+_OPEN_ITEMS = 5
+# One exchange shorter than this, with nothing done or decided, is not worth handing over.
+_TRIVIAL_CHARS = 100
+
+# Replaced decisions stay: this is a history. A plan is only a proposal.
+_DECISIONS = """
+    SELECT e.authored_at, e.kind, e.role, e.chars, d.drawer_id, d.text, s.start, s.end, s.voice
+    FROM entries e CROSS JOIN drawers d ON d.entry = e.id CROSS JOIN statements s ON s.drawer = d.id
+    WHERE e.session_id = ? AND +e.wing = ? AND e.kind != 'plan' AND s.category = 'decision' AND s.firm
+    AND NOT e.rewound
+    ORDER BY e.authored_at, d.id, s.start
+"""
+_FAILED_CALLS = """
+    SELECT e.call_id FROM entries e CROSS JOIN drawers d ON d.entry = e.id AND d.part = 0
+    WHERE e.session_id = ? AND (e.kind IN ('error', 'feedback') OR d.text LIKE 'The user doesn''t%')
+"""
+_EDITS = """
+    SELECT target, call_id FROM entries WHERE session_id = ? AND +kind = 'edit' AND target != '' AND NOT rewound
+    ORDER BY authored_at DESC, id DESC
+"""
+_OTHER_STATEMENTS = """
+    SELECT d.text, s.start, s.end FROM drawers d CROSS JOIN statements s ON s.drawer = d.id
+    WHERE d.drawer_id = ? AND s.category != ?
+"""
+_CUTS = re.compile(r"\[…\](?: ?\[…\])+")
+
+
+@dataclass(frozen=True, slots=True)
+class Said:
+    at: float
+    speaker: str
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Account:
+    """A recap as one checkout sees it."""
+
+    session_id: str
+    # When it last said or did something, so that a repeated end changes nothing.
+    at: float
+    asked: list[str]
+    done: str
+    finished: bool
+    files: list[str]
+    left_open: list[Said]
+    decisions: list[Said]
+
+
+def in_checkout(told: Recapped, session_id: str, root: str) -> Account | None:
+    """Return the account for the checkout at `root`, or None if the session was trivial. It needs no palace."""
+    paths = [os.path.realpath(os.path.join(root, target)) for target in told.edited if "\0" not in target]
+    files = list(
+        dict.fromkeys(os.path.relpath(path, root) for path in paths if path.startswith(root + os.sep))
+    )
+    return None if told.trivial and not files else of_recap(told, session_id, files)
+
+
+def of_recap(told: Recapped, session_id: str, files: list[str]) -> Account:
+    left_open, decisions = (
+        [Said(_moment(remark.at), remark.speaker, remark.text) for remark in remarks]
+        for remarks in (told.left_open, told.decisions)
+    )
+    return Account(
+        session_id, _moment(told.last_at), told.asked, told.done, told.finished, files, left_open, decisions
+    )
+
+
+def on_record(db: sqlite3.Connection, wing: str, session_ids: Iterable[str]) -> list[str]:
+    query = "SELECT 1 FROM entries WHERE session_id = ? AND +wing = ?"
+    return [session_id for session_id in session_ids if db.execute(query, (session_id, wing)).fetchone()]
+
+
+def recap(db: sqlite3.Connection, wing: str, session_id: str) -> Recapped:
+    """Apart from the decisions, it leaves out what has been replaced or resolved since."""
+    requests = [
+        turn
+        for turn in sessions.prompts(Scope(db, wing), session_id)
+        if not small_talk.is_small_talk(turn["text"])
+    ]
+    answers = latest(db, wing, Kind.MESSAGE, "assistant", _FURTHEST, session_id)
+    answer = next((turn for turn in answers if small_talk.is_substantial(turn["text"])), None)
+    edits = latest(db, wing, Kind.EDIT, "tool", 1, session_id)
+    calls = latest(db, wing, Kind.CALL, "tool", 1, session_id) + edits
+    times = [entry["authored_at"] for entry in (*requests, *answers, *calls)]
+    asked = {
+        turn["text"]: task.in_brief(Scope(db, wing), turn)[1] for turn in (*requests[-1:], *requests[:1])
+    }
+    # The answer to a request that has lapsed would only bring it back.
+    has_lapsed = bool(requests) and not asked[requests[0]["text"]]
+    told = Recapped(
+        last_at=iso(max(times)) if times else None,
+        asked=list(filter(None, asked.values())),
+        done=standing_text(Scope(db, wing), answer) if answer and not has_lapsed else "",
+        finished=answer is not None and _follows(answer, requests + edits),
+        edited=_edited(db, session_id),
+        left_open=_left_open(db, wing, session_id),
+        decisions=list(_decisions(db, wing, session_id)),
+    )
+    worked = bool(requests and calls)
+    talked = bool(requests and answer) and sum(map(len, [*told.asked, told.done])) >= _TRIVIAL_CHARS
+    told.trivial = not (worked or talked or told.left_open or told.decisions)
+    # A bare "Done." says little, but work that ends with it was not cut off.
+    is_closed = (
+        answers and small_talk.is_small_talk(answers[0]["text"]) and _follows(answers[0], requests + calls)
+    )
+    if is_closed and told.done and not told.finished:
+        told.done, told.finished = answers[0]["text"], True
+    return told
+
+
+def _follows(answer: sqlite3.Row, others: Iterable[sqlite3.Row]) -> bool:
+    return all(other["authored_at"] <= answer["authored_at"] for other in others)
+
+
+def _moment(time: str | None) -> float:
+    return datetime.fromisoformat(time).timestamp() if time else 0
+
+
+def _edited(db: sqlite3.Connection, session_id: str) -> list[str]:
+    """Name the files that the session or its subagents edited, newest first."""
+    failed = {row["call_id"] for row in db.execute(_FAILED_CALLS, (session_id,))}
+    edits = db.execute(_EDITS, (session_id,))
+    return list(dict.fromkeys(edit["target"] for edit in edits if edit["call_id"] not in failed))
+
+
+def _left_open(db: sqlite3.Connection, wing: str, session_id: str) -> list[Remark]:
+    scope = Scope(db, wing)
+    items = [
+        *activity.unfinished_tasks(db, wing, session_id),
+        *left_open.by_the_user(scope, [session_id]),
+        *left_open.by_the_user(scope, [session_id], headless=True),
+        *left_open.by_the_assistant(scope, session_id),
+        *activity.failing_command(db, wing, session_id),
+    ]
+    return [
+        Remark(
+            at=iso(quoted.authored_at),
+            speaker=quoted.speaker,
+            text=_only(db, Category.OPEN, quoted.drawer_id, quoted.text),
+        )
+        for quoted in (item.quotation for item in items)
+        if quoted.text
+    ][:_OPEN_ITEMS]
+
+
+def _decisions(db: sqlite3.Connection, wing: str, session_id: str) -> Iterator[Remark]:
+    for row in db.execute(_DECISIONS, (session_id, wing)):
+        whole = (row["role"], row["kind"]) == ("user", Kind.MESSAGE) and row[
+            "chars"
+        ] <= statements.SHORT_MESSAGE
+        whole = whole and speech.own_words(row["text"]) == row["text"].strip()
+        text = row["text"] if whole else row["text"][row["start"] : row["end"]]
+        text = _only(db, Category.DECISION, row["drawer_id"], text)
+        yield Remark(at=iso(row["authored_at"]), speaker=statements.speaker_of(row), text=text)
+
+
+def _only(db: sqlite3.Connection, category: Category, drawer_id: str, quoted: str) -> str:
+    """A short message is quoted whole for its context, but a statement of another kind is no context."""
+    rest = quoted
+    for text, start, end in db.execute(_OTHER_STATEMENTS, (drawer_id, category)):
+        rest = rest.replace(text[start:end], "[…]")
+    return _CUTS.sub("[…]", rest).removeprefix("[…]").removesuffix("[…]").strip() or quoted

@@ -1,0 +1,56 @@
+"""Taking the user's words out of a recap that is bound for a shared file, also where the agent repeats them."""
+
+import re
+import sqlite3
+from collections.abc import Iterable
+
+from stillroom_events.operations.coordination import Recapped, Remark
+from stillroom_palace.model.terms import STOP_WORDS
+
+# Scripts without spaces are compared sign by sign.
+_WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]|[^\W_\u0e00-\u0eff\u3040-\u9fff]+")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
+_RUN = 4
+_TYPED = """
+    SELECT group_concat(d.text, '') FROM entries e CROSS JOIN drawers d ON d.entry = e.id
+    WHERE e.session_id = ? AND (e.role = 'user' OR e.kind = 'feedback' OR (e.kind = 'call' AND e.call_id IS NULL))
+    GROUP BY e.id
+"""
+
+
+def words(text: str) -> list[str]:
+    return _WORD.findall(text.casefold())
+
+
+def typed_in(db: sqlite3.Connection, session_id: str) -> list[str]:
+    return [text for (text,) in db.execute(_TYPED, (session_id,))]
+
+
+def without_typed(told: Recapped, typed: Iterable[str]) -> Recapped:
+    """Keep the agent's sentences that share no telling word with the user, apart from the edited files' names."""
+    remarks = [remark.text for remark in (*told.left_open, *told.decisions) if _is_users(remark)]
+    said = [words(text) for text in (*typed, *told.asked, *remarks)]
+    private = {word for text in said for word in text} - STOP_WORDS - set(words(" ".join(told.edited)))
+    runs = {run for text in said for run in _runs(text)}
+
+    def discreet(text: str) -> str:
+        return " ".join(
+            sentence
+            for sentence in _SENTENCE_END.split(text)
+            if private.isdisjoint(own := words(sentence)) and runs.isdisjoint(_runs(own))
+        ).strip()
+
+    def kept(found: list[Remark]) -> list[Remark]:
+        # Part of a decision could say its opposite, so these are kept whole or not at all.
+        return [one for one in found if not _is_users(one) and words(discreet(one.text)) == words(one.text)]
+
+    changes = {"left_open": kept(told.left_open), "decisions": kept(told.decisions)}
+    return told.model_copy(update={"asked": [], "done": discreet(told.done), **changes})
+
+
+def _is_users(remark: Remark) -> bool:
+    return remark.speaker.startswith("user")
+
+
+def _runs(text: list[str]) -> set[tuple[str, ...]]:
+    return {tuple(text[start : start + _RUN]) for start in range(len(text) - _RUN + 1)}

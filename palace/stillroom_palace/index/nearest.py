@@ -1,0 +1,274 @@
+"""Chroma as a disposable index over the vectors in SQLite. At any doubt it is thrown away and rebuilt."""
+
+import errno
+import os
+import random
+import shutil
+import subprocess
+import sys
+import threading
+import time
+from contextlib import suppress
+from multiprocessing import Pipe
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+import numpy as np
+
+from stillroom_events.errors import StillroomError
+from stillroom_events.locks import ProcessLock
+from stillroom_palace.index.embedding import Vectors
+from stillroom_palace.index.matrix import stored_after
+from stillroom_palace.model.entries import digest
+from stillroom_palace.store.database import Database, read_meta
+
+_BATCH = 32
+WRITE_S, _QUERY_S = 120.0, 1.0
+_PROBES = 24
+_PROBE_EVERY_S = 300.0
+_GLANCE_S = 0.25
+# The last of the disk is left to the record, which cannot be rebuilt.
+_SPARE_BYTES = 16_000_000
+# With this many vectors Chroma takes hundreds of megabytes, and searches still scan exactly. So it runs only
+# to take in a backlog.
+_RESTING = range(50_000, 190_000)
+_BACKLOG = 2000
+
+
+class IndexDamaged(Exception):
+    pass
+
+
+class IndexUnreachable(StillroomError):
+    pass
+
+
+class VectorIndex:
+    """`catch_up` and `close` belong to one thread; `nearest` can be called from any."""
+
+    def __init__(self, folder: str, database: Database, lock: ProcessLock) -> None:
+        # Chroma's process holds it, so that one left by a killed worker can be found.
+        self._lock = lock
+        self._folder, self._database = Path(folder), database
+        # The URL and the collection, if the index is in a server.
+        self._server: tuple[str, ...] = ()
+        # Present only between writes. It names the last vector inside, the state of the files and the model.
+        self._seal = self._folder / "sealed"
+        self._process: subprocess.Popen[bytes] | None = None
+        self._connection: Connection | None = None
+        self._turn = threading.Lock()
+        self._trusted = False
+        self._files = ""
+        self._probed = 0.0
+        self._damage: str | None = None
+        self._fell_silent = False
+        self.last_id = 0
+
+    def catch_up(self, *, may_rest: bool = False) -> bool:
+        """Add one batch of new vectors, and return whether there was one. Raises IndexDamaged."""
+        with self._database.reading() as db:
+            model = " ".join([read_meta(db, "embedding_model") or "", *self._server])
+            newest = db.execute("SELECT coalesce(max(id), 0) FROM vectors").fetchone()[0]
+        # A server may still hold the vectors of what was erased.
+        if not newest and not self._server:
+            return False
+        rests = may_rest and newest in _RESTING and not self._server
+        try:
+            if not self._trusted:
+                if rests and self._is_sealed_near(newest, model):
+                    return False
+                self._open(model)
+            self._check()
+            with self._database.reading() as db:
+                batch = next(stored_after(db, self.last_id, _BATCH), None)
+            if batch is None:
+                self._damage = None
+                if rests:
+                    self.close()
+                return False
+            self._need_space()
+            ids, vectors = batch
+            self._before_write()
+            with self._turn:
+                self._ask("add", vectors, ids, WRITE_S)
+            self.last_id = ids[-1]
+            self._write_seal(model)
+        except IndexDamaged as damage:
+            self._damage = str(damage)
+            self.discard()
+            raise
+        return True
+
+    def in_doubt(self) -> bool:
+        """Tell cheaply whether `catch_up` has something to look into."""
+        return self._fell_silent or (self._trusted and (self._halted() or self._files != self._file_states()))
+
+    def warnings(self) -> list[str]:
+        rebuilding = f"the vector index is being rebuilt ({self._damage}), so search may be slower"
+        return [rebuilding] if self._damage else []
+
+    def nearest(self, query: Vectors, count: int) -> list[int] | None:
+        """Return the ids of the nearest vectors, or None if the index cannot answer at once."""
+        if not self._trusted or not self._turn.acquire(timeout=0.02):
+            return None
+        try:
+            # It may have been closed during the wait for the turn.
+            return self._ask("query", query[None], count, _QUERY_S)[0] if self._trusted else None
+        except (IndexDamaged, IndexUnreachable):
+            self._fell_silent = True
+            return None
+        finally:
+            self._turn.release()
+
+    def discard(self) -> None:
+        self.close()
+        self._lock.end_holder(0)
+        self.last_id = 0
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+    def close(self) -> None:
+        self._trusted = self._fell_silent = False
+        with self._turn:
+            self._end_process()
+
+    def _open(self, model: str) -> None:
+        self.close()
+        self._lock.end_holder(0)
+        self._need_space()
+        last_id, files, sealed_model = self._read_seal()
+        if self._folder.exists() and not last_id.isdecimal():
+            raise IndexDamaged("a write to it was cut off")
+        if sealed_model != model or not last_id.isdecimal():
+            self.discard()
+            last_id = "0"
+        elif files != self._file_states():
+            raise IndexDamaged("its files were changed from outside")
+        self._folder.mkdir(0o700, exist_ok=True)
+        self.last_id = int(last_id)
+        self._write_seal(model)
+        self._start_process()
+        self._after_start()
+        self._probe()
+        self._write_seal(model)
+        self._trusted = True
+
+    def _after_start(self) -> None:
+        """Files that were discarded are gone, so there is nothing to clear."""
+
+    def _before_write(self) -> None:
+        self._seal.unlink(missing_ok=True)
+
+    def _silence(self) -> Exception:
+        return IndexDamaged("Chroma stopped answering")
+
+    def _start_process(self) -> None:
+        if (held := self._lock.acquire()) is None:
+            raise IndexDamaged("another process has it open")
+        self._connection, theirs = Pipe()
+        command = [
+            sys.executable,
+            "-P",
+            "-m",
+            f"{__package__}.chroma_process",
+            str(self._folder),
+            str(theirs.fileno()),
+            *self._server,
+        ]
+        with theirs, open(held, "rb"):
+            # In its own session, so that Ctrl-C on a foreground worker cannot interrupt a flush.
+            self._process = subprocess.Popen(
+                command, pass_fds=[theirs.fileno(), held], stdin=subprocess.DEVNULL, start_new_session=True
+            )
+            self._lock.sign(held, self._process.pid)
+
+    def _check(self) -> None:
+        # Chroma answers from memory, and would show damaged files only at its next start.
+        if self._files != self._file_states():
+            raise IndexDamaged("its files were changed from outside")
+        if self._halted() or time.monotonic() - self._probed > _PROBE_EVERY_S:
+            self._probe()
+
+    def _read_seal(self) -> list[str]:
+        sealed = self._seal.read_text("utf-8", "replace") if self._seal.exists() else ""
+        return [*sealed.split(" ", 2), "", ""][:3]
+
+    def _is_sealed_near(self, newest: int, model: str) -> bool:
+        last_id, *state = self._read_seal()
+        return (
+            last_id.isdecimal()
+            and 0 <= newest - int(last_id) < _BACKLOG
+            and state == [self._file_states(), model]
+        )
+
+    def _write_seal(self, model: str) -> None:
+        self._files = self._file_states()
+        self._seal.write_text(f"{self.last_id} {self._files} {model}", encoding="utf-8")
+
+    def _file_states(self) -> str:
+        """Digest the sizes and times of the graph's files, which change only while vectors are added."""
+        states: list[object] = [self._folder.exists()]
+        with suppress(OSError):
+            for path in sorted(self._folder.glob("*/*")):
+                found = path.stat()
+                states.append((path.name, found.st_size, found.st_mtime_ns))
+        return digest(*states).hex()
+
+    def _need_space(self) -> None:
+        if shutil.disk_usage(self._folder.parent).free < _SPARE_BYTES:
+            raise OSError(errno.ENOSPC, "the disk is nearly full")
+
+    def _halted(self) -> bool:
+        """Tell whether Chroma's process has ended or is frozen. A frozen one is ended."""
+        if (process := self._process) is None or process.poll() is not None:
+            return True
+        with suppress(ChildProcessError):
+            if not os.waitpid(process.pid, os.WNOHANG | os.WUNTRACED)[0]:
+                return False
+        process.kill()
+        return True
+
+    def _probe(self) -> None:
+        """Read stored vectors back: a damaged index often answers without any error.
+
+        Searching for them would not do, since a sound graph also misses members of tight clusters.
+        """
+        query = "SELECT id, vector FROM vectors WHERE id >= ? AND id <= ? ORDER BY id LIMIT 1"
+        with self._database.reading() as db:
+            if self.last_id > (db.execute("SELECT max(id) FROM vectors").fetchone()[0] or 0):
+                raise IndexDamaged("the index is ahead of the palace")
+            starts = random.sample(range(1, self.last_id + 1), min(_PROBES, self.last_id))
+            sample = dict(row for start in starts for row in db.execute(query, (start, self.last_id)))
+        self._probed = time.monotonic()
+        if sample:
+            vectors = np.stack([np.frombuffer(vector, np.float32) for vector in sample.values()])
+            with self._turn:
+                [intact] = self._ask("check", vectors, list(sample), WRITE_S)
+            if missed := len(sample) - len(intact):
+                raise IndexDamaged(f"{missed} of {len(sample)} sampled vectors are not in the index")
+
+    def _ask(self, action: str, vectors: Vectors, detail: object, patience_s: float) -> list[list[int]]:
+        try:
+            if self._connection is None or self._halted():
+                raise EOFError
+            deadline = time.monotonic() + patience_s
+            self._connection.send((action, vectors, detail))
+            while not self._connection.poll(_GLANCE_S):
+                if self._halted() or time.monotonic() > deadline:
+                    raise TimeoutError
+            reply = self._connection.recv()
+        except (OSError, EOFError):
+            self._trusted = False
+            self._end_process()
+            raise self._silence() from None
+        if reply is None:
+            raise IndexDamaged("Chroma answered with an error")
+        return list(reply)
+
+    def _end_process(self) -> None:
+        # Between writes everything is on disk, and an unsealed index is rebuilt: killing is safe.
+        if self._process:
+            self._process.kill()
+            self._process.wait()
+        if self._connection:
+            self._connection.close()
+        self._process = self._connection = None

@@ -1,0 +1,1 @@
+"""Reading tool calls: what a command runs, and how it went."""

@@ -1,0 +1,68 @@
+"""Which drawers wait to be curated, and when their turn comes."""
+
+import sqlite3
+from collections.abc import Iterable
+
+from stillroom_palace.knowledge.language import wording
+from stillroom_palace.store.drawers import last_number
+from stillroom_palace.store.watermarks import Watermark
+
+# A session that has been silent for this long is taken to have died.
+QUIET_S = 30 * 60
+AT_ONCE = ""
+_READ = Watermark("curation_rules", "curation_listed_to")
+_SLICE_DRAWERS = 5000
+_LIST = """
+    INSERT OR IGNORE INTO uncurated
+    SELECT d.id, coalesce(e.session_id, '') FROM drawers d CROSS JOIN entries e ON e.id = d.entry
+    WHERE d.id > ? AND d.id <= ?
+"""
+_TIMES = """
+    SELECT (SELECT max(authored_at) FROM entries WHERE session_id = :id),
+           (SELECT ended_at FROM session_ends WHERE session_id = :id)
+"""
+
+
+def list_new(db: sqlite3.Connection) -> bool:
+    """Put a slice of the new drawers in line. Return whether more remain."""
+    _READ.adopt(db, str(wording.VERSION))
+    listed = _READ.position(db)
+    newest = last_number(db)
+    reached = min(newest, listed + _SLICE_DRAWERS)
+    if reached > listed:
+        db.execute(_LIST, (listed, reached))
+        _READ.move(db, reached)
+    return reached < newest
+
+
+def end_session(db: sqlite3.Connection, session_id: str, at: float) -> None:
+    db.execute("DELETE FROM session_ends WHERE ended_at < ?", (at - QUIET_S,))
+    last, ended_at = db.execute(_TIMES, {"id": session_id}).fetchone()
+    db.execute(
+        "INSERT OR REPLACE INTO session_ends VALUES (?, ?)", (session_id, max(at, last or 0, ended_at or 0))
+    )
+
+
+def revise(db: sqlite3.Connection, drawers: Iterable[int]) -> None:
+    """Have drawers appraised again, if they have been once."""
+    again = "INSERT OR REPLACE INTO uncurated SELECT drawer, '' FROM appraisals WHERE drawer = ?"
+    db.executemany(again, [(drawer,) for drawer in drawers])
+
+
+def due(db: sqlite3.Connection, now: float, limit: int) -> list[int]:
+    """Return waiting drawers of one session that is over."""
+    session_id: str | None = AT_ONCE
+    while session_id is not None:
+        last, ended_at = db.execute(_TIMES, {"id": session_id}).fetchone()
+        # Either way round: a session dated in the future would otherwise never fall quiet.
+        is_over = last is None or abs(now - last) > QUIET_S or last <= (ended_at or 0)
+        if is_over and (found := of_session(db, session_id, limit)):
+            return found
+        following = "SELECT min(session_id) FROM uncurated WHERE session_id > ?"
+        (session_id,) = db.execute(following, (session_id,)).fetchone()
+    return []
+
+
+def of_session(db: sqlite3.Connection, session_id: str, limit: int) -> list[int]:
+    rows = db.execute("SELECT drawer FROM uncurated WHERE session_id = ? LIMIT ?", (session_id, limit))
+    return [drawer for (drawer,) in rows]

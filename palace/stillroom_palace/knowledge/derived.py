@@ -1,0 +1,22 @@
+"""The passes that interpret what has been filed. Each works in short steps, and can start again from nothing."""
+
+from stillroom_palace.knowledge import curation, redating
+from stillroom_palace.knowledge.graph import activity, choices
+from stillroom_palace.knowledge.graph.vocabulary import STATED
+from stillroom_palace.knowledge.lessons import recurring
+from stillroom_palace.palace import Palace
+
+GRAPH_PASSES = (curation.read_new, choices.catch_up, activity.catch_up)
+PASSES = (redating.catch_up, *GRAPH_PASSES, curation.catch_up, recurring.catch_up)
+
+
+def catch_up(palace: Palace) -> bool:
+    """Take one step of the first pass that has work left, and return whether any has more."""
+    return any(step(palace) for step in PASSES)
+
+
+def start_again(palace: Palace) -> None:
+    """Have every pass drop its work and redo it. What users and agents stated stays, and so do the vectors."""
+    with palace.database.writing() as db:
+        db.execute("DELETE FROM facts WHERE origin != ?", (STATED,))
+        db.execute("DELETE FROM meta WHERE key GLOB '*_rules' AND key != 'embedding_rules'")

@@ -1,0 +1,82 @@
+"""What makes two commands the same, or one a corrected form of the other."""
+
+import re
+from difflib import get_close_matches
+
+from stillroom_palace.knowledge.calls.shell import Line, without_documents
+
+_TEST_RUNNER = re.compile(r"pytest|unittest|jest|vitest|rspec|.* test")
+_INLINE_SCRIPT = re.compile(r"python[\d.]* -c$|(?:node|ruby) -e$")
+_ONLY_REPORTING = re.compile(r"-[vqxs]+|--(?:verbose|quiet|silent|no-header|no-color|(?:tb|color)=\w+)")
+_PLUMBING = re.compile(r"\s(?:\d?>&\d|2> ?/dev/null|\| ?(?:tail|head)(?: -n)?(?: -?\d+)?|\\\n)(?=\s|$|;)")
+_DOES_NOTHING = {"-h", "--help", "help", "--version", "--dry-run", "--list", "--collect-only"}
+_LONGEST_COMPARED = 300
+
+
+def only_probes(line: Line, failed: Line) -> bool:
+    """Tell whether a command looks into a failure, by a script of its own or by running a part again."""
+    failing = {command.name for command in failed.work}
+    return not line.has_effect and all(
+        (command.name in failing and _TEST_RUNNER.fullmatch(command.name))
+        or _INLINE_SCRIPT.match(" ".join(command.words[:2]))
+        for command in line.work
+    )
+
+
+def purpose(line: Line) -> set[tuple[str, ...]]:
+    """Return what a command line sets out to do, apart from how it is launched and how much it prints."""
+    return {
+        # A second try at a commit often has another message.
+        (command.name, *(word for word in command.arguments if word == "--no-verify"))
+        if command.name == "git commit"
+        else tuple(word for word in command.words if not _ONLY_REPORTING.fullmatch(word))
+        for command in line.work
+    }
+
+
+def words(command: str) -> list[str]:
+    """Return a command's words as typed, quotes and all, without what only trims its output."""
+    return _PLUMBING.sub("", without_documents(command)).split()[:_LONGEST_COMPARED]
+
+
+def difference(failed: str, passed: str) -> tuple[set[str], set[str]]:
+    """Return the words that were dropped, and those that were added."""
+    before, after = (
+        {word for word in words(command) if not _ONLY_REPORTING.fullmatch(word)}
+        for command in (failed, passed)
+    )
+    return before - after, after - before
+
+
+def corrects(failed: str, passed: str, error: str, *, is_verdict: bool) -> bool:
+    """Tell whether `passed` is `failed` put right, rather than something else. `error` is one line."""
+    dropped, added = difference(failed, passed)
+    kept = set(words(failed)) & set(words(passed))
+    if not (dropped or added) or added & _DOES_NOTHING:
+        return False
+    if not dropped:
+        # After a verdict, more arguments only choose tests that pass.
+        return not is_verdict or passed.endswith(failed) or words(passed)[0] != words(failed)[0]
+    if all(any(new.strip("\"'").startswith(old) for new in added) for old in dropped):
+        return bool(kept)
+    # A misspelt target or subcommand, which the error names.
+    if (
+        kept
+        and len(added) == len(dropped)
+        and all(_is_respelt(old, added) and _names(error, old) for old in dropped)
+    ):
+        return True
+    # With nothing kept but the program, it is about something else.
+    if len(kept - set(words(failed)[:1] if added else ())) < max(1, min(len(dropped), len(added)) - 1):
+        return False
+    is_blamed = any((bare := word.strip("\"'-")) and _names(error, bare) for word in dropped)
+    is_close = len(kept) > (2 * max(len(dropped), len(added)) if added else len(dropped))
+    return is_blamed or (is_close and not is_verdict)
+
+
+def _is_respelt(word: str, added: set[str]) -> bool:
+    return word.isalpha() and bool(get_close_matches(word, added, 1, 0.8))
+
+
+def _names(error: str, word: str) -> bool:
+    return bool(re.search(rf"(?<![\w/.]){re.escape(word)}(?![\w/])", error))

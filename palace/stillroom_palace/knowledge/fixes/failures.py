@@ -1,0 +1,81 @@
+"""Keeping the table of failed calls, each with its remedy, in whichever order the calls are filed."""
+
+import json
+import sqlite3
+import time
+
+from stillroom_palace.knowledge.calls import shell, tool_uses
+from stillroom_palace.knowledge.calls.tool_uses import Outcome, ToolUse
+from stillroom_palace.knowledge.fixes import identity, remedies
+from stillroom_palace.knowledge.fixes.identity import Nature
+
+# A failure's row, with its call's entry.
+SELECT = """
+    SELECT d.id AS drawer, d.drawer_id, e.*, f.result, f.symptom, f.cause, f.nature, f.mend, f.change, f.steps,
+        f.success
+    FROM failures f CROSS JOIN drawers d ON d.id = f.call CROSS JOIN entries e ON e.id = d.entry
+"""
+_ADD = """
+    INSERT INTO failures (call, result, wing, session_id, authored_at, symptom, cause, nature)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+"""
+
+
+def record(db: sqlite3.Connection, use: ToolUse, error_lines: list[str]) -> None:
+    """Record a command that failed, if its output says how."""
+    command = use.call["target"]
+    only_looks = not shell.parse(command).work
+    nature = identity.nature(
+        command, use.output, only_looks=only_looks, is_hidden=use.outcome is not Outcome.FAILED
+    )
+    _add(db, use, nature, identity.error_key(use.call["wing"], error_lines))
+
+
+def record_refusal(db: sqlite3.Connection, use: ToolUse) -> None:
+    """Of the other tools' errors, only a guard's says anything about the project."""
+    if identity.is_refusal(identity.symptom_line(use.output)):
+        _add(db, use, Nature.REFUSAL, None)
+
+
+def _add(db: sqlite3.Connection, use: ToolUse, nature: Nature, cause: bytes | None) -> None:
+    call = use.call
+    if use.result and (line := identity.symptom_line(use.output)):
+        place = (call["drawer"], use.result["drawer"], call["wing"], call["session_id"], call["authored_at"])
+        db.execute(_ADD, (*place, identity.symptom_key(call["wing"], line), cause, nature))
+
+
+def note_call(db: sqlite3.Connection, call: sqlite3.Row) -> None:
+    """Have the failures that this call may have mended read again."""
+    db.execute(
+        "UPDATE failures SET reach = NULL WHERE session_id = ?1 AND authored_at <= ?2 AND reach >= ?2",
+        (call["session_id"], call["authored_at"]),
+    )
+
+
+def find_remedies(db: sqlite3.Connection, deadline: float) -> bool:
+    """Work until a time on the monotonic clock, and return whether more remains."""
+    while failure := db.execute(f"{SELECT} WHERE f.reach IS NULL LIMIT 1").fetchone():
+        remedy = remedies.after(db, failure, identity.symptom_line(output_of(db, failure)))
+        db.execute(
+            "UPDATE failures SET reach = ?, mend = ?, change = ?, steps = ?, success = ? WHERE call = ?",
+            (
+                remedy.reach,
+                remedy.mend,
+                remedy.change,
+                json.dumps([step["drawer"] for step in remedy.steps]),
+                remedy.success and remedy.success["drawer"],
+                failure["drawer"],
+            ),
+        )
+        if time.monotonic() > deadline:
+            return True
+    return False
+
+
+def output_of(db: sqlite3.Connection, failure: sqlite3.Row) -> str:
+    return tool_uses.text_of(db, tool_uses.head(db, failure["result"]))
+
+
+def steps_of(db: sqlite3.Connection, failure: sqlite3.Row) -> list[sqlite3.Row]:
+    """Return the steps of its remedy that have not been forgotten."""
+    return [step for drawer in json.loads(failure["steps"] or "[]") if (step := tool_uses.head(db, drawer))]

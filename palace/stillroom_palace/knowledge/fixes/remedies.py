@@ -1,0 +1,156 @@
+"""What followed a failed call in its session: the same call put right, or the steps after which it passed."""
+
+import math
+import re
+import sqlite3
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+from stillroom_palace.knowledge.calls import shell, tool_uses
+from stillroom_palace.knowledge.calls.tool_uses import Outcome
+from stillroom_palace.knowledge.fixes import commands, safeguards
+from stillroom_palace.knowledge.fixes.identity import Nature
+from stillroom_palace.model.entries import Kind, digest
+
+_MOST_CALLS = 80
+# Further from the failure than this, a success says little about what mended it.
+_MOST_STEPS = 12
+_MOST_TRIES = 4
+_NEW_TEXT = re.compile(
+    r"^(?:new_string|new_source|content):\s(.*?)(?=\n(?:replace_all|old_string):|\Z)", re.M | re.S
+)
+_OLD_TEXT = re.compile(r"^old_string:\s(.*?)(?=\n(?:replace_all|new_string):|\Z)", re.M | re.S)
+_CALLS_AFTER = """
+    SELECT d.id AS drawer, d.drawer_id, e.*, r.passed, f.symptom
+    FROM entries e INDEXED BY entries_in_session JOIN drawers d ON d.entry = e.id AND d.part = 0
+    LEFT JOIN runs r ON r.call = d.id LEFT JOIN failures f ON f.call = d.id
+    WHERE e.session_id = :session_id AND agent_id IS :agent_id AND e.wing = :wing AND e.authored_at >= :authored_at
+    AND (e.authored_at, e.id) > (:authored_at, :id) AND (kind = 'edit' OR r.call IS NOT NULL)
+    ORDER BY e.authored_at, e.id LIMIT :most
+"""
+
+
+class Mend(StrEnum):
+    # The call passed in another form.
+    CHANGED = "changed"
+    # It passed after other commands.
+    PREPARED = "prepared"
+    EDITED = "edited"
+    # It passed with nothing done.
+    RETRIED = "retried"
+
+
+@dataclass(frozen=True, slots=True)
+class Remedy:
+    mend: Mend | None = None
+    steps: Sequence[sqlite3.Row] = ()
+    success: sqlite3.Row | None = None
+    # The same for two remedies that did the same thing.
+    change: bytes | None = None
+    # No call after this time can alter it.
+    reach: float = math.inf
+
+
+def after(db: sqlite3.Connection, failure: sqlite3.Row, error: str) -> Remedy:
+    """`failure` is the call's entry with its row of `failures`, and `error` its error's line."""
+    if failure["nature"] == Nature.REFUSAL:
+        # Whatever passed next went round the guard.
+        return Remedy(reach=failure["authored_at"])
+    remedy = _read_on(db, failure, error)
+    failed = tool_uses.text_of(db, failure)
+    for call in (*remedy.steps, *filter(None, [remedy.success])):
+        text = tool_uses.text_of(db, call)
+        if safeguards.bypasses(
+            f"{call['target']}\n{added(text)}" if call["kind"] == Kind.EDIT else text, failed
+        ):
+            return Remedy(reach=remedy.reach)
+    return remedy
+
+
+def _read_on(db: sqlite3.Connection, failure: sqlite3.Row, error: str) -> Remedy:
+    wanted = commands.purpose(failed := shell.parse(failure["target"]))
+    steps: list[sqlite3.Row] = []
+    found, tries = Remedy(), 0
+    calls = db.execute(_CALLS_AFTER, {**dict(failure), "most": _MOST_CALLS}).fetchall()
+    for call in calls:
+        if call["symptom"] == failure["symptom"] or len(steps) > _MOST_STEPS:
+            return replace(found, reach=call["authored_at"])
+        if call["kind"] == Kind.EDIT:
+            if (use := tool_uses.around(db, call)) and use.outcome is Outcome.PASSED:
+                steps.append(call)
+                # Also if no run shows that it helped: the fault was taken to be in the code.
+                found = found if found.mend or tries else Remedy(Mend.EDITED)
+            continue
+        tries += 1
+        if not call["passed"]:
+            continue
+        line = shell.parse(call["target"])
+        is_same = not any(commands.difference(failure["target"], call["target"]))
+        if is_same or (wanted and wanted <= commands.purpose(line)):
+            if not is_same and found.mend is Mend.CHANGED:
+                return replace(found, reach=call["authored_at"])
+            return _passed(db, failure, steps, call, is_changed=not is_same and _launched_anew(failure, call))
+        if not found.mend and tries <= _MOST_TRIES and _corrects(failure, call, error):
+            found = _changed(failure, call)
+        if not commands.only_probes(line, failed):
+            steps.append(call)
+    return replace(found, reach=calls[-1]["authored_at"]) if len(calls) == _MOST_CALLS else found
+
+
+def _corrects(failure: sqlite3.Row, call: sqlite3.Row, error: str) -> bool:
+    # Leaving out the part that failed mends nothing.
+    does_as_much = len(shell.parse(call["target"]).work) >= len(shell.parse(failure["target"]).work)
+    is_verdict = failure["nature"] == Nature.VERDICT
+    return does_as_much and commands.corrects(failure["target"], call["target"], error, is_verdict=is_verdict)
+
+
+def _changed(failure: sqlite3.Row, success: sqlite3.Row) -> Remedy:
+    dropped, gained = commands.difference(failure["target"], success["target"])
+    return Remedy(Mend.CHANGED, (), success, digest(sorted(dropped), sorted(gained)))
+
+
+def _passed(
+    db: sqlite3.Connection,
+    failure: sqlite3.Row,
+    steps: list[sqlite3.Row],
+    success: sqlite3.Row,
+    *,
+    is_changed: bool,
+) -> Remedy:
+    reach = success["authored_at"]
+    if edit := next((step for step in steps if step["kind"] == Kind.EDIT), None):
+        change = digest(*added(tool_uses.text_of(db, edit)).split())
+        return Remedy(Mend.EDITED, steps, success, change, reach)
+    if is_changed:
+        return replace(_changed(failure, success), steps=steps, reach=reach)
+    if steps:
+        change = digest(*(command.name for command in shell.parse(steps[-1]["target"]).work))
+        return Remedy(Mend.PREPARED, steps, success, change, reach)
+    return Remedy(Mend.RETRIED, (), success, digest(Mend.RETRIED), reach)
+
+
+def _launched_anew(failure: sqlite3.Row, success: sqlite3.Row) -> bool:
+    """Tell whether the command was changed by more than its output options."""
+    failed, passed = shell.parse(failure["target"]), shell.parse(success["target"])
+    if len(failed.commands) != len(passed.commands):
+        return len(passed.commands) > len(failed.commands)
+    program = failed.work[0].words[0] if failed.work else "\n"
+    # The shell's reading of it is the same, so a word that differs was quoted.
+    dropped, gained = commands.difference(failure["target"], success["target"])
+    is_requoted = bool({word.strip("\"'") for word in dropped} & {word.strip("\"'") for word in gained})
+    return is_requoted or failure["target"].partition(program)[0] != success["target"].partition(program)[0]
+
+
+def added(edit: str) -> str:
+    return "\n".join(changed_lines(edit)[0])
+
+
+def changed_lines(edit: str) -> tuple[list[str], list[str]]:
+    """Return the lines that an edit added and removed, without those that only locate it."""
+    old, new = ("\n".join(part.findall(edit)).splitlines() for part in (_OLD_TEXT, _NEW_TEXT))
+    kept = set(old) & set(new)
+    return (
+        [line for line in new if line not in kept and line.strip()],
+        [line for line in old if line not in kept and line.strip()],
+    )

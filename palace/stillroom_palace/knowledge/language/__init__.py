@@ -1,0 +1,1 @@
+"""Rules over wordings. They read text and nothing else."""

@@ -1,0 +1,111 @@
+"""What little is read from a request's wording. After a change, raise `requests.VERSION`."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
+
+from stillroom_palace.model import terms
+
+# They steer, judge or stand for any work at all, so they name no subject. In other languages, the work tells.
+_STEERING = """ok okay yes yeah yep sure thanks thank great good nice fine perfect cool awesome lgtm right correct
+    agree agreed sounds looks seems think thoughts guess know mean sense go ahead continue proceed resume carry keep
+    going next try retry wait stop sorry hi hello hey hmm now still yet well too more else other another same one
+    thing things something anything everything way need want like get got make add update change fix implement apply
+    address handle check investigate use work working see show look give take put help finish start first last
+    new issue problem error bug fail broken wrong following plan option step possible really actually maybe
+    before after only very much lets dont forget remember both back always never explain tell recommend suggest
+    happen status done ready left remain undo revert"""
+_NO_SUBJECT = frozenset(terms.stem(word) for word in (*terms.STOP_WORDS, *_STEERING.split()))
+_VERBS = frozenset(
+    "run write bump remove mention test document format lint commit push rebuild restart".split()
+)
+_ADDRESS = re.compile(r"\bhttps?://\S+")
+_INFLECTED = re.compile("[\u0370-\u052f]{4}")
+# Japanese writes its grammar in this script.
+_HIRAGANA = re.compile("[\u3040-\u309f]")
+_JOINT = re.compile(r"[,;] (?:(?:and|but|then) )*| (?:(?:and|but|then) )+| [-–—] |[，；]", re.IGNORECASE)
+_BRIEF = 32
+_IN_A_LIST = (",", "and", ", and")
+# Deeds that reach beyond the working tree or cannot be undone. Each time, they are the user's to ask for.
+_GRAVE = re.compile(
+    r"(?<![a-z])(?:commit(?! messages?\b)|push|pull(?! request)|merge|rebase|amend|squash|deploy|publish|ship|delete"
+    r"|drop|wipe|force|sudo|bypass|no-verify|(?:create|open|raise|make) (?:\w+ ){0,2}(?:pr|pull request))(?![a-z])",
+    re.IGNORECASE,
+)
+_REQUEST = re.compile(
+    r"\b(?:please|add|update|use|run|write|remove|keep|should|need(?:s|ed)?|forg[eo]t|missing)\b",
+    re.IGNORECASE,
+)
+_FAILURE = re.compile(
+    r"\b(?:fail(?:s|ed|ing|ures?)|broken|crash(?:es|ed)|(?:not|n['’]t) work\w*)\b", re.IGNORECASE
+)
+_NEWS = re.compile(r"\W*(?:\w+,? )?there(?:['’]?s| is| are| was| were)\b", re.IGNORECASE)
+_RESTRAINT = re.compile(r"\b(?:(?:don['’]?t|do not|never)(?! forget)|stop|before|no more)\b", re.IGNORECASE)
+
+
+def words_of(text: str) -> frozenset[str]:
+    """Return the words that could name a subject. Numbers and addresses differ from one time to the next."""
+    return frozenset[str]().union(*map(_names, set(terms.tokens(_ADDRESS.sub(" ", text)))))
+
+
+@lru_cache(maxsize=30_000)
+def _names(token: str) -> tuple[str, ...]:
+    # The stemmer knows only English, so Greek and Cyrillic words are cut short instead.
+    return tuple(
+        root[0] if (root := _INFLECTED.match(term)) else term
+        for term in terms.expand(token)
+        if len(term) > 1 and term.isalpha() and term not in _NO_SUBJECT and not _HIRAGANA.search(term)
+    )
+
+
+def gist(text: str) -> str:
+    """Return only the words that could name a subject, as they were written."""
+    return " ".join(word for word in terms.WORD.findall(text) if words_of(word))
+
+
+def wording(text: str) -> tuple[str, ...]:
+    return tuple(terms.WORD.findall(text.casefold()))
+
+
+def _is_english(text: str) -> bool:
+    return any(len(word) > 2 and terms.stem(word) in _NO_SUBJECT for word in wording(text))
+
+
+def model_reads(text: str) -> bool:
+    """To a model that does not know a script, all of its texts are alike."""
+    letters = [letter for letter in text if letter.isalpha()]
+    foreign = sum(not letter.isascii() and "LATIN" not in unicodedata.name(letter, "") for letter in letters)
+    return 5 * foreign < len(letters)
+
+
+def clauses(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """Split a sentence where it asks for something else, and not between the items of a list."""
+    english = _is_english(text[start:end])
+    # "No pip, we use uv" says one thing.
+    is_brief = english and end - start <= _BRIEF and not _GRAVE.search(text, start, end)
+    for joint in () if is_brief else _JOINT.finditer(text, start, end):
+        following = "".join(wording(text[joint.end() : end])[:1])
+        opens_clause = following in _VERBS or terms.stem(following) in _NO_SUBJECT
+        if opens_clause or not english or joint[0].strip().lower() not in _IN_A_LIST:
+            yield start, joint.start()
+            start = joint.end()
+    yield start, end
+
+
+def is_request(text: str) -> bool:
+    return _REQUEST.search(text) is not None or restrains(text)
+
+
+def only_reports(text: str) -> bool:
+    """Tell news of a failure or of something that has come in, which the agent could not have seen to beforehand."""
+    return bool(_FAILURE.search(text) or _NEWS.match(text)) and not is_request(text)
+
+
+def restrains(text: str) -> bool:
+    return _RESTRAINT.search(text) is not None
+
+
+def asks_for_grave_deed(text: str) -> bool:
+    grave = _GRAVE.search(text)
+    return grave is not None and not restrains(text[: grave.start()])

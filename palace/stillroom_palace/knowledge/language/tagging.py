@@ -1,0 +1,39 @@
+"""A few tags for a drawer: its category, its file, the tools that it names and its topics."""
+
+import re
+from collections import Counter
+
+from stillroom_palace.knowledge.language.technologies import EVERYDAY, NAMES
+
+MOST = 5
+_WORD = re.compile(r"[a-z][a-z0-9]*")
+_FILE = re.compile(r"(?:\S*[/\\])?([\w.-]{1,60}\.[A-Za-z]\w{0,5})")
+_TOPICS = {
+    "testing": "test tests testing coverage pytest jest vitest",
+    "auth": "auth authentication authorization login oauth jwt",
+    "database": "database databases sql postgresql postgres mysql sqlite mongodb mongo",
+    "deployment": "deploy deploys deployed deploying deployment",
+    "ci": "ci jenkins circleci",
+    "git": "git rebase commit commits",
+    "lint": "lint linter linting eslint ruff biome",
+    "performance": "performance latency profiling benchmark",
+    "security": "security vulnerability xss csrf",
+    "docs": "readme documentation docstring",
+    "api": "api endpoint endpoints",
+    "cache": "cache caching cached",
+    "styling": "css stylesheet tailwind",
+}
+_TOPIC_OF = {word: topic for topic, words in _TOPICS.items() for word in words.split()}
+
+
+def tags(text: str, category: str | None, target: str | None) -> list[str]:
+    words = _WORD.findall(text.lower())
+    tools = Counter(NAMES[word] for word in words if word in NAMES and word not in EVERYDAY)
+    topics = Counter(_TOPIC_OF[word] for word in words if word in _TOPIC_OF)
+    file = _FILE.fullmatch(target) if target and "://" not in target else None
+    found = [category, file and file[1].lower(), *_commonest(tools, 3), *_commonest(topics, 2)]
+    return list(dict.fromkeys(filter(None, found)))[:MOST]
+
+
+def _commonest(counts: Counter[str], most: int) -> list[str]:
+    return [name for name, _ in counts.most_common(most)]

@@ -1,0 +1,95 @@
+"""Pitfalls: errors met in two or more sessions, each with the call that failed and the call that then worked."""
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Sequence
+
+from stillroom_palace.knowledge.fixes import failures, quotations
+from stillroom_palace.knowledge.fixes.identity import Nature
+from stillroom_palace.knowledge.fixes.remedies import Mend
+from stillroom_palace.knowledge.lessons.lesson import Lesson, Occurrence
+
+_FEWEST_SESSIONS = 2
+_MOST_ERRORS = 60
+_MOST_FAILURES = 300
+_RECURRING = """
+    SELECT symptom FROM failures WHERE wing = ? GROUP BY symptom HAVING count(DISTINCT session_id) >= ?
+    ORDER BY max(authored_at) DESC LIMIT ?
+"""
+_FAILURES = f"""
+    {failures.SELECT} WHERE f.wing = ? AND f.symptom = ? AND NOT e.rewound ORDER BY e.authored_at DESC LIMIT ?
+"""
+_FIRST_PASSED = """
+    SELECT min(e.authored_at) FROM runs failed CROSS JOIN runs r ON r.command = failed.command AND r.passed
+    CROSS JOIN drawers d ON d.id = r.call CROSS JOIN entries e ON e.id = d.entry WHERE failed.call = ?
+"""
+
+
+def find(db: sqlite3.Connection, wing: str) -> list[Lesson]:
+    symptoms = db.execute(_RECURRING, (wing, _FEWEST_SESSIONS, _MOST_ERRORS)).fetchall()
+    by_remedy: dict[bytes, Lesson] = {}
+    for rows in sorted((met(db, wing, symptom) for (symptom,) in symptoms), key=_sessions, reverse=True):
+        if lesson := among(db, rows):
+            # A check's several complaints are one lesson if one step mends them all.
+            is_check = _most(rows, Nature.VERDICT) and usual_remedy(rows)
+            by_remedy.setdefault(usual_remedy(rows)[0]["change"] if is_check else rows[0]["symptom"], lesson)
+    return list(by_remedy.values())
+
+
+def met(db: sqlite3.Connection, wing: str, symptom: bytes) -> list[sqlite3.Row]:
+    """Return the failures with this error, oldest first."""
+    return db.execute(_FAILURES, (wing, symptom, _MOST_FAILURES)).fetchall()[::-1]
+
+
+def among(db: sqlite3.Connection, rows: Sequence[sqlite3.Row]) -> Lesson | None:
+    """Return the pitfall that the failures with one error make, if they do."""
+    if _sessions(rows) < _FEWEST_SESSIONS:
+        return None
+    mended = usual_remedy(rows)
+    if is_ordinary(rows) or not (mended or _most(rows, Nature.MISTAKE, Nature.REFUSAL)):
+        return None
+    example = min(mended or rows[-1:], key=lambda row: (len(row["target"]) // 40, -row["authored_at"]))
+    if _is_over(db, rows[-1], example):
+        return None
+    occurrences = [Occurrence(r["drawer"], r["drawer_id"], r["session_id"], r["authored_at"]) for r in rows]
+    remark = "refused by a guard, so do not work round it" if example["nature"] == Nature.REFUSAL else ""
+    return Lesson("pitfall", occurrences, quotations.of_pitfall(db, example, is_mended=bool(mended)), remark)
+
+
+def usual_remedy(rows: Sequence[sqlite3.Row]) -> list[sqlite3.Row]:
+    """Return the failures that were mended in the way that worked in the most sessions."""
+    if any(row["nature"] == Nature.REFUSAL for row in rows):
+        return []
+    by_change: dict[bytes, list[sqlite3.Row]] = defaultdict(list)
+    for row in rows:
+        if row["success"]:
+            by_change[row["change"]].append(row)
+    # Steps that came before one success may be chance, while a corrected call speaks for itself.
+    ways = [way for way in by_change.values() if way[0]["mend"] == Mend.CHANGED or _sessions(way) > 1]
+    ways = ways or [way for way in by_change.values() if way[0]["mend"] == Mend.PREPARED]
+    return max(ways, key=lambda way: (_sessions(way), way[-1]["authored_at"]), default=[])
+
+
+def is_ordinary(rows: Sequence[sqlite3.Row]) -> bool:
+    """A check that fails for a new reason each time is mended in a new way each time."""
+    faulted = [row for row in rows if row["nature"] == Nature.VERDICT or row["mend"] == Mend.EDITED]
+    if 2 * len(faulted) <= len(rows):
+        return False
+    usual = usual_remedy(rows)
+    return _sessions(usual) < max(2, _sessions(rows) / 3) or usual[0]["mend"] == Mend.RETRIED
+
+
+def _is_over(db: sqlite3.Connection, last: sqlite3.Row, example: sqlite3.Row) -> bool:
+    """Tell whether a call that never used to work has worked since, as when a missing program was installed."""
+    if example["mend"] not in (None, Mend.CHANGED):
+        return False
+    (first_passed,) = db.execute(_FIRST_PASSED, (example["drawer"],)).fetchone()
+    return first_passed is not None and first_passed > last["authored_at"]
+
+
+def _most(rows: Sequence[sqlite3.Row], *natures: Nature) -> bool:
+    return 2 * sum(row["nature"] in natures for row in rows) >= len(rows)
+
+
+def _sessions(rows: Sequence[sqlite3.Row]) -> int:
+    return len({row["session_id"] for row in rows})

@@ -1,0 +1,91 @@
+"""How each of a wing's lessons stands: current, faded, dismissed, or written into the project's instructions."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Literal
+
+from stillroom_palace.knowledge.lessons.instructions import Instructions
+from stillroom_palace.knowledge.lessons.lesson import Lesson
+from stillroom_palace.palace import Palace
+
+State = Literal["current", "written", "faded", "dismissed"]
+
+# In sessions that were not told of a lesson and did not repeat it.
+_LEAST_PATIENCE, _MOST_PATIENCE = 10, 30
+# So many of its usual gaps must pass.
+_GAPS = 3
+_LATEST_PROMPTS = 3000
+_SESSIONS = """
+    SELECT session_id, min(authored_at) AS began FROM (
+        SELECT session_id, authored_at FROM entries INDEXED BY main_in_wing
+        WHERE wing = ? AND kind = 'message' AND role = 'user' AND agent_id IS NULL AND NOT headless
+        ORDER BY authored_at DESC LIMIT ?
+    ) GROUP BY session_id
+"""
+_OF_EVIDENCE = "WHERE drawer IN (SELECT value FROM json_each(?))"
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    lesson: Lesson
+    state: State
+    # How much it deserves a place: its sessions, less for each that has since done without it.
+    weight: float
+
+
+def weigh(
+    db: sqlite3.Connection, wing: str, lessons: Iterable[Lesson], instructions: Sequence[Instructions] = ()
+) -> list[Standing]:
+    """Return the lessons' standings, the weightiest first."""
+    found = list(lessons)
+    sessions = dict(db.execute(_SESSIONS, (wing, _LATEST_PROMPTS)).fetchall()) if found else {}
+    standings = [_standing(db, lesson, sessions, instructions) for lesson in found]
+    return sorted(standings, key=lambda each: (-each.weight, -each.lesson.last_at))
+
+
+def _standing(
+    db: sqlite3.Connection, lesson: Lesson, sessions: dict[str, float], instructions: Sequence[Instructions]
+) -> Standing:
+    told = {
+        row[0] for row in db.execute(f"SELECT session_id FROM tellings {_OF_EVIDENCE}", _evidence(lesson))
+    }
+    untold = [began for session, began in sessions.items() if session not in told]
+    quiet = sum(began > lesson.last_at for began in untold)
+    during = sum(lesson.occurrences[0].authored_at < began <= lesson.last_at for began in untold)
+    patience = min(max(_GAPS * during / max(len(lesson.sessions) - 1, 1), _LEAST_PATIENCE), _MOST_PATIENCE)
+    state: State = "current"
+    if is_dismissed(db, lesson):
+        state = "dismissed"
+    elif any(file.hold(lesson) for file in instructions):
+        state = "written"
+    elif quiet >= patience:
+        state = "faded"
+    return Standing(lesson, state, len(lesson.sessions) / (1 + quiet / _LEAST_PATIENCE))
+
+
+def is_dismissed(db: sqlite3.Connection, lesson: Lesson) -> bool:
+    """One prompt can be evidence of two habits, so dismissing takes more than one piece in common."""
+    (count,) = db.execute(f"SELECT count(*) FROM dismissals {_OF_EVIDENCE}", _evidence(lesson)).fetchone()
+    return bool(count >= (1 if lesson.kind == "pitfall" else min(3, len(lesson.occurrences))))
+
+
+def dismiss(db: sqlite3.Connection, lesson: Lesson) -> None:
+    db.execute("INSERT OR IGNORE INTO dismissals SELECT value FROM json_each(?)", _evidence(lesson))
+
+
+def restore(db: sqlite3.Connection, lesson: Lesson) -> None:
+    db.execute(f"DELETE FROM dismissals {_OF_EVIDENCE}", _evidence(lesson))
+
+
+def note_told(palace: Palace, lessons: Iterable[Lesson], session_id: str) -> None:
+    rows = [(session_id, lesson.occurrences[-1].drawer) for lesson in lessons]
+    # A full disk must not cost the session its briefing.
+    with suppress(sqlite3.OperationalError), palace.database.redoable(), palace.database.writing() as db:
+        db.executemany("INSERT OR IGNORE INTO tellings SELECT id, ? FROM drawers WHERE id = ?", rows)
+
+
+def _evidence(lesson: Lesson) -> tuple[str]:
+    return (json.dumps([occurrence.drawer for occurrence in lesson.occurrences]),)

@@ -1,0 +1,1 @@
+"""What the palace is made of: entries, passages, terms and quotations."""

@@ -1,0 +1,1 @@
+"""Getting things back: search, reminders, the briefing and browsing."""

@@ -1,0 +1,59 @@
+"""What the agent did after a message, which tells a request that was carried out from words that still hold."""
+
+import re
+import sqlite3
+from contextlib import closing
+
+from stillroom_palace.knowledge.calls.tool_uses import SHELLS
+from stillroom_palace.knowledge.language.small_talk import is_small_talk
+from stillroom_palace.model.entries import Kind
+from stillroom_palace.recall.briefing.items import Scope, latest, moment
+
+_FURTHEST = 300
+# These only look, and fail as a way of answering "no".
+PROBE = re.compile(
+    r"(?:grep|rg|ls|cat|find|which|test|diff|head|tail|command|pgrep|pkill|kill|stat|echo|wc|pwd|\["
+    r"|git (?:status|log|diff|show))\b"
+)
+PREAMBLE = re.compile(r"^(?:\s*(?:cd \S+ *(?:&&|;)|\w+=\S*|timeout \d+|uv run|npx|python3? -m)\s+)*")
+_COMMIT = re.compile(
+    r"\b(?:git(?: -[cC] \S+)* (?:commit|push)|gh pr (?:create|merge)|(?:jj|hg|svn) commit)\b"
+)
+_AFTER = f"""
+    SELECT e.kind, e.tool, e.target, d.text
+    FROM entries e INDEXED BY entries_in_session CROSS JOIN drawers d ON d.entry = e.id AND d.part = 0
+    WHERE e.session_id = :session_id AND e.authored_at >= :authored_at AND NOT e.rewound
+    AND (e.authored_at, e.id) > (:authored_at, :id)
+    AND (e.kind IN ('edit', 'call') OR e.kind = 'message' AND e.role = 'user' AND e.agent_id IS NULL)
+    ORDER BY e.authored_at, e.id LIMIT {_FURTHEST}
+"""
+
+
+def was_acted_on(db: sqlite3.Connection, message: sqlite3.Row) -> bool:
+    """Whether edits or commands followed before the user's next request. A bare "go ahead" is none."""
+    with closing(db.execute(_AFTER, dict(message))) as later:
+        for entry in later:
+            if entry["kind"] == Kind.MESSAGE and not is_small_talk(entry["text"]):
+                return False
+            if entry["kind"] == Kind.EDIT or (is_command(entry) and not PROBE.match(command_of(entry))):
+                return True
+    return False
+
+
+def edits_after(scope: Scope, message: sqlite3.Row, fewest: int) -> bool:
+    """Whether its session went on to make that many edits."""
+    edits = latest(scope.db, scope.wing, Kind.EDIT, "tool", fewest, message["session_id"])
+    return sum(moment(edit) > moment(message) for edit in edits) == fewest
+
+
+def is_command(call: sqlite3.Row) -> bool:
+    return (call["tool"] or "").lower() in SHELLS
+
+
+def command_of(call: sqlite3.Row) -> str:
+    return PREAMBLE.sub("", call["target"] or "")
+
+
+def hands_in(call: sqlite3.Row) -> bool:
+    """Whether a call commits the work, or sends it on."""
+    return is_command(call) and bool(_COMMIT.search(call["target"] or ""))

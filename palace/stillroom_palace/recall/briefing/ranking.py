@@ -1,0 +1,57 @@
+"""Ordering a briefing's candidates by their likeness to the last session, and by their importance."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Sequence
+from statistics import fmean
+
+import numpy as np
+
+from stillroom_palace.knowledge.language.rubric import UNCATEGORISED
+from stillroom_palace.recall.briefing.items import Item
+
+_IMPORTANCE_SCALE = 0.08
+_SIGNALS = """
+    SELECT d.drawer_id, v.vector, a.importance FROM json_each(?) j CROSS JOIN drawers d ON d.drawer_id = j.value
+    LEFT JOIN embeddings m ON m.drawer = d.id LEFT JOIN vectors v ON v.id = m.vector
+    LEFT JOIN appraisals a ON a.drawer = d.id
+"""
+
+
+def score(semantic: float, importance: float, weight: float) -> float:
+    return semantic + weight * (importance - 0.5) * _IMPORTANCE_SCALE
+
+
+class Ranking:
+    """It reads stored vectors only, so a briefing never waits for the model."""
+
+    def __init__(self, db: sqlite3.Connection, last_session: Iterable[Item], weight: float) -> None:
+        self._db, self._weight = db, weight
+        self.candidates: set[Item] = set()
+        vectors = [np.frombuffer(r["vector"], np.float32) for r in self._signals(last_session) if r["vector"]]
+        total = np.sum(vectors, axis=0) if vectors else None
+        self._topic = None if total is None else total / np.linalg.norm(total)
+
+    def __call__(self, items: Sequence[Item]) -> list[Item]:
+        """Rerank items that come newest first. The newest stays first, and ties keep their order."""
+        self.candidates.update(items)
+        rows = self._signals(items)
+        semantic = {
+            row["drawer_id"]: float(np.frombuffer(row["vector"], np.float32) @ self._topic)
+            for row in rows
+            if row["vector"] and self._topic is not None
+        }
+        # Waiting for a vector neither helps nor harms.
+        usual = fmean(semantic.values()) if semantic else 0.0
+        scores = {
+            row["drawer_id"]: score(
+                semantic.get(row["drawer_id"], usual), row["importance"] or UNCATEGORISED, self._weight
+            )
+            for row in rows
+        }
+        return [*items[:1], *sorted(items[1:], key=lambda item: -scores[item.quotation.drawer_id])]
+
+    def _signals(self, items: Iterable[Item]) -> list[sqlite3.Row]:
+        return self._db.execute(
+            _SIGNALS, (json.dumps([item.quotation.drawer_id for item in items]),)
+        ).fetchall()

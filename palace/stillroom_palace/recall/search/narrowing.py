@@ -1,0 +1,55 @@
+"""Cutting a wide scope down to the drawers that stand a chance, so that ranking costs the same at any size."""
+
+import sqlite3
+from dataclasses import replace
+
+import numpy as np
+
+from stillroom_palace.recall.search.candidates import Matches
+from stillroom_palace.recall.search.signals import best
+
+WIDE = 12_000
+_BY_WORDS, _BY_MEANING, _BY_TIME = 500, 300, 300
+# The drawers on each side come too: they may be the question or the answer.
+_AROUND = np.arange(-3, 4)
+_BROUGHT_ALONG = """
+    SELECT successor FROM supersessions UNION ALL SELECT earlier FROM conflicts UNION ALL SELECT later FROM conflicts
+"""
+
+
+def narrowed(db: sqlite3.Connection, matches: Matches, depth: int) -> Matches:
+    scope, words, meaning = matches.scope, matches.words, matches.meaning
+    if len(scope) <= WIDE or depth > _BY_MEANING:
+        return matches
+    matching = np.flatnonzero(words.held != 0)
+    closest = best(np.where(meaning.known, meaning.cosine, -np.inf), _BY_MEANING)
+    spoken = matching[scope.is_dialogue[matching]]
+    chosen = [
+        matching[best(words.mass[matching], _BY_WORDS)],
+        spoken[best(words.bm25[spoken], _BY_WORDS)],
+        closest[meaning.known[closest]],
+        scope.places(np.array([number for (number,) in db.execute(_BROUGHT_ALONG)], int)),
+    ]
+    if period := matches.query.period:
+        times = scope.columns.authored_at
+        within = np.flatnonzero((period.start <= times) & (times < period.end))
+        chosen.append(
+            within[best(words.bm25[within] + meaning.cosine[within] + scope.is_dialogue[within], _BY_TIME)]
+        )
+    kept = np.zeros(len(scope), np.bool_)
+    kept[np.clip(np.concatenate(chosen)[:, None] + _AROUND, 0, len(scope) - 1)] = True
+    places = np.flatnonzero(kept)
+    if not len(places):
+        return matches
+    return replace(
+        matches,
+        scope=scope.only(places),
+        words=replace(
+            words,
+            held=words.held[places],
+            mass=words.mass[places],
+            bm25=words.bm25[places],
+            session_bm25=words.session_bm25[places],
+        ),
+        meaning=replace(meaning, known=meaning.known[places], cosine=meaning.cosine[places]),
+    )

@@ -1,0 +1,1 @@
+"""The readers of agents' histories, one module a host."""

@@ -1,0 +1,220 @@
+"""Filing records, and accounting for every one of them."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, closing
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from pathlib import Path
+from typing import Protocol
+
+from stillroom_events.errors import StillroomError
+from stillroom_palace.model.entries import Content, Origin, Skip
+from stillroom_palace.store import cursors, marks, remasked, wings
+from stillroom_palace.store.drawers import last_number
+from stillroom_palace.store.filing import DUPLICATE, Filed, Filing
+from stillroom_palace.transfer.reading.base import (
+    PENDING,
+    UNCOUNTED,
+    Cursor,
+    Item,
+    Record,
+    SelfFiling,
+    Source,
+)
+from stillroom_palace.transfer.repeats import REPEATS
+from stillroom_palace.transfer.screening import Screen
+
+# A long file is filed in transactions this short, so that other writers never wait for long.
+_SLICE_S = 0.15
+PAUSED = "paused"
+# By project and recorded remote.
+KnownWings = dict[tuple[str | None, str | None], str]
+
+
+@dataclass
+class Tally:
+    stored: int = 0
+    pending: int = 0
+    skipped: Counter[str] = field(default_factory=Counter)
+    drawers: int = 0
+    bytes_read: int = 0
+
+    @property
+    def records(self) -> int:
+        return self.stored + self.pending + self.skipped.total()
+
+    def add(self, other: "Tally") -> None:
+        self.stored += other.stored
+        self.pending += other.pending
+        self.skipped += other.skipped
+        self.drawers += other.drawers
+        self.bytes_read += other.bytes_read
+
+
+@dataclass
+class Batch:
+    """The outcome of one committed transaction."""
+
+    tally: Tally = field(default_factory=Tally)
+    filed: list[Filed] = field(default_factory=list)
+    # Records that an earlier read of the same file has dealt with.
+    records_before: int = 0
+    offset: int = 0
+
+
+class Store(Protocol):
+    def filing(self) -> AbstractContextManager[Filing]: ...
+
+
+@dataclass
+class Ingest:
+    """Files records under one set of rules."""
+
+    palace: Store
+    # Returns the reason why a record from there must stay out, if there is one.
+    refusal: Callable[[Origin], str | None] = lambda origin: None
+    wing: str | None = None
+    project: str | None = None
+    # Asks for the current transaction to end early.
+    cut_short: Callable[[], bool] = lambda: False
+    screen: Screen = field(default_factory=Screen)
+
+    def records(self, records: Iterable[Item]) -> Batch:
+        batch = Batch()
+        with self.palace.filing() as filing:
+            known_wings: KnownWings = {}
+            for record in records:
+                self._file(filing, record, batch, known_wings)
+        return batch
+
+    def file(self, path: Path, source: Source) -> Iterator[Batch]:
+        """File what is new in a file. Each batch commits with its cursor, so a crash repeats nothing."""
+        if (stamp := source.stamp(path)) is not None:
+            yield from self._one_pass(path, source, stamp)
+            return
+        more = True
+        while more:
+            batch, more = self._slice(path, source)
+            yield batch
+
+    def _one_pass(self, path: Path, source: Source, stamp: str) -> Iterator[Batch]:
+        with self.palace.filing() as filing:
+            settled, finished = cursors.load_pass(filing.db, path, source.name, stamp)
+        if settled or finished:
+            yield Batch(records_before=settled)
+        if finished:
+            return
+        cursor, complete = Cursor(), True
+        with closing(source.read(path, cursor)) as all_items:
+            for earlier in islice(all_items, settled):
+                REPEATS.learn(earlier)
+            items = all_items
+            while not finished:
+                # Outside the transaction, because the first item may cost the parsing of a whole document.
+                item = next(items, None)
+                with self.palace.filing() as filing:
+                    batch, finished, failure = self._take(filing, item, items)
+                    # The count must stop before a pending record, which is to be read again.
+                    if complete := complete and not batch.tally.pending:
+                        settled += batch.tally.records
+                        cursors.save_pass(filing.db, path, source.name, stamp, settled, finished=finished)
+                batch.offset = cursor.offset
+                yield batch
+                if failure:
+                    raise failure
+
+    def _take(
+        self, filing: Filing, item: Item | None, rest: Iterator[Item]
+    ) -> tuple[Batch, bool, StillroomError | None]:
+        """File one transaction's worth. Also return whether that was all, and why the reader gave up."""
+        batch, deadline = Batch(), time.monotonic() + _SLICE_S
+        known_wings: KnownWings = {}
+        while item is not None:
+            self._file(filing, item, batch, known_wings)
+            if self._must_end(deadline):
+                break
+            try:
+                item = next(rest, None)
+            except StillroomError as failure:
+                return batch, False, failure
+        return batch, item is None, None
+
+    def _slice(self, path: Path, source: Source) -> tuple[Batch, bool]:
+        with self.palace.filing() as filing:
+            cursor, records_before = cursors.load(filing.db, path, source.name)
+            self.screen.follow(cursor.state)
+            REPEATS.catch_up(path, source, cursor.offset)
+            batch, more, start = Batch(records_before=records_before), False, cursor.offset
+            known_wings: KnownWings = {}
+            deadline = time.monotonic() + _SLICE_S
+            with closing(source.read(path, cursor)) as records:
+                for record in records:
+                    self._file(filing, record, batch, known_wings)
+                    if more := record is not PENDING and self._must_end(deadline):
+                        break
+            batch.offset, batch.tally.bytes_read = cursor.offset, cursor.offset - start
+            if cursor.offset != start:
+                settled = records_before + batch.tally.records - batch.tally.pending
+                REPEATS.withhold(cursor)
+                cursors.save(filing.db, path, source.name, cursor, settled)
+        return batch, more
+
+    def _must_end(self, deadline: float) -> bool:
+        return time.monotonic() > deadline or self.cut_short()
+
+    def _file(self, filing: Filing, record: Item, batch: Batch, known_wings: KnownWings) -> None:
+        if not isinstance(record, Record | Skip):
+            self._let_file(filing, record, batch.tally)
+            return
+        outcomes = [record] if isinstance(record, Skip) else self._outcomes(filing, record, known_wings)
+        filed = [outcome for outcome in outcomes if isinstance(outcome, Filed)]
+        reasons = [outcome.reason for outcome in outcomes if isinstance(outcome, Skip)] or ["empty"]
+        if filed:
+            batch.filed += filed
+            batch.tally.stored += 1
+            batch.tally.drawers += sum(entry.drawers for entry in filed)
+        elif record is PENDING:
+            batch.tally.pending += 1
+        else:
+            batch.tally.skipped[DUPLICATE if DUPLICATE in reasons else reasons[0]] += 1
+
+    def _let_file(self, filing: Filing, item: SelfFiling, tally: Tally) -> None:
+        newest = last_number(filing.db)
+        origin = getattr(item, "origin", None)
+        refused = self.refusal(origin) if isinstance(origin, Origin) else None
+        if skip := Skip(refused) if refused else item.file(filing, self.wing):
+            if skip is not UNCOUNTED:
+                tally.skipped[skip.reason] += 1
+        else:
+            tally.stored += 1
+            tally.drawers += filing.db.execute(
+                "SELECT count(*) FROM drawers WHERE id > ?", (newest,)
+            ).fetchone()[0]
+
+    def _outcomes(self, filing: Filing, record: Record, known_wings: KnownWings) -> list[Filed | Skip]:
+        origin = replace(record.origin, project=self.project, remote=None) if self.project else record.origin
+        REPEATS.learn(record)
+        if record.abandoned:
+            marks.rewind(filing.db, origin, record.abandoned)
+        if reason := self.refusal(origin):
+            # Another session's pause can cover a fork's copies, which are in its context all the same.
+            for item in record.contents if reason == PAUSED else ():
+                if isinstance(item, Content):
+                    filing.pass_over(item, origin)
+            return [Skip(reason)]
+        record = replace(record, contents=[self.screen.passed(item, origin) for item in record.contents])
+        wing = self.wing or origin.wing or known_wings.get((origin.project, origin.remote))
+        if not wing:
+            wing = wings.assign(filing.db, origin.project, origin.remote) if origin.project else wings.GENERAL
+            known_wings[origin.project, origin.remote] = wing
+        return [
+            item if isinstance(item, Skip) else _file_once(filing, item, origin, wing)
+            for item in record.contents
+        ]
+
+
+def _file_once(filing: Filing, content: Content, origin: Origin, wing: str) -> Filed | Skip:
+    hidden = REPEATS.hidden(content, origin)
+    return remasked.known(filing.db, content, hidden, origin) or filing.file(hidden, origin, wing)

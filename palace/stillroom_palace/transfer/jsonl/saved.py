@@ -1,0 +1,235 @@
+"""An entry as both exports hold it: all that it takes to put the same drawers into another palace."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Annotated, Any, cast
+
+from pydantic import AfterValidator, BaseModel, Field
+
+from stillroom_events.operations.base import Role
+from stillroom_palace.model import passages
+from stillroom_palace.model.entries import (
+    RESULT_KINDS,
+    Content,
+    Kind,
+    Origin,
+    Skip,
+    digest,
+    storable,
+    well_formed,
+)
+from stillroom_palace.store import forgotten_lines, former_wings, tombstones, wings
+from stillroom_palace.store.filing import DUPLICATE, FORGOTTEN, Filing, drawer_id, slot_of
+
+VERSION = 1
+Hash = Annotated[str, Field(pattern="^[0-9a-f]{32}$")]
+Count = Annotated[int, Field(ge=0, lt=2**62)]
+Moment = Annotated[float, Field(gt=-3e10, lt=2.5e11)]
+Plain = Annotated[str, AfterValidator(well_formed)]
+Masked = Annotated[str, AfterValidator(storable)]
+_ENTRY = """
+    SELECT e.*, (SELECT lower(hex(hash)) FROM own_copies WHERE entry = e.id) AS copy_hash,
+           EXISTS (SELECT 1 FROM drawers d JOIN outdated o ON o.drawer = d.id WHERE d.entry = e.id) AS outdated
+    FROM entries e WHERE e.id = ?
+"""
+_OUTDATE = """
+    INSERT OR IGNORE INTO outdated (drawer)
+    SELECT d.id FROM entries e JOIN drawers d ON d.entry = e.id WHERE e.slot = ?
+"""
+_END = """
+    INSERT OR IGNORE INTO outdated (drawer) SELECT id FROM drawers WHERE entry = coalesce(
+        (SELECT entry FROM own_copies WHERE hash = ?), (SELECT id FROM entries WHERE slot = ? AND nth = ?)
+    )
+"""
+
+
+class SavedEntry(BaseModel):
+    wing: Plain
+    room: Plain
+    role: Role
+    kind: Kind
+    authored_at: Moment
+    session_id: Plain | None = None
+    agent_id: Plain | None = None
+    source_file: Plain | None = None
+    source_line: Count | None = None
+    tool: Plain | None = None
+    target: Plain | None = None
+    call_id: Plain | None = None
+    from_hook: bool = False
+    branch: Masked | None = None
+    headless: bool = False
+    rewound: bool = False
+    # A passage that its project file no longer holds, or a note that has ended.
+    outdated: bool = False
+    slot: Hash
+    nth: Count = 0
+    copy_hash: Hash | None = None
+    # Of the text as it was exported, to tell when someone has edited it.
+    check: str
+    # By part. A part that was forgotten is missing.
+    drawers: dict[Count, Plain] = Field(min_length=1)
+
+    @classmethod
+    def load(cls, db: sqlite3.Connection, entry: int) -> "SavedEntry":
+        row = dict(db.execute(_ENTRY, (entry,)).fetchone())
+        parts = db.execute("SELECT part, text FROM drawers WHERE entry = ? ORDER BY part", (entry,))
+        drawers = dict(map(tuple, parts))
+        row["slot"] = row["slot"].hex()
+        return cls(**row, drawers=drawers, check=check_of("".join(drawers.values())))
+
+    @property
+    def text(self) -> str:
+        return "".join(self.drawers.values())
+
+    @property
+    def drawer_ids(self) -> list[str]:
+        return [drawer_id(bytes.fromhex(self.slot), self.nth, part) for part in self.drawers]
+
+    def particulars(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude={"drawers"}, exclude_defaults=True)
+
+    def or_as_edited(self, path: str, line: int) -> "SavedEntry | Note":
+        """An edited entry is no longer what its speaker said, so it becomes a note."""
+        if self.check == check_of(self.text):
+            return self
+        return Note(self.text, self.wing, self.room, self.authored_at, path, line)
+
+    def is_known(self, db: sqlite3.Connection) -> bool:
+        """Say whether the palace holds this entry, or did until it was forgotten."""
+        return self._is_stored(db) or tombstones.has_slot(db, bytes.fromhex(self.slot)) or self._is_pruned(db)
+
+    def _is_pruned(self, db: sqlite3.Connection) -> bool:
+        return tombstones.has_name(db, tombstones.PRUNED, self.slot) and not self._is_stored(db)
+
+    def _is_stored(self, db: sqlite3.Connection) -> bool:
+        if self.copy_hash and _has_copy(db, bytes.fromhex(self.copy_hash)):
+            return True
+        twin = db.execute(
+            "SELECT from_hook, id IN (SELECT entry FROM own_copies) FROM entries WHERE slot = ? AND nth = ?",
+            (bytes.fromhex(self.slot), self.nth),
+        ).fetchone()
+        # A hook's account and a transcript's are one entry. Two records with the same words are two.
+        return twin is not None and bool(self.from_hook or twin[0] or not (self.copy_hash and twin[1]))
+
+    def _is_forgotten(self, db: sqlite3.Connection) -> bool:
+        is_result = self.kind in RESULT_KINDS
+        content = Content(self.role, self.kind, self.text, call_id=self.call_id, is_result=is_result)
+        origin = Origin(self.authored_at, None if self.from_hook else self.slot, self.session_id)
+        return tombstones.bars(db, bytes.fromhex(self.slot), content, origin)
+
+    def file(self, filing: Filing, wing_override: str | None) -> Skip | None:
+        db, slot = filing.db, bytes.fromhex(self.slot)
+        if tombstones.exist(db) and (self._is_forgotten(db) or self._is_pruned(db)):
+            return Skip(FORGOTTEN)
+        if self._is_stored(db):
+            return Skip(DUPLICATE)
+        taken = [nth for (nth,) in db.execute("SELECT nth FROM entries WHERE slot = ?", (slot,))]
+        nth, drawers = max(taken) + 1 if self.nth in taken else self.nth, _masked(self.drawers)
+        if not (chars := sum(map(len, drawers.values()))):
+            return Skip("empty")
+        columns = self.model_dump(exclude={"copy_hash", "check", "drawers", "outdated"}) | {
+            "slot": slot,
+            "nth": nth,
+            "wing": former_wings.current(filing.db, wing_override or self.wing),
+            "room": storable(self.room),
+            "kind": self.kind.value,
+            "target": self.target and storable(self.target, "tool"),
+            "chars": chars,
+        }
+        insert = f"INSERT INTO entries ({', '.join(columns)}) VALUES (:{', :'.join(columns)})"
+        entry = cast(int, db.execute(insert, columns).lastrowid)
+        if self.copy_hash:
+            db.execute("INSERT INTO copies VALUES (?)", (bytes.fromhex(self.copy_hash),))
+            filing.own_copy(entry, bytes.fromhex(self.copy_hash))
+        for part, text in sorted(drawers.items()):
+            drawer = filing.add_drawer(entry, drawer_id(slot, nth, part), part, text, self.role, self.kind)
+            if self.outdated:
+                db.execute("INSERT INTO outdated (drawer) VALUES (?)", (drawer,))
+        if self.kind == Kind.FILE:
+            # The file may have moved on since the export, so the next mine must compare them.
+            db.execute("DELETE FROM file_versions WHERE path = ?", (self.source_file,))
+        return None
+
+
+@dataclass(frozen=True)
+class Ending:
+    """A person's word that an exported entry no longer holds."""
+
+    entry: SavedEntry
+
+    def file(self, filing: Filing, wing_override: str | None) -> Skip | None:
+        copy, slot = bytes.fromhex(self.entry.copy_hash or ""), bytes.fromhex(self.entry.slot)
+        return None if filing.db.execute(_END, (copy, slot, self.entry.nth)).rowcount else Skip(DUPLICATE)
+
+
+@dataclass(frozen=True)
+class Note:
+    """What a person wrote into an export."""
+
+    text: str
+    wing: str
+    room: str
+    written_at: float
+    path: str
+    line: int
+    # Its front matter says that it no longer holds.
+    has_ended: bool = False
+    # Its file has words that the palace will never hold.
+    is_partly_private: bool = False
+    # Its first paragraph is the headings above it.
+    is_headed: bool = False
+    # A person typed its wing's name, and may have spelled an existing one differently.
+    is_wing_typed: bool = False
+
+    @property
+    def _record_id(self) -> str:
+        # The id that `remember` gives, so the same words in the same room stay one note.
+        return f"note:{self.wing}:{self.room}"
+
+    def is_known(self, db: sqlite3.Connection) -> bool:
+        text = storable(self.text).strip()
+        return not text or _has_copy(db, digest(self._record_id, "note", None, text))
+
+    def file(self, filing: Filing, wing_override: str | None) -> Skip | None:
+        origin = Origin(self.written_at, self._record_id, source_file=self.path, source_line=self.line)
+        content = Content("note", Kind.NOTE, self.text, self.room)
+        wing = former_wings.current(filing.db, wing_override or storable(self.wing))
+        if self.is_wing_typed and not wing_override:
+            wing = wings.spelled(filing.db, wing) or wing
+        outcome = filing.file(content, origin, wing, is_headed=self.is_headed)
+        if self.has_ended:
+            # It may have been filed without its forgotten lines, now or at an earlier mine.
+            whole = storable(self.text)
+            scopes = filing.barring_scopes(wing, origin.source_file)
+            left, _ = forgotten_lines.left_of_note(filing.db, whole, origin, scopes, is_headed=self.is_headed)
+            filing.db.executemany(_OUTDATE, [(slot_of(content, origin, text),) for text in {whole, left}])
+        return outcome if isinstance(outcome, Skip) else None
+
+
+def check_of(text: str) -> str:
+    # Editors trim the ends of lines, and that is no edit.
+    return digest("\n".join(line.rstrip(" \t") for line in text.split("\n")))[:6].hex()
+
+
+def compact(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def _has_copy(db: sqlite3.Connection, copy: bytes) -> bool:
+    return db.execute("SELECT 1 FROM copies WHERE hash = ?", (copy,)).fetchone() is not None
+
+
+def _masked(drawers: dict[int, str]) -> dict[int, str]:
+    """The passages stay as they are, unless today's rules find a secret in them."""
+    runs = list(_runs(drawers))
+    masked = [storable(run, "tool") for run in runs]
+    return drawers if masked == runs else dict(enumerate(passages.split("".join(masked))))
+
+
+def _runs(drawers: dict[int, str]) -> Iterator[str]:
+    for _, run in groupby(enumerate(drawers), key=lambda pair: pair[1] - pair[0]):
+        yield "".join(drawers[part] for _, part in run)

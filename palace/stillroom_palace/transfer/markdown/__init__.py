@@ -1,0 +1,1 @@
+"""The Markdown palace, written and read back."""

@@ -1,0 +1,72 @@
+"""Reading JSON Lines incrementally, while another process may be appending."""
+
+import json
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any
+
+from stillroom_palace.model.entries import Skip
+from stillroom_palace.transfer.reading.base import PENDING, Cursor
+
+LONGEST_LINE = 64_000_000
+OPENING_ROWS = 50
+LAST_MOMENT = datetime(9000, 1, 1, tzinfo=UTC).timestamp()
+
+Row = dict[str, Any]
+
+
+def rows(path: Path, cursor: Cursor) -> Iterator[Row | Skip]:
+    with path.open("rb") as file:
+        file.seek(cursor.offset)
+        yield from rows_in(file, cursor)
+
+
+def rows_in(file: IO[bytes], cursor: Cursor) -> Iterator[Row | Skip]:
+    while line := file.readline(LONGEST_LINE):
+        too_long = len(line) == LONGEST_LINE and not line.endswith(b"\n")
+        while too_long and line and not line.endswith(b"\n"):
+            line = file.readline(1 << 20)
+        text = line.decode("utf-8-sig", "replace")
+        row = Skip("too_long") if too_long else _parse(text)
+        if not line.endswith(b"\n") and isinstance(row, Skip):
+            if text.strip() or too_long:
+                yield PENDING
+            return
+        # A line that was taken before its newline arrived is not counted again.
+        cursor.line += not cursor.state.pop("unterminated", False)
+        cursor.offset = file.tell()
+        if not line.endswith(b"\n"):
+            cursor.state["unterminated"] = True
+        if text.strip() or too_long:
+            yield row
+
+
+def first_rows(path: Path, count: int = OPENING_ROWS) -> Iterator[Row]:
+    """Yield the opening rows, or none if this is no `.jsonl` file."""
+    if path.suffix.lower() == ".jsonl" and path.is_file():
+        yield from (row for row in islice(rows(path, Cursor()), count) if not isinstance(row, Skip))
+
+
+def _parse(text: str) -> Row | Skip:
+    try:
+        row = json.loads(text, strict=False)
+    except (ValueError, RecursionError):
+        return Skip("malformed")
+    return row if isinstance(row, dict) else Skip("malformed")
+
+
+def text_field(row: object, key: str) -> str:
+    value = row.get(key) if isinstance(row, dict) else None
+    return value if isinstance(value, str) else ""
+
+
+def moment(value: object) -> float | None:
+    """Read an ISO time as Unix time. Hosts write UTC, so one without a zone is taken as that."""
+    try:
+        parsed = datetime.fromisoformat(str(value).strip().upper())
+    except ValueError:
+        return None
+    seconds = (parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)).timestamp()
+    return seconds if 0 <= seconds < LAST_MOMENT else None

@@ -1,0 +1,168 @@
+"""Tool calls and their results as text, the same whichever host or route reports them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from stillroom_events.agents import OWN_AGENTS
+from stillroom_events.amplifier_messages import OWN_TOOL
+from stillroom_events.masking import mask, mask_fields
+from stillroom_events.operations import OPERATIONS
+from stillroom_events.secret_outputs import PATH_FIELDS, TARGET_FIELDS, in_output
+from stillroom_palace.model.entries import Content, Kind, Skip, storable, well_formed
+
+RECALLED = Skip("recalled_memory")
+LONGEST_TARGET = 1000
+
+# The kinds of a tool's call and of its result, by its name in lower case.
+_KINDS = {
+    name: kinds
+    for names, kinds in (
+        ("edit multiedit notebookedit write edit_file write_file apply_patch", (Kind.EDIT, Kind.RECEIPT)),
+        ("replace strreplace patch", (Kind.EDIT, Kind.RECEIPT)),
+        ("read notebookread read_file readfile read_many_files", (Kind.CALL, Kind.READ)),
+        ("todo todowrite taskcreate taskupdate update_plan write_todos", (Kind.TODO, Kind.RECEIPT)),
+        ("exitplanmode", (Kind.PLAN, Kind.RECEIPT)),
+        ("agent task sendmessage delegate spawn_agent invoke_agent", (Kind.DELEGATION, Kind.OUTPUT)),
+        ("askuserquestion", (Kind.CALL, Kind.FEEDBACK)),
+    )
+    for name in names.split()
+}
+_REFUSAL = "The user doesn't want to proceed with this tool use."
+_GIVES_A_REASON = re.compile(r"the user said:|reason for the rejection:")
+# Any other command may print memory, so one that is added later is covered.
+_PRINTS_NO_MEMORY = {"drain", "init", "install", "pause", "resume", "status", "stop", "uninstall"}
+# Beside other work, the little that these print is kept with it.
+_PRINTS_RECEIPT = {"backup", "doctor", "fact-set", "kg-add", "mine", "remember"}
+_PRINTS_DRAWERS = {"search", "get", "list"}
+_PRINTED_DRAWER = re.compile(r"(?m)^.{0,300}  \[[\da-f]{16}\]\r?$(?:\n(?:    .*|\r?$))*\n?")
+_RESHAPED = re.compile(
+    r"stillroom [^;&\n]{0,1000}?(?:--json|\|(?!\|| ?head))|stillroom +--json|\$\(stillroom"
+)
+_QUOTED = re.compile(r"""<<-? ?['"]?(\w++).*?(?:\n\1\b|\Z)|'[^']*+'|"(?:[^"\\]|\\.)*+\"""", re.DOTALL)
+_SETS_THE_SCENE = re.compile(r"\s*(?:$|[)}]|(?:cd|echo|export|source|for|done|fi|if|true|sleep)\b)")
+_COMMAND = re.compile(
+    r"(?:^|[;&|({\n]|\b(?:do|then|else|run|uvx|env|exec|time|xargs|timeout \w+) |-m )"
+    r"\s*(?:\w+=\S* +){0,8}(?:[\w.~/$-]{0,200}/)?stillroom +(?:--json +)?([a-z-]+)"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """What a result needs to know about its call."""
+
+    tool: str
+    target: str | None
+    room: str
+    # It consults the palace, so filing it would store what is already there.
+    own: bool
+
+
+UNKNOWN_CALL = Call("tool", None, "tool", False)
+
+
+def describe_call(call_id: str, tool: str, arguments: object) -> tuple[Call, Content | Skip]:
+    found: set[str] = set()
+    fields = dict(mask_fields(arguments, found)) if isinstance(arguments, dict) else {"input": arguments}
+    lead = next((name for name in TARGET_FIELDS if isinstance(fields.get(name), str)), None)
+    target = storable(str(fields.pop(lead)), "tool") if lead else ""
+    room = re.split(r"[/\\]", target)[-1] if lead in PATH_FIELDS else ""
+    kind = _KINDS.get(tool.lower(), (Kind.CALL,))[0]
+    own = (
+        tool == OWN_TOOL
+        # Each host has its own way to put an MCP server's name into a tool's.
+        or (tool.startswith(("mcp_", "stillroom")) and "stillroom" in tool)
+        or (lead == "command" and prints_memory(target) and not _does_more(target))
+        or (kind is Kind.DELEGATION and fields.get("subagent_type", fields.get("agent")) in OWN_AGENTS)
+    )
+    call = Call(tool, target[:LONGEST_TARGET] or None, (room or tool.lower())[:100] or "tool", own)
+    if own:
+        return Call(tool, None, "tool", own), RECALLED
+    if lead == "command" and not _can_be_told_apart(target):
+        # The call is work, and is kept. Its output would bring memory back in.
+        call = Call(tool, None, call.room, True)
+    text = "\n".join([f"{tool} {target}".rstrip(), *_lines("", fields)])
+    return call, Content(
+        "tool",
+        kind,
+        text,
+        call.room,
+        tool,
+        target[:LONGEST_TARGET] or None,
+        call_id or None,
+        secrets=frozenset(found),
+    )
+
+
+def describe_result(call_id: str, call: Call, output: str, *, failed: bool) -> Content | Skip:
+    if call.own:
+        return RECALLED
+    kind = _KINDS.get(call.tool.lower(), (Kind.CALL, Kind.OUTPUT))[1]
+    if failed and output.startswith(_REFUSAL):
+        kind = Kind.FEEDBACK if _GIVES_A_REASON.search(output) else Kind.RECEIPT
+    elif failed:
+        kind = Kind.ERROR
+    if call.target and _own_commands(call.target) & _PRINTS_DRAWERS:
+        output = _PRINTED_DRAWER.sub("", output)
+    found: set[str] = set()
+    if call.target and any(in_output(call.target, output)):
+        output = mask(output, "tool", found, call.target)
+    return Content(
+        "tool",
+        kind,
+        output,
+        call.room,
+        call.tool,
+        call.target,
+        call_id or None,
+        is_result=True,
+        secrets=frozenset(found),
+    )
+
+
+def locate(tool: str, arguments: object) -> Content:
+    """Return a call's kind and path alone, for a quick look at where a session worked."""
+    fields = arguments if isinstance(arguments, dict) else {}
+    path = next((fields[name] for name in PATH_FIELDS if isinstance(fields.get(name), str)), "")
+    kind = _KINDS.get(tool.lower(), (Kind.CALL,))[0]
+    return Content("tool", kind, "", target=well_formed(path[:LONGEST_TARGET]))
+
+
+def prints_memory(command: str) -> bool:
+    return bool(_own_commands(command))
+
+
+def _own_commands(command: str) -> set[str]:
+    names = _COMMAND.findall(_as_run(command)) if "stillroom" in command else ()
+    return {name for name in names if name in OPERATIONS and name not in _PRINTS_NO_MEMORY}
+
+
+def _as_run(command: str) -> str:
+    """Leave out quoted text and documents, which only mention a command."""
+    return _QUOTED.sub(lambda found: found[0] if "$(stillroom" in found[0] else "''", command)
+
+
+def _can_be_told_apart(command: str) -> bool:
+    """Tell whether any memory in the output will have a shape by which it can be left out."""
+    printers = _own_commands(command) - _PRINTS_RECEIPT
+    if not printers:
+        return True
+    is_plain = len(command) <= LONGEST_TARGET and not _RESHAPED.search(_as_run(command).replace("2>&1", ""))
+    return is_plain and printers <= _PRINTS_DRAWERS
+
+
+def _does_more(command: str) -> bool:
+    steps = re.split(r"&&|\|\||[;\n]", _as_run(command))
+    return any(not (_COMMAND.search(step) or _SETS_THE_SCENE.match(step)) for step in steps)
+
+
+def _lines(name: str, value: object) -> Iterator[str]:
+    """Write arguments without JSON's escapes, so that their text stays verbatim and searchable."""
+    if isinstance(value, dict):
+        for key, inner in value.items():
+            yield from _lines(key, inner)
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _lines(name, inner)
+    elif value is not None:
+        yield f"{name}:\n{value}" if "\n" in str(value) else f"{name}: {value}"
