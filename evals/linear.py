@@ -11,8 +11,8 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from stillroom_events import quickjson
-from stillroom_events.fence import without_recalled
 from stillroom_events.masking import mask
+from stillroom_events.wire.fence import without_recalled
 from stillroom_palace.knowledge.calls import shell
 from stillroom_palace.knowledge.curation import statements
 from stillroom_palace.knowledge.fixes.identity import error_lines

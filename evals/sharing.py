@@ -20,7 +20,7 @@ from evals.recall.product import running
 from evals.timing import cpu_seconds
 from stillroom import Client
 from stillroom.hosts import installed_command
-from stillroom_events import jobs
+from stillroom_events.wire import jobs
 from stillroom_palace.store.database import Database
 from stillroom_palace.transfer import SOURCES
 from stillroom_workers.queueing import shared_redis

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
 
-from stillroom_events import jobs
+from stillroom_events.wire import jobs
 from tests.programs import require
 from tests.rig import Rig, eventually, free_port, listening
 

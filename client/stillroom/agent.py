@@ -6,9 +6,9 @@ from typing import Any
 
 from stillroom.client import Client
 from stillroom_events import operations
-from stillroom_events.config import Config
 from stillroom_events.errors import StillroomError
 from stillroom_events.exclusion import is_excluded
+from stillroom_events.home.config import Config
 from stillroom_events.operations.base import Operation, Reach
 
 

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from typing import Any
 
 from stillroom import exclusion
-from stillroom_events import channel, config, launch
 from stillroom_events.errors import StillroomError, WorkerStalled
-from stillroom_events.home import Home
-from stillroom_events.project import NO_PROJECT
+from stillroom_events.home import Home, config, launch
+from stillroom_events.home.project import NO_PROJECT
+from stillroom_events.wire import channel
 
 # Spelled out so that other calls need not import the declarations. A test compares the two.
 LOCAL_OPERATIONS = frozenset(

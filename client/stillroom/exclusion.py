@@ -6,10 +6,10 @@ It is decided here and not by the worker, since `exclude` names folders of the c
 import os
 from typing import Any
 
-from stillroom_events.config import Config
 from stillroom_events.exclusion import is_excluded
 from stillroom_events.home import Home
-from stillroom_events.project import ELSEWHERE, NO_PROJECT
+from stillroom_events.home.config import Config
+from stillroom_events.home.project import ELSEWHERE, NO_PROJECT
 
 _WARNING = "the setting `exclude` covers this project, so its sessions are neither briefed nor reminded"
 

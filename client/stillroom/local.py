@@ -15,14 +15,14 @@ from stillroom.diagnosis.live_calls import Ask
 from stillroom.hosts import claude_code, timers
 from stillroom.http import keys
 from stillroom_events import operations
-from stillroom_events.config import Config
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home, remove
-from stillroom_events.locks import ProcessLock
-from stillroom_events.log_reader import EventReader
+from stillroom_events.home.config import Config
+from stillroom_events.home.locks import ProcessLock
+from stillroom_events.home.pauses import Pauses
+from stillroom_events.log.reader import EventReader
 from stillroom_events.operations.running import EventPage, Events, Pause, PauseState, Resume, Stop, Stopped
 from stillroom_events.operations.setup import Install, Uninstall
-from stillroom_events.pauses import Pauses
 
 _STOP_S = 6.0
 

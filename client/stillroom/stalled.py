@@ -8,12 +8,12 @@ from typing import Any
 
 import redis
 
-from stillroom_events import jobs, pulse, spool
-from stillroom_events.config import Config
-from stillroom_events.home import Home
-from stillroom_events.locks import ProcessLock
+from stillroom_events.home import Home, pulse
+from stillroom_events.home.config import Config
+from stillroom_events.home.locks import ProcessLock
+from stillroom_events.home.pauses import Pauses
 from stillroom_events.operations.running import QueueState, State, WorkerState
-from stillroom_events.pauses import Pauses
+from stillroom_events.wire import jobs, spool
 
 _REDIS_S = 0.5
 

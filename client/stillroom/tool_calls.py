@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from stillroom_events import log
-from stillroom_events.config import Config
 from stillroom_events.errors import StillroomError, WorkerUnavailable
 from stillroom_events.home import Home
+from stillroom_events.home.config import Config
 from stillroom_events.operations.base import Operation
 
 

@@ -15,7 +15,7 @@ import psutil
 from evals.crash.faults import FAULTS, deal
 from evals.crash.load import SESSIONS, Ledger, Load
 from evals.crash.stage import Stage, within
-from stillroom_events.log_reader import EventReader
+from stillroom_events.log.reader import EventReader
 
 HOOK_DEADLINE_S = 8.5
 _NO_TARGET_S = 120.0

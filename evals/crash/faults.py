@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from evals.crash.stage import Stage, within
-from stillroom_events import jobs, spool
+from stillroom_events.wire import jobs, spool
 
 Fault = Callable[[Stage, random.Random], bool]
 

@@ -16,7 +16,7 @@ import numpy as np
 import psutil
 
 from stillroom_events.home import Home
-from stillroom_events.locks import ProcessLock
+from stillroom_events.home.locks import ProcessLock
 
 ANCHOR = "The lighthouse keeper logs the tide at dawn."
 # Chroma flushes after every 1,000 vectors, so with these each rebuild passes through a flush.

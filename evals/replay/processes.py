@@ -9,7 +9,8 @@ from functools import partial
 from pathlib import Path
 
 from evals.replay import clock
-from stillroom_events import channel, jobs, pulse
+from stillroom_events.home import pulse
+from stillroom_events.wire import channel, jobs
 
 END_OF_ANSWER = b"\0\n"
 _PATIENCE = 40

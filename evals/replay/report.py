@@ -10,7 +10,7 @@ from pathlib import Path
 
 from evals.replay import labels, metrics
 from evals.replay.record import Moment, Run
-from stillroom_events.prompt_text import visible
+from stillroom_events.wire.prompt_text import visible
 
 _FIRST_STEPS = 8
 _LONGEST_PROMPT = 1200

@@ -18,9 +18,9 @@ from evals.replay.clock import Clock
 from evals.replay.processes import END_OF_ANSWER
 from evals.replay.steps import Step
 from stillroom import Client, StillroomError
-from stillroom_events import channel
 from stillroom_events.home import Home
 from stillroom_events.settings import DEFAULT_MODEL
+from stillroom_events.wire import channel
 
 _REPOSITORY = Path(__file__).parents[2]
 # The scheduler waits in real time, so it would start a pass at another step in each run.

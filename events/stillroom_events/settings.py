@@ -15,9 +15,8 @@ from pydantic import (
     ValidationError,
 )
 
-from stillroom_events import config
 from stillroom_events.errors import StillroomError
-from stillroom_events.home import Home
+from stillroom_events.home import Home, config
 from stillroom_events.operations.base import Lowered, Role, first_problem
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 
-from stillroom_events import jobs, palace_mark, spool
 from stillroom_events.errors import StillroomError, WorkerUnavailable
+from stillroom_events.home import palace_mark
+from stillroom_events.wire import jobs, spool
 from stillroom_hooks.coordination import with_project_context
 from stillroom_hooks.session import Session
 

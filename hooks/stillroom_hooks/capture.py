@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 import time
 
-from stillroom_events import channel, jobs
 from stillroom_events.entrypoints import is_headless
 from stillroom_events.home import file_name
+from stillroom_events.home.pauses import Pauses
+from stillroom_events.home.project import current_branch
 from stillroom_events.masking import mask, mask_fields
-from stillroom_events.pauses import Pauses
-from stillroom_events.project import current_branch
-from stillroom_events.secret_outputs import TARGET_FIELDS
-from stillroom_events.secret_repeats import Fingerprints, without
+from stillroom_events.masking.outputs import TARGET_FIELDS
+from stillroom_events.masking.repeats import Fingerprints, without
+from stillroom_events.wire import channel, jobs
 from stillroom_hooks.session import Session
 
 TYPE_CHECKING = False

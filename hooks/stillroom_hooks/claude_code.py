@@ -7,7 +7,7 @@ import os
 from stillroom_events.agents import OWN_AGENTS
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
-from stillroom_events.pauses import Pauses
+from stillroom_events.home.pauses import Pauses
 from stillroom_hooks.capture import capture, may_capture, note_excluded, said, used_tool
 from stillroom_hooks.interject import before_tool, interject, note_compaction, note_fork, on_completion
 from stillroom_hooks.session import Session
@@ -49,7 +49,7 @@ def _news_of_damage(session: Session) -> str:
     """Once in a session."""
     if not os.path.exists(session.home.join("damaged")):
         return ""
-    from stillroom_events import palace_mark
+    from stillroom_events.home import palace_mark
 
     told = session.home.context_file(session.id, "damage")
     if not palace_mark.damage(session.home) or os.path.exists(told):

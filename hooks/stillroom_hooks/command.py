@@ -7,9 +7,9 @@ import gc
 import os
 import sys
 
-from stillroom_events import launch, quickjson
+from stillroom_events import quickjson
 from stillroom_events.errors import StillroomError
-from stillroom_events.home import Home, remove
+from stillroom_events.home import Home, launch, remove
 from stillroom_hooks import claude_code
 from stillroom_hooks.session import DEADLINE_S, log_failure
 

@@ -33,7 +33,7 @@ def with_project_context(session: Session, recall: Recall) -> str:
     found = None if session.excluded else folder.find(session.project) or _set_up(session)
     if found is None:
         return str(recall({}, {}).get("text", ""))
-    from stillroom_events.prompt_text import estimate_tokens
+    from stillroom_events.wire.prompt_text import estimate_tokens
     from stillroom_hooks.tier_one import TierOne
 
     files, budget = TierOne(found), _budget(session)

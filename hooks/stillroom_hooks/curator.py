@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from stillroom_events import channel, log
+from stillroom_events import log
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import write_atomically
+from stillroom_events.wire import channel
 from stillroom_hooks.session import Session
 
 # It quotes nothing from the palace: recalled text must never arrive as an instruction.

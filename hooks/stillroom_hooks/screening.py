@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from stillroom_events import excluded_calls
-from stillroom_events.exclusion import Exclusion
+from stillroom_events.exclusion import Exclusion, calls
 from stillroom_hooks.session import Session
 
 TYPE_CHECKING = False
@@ -25,9 +24,9 @@ def screened(session: Session, happenings: Sequence[dict[str, Any]], cwd: str) -
         given = happening["input"] if isinstance(happening["input"], dict) else {"input": happening["input"]}
         call = "\n".join(f"{name}: {value}" for name, value in given.items() if name not in _PROSE)
         target = next((str(given[name]) for name in _LEADS if name in given), "")
-        if excluded_calls.touches(exclusion, call, target, cwd):
+        if calls.touches(exclusion, call, target, cwd):
             session.skipped("capture", "excluded")
         else:
-            output = excluded_calls.without_excluded(exclusion, happening["text"], call, cwd)
+            output = calls.without_excluded(exclusion, happening["text"], call, cwd)
             kept.append({**happening, "text": output})
     return kept

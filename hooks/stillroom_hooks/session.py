@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from stillroom_events import channel, launch, log
-from stillroom_events.config import Config
+from stillroom_events import log
 from stillroom_events.errors import StillroomError
 from stillroom_events.exclusion import is_excluded
-from stillroom_events.home import Home
+from stillroom_events.home import Home, launch
+from stillroom_events.home.config import Config
+from stillroom_events.wire import channel
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -8,9 +8,9 @@ import re
 from stillroom_events.coordination import sections
 from stillroom_events.coordination.folder import HANDOFF, TIER_1, Folder
 from stillroom_events.errors import StillroomError
-from stillroom_events.fence import CLOSING, OPENING
 from stillroom_events.masking import mask
-from stillroom_events.prompt_text import estimate_tokens, visible, without_tags
+from stillroom_events.wire.fence import CLOSING, OPENING
+from stillroom_events.wire.prompt_text import estimate_tokens, visible, without_tags
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

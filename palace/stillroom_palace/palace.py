@@ -5,9 +5,8 @@ import sqlite3
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
-from stillroom_events import palace_mark
-from stillroom_events.home import Home
-from stillroom_events.locks import ProcessLock
+from stillroom_events.home import Home, palace_mark
+from stillroom_events.home.locks import ProcessLock
 from stillroom_palace.index.catalog import ROLES, Catalog
 from stillroom_palace.index.embedding import Embedder, fingerprint, same_model
 from stillroom_palace.index.matrix import Matrix

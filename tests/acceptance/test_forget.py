@@ -11,8 +11,8 @@ from contextlib import closing
 
 import pytest
 
-from stillroom_events import jobs, spool
 from stillroom_events.home import Home
+from stillroom_events.wire import jobs, spool
 from stillroom_palace.erasure import selection, steps
 from stillroom_palace.erasure.order import Order
 from stillroom_palace.knowledge import notes

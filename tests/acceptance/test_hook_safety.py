@@ -11,9 +11,9 @@ import pytest
 import redis
 from dramatiq.brokers.redis import RedisBroker
 
-from stillroom_events import jobs, spool
 from stillroom_events.home import Home
-from stillroom_events.locks import ProcessLock
+from stillroom_events.home.locks import ProcessLock
+from stillroom_events.wire import jobs, spool
 from tests.rig import BIN, Rig
 
 CAPTURES = ("UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "Stop", "SubagentStop", "PreCompact")

@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from stillroom import Client
-from stillroom_events import channel
+from stillroom_events.wire import channel
 from stillroom_workers import judges
 from tests.recall.corpus import TOPICS
 from tests.rig import UNHURRIED_CODE, Rig

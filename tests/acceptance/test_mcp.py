@@ -13,8 +13,8 @@ from mcp import types
 from stillroom import Client
 from stillroom.mcp.server import build_server
 from stillroom.mcp.tools import TOOLS, Offer, Tool
-from stillroom_events.fence import CLOSING, OPENING
 from stillroom_events.operations.graph import KG_INVALIDATE
+from stillroom_events.wire.fence import CLOSING, OPENING
 from tests.rig import BIN, stored
 
 

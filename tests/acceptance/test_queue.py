@@ -11,9 +11,9 @@ import psutil
 import pytest
 import redis
 
-from stillroom_events import jobs, spool
 from stillroom_events.home import Home
-from stillroom_events.locks import ProcessLock
+from stillroom_events.home.locks import ProcessLock
+from stillroom_events.wire import jobs, spool
 from tests.programs import require
 from tests.rig import eventually, stored
 

@@ -5,7 +5,7 @@ import os
 
 from stillroom_events import home as homes
 from stillroom_events.home import Home
-from stillroom_events.locks import ProcessLock
+from stillroom_events.home.locks import ProcessLock
 from tests.acceptance.installation import CHECKOUT
 
 LEAN_BUILD = """

@@ -8,8 +8,8 @@ from functools import partial
 
 import pytest
 
-from stillroom_events import jobs
 from stillroom_events.home import Home
+from stillroom_events.wire import jobs
 from stillroom_workers import health, schedule, upkeep
 from stillroom_workers.worker import Worker
 from tests.rig import Rig, eventually

@@ -7,8 +7,9 @@ import signal
 import sqlite3
 from contextlib import closing
 
-from stillroom_events import __version__, channel
+from stillroom_events import __version__
 from stillroom_events.home import Home
+from stillroom_events.wire import channel
 from stillroom_hooks.briefing import COLD_START_S
 from tests.rig import UNHURRIED_CODE, Rig, eventually, freeze, has_ended, stored
 

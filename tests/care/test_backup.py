@@ -12,9 +12,9 @@ import pytest
 import redis
 
 from stillroom import Client, StillroomError
-from stillroom_events import jobs, launch
-from stillroom_events.home import Home
-from stillroom_events.pauses import Pauses
+from stillroom_events.home import Home, launch
+from stillroom_events.home.pauses import Pauses
+from stillroom_events.wire import jobs
 from stillroom_palace.knowledge import notes
 from stillroom_palace.palace import Palace
 from tests.rig import stored
@@ -93,7 +93,7 @@ def test_restoring_needs_consent_keeps_the_old_palace_and_holds_off_new_workers(
     rig.cli("pause")
 
     restoring = rig.start("stillroom", "restore", "--json", archive, "--yes")
-    script = "from stillroom_events import launch, home\nimport sys, select\n"
+    script = "from stillroom_events.home import launch, home\nimport sys, select\n"
     script += "while not select.select([sys.stdin], [], [], 0.005)[0]: launch.ensure_worker(home.Home())"
     hooks = rig.start("python", "-c", script)
     out, err = restoring.communicate()

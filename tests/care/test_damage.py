@@ -10,8 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from stillroom_events import snapshots
-from stillroom_events.home import Home
+from stillroom_events.home import Home, snapshots
 from stillroom_palace import transfer
 from stillroom_palace.palace import Palace
 from stillroom_palace.transfer.ingest import Ingest

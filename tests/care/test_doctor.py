@@ -10,8 +10,8 @@ import pytest
 
 from stillroom.care import home_checks, hook_checks
 from stillroom.hosts import claude_code
-from stillroom_events import jobs, spool
 from stillroom_events.home import Home
+from stillroom_events.wire import jobs, spool
 from tests.rig import Rig, eventually
 
 

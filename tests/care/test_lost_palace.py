@@ -9,8 +9,7 @@ import pytest
 
 from stillroom import StillroomError
 from stillroom.care import home_checks
-from stillroom_events import palace_mark
-from stillroom_events.home import Home
+from stillroom_events.home import Home, palace_mark
 from stillroom_palace.palace import Palace
 from stillroom_workers.queueing.middleware import is_disk_trouble
 from tests.care.test_backup import home_with, remember, repacked, texts

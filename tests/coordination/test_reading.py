@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from stillroom_events.coordination import sections
 from stillroom_events.errors import StillroomError
-from stillroom_events.fence import CLOSING, OPENING, without_recalled
 from stillroom_events.home import Home
-from stillroom_events.prompt_text import estimate_tokens
 from stillroom_events.settings import Settings
+from stillroom_events.wire.fence import CLOSING, OPENING, without_recalled
+from stillroom_events.wire.prompt_text import estimate_tokens
 from stillroom_hooks.coordination import DEFAULT_TOKENS, project_context, with_project_context
 from stillroom_hooks.scaffold import scaffold
 from stillroom_hooks.session import Session

@@ -3,7 +3,7 @@
 import shutil
 import subprocess
 
-from stillroom_events.prompt_text import estimate_tokens
+from stillroom_events.wire.prompt_text import estimate_tokens
 
 ASKED = "Why is the cart total a cent off?"
 DECIDED = "We decided to use Decimal for money because floats drift."

@@ -14,7 +14,7 @@ from stillroom import Client
 from stillroom_events import quickjson
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
-from stillroom_events.locks import ProcessLock
+from stillroom_events.home.locks import ProcessLock
 from stillroom_events.masking import mask
 from stillroom_hooks import claude_code
 from stillroom_palace.knowledge.language.sentences import sentences

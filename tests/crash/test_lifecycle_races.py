@@ -5,10 +5,10 @@ import os
 import shutil
 from types import SimpleNamespace
 
-from stillroom_events import jobs, locks
-from stillroom_events.home import Home
-from stillroom_events.locks import ProcessLock
+from stillroom_events.home import Home, locks
+from stillroom_events.home.locks import ProcessLock
 from stillroom_events.settings import Settings
+from stillroom_events.wire import jobs
 from stillroom_workers.events import EventLog
 from stillroom_workers.live_settings import LiveSettings
 from stillroom_workers.queueing.job_queue import JobQueue
@@ -119,7 +119,7 @@ def test_status_waits_for_a_worker_that_is_silent_while_it_starts(rig):
         f"""
 {NEVER_REPLACED}
 import ctypes
-from stillroom_events import pulse
+from stillroom_events.home import pulse
 from stillroom_workers import libraries
 configure = libraries.configure
 libraries.configure = lambda: (ctypes.PyDLL(None).sleep(int(pulse.STALLED_S) + 2), configure())

@@ -6,9 +6,9 @@ from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 
-from stillroom_events import jobs, spool
 from stillroom_events.home import Home
-from stillroom_events.pauses import Pauses
+from stillroom_events.home.pauses import Pauses
+from stillroom_events.wire import jobs, spool
 from stillroom_hooks.capture import note_excluded
 from stillroom_hooks.session import Session
 from stillroom_workers import pickup

@@ -2,9 +2,8 @@
 
 import os
 
-from stillroom_events import launch, pulse
-from stillroom_events.home import Home
-from stillroom_events.locks import ProcessLock
+from stillroom_events.home import Home, launch, pulse
+from stillroom_events.home.locks import ProcessLock
 from tests.rig import eventually
 
 

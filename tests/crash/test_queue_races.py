@@ -8,10 +8,10 @@ from types import SimpleNamespace
 import pytest
 import redis
 
-from stillroom_events import jobs, spool
 from stillroom_events.home import Home
 from stillroom_events.operations.running import Drain
 from stillroom_events.settings import Settings
+from stillroom_events.wire import jobs, spool
 from stillroom_palace.erasure.order import Order
 from stillroom_workers.events import EventLog
 from stillroom_workers.handlers import running

@@ -9,10 +9,10 @@ from types import SimpleNamespace
 import pytest
 
 from evals.crash import campaign
-from stillroom_events import jobs, launch, pulse
-from stillroom_events.home import Home
-from stillroom_events.locks import ProcessLock
+from stillroom_events.home import Home, launch, pulse
+from stillroom_events.home.locks import ProcessLock
 from stillroom_events.operations.running import State
+from stillroom_events.wire import jobs
 from stillroom_workers import watchdog
 from tests.programs import require
 from tests.rig import UNHURRIED_CODE, eventually, freeze, stored

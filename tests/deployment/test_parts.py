@@ -9,10 +9,10 @@ import redis
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stillroom_events import jobs, spool
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
 from stillroom_events.settings import Settings
+from stillroom_events.wire import jobs, spool
 from stillroom_palace.index.embedding import unit
 from stillroom_palace.index.nearest import IndexDamaged, IndexUnreachable
 from stillroom_palace.index.onnx_model import OnnxMiniLM

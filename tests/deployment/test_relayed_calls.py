@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 from pydantic import ValidationError
 
-from stillroom_events.callers import DistantCaller
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
+from stillroom_events.wire.callers import DistantCaller
 from stillroom_workers.relay.daemon import Relay
 from stillroom_workers.relay.distant_palace import QUICK_S, READ_S, OutOfReach
 from stillroom_workers.server import Envelope

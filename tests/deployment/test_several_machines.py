@@ -12,10 +12,10 @@ import psutil
 import pytest
 
 from stillroom import Client
-from stillroom_events import jobs, spool
 from stillroom_events.errors import NotFound
 from stillroom_events.home import Home
-from stillroom_events.locks import ProcessLock
+from stillroom_events.home.locks import ProcessLock
+from stillroom_events.wire import jobs, spool
 from stillroom_palace.store import wings
 from stillroom_workers.embedder.loans import QUEUE
 from tests.rig import UNHURRIED_CODE, eventually, has_ended, stored

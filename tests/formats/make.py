@@ -15,9 +15,10 @@ from pathlib import Path
 
 import redis
 
-from stillroom_events import PALACE_FORMAT, jobs
+from stillroom_events import PALACE_FORMAT
 from stillroom_events.home import Home
-from stillroom_events.locks import ProcessLock
+from stillroom_events.home.locks import ProcessLock
+from stillroom_events.wire import jobs
 from tests.programs import require
 from tests.rig import Rig, eventually
 

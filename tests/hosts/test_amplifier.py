@@ -9,7 +9,7 @@ import uuid
 import psutil
 import pytest
 
-from stillroom_events.fence import OPENING
+from stillroom_events.wire.fence import OPENING
 from tests.hosts.amplifier import Amplifier, tool
 from tests.hosts.claude_code import ClaudeCode
 from tests.programs import require

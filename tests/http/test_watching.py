@@ -8,8 +8,8 @@ from contextlib import closing
 import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
-from stillroom_events import jobs
 from stillroom_events.home import Home, write_atomically
+from stillroom_events.wire import jobs
 from tests.rig import eventually
 
 

@@ -2,7 +2,7 @@
 
 import subprocess
 
-from stillroom_events.project import current_branch
+from stillroom_events.home.project import current_branch
 
 
 def test_a_checkout_its_subfolders_and_its_worktrees_each_have_their_branch(tmp_path):

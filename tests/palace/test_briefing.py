@@ -5,8 +5,8 @@ from itertools import count
 
 import pytest
 
-from stillroom_events.fence import CLOSING, OPENING, without_recalled
 from stillroom_events.home import Home
+from stillroom_events.wire.fence import CLOSING, OPENING, without_recalled
 from stillroom_palace.index.onnx_model import OnnxMiniLM
 from stillroom_palace.knowledge.curation import catch_up
 from stillroom_palace.knowledge.graph import diary, facts

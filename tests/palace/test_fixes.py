@@ -2,8 +2,8 @@
 
 import pytest
 
-from stillroom_events.fence import CLOSING
 from stillroom_events.home import Home
+from stillroom_events.wire.fence import CLOSING
 from stillroom_hooks.fixes import may_hide_failure
 from stillroom_palace.knowledge.fixes import identity
 from stillroom_palace.knowledge.lessons import reminding

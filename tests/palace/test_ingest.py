@@ -61,7 +61,7 @@ def test_hooks_transcript_and_fork_give_the_same_entries_in_any_order(tmp_path, 
 
     monkeypatch.setattr(adapter, "capture", collect)
     # The recalling hooks would start a worker.
-    monkeypatch.setattr("stillroom_events.launch.ensure_worker", lambda home: False)
+    monkeypatch.setattr("stillroom_events.home.launch.ensure_worker", lambda home: False)
     for payload in recording.payloads():
         if payload["hook_event_name"] != "SessionStart":
             adapter.handle(Home(), payload)

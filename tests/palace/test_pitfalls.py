@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stillroom_events.fence import CLOSING
+from stillroom_events.wire.fence import CLOSING
 from stillroom_palace.knowledge import derived
 from stillroom_palace.knowledge.fixes import commands, identity, safeguards
 from stillroom_palace.knowledge.lessons import choice, instructions, listing, pitfalls, reminding, standing

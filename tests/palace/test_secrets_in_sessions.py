@@ -4,7 +4,7 @@ import pytest
 
 from stillroom_events.home import Home
 from stillroom_events.masking import compiled, mask
-from stillroom_events.secret_repeats import Fingerprints
+from stillroom_events.masking.repeats import Fingerprints
 from stillroom_hooks import capture
 from stillroom_palace.model.entries import Content, Kind, Origin, stored_text
 from stillroom_palace.store import tombstones

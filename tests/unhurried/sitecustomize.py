@@ -4,7 +4,8 @@ A hook that runs out of time says nothing, so a test of what it says would other
 Tests of giving up run without it.
 """
 
-from stillroom_events import channel, jobs, pulse
+from stillroom_events.home import pulse
+from stillroom_events.wire import channel, jobs
 from stillroom_hooks import briefing, session
 
 TIMES = 20

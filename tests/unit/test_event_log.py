@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from stillroom_events import log, log_reader
+from stillroom_events import log
 from stillroom_events.home import Home
+from stillroom_events.log import reader as log_reader
 
 
 def write(home, session, event="drawer_filed"):

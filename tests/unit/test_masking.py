@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 from stillroom_events import masking
 from stillroom_events.masking import mask, mask_fields
-from stillroom_events.secret_contexts import CONTEXTS
-from stillroom_events.secret_patterns import TOKENS
+from stillroom_events.masking.contexts import CONTEXTS
+from stillroom_events.masking.patterns import TOKENS
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)
 

@@ -9,9 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stillroom.cli.render import render
-from stillroom_events import log, log_feed
+from stillroom_events import log
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
+from stillroom_events.log import feed
 from stillroom_events.operations.browsing import DRAWERS, Drawers, Feed, KgMap
 from stillroom_palace.knowledge.graph import entities, facts, overview
 from stillroom_palace.palace import Palace
@@ -142,5 +143,5 @@ def test_the_feed_gives_what_reading_every_log_would(logged, asked):
         and (not asked.since or event["ts"] >= asked.since.isoformat())
         and (not asked.before or event["ts"] < asked.before.isoformat())
     ]
-    page = log_feed.latest(home, asked)
+    page = feed.latest(home, asked)
     assert (page.events, page.more) == (wanted[: asked.limit], len(wanted) > asked.limit)

@@ -10,8 +10,9 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from stillroom import Client
-from stillroom_events import jobs, log, spool
+from stillroom_events import log
 from stillroom_events.home import Home
+from stillroom_events.wire import jobs, spool
 from tests.programs import require
 from tests.rig import Rig
 from tests.served import Served

@@ -11,11 +11,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, NoReturn
 
-from stillroom_events import __version__, launch, pulse
-from stillroom_events.config import Config
+from stillroom_events import __version__
 from stillroom_events.errors import StillroomError
-from stillroom_events.home import Home
-from stillroom_events.locks import ProcessLock
+from stillroom_events.home import Home, launch, pulse
+from stillroom_events.home.config import Config
+from stillroom_events.home.locks import ProcessLock
 from stillroom_workers import libraries, native_crashes, watchdog
 
 if TYPE_CHECKING:

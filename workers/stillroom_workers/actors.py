@@ -5,8 +5,8 @@ import sqlite3
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
-from stillroom_events import probes
-from stillroom_events.config import as_list
+from stillroom_events.home import probes
+from stillroom_events.home.config import as_list
 from stillroom_palace.diagnosis import soundness
 from stillroom_palace.knowledge.curation import sessions
 from stillroom_palace.transfer.ingest import Ingest, Store

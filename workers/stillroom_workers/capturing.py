@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import BaseModel
 
-from stillroom_events import jobs
 from stillroom_events.exclusion import is_excluded
-from stillroom_events.pauses import Pauses
+from stillroom_events.home.pauses import Pauses
+from stillroom_events.wire import jobs
 from stillroom_palace.model.entries import Content, Kind, Origin, Skip
 from stillroom_palace.transfer import SOURCES
 from stillroom_palace.transfer.agents.claude_code_wording import user_text

@@ -9,9 +9,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
-from stillroom_events import probes
-from stillroom_events.callers import SessionMarks
-from stillroom_events.home import Home, write_atomically
+from stillroom_events.home import Home, probes, write_atomically
+from stillroom_events.wire.callers import SessionMarks
 
 _KEEP_S = 90 * 86400
 # Parallel tool calls of one session must not each be told the same thing.

@@ -5,9 +5,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from stillroom_events import __version__, log_reader
+from stillroom_events import __version__
 from stillroom_events.home import Home
-from stillroom_events.pauses import Pauses
+from stillroom_events.home.pauses import Pauses
+from stillroom_events.log import reader
 from stillroom_palace.store.database import Database
 from stillroom_workers import contexts, pickup
 from stillroom_workers.chores import Chore, Foreground
@@ -62,9 +63,7 @@ class Daemon(ABC):
         return Pauses(self.home).active or self.settings.current().paused
 
     def prune_files(self) -> None:
-        log_reader.prune(
-            self.home, self.settings.at_start.events_keep_days, self.settings.at_start.events_max_mb
-        )
+        reader.prune(self.home, self.settings.at_start.events_keep_days, self.settings.at_start.events_max_mb)
         contexts.prune(self.home)
         pickup.prune(self.home)
 

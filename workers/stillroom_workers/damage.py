@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
-from stillroom_events import palace_mark, snapshots
 from stillroom_events.errors import StillroomError
-from stillroom_events.home import Home
+from stillroom_events.home import Home, palace_mark, snapshots
 from stillroom_palace.transfer.recovery import log
 from stillroom_workers.events import describe
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from stillroom_events import jobs
+from stillroom_events.wire import jobs
 from stillroom_palace.store import wings
 from stillroom_palace.transfer import places
 from stillroom_workers.imports import Import, MineFile

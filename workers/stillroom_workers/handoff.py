@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
-from stillroom_events import jobs
 from stillroom_events.coordination import consent, folder
 from stillroom_events.exclusion import is_excluded
 from stillroom_events.operations.coordination import Recapped
+from stillroom_events.wire import jobs
 from stillroom_palace.handoff import account, discretion
 from stillroom_palace.handoff.update import earlier_accounts, update
 from stillroom_palace.knowledge import curation

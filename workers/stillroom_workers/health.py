@@ -5,8 +5,8 @@ import time
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from stillroom_events import __version__, palace_mark, settings
-from stillroom_events.home import write_atomically
+from stillroom_events import __version__, settings
+from stillroom_events.home import palace_mark, write_atomically
 from stillroom_events.operations.running import State, WorkerState
 from stillroom_palace.store import backlog
 from stillroom_palace.store.drawers import iso

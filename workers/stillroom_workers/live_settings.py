@@ -1,8 +1,8 @@
 """Settings that follow `config.toml` while the worker runs."""
 
-from stillroom_events import config, settings
+from stillroom_events import settings
 from stillroom_events.errors import StillroomError
-from stillroom_events.home import Home
+from stillroom_events.home import Home, config
 from stillroom_events.settings import Settings
 
 

@@ -8,11 +8,11 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from stillroom_events import jobs
 from stillroom_events.errors import StillroomError
+from stillroom_events.home.project import project_root
 from stillroom_events.operations.filing import Mine, Mined
-from stillroom_events.project import project_root
 from stillroom_events.settings import PER_CALL
+from stillroom_events.wire import jobs
 from stillroom_palace.store import wings
 from stillroom_palace.store.filing import DUPLICATE
 from stillroom_palace.transfer import available

@@ -5,9 +5,9 @@ from typing import Any
 from stillroom_events import operations
 from stillroom_events.errors import StillroomError
 from stillroom_events.exclusion import Exclusion
+from stillroom_events.home.project import NO_PROJECT
 from stillroom_events.operations import curation, graph, recall, upkeep
 from stillroom_events.operations.base import Operation, Request
-from stillroom_events.project import NO_PROJECT
 from stillroom_palace.knowledge.language import everywhere
 from stillroom_palace.store import wings
 from stillroom_workers.handlers import perform

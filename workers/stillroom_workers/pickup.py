@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, ValidationError
 
-from stillroom_events import jobs, probes
 from stillroom_events.exclusion import is_excluded
-from stillroom_events.home import Home, file_name, write_atomically
-from stillroom_events.project import project_root
+from stillroom_events.home import Home, file_name, probes, write_atomically
+from stillroom_events.home.project import project_root
+from stillroom_events.wire import jobs
 from stillroom_palace import transfer
 from stillroom_palace.model.entries import Origin, digest
 from stillroom_palace.store import cursors

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from apscheduler.schedulers.background import BackgroundScheduler
 
-from stillroom_events import jobs
+from stillroom_events.wire import jobs
 from stillroom_workers import damage, health
 from stillroom_workers.events import describe
 

@@ -1,4 +1,4 @@
-"""The worker's private socket. `stillroom_events.channel` describes the protocol."""
+"""The worker's private socket. `stillroom_events.wire.channel` describes the protocol."""
 
 import json
 import os
@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 from pydantic import BaseModel
 
 from stillroom_events import quickjson
-from stillroom_events.callers import SessionMarks
-from stillroom_events.channel import LARGEST_REQUEST
 from stillroom_events.errors import InternalError, StillroomError
 from stillroom_events.home import remove
+from stillroom_events.wire.callers import SessionMarks
+from stillroom_events.wire.channel import LARGEST_REQUEST
 from stillroom_workers.events import describe
 
 if TYPE_CHECKING:

@@ -11,9 +11,8 @@ import time
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from stillroom_events import pulse
-from stillroom_events.home import Home
-from stillroom_events.locks import ProcessLock
+from stillroom_events.home import Home, pulse
+from stillroom_events.home.locks import ProcessLock
 
 if TYPE_CHECKING:
     from stillroom_palace.store.database import Database

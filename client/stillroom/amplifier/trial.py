@@ -7,7 +7,7 @@ import sys
 from amplifier_core import AmplifierSession
 
 from stillroom.amplifier.tool import PalaceTool, mount
-from stillroom_events import probes
+from stillroom_events.home import probes
 
 
 async def main() -> None:

@@ -14,11 +14,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from stillroom.care import palace_file, queued
-from stillroom_events import PALACE_FORMAT, __version__, channel, jobs, palace_mark
-from stillroom_events.config import Config
+from stillroom_events import PALACE_FORMAT, __version__
 from stillroom_events.errors import StillroomError
-from stillroom_events.home import Home, sync
+from stillroom_events.home import Home, palace_mark, sync
+from stillroom_events.home.config import Config
 from stillroom_events.operations.care import BackedUp, Backup
+from stillroom_events.wire import channel, jobs
 
 PALACE, MANIFEST = "palace.sqlite3", "stillroom-backup.json"
 # Nothing else is ever unpacked, so no member can land outside its folder.

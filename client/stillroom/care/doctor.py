@@ -10,11 +10,11 @@ from typing import Any
 from stillroom.care import home_checks, hook_checks, palace_file, queued, recovery
 from stillroom.care.restore import ASIDE
 from stillroom.hosts import claude_code
-from stillroom_events import channel, config, launch, palace_mark
 from stillroom_events.errors import StillroomError
-from stillroom_events.home import Home
-from stillroom_events.locks import ProcessLock
+from stillroom_events.home import Home, config, launch, palace_mark
+from stillroom_events.home.locks import ProcessLock
 from stillroom_events.operations.care import Diagnosis, Doctor, Finding, Recovery
+from stillroom_events.wire import channel
 
 _START_S, _SILENCE_S, _STOP_S, _DRAIN_S = 30.0, 10.0, 6.0, 30.0
 _IN_THE_WORKER = ("model", "keyword_index", "vector_index", "background")

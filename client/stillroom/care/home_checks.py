@@ -10,13 +10,12 @@ from pathlib import Path
 
 from stillroom.care import palace_file, queued, recovery
 from stillroom.care.restore import ASIDE
-from stillroom_events import palace_mark
 from stillroom_events import settings as declared
-from stillroom_events.config import Config, from_environment, from_file
 from stillroom_events.errors import StillroomError
-from stillroom_events.home import Home, sync_descriptor
-from stillroom_events.jobs import LIVE
+from stillroom_events.home import Home, palace_mark, sync_descriptor
+from stillroom_events.home.config import Config, from_environment, from_file
 from stillroom_events.operations.care import Finding
+from stillroom_events.wire.jobs import LIVE
 
 _LEAST_FREE, _LOW_FREE = 100e6, 1e9
 # Only for captures: an import's jobs may rightly wait for hours.

@@ -8,11 +8,11 @@ import time
 from pathlib import Path
 
 from stillroom.hosts import claude_code, installed_command
-from stillroom_events import channel, probes
 from stillroom_events.errors import StillroomError
-from stillroom_events.home import Home
+from stillroom_events.home import Home, probes
+from stillroom_events.home.pauses import Pauses
 from stillroom_events.operations.care import Finding
-from stillroom_events.pauses import Pauses
+from stillroom_events.wire import channel
 
 INSTALL = "run `stillroom install claude-code`"
 _HOOK_S, _FILED_S = 15.0, 20.0

@@ -4,7 +4,8 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from stillroom_events import PALACE_FORMAT, snapshots
+from stillroom_events import PALACE_FORMAT
+from stillroom_events.home import snapshots
 
 # What users put there. Everything else in a palace follows from these or refers to them.
 _CONTENT = ("entries", "facts", "diaries", "tunnels", "aliases")

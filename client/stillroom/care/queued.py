@@ -5,10 +5,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from stillroom_events import jobs, spool
-from stillroom_events.config import Config
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
+from stillroom_events.home.config import Config
+from stillroom_events.wire import jobs, spool
 
 _TIMEOUT_S = 2.0
 

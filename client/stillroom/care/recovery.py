@@ -5,9 +5,8 @@ import subprocess
 from pathlib import Path
 
 from stillroom.care import palace_file, restore
-from stillroom_events import launch, palace_mark, snapshots
 from stillroom_events.errors import StillroomError
-from stillroom_events.home import Home
+from stillroom_events.home import Home, launch, palace_mark, snapshots
 from stillroom_events.operations.care import Recovery
 
 REMEDY = "run `stillroom doctor --fix`, which recovers it; or `stillroom restore BACKUP --yes`"

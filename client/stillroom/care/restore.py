@@ -12,11 +12,11 @@ from datetime import datetime
 from pathlib import Path
 
 from stillroom.care import backup, palace_file
-from stillroom_events import jobs, launch, palace_mark, spool
 from stillroom_events.errors import StillroomError
-from stillroom_events.home import Home, sync, write_atomically
-from stillroom_events.locks import ProcessLock
+from stillroom_events.home import Home, launch, palace_mark, sync, write_atomically
+from stillroom_events.home.locks import ProcessLock
 from stillroom_events.operations.care import Restore, Restored
+from stillroom_events.wire import jobs, spool
 
 ASIDE = "replaced"
 _STOP_S, _LOCK_S = 6.0, 30.0

@@ -12,9 +12,8 @@ from stillroom.cli.progress import ProgressBar
 from stillroom.cli.render import render
 from stillroom.cli.render.text import printable
 from stillroom.client import Client
-from stillroom_events import launch
 from stillroom_events.errors import StillroomError
-from stillroom_events.home import Home
+from stillroom_events.home import Home, launch
 
 
 def main() -> int:
@@ -81,7 +80,7 @@ def _run(area: str, name: str, arguments: dict[str, Any], *, as_json: bool) -> i
 
 def _follow(home: Home, arguments: dict[str, Any], *, as_json: bool) -> int:
     from stillroom.cli.render.running import event_line
-    from stillroom_events.log_reader import EventReader
+    from stillroom_events.log.reader import EventReader
     from stillroom_events.operations.running import EVENTS
 
     request = EVENTS.parse(arguments)

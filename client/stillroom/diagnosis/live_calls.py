@@ -10,13 +10,13 @@ from typing import Any
 
 from stillroom.diagnosis import surfaces
 from stillroom.diagnosis.surfaces import Errand, NotTried
-from stillroom_events.config import Config
 from stillroom_events.errors import StillroomError
 from stillroom_events.exclusion import Exclusion
 from stillroom_events.home import Home
+from stillroom_events.home.config import Config
+from stillroom_events.home.project import ELSEWHERE
 from stillroom_events.masking import mask
 from stillroom_events.operations.diagnosis import Category, Diagnose, Reading
-from stillroom_events.project import ELSEWHERE
 from stillroom_events.readings import brief, category, reading
 
 Ask = Callable[[str, dict[str, Any]], dict[str, Any]]

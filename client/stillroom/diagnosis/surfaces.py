@@ -14,9 +14,9 @@ from typing import Any
 
 from stillroom.hosts import claude_code, claude_code_plugin
 from stillroom.http import serving
-from stillroom_events import probes, settings
+from stillroom_events import settings
 from stillroom_events.errors import StillroomError
-from stillroom_events.home import Home
+from stillroom_events.home import Home, probes
 
 _ANSWER_S = 20.0
 _HAS_STILLROOM = "import importlib.util; print(bool(importlib.util.find_spec('stillroom')))"

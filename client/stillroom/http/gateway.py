@@ -13,11 +13,11 @@ from stillroom.http.keys import Access
 from stillroom.http.permissions import Permissions
 from stillroom.http.replies import Refused
 from stillroom_events import operations
-from stillroom_events.callers import HEADER, DistantCaller
 from stillroom_events.home import Home
+from stillroom_events.home.project import NO_PROJECT
 from stillroom_events.operations.base import first_problem
 from stillroom_events.operations.diagnosis import DIAGNOSE
-from stillroom_events.project import NO_PROJECT
+from stillroom_events.wire.callers import HEADER, DistantCaller
 
 _MOST_CALLS, _MOST_READ_ONLY_CALLS = 64, 8
 

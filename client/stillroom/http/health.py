@@ -12,11 +12,11 @@ from pydantic import BaseModel
 from stillroom.care import home_checks
 from stillroom.client import Client
 from stillroom.http.replies import Json, line
-from stillroom_events import __version__, launch
+from stillroom_events import __version__
 from stillroom_events.errors import StillroomError
-from stillroom_events.home import Home
+from stillroom_events.home import Home, launch
+from stillroom_events.home.project import NO_PROJECT
 from stillroom_events.operations.running import QueueState
-from stillroom_events.project import NO_PROJECT
 
 # Callers need no key, so however many there are, the worker is asked only this often.
 _FRESH_S = 0.5

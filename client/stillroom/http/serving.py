@@ -10,10 +10,10 @@ from ipaddress import ip_address
 from pathlib import Path
 
 from stillroom.http.keys import Keyring
-from stillroom_events import launch, settings
+from stillroom_events import settings
 from stillroom_events.errors import StillroomError
-from stillroom_events.home import Home, write_atomically
-from stillroom_events.locks import ProcessLock
+from stillroom_events.home import Home, launch, write_atomically
+from stillroom_events.home.locks import ProcessLock
 
 PORT, LOOPBACK = 8085, "127.0.0.1"
 _LOCK, _ADDRESS_FILE = "http", "http.url"

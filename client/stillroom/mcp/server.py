@@ -16,12 +16,13 @@ from stillroom.client import Client
 from stillroom.mcp.confirmation import Confirmations, confirmed
 from stillroom.mcp.tools import TOOLS, Tool
 from stillroom.tool_calls import CallLog
-from stillroom_events import __version__, fence
+from stillroom_events import __version__
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
 from stillroom_events.operations.base import Operation
 from stillroom_events.operations.recall import SEARCH
-from stillroom_events.prompt_text import defused
+from stillroom_events.wire import fence
+from stillroom_events.wire.prompt_text import defused
 
 # Capture leaves out the tools of a server with this in its name.
 NAME = "stillroom"

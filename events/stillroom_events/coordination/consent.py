@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from stillroom_events.coordination.folder import Folder
-from stillroom_events.project import common_git_dir
+from stillroom_events.home.project import common_git_dir
 
 _MARK = ".stillroom-init"
 _QUOTES = "quote"

@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
-from stillroom_events import channel
+from stillroom_events.wire import channel
 from stillroom_hooks import curator
 from stillroom_hooks.amplifier.link import Event, Link
 from stillroom_hooks.amplifier.recalling import BRIEFING_PRIORITY, COMPACTIONS

@@ -11,9 +11,9 @@ from weakref import WeakValueDictionary
 
 from amplifier_core import HookResult
 
-from stillroom_events.amplifier_messages import Message
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
+from stillroom_events.wire.amplifier_messages import Message
 from stillroom_hooks.amplifier.options import as_settings
 from stillroom_hooks.session import DEADLINE_S, Session, log_failure
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from stillroom_events.amplifier_messages import Message, outcome, spoken
+from stillroom_events.wire.amplifier_messages import Message, outcome, spoken
 from stillroom_hooks.capture import said, used_tool
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from stillroom_events.amplifier_messages import OWN_TOOL, spoken
+from stillroom_events.wire.amplifier_messages import OWN_TOOL, spoken
 from stillroom_hooks.amplifier.link import Event, Link
 from stillroom_hooks.amplifier.messages import tool_use
 from stillroom_hooks.briefing import briefing

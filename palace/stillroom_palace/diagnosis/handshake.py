@@ -8,10 +8,9 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 
-from stillroom_events import log_reader
-from stillroom_events.config import Config
-from stillroom_events.log import WORKER_LOG
-from stillroom_events.log_reader import Event
+from stillroom_events.home.config import Config
+from stillroom_events.log import WORKER_LOG, reader
+from stillroom_events.log.reader import Event
 from stillroom_events.operations.diagnosis import Category, Reading
 from stillroom_events.readings import category, reading, share
 from stillroom_palace.diagnosis.examination import Examination
@@ -59,7 +58,7 @@ def _events(exam: Examination) -> Iterator[Event]:
                 exam.step()
                 room -= sum(map(len, lines))
                 wanted = (line for line in lines if any(mark in line for mark in _OF_INTEREST))
-                yield from filter(None, map(log_reader.parse, wanted))
+                yield from filter(None, map(reader.parse, wanted))
 
 
 def _briefed(exam: Examination, sessions: Sessions) -> tuple[Reading, list[str]]:

@@ -17,7 +17,7 @@ from urllib.parse import unquote
 
 import regex
 
-from stillroom_events.prompt_text import ANSI, UNSEEN
+from stillroom_events.wire.prompt_text import ANSI, UNSEEN
 
 Span = tuple[int, int]
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from stillroom_events.coordination import folder, sections
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import file_name
-from stillroom_events.project import common_git_dir
+from stillroom_events.home.project import common_git_dir
 from stillroom_palace.erasure.order import Order
 from stillroom_palace.handoff import markdown
 from stillroom_palace.handoff.discretion import words

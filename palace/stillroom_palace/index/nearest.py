@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 
 from stillroom_events.errors import StillroomError
-from stillroom_events.locks import ProcessLock
+from stillroom_events.home.locks import ProcessLock
 from stillroom_palace.index.embedding import Vectors
 from stillroom_palace.index.matrix import stored_after
 from stillroom_palace.model.entries import digest

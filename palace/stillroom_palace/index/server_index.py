@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from stillroom_events.locks import ProcessLock
+from stillroom_events.home.locks import ProcessLock
 from stillroom_palace.index.nearest import WRITE_S, IndexUnreachable, VectorIndex
 from stillroom_palace.store.database import Database
 

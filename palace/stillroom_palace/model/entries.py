@@ -5,9 +5,9 @@ import re
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from stillroom_events.fence import without_recalled
 from stillroom_events.masking import mask
 from stillroom_events.operations.base import Role
+from stillroom_events.wire.fence import without_recalled
 
 UNNAMED_AGENT = "sidechain"
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")

@@ -3,8 +3,8 @@
 import sqlite3
 from dataclasses import replace
 
-from stillroom_events.fence import without_recalled
 from stillroom_events.masking import mask_as_format_1
+from stillroom_events.wire.fence import without_recalled
 from stillroom_palace.model.entries import Content, Origin, Skip, stored_text, well_formed
 from stillroom_palace.store import tombstones
 from stillroom_palace.store.filing import DUPLICATE, FORGOTTEN, copy_of, slot_of

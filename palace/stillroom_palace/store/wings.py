@@ -10,8 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from stillroom_events.errors import StillroomError
-from stillroom_events.masking import mask
-from stillroom_events.project import (
+from stillroom_events.home.project import (
     ELSEWHERE,
     NO_PROJECT,
     common_git_dir,
@@ -19,6 +18,7 @@ from stillroom_events.project import (
     project_root,
     superproject,
 )
+from stillroom_events.masking import mask
 from stillroom_palace.model.entries import well_formed
 from stillroom_palace.store import former_wings, working_copies
 from stillroom_palace.store.working_copies import Birth, WorkingCopy, is_named_after, last_name, same_remote

@@ -5,7 +5,7 @@ import re
 import sqlite3
 from typing import NamedTuple
 
-from stillroom_events.project import common_git_dir
+from stillroom_events.home.project import common_git_dir
 
 _PREFIX, _APART = "copy:", "\x1f"
 _SECOND = 10**9

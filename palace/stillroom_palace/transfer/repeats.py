@@ -7,7 +7,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from stillroom_events.masking import mask
-from stillroom_events.secret_repeats import without
+from stillroom_events.masking.repeats import without
 from stillroom_palace.model.entries import Content, Kind, Origin
 from stillroom_palace.transfer.reading.base import Cursor, Record, Source
 

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from stillroom_events import excluded_calls
-from stillroom_events.exclusion import Exclusion
+from stillroom_events.exclusion import Exclusion, calls
 from stillroom_palace.model.entries import Content, Kind, Origin, Skip
 
 EXCLUDED = Skip("excluded")
@@ -34,7 +33,7 @@ class Screen:
                 return EXCLUDED
             if item.kind not in (Kind.OUTPUT, Kind.ERROR):
                 return item
-            output = excluded_calls.without_excluded(self._exclusion, item.text, call, cwd)
+            output = calls.without_excluded(self._exclusion, item.text, call, cwd)
             return replace(item, text=output) if output or not item.text else EXCLUDED
         if call_id in refused:
             refused.remove(call_id)
@@ -49,8 +48,6 @@ class Screen:
     def _touches(self, call: Content, cwd: str) -> bool:
         if call.kind is Kind.EDIT:
             paths = [call.target] if call.target else []
-            paths += excluded_calls.patched_files(call.text)
-            return any(excluded_calls.touches(self._exclusion, f"path: {path}", path, cwd) for path in paths)
-        return call.kind is Kind.CALL and excluded_calls.touches(
-            self._exclusion, call.text, call.target or "", cwd
-        )
+            paths += calls.patched_files(call.text)
+            return any(calls.touches(self._exclusion, f"path: {path}", path, cwd) for path in paths)
+        return call.kind is Kind.CALL and calls.touches(self._exclusion, call.text, call.target or "", cwd)

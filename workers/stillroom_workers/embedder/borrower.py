@@ -11,8 +11,8 @@ import dramatiq
 from dramatiq.brokers.redis import RedisBroker
 from redis import RedisError
 
-from stillroom_events import jobs
 from stillroom_events.errors import StillroomError
+from stillroom_events.wire import jobs
 from stillroom_palace.index.embedding import fingerprint, same_model
 from stillroom_workers.embedder import loans
 from stillroom_workers.embedding import EmbedderFailed, Guarded

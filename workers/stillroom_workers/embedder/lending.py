@@ -14,8 +14,8 @@ from typing import Any
 
 from redis import RedisError
 
-from stillroom_events import jobs
 from stillroom_events.settings import WorkerSettings
+from stillroom_events.wire import jobs
 from stillroom_palace.palace import Palace, model_fingerprint
 from stillroom_palace.store import backlog
 from stillroom_palace.upkeep import backfill

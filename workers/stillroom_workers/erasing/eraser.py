@@ -7,9 +7,10 @@ from collections import Counter
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from stillroom_events import jobs, snapshots
 from stillroom_events.errors import StillroomError
+from stillroom_events.home import snapshots
 from stillroom_events.operations.erasure import Erased
+from stillroom_events.wire import jobs
 from stillroom_palace.erasure import hints, records, replay, selection, steps
 from stillroom_palace.erasure.order import Order
 from stillroom_palace.handoff import forgetting

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import redis
 
-from stillroom_events import jobs
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
+from stillroom_events.wire import jobs
 from stillroom_workers.queueing import redis_server
 
 if TYPE_CHECKING:

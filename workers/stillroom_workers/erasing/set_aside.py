@@ -6,9 +6,8 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from stillroom_events import snapshots
 from stillroom_events.errors import StillroomError
-from stillroom_events.home import Home
+from stillroom_events.home import Home, snapshots
 from stillroom_palace.erasure import records, selection, steps
 from stillroom_palace.erasure.order import Order
 from stillroom_palace.palace import Palace

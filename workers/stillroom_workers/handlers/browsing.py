@@ -1,6 +1,6 @@
 """Handlers that lay the palace out for looking around."""
 
-from stillroom_events import log_feed
+from stillroom_events.log import feed as log_feed
 from stillroom_events.operations import browsing as declared
 from stillroom_palace.knowledge.graph import overview
 from stillroom_palace.recall import browsing

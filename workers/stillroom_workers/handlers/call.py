@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from stillroom_events.callers import SessionMarks
 from stillroom_events.operations.base import Operation, RequestT, ResultT
 from stillroom_events.settings import Settings
+from stillroom_events.wire.callers import SessionMarks
 from stillroom_palace.store import wings
 from stillroom_workers import contexts, patience
 

@@ -2,8 +2,8 @@
 
 import time
 
-from stillroom_events.channel import HOOK_WAITS_S
 from stillroom_events.operations.fixes import KNOWN_FIX, FixFound, KnownFix
+from stillroom_events.wire.channel import HOOK_WAITS_S
 from stillroom_palace.knowledge.fixes import identity
 from stillroom_palace.knowledge.graph import activity
 from stillroom_palace.knowledge.lessons import reminding

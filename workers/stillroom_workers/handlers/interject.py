@@ -2,10 +2,10 @@
 
 import time
 
-from stillroom_events.channel import HOOK_WAITS_S
+from stillroom_events.home.pauses import Pauses
+from stillroom_events.home.project import current_branch
 from stillroom_events.operations.recall import INTERJECT, Interject, Reminder
-from stillroom_events.pauses import Pauses
-from stillroom_events.project import current_branch
+from stillroom_events.wire.channel import HOOK_WAITS_S
 from stillroom_palace.model.entries import storable
 from stillroom_palace.recall.reminders.memories import InContext
 from stillroom_palace.recall.reminders.policy import Occasion, remind

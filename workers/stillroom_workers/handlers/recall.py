@@ -4,6 +4,7 @@ import sqlite3
 import time
 from contextlib import suppress
 
+from stillroom_events.home.project import current_branch
 from stillroom_events.operations.recall import (
     GET,
     SEARCH,
@@ -15,7 +16,6 @@ from stillroom_events.operations.recall import (
     Search,
     WakeUp,
 )
-from stillroom_events.project import current_branch
 from stillroom_palace.handoff import account
 from stillroom_palace.knowledge import curation, redating
 from stillroom_palace.knowledge.curation import supersession

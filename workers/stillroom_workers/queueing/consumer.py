@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dramatiq import Consumer, Message, MessageProxy
 from dramatiq.errors import ActorNotFound, DecodeError
 
-from stillroom_events.jobs import JOB_FORMAT
+from stillroom_events.wire.jobs import JOB_FORMAT
 from stillroom_workers.events import describe
 from stillroom_workers.queueing.dead_letters import DeadLetters
 

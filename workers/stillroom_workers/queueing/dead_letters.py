@@ -5,10 +5,10 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-from stillroom_events import jobs, spool
 from stillroom_events.errors import NotFound
 from stillroom_events.home import Home, file_name, write_atomically
 from stillroom_events.operations.running import DeadJob
+from stillroom_events.wire import jobs, spool
 from stillroom_palace.model.entries import digest
 from stillroom_palace.store.drawers import iso
 from stillroom_workers.events import EventLog

@@ -10,10 +10,10 @@ from typing import Any
 import dramatiq
 from redis import AuthenticationError, BusyLoadingError, RedisError
 
-from stillroom_events import jobs, spool
 from stillroom_events.home import Home
 from stillroom_events.operations.running import QueueState
 from stillroom_events.settings import WorkerSettings
+from stillroom_events.wire import jobs, spool
 from stillroom_workers.events import EventLog, describe
 from stillroom_workers.queueing import redis_server, salvage, shared_redis
 from stillroom_workers.queueing.claim import Claim

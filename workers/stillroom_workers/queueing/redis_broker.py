@@ -8,7 +8,7 @@ import redis
 from dramatiq import Consumer, Message, Middleware
 from dramatiq.brokers.redis import RedisBroker
 
-from stillroom_events.jobs import NAMESPACE, ids_key, messages_key
+from stillroom_events.wire.jobs import NAMESPACE, ids_key, messages_key
 from stillroom_workers.queueing.claim import Claim
 from stillroom_workers.queueing.consumer import SingleJobConsumer
 from stillroom_workers.queueing.dead_letters import DeadLetters

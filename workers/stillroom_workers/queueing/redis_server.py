@@ -6,7 +6,7 @@ import signal
 import subprocess
 
 from stillroom_events.home import Home
-from stillroom_events.locks import ProcessLock
+from stillroom_events.home.locks import ProcessLock
 
 _PATIENCE_S = 2.0
 

@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from stillroom_events import jobs, spool
 from stillroom_events.home import Home
+from stillroom_events.wire import jobs, spool
 
 _JOB_START = b'{"queue_name"'
 

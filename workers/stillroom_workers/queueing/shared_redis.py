@@ -7,8 +7,8 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from stillroom_events import jobs
 from stillroom_events.errors import StillroomError
+from stillroom_events.wire import jobs
 from stillroom_workers.events import describe
 
 _CONNECT_S, _ANSWER_S = 3.0, 20.0

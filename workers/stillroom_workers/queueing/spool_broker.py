@@ -8,8 +8,8 @@ from typing import Any
 
 from dramatiq import Broker, Consumer, Message, Middleware
 
-from stillroom_events import jobs, spool
 from stillroom_events.home import Home, remove
+from stillroom_events.wire import jobs, spool
 from stillroom_workers.queueing.consumer import SingleJobConsumer
 from stillroom_workers.queueing.dead_letters import DeadLetters
 

@@ -5,9 +5,10 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from stillroom_events import jobs, operations, probes
+from stillroom_events import operations
 from stillroom_events.errors import StillroomError
-from stillroom_events.home import Home
+from stillroom_events.home import Home, probes
+from stillroom_events.wire import jobs
 from stillroom_palace.store.database import Database
 from stillroom_workers import capturing, handoff, mining
 from stillroom_workers.capturing import Capture

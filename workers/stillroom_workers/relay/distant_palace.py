@@ -11,10 +11,10 @@ from typing import Any
 import httpx
 
 from stillroom_events import quickjson
-from stillroom_events.callers import HEADER, DistantCaller
 from stillroom_events.errors import InternalError, NotFound, StillroomError, Unavailable
-from stillroom_events.project import NO_PROJECT
+from stillroom_events.home.project import NO_PROJECT
 from stillroom_events.settings import Settings
+from stillroom_events.wire.callers import HEADER, DistantCaller
 from stillroom_workers.events import EventLog, describe
 
 _CONNECT_S = 3.0

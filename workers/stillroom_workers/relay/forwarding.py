@@ -7,14 +7,15 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from stillroom_events import config, jobs
-from stillroom_events.callers import SENT_SETTINGS, DistantCaller
 from stillroom_events.errors import StillroomError
+from stillroom_events.home import config
+from stillroom_events.home.pauses import Pauses
+from stillroom_events.home.project import ELSEWHERE
 from stillroom_events.masking import mask
 from stillroom_events.operations.base import Operation, Reach, RequestT
 from stillroom_events.operations.graph import FactSet, Triple
-from stillroom_events.pauses import Pauses
-from stillroom_events.project import ELSEWHERE
+from stillroom_events.wire import jobs
+from stillroom_events.wire.callers import SENT_SETTINGS, DistantCaller
 from stillroom_palace.knowledge.graph import facts
 from stillroom_palace.store import wings
 from stillroom_workers import contexts, patience

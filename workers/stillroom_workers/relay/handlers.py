@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from stillroom_events import __version__, settings, spool
+from stillroom_events import __version__, settings
 from stillroom_events.errors import StillroomError
 from stillroom_events.operations import care, filing, running
 from stillroom_events.operations.base import Result
 from stillroom_events.operations.running import QueueState, State, WorkerState
+from stillroom_events.wire import spool
 from stillroom_palace.store import cursors
 from stillroom_palace.store.database import Database
 from stillroom_workers.imports import MineFile

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
-from stillroom_events import spool
-from stillroom_events.callers import DistantCaller
 from stillroom_events.errors import StillroomError
 from stillroom_events.operations.coordination import RECAP, Recapped
 from stillroom_events.operations.running import STATUS
+from stillroom_events.wire import spool
+from stillroom_events.wire.callers import DistantCaller
 from stillroom_palace.store import wings
 from stillroom_workers import handoff
 from stillroom_workers.events import describe

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from redis import RedisError
 
-from stillroom_events import jobs, quickjson, spool
+from stillroom_events import quickjson
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
+from stillroom_events.wire import jobs, spool
 from stillroom_workers.events import EventLog
 from stillroom_workers.queueing import claim, shared_redis
 from stillroom_workers.relay.parcels import Parcel

@@ -5,7 +5,7 @@ import re
 import sqlite3
 import time
 
-from stillroom_events.project import outside_worktree
+from stillroom_events.home.project import outside_worktree
 from stillroom_palace.knowledge.calls import packages, shell, tool_uses
 from stillroom_palace.knowledge.calls.tool_uses import Outcome, ToolUse
 from stillroom_palace.knowledge.fixes import failures, identity

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from stillroom_events import amplifier_messages
+from stillroom_events.wire import amplifier_messages
 from stillroom_palace.model.entries import Content, Kind, Origin, Skip
 from stillroom_palace.transfer.agents.claude_code_wording import user_text
 from stillroom_palace.transfer.reading import jsonl, projects, tools, turns

@@ -11,7 +11,7 @@ from pathlib import Path, PurePath
 
 from pathspec import GitIgnoreSpec
 
-from stillroom_events.project import common_git_dir
+from stillroom_events.home.project import common_git_dir
 
 LARGEST_BYTES = 1_000_000
 IGNORED, OTHER_FORMAT, _SIDE_FILE = "ignored", "other_format", "history_side_file"

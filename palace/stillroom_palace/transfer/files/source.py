@@ -11,7 +11,7 @@ from pathlib import Path
 from stillroom_events.coordination import sections
 from stillroom_events.coordination.folder import HANDOFF, PROVENANCE
 from stillroom_events.errors import StillroomError
-from stillroom_events.project import common_git_dir
+from stillroom_events.home.project import common_git_dir
 from stillroom_palace import transfer
 from stillroom_palace.model.entries import Origin, Skip, digest, well_formed
 from stillroom_palace.store import wings

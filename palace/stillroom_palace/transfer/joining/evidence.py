@@ -6,7 +6,7 @@ import sqlite3
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from stillroom_events.project import listed_worktrees, outside_worktree
+from stillroom_events.home.project import listed_worktrees, outside_worktree
 from stillroom_palace.store import wings
 from stillroom_palace.store.working_copies import is_from_template, last_name
 

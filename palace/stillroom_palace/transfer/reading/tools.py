@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from stillroom_events.agents import OWN_AGENTS
-from stillroom_events.amplifier_messages import OWN_TOOL
 from stillroom_events.masking import mask, mask_fields
+from stillroom_events.masking.outputs import PATH_FIELDS, TARGET_FIELDS, in_output
 from stillroom_events.operations import OPERATIONS
-from stillroom_events.secret_outputs import PATH_FIELDS, TARGET_FIELDS, in_output
+from stillroom_events.wire.amplifier_messages import OWN_TOOL
 from stillroom_palace.model.entries import Content, Kind, Skip, storable, well_formed
 
 RECALLED = Skip("recalled_memory")

@@ -9,9 +9,8 @@ from contextlib import closing, suppress
 from datetime import datetime
 from pathlib import Path
 
-from stillroom_events import palace_mark, snapshots
 from stillroom_events.errors import StillroomError
-from stillroom_events.home import Home, remove, sync
+from stillroom_events.home import Home, palace_mark, remove, snapshots, sync
 from stillroom_events.operations.care import Recovery
 from stillroom_palace.knowledge.graph.vocabulary import STATED
 from stillroom_palace.store import keywords

@@ -6,9 +6,9 @@ import os
 import sys
 import time
 
-from stillroom_events import __version__, pulse
-from stillroom_events.home import Home, remove, write_atomically
-from stillroom_events.locks import ProcessLock
+from stillroom_events import __version__
+from stillroom_events.home import Home, pulse, remove, write_atomically
+from stillroom_events.home.locks import ProcessLock
 
 # Without this pause, every hook would start another worker that cannot run.
 _RETRY_FAILED_START_S = 30

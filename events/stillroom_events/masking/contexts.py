@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from stillroom_events.secret_commands import COMMANDS, LITERAL, SECRET_NAME, name_follows
-from stillroom_events.secret_lines import BLANK, PREFIX
-from stillroom_events.secret_names import NAME_TRIGGERS
-from stillroom_events.secret_patterns import SecretPattern
+from stillroom_events.masking.commands import COMMANDS, LITERAL, SECRET_NAME, name_follows
+from stillroom_events.masking.lines import BLANK, PREFIX
+from stillroom_events.masking.names import NAME_TRIGGERS
+from stillroom_events.masking.patterns import SecretPattern
 
 _PEM_SAMPLE = "-----BEGIN RSA PRIV" + "ATE KEY-----\n" + "MIIE" * 16
 _PEM_END = "\n-----END RSA PRIV" + "ATE KEY-----"

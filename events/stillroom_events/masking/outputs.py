@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from stillroom_events.secret_names import AMBIGUOUS, compiled, secrecy
+from stillroom_events.masking.names import AMBIGUOUS, compiled, secrecy
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from stillroom_events.secret_patterns import Span
+    from stillroom_events.masking.patterns import Span
 
 PATH_FIELDS = ("file_path", "filePath", "absolute_path", "notebook_path", "path")
 TARGET_FIELDS = ("command", "pattern", *PATH_FIELDS, "url", "query")

@@ -6,7 +6,7 @@ import os
 import time
 
 from stillroom_events.home import Home, file_name, remove
-from stillroom_events.secret_names import word_set
+from stillroom_events.masking.names import word_set
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

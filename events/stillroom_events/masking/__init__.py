@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from stillroom_events.secret_contexts import CONTEXTS
-from stillroom_events.secret_formats import in_formats
-from stillroom_events.secret_names import PASSWORD, compiled, kind_of, secrecy
-from stillroom_events.secret_outputs import in_output
-from stillroom_events.secret_patterns import SHORTEST_TOKEN, TOKENS
+from stillroom_events.masking.contexts import CONTEXTS
+from stillroom_events.masking.formats import in_formats
+from stillroom_events.masking.names import PASSWORD, compiled, kind_of, secrecy
+from stillroom_events.masking.outputs import in_output
+from stillroom_events.masking.patterns import SHORTEST_TOKEN, TOKENS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from re import Match
     from typing import Any
 
-    from stillroom_events.secret_patterns import SecretPattern, Span
+    from stillroom_events.masking.patterns import SecretPattern, Span
 
 _MAX_PASSES = 8
 _COLOUR = r"(\x1b\[[0-9;]{0,40}[mK])"
@@ -50,7 +50,7 @@ def mask(text: str, speaker: str = "user", found: set[str] | None = None, target
     def find(shown: str) -> list[Span]:
         spans = _find(shown, speaker, target)
         if spans and found is not None:
-            from stillroom_events.secret_repeats import worth_following
+            from stillroom_events.masking.repeats import worth_following
 
             found.update(
                 value for start, end, kind in spans for value in worth_following(shown[start:end], kind)
@@ -117,12 +117,12 @@ def mask_named(name: str, value: str, speaker: str = "user", found: set[str] | N
     strength = secrecy(name)
     if strength is None or compiled(r"\[masked:[a-z-]+\]").fullmatch(masked):
         return masked
-    from stillroom_events.secret_values import is_secret
+    from stillroom_events.masking.values import is_secret
 
     # The masked form is judged too, or a second call could reach another verdict.
     if is_secret(name, strength, value) or is_secret(name, strength, masked):
         if found is not None:
-            from stillroom_events.secret_repeats import worth_following
+            from stillroom_events.masking.repeats import worth_following
 
             found.update(worth_following(value, "secret"))
         return f"[masked:{kind_of(strength)}]"
@@ -133,7 +133,7 @@ def _find(text: str, speaker: str, target: str) -> list[Span]:
     text = text.replace("\0", "\n")
     spans, lowered = _by_patterns(text, speaker)
     if spans:
-        from stillroom_events.secret_lookalikes import is_lookalike
+        from stillroom_events.masking.lookalikes import is_lookalike
 
         spans = [span for span in spans if not is_lookalike(text, *span)]
     spans += in_formats(text, lowered)
@@ -195,7 +195,7 @@ def _scan(pattern: SecretPattern, trigger: str, text: str, view: str, *, word_st
 
 
 def _judge(pattern: SecretPattern, text: str, match: Match[str]) -> Span | None:
-    from stillroom_events.secret_judges import JUDGES
+    from stillroom_events.masking.judges import JUDGES
 
     return JUDGES[pattern.judge](text, match, pattern.kind)
 

@@ -11,9 +11,9 @@ import _socket
 import os
 import time
 
-from stillroom_events import launch, pulse, quickjson
+from stillroom_events import quickjson
 from stillroom_events.errors import StillroomError, WorkerStalled, WorkerUnavailable, of_kind
-from stillroom_events.home import Home
+from stillroom_events.home import Home, launch, pulse
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field, field_validator
 
-from stillroom_events.project import ELSEWHERE, NO_PROJECT
+from stillroom_events.home.project import ELSEWHERE, NO_PROJECT
 from stillroom_events.settings import PER_CALL
 
 HEADER = "X-Stillroom-Caller"

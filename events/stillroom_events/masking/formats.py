@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from stillroom_events.secret_lines import PREFIX
-from stillroom_events.secret_names import compiled
+from stillroom_events.masking.lines import PREFIX
+from stillroom_events.masking.names import compiled
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from stillroom_events.secret_patterns import Span
+    from stillroom_events.masking.patterns import Span
 
 _LINE = rf"(?m)^{PREFIX}"
 _WORD = r"""["'`]?((?!\[masked:)[^\s"'`]{3,200}?)["'`]?"""
@@ -125,7 +125,7 @@ def in_formats(text: str, lowered: str) -> Iterator[Span]:
 
 
 def _is_value(value: str) -> bool:
-    from stillroom_events.secret_values import is_stand_in
+    from stillroom_events.masking.values import is_stand_in
 
     return not is_stand_in(value)
 

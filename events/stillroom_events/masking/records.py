@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from stillroom_events.secret_lines import MARK, PLACE
-from stillroom_events.secret_literals import value_at
-from stillroom_events.secret_names import compiled, kind_of, secrecy
-from stillroom_events.secret_values import CODE, is_mixed, is_secret
+from stillroom_events.masking.lines import MARK, PLACE
+from stillroom_events.masking.literals import value_at
+from stillroom_events.masking.names import compiled, kind_of, secrecy
+from stillroom_events.masking.values import CODE, is_mixed, is_secret
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
     from re import Match
 
-    from stillroom_events.secret_patterns import Span
+    from stillroom_events.masking.patterns import Span
 
 _REACH, _DEEPEST = 600, 3
 _SIGN = r"""\\?["']?[ \t]{0,20}+(?P<sign>=>|[:=])[ \t]{0,20}+"""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from stillroom_events.secret_names import AMBIGUOUS, PASSWORD, compiled, secrecy, word_set
+from stillroom_events.masking.names import AMBIGUOUS, PASSWORD, compiled, secrecy, word_set
 
 NOT_VALUES = word_set(
     "any await bearer bool boolean bytes default empty env false hidden include inherit input int integer "

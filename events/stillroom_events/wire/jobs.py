@@ -5,14 +5,15 @@ from __future__ import annotations
 import os
 import time
 
-from stillroom_events import quickjson, resp, spool
+from stillroom_events import quickjson
 from stillroom_events.home import Home
+from stillroom_events.wire import resp, spool
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from stillroom_events.config import Config
+    from stillroom_events.home.config import Config
 
 JOB_FORMAT = 1
 LIVE, BULK, UPKEEP = "stillroom-live", "stillroom-bulk", "stillroom-upkeep"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from stillroom_events.secret_names import compiled, word_set
+from stillroom_events.masking.names import compiled, word_set
 
 _TYPE = (
     r"[&*]*(?:(?:Big)?(?:Uint|Int|Float)\d+\w*|(?:[uif]|u?int|float|bytes)(?:8|16|32|64|128|256)"

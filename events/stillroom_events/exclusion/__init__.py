@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from stillroom_events.coordination.folder import checkout
-from stillroom_events.project import outside_worktree, project_root
+from stillroom_events.home.project import outside_worktree, project_root
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from stillroom_events.secret_assignments import assignment
-from stillroom_events.secret_lines import PLACE, PREFIX
-from stillroom_events.secret_names import compiled, kind_of, secrecy, word_set
-from stillroom_events.secret_records import element, record
-from stillroom_events.secret_values import CODE, IDENTIFIER, NOT_VALUES, is_mixed, is_secret, is_stand_in
+from stillroom_events.masking.assignments import assignment
+from stillroom_events.masking.lines import PLACE, PREFIX
+from stillroom_events.masking.names import compiled, kind_of, secrecy, word_set
+from stillroom_events.masking.records import element, record
+from stillroom_events.masking.values import CODE, IDENTIFIER, NOT_VALUES, is_mixed, is_secret, is_stand_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from re import Match
 
-    from stillroom_events.secret_patterns import Span
+    from stillroom_events.masking.patterns import Span
 
 
 def _whole(text: str, match: Match[str], kind: str) -> Span | None:

@@ -3,7 +3,7 @@
 import math
 import re
 
-from stillroom_events.fence import TAG
+from stillroom_events.wire.fence import TAG
 
 ANSI = re.compile(r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b[()][0-~]")
 # Control characters, and the invisible ones that hide or reorder text. Joiners stay: some scripts need them.

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from stillroom_events.secret_lines import BLANK
-from stillroom_events.secret_literals import value_at
-from stillroom_events.secret_names import AMBIGUOUS, PASSWORD, compiled, kind_of, secrecy
-from stillroom_events.secret_records import nested_value
-from stillroom_events.secret_values import CODE, is_mixed, is_secret
+from stillroom_events.masking.lines import BLANK
+from stillroom_events.masking.literals import value_at
+from stillroom_events.masking.names import AMBIGUOUS, PASSWORD, compiled, kind_of, secrecy
+from stillroom_events.masking.records import nested_value
+from stillroom_events.masking.values import CODE, is_mixed, is_secret
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from re import Match
 
-    from stillroom_events.secret_patterns import Span
+    from stillroom_events.masking.patterns import Span
 
 _NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 _LINE_END = r"([{(]|[|>][+-]?)?[ \t]{0,9}(?:[\r\n]|\Z)|\{"

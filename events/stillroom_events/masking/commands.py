@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from stillroom_events.secret_lines import BLANK, PREFIX
-from stillroom_events.secret_names import NAME_TRIGGERS
-from stillroom_events.secret_patterns import SecretPattern
+from stillroom_events.masking.lines import BLANK, PREFIX
+from stillroom_events.masking.names import NAME_TRIGGERS
+from stillroom_events.masking.patterns import SecretPattern
 
 _ARGUMENT = r"""(?:"([^"\n]{1,200})"|'([^'\n]{1,200})'|([^\s"'`|<>-][^\s"'`]*+))"""
 _SAME_COMMAND = r"(?:[^\n|;&]|\\\r?\n){0,300}?"

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from stillroom_events.secret_names import CREDENTIAL, compiled, kind_of, secrecy
-from stillroom_events.secret_values import CODE, is_mixed, is_secret
+from stillroom_events.masking.names import CREDENTIAL, compiled, kind_of, secrecy
+from stillroom_events.masking.values import CODE, is_mixed, is_secret
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from stillroom_events.secret_patterns import Span
+    from stillroom_events.masking.patterns import Span
 
 _ENV_CODE = r"(?:args|config|env|import|os|process|self|settings|this)\.[A-Za-z_]"
 _ENV_CODE += r"|[A-Za-z_][\w.]*[(\[].*[)\]\"',(]$|[(\[{]$"

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from stillroom_events.home import Home
 from stillroom_events.log import session_log
-from stillroom_events.log_reader import Event, parse
+from stillroom_events.log.reader import Event, parse
 from stillroom_events.operations.browsing import Feed, FeedPage
 
 _BLOCK_BYTES = 32_768

@@ -1,0 +1,1 @@
+"""What goes between processes: jobs, calls, and text for a model."""
