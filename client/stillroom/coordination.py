@@ -8,8 +8,8 @@ from stillroom_events import log
 from stillroom_events.home import Home
 from stillroom_events.home.config import Config
 from stillroom_events.wire.prompt_text import estimate_tokens
-from stillroom_hooks.coordination import with_project_context
-from stillroom_hooks.scaffold import scaffold
+from stillroom_hooks.actions.coordination import with_project_context
+from stillroom_hooks.actions.scaffold import scaffold
 from stillroom_hooks.session import Session
 
 

@@ -10,7 +10,7 @@ import sys
 from stillroom_events import quickjson
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home, launch, remove
-from stillroom_hooks import claude_code
+from stillroom_hooks.hosts import claude_code
 from stillroom_hooks.session import DEADLINE_S, log_failure
 
 TYPE_CHECKING = False

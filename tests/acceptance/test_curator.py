@@ -1,6 +1,6 @@
 """The curator's list, and when a hook asks for the curator."""
 
-from stillroom_hooks.curator import TURNS_BETWEEN
+from stillroom_hooks.actions.curator import TURNS_BETWEEN
 
 DECISION = "We decided to store invoices in PostgreSQL instead of MongoDB, because refunds need transactions."
 OPTED_IN = {"STILLROOM_CURATOR_DELEGATED": "true"}

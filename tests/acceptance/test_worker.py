@@ -10,7 +10,7 @@ from contextlib import closing
 from stillroom_events import __version__
 from stillroom_events.home import Home
 from stillroom_events.wire import channel
-from stillroom_hooks.briefing import COLD_START_S
+from stillroom_hooks.actions.briefing import COLD_START_S
 from tests.rig import UNHURRIED_CODE, Rig, eventually, freeze, has_ended, stored
 
 

@@ -12,8 +12,8 @@ from stillroom_events.home import Home
 from stillroom_events.settings import Settings
 from stillroom_events.wire.fence import CLOSING, OPENING, without_recalled
 from stillroom_events.wire.prompt_text import estimate_tokens
-from stillroom_hooks.coordination import DEFAULT_TOKENS, project_context, with_project_context
-from stillroom_hooks.scaffold import scaffold
+from stillroom_hooks.actions.coordination import DEFAULT_TOKENS, project_context, with_project_context
+from stillroom_hooks.actions.scaffold import scaffold
 from stillroom_hooks.session import Session
 
 GLOSSARY = "# Glossary\n\n- **Order**: a cart that has been paid for.\n"

@@ -6,7 +6,7 @@ import pytest
 from stillroom_events.coordination import folder
 from stillroom_events.coordination.sections import BEGIN, END
 from stillroom_events.home import Home
-from stillroom_hooks.scaffold import scaffold
+from stillroom_hooks.actions.scaffold import scaffold
 from stillroom_palace.handoff import account
 from stillroom_palace.handoff.account import Account, Said
 from stillroom_palace.handoff.rewriting import rewrite

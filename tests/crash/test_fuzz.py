@@ -16,7 +16,7 @@ from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
 from stillroom_events.home.locks import ProcessLock
 from stillroom_events.masking import mask
-from stillroom_hooks import claude_code
+from stillroom_hooks.hosts import claude_code
 from stillroom_palace.knowledge.language.sentences import sentences
 from stillroom_palace.model import passages
 from stillroom_palace.palace import Palace

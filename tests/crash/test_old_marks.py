@@ -9,7 +9,7 @@ from pathlib import Path
 from stillroom_events.home import Home
 from stillroom_events.home.pauses import Pauses
 from stillroom_events.wire import jobs, spool
-from stillroom_hooks.capture import note_excluded
+from stillroom_hooks.actions.capture import note_excluded
 from stillroom_hooks.session import Session
 from stillroom_workers import pickup
 from stillroom_workers.relay.daemon import Relay

@@ -6,8 +6,8 @@ import pytest
 
 from stillroom_events.exclusion import is_excluded
 from stillroom_events.home import Home
-from stillroom_hooks.capture import used_tool
-from stillroom_hooks.screening import screened
+from stillroom_hooks.actions.capture import used_tool
+from stillroom_hooks.actions.screening import screened
 from stillroom_hooks.session import Session
 from stillroom_palace.palace import Palace
 from stillroom_palace.transfer import SOURCES

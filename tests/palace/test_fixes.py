@@ -4,7 +4,7 @@ import pytest
 
 from stillroom_events.home import Home
 from stillroom_events.wire.fence import CLOSING
-from stillroom_hooks.fixes import may_hide_failure
+from stillroom_hooks.actions.fixes import may_hide_failure
 from stillroom_palace.knowledge.fixes import identity
 from stillroom_palace.knowledge.lessons import reminding
 from stillroom_palace.palace import Palace

@@ -10,7 +10,7 @@ import pytest
 
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
-from stillroom_hooks.amplifier.messages import tool_use
+from stillroom_hooks.hosts.amplifier.messages import tool_use
 from stillroom_palace import transfer
 from stillroom_palace.palace import Palace
 from stillroom_palace.plugin import Content, Kind, Origin, Record, RewrittenSource, Skip, Source

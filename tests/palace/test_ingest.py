@@ -14,7 +14,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from stillroom_events.home import Home
-from stillroom_hooks import claude_code as adapter
+from stillroom_hooks.hosts import claude_code as adapter
 from stillroom_palace.index.embedding import Embedding
 from stillroom_palace.model.entries import Content, Kind, Origin
 from stillroom_palace.palace import Palace

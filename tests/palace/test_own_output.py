@@ -6,8 +6,8 @@ from contextlib import closing
 import pytest
 
 from stillroom_events.home import Home
-from stillroom_hooks import claude_code as adapter
-from stillroom_hooks.amplifier.messages import tool_use
+from stillroom_hooks.hosts import claude_code as adapter
+from stillroom_hooks.hosts.amplifier.messages import tool_use
 from stillroom_palace.palace import Palace
 from stillroom_palace.transfer import SOURCES
 from stillroom_palace.transfer.ingest import Ingest

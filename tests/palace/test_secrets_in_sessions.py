@@ -5,7 +5,7 @@ import pytest
 from stillroom_events.home import Home
 from stillroom_events.masking import compiled, mask
 from stillroom_events.masking.repeats import Fingerprints
-from stillroom_hooks import capture
+from stillroom_hooks.actions import capture
 from stillroom_palace.model.entries import Content, Kind, Origin, stored_text
 from stillroom_palace.store import tombstones
 from stillroom_palace.store.filing import slot_of

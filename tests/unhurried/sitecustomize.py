@@ -6,7 +6,8 @@ Tests of giving up run without it.
 
 from stillroom_events.home import pulse
 from stillroom_events.wire import channel, jobs
-from stillroom_hooks import briefing, session
+from stillroom_hooks import session
+from stillroom_hooks.actions import briefing
 
 TIMES = 20
 

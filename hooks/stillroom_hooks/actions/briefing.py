@@ -7,7 +7,7 @@ import os
 from stillroom_events.errors import StillroomError, WorkerUnavailable
 from stillroom_events.home import palace_mark
 from stillroom_events.wire import jobs, spool
-from stillroom_hooks.coordination import with_project_context
+from stillroom_hooks.actions.coordination import with_project_context
 from stillroom_hooks.session import Session
 
 TYPE_CHECKING = False

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from stillroom_events.wire.amplifier_messages import Message, outcome, spoken
-from stillroom_hooks.capture import said, used_tool
+from stillroom_hooks.actions.capture import said, used_tool
 
 
 class Reader:

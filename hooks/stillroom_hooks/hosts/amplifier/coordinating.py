@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from stillroom_events.wire import channel
-from stillroom_hooks import curator
-from stillroom_hooks.amplifier.link import Event, Link
-from stillroom_hooks.amplifier.recalling import BRIEFING_PRIORITY, COMPACTIONS
-from stillroom_hooks.briefing import COLD_START_S
-from stillroom_hooks.coordination import project_context
+from stillroom_hooks.actions import curator
+from stillroom_hooks.actions.briefing import COLD_START_S
+from stillroom_hooks.actions.coordination import project_context
+from stillroom_hooks.hosts.amplifier.link import Event, Link
+from stillroom_hooks.hosts.amplifier.recalling import BRIEFING_PRIORITY, COMPACTIONS
 from stillroom_hooks.session import Session
 
 HOOK = "coordination"

@@ -8,8 +8,14 @@ from stillroom_events.agents import OWN_AGENTS
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
 from stillroom_events.home.pauses import Pauses
-from stillroom_hooks.capture import capture, may_capture, note_excluded, said, used_tool
-from stillroom_hooks.interject import before_tool, interject, note_compaction, note_fork, on_completion
+from stillroom_hooks.actions.capture import capture, may_capture, note_excluded, said, used_tool
+from stillroom_hooks.actions.interject import (
+    before_tool,
+    interject,
+    note_compaction,
+    note_fork,
+    on_completion,
+)
 from stillroom_hooks.session import Session
 
 TYPE_CHECKING = False
@@ -59,7 +65,7 @@ def _news_of_damage(session: Session) -> str:
 
 
 def _session_start(session: Session, payload: Payload) -> str:
-    from stillroom_hooks.briefing import briefing
+    from stillroom_hooks.actions.briefing import briefing
 
     if payload.get("source") == "fork":
         # Also if it is excluded, since it may be resumed without that.
@@ -109,7 +115,7 @@ def _success(session: Session, payload: Payload) -> str:
     # Most commands have no pipe, and are spared even the import.
     if _text(payload, "tool_name") != "Bash" or "|" not in str(payload.get("tool_input")):
         return ""
-    from stillroom_hooks.fixes import known_fix, may_hide_failure
+    from stillroom_hooks.actions.fixes import known_fix, may_hide_failure
 
     output = _output_text(payload.get("tool_response"))
     if not may_hide_failure(payload.get("tool_input"), output):
@@ -118,7 +124,7 @@ def _success(session: Session, payload: Payload) -> str:
 
 
 def _failure(session: Session, payload: Payload) -> str:
-    from stillroom_hooks.fixes import known_fix
+    from stillroom_hooks.actions.fixes import known_fix
 
     # First, so that the capture never waits for the worker.
     _tool(session, payload)
@@ -138,7 +144,7 @@ def _stop(session: Session, payload: Payload) -> str:
 
 def _delegation(session: Session) -> str:
     """SessionEnd cannot reach the model, so the curator is asked for at the end of a turn."""
-    from stillroom_hooks.curator import after_turn
+    from stillroom_hooks.actions.curator import after_turn
 
     return after_turn(
         session, "stillroom:curator" if "CLAUDE_PLUGIN_ROOT" in os.environ else "stillroom-curator"

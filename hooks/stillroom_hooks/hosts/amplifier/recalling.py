@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from stillroom_events.wire.amplifier_messages import OWN_TOOL, spoken
-from stillroom_hooks.amplifier.link import Event, Link
-from stillroom_hooks.amplifier.messages import tool_use
-from stillroom_hooks.briefing import briefing
-from stillroom_hooks.fixes import known_fix, may_hide_failure
-from stillroom_hooks.interject import before_tool, interject, note_compaction, on_completion
+from stillroom_hooks.actions.briefing import briefing
+from stillroom_hooks.actions.fixes import known_fix, may_hide_failure
+from stillroom_hooks.actions.interject import before_tool, interject, note_compaction, on_completion
+from stillroom_hooks.hosts.amplifier.link import Event, Link
+from stillroom_hooks.hosts.amplifier.messages import tool_use
 from stillroom_hooks.session import Session
 
 # The briefing comes first, so that no reminder repeats it.

@@ -5,9 +5,9 @@ from typing import Any
 
 from stillroom_events.agents import OWN_AGENTS
 from stillroom_events.wire.amplifier_messages import is_own_agent
-from stillroom_hooks.amplifier.link import Event, Link
-from stillroom_hooks.amplifier.messages import Reader, tool_use
-from stillroom_hooks.capture import capture, may_capture
+from stillroom_hooks.actions.capture import capture, may_capture
+from stillroom_hooks.hosts.amplifier.link import Event, Link
+from stillroom_hooks.hosts.amplifier.messages import Reader, tool_use
 from stillroom_hooks.session import Session
 
 HOOK = "capture"

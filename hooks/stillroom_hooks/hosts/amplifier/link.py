@@ -14,7 +14,7 @@ from amplifier_core import HookResult
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
 from stillroom_events.wire.amplifier_messages import Message
-from stillroom_hooks.amplifier.options import as_settings
+from stillroom_hooks.hosts.amplifier.options import as_settings
 from stillroom_hooks.session import DEADLINE_S, Session, log_failure
 
 T = TypeVar("T")

@@ -34,7 +34,7 @@ def with_project_context(session: Session, recall: Recall) -> str:
     if found is None:
         return str(recall({}, {}).get("text", ""))
     from stillroom_events.wire.prompt_text import estimate_tokens
-    from stillroom_hooks.tier_one import TierOne
+    from stillroom_hooks.actions.tier_one import TierOne
 
     files, budget = TierOne(found), _budget(session)
     for name, problem in files.problems.items():
@@ -60,7 +60,7 @@ def _set_up(session: Session) -> folder.Folder | None:
         return None
     if not os.path.isabs(session.project) or not folder.checkout(session.project):
         return None
-    from stillroom_hooks.scaffold import scaffold
+    from stillroom_hooks.actions.scaffold import scaffold
 
     try:
         path, created, _ = scaffold(session.project)

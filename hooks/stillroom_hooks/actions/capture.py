@@ -69,7 +69,7 @@ def capture(
     if not may_capture(session):
         return
     if session.config.items("exclude") and any(happening["type"] == "tool" for happening in happenings):
-        from stillroom_hooks.screening import screened
+        from stillroom_hooks.actions.screening import screened
 
         happenings = screened(session, happenings, cwd or session.project)
     if any(os.path.isfile(path) for path in transcripts):

@@ -1,0 +1,1 @@
+"""What a hook does, the same for every host."""

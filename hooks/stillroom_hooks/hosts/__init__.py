@@ -1,0 +1,1 @@
+"""One adapter a host: its payloads in, its replies out."""
