@@ -19,7 +19,9 @@ BIN = Path(sys.executable).parent
 UNHURRIED = {"PYTHONPATH": str(Path(__file__).parent / "unhurried")}
 UNHURRIED_CODE = Path(UNHURRIED["PYTHONPATH"], "sitecustomize.py").read_text()
 # For `in_the_worker`. A silent worker is still reported as stalled, and waited for.
-NEVER_REPLACED = "from stillroom_workers import watchdog; watchdog.end_if_hung = lambda home, pid: False"
+NEVER_REPLACED = (
+    "from stillroom_workers.runtime import watchdog; watchdog.end_if_hung = lambda home, pid: False"
+)
 # Or a test that compares events, facts or diaries would fail at the hour of a pass.
 NO_UPKEEP = {f"STILLROOM_{name}_SCHEDULE": "off" for name in ("GARDEN", "DECAY", "CHECK")}
 

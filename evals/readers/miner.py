@@ -11,8 +11,8 @@ from stillroom_events.home import Home
 from stillroom_events.settings import Settings
 from stillroom_palace.palace import Palace
 from stillroom_palace.transfer.ingest import Batch, Ingest
-from stillroom_workers.imports import Import
-from stillroom_workers.survey import Survey
+from stillroom_workers.intake.survey import Survey
+from stillroom_workers.runtime.imports import Import
 
 
 def transactions(palace: Palace, folder: Path) -> Iterator[tuple[str, Batch]]:

@@ -46,12 +46,12 @@ def run_hooks() -> None:
 def run_worker(vectors: Path) -> None:
     from unittest import mock
 
-    from stillroom_workers import libraries
+    from stillroom_workers.runtime import libraries
 
     libraries.configure()
     from evals.replay.vectors import Remembered, open_store
-    from stillroom_workers import worker
     from stillroom_workers.__main__ import main
+    from stillroom_workers.writer import worker
 
     clock.rule_dates("stillroom_palace")
     with mock.patch.object(worker, "LowPriority", partial(Remembered, open_store(vectors))):

@@ -10,8 +10,8 @@ import pytest
 
 from stillroom_events.home import Home
 from stillroom_events.wire import jobs
-from stillroom_workers import health, schedule, upkeep
-from stillroom_workers.worker import Worker
+from stillroom_workers.writer import health, schedule, upkeep
+from stillroom_workers.writer.worker import Worker
 from tests.rig import Rig, eventually
 
 

@@ -3,8 +3,8 @@ import threading
 
 from stillroom_events.home import Home
 from stillroom_events.settings import Settings
-from stillroom_workers.chores import Chore, Foreground
 from stillroom_workers.events import EventLog
+from stillroom_workers.runtime.chores import Chore, Foreground
 
 
 class Pauses(threading.Event):

@@ -10,8 +10,8 @@ from stillroom_events.home.locks import ProcessLock
 from stillroom_events.settings import Settings
 from stillroom_events.wire import jobs
 from stillroom_workers.events import EventLog
-from stillroom_workers.live_settings import LiveSettings
 from stillroom_workers.queueing.job_queue import JobQueue
+from stillroom_workers.runtime.live_settings import LiveSettings
 from tests.programs import require
 from tests.rig import NEVER_REPLACED, eventually, freeze, has_ended, stored
 
@@ -120,7 +120,7 @@ def test_status_waits_for_a_worker_that_is_silent_while_it_starts(rig):
 {NEVER_REPLACED}
 import ctypes
 from stillroom_events.home import pulse
-from stillroom_workers import libraries
+from stillroom_workers.runtime import libraries
 configure = libraries.configure
 libraries.configure = lambda: (ctypes.PyDLL(None).sleep(int(pulse.STALLED_S) + 2), configure())
 """

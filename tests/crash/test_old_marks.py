@@ -11,8 +11,8 @@ from stillroom_events.home.pauses import Pauses
 from stillroom_events.wire import jobs, spool
 from stillroom_hooks.actions.capture import note_excluded
 from stillroom_hooks.session import Session
-from stillroom_workers import pickup
-from stillroom_workers.relay.daemon import Relay
+from stillroom_workers.intake import pickup
+from stillroom_workers.sharing.daemon import Relay
 from tests.rig import Rig
 
 DAY = 86400

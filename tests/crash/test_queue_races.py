@@ -14,11 +14,11 @@ from stillroom_events.settings import Settings
 from stillroom_events.wire import jobs, spool
 from stillroom_palace.erasure.order import Order
 from stillroom_workers.events import EventLog
-from stillroom_workers.handlers import running
-from stillroom_workers.handlers.call import Call
 from stillroom_workers.queueing import job_queue
 from stillroom_workers.queueing.dead_letters import DeadLetters
-from stillroom_workers.worker import Worker
+from stillroom_workers.writer.handlers import running
+from stillroom_workers.writer.handlers.call import Call
+from stillroom_workers.writer.worker import Worker
 from tests.rig import eventually, freeze, stored
 
 
@@ -98,8 +98,8 @@ def test_forgetting_covers_the_rest_of_a_transcript_that_an_earlier_capture_hand
         """
 import threading, time
 from stillroom_palace.transfer import ingest
-from stillroom_workers import actors, capturing
-from stillroom_workers.erasing.eraser import Eraser
+from stillroom_workers.writer import actors, capturing
+from stillroom_workers.writer.erasing.eraser import Eraser
 ingest._SLICE_S = capturing._LIVE_READ_S = -1
 asked, run = threading.Event(), Eraser.run
 Eraser.run = lambda *arguments, **options: asked.set() or run(*arguments, **options)
@@ -119,8 +119,8 @@ def test_forgetting_covers_an_earlier_capture_that_has_to_be_retried(rig):
     rig.without_model().in_the_worker(
         """
 import threading
-from stillroom_workers import actors
-from stillroom_workers.erasing.eraser import Eraser
+from stillroom_workers.writer import actors
+from stillroom_workers.writer.erasing.eraser import Eraser
 asked, run, capture, tries = threading.Event(), Eraser.run, actors.capture, []
 Eraser.run = lambda *arguments, **options: asked.set() or run(*arguments, **options)
 def unlucky(*arguments):

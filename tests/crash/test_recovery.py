@@ -13,7 +13,7 @@ from stillroom_events.home import Home, launch, pulse
 from stillroom_events.home.locks import ProcessLock
 from stillroom_events.operations.running import State
 from stillroom_events.wire import jobs
-from stillroom_workers import watchdog
+from stillroom_workers.runtime import watchdog
 from tests.programs import require
 from tests.rig import UNHURRIED_CODE, eventually, freeze, stored
 
@@ -73,7 +73,7 @@ def test_a_wedged_writer_is_replaced_by_the_command_that_waits_for_it(rig):
         f"""
 import os, time
 from stillroom_palace.knowledge import notes
-from stillroom_workers import watchdog
+from stillroom_workers.runtime import watchdog
 watchdog.WEDGED_S = 2
 def wedge(palace, *arguments, **options):
     open({str(rig.root / "wedged")!r}, "w").close()

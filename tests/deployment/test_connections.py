@@ -10,7 +10,7 @@ import pytest
 from stillroom_events.home import Home
 from stillroom_events.settings import Settings
 from stillroom_workers.events import EventLog
-from stillroom_workers.relay.distant_palace import NOBODY, DistantPalace, OutOfReach
+from stillroom_workers.sharing.distant_palace import NOBODY, DistantPalace, OutOfReach
 from tests.deployment.site import Cable
 from tests.served import Served
 

@@ -29,9 +29,9 @@ from stillroom_workers.embedder.lending import Lending
 from stillroom_workers.events import EventLog
 from stillroom_workers.queueing import shared_redis
 from stillroom_workers.queueing.claim import Claim, SecondWriter
-from stillroom_workers.relay.dispatch import Dispatch, Packing
-from stillroom_workers.relay.outbox import Outbox
-from stillroom_workers.relay.parcels import Parcel, SentRecord
+from stillroom_workers.sharing.dispatch import Dispatch, Packing
+from stillroom_workers.sharing.outbox import Outbox
+from stillroom_workers.sharing.parcels import Parcel, SentRecord
 from tests.deployment.site import ChromaServer
 from tests.recorded import Recording
 from tests.rig import stored

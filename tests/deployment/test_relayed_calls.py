@@ -11,9 +11,9 @@ from pydantic import ValidationError
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
 from stillroom_events.wire.callers import DistantCaller
-from stillroom_workers.relay.daemon import Relay
-from stillroom_workers.relay.distant_palace import QUICK_S, READ_S, OutOfReach
-from stillroom_workers.server import Envelope
+from stillroom_workers.runtime.server import Envelope
+from stillroom_workers.sharing.daemon import Relay
+from stillroom_workers.sharing.distant_palace import QUICK_S, READ_S, OutOfReach
 from tests.rig import Rig
 
 SECRET = "ghp_" + "k7Qw9Zx2Lm4Pv8Rt1Yb6Nc3Hs5Dg0Fj7Ua9E"

@@ -131,7 +131,7 @@ def test_secrets_and_paused_words_never_leave_the_machine(site, laptop):
 def test_a_reminder_crosses_machines_once_until_the_session_is_compacted(site, desktop):
     laptop = site.client("patient")
     laptop.in_the_worker(
-        "from stillroom_workers.relay import distant_palace; distant_palace.QUICK_S = 60", UNHURRIED_CODE
+        "from stillroom_workers.sharing import distant_palace; distant_palace.QUICK_S = 60", UNHURRIED_CODE
     )
     turn(
         desktop, "d2", "Invoices must be numbered with the prefix ZK and never reused.", "Noting.", "Agreed."

@@ -14,8 +14,8 @@ from stillroom_palace.store.database import Database
 from stillroom_palace.transfer import SOURCES, places
 from stillroom_palace.transfer.ingest import Ingest
 from stillroom_palace.transfer.reading import compressed
-from stillroom_workers.relay.dispatch import Dispatch, Packing
-from stillroom_workers.relay.parcels import Parcel
+from stillroom_workers.sharing.dispatch import Dispatch, Packing
+from stillroom_workers.sharing.parcels import Parcel
 from tests.palace import histories
 from tests.palace.histories import ANSWER, ASK, codex_message
 from tests.palace.test_export import forget, select

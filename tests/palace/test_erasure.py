@@ -25,7 +25,7 @@ from stillroom_palace.transfer.ingest import Ingest
 from stillroom_palace.transfer.reading import tools
 from stillroom_palace.transfer.reading.base import Record
 from stillroom_palace.upkeep import standing
-from stillroom_workers.watchdog import Heartbeat
+from stillroom_workers.runtime.watchdog import Heartbeat
 from tests.palace import histories
 from tests.palace.sessions import MORNING, Sessions, edit, fail, said
 from tests.rig import Transcript, stored

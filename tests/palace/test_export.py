@@ -35,8 +35,8 @@ from stillroom_palace.transfer.markdown import names
 from stillroom_palace.transfer.markdown import source as markdown_palace
 from stillroom_palace.transfer.reading.base import Record
 from stillroom_palace.upkeep import standing
-from stillroom_workers.imports import Import
-from stillroom_workers.survey import Survey
+from stillroom_workers.intake.survey import Survey
+from stillroom_workers.runtime.imports import Import
 
 FORMATS = pytest.mark.parametrize("format", ["markdown", "jsonl"])
 MARCH = datetime(2026, 3, 5, 9, tzinfo=UTC).timestamp()

@@ -12,7 +12,7 @@ from stillroom_palace.erasure.order import Order
 from stillroom_palace.knowledge.graph import diary
 from stillroom_palace.model import entries
 from stillroom_palace.palace import Palace
-from stillroom_workers.erasing import set_aside
+from stillroom_workers.writer.erasing import set_aside
 from tests.palace.sessions import MORNING, said
 from tests.palace.test_erasure import FILLER, arrive, drawers, erase, holds, remember
 

@@ -17,7 +17,7 @@ from stillroom_palace.plugin import Content, Kind, Origin, Record, RewrittenSour
 from stillroom_palace.transfer.ingest import Ingest, Tally
 from stillroom_palace.transfer.reading.base import Cursor
 from stillroom_palace.transfer.third_party import checked
-from stillroom_workers import capturing
+from stillroom_workers.intake import capturing
 from tests.palace import histories
 from tests.palace.histories import ANSWER, ASK, AT, HOSTS
 from tests.palace.test_export import forget

@@ -23,7 +23,7 @@ from stillroom_palace.transfer import SOURCES
 from stillroom_palace.transfer.ingest import Ingest, Tally
 from stillroom_palace.transfer.reading.base import Record
 from stillroom_palace.upkeep import backfill
-from stillroom_workers import capturing
+from stillroom_workers.intake import capturing
 from tests.recorded import SESSION, Recording
 from tests.rig import Transcript, stored
 

@@ -7,7 +7,7 @@ import pytest
 
 from stillroom_events.settings import DEFAULT_MODEL
 from stillroom_palace.index.library_models import CrossEncoder, LibraryEmbedder
-from stillroom_workers import judges
+from stillroom_workers.models import judges
 from tests.programs import unavailable
 from tests.recall.corpus import TOPICS
 from tests.recall.library import Library, default_model

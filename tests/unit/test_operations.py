@@ -8,7 +8,7 @@ from stillroom import client, local
 from stillroom.cli import commands, parser
 from stillroom.cli.render import renderer
 from stillroom_events.operations import OPERATIONS
-from stillroom_workers.handlers.call import HANDLERS
+from stillroom_workers.writer.handlers.call import HANDLERS
 
 
 def test_every_operation_has_a_handler_where_it_runs_and_a_renderer():

@@ -16,10 +16,11 @@ from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home, launch, pulse
 from stillroom_events.home.config import Config
 from stillroom_events.home.locks import ProcessLock
-from stillroom_workers import libraries, native_crashes, watchdog
+from stillroom_workers.models import native_crashes
+from stillroom_workers.runtime import libraries, watchdog
 
 if TYPE_CHECKING:
-    from stillroom_workers.daemon import Daemon
+    from stillroom_workers.runtime.daemon import Daemon
 
 _HANDOVER_S = 5.0
 _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
@@ -92,10 +93,10 @@ def _take_over(home: Home, lock: ProcessLock) -> int | None:
 
 def _kind_for(home: Home) -> type["Daemon"]:
     if Config(home).text("server_url"):
-        from stillroom_workers.relay.daemon import Relay
+        from stillroom_workers.sharing.daemon import Relay
 
         return Relay
-    from stillroom_workers.worker import Worker
+    from stillroom_workers.writer.worker import Worker
 
     return Worker
 

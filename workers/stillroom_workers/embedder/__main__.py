@@ -9,7 +9,7 @@ from typing import NoReturn
 from stillroom_events import settings
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
-from stillroom_workers import libraries
+from stillroom_workers.runtime import libraries
 
 
 def main() -> NoReturn:

@@ -15,9 +15,9 @@ from stillroom_events.errors import StillroomError
 from stillroom_events.wire import jobs
 from stillroom_palace.index.embedding import fingerprint, same_model
 from stillroom_workers.embedder import loans
-from stillroom_workers.embedding import EmbedderFailed, Guarded
 from stillroom_workers.events import describe
-from stillroom_workers.model import load_embedder
+from stillroom_workers.models.embedding import EmbedderFailed, Guarded
+from stillroom_workers.models.model import load_embedder
 from stillroom_workers.queueing import shared_redis
 
 _LONGEST_POLL_MS = 500

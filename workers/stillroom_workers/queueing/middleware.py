@@ -13,9 +13,9 @@ from dramatiq.middleware import Retries, SkipMessage
 from pydantic import ValidationError
 
 from stillroom_events.home import Home, file_name
-from stillroom_workers.damage import is_damage
 from stillroom_workers.events import EventLog, describe
 from stillroom_workers.queueing.consumer import KEEP
+from stillroom_workers.writer.damage import is_damage
 
 MOST_RETRIES = 3
 LONGEST_BACKOFF_S = 5

@@ -1,0 +1,1 @@
+"""Bringing sessions and files in: captures, imports and pickup."""

@@ -1,0 +1,146 @@
+"""Reading what a hook reports, and the transcripts that it names."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from pydantic import BaseModel
+
+from stillroom_events.exclusion import is_excluded
+from stillroom_events.home.pauses import Pauses
+from stillroom_events.wire import jobs
+from stillroom_palace.model.entries import Content, Kind, Origin, Skip
+from stillroom_palace.transfer import SOURCES
+from stillroom_palace.transfer.agents.claude_code_wording import user_text
+from stillroom_palace.transfer.ingest import PAUSED, Batch, Ingest
+from stillroom_palace.transfer.reading import tools
+from stillroom_palace.transfer.reading.base import Record
+from stillroom_palace.transfer.screening import Screen
+from stillroom_workers.events import EventLog
+from stillroom_workers.intake import pickup
+from stillroom_workers.runtime.imports import MineFile
+
+if TYPE_CHECKING:
+    from stillroom_workers.runtime.daemon import Daemon
+
+# A transcript that takes longer is an old one seen for the first time, and moves to the bulk queue.
+_LIVE_READ_S = 1.0
+
+
+class Happening(BaseModel):
+    type: Literal["message", "tool"]
+    text: str
+    role: Literal["user", "assistant"] = "assistant"
+    id: str = ""
+    name: str = ""
+    input: Any = None
+    failed: bool = False
+    turn: str = ""
+
+
+class Capture(BaseModel):
+    host: str
+    session_id: str
+    project: str
+    at: float
+    agent_id: str | None = None
+    transcripts: list[str] = []
+    happenings: list[Happening] = []
+    branch: str | None = None
+    headless: bool = False
+    ended: bool = False
+    emit_events: bool = True
+    # The session's own setting, which the worker cannot see.
+    exclude: list[str] = []
+    handoff: bool = True
+    handoff_emit_events: bool = True
+
+
+def take_in(worker: "Daemon", job: Capture, ingest: Ingest) -> None:
+    logged_as = job.session_id if job.emit_events else None
+    try:
+        if job.transcripts:
+            pickup.watch(worker.home, job.transcripts[0], job.project, job.at)
+        for path in _transcripts(job):
+            deadline = time.monotonic() + _LIVE_READ_S
+            for batch in ingest.file(path, SOURCES[job.host]):
+                announce(worker.events, logged_as, batch, "transcript")
+                if time.monotonic() > deadline:
+                    rest = MineFile(path=str(path), source=job.host, project=job.project)
+                    worker.queue.enqueue(jobs.BULK, "mine_file", rest.model_dump())
+                    break
+    finally:
+        # Also when the transcript cannot be read: this text does not depend on it.
+        announce(worker.events, logged_as, ingest.records(reported(job)), "hook")
+
+
+def refusal(worker: "Daemon") -> Callable[[Origin], str | None]:
+    pauses, patterns = Pauses(worker.home), worker.settings.latest_valid().exclude
+    excluded: dict[str | None, bool] = {}
+
+    def reason(origin: Origin) -> str | None:
+        if origin.project not in excluded:
+            excluded[origin.project] = is_excluded(origin.project or "", patterns)
+        if excluded[origin.project]:
+            return "excluded"
+        return PAUSED if pauses.covers(origin.session_id or "", origin.authored_at) else None
+
+    return reason
+
+
+def screen(worker: "Daemon", further: Sequence[str] = ()) -> Screen:
+    return Screen([*worker.settings.latest_valid().exclude, *further])
+
+
+def _transcripts(job: Capture) -> list[Path]:
+    paths = [Path(path) for path in job.transcripts]
+    if job.ended and paths:
+        # A subagent that was still running reports no stop of its own.
+        paths += sorted((paths[0].with_suffix("") / "subagents").glob("*.jsonl"))
+    return [path.resolve() for path in paths if path.is_file()]
+
+
+def reported(job: Capture) -> Iterator[Record]:
+    for happening in job.happenings:
+        contents: list[Content | Skip]
+        if happening.type == "tool":
+            call, asked = tools.describe_call(happening.id, happening.name, happening.input)
+            contents = [
+                asked,
+                tools.describe_result(happening.id, call, happening.text, failed=happening.failed),
+            ]
+        elif happening.role == "user":
+            contents = [user_text(happening.text, to_subagent=job.agent_id is not None)]
+        else:
+            contents = [Content("assistant", Kind.MESSAGE, happening.text)]
+        origin = Origin(
+            job.at,
+            None,
+            job.session_id,
+            job.agent_id,
+            turn=happening.turn,
+            branch=job.branch,
+            headless=job.headless,
+        )
+        yield Record(origin, contents)
+
+
+def announce(events: EventLog, session_id: str | None, batch: Batch, route: str) -> None:
+    if session_id is None:
+        return
+    for filed in batch.filed:
+        events.emit(
+            "capture",
+            "drawer_filed",
+            session_id,
+            text=filed.text,
+            drawer_id=filed.drawer_id,
+            wing=filed.wing,
+            room=filed.room,
+            category=filed.kind,
+            content_bytes=len(filed.text.encode()),
+            source=filed.tool or route,
+        )
+    for reason, count in batch.tally.skipped.items():
+        events.emit("capture", "capture_skipped", session_id, ok=False, reason=reason, records=count)

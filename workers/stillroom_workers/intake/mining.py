@@ -1,0 +1,146 @@
+"""A `mine`: finding the files, queueing one job for each, and reading them."""
+
+import os
+import sqlite3
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from stillroom_events.errors import StillroomError
+from stillroom_events.home.project import project_root
+from stillroom_events.operations.filing import Mine, Mined
+from stillroom_events.settings import PER_CALL
+from stillroom_events.wire import jobs
+from stillroom_palace.store import wings
+from stillroom_palace.store.filing import DUPLICATE
+from stillroom_palace.transfer import available
+from stillroom_palace.transfer.ingest import Ingest, Tally
+from stillroom_workers.events import describe
+from stillroom_workers.intake import discovery
+from stillroom_workers.intake.survey import Survey
+from stillroom_workers.runtime.imports import ALREADY_READ, Import, MineFile
+
+if TYPE_CHECKING:
+    from stillroom_workers.runtime.daemon import Daemon
+
+_REPORT_S, _NAMED = 0.1, 5
+
+
+class Mining:
+    """One caller's `mine`."""
+
+    def __init__(self, worker: "Daemon", request: Mine, report: Callable[[dict[str, Any]], None]) -> None:
+        self._worker, self._request, self._report = worker, request, report
+        self._reported = time.monotonic()
+        self.running = Import()
+
+    def files(self, cwd: str, overrides: Mapping[str, Any]) -> Iterator[MineFile]:
+        request, settings = self._request, self._worker.settings.current().overridden(overrides)
+        survey = Survey(self.running, settings, format=request.format, mode=request.mode, on_step=self.report)
+        found = survey.below([Path(cwd, os.path.expanduser(path)).resolve() for path in request.paths])
+        if request.discover:
+            found = chain(found, discovery.histories(self._worker, survey, project_root(cwd)))
+        own = {key: value for key, value in overrides.items() if key in PER_CALL}
+        return (
+            MineFile(
+                path=str(path), source=source.name, wing=request.wing, import_id=self.running.id, settings=own
+            )
+            for path, source in found
+        )
+
+    def run(self, files: Iterable[MineFile]) -> None:
+        self._worker.imports[self.running.id] = self.running
+        try:
+            for job in files:
+                self._worker.queue.enqueue(jobs.BULK, "mine_file", job.model_dump())
+            while not self.running.wait(_REPORT_S):
+                self.report()
+        finally:
+            del self._worker.imports[self.running.id]
+
+    def report(self) -> None:
+        """Tell the caller how far the import is, but not more often than anyone could read."""
+        if time.monotonic() - self._reported >= _REPORT_S:
+            done, total = self.running.progress()
+            self._report({"done": done, "total": total, "unit": "B"})
+            self._reported = time.monotonic()
+
+    def summary(self) -> Mined:
+        summary = self.running.summary()
+        summary.dry_run = self._request.dry_run
+        if not summary.files and not summary.failed_files:
+            summary.warnings.append(
+                "no history was found in the usual places"
+                if self._request.discover
+                else "no file in a known format was found"
+            )
+        if self._request.wing and summary.skipped:
+            with self._worker.database.reading() as db:
+                summary.warnings += left_in_other_wings(db, self._request.wing, self.running.paths, summary)
+        return summary
+
+
+def left_in_other_wings(db: sqlite3.Connection, wing: str, paths: Set[str], summary: Mined) -> Iterator[str]:
+    """Warn that `--wing` has not moved what these files and folders gave at an earlier mine."""
+    held = {
+        holder
+        for file, holder in wings.by_source_file(db)
+        if file in paths or not paths.isdisjoint(map(str, Path(file).parents))
+    }
+    if others := sorted(held - {wing}):
+        more = f" and {len(others) - _NAMED:,} more" if others[_NAMED:] else ""
+        place = f"the wing{'s' if others[1:] else ''} {', '.join(map(repr, others[:_NAMED]))}{more}"
+    elif not (held or summary.stored) and summary.skipped.keys() & {ALREADY_READ, DUPLICATE}:
+        # Entries of an export or a copy name another file as their source.
+        place = "the wing where it was first filed"
+    else:
+        return
+    yield (
+        f"what was read earlier stays in {place}: `--wing` applies only to new entries."
+        " Do not `forget` it in order to mine it again, as what is forgotten stays out"
+    )
+
+
+def read_queued(worker: "Daemon", job: MineFile, ingest: Ingest) -> int:
+    """Do a `mine_file` job, and return how many drawers it added if it came to its end."""
+    watcher, total = worker.imports.get(job.import_id or ""), Tally()
+    try:
+        for tally in read_file(worker, job, ingest, watcher):
+            total.add(tally)
+            if tally.stored:
+                worker.queue.note_progress()
+    except StillroomError as error:
+        # The reader has named the cause, and another try would meet it again.
+        if not watcher:
+            worker.events.problem("mine_failed", path=job.path, reason=str(error))
+        return 0
+    finally:
+        worker.wake_chores()
+    if total.records > total.pending + total.skipped[ALREADY_READ]:
+        worker.events.emit(
+            "tool", "file_mined", None, path=job.path, stored=total.stored, skipped=total.skipped
+        )
+    return total.drawers
+
+
+def read_file(worker: "Daemon", job: MineFile, ingest: Ingest, watcher: Import | None) -> Iterator[Tally]:
+    """File one path, a transaction at a time, and keep its watcher informed."""
+    try:
+        sources, _ = available(worker.settings.latest_valid().overridden(job.settings))
+        if job.source not in sources:
+            raise StillroomError(f"the source {job.source} is no longer installed")
+        for number, batch in enumerate(ingest.file(Path(job.path), sources[job.source])):
+            if number == 0 and batch.records_before:
+                batch.tally.skipped[ALREADY_READ] += batch.records_before
+            if watcher:
+                watcher.advance(job.path, batch.tally, batch.offset)
+            yield batch.tally
+            worker.foreground.give_way()
+    except Exception as error:
+        if watcher:
+            watcher.fail(job.path, describe(error))
+        raise
+    if watcher:
+        watcher.finish(job.path)

@@ -1,0 +1,175 @@
+"""Picking up what no hook reported, from the transcript folders that hooks have named."""
+
+import json
+import os
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pydantic import BaseModel, ValidationError
+
+from stillroom_events.exclusion import is_excluded
+from stillroom_events.home import Home, file_name, probes, write_atomically
+from stillroom_events.home.project import project_root
+from stillroom_events.wire import jobs
+from stillroom_palace import transfer
+from stillroom_palace.model.entries import Origin, digest
+from stillroom_palace.store import cursors
+from stillroom_palace.transfer.reading.base import LARGEST_FILE, Cursor, Record
+
+if TYPE_CHECKING:
+    from stillroom_workers.runtime.daemon import Daemon
+
+# The one host whose hooks name transcripts.
+_HOST = transfer.SOURCES["claude-code"]
+# Just under the scheduler's tick, which wakes the chore.
+_EVERY_S = 55.0
+# A transcript that is being written is left to its hooks.
+_QUIET_S = 10.0
+_HOOKS_FIRST_S = 5.0
+# Hooks can be removed without telling Stillroom, and then capture has to end too.
+_LAPSE_S = 7 * 86400.0
+# A session that began earlier is never picked up, so the mark that excludes it can go a while later.
+_OLDEST_S, _MARK_KEPT_S = 60 * 86400.0, 90 * 86400.0
+
+
+class Watch(BaseModel):
+    """A project's transcript folder. The time of its file is that of the last hook that named it."""
+
+    folder: str
+    project: str
+    since: float
+    first_transcript: str = ""
+
+
+def watch(home: Home, transcript: str, project: str, at: float) -> None:
+    """Note that a hook has reported this transcript."""
+    named = Path(transcript).resolve()
+    path = Path(home.folder("watched"), f"{digest(named.parent, project).hex()}.json")
+    if _read(home, path) and time.time() - path.stat().st_mtime < _LAPSE_S:
+        path.touch()
+    elif not _began_before_uninstall(home, named):
+        begun = Watch(folder=str(named.parent), project=project, since=at, first_transcript=named.name)
+        write_atomically(str(path), json.dumps(begun.model_dump()).encode(), durable=True)
+
+
+def prune(home: Home) -> None:
+    """Drop the marks of excluded sessions that are too old to be picked up. Each hook renews its session's."""
+    for mark in Path(home.join("excluded")).glob("*"):
+        if mark.stat().st_mtime < time.time() - _MARK_KEPT_S:
+            mark.unlink()
+
+
+def _read(home: Home, path: Path) -> Watch | None:
+    try:
+        found = Watch.model_validate(json.loads(path.read_bytes()))
+    except (FileNotFoundError, ValueError, ValidationError):
+        return None
+    with suppress(FileNotFoundError):
+        if found.since <= os.stat(home.uninstalled).st_mtime:
+            return None  # It comes from a capture that was still queued then.
+    return found
+
+
+def _began_before_uninstall(home: Home, transcript: Path) -> bool:
+    """A session that was open then may still run a hook, which does not show that hooks are installed."""
+    with suppress(OSError):
+        uninstalled_at = os.stat(home.uninstalled).st_mtime
+        return (origin := _first_origin(transcript)) is not None and origin.authored_at <= uninstalled_at
+    return False
+
+
+class Pickup:
+    def __init__(self, worker: "Daemon") -> None:
+        self._worker, self._home = worker, worker.home
+        self._scanned: float | None = None
+        # The size at which each file was last queued. On disk, or one that crashes the worker would
+        # be queued again by every start.
+        self._record = Path(worker.home.picked_up)
+        self._queued: dict[str, int] = {}
+        with suppress(OSError, ValueError):
+            self._queued = json.loads(self._record.read_bytes())
+        self._settled: dict[tuple[str, Path], int] = {}
+        self._turn = threading.Lock()
+
+    def step(self) -> bool:
+        if self._scanned is None or time.monotonic() - self._scanned > _EVERY_S:
+            self._let_hooks_go_first()
+            self.scan(quiet_s=0 if self._scanned is None else _QUIET_S)
+            self._scanned = time.monotonic()
+        return False
+
+    def scan(self, quiet_s: float) -> None:
+        with self._turn:
+            for path in self._watches():
+                self._scan_folder(path, quiet_s)
+
+    def _watches(self) -> list[Path]:
+        return sorted(Path(self._home.join("watched")).glob("*.json"))
+
+    def _let_hooks_go_first(self) -> None:
+        deadline = time.monotonic() + _HOOKS_FIRST_S
+        while (
+            self._watches() and self._worker.queue.state([jobs.LIVE]).pending and time.monotonic() < deadline
+        ):
+            time.sleep(0.05)
+
+    def _scan_folder(self, path: Path, quiet_s: float) -> None:
+        found, settings = _read(self._home, path), self._worker.settings.current()
+        if settings.paused or not found or is_excluded(found.project, settings.exclude):
+            # Capture begins anew with the next hook, so nothing from meanwhile is picked up.
+            path.unlink(missing_ok=True)
+            return
+        until = min(path.stat().st_mtime + _LAPSE_S, time.time() - quiet_s)
+        for main, transcript, size in self._written_between(found, until):
+            if self._settled.get((path.name, transcript)) != size:
+                self._queue_if_unread(found, main, transcript, size)
+                self._settled[path.name, transcript] = size
+
+    def _written_between(self, found: Watch, until: float) -> Iterator[tuple[Path, Path, int]]:
+        # A folder or file that has gone, or that cannot be read, has nothing to pick up.
+        with suppress(OSError), os.scandir(found.folder) as entries:
+            for entry in entries:
+                with suppress(OSError):
+                    if entry.name.endswith(".jsonl") and entry.stat().st_mtime >= found.since - _QUIET_S:
+                        main = Path(entry.path)
+                        for path in (main, *(main.with_suffix("") / "subagents").glob("*.jsonl")):
+                            if path.is_file() and (stat := path.stat()).st_mtime <= until:
+                                yield main, path, stat.st_size
+
+    def _queue_if_unread(self, found: Watch, main: Path, path: Path, size: int) -> None:
+        refused = os.path.exists(self._home.join("excluded", file_name(main.stem)))
+        refused = refused or main.stem.startswith(probes.SESSION_PREFIX)
+        if refused or size > LARGEST_FILE or self._queued.get(str(path)) == size:
+            return
+        try:
+            with self._worker.database.reading() as db:
+                if cursors.load(db, path, _HOST.name)[0].offset >= size:
+                    return
+                known = (
+                    cursors.load(db, main, _HOST.name)[0].offset > 0 or main.name == found.first_transcript
+                )
+            source, origin = transfer.detect(path, [_HOST]), _first_origin(main)
+        except OSError:
+            return
+        if not (source and origin and origin.project) or (not known and origin.authored_at < found.since):
+            return
+        if origin.authored_at < time.time() - _OLDEST_S:
+            return
+        # Two projects can share a folder, whose name keeps only letters and digits.
+        if Path(project_root(origin.project)).is_relative_to(project_root(found.project)):
+            self._worker.queue.enqueue(jobs.BULK, "mine_file", {"path": str(path), "source": source.name})
+            self._worker.events.emit("worker", "transcript_picked_up", None, path=str(path))
+            self._queued = {name: at for name, at in self._queued.items() if os.path.exists(name)}
+            self._queued[str(path)] = size
+            write_atomically(str(self._record), json.dumps(self._queued).encode())
+
+
+def _first_origin(path: Path) -> Origin | None:
+    if (source := transfer.detect(path, [_HOST])) is None:
+        return None
+    with closing(source.read(path, Cursor())) as records:
+        return next((record.origin for record in records if isinstance(record, Record)), None)

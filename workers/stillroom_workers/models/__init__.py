@@ -1,0 +1,1 @@
+"""The embedding model, the reranker and the judge."""

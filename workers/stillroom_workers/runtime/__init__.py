@@ -1,0 +1,1 @@
+"""What any of our background processes is made of."""

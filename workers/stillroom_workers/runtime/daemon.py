@@ -1,0 +1,94 @@
+"""What a home's one background process is made of, whether it holds the palace or relays to it."""
+
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from stillroom_events import __version__
+from stillroom_events.home import Home
+from stillroom_events.home.pauses import Pauses
+from stillroom_events.log import reader
+from stillroom_palace.store.database import Database
+from stillroom_workers.events import EventLog
+from stillroom_workers.intake import pickup
+from stillroom_workers.queueing.job_queue import Actor, JobQueue
+from stillroom_workers.runtime import contexts
+from stillroom_workers.runtime.chores import Chore, Foreground
+from stillroom_workers.runtime.imports import Import
+from stillroom_workers.runtime.live_settings import LiveSettings
+from stillroom_workers.runtime.server import Envelope, Server
+
+_CHECK_S = 2.0
+
+
+class Daemon(ABC):
+    # It holds, among other things, how far each transcript has been read.
+    database: Database
+    queue: JobQueue
+    chores: list[Chore]
+
+    def __init__(self, home: Home) -> None:
+        self.home = home
+        self.settings = LiveSettings(home)
+        self.events = EventLog(home, self.settings.latest_valid)
+        self.foreground = Foreground()
+        self.imports: dict[str, Import] = {}
+        # The stalled worker that this one took over from, and when.
+        self.replaced: tuple[int, float] | None = None
+        self._stopping = threading.Event()
+
+    def run(self, in_charge: Callable[[], bool]) -> None:
+        """Work until asked to stop, or no longer in charge of the home. The caller must then end the process."""
+        server = Server(self)
+        try:
+            self.queue.start(self._actors(), in_charge)
+            self._prepare()
+            server.start()
+            self.events.emit("worker", "worker_started", None, version=__version__)
+            self._start_background()
+            # Without its socket or its lock, as when the home is deleted, nobody could reach or stop this worker.
+            while not self._stopping.wait(_CHECK_S) and server.reachable and in_charge():
+                # A file that was lost takes no more writes. The next worker opens what is there now.
+                if self.settings.need_restart() or not self.database.is_in_place():
+                    break
+                self._look_around()
+        finally:
+            server.turn_callers_away()
+            self._stop()
+
+    def request_stop(self) -> None:
+        self._stopping.set()
+
+    def paused(self) -> bool:
+        return Pauses(self.home).active or self.settings.current().paused
+
+    def prune_files(self) -> None:
+        reader.prune(self.home, self.settings.at_start.events_keep_days, self.settings.at_start.events_max_mb)
+        contexts.prune(self.home)
+        pickup.prune(self.home)
+
+    def wake_chores(self) -> None:
+        for chore in self.chores:
+            chore.wake()
+
+    @abstractmethod
+    def answer(self, envelope: Envelope, report: Callable[[dict[str, Any]], None]) -> dict[str, Any]:
+        """Return an operation's result. `report` tells the caller how far it is."""
+
+    @abstractmethod
+    def _actors(self) -> Mapping[str, Actor]: ...
+
+    @abstractmethod
+    def _prepare(self) -> None:
+        """Do what the first caller should not have to wait for."""
+
+    @abstractmethod
+    def _start_background(self) -> None: ...
+
+    @abstractmethod
+    def _look_around(self) -> None:
+        """Runs every few seconds."""
+
+    @abstractmethod
+    def _stop(self) -> None: ...

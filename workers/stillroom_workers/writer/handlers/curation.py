@@ -1,0 +1,44 @@
+"""Handlers that curate sessions and settle conflicts."""
+
+from stillroom_events.operations.curation import (
+    CHECK,
+    CURATE,
+    SETTLE,
+    Check,
+    Checked,
+    Curate,
+    Curated,
+    Settle,
+    Settled,
+)
+from stillroom_palace.knowledge import curation
+from stillroom_palace.knowledge.curation import conflicts, sessions
+from stillroom_workers.writer.handlers.call import Call, handles
+
+
+@handles(CURATE)
+def curate(call: Call, request: Curate) -> Curated:
+    return sessions.curate(call.worker.palace, request.session, lambda: _pause(call))
+
+
+@handles(CHECK)
+def check(call: Call, request: Check) -> Checked:
+    while curation.read_new(call.worker.palace):
+        _pause(call)
+    wing = request.wing or (None if request.all else call.wing())
+    checked = conflicts.check(call.worker.palace, wing)
+    checked.warnings += call.unknown(wing)
+    return checked
+
+
+@handles(SETTLE)
+def settle(call: Call, request: Settle) -> Settled:
+    settled = conflicts.settle(call.worker.palace, request.conflict_id, request.keep)
+    call.worker.wake_chores()
+    return settled
+
+
+def _pause(call: Call) -> None:
+    """Between two steps, show the caller that the worker is alive and let captures and reads go first."""
+    call.report({})
+    call.worker.foreground.give_way()
