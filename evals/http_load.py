@@ -22,8 +22,8 @@ from urllib.parse import urlsplit
 
 from evals.recall.product import running
 from evals.scale import palaces
-from stillroom.care import palace_file
 from stillroom.hosts import installed_command
+from stillroom.local.care import palace_file
 
 # The seconds that a search took, and what was wrong with it.
 Outcome = tuple[float, str | None]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from playwright.sync_api import Page, expect, sync_playwright
 
-from stillroom import demo
+from stillroom.local import demo
 from tests.programs import require
 from tests.rig import Rig
 from tests.served import Served

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-from stillroom import exclusion
+from stillroom.local import exclusion
 from stillroom_events.errors import StillroomError, WorkerStalled
 from stillroom_events.home import Home, config, launch
 from stillroom_events.home.project import NO_PROJECT
@@ -64,7 +64,7 @@ class Client:
             ):
                 return nothing
             if name == "wake-up":
-                from stillroom.coordination import wake_up
+                from stillroom.local.coordination import wake_up
 
                 if arguments.get("project") is None:
                     if self._project == NO_PROJECT:
@@ -78,7 +78,7 @@ class Client:
         except WorkerStalled as stall:
             if name != "status":
                 raise
-            from stillroom import stalled
+            from stillroom.local import stalled
 
             return stalled.status(self._home, str(stall))
         except OSError as error:

@@ -8,8 +8,8 @@ from contextlib import closing
 
 import pytest
 
-from stillroom.care import home_checks, hook_checks
 from stillroom.hosts import claude_code
+from stillroom.local.care import home_checks, hook_checks
 from stillroom_events.home import Home
 from stillroom_events.wire import jobs, spool
 from tests.rig import Rig, eventually

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from stillroom import StillroomError
-from stillroom.care import home_checks
+from stillroom.local.care import home_checks
 from stillroom_events.home import Home, palace_mark
 from stillroom_palace.palace import Palace
 from stillroom_workers.queueing.middleware import is_disk_trouble

@@ -2,7 +2,7 @@
 
 import pytest
 
-from stillroom.diagnosis import comparison, question_file
+from stillroom.local.diagnosis import comparison, question_file
 from stillroom_events.errors import StillroomError
 from stillroom_events.operations.diagnosis import Questions, Scorecard
 from stillroom_events.readings import category, share

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from stillroom.care import palace_file, restore
+from stillroom.local.care import palace_file, restore
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
 from stillroom_events.operations.erasure import FORGET

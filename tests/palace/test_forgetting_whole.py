@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from stillroom.care import palace_file, restore
+from stillroom.local.care import palace_file, restore
 from stillroom_events.home import Home
 from stillroom_palace.erasure import hints, replay, selection, steps
 from stillroom_palace.erasure.order import Order

@@ -2,7 +2,7 @@
 
 import time
 
-from stillroom.cli.render.text import drawer_lines
+from stillroom.render.text import drawer_lines
 from stillroom_palace.knowledge import derived
 from stillroom_palace.knowledge.curation import conflicts
 from stillroom_palace.recall.reminders import by_name, by_topic

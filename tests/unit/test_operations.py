@@ -6,7 +6,7 @@ import pytest
 
 from stillroom import client, local
 from stillroom.cli import commands, parser
-from stillroom.cli.render import renderer
+from stillroom.render import renderer
 from stillroom_events.operations import OPERATIONS
 from stillroom_workers.writer.handlers.call import HANDLERS
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from stillroom.cli.render import render
+from stillroom.render import render
 from stillroom_events import log
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home

@@ -9,9 +9,9 @@ from typing import Any
 
 from stillroom.cli import commands, confirmation, parser, piped
 from stillroom.cli.progress import ProgressBar
-from stillroom.cli.render import render
-from stillroom.cli.render.text import printable
 from stillroom.client import Client
+from stillroom.render import render
+from stillroom.render.text import printable
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home, launch
 
@@ -79,7 +79,7 @@ def _run(area: str, name: str, arguments: dict[str, Any], *, as_json: bool) -> i
 
 
 def _follow(home: Home, arguments: dict[str, Any], *, as_json: bool) -> int:
-    from stillroom.cli.render.running import event_line
+    from stillroom.render.running import event_line
     from stillroom_events.log.reader import EventReader
     from stillroom_events.operations.running import EVENTS
 

@@ -5,11 +5,11 @@ from typing import Any, TypeVar
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, ValidationError
 
-from stillroom.cli.render import render
 from stillroom.http import daemon_shapes as shapes
 from stillroom.http.api import body_schema, json_object
 from stillroom.http.gateway import Gateway
 from stillroom.http.replies import Failure, Json, Refused
+from stillroom.render import render
 from stillroom_events.operations.base import first_problem
 
 Body = TypeVar("Body", bound=BaseModel)

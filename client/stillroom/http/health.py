@@ -9,9 +9,9 @@ from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, Request
 from pydantic import BaseModel
 
-from stillroom.care import home_checks
 from stillroom.client import Client
 from stillroom.http.replies import Json, line
+from stillroom.local.care import home_checks
 from stillroom_events import __version__
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home, launch

@@ -8,7 +8,7 @@ from mcp import MCPError, types
 from mcp.server.context import ServerRequestContext
 from mcp.types.version import is_version_at_least
 
-from stillroom.cli.render.text import printable
+from stillroom.render.text import printable
 from stillroom_events.errors import StillroomError
 from stillroom_events.operations.base import Operation
 

@@ -11,10 +11,10 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from stillroom.agent import AgentClient
-from stillroom.cli.render import render
 from stillroom.client import Client
 from stillroom.mcp.confirmation import Confirmations, confirmed
 from stillroom.mcp.tools import TOOLS, Tool
+from stillroom.render import render
 from stillroom.tool_calls import CallLog
 from stillroom_events import __version__
 from stillroom_events.errors import StillroomError

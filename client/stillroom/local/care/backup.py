@@ -13,7 +13,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from stillroom.care import palace_file, queued
+from stillroom.local.care import palace_file, queued
 from stillroom_events import PALACE_FORMAT, __version__
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home, palace_mark, sync

@@ -11,7 +11,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
-from stillroom.care import backup, palace_file
+from stillroom.local.care import backup, palace_file
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home, launch, palace_mark, sync, write_atomically
 from stillroom_events.home.locks import ProcessLock

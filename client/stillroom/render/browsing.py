@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from stillroom.cli.render.graph import kg_query
-from stillroom.cli.render.running import event_line
-from stillroom.cli.render.text import Result, counted, drawer_lines
+from stillroom.render.graph import kg_query
+from stillroom.render.running import event_line
+from stillroom.render.text import Result, counted, drawer_lines
 
 
 def rooms(result: Result) -> Iterator[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from importlib import import_module
 
-from stillroom.cli.render.text import Result, printable
+from stillroom.render.text import Result, printable
 
 
 def renderer(area: str, name: str) -> Callable[[Result], Iterable[str]]:

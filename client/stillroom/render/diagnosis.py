@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from stillroom.cli.render.text import Result, counted, when
+from stillroom.render.text import Result, counted, when
 
 _LABEL, _INDENT = 50, " " * 4
 _LEGEND = (

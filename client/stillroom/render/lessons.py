@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from stillroom.cli.render.text import Result, when
+from stillroom.render.text import Result, when
 
 _STATES = {
     "current": "",

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from stillroom.cli.render.text import Result, counted, drawer_lines, when
+from stillroom.render.text import Result, counted, drawer_lines, when
 
 
 def curator_list(result: Result) -> Iterator[str]:

@@ -8,12 +8,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from stillroom import coordination, demo
-from stillroom.care import backup, doctor, restore
-from stillroom.diagnosis import running as diagnosis
-from stillroom.diagnosis.live_calls import Ask
 from stillroom.hosts import claude_code, timers
 from stillroom.http import keys
+from stillroom.local import coordination, demo
+from stillroom.local.care import backup, doctor, restore
+from stillroom.local.diagnosis import running as diagnosis
+from stillroom.local.diagnosis.live_calls import Ask
 from stillroom_events import operations
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home, remove

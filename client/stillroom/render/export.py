@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from stillroom.cli.render.text import Result, counted
+from stillroom.render.text import Result, counted
 
 
 def export(result: Result) -> Iterator[str]:

@@ -4,7 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from stillroom.care import palace_file, restore
+from stillroom.local.care import palace_file, restore
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home, launch, palace_mark, snapshots
 from stillroom_events.operations.care import Recovery

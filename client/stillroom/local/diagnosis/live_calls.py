@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
-from stillroom.diagnosis import surfaces
-from stillroom.diagnosis.surfaces import Errand, NotTried
+from stillroom.local.diagnosis import surfaces
+from stillroom.local.diagnosis.surfaces import Errand, NotTried
 from stillroom_events.errors import StillroomError
 from stillroom_events.exclusion import Exclusion
 from stillroom_events.home import Home

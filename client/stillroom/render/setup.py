@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from stillroom.cli.render.text import Result
+from stillroom.render.text import Result
 
 
 def demo(result: Result) -> Iterator[str]:
-    from stillroom import demo
+    from stillroom.local import demo
 
     yield demo.render(result)
 

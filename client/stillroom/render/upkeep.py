@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from stillroom.cli.render.text import Result, counted, when
+from stillroom.render.text import Result, counted, when
 
 _ROOMS_SHOWN = 12
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from stillroom.cli.render.text import Result, counted, drawer_lines
+from stillroom.render.text import Result, counted, drawer_lines
 
 
 def search(result: Result) -> Iterator[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from textwrap import indent
 
-from stillroom.cli.render.text import Result, counted
+from stillroom.render.text import Result, counted
 
 _MORE = "There are more; raise --limit to see them."
 

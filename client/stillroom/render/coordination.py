@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 
-from stillroom.cli.render.text import Result
+from stillroom.render.text import Result
 
 
 def init(result: Result) -> Iterator[str]:

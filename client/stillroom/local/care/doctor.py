@@ -7,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from stillroom.care import home_checks, hook_checks, palace_file, queued, recovery
-from stillroom.care.restore import ASIDE
 from stillroom.hosts import claude_code
+from stillroom.local.care import home_checks, hook_checks, palace_file, queued, recovery
+from stillroom.local.care.restore import ASIDE
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home, config, launch, palace_mark
 from stillroom_events.home.locks import ProcessLock

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from stillroom.cli.render.text import Result
+from stillroom.render.text import Result
 
 
 def key_add(result: Result) -> Iterator[str]:

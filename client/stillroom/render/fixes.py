@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from stillroom.cli.render.text import Result
+from stillroom.render.text import Result
 
 _REASONS = {
     "too_short": "That says too little to tell which error it is.",

@@ -8,8 +8,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from stillroom.care import palace_file, queued, recovery
-from stillroom.care.restore import ASIDE
+from stillroom.local.care import palace_file, queued, recovery
+from stillroom.local.care.restore import ASIDE
 from stillroom_events import settings as declared
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home, palace_mark, sync_descriptor

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from itertools import chain, repeat
 
-from stillroom.cli.render.text import Result, counted, printable, when
+from stillroom.render.text import Result, counted, printable, when
 
 
 def status(result: Result) -> Iterator[str]:
