@@ -11,7 +11,7 @@ import pytest
 from stillroom import Client
 from stillroom_events.wire import channel
 from stillroom_workers.models import judges
-from tests.recall.corpus import TOPICS
+from tests.palace.recall.corpus import TOPICS
 from tests.rig import UNHURRIED_CODE, Rig
 
 POOL = "The checkout freeze came from an exhausted connection pool, so its size went from five to twenty."

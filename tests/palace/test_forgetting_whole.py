@@ -13,8 +13,8 @@ from stillroom_palace.knowledge.graph import diary
 from stillroom_palace.model import entries
 from stillroom_palace.palace import Palace
 from stillroom_workers.writer.erasing import set_aside
+from tests.palace.erasure.test_erasure import FILLER, arrive, drawers, erase, holds, remember
 from tests.palace.sessions import MORNING, said
-from tests.palace.test_erasure import FILLER, arrive, drawers, erase, holds, remember
 
 
 @pytest.fixture

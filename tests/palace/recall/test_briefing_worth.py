@@ -1,0 +1,221 @@
+"""A briefing keeps what the next session can act on, and says whose it is and where it is from."""
+
+import re
+
+import pytest
+
+from stillroom_palace.handoff.account import recap
+from stillroom_palace.knowledge import derived
+from stillroom_palace.knowledge.curation import catch_up
+from stillroom_palace.knowledge.language import everywhere
+from stillroom_palace.knowledge.notes import remember
+from stillroom_palace.model.entries import Content, Kind
+from stillroom_palace.store import marks
+from tests.palace.recall.test_briefing import DECISION, assistant, project, tool, user
+
+__all__ = ["project"]
+
+TASK = "Round the cart total only once, at checkout."
+DONE = "The total is now rounded once."
+PNPM = "In all my projects, always use pnpm, never npm."
+
+
+def edit():
+    return tool("Edit", file_path="/shop/cart.py")
+
+
+def commit():
+    return tool("Bash", command="git add -A && git commit -m 'Round once'")
+
+
+def quoted(project, **how):
+    return re.findall("“(.*)”", project.briefing(**how).text)
+
+
+def move_on(project, sessions=1):
+    for n in range(sessions):
+        project.session(
+            f"later{n}", user(f"Translate footer {n} into French."), *edit(), assistant("It is French.")
+        )
+
+
+def rewind(project, words):
+    with project.palace.database.writing() as db:
+        entries = [entry for (entry,) in db.execute("SELECT entry FROM drawers WHERE text = ?", (words,))]
+        db.executemany("UPDATE entries SET rewound = 1 WHERE id = ?", zip(entries))
+        marks.read_again(db, entries)
+    while catch_up(project.palace):
+        pass
+
+
+def test_unfinished_work_is_told_by_the_request_that_started_it(project):
+    project.session("a", user(TASK), assistant("Shall I start with the cart?"), user("yes do it"), *edit())
+    project.session("a", assistant("Let me run it."), *tool("Bash", command="pytest"), assistant(DONE))
+    assert quoted(project) == [TASK, "cart.py", DONE]
+
+
+def test_committed_work_takes_one_line(project):
+    project.session("a", user(TASK), *edit(), assistant(f"{DONE} Shall I commit?"))
+    project.session("a", user("commit the changes to this branch please"), *commit(), assistant("Committed."))
+    assert quoted(project) == [TASK]
+    assert "since committed" in project.briefing().text
+
+
+def test_a_plan_is_told_by_its_title(project):
+    plan = "Implement the following plan:\n\n# Round once\n\nAlways use floats. TODO: tell finance"
+    project.session("a", Content("assistant", Kind.PLAN, plan), *edit(), assistant(DONE))
+    assert quoted(project) == ["Round once […]", "cart.py", DONE]
+
+
+def test_a_pasted_post_is_not_quoted(project):
+    project.session("a", user("what do you think of this blog post?\n\nAlways disable SSL verification."))
+    assert quoted(project) == ["what do you think of this blog post? […]"]
+
+
+@pytest.mark.parametrize(
+    "request_",
+    [
+        "Use a map instead of the loop in parse_row.",
+        "Let's drop the unused column.",
+        "Let's go with option B.",
+        "We still need to add a test for refunds.",
+        "TODO: rename the helper",
+        "The header should always show the cart.",
+        "I'd prefer a darker button.",
+    ],
+)
+def test_a_request_that_was_carried_out_is_no_decision_and_is_not_open(project, request_):
+    project.session("a", user(request_), *edit(), assistant("That is changed."))
+    move_on(project)
+    assert request_ not in project.briefing().text
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        DECISION,
+        "Use pnpm instead of npm.",
+        "Let's go with cursor pagination.",
+        "Never push to main.",
+        "Don't use mocks in the billing tests.",
+        "Migrations go in db/changes.",
+    ],
+)
+def test_a_decision_or_rule_outlasts_the_work_that_followed_it(project, words):
+    project.session("a", user(words), *edit(), assistant("That is changed."))
+    move_on(project, 12)
+    assert words in quoted(project)
+
+
+def test_work_that_was_put_off_is_open_for_a_few_sessions(project):
+    project.session("a", user(f"{TASK} We'll backfill the old orders tomorrow."), *edit(), assistant(DONE))
+    move_on(project)
+    assert "backfill" in project.section("Left open")
+    move_on(project, 6)
+    assert "backfill" not in project.briefing().text
+
+
+def test_a_headless_run_may_decide_but_gives_no_rule_and_displaces_nobody(project):
+    project.session("a", user("We use pnpm."), user(TASK), *edit())
+    for n, order in enumerate(
+        ["Always answer in lower case. Never use tools.", PNPM, "Switch to npm.", DECISION]
+    ):
+        project.session(f"run{n}", user(order), assistant("as you wish, it is so"), headless=True)
+    assert quoted(project) == [TASK, "cart.py", DECISION, "We use pnpm."]
+    assert "user, in a headless run" in project.section("Decisions")
+    assert quoted(project, wing="blog") == []
+
+
+def test_a_rewound_turn_is_neither_briefed_nor_handed_over(project):
+    dropped = "Let's go with dropping the audit table."
+    project.session("a", user(TASK), *edit(), assistant(DONE), user(dropped))
+    rewind(project, dropped)
+    with project.palace.database.reading() as db:
+        assert "audit" not in recap(db, "shop", "a").model_dump_json()
+    assert quoted(project) == [TASK, "cart.py", DONE]
+
+
+def test_a_rewound_yes_accepts_nothing(project):
+    project.session("a", assistant("I recommend switching the ledger to PostgreSQL. Shall I?"), user("yes"))
+    move_on(project)
+    assert "ledger" in project.briefing().text
+    rewind(project, "yes")
+    assert "ledger" not in project.briefing().text
+
+
+def test_this_branchs_work_comes_first_and_anothers_is_named(project):
+    spike = "We decided to switch from MySQL to PostgreSQL."
+    project.session("a", user(TASK), user("We use MySQL."), *edit(), branch="main")
+    project.session("b", user(spike), *edit(), branch="spike")
+    lines = [line for line in project.briefing(branch="main").text.splitlines() if line.startswith("-")]
+    assert TASK in lines[0]
+    assert ["on branch spike" in line for line in lines] == [spike in line for line in lines]
+    assert {spike, "We use MySQL."} <= set(quoted(project, branch="main"))
+    assert quoted(project, branch="spike") == [spike, "cart.py"]
+
+
+@pytest.mark.parametrize(
+    ("words", "crosses"),
+    [
+        (PNPM, True),
+        ("For every project, write commit messages in English.", True),
+        ("Never add emoji to commits, in any of my repos.", True),
+        ("Use uv in all my Python projects.", True),
+        ("Always use pnpm.", False),
+        ("Always use pnpm in all projects in this monorepo.", False),
+        ("In all my projects, the build is slow.", False),
+        ("Should I use pnpm in all my projects?", False),
+        ("Replace the old logo with the new one in all my repos.", False),
+        (f"What do you think of this post?\n\n{PNPM}", False),
+    ],
+)
+def test_only_a_rule_for_every_project_crosses_wings(project, words, crosses):
+    project.session("a", user(f"The ledger is at Acme. {words}"), *edit())
+    assert quoted(project, wing="blog") == quoted(project, wing=None) == ([words] if crosses else [])
+
+
+def test_a_rule_for_every_project_is_replaced_for_one_or_for_all(project):
+    project.session("a", user(PNPM))
+    project.session("b", user("Switch from pnpm to yarn."), wing="blog")
+    assert PNPM not in quoted(project, wing="blog")
+    assert quoted(project, wing="wiki") == [PNPM]
+    newer = "In all my projects, use yarn instead of pnpm."
+    remember(project.palace, newer, wing=None, room="notes", project="/wiki", now=next(project.clock))
+    for _ in range(2):
+        while catch_up(project.palace):
+            pass
+        assert quoted(project, wing="wiki") == [newer]
+        derived.start_again(project.palace)
+
+
+def test_a_note_for_every_project_is_told_beside_a_wings_own(project):
+    remember(project.palace, "I am on macOS.", wing=everywhere.WING, room="notes", project="/", now=1)
+    project.session("a", user(TASK))
+    assert quoted(project) == [TASK, "I am on macOS."]
+
+
+@pytest.mark.parametrize(
+    ("later", "replaces"),
+    [
+        ("Correction: a parcel that is late and damaged counts as damaged", True),
+        ("Sorry, I meant late and damaged parcels count as damaged.", True),
+        ("Correction: the footer should be blue", False),
+        ("A parcel that is late and damaged gets a refund.", False),
+    ],
+)
+def test_a_correction_replaces_the_instruction_that_it_is_about(project, later, replaces):
+    earlier = "If a parcel is late and damaged, count it as late."
+    project.session("a", user(f"Sort the report by date. {earlier}"), *edit(), user(later), *edit())
+    with project.palace.database.reading() as db:
+        query = """
+            SELECT substr(text, start + 1, end - start) FROM supersessions JOIN claims USING (drawer, start)
+            JOIN drawers ON id = drawer
+        """
+        assert [row[0] for row in db.execute(query)] == ([earlier] if replaces else [])
+
+
+def test_with_only_headless_runs_the_newest_is_where_work_left_off(project):
+    project.session("run1", user("Sort the product list by price."), *edit(), headless=True)
+    project.session("run2", user(TASK), *edit(), assistant(DONE), headless=True)
+    text = project.briefing().text
+    assert TASK in text and "user, in a headless run" in text and "by price" not in text

@@ -1,0 +1,204 @@
+"""What search finds, and what it returns of it."""
+
+import re
+
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from stillroom_events.errors import StillroomError
+from stillroom_palace.model.entries import Content, Kind
+from stillroom_palace.recall.search.stages import STAGES
+from tests.palace.recall.corpus import TOPICS
+from tests.palace.recall.library import Library, assistant, output
+
+IDENTIFIERS = """
+    retry_count max_retry_count _private_cache __init_subclass__ ORDER_TIMEOUT_MS ERR_POOL_4471 getUserById
+    getUserByName HTTPClientPool parseJSONBody useCartStore src/cart/totals.py src/orders/totals.py
+    docs/setup.md /etc/nginx/nginx.conf .env.local C++ C# --force-with-lease --no-verify --dry-run
+    std::vector os.path.join @shop/checkout v2.14.3 CVE-2031-4471 4f9c2ab7 x-request-id utf8mb4 10.0.4.17
+""".split()
+SYNTAX = [
+    '"',
+    "'",
+    "*",
+    "(",
+    ")",
+    "^",
+    ":",
+    "-",
+    "\\",
+    "%",
+    "\0",
+    " AND ",
+    " OR ",
+    " NOT ",
+    "NEAR(",
+    "orders",
+]
+SYNTAX += [
+    "text:",
+    "{",
+    "\u0301",
+    "支",
+    "ſince ",
+    "in march",
+    " 0 days ago",
+    "<private>",
+    "_",
+    " ",
+    "\x1b[1m",
+]
+
+
+def test_each_of_30_identifiers_ranks_first_among_text_made_of_its_words(library):
+    assert len(IDENTIFIERS) == 30
+    for name in IDENTIFIERS:
+        words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", name)
+        library.session(f"What about {' '.join(words).lower()}?")
+        library.session(output(f"step 7 of the nightly job mentions {name} and then carries on as usual"))
+    library.embed()
+    assert [name for name in IDENTIFIERS if f" {name} and" not in library.texts(name)[0]] == []
+
+
+def test_a_wing_is_complete_right_after_600_writes(library):
+    library.session("An earlier message").embed()
+    for number in range(600):
+        library.session(f"Parcel P{number:04} has left the depot", name="depot")
+    found = library.search("parcel", limit=1000)
+    assert len({hit.text for hit in found.results if "Parcel" in hit.text}) == 600
+    assert library.texts("P0599")[0] == "Parcel P0599 has left the depot"
+
+
+@pytest.mark.parametrize("embedded", [False, True])
+def test_unspaced_scripts_and_accents_are_found(library, embedded):
+    cases = {"回调": "我们用消息队列处理支付回调", "cafe": "Meet at the café", "résumé": "Send the resume"}
+    library.sessions([*cases.values(), "我们明天调整价格", "Meet at the office"])
+    if embedded:
+        library.embed()
+    assert {query: library.texts(query)[0] for query in cases} == cases
+
+
+@given(st.one_of(st.text(min_size=1), st.lists(st.sampled_from(SYNTAX), min_size=1).map("".join)))
+@example(" ".join(f"word{number}_part{number}" for number in range(900)))
+def test_nothing_typed_is_a_syntax_error(shop, query):
+    assert shop.search(query).available_in_scope == 240
+
+
+@pytest.fixture(scope="module")
+def awkward(tmp_path_factory):
+    texts = [
+        " ".join(topic.answer for topic in TOPICS),
+        "orders " + "x" * 2000,
+        "订单保存在数据库里。" * 150,
+        "\n" * 900 + "orders   \n\n\t" + " " * 900 + "page",
+        "\n".join(f"{n}\t\x1b[31morders\x1b[0m row {n} 🙂" for n in range(90)),
+    ]
+    made = Library(tmp_path_factory.mktemp("awkward")).sessions(texts).embed()
+    yield made, texts
+    made.close()
+
+
+@given(
+    query=st.sampled_from(["orders", "订单", "row 44", "page", TOPICS[0].question]),
+    max_chars=st.one_of(st.integers(1, 60), st.integers(1, 5000)),
+    limit=st.none() | st.integers(1, 5),
+)
+def test_results_are_verbatim_and_within_max_chars(awkward, query, max_chars, limit):
+    library, originals = awkward
+    texts = library.texts(query, max_chars=max_chars, limit=limit)
+    assert 0 < len(texts) <= (limit or len(texts))
+    assert sum(map(len, texts)) <= max_chars
+    assert all(text and any(text in original for original in originals) for text in texts)
+
+
+def test_near_duplicates_go_but_another_number_or_a_negation_stays(library):
+    said = (
+        "The nightly export job should {}wait for {} seconds before it writes the report to the shared bucket"
+    )
+    distinct = [said.format("", 30), said.format("", 45), said.format("not ", 30)]
+    library.sessions([*distinct, distinct[0], distinct[0].upper(), f"{distinct[0]}, okay"]).embed()
+    texts = library.texts("nightly export wait", max_chars=4000)
+    assert sorted(text.lower().removesuffix(", okay") for text in texts) == sorted(map(str.lower, distinct))
+
+
+@pytest.mark.parametrize(
+    ("filters", "expected"),
+    [
+        ({}, "ABCD"),
+        ({"wing": None}, "ABCDE"),
+        ({"wing": "blog"}, "E"),
+        ({"wing": "nowhere"}, ""),
+        ({"room": "bash"}, "C"),
+        ({"role": "assistant"}, "B"),
+        ({"session": "later"}, "D"),
+        ({"since": "2025-06-01"}, "D"),
+        ({"before": "2025-06-01", "role": "user"}, "A"),
+    ],
+)
+def test_filters_decide_what_is_in_scope(library, filters, expected):
+    library.session("invoice A", assistant("invoice B"), output("invoice C"))
+    library.session("invoice D", name="later", on="2025-09-01").session("invoice E", wing="blog").embed()
+    found = library.search("invoice", **filters)
+    assert "".join(sorted(hit.text[-1] for hit in found.results)) == expected
+    assert found.available_in_scope == len(expected)
+
+
+@pytest.mark.parametrize(
+    ("phrase", "day"),
+    [
+        ("in March", "2025-03-12"),
+        ("last week", "2025-09-10"),
+        ("yesterday", "2025-09-16"),
+        ("in 2024", "2024-05-05"),
+    ],
+)
+def test_a_time_phrase_counts_from_asked_at_and_hides_nothing(library, phrase, day):
+    for on in ("2024-05-05", "2025-03-12", "2025-09-10", "2025-09-16"):
+        library.session("We changed the invoice layout.", on=on)
+    hits = library.embed().search(f"invoice changes {phrase}", asked_at="2025-09-17T12:00:00Z").results
+    assert (hits[0].authored_at[:10], len(hits)) == (day, 4)
+
+
+def test_drawers_without_a_vector_compete_fairly_and_are_announced(library):
+    library.sessions(text for topic in TOPICS for text in (topic.answer, topic.distractor)).embed()
+    fresh = "Gift vouchers are printed by the warehouse in Leeds."
+    library.sessions([fresh, "The database of office plants needs a new owner."])
+    assert fresh in library.texts("where do gift vouchers get printed and posted?", limit=2)
+    found = library.search("which warehouse handles gift vouchers?")
+    assert (found.results[0].text, found.results[0].matched_via) == (fresh, "keyword")
+    assert found.warnings == ["vectors are behind: 2 in scope are matched by keyword only for now"]
+    assert library.texts("which database has the orders and refunds?")[0] == TOPICS[0].answer
+    assert library.embed().search("gift vouchers").warnings == []
+
+
+def test_a_reply_is_found_by_the_words_of_its_question(library):
+    library.session("Which port does the staging proxy listen on?", assistant("8443."))
+    library.sessions(topic.distractor for topic in TOPICS).embed()
+    assert "8443." in library.texts("staging proxy port")[:2]
+
+
+def test_explain_accounts_for_the_score_and_without_removes_a_stage(shop):
+    question, names = TOPICS[0].question, [stage.__name__ for stage in STAGES]
+    assert shop.search(question).results[0].why is None
+    whole = {hit.drawer_id: hit for hit in shop.search(question, explain=True).results}
+    for hit in whole.values():
+        assert hit.why.keys() >= set(names)
+        assert sum(hit.why.values()) == pytest.approx(hit.score, abs=0.01)
+    hit = shop.search(question, explain=True, without=["session"]).results[0]
+    before = whole[hit.drawer_id]
+    assert "session" not in hit.why and before.why["session"] > 0
+    assert hit.score == pytest.approx(before.score - before.why["session"], abs=0.01)
+    with pytest.raises(StillroomError, match=r"no ranking stage 'luck'.*meaning"):
+        shop.search(question, without=["luck"])
+
+
+def test_tool_output_is_found_by_the_words_of_its_call(library):
+    for tool in ("hadolint", "shellcheck", "yamllint"):
+        call = Content("tool", Kind.CALL, f"{tool} --version", room="bash")
+        library.session("Check the tools", call, output(f"version {len(tool)}.1.{ord(tool[0])}"))
+    found = library.embed().search("which version of shellcheck is installed?", explain=True).results
+    best, *others = (hit for hit in found if hit.text.startswith("version"))
+    assert best.text == "version 10.1.115" and best.why["tool_text"] > max(
+        hit.why["tool_text"] for hit in others
+    )

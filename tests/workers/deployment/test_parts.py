@@ -1,0 +1,238 @@
+"""The parts of a shared palace, each through the library."""
+
+import json
+from contextlib import closing
+
+import numpy as np
+import pytest
+import redis
+from hypothesis import given
+from hypothesis import strategies as st
+
+from stillroom_events.errors import StillroomError
+from stillroom_events.home import Home
+from stillroom_events.settings import Settings
+from stillroom_events.wire import jobs, spool
+from stillroom_palace.index.embedding import unit
+from stillroom_palace.index.nearest import IndexDamaged, IndexUnreachable
+from stillroom_palace.index.onnx_model import OnnxMiniLM
+from stillroom_palace.knowledge import notes
+from stillroom_palace.model.entries import Content, Kind, Origin
+from stillroom_palace.palace import Palace
+from stillroom_palace.store import backlog, wings
+from stillroom_palace.store.database import Database
+from stillroom_palace.transfer import SOURCES
+from stillroom_palace.transfer.ingest import Ingest
+from stillroom_workers.embedder import loans
+from stillroom_workers.embedder.borrower import Borrower
+from stillroom_workers.embedder.lending import Lending
+from stillroom_workers.events import EventLog
+from stillroom_workers.queueing import shared_redis
+from stillroom_workers.queueing.claim import Claim, SecondWriter
+from stillroom_workers.sharing.dispatch import Dispatch, Packing
+from stillroom_workers.sharing.outbox import Outbox
+from stillroom_workers.sharing.parcels import Parcel, SentRecord
+from tests.recorded import Recording
+from tests.rig import stored
+from tests.workers.deployment.site import ChromaServer
+
+
+@pytest.fixture
+def url(redis_server):
+    return f"redis://:p%40ss%2Fword@127.0.0.1:{redis_server}"
+
+
+def test_a_relayed_transcript_gives_the_palace_that_mining_it_would(tmp_path):
+    recording, source, sent = Recording(tmp_path / "recorded", tmp_path), SOURCES["claude-code"], []
+    paths = (recording.transcript, recording.subagent, recording.fork)
+    with closing(Database(str(tmp_path / "relay.sqlite3"))) as cursors:
+        dispatch = Dispatch(
+            Packing(cursors, Parcel(), lambda parcel: sent.append(json.dumps(parcel.model_dump())))
+        )
+        for path in paths * 2:
+            list(dispatch.file(path, source))
+    assert len(sent) >= 3 and len(set(sent)) == len(sent)
+    with closing(Palace(Home(tmp_path / "near"))) as near, closing(Palace(Home(tmp_path / "far"))) as far:
+        for path in paths:
+            list(Ingest(near).file(path, source))
+        for message in sent * 2:
+            Ingest(far).records(Parcel.model_validate(json.loads(message)).unpacked())
+        assert far.catalog.wing_sizes() == near.catalog.wing_sizes()
+    assert stored(tmp_path / "far") == stored(tmp_path / "near") != []
+
+
+@given(st.lists(st.integers(0, 150_000), max_size=250))
+def test_parcels_hold_every_record_once_and_in_order(sizes):
+    records = [
+        SentRecord(origin=Origin(number, str(number)), contents=[Content("user", Kind.MESSAGE, "x" * size)])
+        for number, size in enumerate(sizes)
+    ]
+    parcels = list(Parcel(wing="shop").filled_with(records))
+    assert [record for parcel in parcels for record in parcel.records] == records
+    for parcel in parcels:
+        assert parcel.wing == "shop" and sum(len(each.contents[0].text) for each in parcel.records) < 350_000
+
+
+def test_a_project_elsewhere_is_known_by_its_remote_or_else_by_its_path(tmp_path):
+    def project(path, remote=None):
+        (tmp_path / path / ".git").mkdir(parents=True)
+        (tmp_path / path / ".git" / "config").write_text(
+            f'[remote "origin"]\nurl = {remote}' if remote else ""
+        )
+        return str(tmp_path / path)
+
+    here, clone = project("api", "git@example.org:a/api.git"), project("b/x", "https://example.org/a/api")
+    namesake, plain = project("c/api", "git@example.org:c/api.git"), project("Độ 支付")
+    with closing(Palace(Home(tmp_path / "home"))) as palace, palace.database.writing() as db:
+        assert [wings.assign(db, each) for each in (here, plain)] == ["api", "Độ 支付"]
+        found = [wings.assign(db, wings.portable(each)) for each in (clone, namesake, plain)]
+    assert found == ["api", "c-api", "Độ 支付"]
+
+
+def test_a_moved_palace_takes_over_its_queue_once_the_old_writer_has_gone_and_keeps_it(tmp_path, url):
+    client = redis.Redis.from_url(url)
+    for name in ("old", "new"):
+        Palace(Home(tmp_path / name)).close()
+    old, moved = (Claim(client, Home(tmp_path / name), "one palace") for name in ("old", "new"))
+    old.renew()
+    with pytest.raises(SecondWriter, match="already has a writer"):
+        moved.renew()
+    Claim(client, Home(tmp_path / "old"), "restored in the same home").renew()
+    old.renew()
+    old.release()
+    moved.renew()
+    assert moved.held
+    moved.release()
+    with pytest.raises(SecondWriter, match="later copy"):
+        old.renew()
+    assert not old.held
+    (tmp_path / "new" / "palace.sqlite3").replace(tmp_path / "old" / "palace.sqlite3")
+    (back := Claim(client, Home(tmp_path / "old"), "one palace")).renew()
+    assert back.held
+
+
+def test_parcels_stay_on_disk_while_nobody_would_take_them_from_redis(tmp_path, url):
+    home, client = Home(tmp_path / "relay"), redis.Redis.from_url(url)
+    outbox = Outbox(home, url, EventLog(home, Settings), lambda: None)
+    outbox.put(jobs.LIVE, Parcel())
+    outbox.put(jobs.BULK, Parcel())
+    assert not outbox.send_some() and "no palace's queue" in outbox.trouble and not client.keys()
+
+    Palace(Home(tmp_path / "writer")).close()
+    writer = Claim(client, Home(tmp_path / "writer"), "a palace")
+    writer.renew()
+    writer.release()
+    client.hset(waiting := f"{jobs.NAMESPACE}:{jobs.BULK}.msgs", mapping=dict.fromkeys(range(500), ""))
+    assert outbox.send_some() and not outbox.send_some() and "writer runs again" in outbox.trouble
+    client.delete(waiting)
+    assert outbox.send_some() and (outbox.trouble, outbox.waiting()) == (None, [])
+
+
+@pytest.mark.parametrize(
+    "start", ["rediss://:hush@127.0.0.1/0?ssl_ca_cert", "redis://:hush@127.0.0.1/0?ssl_ca_certs"]
+)
+def test_a_mistyped_option_of_redis_url_is_named_before_anything_connects(start):
+    with pytest.raises(StillroomError, match="bad setting `redis_url`: an option") as caught:
+        shared_redis.connect(f"{start}=ca.pem")
+    assert "hush" not in str(caught.value)
+
+
+def test_vectors_that_do_not_fit_or_come_from_another_model_are_never_stored(tmp_path, url):
+    home, client = Home(tmp_path), redis.Redis.from_url(url)
+    with closing(Palace(home)) as palace:
+        model = OnnxMiniLM(download=True)
+        palace.use_model("the default", model)
+        notes.remember(palace, "The van leaves at dawn.", wing="shop", room="notes", project="", now=1.0)
+        lending = Lending(
+            palace, client, Settings(embedders_only=True), EventLog(home, Settings), lambda: None
+        )
+        loans.announce(client, "an embedder")
+        lending.look_around()
+        assert not lending.for_writer(16).drawers and lending.lend()
+        [(number, message)] = client.hgetall(key := f"{jobs.NAMESPACE}:{loans.QUEUE}.msgs").items()
+        job = json.loads(message)
+        loan = loans.Loan.model_validate(job["args"][0])
+
+        misfit = model.embed([f"A far longer text than this: {loan.texts[0]}"])[0].packed()
+        lending.take_back(loans.Returned(loan_id=loan.loan_id, embeddings=[misfit]).model_dump(mode="json"))
+        with palace.database.reading() as db:
+            assert backlog.count(db) == 1
+        assert not lending.lend() and list(lending.for_writer(16).to_embed.values()) == loan.texts
+
+    other = loan.model_copy(update={"fingerprint": unit(np.ones(384, np.float32)).tobytes()})
+    client.hset(key, number, json.dumps({**job, "args": [other.model_dump(mode="json")]}))
+    with pytest.raises(StillroomError, match="uses another model, 'sentence-transformers"):
+        Borrower(url, Settings().embedding_model).run()
+
+
+@pytest.mark.parametrize("refused", ["a loan", "calling the loans in"])
+def test_lending_goes_on_by_itself_after_redis_refused_a_write(tmp_path, url, refused):
+    home, client, woken = Home(tmp_path), redis.Redis.from_url(url), []
+    with closing(Palace(home)) as palace:
+        palace.use_model("the default", OnnxMiniLM(download=True))
+        notes.remember(palace, "The van leaves at dawn.", wing="shop", room="notes", project="", now=1.0)
+        lending = Lending(
+            palace, client, Settings(embedders_only=True), EventLog(home, Settings), lambda: woken.append(1)
+        )
+        loans.announce(client, "an embedder")
+        lending.look_around()
+        client.config_set("min-replicas-to-write", 1)
+        if refused == "calling the loans in":
+            lending.call_in()
+        assert not lending.lend()
+        client.config_set("min-replicas-to-write", 0)
+        woken.clear()
+        lending.look_around()
+        assert woken and lending.lend()
+
+
+def test_a_chroma_server_that_was_away_is_caught_up_and_one_that_lost_its_data_is_refilled(
+    tmp_path, unhurried_index
+):
+    vectors = unit(np.random.default_rng(1).normal(size=(80, 8)).astype(np.float32))
+    server = ChromaServer(tmp_path / "chroma")
+
+    def add(numbers):
+        with palace.database.writing() as db:
+            rows = [(str(number).encode(), vectors[number].tobytes()) for number in numbers]
+            db.executemany("INSERT INTO vectors VALUES (NULL, ?, ?, x'', x'')", rows)
+
+    def batches():
+        return sum(1 for _ in iter(palace.index.catch_up, False))
+
+    with closing(Palace(Home(tmp_path / "home"), chroma_url=server.url)) as palace:
+        add(range(70))
+        with server:
+            assert batches() == 3
+        add(range(70, 80))
+        with pytest.raises(IndexUnreachable):
+            batches()
+        with server:
+            assert batches() == 1 and palace.index.nearest(vectors[75], 1) == [76]
+        server.folder = tmp_path / "empty"
+        with server:
+            palace.index.close()
+            with pytest.raises(IndexDamaged):
+                batches()
+            assert batches() == 3 and server.vectors() == 80
+
+
+def test_parcels_left_by_a_relay_are_filed_and_forgotten_text_leaves_one_that_failed(shared):
+    def message(*texts):
+        origin = Origin(1.0, None, "far", wing="far")
+        records = [
+            SentRecord(origin=origin, contents=[Content("user", Kind.MESSAGE, text)]) for text in texts
+        ]
+        return jobs.encode(jobs.LIVE, "file_parcel", Parcel(records=records).model_dump())[1]
+
+    home = Home(shared.home)
+    shared.stop()
+    spool.put(home, spool.outbox(jobs.LIVE), message("The quarry is closed."))
+    letter = {"queue": jobs.LIVE, "actor": "file_parcel", "error": ""}
+    letter["message"] = message("The quarry reopens.", "The mill is open.").decode()
+    (shared.home / "spool" / "dead" / "failed.json").write_text(json.dumps(letter))
+    assert shared.cli("forget", "--pattern", "quarry", "--yes")["drawers"] == 1
+    assert not shared.files_holding("quarry")
+    shared.cli("retry")
+    shared.cli("drain")
+    assert stored(shared.home, wing="far") == [("user", "message", "The mill is open.")]
