@@ -22,7 +22,7 @@ from stillroom import Client
 from stillroom.hosts import installed_command
 from stillroom_events.wire import jobs
 from stillroom_palace.store.database import Database
-from stillroom_palace.transfer import SOURCES
+from stillroom_palace.transfer.sources import SOURCES
 from stillroom_workers.queueing import shared_redis
 from stillroom_workers.sharing.dispatch import Dispatch, Packing
 from stillroom_workers.sharing.parcels import Parcel

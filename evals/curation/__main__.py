@@ -10,11 +10,11 @@ from pathlib import Path
 
 from evals.curation import pairs, sample
 from stillroom_events.home import Home
-from stillroom_palace import transfer
 from stillroom_palace.knowledge import curation
 from stillroom_palace.knowledge.curation import sessions
 from stillroom_palace.knowledge.language.rubric import Category
 from stillroom_palace.palace import Palace
+from stillroom_palace.transfer import sources
 from stillroom_palace.transfer.ingest import Ingest
 
 LABELS = json.loads(Path(__file__).with_name("labels.json").read_text("utf-8"))
@@ -51,7 +51,7 @@ def main() -> None:
 
 def _mine(palace: Palace, paths: Iterable[Path]) -> None:
     for path in sorted(paths):
-        if path.is_file() and (source := transfer.detect(path)):
+        if path.is_file() and (source := sources.detect(path)):
             list(Ingest(palace).file(path, source))
 
 

@@ -13,7 +13,7 @@ from typing import Any
 
 from evals.readers import dialogue
 from evals.readers.formats import BASELINE, FORMATS, write_all
-from stillroom_palace.transfer import SOURCES
+from stillroom_palace.transfer.sources import SOURCES
 
 LARGER = 5
 # Masking changes a few words, and a passage may end within a long one.

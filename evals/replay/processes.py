@@ -30,8 +30,9 @@ def run_hooks() -> None:
     from stillroom_hooks import session
 
     session.DEADLINE_S *= _PATIENCE
-    for module in pkgutil.iter_modules(stillroom_hooks.__path__, "stillroom_hooks."):
-        importlib.import_module(module.name)
+    for module in pkgutil.walk_packages(stillroom_hooks.__path__, "stillroom_hooks."):
+        if ".amplifier" not in module.name:
+            importlib.import_module(module.name)
     from stillroom_hooks import command
 
     sys.argv = ["stillroom-hook", "claude-code"]

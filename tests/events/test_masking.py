@@ -348,7 +348,7 @@ def test_plain_text_is_masked_without_loading_heavy_modules():
         "mask_fields({'output': 'name: web, value: 1, see https://example.com'});"
         "mask_fields({'command': 'git config user.name Ann; echo hi | wc # os.getenv(name)'}); print(*sys.modules)"
     )
-    command = [sys.executable, "-IS", "-c", script, str(Path(masking.__file__).parents[1])]
+    command = [sys.executable, "-IS", "-c", script, str(Path(masking.__file__).parents[2])]
     loaded = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
     assert {"re", "typing", "dataclasses", "functools", "collections"}.isdisjoint(loaded)
 

@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 from itertools import count
 
 from stillroom_palace.knowledge import derived
-from stillroom_palace.transfer import SOURCES
 from stillroom_palace.transfer.ingest import Ingest
+from stillroom_palace.transfer.sources import SOURCES
 from tests.palace.sessions import MORNING
 
 _ids = count()

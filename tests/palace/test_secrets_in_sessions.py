@@ -9,11 +9,12 @@ from stillroom_hooks.actions import capture
 from stillroom_palace.model.entries import Content, Kind, Origin, stored_text
 from stillroom_palace.store import tombstones
 from stillroom_palace.store.filing import slot_of
-from stillroom_palace.transfer import SOURCES, ingest
+from stillroom_palace.transfer import ingest
 from stillroom_palace.transfer.ingest import Ingest
 from stillroom_palace.transfer.reading import tools
 from stillroom_palace.transfer.reading.base import Record
 from stillroom_palace.transfer.repeats import Repeats
+from stillroom_palace.transfer.sources import SOURCES
 from tests.rig import Transcript
 
 VALUE = "Vt47" + "hpRw93ks"

@@ -1,1 +1,1 @@
-"""Embedding models, the stored vectors and the disposable index over them."""
+"""What search keeps beside the store: the catalog, the embedding models, the vectors and their index."""

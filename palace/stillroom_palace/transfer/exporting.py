@@ -12,10 +12,12 @@ from stillroom_events.operations.export import Exported
 from stillroom_palace.palace import Palace
 from stillroom_palace.store import wings
 from stillroom_palace.store.drawers import iso
-from stillroom_palace.transfer.jsonl import rows, source
+from stillroom_palace.transfer.jsonl import rows
+from stillroom_palace.transfer.jsonl import source as jsonl
 from stillroom_palace.transfer.jsonl.folder import MARKER, Changes, Folder
 from stillroom_palace.transfer.jsonl.saved import VERSION, Note, SavedEntry, compact
-from stillroom_palace.transfer.markdown import names, source
+from stillroom_palace.transfer.markdown import names
+from stillroom_palace.transfer.markdown import source as markdown
 from stillroom_palace.transfer.markdown.halls import Halls
 from stillroom_palace.transfer.markdown.views import Views
 from stillroom_palace.transfer.reading.base import Cursor
@@ -61,7 +63,7 @@ class _Export:
         with closing(Folder(self._root, self._is_all_known)) as folder:
             folder.claim(format, self._wing)
             if format == "jsonl":
-                folder.write(source.FILE, map(compact, self._rows()))
+                folder.write(jsonl.FILE, map(compact, self._rows()))
             else:
                 self._tree(folder)
         changes = folder.changes
@@ -77,7 +79,7 @@ class _Export:
         )
 
     def _rows(self) -> Iterator[dict[str, object]]:
-        yield {"type": source.HEADER, "version": VERSION}
+        yield {"type": jsonl.HEADER, "version": VERSION}
         yield from rows.exported(self._db, "project", self._wing)
         query = f"SELECT id FROM entries WHERE {_WITH_DRAWERS} ORDER BY id"
         for (number,) in self._db.execute(query, {"wing": self._wing}):
@@ -110,11 +112,11 @@ class _Export:
         is_tree = path.suffix == ".md"
         if edited and not is_tree:
             return False
-        items = source.items(self._root, path) if is_tree else source.items(path, Cursor())
+        items = markdown.items(self._root, path) if is_tree else jsonl.items(path, Cursor())
         try:
             for item in items:
                 self._pulse()
-                if item is source.PRIVATE or (isinstance(item, Note) and item.is_partly_private):
+                if item is markdown.PRIVATE or (isinstance(item, Note) and item.is_partly_private):
                     return False
                 if isinstance(item, SavedEntry | Note | rows.SavedRow) and not item.is_known(self._db):
                     return False

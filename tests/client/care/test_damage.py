@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 from stillroom_events.home import Home, snapshots
-from stillroom_palace import transfer
 from stillroom_palace.palace import Palace
+from stillroom_palace.transfer import sources
 from stillroom_palace.transfer.ingest import Ingest
 from stillroom_palace.transfer.recovery import log
 from stillroom_palace.transfer.recovery.pages import Pages
@@ -48,7 +48,7 @@ def overwrite(path, page, content=bytes(4096)):
 def mine(palace, transcript, numbers):
     for number in numbers:
         transcript.user(f"Firing {number} " + "went well and the glaze held. " * 12)
-    list(Ingest(palace).file(transcript.path, transfer.detect(transcript.path)))
+    list(Ingest(palace).file(transcript.path, sources.detect(transcript.path)))
 
 
 @pytest.fixture

@@ -20,10 +20,11 @@ from stillroom_palace.model import entries
 from stillroom_palace.model.entries import Content, Kind, Origin
 from stillroom_palace.palace import Palace
 from stillroom_palace.store import keywords
-from stillroom_palace.transfer import SOURCES, repeats
+from stillroom_palace.transfer import repeats
 from stillroom_palace.transfer.ingest import Ingest
 from stillroom_palace.transfer.reading import tools
 from stillroom_palace.transfer.reading.base import Record
+from stillroom_palace.transfer.sources import SOURCES
 from stillroom_palace.upkeep import standing
 from stillroom_workers.runtime.watchdog import Heartbeat
 from tests.palace import histories

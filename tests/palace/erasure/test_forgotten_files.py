@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from stillroom_palace.erasure.order import Order
 from stillroom_palace.store import forgotten_lines
-from stillroom_palace.transfer import SOURCES
 from stillroom_palace.transfer.ingest import Ingest
+from stillroom_palace.transfer.sources import SOURCES
 from tests.palace.erasure.test_erasure import drawers, erase, remember
 from tests.palace.transfer.test_project_files import GUIDE, Project, write
 

@@ -7,13 +7,13 @@ import pytest
 
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
-from stillroom_palace import transfer
 from stillroom_palace.palace import Palace
 from stillroom_palace.store import wings
 from stillroom_palace.store.database import Database
-from stillroom_palace.transfer import SOURCES, places
+from stillroom_palace.transfer import places, sources
 from stillroom_palace.transfer.ingest import Ingest
 from stillroom_palace.transfer.reading import compressed
+from stillroom_palace.transfer.sources import SOURCES
 from stillroom_workers.sharing.dispatch import Dispatch, Packing
 from stillroom_workers.sharing.parcels import Parcel
 from tests.palace import histories
@@ -156,4 +156,4 @@ def test_the_size_limit_holds_for_what_a_session_unpacks_to(palace, tmp_path, mo
 
 def test_other_compressed_lines_are_no_session(tmp_path):
     packed = compress(histories.lines(tmp_path / "rollout-1.jsonl", {"reward": 1}))
-    assert not transfer.SOURCES["codex"].recognises(packed)
+    assert not sources.SOURCES["codex"].recognises(packed)

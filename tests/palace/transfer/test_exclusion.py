@@ -10,9 +10,9 @@ from stillroom_hooks.actions.capture import used_tool
 from stillroom_hooks.actions.screening import screened
 from stillroom_hooks.session import Session
 from stillroom_palace.palace import Palace
-from stillroom_palace.transfer import SOURCES
 from stillroom_palace.transfer.ingest import Ingest
 from stillroom_palace.transfer.screening import Screen
+from stillroom_palace.transfer.sources import SOURCES
 
 
 @pytest.fixture

@@ -21,7 +21,6 @@ from stillroom_events.home import Home
 from stillroom_events.operations.erasure import Forget
 from stillroom_events.operations.graph import KgAdd, TunnelAdd
 from stillroom_events.settings import Settings
-from stillroom_palace import transfer
 from stillroom_palace.erasure import selection, steps
 from stillroom_palace.erasure.order import Order
 from stillroom_palace.knowledge import derived, notes
@@ -29,6 +28,7 @@ from stillroom_palace.knowledge.curation import conflicts
 from stillroom_palace.knowledge.graph import diary, stated, tunnels
 from stillroom_palace.model.entries import Content, Kind, Origin
 from stillroom_palace.palace import Palace
+from stillroom_palace.transfer import sources
 from stillroom_palace.transfer.exporting import export
 from stillroom_palace.transfer.ingest import Ingest, Tally
 from stillroom_palace.transfer.markdown import names
@@ -110,7 +110,7 @@ SAID = st.tuples(
 
 def mine(palace, path):
     total = Tally()
-    for batch in Ingest(palace).file(path, transfer.detect(path)):
+    for batch in Ingest(palace).file(path, sources.detect(path)):
         total.add(batch.tally)
     return total
 
@@ -387,7 +387,7 @@ def test_project_files_keep_their_outdated_mark_and_leave_an_export_out(palace, 
     project = tmp_path / "shop"
     for text in ("The port of the shop is 80.\n", "The port of the shop is 8080.\n"):
         write(project, {"README.md": text, "pyproject.toml": ""})
-        list(Ingest(palace).file(project, transfer.SOURCES["project-files"]))
+        list(Ingest(palace).file(project, sources.SOURCES["project-files"]))
         export(palace, project / "memory", format)
     assert len(drawers(palace)) == 2
     mine(copy := new_palace(), project / "memory")

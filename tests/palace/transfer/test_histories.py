@@ -11,9 +11,9 @@ import pytest
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
 from stillroom_hooks.hosts.amplifier.messages import tool_use
-from stillroom_palace import transfer
 from stillroom_palace.palace import Palace
 from stillroom_palace.plugin import Content, Kind, Origin, Record, RewrittenSource, Skip, Source
+from stillroom_palace.transfer import sources
 from stillroom_palace.transfer.ingest import Ingest, Tally
 from stillroom_palace.transfer.reading.base import Cursor
 from stillroom_palace.transfer.third_party import checked
@@ -37,7 +37,7 @@ def project(tmp_path):
 
 def mine(palace, path, source=None, **rules):
     total = Tally()
-    for batch in Ingest(palace, **rules).file(path, source or transfer.detect(path)):
+    for batch in Ingest(palace, **rules).file(path, source or sources.detect(path)):
         total.add(batch.tally)
     return total
 
@@ -190,7 +190,7 @@ def test_a_cursor_record_is_dated_only_from_the_first_prompt_with_a_time(tmp_pat
     stamp = "<timestamp>Monday, Mar 2, 2026, 9:30 AM (UTC)</timestamp>"
     prompts = ["First", f"{stamp}<user_query>Second</user_query>", "Third"]
     rows = [{"role": "user", "message": {"content": [{"type": "text", "text": text}]}} for text in prompts]
-    records = transfer.SOURCES["cursor"].read(histories.lines(tmp_path / "chat.jsonl", *rows), Cursor())
+    records = sources.SOURCES["cursor"].read(histories.lines(tmp_path / "chat.jsonl", *rows), Cursor())
     assert [record.origin.dated for record in records] == [False, True, True]
 
 

@@ -19,9 +19,9 @@ from stillroom_palace.index.embedding import Embedding
 from stillroom_palace.model.entries import Content, Kind, Origin
 from stillroom_palace.palace import Palace
 from stillroom_palace.store import keywords
-from stillroom_palace.transfer import SOURCES
 from stillroom_palace.transfer.ingest import Ingest, Tally
 from stillroom_palace.transfer.reading.base import Record
+from stillroom_palace.transfer.sources import SOURCES
 from stillroom_palace.upkeep import backfill
 from stillroom_workers.intake import capturing
 from tests.recorded import SESSION, Recording

@@ -9,9 +9,9 @@ from stillroom_events.home import Home
 from stillroom_hooks.hosts import claude_code as adapter
 from stillroom_hooks.hosts.amplifier.messages import tool_use
 from stillroom_palace.palace import Palace
-from stillroom_palace.transfer import SOURCES
 from stillroom_palace.transfer.ingest import Ingest
 from stillroom_palace.transfer.reading import tools
+from stillroom_palace.transfer.sources import SOURCES
 from tests.recorded import Recording
 from tests.rig import Transcript, stored
 

@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 from stillroom_events import settings
 from stillroom_events.coordination.sections import BEGIN, END
 from stillroom_palace.erasure.order import Order
-from stillroom_palace.transfer import SOURCES
 from stillroom_palace.transfer.exporting import export
 from stillroom_palace.transfer.files.source import ProjectFiles
 from stillroom_palace.transfer.files.structure import Sizes, passages_of
 from stillroom_palace.transfer.ingest import Ingest, Tally
+from stillroom_palace.transfer.sources import SOURCES
 from tests.palace.erasure.test_erasure import erase
 from tests.palace.recall.library import Library
 from tests.programs import require

@@ -21,8 +21,8 @@ from stillroom_palace.knowledge.language.sentences import sentences
 from stillroom_palace.model import passages
 from stillroom_palace.palace import Palace
 from stillroom_palace.recall.search import periods
-from stillroom_palace.transfer import SOURCES
 from stillroom_palace.transfer.ingest import Ingest
+from stillroom_palace.transfer.sources import SOURCES
 
 DATES = ["31 february ", "2026-13-45 ", "999 years ago ", "since ", "before ", "in 1900 ", "may 0 ", "\0"]
 TEXT = st.lists(st.sampled_from(FRAGMENTS + DATES) | st.text(max_size=4), max_size=25).map("".join)

@@ -21,8 +21,8 @@ from stillroom_palace.model.entries import Content, Kind, Origin
 from stillroom_palace.palace import Palace
 from stillroom_palace.store import backlog, wings
 from stillroom_palace.store.database import Database
-from stillroom_palace.transfer import SOURCES
 from stillroom_palace.transfer.ingest import Ingest
+from stillroom_palace.transfer.sources import SOURCES
 from stillroom_workers.embedder import loans
 from stillroom_workers.embedder.borrower import Borrower
 from stillroom_workers.embedder.lending import Lending

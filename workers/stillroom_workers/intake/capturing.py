@@ -11,12 +11,12 @@ from stillroom_events.exclusion import is_excluded
 from stillroom_events.home.pauses import Pauses
 from stillroom_events.wire import jobs
 from stillroom_palace.model.entries import Content, Kind, Origin, Skip
-from stillroom_palace.transfer import SOURCES
 from stillroom_palace.transfer.agents.claude_code_wording import user_text
 from stillroom_palace.transfer.ingest import PAUSED, Batch, Ingest
 from stillroom_palace.transfer.reading import tools
 from stillroom_palace.transfer.reading.base import Record
 from stillroom_palace.transfer.screening import Screen
+from stillroom_palace.transfer.sources import SOURCES
 from stillroom_workers.events import EventLog
 from stillroom_workers.intake import pickup
 from stillroom_workers.runtime.imports import MineFile

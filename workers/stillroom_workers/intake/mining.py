@@ -15,8 +15,8 @@ from stillroom_events.settings import PER_CALL
 from stillroom_events.wire import jobs
 from stillroom_palace.store import wings
 from stillroom_palace.store.filing import DUPLICATE
-from stillroom_palace.transfer import available
 from stillroom_palace.transfer.ingest import Ingest, Tally
+from stillroom_palace.transfer.sources import available
 from stillroom_workers.events import describe
 from stillroom_workers.intake import discovery
 from stillroom_workers.intake.survey import Survey

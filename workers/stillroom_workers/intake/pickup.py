@@ -15,16 +15,16 @@ from stillroom_events.exclusion import is_excluded
 from stillroom_events.home import Home, file_name, probes, write_atomically
 from stillroom_events.home.project import project_root
 from stillroom_events.wire import jobs
-from stillroom_palace import transfer
 from stillroom_palace.model.entries import Origin, digest
 from stillroom_palace.store import cursors
+from stillroom_palace.transfer import sources
 from stillroom_palace.transfer.reading.base import LARGEST_FILE, Cursor, Record
 
 if TYPE_CHECKING:
     from stillroom_workers.runtime.daemon import Daemon
 
 # The one host whose hooks name transcripts.
-_HOST = transfer.SOURCES["claude-code"]
+_HOST = sources.SOURCES["claude-code"]
 # Just under the scheduler's tick, which wakes the chore.
 _EVERY_S = 55.0
 # A transcript that is being written is left to its hooks.
@@ -152,7 +152,7 @@ class Pickup:
                 known = (
                     cursors.load(db, main, _HOST.name)[0].offset > 0 or main.name == found.first_transcript
                 )
-            source, origin = transfer.detect(path, [_HOST]), _first_origin(main)
+            source, origin = sources.detect(path, [_HOST]), _first_origin(main)
         except OSError:
             return
         if not (source and origin and origin.project) or (not known and origin.authored_at < found.since):
@@ -169,7 +169,7 @@ class Pickup:
 
 
 def _first_origin(path: Path) -> Origin | None:
-    if (source := transfer.detect(path, [_HOST])) is None:
+    if (source := sources.detect(path, [_HOST])) is None:
         return None
     with closing(source.read(path, Cursor())) as records:
         return next((record.origin for record in records if isinstance(record, Record)), None)

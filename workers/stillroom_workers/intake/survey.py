@@ -6,8 +6,8 @@ from pathlib import Path
 
 from stillroom_events.errors import NotFound, StillroomError
 from stillroom_events.settings import Settings
-from stillroom_palace import transfer
 from stillroom_palace.model.entries import well_formed
+from stillroom_palace.transfer import sources
 from stillroom_palace.transfer.files import selection
 from stillroom_palace.transfer.files.source import ProjectFiles, claimed_by, is_project
 from stillroom_palace.transfer.markdown import tree
@@ -36,7 +36,7 @@ class Survey:
         on_step: Callable[[], None] = lambda: None,
     ) -> None:
         self._running, self._mode, self._on_step = running, mode, on_step
-        known, warnings = transfer.available(settings)
+        known, warnings = sources.available(settings)
         running.warnings += warnings
         if format and format not in known:
             raise StillroomError(f"bad argument `format`: give one of {', '.join(known)}")
@@ -152,7 +152,7 @@ class Survey:
                 if source is not self._files and source.recognises(path):
                     return source
             except Exception as error:
-                if source.name in transfer.SOURCES and isinstance(error, OSError | StillroomError):
+                if source.name in sources.SOURCES and isinstance(error, OSError | StillroomError):
                     raise
                 opening = f"the source {source.name} failed"
                 if not any(warning.startswith(opening) for warning in self._running.warnings):

@@ -12,7 +12,6 @@ from stillroom_events.coordination import sections
 from stillroom_events.coordination.folder import HANDOFF, PROVENANCE
 from stillroom_events.errors import StillroomError
 from stillroom_events.home.project import common_git_dir
-from stillroom_palace import transfer
 from stillroom_palace.model.entries import Origin, Skip, digest, well_formed
 from stillroom_palace.store import wings
 from stillroom_palace.store.filing import DUPLICATE, FORGOTTEN, Filed, Filing
@@ -49,9 +48,11 @@ class ProjectFiles(RewrittenSource):
         return read_ahead(self._items(path, cursor))
 
     def _items(self, path: Path, cursor: Cursor) -> Generator[Item]:
+        from stillroom_palace.transfer import sources
+
         sizes = Sizes(self.settings.file_chunk_chars, self.settings.file_chunk_min_chars)
         others = [
-            source for source in transfer.available(self.settings)[0].values() if source.name != self.name
+            source for source in sources.available(self.settings)[0].values() if source.name != self.name
         ]
         root, unreadable = path if path.is_dir() else path.parent, []
         projects = _Projects(root)

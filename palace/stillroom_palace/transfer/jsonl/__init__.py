@@ -1,1 +1,1 @@
-"""Writing a palace out as Markdown or JSON Lines, in forms that `mine` reads back."""
+"""The lossless JSON Lines export, written and read back."""

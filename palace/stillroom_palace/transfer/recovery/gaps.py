@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from stillroom_events.errors import StillroomError
-from stillroom_palace import transfer
 from stillroom_palace.model import passages
 from stillroom_palace.model.entries import UNNAMED_AGENT, Content, Kind, storable
 from stillroom_palace.store import tombstones, wings
 from stillroom_palace.store.filing import drawer_id, slot_of
+from stillroom_palace.transfer import sources
 from stillroom_palace.transfer.reading.base import Cursor, Record
 from stillroom_palace.transfer.recovery.tables import Salvage, insert
 
@@ -99,7 +99,7 @@ def from_transcripts(db: sqlite3.Connection, found: Salvage, sketched: set[int])
         with suppress(
             OSError, StillroomError
         ):  # It may be gone. What it would have given is reported as lost.
-            if source := transfer.detect(Path(path)):
+            if source := sources.detect(Path(path)):
                 with closing(source.read(Path(path), Cursor())) as records:
                     for record in records:
                         if isinstance(record, Record):
