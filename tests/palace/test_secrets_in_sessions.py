@@ -133,12 +133,26 @@ def test_what_was_filed_with_other_masks_is_not_filed_again(palace):
     [
         "make deploy && stillroom remember x",
         "pytest && stillroom doctor",
+        "pytest && stillroom pin 0123456789abcdef",
+        "pytest && stillroom diary-write green",
+        "make & stillroom remember x",
+        "pytest | stillroom remember -",
+        "if pytest; then stillroom remember ok; fi",
+        "echo 3 > VERSION && stillroom remember x",
         'git commit -m "run stillroom search first"',
     ],
 )
 def test_work_beside_our_own_command_is_kept(command):
     assert command in tools.describe_call("c1", "Bash", {"command": command})[1].text
     assert result_of(command, "3 passed") == "3 passed"
+
+
+def test_a_compound_command_does_not_store_the_words_that_it_forgets():
+    command = "make && stillroom forget --pattern 'Jane; Doe' --yes && ls"
+    assert (
+        tools.describe_call("c1", "Bash", {"command": command})[1].text
+        == "Bash make && stillroom forget … && ls"
+    )
 
 
 def test_only_the_memory_is_left_out_of_a_compound_commands_output():

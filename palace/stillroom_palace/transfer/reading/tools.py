@@ -33,16 +33,34 @@ _GIVES_A_REASON = re.compile(r"the user said:|reason for the rejection:")
 # Any other command may print memory, so one that is added later is covered.
 _PRINTS_NO_MEMORY = {"drain", "init", "install", "pause", "resume", "status", "stop", "uninstall"}
 # Beside other work, the little that these print is kept with it.
-_PRINTS_RECEIPT = {"backup", "doctor", "fact-set", "kg-add", "mine", "remember"}
+_PRINTS_RECEIPT = {
+    *("backup", "decay", "diary-write", "doctor", "export", "fact-set", "kg-add", "kg-alias", "mine", "pin"),
+    *(
+        "rate",
+        "rebuild",
+        "remember",
+        "restore",
+        "retry",
+        "tunnel-add",
+        "unpin",
+        "verify",
+        "wing-merge",
+        "wing-use",
+    ),
+}
 _PRINTS_DRAWERS = {"search", "get", "list"}
 _PRINTED_DRAWER = re.compile(r"(?m)^.{0,300}  \[[\da-f]{16}\]\r?$(?:\n(?:    .*|\r?$))*\n?")
 _RESHAPED = re.compile(
     r"stillroom [^;&\n]{0,1000}?(?:--json|\|(?!\|| ?head))|stillroom +--json|\$\(stillroom"
 )
 _QUOTED = re.compile(r"""<<-? ?['"]?(\w++).*?(?:\n\1\b|\Z)|'[^']*+'|"(?:[^"\\]|\\.)*+\"""", re.DOTALL)
-_SETS_THE_SCENE = re.compile(r"\s*(?:$|[)}]|(?:cd|echo|export|source|for|done|fi|if|true|sleep)\b)")
+_SETS_THE_SCENE = re.compile(r"\s*(?:$|[)}]|(?:cd|export|source|for|done|fi|true|sleep)\b|echo\b[^>]*$)")
+_BETWEEN_STEPS = re.compile(r"&&|\|\||[;\n]|(?<![>|])&(?!>)")
+_TO_FORGET = re.compile(
+    r"""(stillroom +(?:--json +)?forget\b)(?:'[^']*+'|"(?:[^"\\]|\\.)*+"|\\\n|[^;&|\n])*+"""
+)
 _COMMAND = re.compile(
-    r"(?:^|[;&|({\n]|\b(?:do|then|else|run|uvx|env|exec|time|xargs|timeout \w+) |-m )"
+    r"(?:^|[;&|({\n]|\b(?:if|do|then|else|run|uvx|env|exec|time|xargs|timeout \w+) |-m )"
     r"\s*(?:\w+=\S* +){0,8}(?:[\w.~/$-]{0,200}/)?stillroom +(?:--json +)?([a-z-]+)"
 )
 
@@ -66,6 +84,9 @@ def describe_call(call_id: str, tool: str, arguments: object) -> tuple[Call, Con
     fields = dict(mask_fields(arguments, found)) if isinstance(arguments, dict) else {"input": arguments}
     lead = next((name for name in TARGET_FIELDS if isinstance(fields.get(name), str)), None)
     target = storable(str(fields.pop(lead)), "tool") if lead else ""
+    if lead == "command" and "forget" in _own_commands(target):
+        # The call is filed after the erasure, and would bring the words back.
+        target = _TO_FORGET.sub(r"\1 … ", target).rstrip()
     room = re.split(r"[/\\]", target)[-1] if lead in PATH_FIELDS else ""
     kind = _KINDS.get(tool.lower(), (Kind.CALL,))[0]
     own = (
@@ -152,8 +173,9 @@ def _can_be_told_apart(command: str) -> bool:
 
 
 def _does_more(command: str) -> bool:
-    steps = re.split(r"&&|\|\||[;\n]", _as_run(command))
-    return any(not (_COMMAND.search(step) or _SETS_THE_SCENE.match(step)) for step in steps)
+    # What follows our command in a pipe only reshapes its output, but what feeds it is work.
+    starts = (step.partition("|")[0] for step in _BETWEEN_STEPS.split(_as_run(command)))
+    return any(not (_COMMAND.search(start) or _SETS_THE_SCENE.match(start)) for start in starts)
 
 
 def _lines(name: str, value: object) -> Iterator[str]:
