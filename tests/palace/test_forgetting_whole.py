@@ -1,5 +1,6 @@
 """Forgetting takes the whole thing, wherever a copy of the palace lies."""
 
+import sqlite3
 from contextlib import closing
 from pathlib import Path
 
@@ -84,16 +85,30 @@ def test_erasures_are_repeated_in_a_restored_palace(palace, tmp_path, monkeypatc
     assert not holds(older, "zorblat") and not holds(older, "quokka")
 
 
-def test_a_palace_set_aside_loses_only_the_text_unless_it_is_damaged(palace, tmp_path):
+@pytest.mark.parametrize("zeroed", [None, "sqlite_master", "entries_in_wing"])
+def test_a_palace_set_aside_loses_only_the_text_even_if_it_is_damaged(palace, tmp_path, zeroed):
     remember(palace, "zorblat")
     remember(palace, "harmless")
-    sound, damaged = (copy(tmp_path, tmp_path / "replaced" / name) for name in "ab")
-    with Path(Home(damaged).palace).open("r+b") as file:
-        file.write(bytes(4096))
+    aside = copy(tmp_path, tmp_path / "replaced" / "a")
+    with closing(sqlite3.connect(Home(aside).palace)) as db:
+        roots = {"sqlite_master": 1, **dict(db.execute("SELECT name, rootpage FROM sqlite_master"))}
+        (size,) = db.execute("PRAGMA page_size").fetchone()
+    if zeroed:
+        with Path(Home(aside).palace).open("r+b") as file:
+            file.seek((roots[zeroed] - 1) * size)
+            file.write(bytes(size))
     order = Order("forget", pattern="zorblat")
-    assert set_aside.survey(Home(tmp_path), order)[0] == 2
+    assert set_aside.survey(Home(tmp_path), order)[0] == 1
     set_aside.scrub(palace, Home(tmp_path), order, lambda: None)
-    assert holds(sound, "harmless") and not holds(sound, "zorblat") and not holds(damaged, "zorblat")
+    assert holds(aside, "harmless") and not holds(aside, "zorblat")
+
+
+def test_an_unreadable_file_set_aside_goes_only_if_it_shows_the_text(palace, tmp_path):
+    for word in ("zorblat", "harmless"):
+        (tmp_path / "replaced" / word).mkdir(parents=True)
+        Path(Home(tmp_path / "replaced" / word).palace).write_text(word * 1000)
+    set_aside.scrub(palace, Home(tmp_path), Order("forget", pattern="zorblat"), lambda: None)
+    assert [path.parent.name for path in tmp_path.glob("replaced/**/*.sqlite3")] == ["harmless"]
 
 
 def test_a_forgotten_session_was_told_nothing(palace):

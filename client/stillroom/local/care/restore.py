@@ -39,7 +39,7 @@ def restore(home: Home, request: Restore) -> Restored:
         with without_worker(home):
             # The worker may have filed something while it was being stopped.
             require_consent()
-            _keep_tombstones(palace, unpacked / backup.PALACE)
+            has_forgotten = _keep_tombstones(palace, unpacked / backup.PALACE)
             sync(unpacked / backup.PALACE)
             aside = keep_aside(home)
             shutil.rmtree(home.index, ignore_errors=True)
@@ -57,6 +57,9 @@ def restore(home: Home, request: Restore) -> Restored:
             sync(palace.parent)
             palace_mark.write(home, restored_id)
             launch.forget_start_failure(home)
+    if has_forgotten:
+        # It erases again as it starts. Until then the text lies in the file.
+        launch.ensure_worker(home)
     return Restored(drawers=drawers, jobs=waiting, kept_aside=str(aside) if aside else None)
 
 
@@ -92,12 +95,13 @@ def keep_aside(home: Home) -> Path | None:
     return aside
 
 
-def _keep_tombstones(replaced: Path, restored: Path) -> None:
+def _keep_tombstones(replaced: Path, restored: Path) -> bool:
     """Transcripts are read again from where the backup stood, which must not undo a later `forget`."""
-    graves = palace_file.tombstones(replaced)
-    if graves:
-        with closing(sqlite3.connect(restored)) as db, db:
-            db.executemany("INSERT OR IGNORE INTO tombstones (hash, at, awaited) VALUES (?, ?, ?)", graves)
+    if not (graves := palace_file.tombstones(replaced)):
+        return False
+    with closing(sqlite3.connect(restored)) as db, db:
+        db.executemany("INSERT OR IGNORE INTO tombstones (hash, at, awaited) VALUES (?, ?, ?)", graves)
+        return db.total_changes > 0
 
 
 def _merge_pauses(home: Home, unpacked: Path) -> None:

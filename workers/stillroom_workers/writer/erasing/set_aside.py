@@ -1,5 +1,6 @@
 """Erasing in the palaces that were set aside. They may be the only copy of the rest, so they are edited."""
 
+import shutil
 import sqlite3
 from collections.abc import Callable
 from contextlib import closing
@@ -11,12 +12,14 @@ from stillroom_events.home import Home, snapshots
 from stillroom_palace.erasure import records, selection, steps
 from stillroom_palace.erasure.order import Order
 from stillroom_palace.palace import Palace
+from stillroom_palace.transfer.recovery.recover import recover
 
 _BLOCK_BYTES = 1 << 22
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT)
 
 
 def survey(home: Home, order: Order) -> tuple[int, list[str]]:
-    """Count the palaces that hold something of what goes, and warn of those that will be deleted."""
+    """Count the palaces that hold something of what goes, and warn of those that are damaged."""
     holding, warnings = 0, []
     for path in _files(home, order):
         if _is_sound(path):
@@ -24,15 +27,16 @@ def survey(home: Home, order: Order) -> tuple[int, list[str]]:
                 holding += bool(_select(db, order).entries or records.survey(db, order)[0])
         else:
             holding += _shows(path, order)
-            warnings.append(f"{path} is too damaged to edit, so erasing deletes it")
+            warnings.append(f"{path} is damaged, so erasing keeps only what can still be read of it")
     return holding, warnings
 
 
 def scrub(live: Palace, home: Home, order: Order, pause: Callable[[], None]) -> None:
     for path in _files(home, order):
-        if not _is_sound(path):
-            for suffix in ("-wal", "-shm", ""):
-                Path(f"{path}{suffix}").unlink(missing_ok=True)
+        if not (_is_sound(path) or _mend(path)):
+            if not order.pattern or _shows(path, order):
+                for file in _with_log(path):
+                    file.unlink()
             continue
         with closing(Palace(Home(path.parent))) as palace:
             if cut_off := steps.unfinished(palace)[1]:
@@ -48,6 +52,25 @@ def scrub(live: Palace, home: Home, order: Order, pause: Callable[[], None]) -> 
             steps.merge_keywords(palace, pause)
             steps.drop_order(palace)
             steps.rewrite_file(palace)
+
+
+def _mend(path: Path) -> bool:
+    """Put its readable rows in its place, since a damaged file cannot be edited."""
+    if path != Path(Home(path.parent).palace):
+        return False
+    try:
+        report = recover(Home(path.parent))
+    except (StillroomError, sqlite3.DatabaseError) as error:
+        if isinstance(error, sqlite3.DatabaseError):
+            _require_damage(path, error)
+        return False
+    if report.kept_aside:
+        shutil.rmtree(report.kept_aside)
+    return True
+
+
+def _with_log(path: Path) -> list[Path]:
+    return [file for suffix in ("-wal", "-shm", "") if (file := Path(f"{path}{suffix}")).exists()]
 
 
 def _files(home: Home, order: Order) -> list[Path]:
@@ -72,18 +95,21 @@ def _is_sound(path: Path) -> bool:
         with closing(sqlite3.connect(path)) as db:
             snapshots.verify(db)
     except sqlite3.DatabaseError as error:
-        # A full disk or a lock says nothing against the file.
-        if error.sqlite_errorcode & 0xFF not in (
-            sqlite3.SQLITE_CORRUPT,
-            sqlite3.SQLITE_NOTADB,
-            sqlite3.SQLITE_ERROR,
-        ):
-            raise StillroomError(f"cannot read {path}: {error}") from None
+        _require_damage(path, error)
         return False
     return True
 
 
+def _require_damage(path: Path, error: sqlite3.DatabaseError) -> None:
+    """A full disk or a lock says nothing against the file."""
+    if error.sqlite_errorcode & 0xFF not in _DAMAGE:
+        raise StillroomError(f"cannot read {path}: {error}") from None
+
+
 def _shows(path: Path, order: Order) -> bool:
-    with path.open("rb") as file:
-        blocks = iter(lambda: file.read(_BLOCK_BYTES), b"")
-        return any(order.finds(block.decode(errors="replace")) for block in blocks)
+    for part in _with_log(path):
+        with part.open("rb") as file:
+            while block := file.read(_BLOCK_BYTES):
+                if order.finds(block.decode(errors="replace")):
+                    return True
+    return False
