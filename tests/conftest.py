@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
 
-from stillroom_events.wire import jobs
+from stillroom_events import deadlines
 from tests.programs import require
 from tests.rig import Rig, eventually, free_port, listening
 
@@ -44,7 +44,7 @@ def _no_personal_settings(monkeypatch, tmp_path):
 @pytest.fixture(autouse=True)
 def _unhurried_redis(monkeypatch):
     """A job that a test enqueues by itself reaches Redis, however long the disk takes."""
-    monkeypatch.setattr(jobs, "_REDIS_TIMEOUT_S", 60)
+    monkeypatch.setattr(deadlines, "ENQUEUE_S", 60)
 
 
 @pytest.fixture

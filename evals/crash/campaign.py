@@ -15,9 +15,9 @@ import psutil
 from evals.crash.faults import FAULTS, deal
 from evals.crash.load import SESSIONS, Ledger, Load
 from evals.crash.stage import Stage, within
+from stillroom_events import deadlines
 from stillroom_events.log.reader import EventReader
 
-HOOK_DEADLINE_S = 8.5
 _NO_TARGET_S = 120.0
 _RECOVERY_S = 180
 # Faults are paced by work done, so a fast machine does not get through them with little at stake.
@@ -109,7 +109,7 @@ def _audit(stage: Stage, ledger: Ledger) -> dict[str, Any]:
         "lost": [mark for mark in ledger.owed if not marks[mark]],
         "doubled": [mark for mark, copies in marks.items() if copies > 1],
         "hooks failed": ledger.hooks_failed,
-        "hooks late": [seconds for seconds in ledger.hook_seconds if seconds > HOOK_DEADLINE_S],
+        "hooks late": [seconds for seconds in ledger.hook_seconds if seconds > deadlines.HOOK_S],
         "wrong searches": ledger.searches.count("wrong"),
         "sound jobs given up": [text for path in letters if "poison" not in (text := path.read_text())],
         "store damaged": [row for row in rows("PRAGMA integrity_check") if row != ("ok",)],

@@ -9,8 +9,8 @@ from functools import partial
 from pathlib import Path
 
 from evals.replay import clock
+from stillroom_events import deadlines
 from stillroom_events.home import pulse
-from stillroom_events.wire import channel, jobs
 
 END_OF_ANSWER = b"\0\n"
 _PATIENCE = 40
@@ -18,8 +18,8 @@ _PATIENCE = 40
 
 def be_patient() -> None:
     """A hook that runs out of time says nothing, and the replay must not measure the machine."""
-    channel.HOOK_WAITS_S *= _PATIENCE
-    jobs._REDIS_TIMEOUT_S *= _PATIENCE
+    deadlines.ANSWER_S *= _PATIENCE
+    deadlines.ENQUEUE_S *= _PATIENCE
     pulse.STALLED_S *= _PATIENCE
     pulse.HUNG_S *= _PATIENCE
 
@@ -27,9 +27,8 @@ def be_patient() -> None:
 def run_hooks() -> None:
     """Run the hook command on each line of stdin. Each has its own process, forked to spare the imports."""
     import stillroom_hooks
-    from stillroom_hooks import session
 
-    session.DEADLINE_S *= _PATIENCE
+    deadlines.HOOK_S *= _PATIENCE
     for module in pkgutil.walk_packages(stillroom_hooks.__path__, "stillroom_hooks."):
         if ".amplifier" not in module.name:
             importlib.import_module(module.name)

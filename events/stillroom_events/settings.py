@@ -17,10 +17,12 @@ from pydantic import (
 
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home, config
+from stillroom_events.home.config import DEFAULTS
 from stillroom_events.operations.base import Lowered, Role, first_problem
 
 DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 OFF = "off"
+Flag = Annotated[bool, BeforeValidator(config.as_flag)]
 Listed = BeforeValidator(config.as_list)
 
 
@@ -63,7 +65,7 @@ class WorkerSettings(BaseModel):
         pattern=r"^$|^https?://[^\s@?#]+$",
         description="A Chroma server to keep the vector index in, instead of the home.",
     )
-    embedders_only: bool = Field(False, description="While embedders run, leave the backfill wholly to them.")
+    embedders_only: Flag = Field(False, description="While embedders run, leave the backfill wholly to them.")
     embedding_model: str = Field(
         DEFAULT_MODEL,
         min_length=1,
@@ -119,28 +121,35 @@ class Settings(ServerSettings, WorkerSettings):
     exclude: Annotated[tuple[str, ...], Listed] = Field(
         (), description="Folders, or glob patterns for them, that no session captures or recalls."
     )
-    paused: bool = Field(False, description="Capture nothing. As a variable, it pauses one session.")
+    paused: Flag = Field(
+        DEFAULTS["paused"], description="Capture nothing. As a variable, it pauses one session."
+    )
     file_chunk_chars: int = Field(800, ge=100, le=4000, description="The longest passage of a project file.")
     file_chunk_min_chars: int = Field(
         200, ge=0, description="A file's shorter sections are joined to the next."
     )
-    briefing_tokens: int = Field(1500, ge=0, description="The most tokens in a briefing; 0 turns it off.")
+    briefing_tokens: int = Field(
+        DEFAULTS["briefing_tokens"], ge=0, description="The most tokens in a briefing; 0 turns it off."
+    )
     briefing_importance_weight: float = Field(
         1.0, ge=0, description="How much importance counts in a briefing; 0 is off."
     )
-    setup_if_missing: bool = Field(
-        False,
+    setup_if_missing: Flag = Field(
+        DEFAULTS["setup_if_missing"],
         description="Create the coordination files when a session starts in a git repository without them.",
     )
-    handoff_on_end: bool = Field(
-        True, description="Update HANDOFF.md and PROVENANCE.md, where they exist, when a session ends."
+    handoff_on_end: Flag = Field(
+        DEFAULTS["handoff_on_end"],
+        description="Update HANDOFF.md and PROVENANCE.md, where they exist, when a session ends.",
     )
-    interject_on_prompt: bool = Field(True, description="Remind when the user submits a prompt.")
-    interject_on_tool: bool = Field(
-        True, description="Remind of what is known about a file or command in use."
+    interject_on_prompt: Flag = Field(
+        DEFAULTS["interject_on_prompt"], description="Remind when the user submits a prompt."
     )
-    interject_on_completion: bool = Field(
-        False, description="Remind when the agent ends a turn. It costs a turn."
+    interject_on_tool: Flag = Field(
+        DEFAULTS["interject_on_tool"], description="Remind of what is known about a file or command in use."
+    )
+    interject_on_completion: Flag = Field(
+        DEFAULTS["interject_on_completion"], description="Remind when the agent ends a turn. It costs a turn."
     )
     interject_threshold: float = Field(0.4, ge=0, le=1, description="The confidence that a reminder needs.")
     interject_uncertain_band: float = Field(
@@ -148,14 +157,15 @@ class Settings(ServerSettings, WorkerSettings):
     )
     interject_cooldown_turns: int = Field(0, ge=0, description="Prompts to stay silent for after a reminder.")
     interject_max_chars: int = Field(800, ge=100, le=8000, description="The most quoted text in a reminder.")
-    curator_delegated: bool = Field(
-        False, description="Have the host run the curator agent by itself. It costs model calls."
+    curator_delegated: Flag = Field(
+        DEFAULTS["curator_delegated"],
+        description="Have the host run the curator agent by itself. It costs model calls.",
     )
-    emit_events: bool = Field(True, description="Write the event log.")
-    capture_emit_events: bool = Field(True, description="Write the capture hook's events.")
-    briefing_emit_events: bool = Field(True, description="Write the briefing hook's events.")
-    interject_emit_events: bool = Field(True, description="Write the interject hook's events.")
-    coordination_emit_events: bool = Field(
+    emit_events: Flag = Field(DEFAULTS["emit_events"], description="Write the event log.")
+    capture_emit_events: Flag = Field(True, description="Write the capture hook's events.")
+    briefing_emit_events: Flag = Field(True, description="Write the briefing hook's events.")
+    interject_emit_events: Flag = Field(True, description="Write the interject hook's events.")
+    coordination_emit_events: Flag = Field(
         True, description="Write the events about coordination files and the curator."
     )
 

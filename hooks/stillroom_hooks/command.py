@@ -7,11 +7,11 @@ import gc
 import os
 import sys
 
-from stillroom_events import quickjson
+from stillroom_events import deadlines, quickjson
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home, launch, remove
 from stillroom_hooks.hosts import claude_code
-from stillroom_hooks.session import DEADLINE_S, log_failure
+from stillroom_hooks.session import log_failure
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def main() -> NoReturn:
         else:
             _signal.setitimer(_signal.ITIMER_REAL, _STDIN_S)
             payload = _read_payload()
-            _signal.setitimer(_signal.ITIMER_REAL, DEADLINE_S)
+            _signal.setitimer(_signal.ITIMER_REAL, deadlines.HOOK_S)
             _print(claude_code.handle(_home_for(payload), payload))
     except BaseException as error:  # noqa: BLE001 - a hook never harms a session
         _report(payload, error)

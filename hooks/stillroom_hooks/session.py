@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from stillroom_events import log
+from stillroom_events import deadlines, log
 from stillroom_events.errors import StillroomError
 from stillroom_events.exclusion import is_excluded
 from stillroom_events.home import Home, launch
@@ -13,10 +13,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
     from typing import Any
-
-
-# Room for a cold start and its answer, within the 10 s that a host is told to allow.
-DEADLINE_S = 8.5
 
 
 class Session:
@@ -52,7 +48,7 @@ class Session:
             {"session": self.id, "project": self.project, **arguments},
             settings={**self.config.overrides, **(settings or {})},
             start_s=start_s,
-            silence_s=channel.HOOK_WAITS_S,
+            silence_s=deadlines.ANSWER_S,
         )
 
     def wake_worker(self) -> bool:

@@ -9,8 +9,6 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from stillroom import Client
-from stillroom_events.wire import channel
-from stillroom_workers.models import judges
 from tests.palace.recall.corpus import TOPICS
 from tests.rig import UNHURRIED_CODE, Rig
 
@@ -262,8 +260,7 @@ def endpoint():
 
 
 def test_an_endpoint_judges_only_the_uncertain_band_and_is_not_waited_for(rig, endpoint):
-    assert judges.DEADLINE_S < channel.HOOK_WAITS_S
-    rig.in_the_worker("from stillroom_workers.models import judges; judges.DEADLINE_S = 4", UNHURRIED_CODE)
+    rig.in_the_worker("from stillroom_events import deadlines; deadlines.JUDGE_S = 4", UNHURRIED_CODE)
     rig.without_model().configure(
         f'interject_judge = "http://127.0.0.1:{endpoint.server_port}/v1/chat/completions"\n'
         'interject_judge_model = "small"\ninterject_judge_key = "dummy"'

@@ -7,10 +7,8 @@ import signal
 import sqlite3
 from contextlib import closing
 
-from stillroom_events import __version__
+from stillroom_events import __version__, deadlines
 from stillroom_events.home import Home
-from stillroom_events.wire import channel
-from stillroom_hooks.actions.briefing import COLD_START_S
 from tests.rig import UNHURRIED_CODE, Rig, eventually, freeze, has_ended, stored
 
 
@@ -140,12 +138,12 @@ def test_a_briefing_arrives_although_the_queue_is_slow_to_start(rig, tmp_path):
     rig.without_model().cli("remember", "Invoices are kept in PostgreSQL.")
     rig.stop()
     # Longer than a hook waits for an answer, and shorter than it waits for a start.
-    assert channel.HOOK_WAITS_S < 1.7 < COLD_START_S
+    assert deadlines.ANSWER_S < 1.7 < deadlines.COLD_START_S
     slow = tmp_path / "bin" / "redis-server"
     slow.parent.mkdir()
     slow.write_text("#!/bin/sh\nexec sleep 1.7\n")
     slow.chmod(0o755)
     path = {"PATH": f"{slow.parent}{os.pathsep}{os.environ['PATH']}"}
     # The imports before it may take any time, but the wait for the answer is the real one.
-    env = path | rig.running_first(UNHURRIED_CODE, f"channel.HOOK_WAITS_S = {channel.HOOK_WAITS_S}")
+    env = path | rig.running_first(UNHURRIED_CODE, f"deadlines.ANSWER_S = {deadlines.ANSWER_S}")
     assert "PostgreSQL" in rig.hook("SessionStart", source="startup", env=env)

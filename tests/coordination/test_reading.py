@@ -12,7 +12,7 @@ from stillroom_events.home import Home
 from stillroom_events.settings import Settings
 from stillroom_events.wire.fence import CLOSING, OPENING, without_recalled
 from stillroom_events.wire.prompt_text import estimate_tokens
-from stillroom_hooks.actions.coordination import DEFAULT_TOKENS, project_context, with_project_context
+from stillroom_hooks.actions.coordination import project_context, with_project_context
 from stillroom_hooks.actions.scaffold import scaffold
 from stillroom_hooks.session import Session
 
@@ -39,10 +39,6 @@ def write(project, name, content):
 def events(name):
     with open(Home().join("events", "s1.jsonl")) as file:
         return [event for event in map(json.loads, file) if event["event"] == name]
-
-
-def test_the_hook_and_the_settings_agree_on_the_budget():
-    assert Settings().briefing_tokens == DEFAULT_TOKENS
 
 
 def test_untouched_templates_say_nothing_and_a_filled_section_says_only_itself(shop):
@@ -162,7 +158,7 @@ def test_a_full_palace_leaves_room_for_a_teammates_entry_behind_ones_own(shop):
 
     def recall(arguments, settings):
         return {
-            "text": "tea " * settings.get("briefing_tokens", DEFAULT_TOKENS),
+            "text": "tea " * settings.get("briefing_tokens", Settings().briefing_tokens),
             "known_sessions": ["mine"],
         }
 

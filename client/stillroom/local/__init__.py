@@ -54,7 +54,7 @@ def _pause(home: Home, request: Pause) -> PauseState:
 
 def _resume(home: Home, request: Resume) -> PauseState:
     Pauses(home).resume()
-    still = Config(home).flag("paused", False)
+    still = Config(home).flag("paused")
     return PauseState(paused=still, warnings=["the `paused` setting keeps capture paused"] if still else [])
 
 

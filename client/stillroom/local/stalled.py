@@ -29,7 +29,7 @@ def status(home: Home, stall: str) -> dict[str, Any]:
     remedy = f"after {pulse.HUNG_S:g} s of silence the next hook or command replaces it"
     return State(
         **known,
-        paused=Pauses(home).active or config.flag("paused", False),
+        paused=Pauses(home).active or config.flag("paused"),
         worker=WorkerState(pid=pid, version=version),
         queue=_queue(home, config),
         warnings=[f"{stall}; {remedy}", f"captures wait in the queue, and {figures}"],

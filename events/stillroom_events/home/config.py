@@ -14,7 +14,22 @@ if TYPE_CHECKING:
     from typing import Any
 
 PREFIX = "STILLROOM_"
-_FALSE = frozenset({"0", "false", "f", "no", "n", "off"})
+# The defaults of the settings that hooks read. `settings` takes its own from here.
+DEFAULTS: dict[str, Any] = {
+    "paused": False,
+    "briefing_tokens": 1500,
+    "setup_if_missing": False,
+    "handoff_on_end": True,
+    "interject_on_prompt": True,
+    "interject_on_tool": True,
+    "interject_on_completion": False,
+    "curator_delegated": False,
+    "emit_events": True,
+}
+_FLAGS = {
+    **dict.fromkeys(("0", "0.0", "false", "f", "no", "n", "off"), False),
+    **dict.fromkeys(("1", "1.0", "true", "t", "yes", "y", "on"), True),
+}
 
 
 def from_environment() -> dict[str, str]:
@@ -76,6 +91,11 @@ def as_list(value: Any) -> list[Any]:
     return list(value) if isinstance(value, list | tuple) else [value]
 
 
+def as_flag(value: Any) -> Any:
+    """Return the boolean that a value spells, or else the value."""
+    return _FLAGS.get(str(value).lower(), value)
+
+
 class Config:
     """The file's settings, overridden by the environment and then by the host's own configuration."""
 
@@ -83,17 +103,18 @@ class Config:
         self.overrides = {**from_environment(), **(overrides or {})}
         self._values = {**from_file(home), **self.overrides}
 
-    def value(self, key: str, default: Any) -> Any:
-        return self._values.get(key, default)
+    def value(self, key: str) -> Any:
+        return self._values.get(key, DEFAULTS[key])
 
     def text(self, key: str) -> str:
         return str(self._values.get(key) or "")
 
-    def flag(self, key: str, default: bool) -> bool:
-        return str(self._values.get(key, default)).lower() not in _FALSE
+    def flag(self, key: str) -> bool:
+        """What spells no boolean counts as on, so that a misspelt `paused` captures nothing."""
+        return as_flag(self.value(key)) is not False
 
     def items(self, key: str) -> list[str]:
         return [str(item) for item in as_list(self._values.get(key, []))]
 
     def emits(self, hook: str) -> bool:
-        return self.flag("emit_events", True) and self.flag(f"{hook}_emit_events", True)
+        return self.flag("emit_events") and as_flag(self._values.get(f"{hook}_emit_events")) is not False

@@ -23,8 +23,6 @@ if TYPE_CHECKING:
     Progress = Callable[[dict[str, Any]], None]
 
 LARGEST_REQUEST = 32_000_000
-# How long a hook waits for an answer. The worker counts nothing later as shown.
-HOOK_WAITS_S = 1.5
 _MOST_RESENDS = 3
 # About how long it takes to end a hung worker and start another.
 _REPLACEMENT_S = 5.0

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import time
 
-from stillroom_events import quickjson
+from stillroom_events import deadlines, quickjson
 from stillroom_events.home import Home
 from stillroom_events.wire import resp, spool
 
@@ -19,7 +19,6 @@ JOB_FORMAT = 1
 LIVE, BULK, UPKEEP = "stillroom-live", "stillroom-bulk", "stillroom-upkeep"
 QUEUES = (LIVE, BULK, UPKEEP)
 NAMESPACE = "dramatiq"
-_REDIS_TIMEOUT_S = 0.3
 
 
 def redis_address(home: Home, queue_setting: str, redis_url: str) -> str | None:
@@ -71,7 +70,7 @@ def enqueue(home: Home, redis_url: str | None, queue: str, actor: str, job: dict
                 ("HSET", messages_key(queue), message_id, message),
                 ("RPUSH", ids_key(queue), message_id),
             ]
-            resp.transact(redis_url, commands, _REDIS_TIMEOUT_S)
+            resp.transact(redis_url, commands, deadlines.ENQUEUE_S)
         except OSError:
             pass  # Redis may have taken it after all; jobs are idempotent, so spool it too.
         else:

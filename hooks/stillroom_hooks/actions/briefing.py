@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from stillroom_events import deadlines
 from stillroom_events.errors import StillroomError, WorkerUnavailable
 from stillroom_events.home import palace_mark
 from stillroom_events.wire import jobs, spool
@@ -13,9 +14,6 @@ from stillroom_hooks.session import Session
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
-
-# After a reboot the first session waits for the worker once; without that it would go unbriefed.
-COLD_START_S = 6.5
 
 
 def briefing(session: Session) -> str:
@@ -34,7 +32,7 @@ def _recalled(session: Session, arguments: dict[str, Any], settings: dict[str, i
         session.skipped("briefing", "no_content")
         return {}
     try:
-        return session.ask("wake-up", arguments, start_s=COLD_START_S, settings=settings)
+        return session.ask("wake-up", arguments, start_s=deadlines.COLD_START_S, settings=settings)
     except StillroomError as error:
         is_damaged = palace_mark.damage(session.home)
         if not (is_damaged or isinstance(error, WorkerUnavailable)):

@@ -48,7 +48,7 @@ def may_capture(session: Session, *, starting: bool = False) -> bool:
         note_excluded(session, starting=starting)
         session.skipped("capture", "excluded")
         return False
-    pauses, paused = Pauses(session.home), session.config.flag("paused", False)
+    pauses, paused = Pauses(session.home), session.config.flag("paused")
     pauses.note_session(session.id, paused=paused, starting=starting)
     if paused or pauses.active:
         session.skipped("capture", "paused")
@@ -96,7 +96,7 @@ def capture(
     if "exclude" in session.config.overrides:
         job["exclude"] = session.config.items("exclude")
     if ended:
-        job["handoff"] = session.config.flag("handoff_on_end", True)
+        job["handoff"] = session.config.flag("handoff_on_end")
         job["handoff_emit_events"] = session.config.emits("coordination")
     address = jobs.address_for(session.home, session.config)
     backend = jobs.enqueue(session.home, address, jobs.LIVE, "capture", job)

@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     # Given further arguments and settings to override, returns the answer to `wake-up`, or nothing if none came.
     Recall = Callable[[dict[str, Any], dict[str, int]], dict[str, Any]]
 
-DEFAULT_TOKENS = 1500
 # Claude Code replaces a hook's output of over 10,000 characters with a preview.
 MOST_CHARS = 9_800
 _CHARS_A_TOKEN = 4
@@ -56,7 +55,7 @@ def with_project_context(session: Session, recall: Recall) -> str:
 
 
 def _set_up(session: Session) -> folder.Folder | None:
-    if not session.config.flag("setup_if_missing", False):
+    if not session.config.flag("setup_if_missing"):
         return None
     if not os.path.isabs(session.project) or not folder.checkout(session.project):
         return None
@@ -74,7 +73,7 @@ def _set_up(session: Session) -> folder.Folder | None:
 
 def _budget(session: Session) -> int:
     try:
-        return int(float(session.config.value("briefing_tokens", DEFAULT_TOKENS)))
+        return int(float(session.config.value("briefing_tokens")))
     except (TypeError, ValueError, OverflowError):
         raise StillroomError("bad setting `briefing_tokens`: it must be a whole number") from None
 

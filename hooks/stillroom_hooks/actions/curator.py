@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from stillroom_events import log
+from stillroom_events import deadlines, log
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import write_atomically
 from stillroom_events.wire import channel
@@ -19,7 +19,7 @@ _FEWEST_CHARS = 80
 
 
 def is_wanted(session: Session) -> bool:
-    return not session.excluded and session.config.flag("curator_delegated", False)
+    return not session.excluded and session.config.flag("curator_delegated")
 
 
 def is_due(session: Session) -> bool:
@@ -31,7 +31,7 @@ def is_due(session: Session) -> bool:
             {"project": session.project},
             settings=session.config.overrides,
             start_s=0,
-            silence_s=channel.HOOK_WAITS_S,
+            silence_s=deadlines.ANSWER_S,
         )
     except StillroomError as error:
         note_skipped(session, "mempalace_unavailable", detail=str(error))

@@ -28,7 +28,7 @@ def may_hide_failure(arguments: object, output: str) -> bool:
 
 def known_fix(session: Session, error: str, agent_id: str | None) -> str:
     """Return the text to inject, which is usually empty."""
-    if session.excluded or not session.config.flag("interject_on_tool", True):
+    if session.excluded or not session.config.flag("interject_on_tool"):
         session.skipped("interject", "excluded" if session.excluded else "disabled", trigger=TRIGGER)
         return ""
     if len(error) > 2 * _EACH_END:

@@ -8,20 +8,20 @@ from stillroom_hooks.session import Session
 
 _LONGEST_TEXT = 20_000
 _SUBJECT_FIELDS = ("file_path", "notebook_path", "command", "path")
-# Trigger: its setting, its default, and the fewest characters worth asking about.
+# Trigger: its setting, and the fewest characters worth asking about.
 _TRIGGERS = {
-    "prompt_submit": ("interject_on_prompt", True, 20),
-    "tool_pre": ("interject_on_tool", True, 4),
-    "orchestrator_complete": ("interject_on_completion", False, 50),
+    "prompt_submit": ("interject_on_prompt", 20),
+    "tool_pre": ("interject_on_tool", 4),
+    "orchestrator_complete": ("interject_on_completion", 50),
 }
 
 
 def interject(session: Session, trigger: str, text: str) -> str:
     """Return the text to inject, which is usually empty."""
-    setting, default, shortest = _TRIGGERS[trigger]
+    setting, shortest = _TRIGGERS[trigger]
     if session.excluded:
         reason = "excluded"
-    elif not session.config.flag(setting, default):
+    elif not session.config.flag(setting):
         reason = "disabled"
     # Counted in bytes, since a few characters of Chinese say as much as a line of English.
     elif len(text.strip().encode(errors="replace")) < shortest:

@@ -7,12 +7,12 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+from stillroom_events import deadlines
 from stillroom_events.errors import StillroomError
 from stillroom_events.settings import WorkerSettings
 from stillroom_workers.events import EventLog, describe
 from stillroom_workers.models.model import Model, cross_encoder
 
-DEADLINE_S = 1.0
 DEFAULT_CROSS_ENCODER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 _CROSS_ENCODER_PASS = -3.0
 _ENDPOINT_PASS = 0.7
@@ -37,7 +37,7 @@ class Judge:
         """Return the verdict, or None if there was none in time."""
         verdict = self._threads.submit(self._approves, prompt, memory)
         try:
-            return verdict.result(DEADLINE_S)
+            return verdict.result(deadlines.JUDGE_S)
         except Exception as error:  # noqa: BLE001 - an outside service, which can fail in any way
             verdict.cancel()
             self._events.problem("judge_failed", reason=describe(error))
@@ -78,7 +78,7 @@ def _ask_endpoint(settings: WorkerSettings, prompt: str, memory: str) -> bool:
     if settings.interject_judge_key:
         headers["Authorization"] = f"Bearer {settings.interject_judge_key}"
     request = urllib.request.Request(settings.interject_judge, json.dumps(body).encode(), headers)
-    with urllib.request.build_opener(_NoRedirects).open(request, timeout=DEADLINE_S) as response:
+    with urllib.request.build_opener(_NoRedirects).open(request, timeout=deadlines.JUDGE_S) as response:
         answer = json.loads(response.read(100_000))["choices"][0]["message"]["content"]
     if (number := re.search(r"\d*\.?\d+", answer)) is None or float(number[0]) > 1:
         raise StillroomError("the judge's answer is not a number from 0 to 1")

@@ -5,9 +5,9 @@ import time
 from collections.abc import Mapping
 from typing import Any
 
+from stillroom_events import deadlines
 from stillroom_events.wire import channel
 from stillroom_hooks.actions import curator
-from stillroom_hooks.actions.briefing import COLD_START_S
 from stillroom_hooks.actions.coordination import project_context
 from stillroom_hooks.hosts.amplifier.link import Event, Link
 from stillroom_hooks.hosts.amplifier.recalling import BRIEFING_PRIORITY, COMPACTIONS
@@ -74,7 +74,7 @@ def _curator_is_due(session: Session) -> bool:
 
 def _pending_jobs(session: Session) -> int:
     status = channel.call(
-        session.home, "status", {}, settings={}, start_s=COLD_START_S, silence_s=channel.HOOK_WAITS_S
+        session.home, "status", {}, settings={}, start_s=deadlines.COLD_START_S, silence_s=deadlines.ANSWER_S
     )
     return int(status["queue"]["pending"])
 

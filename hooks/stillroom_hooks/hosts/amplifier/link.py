@@ -11,11 +11,12 @@ from weakref import WeakValueDictionary
 
 from amplifier_core import HookResult
 
+from stillroom_events import deadlines
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
 from stillroom_events.wire.amplifier_messages import Message
 from stillroom_hooks.hosts.amplifier.options import as_settings
-from stillroom_hooks.session import DEADLINE_S, Session, log_failure
+from stillroom_hooks.session import Session, log_failure
 
 T = TypeVar("T")
 Event = Mapping[str, Any]
@@ -98,7 +99,7 @@ class Link:
         """Run shared hook logic, which blocks, off the event loop."""
         project = self.project
         answer = asyncio.to_thread(lambda: question(self._session(project)))
-        return await asyncio.wait_for(answer, DEADLINE_S)
+        return await asyncio.wait_for(answer, deadlines.HOOK_S)
 
     def later(self, hook: str, work: Callable[[Session], object]) -> None:
         """Run shared hook logic in the background, in the order given."""

@@ -2,8 +2,8 @@
 
 import time
 
+from stillroom_events import deadlines
 from stillroom_events.operations.fixes import KNOWN_FIX, FixFound, KnownFix
-from stillroom_events.wire.channel import HOOK_WAITS_S
 from stillroom_palace.knowledge.fixes import identity
 from stillroom_palace.knowledge.graph import activity
 from stillroom_palace.knowledge.lessons import reminding
@@ -48,6 +48,6 @@ def _recall(call: Call, request: KnownFix, error: str) -> FixFound:
     with call.context(request.session) as context:
         if (told := f"fix:{request.agent or ''}:{identity.symptom_key(wing, line).hex()}") in context.shown:
             return FixFound(reason="already_in_context")
-        if time.monotonic() < began + HOOK_WAITS_S:
+        if time.monotonic() < began + deadlines.ANSWER_S:
             context.shown.append(told)
     return FixFound(text=advice.text, memory_ids=list(advice.drawer_ids), step_ids=list(advice.step_ids))

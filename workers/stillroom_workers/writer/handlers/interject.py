@@ -2,10 +2,10 @@
 
 import time
 
+from stillroom_events import deadlines
 from stillroom_events.home.pauses import Pauses
 from stillroom_events.home.project import current_branch
 from stillroom_events.operations.recall import INTERJECT, Interject, Reminder
-from stillroom_events.wire.channel import HOOK_WAITS_S
 from stillroom_palace.model.entries import storable
 from stillroom_palace.recall.reminders.memories import InContext
 from stillroom_palace.recall.reminders.policy import Occasion, remind
@@ -20,7 +20,7 @@ _MODEL_LOAD_S = 0.3
 
 @handles(INTERJECT)
 def interject(call: Call, request: Interject) -> Reminder:
-    worker, deadline = call.worker, time.monotonic() + HOOK_WAITS_S
+    worker, deadline = call.worker, time.monotonic() + deadlines.ANSWER_S
     worker.model.ready(_MODEL_LOAD_S if request.session else 12)
     with worker.foreground.reading(), call.context(request.session) as context:
         reminder = _decide(call, request, context)
