@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from stillroom.cli import piped
 from stillroom.cli.commands import Argument, Command, derive
 from stillroom.cli.overview import by_topic
 from stillroom_events.operations import OPERATIONS
@@ -84,7 +83,7 @@ def _argument(argument: Argument) -> str:
     spelled = f"`{name.upper()}`" if argument["positional"] else f"`--{name.replace('_', '-')}`"
     choices = f" One of {', '.join(argument['choices'])}." if argument["choices"] else ""
     default = "required" if argument["required"] else _value(argument["default"])
-    dash = " On the command line, `-` reads it from standard input." if piped.is_accepted(argument) else ""
+    dash = " On the command line, `-` reads it from standard input." if argument["piped"] else ""
     return f"| {spelled} | {default} | {argument['help']}{choices}{dash} |"
 
 

@@ -12,7 +12,7 @@ from mcp import types
 
 from stillroom import Client
 from stillroom.mcp.server import build_server
-from stillroom.mcp.tools import TOOLS, Offer, Tool
+from stillroom.mcp.tools import TOOLS, Choice, Tool
 from stillroom_events.operations.graph import KG_INVALIDATE
 from stillroom_events.wire.fence import CLOSING, OPENING
 from tests.rig import BIN, stored
@@ -177,7 +177,7 @@ def test_a_destructive_operation_runs_only_when_the_user_confirms(shared, mode):
         {"subject": "it's", "predicate": "is", "object": "--so", "wing": mode},
     )
     palace.call("kg-add", **triple)
-    offer = Offer(dataclasses.replace(KG_INVALIDATE, access="destructive"), tuple(triple))
+    offer = Choice(dataclasses.replace(KG_INVALIDATE, access="destructive"), tuple(triple))
     tool, shown = Tool("end", offer), []
     assert tool.listing().annotations.destructive_hint
 

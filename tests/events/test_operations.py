@@ -6,7 +6,9 @@ import pytest
 
 from stillroom import client, local
 from stillroom.cli import commands, parser
+from stillroom.mcp.tools import TOOLS
 from stillroom.render import renderer
+from stillroom.render.text import RENDERERS
 from stillroom_events.operations import OPERATIONS
 from stillroom_workers.writer.handlers.call import HANDLERS
 
@@ -15,8 +17,12 @@ def test_every_operation_has_a_handler_where_it_runs_and_a_renderer():
     declared_local = {name for name, operation in OPERATIONS.items() if operation.local}
     assert client.LOCAL_OPERATIONS == declared_local == {*local.HANDLERS, *local.ASKING}
     assert set(HANDLERS) == set(OPERATIONS) - declared_local
-    for name, command in commands.derive().items():
-        assert callable(renderer(command["area"], name))
+    assert {name for name in OPERATIONS if renderer(name)} == set(RENDERERS)
+
+
+def test_what_is_offered_over_mcp_is_in_a_tool():
+    offered = {name for name, one in OPERATIONS.items() if one.for_agents and one.for_agents.mcp_tool}
+    assert offered == {name for tool in TOOLS for name in tool.offers}
 
 
 @pytest.mark.parametrize("name", OPERATIONS)

@@ -4,6 +4,7 @@ import io
 import json
 import os
 import sys
+from importlib import import_module
 from itertools import chain
 from typing import Any
 
@@ -42,7 +43,7 @@ def _dispatch(home: Home) -> int:
         if name == "mcp":
             from stillroom.mcp.server import serve_stdio
 
-            serve_stdio(read_only=arguments["read_only"])
+            serve_stdio(read_only=arguments.get("read_only", False))
             return 0
         if name == "serve":
             from stillroom.http.serving import serve
@@ -56,7 +57,7 @@ def _dispatch(home: Home) -> int:
             return 0
         if arguments.pop("follow", False):
             return _follow(home, arguments, as_json=as_json)
-        return _run(known[name]["area"], name, piped.filled(known[name], arguments), as_json=as_json)
+        return _run(known[name], name, piped.filled(known[name], arguments), as_json=as_json)
     except StillroomError as error:
         if as_json:
             print(json.dumps({"error": str(error)}))
@@ -64,17 +65,18 @@ def _dispatch(home: Home) -> int:
         return 1
 
 
-def _run(area: str, name: str, arguments: dict[str, Any], *, as_json: bool) -> int:
+def _run(command: commands.Command, name: str, arguments: dict[str, Any], *, as_json: bool) -> int:
+    import_module(command["rendered_in"])
     bar = ProgressBar()
     try:
         result = Client(on_progress=bar.update).call(name, **arguments)
     finally:
         bar.close()
-    print(json.dumps(result) if as_json else render(area, name, result), flush=True)
+    print(json.dumps(result) if as_json else render(name, result), flush=True)
     for warning in [] if as_json else result["warnings"]:
         print(f"warning: {printable(warning)}", file=sys.stderr)
-    if area == "erasure" and not as_json and not result["done"] and confirmation.given(result):
-        return _run(area, name, {**arguments, "yes": True}, as_json=False)
+    if command["previews"] and not as_json and not result["done"] and confirmation.given(result):
+        return _run(command, name, {**arguments, "yes": True}, as_json=False)
     return 1 if result.get("failed_files") or result.get("ok") is False else 0
 
 

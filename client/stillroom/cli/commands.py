@@ -2,9 +2,10 @@
 
 import json
 import os
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 import stillroom_events
+from stillroom import render
 from stillroom_events.home import Home, write_atomically
 
 
@@ -12,23 +13,29 @@ class Argument(TypedDict):
     name: str
     help: str
     type: str
-    choices: list[str] | None
     default: Any
-    required: bool
-    positional: bool
-    longest: int | None
+    choices: NotRequired[list[str] | None]
+    required: NotRequired[bool]
+    positional: NotRequired[bool]
+    words: NotRequired[bool]
+    piped: NotRequired[bool]
+    longest: NotRequired[int | None]
 
 
 class Command(TypedDict):
-    area: str
+    topic: str
     help: str
     arguments: list[Argument]
+    first_screen: NotRequired[tuple[int, str] | None]
+    previews: NotRequired[bool]
+    # Where its renderer was found, so that a run imports no other.
+    rendered_in: NotRequired[str]
 
 
 def load(home: Home) -> dict[str, Command]:
     declarations = os.path.join(stillroom_events.__path__[0], "operations")
-    with os.scandir(declarations) as files:
-        changed = max(file.stat().st_mtime_ns for file in files if file.is_file())
+    folders = [declarations, *render.__path__, os.path.dirname(__file__)]
+    changed = max(file.stat().st_mtime_ns for at in folders for file in os.scandir(at) if file.is_file())
     stamp, cache = [stillroom_events.__version__, declarations, changed], home.join("run", "commands.json")
     try:
         with open(cache, "rb") as file:
@@ -47,28 +54,33 @@ def load(home: Home) -> dict[str, Command]:
 
 def derive() -> dict[str, Command]:
     from stillroom_events.operations import OPERATIONS
+    from stillroom_events.operations.base import Typed
 
     commands = {}
     for name, operation in OPERATIONS.items():
         schema = operation.request.model_json_schema()
-        arguments = [
-            _argument(key, field, required=key in schema.get("required", []))
-            for key, field in schema.get("properties", {}).items()
-        ]
-        area = operation.request.__module__.rpartition(".")[2]
-        commands[name] = Command(area=area, help=schema["description"], arguments=arguments)
+        arguments = []
+        for key, field in schema.get("properties", {}).items():
+            value = field.get("anyOf", [field])[0]
+            argument = Argument(
+                name=key,
+                help=field["description"],
+                type=value["type"],
+                default=field.get("default"),
+                choices=[value["const"]] if "const" in value else value.get("enum"),
+                required=key in schema.get("required", []),
+                positional=field.get("positional", False),
+                words=key in operation.marked(Typed.WORDS),
+                piped=key in operation.marked(Typed.PIPED),
+                longest=value.get("maxLength"),
+            )
+            arguments.append(argument)
+        commands[name] = Command(
+            topic=operation.topic,
+            help=schema["description"],
+            arguments=arguments,
+            first_screen=operation.first_screen,
+            previews=operation.previews,
+            rendered_in=render.renderer(name).__module__,
+        )
     return commands
-
-
-def _argument(name: str, field: dict[str, Any], *, required: bool) -> Argument:
-    value = field.get("anyOf", [field])[0]
-    return Argument(
-        name=name,
-        help=field["description"],
-        type=value["type"],
-        choices=[value["const"]] if "const" in value else value.get("enum"),
-        default=field.get("default"),
-        required=required,
-        positional=field.get("positional", False),
-        longest=value.get("maxLength"),
-    )

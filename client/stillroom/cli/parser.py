@@ -3,34 +3,28 @@
 import argparse
 from typing import Any, NoReturn
 
-from stillroom.cli import piped
 from stillroom.cli.commands import Argument, Command
 from stillroom_events import __version__
 
 
 def _flag(name: str, kind: str, help: str, default: Any = None) -> Argument:
-    return Argument(
-        name=name,
-        help=help,
-        type=kind,
-        choices=None,
-        default=default,
-        required=False,
-        positional=False,
-        longest=None,
-    )
+    return Argument(name=name, help=help, type=kind, default=default)
 
 
 _PORT = _flag("port", "integer", "The port; by default 8085. 0 takes a free one.")
 # What takes over the process, and so is no operation.
 FOREGROUND_COMMANDS = {
-    "worker": Command(area="running", help="Run the worker in the foreground.", arguments=[]),
+    "worker": Command(topic="Running", help="Run the worker in the foreground.", arguments=[]),
     "embedder": Command(
-        area="serving", help="Embed for the palace whose queue is at `redis_url`.", arguments=[]
+        topic="Serving", help="Embed for the palace whose queue is at `redis_url`.", arguments=[]
     ),
-    "mcp": Command(area="serving", help="Serve MCP on standard input and output.", arguments=[]),
+    "mcp": Command(
+        topic="Serving",
+        help="Serve MCP on standard input and output.",
+        arguments=[_flag("read_only", "boolean", "Offer only the tools that read.")],
+    ),
     "serve": Command(
-        area="serving",
+        topic="Serving",
         help="Serve the HTTP API, MCP and the viewer.",
         arguments=[
             _PORT,
@@ -40,13 +34,13 @@ FOREGROUND_COMMANDS = {
         ],
     ),
     "ui": Command(
-        area="serving",
+        topic="Serving",
         help="Open the viewer in a browser.",
         arguments=[_PORT, _flag("open", "boolean", "Start a browser, or only print the link.", True)],
+        first_screen=(10, "Open the viewer in a browser"),
     ),
 }
 _TYPES = {"integer": int, "number": float}
-_FREE_TEXT = ("query", "text")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -69,13 +63,12 @@ def parse(words: list[str], operations: dict[str, Command]) -> tuple[str, dict[s
     parser.add_argument("--json", action="store_true", help="Print the result as JSON.")
     if name == "events":
         parser.add_argument("-f", "--follow", action="store_true", help="Keep printing events as they come.")
-    if name == "mcp":
-        parser.add_argument("--read-only", action="store_true", help="Offer only the tools that read.")
 
     parsed, unknown = parser.parse_known_args(words[1:])
     arguments = {key: value for key, value in vars(parsed).items() if value not in (None, [])}
-    for key in _FREE_TEXT:
-        if isinstance(typed := vars(parsed).get(key), list):
+    for argument in command["arguments"]:
+        if argument.get("words"):
+            typed = vars(parsed)[key := argument["name"]]
             # A query such as `--no-verify` is text, unless there is other text and it may be a mistyped flag.
             if not typed and len(unknown) == 1:
                 typed, unknown = unknown, []
@@ -90,21 +83,23 @@ def parse(words: list[str], operations: dict[str, Command]) -> tuple[str, dict[s
 def _add(parser: argparse.ArgumentParser, argument: Argument) -> None:
     name, kind = argument["name"], argument["type"]
     options: dict[str, Any] = {"help": argument["help"].replace("%", "%%")}
-    if piped.is_accepted(argument):
+    if argument.get("piped"):
         options["help"] += " `-` reads it from standard input."
     if kind == "boolean":
         options.update(
             action=argparse.BooleanOptionalAction if argument["default"] else "store_true", default=None
         )
-    elif argument["choices"]:
+    elif argument.get("choices"):
         options.update(choices=argument["choices"], type=str.lower)
     else:
         options.update(type=_TYPES.get(kind, str), metavar=name.upper())
-    if not argument["positional"]:
+    if not argument.get("positional"):
         if kind == "array":
             options.update(action="append", help=f"{options['help']} It can be repeated.")
-        parser.add_argument(f"--{name.replace('_', '-')}", required=argument["required"], **options)
-    elif name in _FREE_TEXT:
+        parser.add_argument(
+            f"--{name.replace('_', '-')}", required=argument.get("required", False), **options
+        )
+    elif argument.get("words"):
         parser.add_argument(name, nargs="*", **options)
     elif kind == "array":
         parser.add_argument(name, nargs="+" if argument["required"] else "*", **options)

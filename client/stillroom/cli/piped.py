@@ -3,22 +3,17 @@
 import sys
 from typing import Any
 
-from stillroom.cli.commands import Argument, Command
+from stillroom.cli.commands import Command
 from stillroom_events.errors import StillroomError
 
-_TEXTS = ("text", "entry", "value", "error")
 _MOST_BYTES_A_CHARACTER = 4
-
-
-def is_accepted(argument: Argument) -> bool:
-    return argument["positional"] and argument["name"] in _TEXTS
 
 
 def filled(command: Command, arguments: dict[str, Any]) -> dict[str, Any]:
     return arguments | {
         argument["name"]: _read(argument["longest"])
         for argument in command["arguments"]
-        if is_accepted(argument) and arguments.get(argument["name"]) == "-"
+        if argument.get("piped") and arguments.get(argument["name"]) == "-"
     }
 
 

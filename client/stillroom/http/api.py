@@ -17,7 +17,7 @@ from stillroom_events.operations.base import Operation
 def routes(gateway: Gateway) -> APIRouter:
     router = APIRouter()
 
-    @router.get("/api/access", tags=["keys"], operation_id="access")
+    @router.get("/api/access", tags=["Serving"], operation_id="access")
     async def access(request: Request) -> Access:
         """Say what this key may do."""
         granted: Access = request.state.access
@@ -33,7 +33,7 @@ def routes(gateway: Gateway) -> APIRouter:
             operation_id=name,
             summary=name,
             description=f"{operation.request.__doc__}{note}",
-            tags=[operation.request.__module__.rpartition(".")[2]],
+            tags=[operation.topic],
             response_model=operation.result,
             openapi_extra={"x-access": operation.access, **body_schema(operation.request)},
         )

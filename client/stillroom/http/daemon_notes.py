@@ -58,7 +58,7 @@ def routes(gateway: Gateway) -> APIRouter:
         return Json(
             {
                 "returncode": int(bool(mined["failed_files"])),
-                "stdout": render("filing", "mine", mined),
+                "stdout": render("mine", mined),
                 "stderr": "\n".join(mined["warnings"] + unused),
             }
         )

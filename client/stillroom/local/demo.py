@@ -7,7 +7,6 @@ import json
 import os
 import subprocess
 import tempfile
-import textwrap
 import time
 import uuid
 from datetime import UTC, datetime
@@ -49,22 +48,6 @@ def run() -> dict[str, Any]:
     }
 
 
-def render(result: dict[str, Any]) -> str:
-    """The result of `run`, for a terminal."""
-    parts = [
-        "Session one. The dialogue is scripted; the hooks that capture it are real.",
-        _render_turns(result["first_session"]),
-        "Session two makes the same mistake.",
-        _render_turns(result["second_session"]),
-        "Session three starts with an empty context. The SessionStart hook tells the agent:",
-        textwrap.indent(result["briefing"].strip(), "  | ", lambda _: True),
-        _render_turns(result["third_session"]),
-        f"Queue: {result['queue_backend']}. The demo's palace has been removed.\n"
-        "For your own sessions, run: stillroom install claude-code",
-    ]
-    return "\n\n".join(parts)
-
-
 def first_session(stage: "Stage") -> "Session":
     session = Session(stage)
     session.ask(
@@ -95,16 +78,6 @@ def third_session(stage: "Stage") -> "Session":
     session.answer("Keys older than 30 days now expire.")
     session.end()
     return session
-
-
-def _render_turns(turns: list[dict[str, str]]) -> str:
-    return "\n".join(
-        textwrap.fill(
-            line, 100, initial_indent=f"  {'' if n else turn['role']:<11}", subsequent_indent=" " * 13
-        )
-        for turn in turns
-        for n, line in enumerate(filter(None, turn["text"].splitlines()))
-    )
 
 
 class Stage:

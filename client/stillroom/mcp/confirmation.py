@@ -66,7 +66,7 @@ class Confirmations:
 
 def confirmed(operation: Operation[Any, Any], arguments: dict[str, Any]) -> dict[str, Any]:
     """Add the operation's own `yes`, if it has one."""
-    return {**arguments, "yes": True} if "yes" in operation.request.model_fields else arguments
+    return {**arguments, "yes": True} if operation.previews else arguments
 
 
 def command_line(operation: Operation[Any, Any], arguments: dict[str, Any]) -> str:

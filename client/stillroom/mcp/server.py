@@ -98,8 +98,7 @@ def _perform(client: Client, operation: Operation[Any, Any], arguments: dict[str
         limit = SEARCH.parse(arguments).limit or _HITS
         arguments = {**arguments, "limit": limit, "max_chars": min(limit * _CHARS_A_HIT, _MOST_SEARCH_CHARS)}
     result = client.call(operation.name, **arguments)
-    area = operation.request.__module__.rpartition(".")[2]
-    text = defused(render(area, operation.name, result)).rstrip()
+    text = defused(render(operation.name, result)).rstrip()
     if operation.access == "read":
         text = "\n".join([fence.OPENING, _HEADER, text, fence.CLOSING])
     return "\n".join([text, *(f"Warning: {defused(warning)}" for warning in result["warnings"])])

@@ -1,9 +1,9 @@
-"""Which operations an agent is offered, grouped into tools. Schemas and help come from the declarations.
+"""The tools, each made of the operations that are offered in it. Schemas and help come from the declarations.
 
-The list is sent with a model's requests, so each operation offers only the arguments that an agent needs.
 A tool never mixes kinds of access: its annotations are what a host bases permissions on.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,10 +14,21 @@ from stillroom_events.operations import OPERATIONS
 from stillroom_events.operations.base import Operation
 
 SELECTOR = "operation"
+# Each tool, and what a model is told beside the help of its operations.
+_ADVICE = {
+    "search": "Covers this project's past sessions and notes. `get` expands a hit.",
+    "get": "",
+    "remember": "For decisions, rules and lessons that should last.",
+    "browse": "Read memory without a query. A wing is a project, by default this one. Dates are ISO 8601.",
+    "facts": "Read the knowledge graph and exact values.",
+    "record": "Write facts. `source` is a drawer id; `replaces` is the earlier object.",
+    "curate": "Tend memory; nothing is erased. `keep` is a drawer id.",
+    "forget": "",
+}
 
 
 @dataclass(frozen=True)
-class Offer:
+class Choice:
     """An operation, and the arguments of it that a tool takes."""
 
     operation: Operation[Any, Any]
@@ -51,9 +62,9 @@ class Offer:
 
 
 class Tool:
-    def __init__(self, name: str, *offers: Offer, advice: str = "") -> None:
+    def __init__(self, name: str, *offers: Choice, advice: str = "") -> None:
         self.name = name
-        self.offers = {offer.operation.name: offer for offer in offers if offer.operation.for_agents}
+        self.offers = {offer.operation.name: offer for offer in offers}
         [self.access] = {offer.operation.access for offer in offers}
         self._advice = advice
 
@@ -92,59 +103,10 @@ class Tool:
         return offer.operation, arguments
 
 
-def _offer(operation: str, arguments: str = "") -> Offer:
-    return Offer(OPERATIONS[operation], tuple(arguments.split()))
+def _choices(tool: str) -> Iterator[Choice]:
+    for operation in OPERATIONS.values():
+        if (offer := operation.for_agents) and offer.mcp_tool == tool:
+            yield Choice(operation, tuple(offer.mcp_arguments.split()))
 
 
-TOOLS = (
-    Tool(
-        "search",
-        _offer("search", "query wing all role since before limit"),
-        advice="Covers this project's past sessions and notes. `get` expands a hit.",
-    ),
-    Tool("get", _offer("get", "drawer_id neighbours")),
-    Tool(
-        "remember",
-        _offer("remember", "text room"),
-        advice="For decisions, rules and lessons that should last.",
-    ),
-    Tool(
-        "browse",
-        _offer("lessons"),
-        _offer("timeline", "wing since before limit"),
-        _offer("closet", "wing room"),
-        _offer("diary-read", "agent limit"),
-        _offer("check", "wing"),
-        _offer("curator-list"),
-        _offer("curator-fetch", "session"),
-        _offer("status"),
-        advice="Read memory without a query. A wing is a project, by default this one. Dates are ISO 8601.",
-    ),
-    Tool(
-        "facts",
-        _offer("kg-query", "entity as_of"),
-        _offer("kg-timeline", "entity"),
-        _offer("traverse", "start max_hops"),
-        _offer("fact-get", "key"),
-        _offer("fact-list"),
-        advice="Read the knowledge graph and exact values.",
-    ),
-    Tool(
-        "record",
-        _offer("kg-add", "subject predicate object source replaces"),
-        _offer("kg-invalidate", "subject predicate object"),
-        _offer("fact-set", "key value"),
-        _offer("diary-write", "entry agent"),
-        advice="Write facts. `source` is a drawer id; `replaces` is the earlier object.",
-    ),
-    Tool(
-        "curate",
-        _offer("settle", "conflict_id keep both"),
-        _offer("rate", "drawer_id rating"),
-        _offer("pin", "drawer_id"),
-        _offer("garden"),
-        _offer("curator-clear", "session through"),
-        advice="Tend memory; nothing is erased. `keep` is a drawer id.",
-    ),
-    Tool("forget", _offer("forget", "drawer_ids session pattern")),
-)
+TOOLS = tuple(Tool(name, *_choices(name), advice=advice) for name, advice in _ADVICE.items())

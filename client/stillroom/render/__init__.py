@@ -1,17 +1,18 @@
-"""Results as a person reads them. Each module here mirrors the module that declares its operations."""
+"""Results as a person reads them. Importing a module of this package binds its renderers."""
 
-from collections.abc import Callable, Iterable
 from importlib import import_module
 
-from stillroom.render.text import Result, printable
+from stillroom.render.text import RENDERERS, Renderer, Result, printable
 
 
-def renderer(area: str, name: str) -> Callable[[Result], Iterable[str]]:
-    found: Callable[[Result], Iterable[str]] = getattr(
-        import_module(f"{__name__}.{area}"), name.replace("-", "_")
-    )
-    return found
+def renderer(name: str) -> Renderer:
+    if name not in RENDERERS:
+        from pkgutil import iter_modules
+
+        for module in iter_modules(__path__):
+            import_module(f"{__name__}.{module.name}")
+    return RENDERERS[name]
 
 
-def render(area: str, name: str, result: Result) -> str:
-    return printable("\n".join(renderer(area, name)(result)))
+def render(name: str, result: Result) -> str:
+    return printable("\n".join(renderer(name)(result)))

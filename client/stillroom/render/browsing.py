@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from stillroom.render.graph import kg_query
 from stillroom.render.running import event_line
-from stillroom.render.text import Result, counted, drawer_lines
+from stillroom.render.text import Result, counted, drawer_lines, renders
 
 
+@renders("rooms")
 def rooms(result: Result) -> Iterator[str]:
     for wing, sizes in result["wings"].items():
         yield f"{wing}: {counted(sum(sizes.values()), 'drawer')}"
@@ -15,10 +15,12 @@ def rooms(result: Result) -> Iterator[str]:
         yield "There are no rooms."
 
 
+@renders("activity")
 def activity(result: Result) -> Iterator[str]:
     yield from [f"{day} {size:>9,}" for day, size in result["days"].items()] or ["There are no drawers."]
 
 
+@renders("drawers")
 def drawers(result: Result) -> Iterator[str]:
     for drawer in result["drawers"]:
         marks = filter(None, ["pinned" if drawer["pinned"] else None, drawer["rating"]])
@@ -28,8 +30,6 @@ def drawers(result: Result) -> Iterator[str]:
     yield f"{place} of {counted(result['total'], 'drawer')}."
 
 
+@renders("feed")
 def feed(result: Result) -> Iterator[str]:
     yield from [event_line(event) for event in result["events"]] or ["No events."]
-
-
-kg_map = kg_query

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from stillroom.render.text import Result, counted
+from stillroom.render.text import Result, counted, renders
 
 
+@renders("doctor", "verify")
 def doctor(result: Result) -> Iterator[str]:
     for check in result["checks"]:
         yield f"{_verdict(check):<6}{check['name'].replace('_', ' '):<15}{check['detail']}"
@@ -41,17 +42,17 @@ def _verdict(check: Result) -> str:
     return "fixed" if check["fixed"] else "note" if check["remedy"] else "ok"
 
 
-verify = doctor
-
-
+@renders("rebuild")
 def rebuild(result: Result) -> Iterator[str]:
     yield f"Rebuilt from {counted(result['drawers'], 'drawer')} and {counted(result['vectors'], 'vector')}."
 
 
+@renders("backup")
 def backup(result: Result) -> Iterator[str]:
     yield f"Backed up {_contents(result)} to {result['path']} ({result['bytes'] / 1e6:,.1f} MB), and verified it."
 
 
+@renders("restore")
 def restore(result: Result) -> Iterator[str]:
     yield f"Restored {_contents(result)}."
     if result["kept_aside"]:

@@ -3,9 +3,10 @@
 import os
 from collections.abc import Iterator
 
-from stillroom.render.text import Result
+from stillroom.render.text import Result, renders
 
 
+@renders("init")
 def init(result: Result) -> Iterator[str]:
     yield f"In {os.path.dirname(result['folder'])}:"
     yield from (f"  created {name}" for name in result["created"])
@@ -14,6 +15,7 @@ def init(result: Result) -> Iterator[str]:
     yield "As they end, quotations from them go into HANDOFF and PROVENANCE: read those before you commit."
 
 
+@renders("recap")
 def recap(result: Result) -> Iterator[str]:
     lines = list(zip(("Asked", "Last asked"), result["asked"], strict=False))
     lines.append(("Done" if result["finished"] else "Said before the work was cut off", result["done"]))

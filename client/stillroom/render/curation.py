@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from stillroom.render.text import Result, counted, when
+from stillroom.render.text import Result, counted, renders, when
 
 
+@renders("curate")
 def curate(result: Result) -> Iterator[str]:
     yield f"{counted(result['drawers'], 'drawer')} curated."
     for category, count in result["categories"].items():
@@ -12,6 +13,7 @@ def curate(result: Result) -> Iterator[str]:
     yield f"Duplicates: {result['duplicates']:,}. Related: {result['related']:,}. Superseded: {result['superseded']:,}."
 
 
+@renders("check")
 def check(result: Result) -> Iterator[str]:
     for conflict in result["conflicts"]:
         yield f"Conflict {conflict['conflict_id']} in {conflict['wing']}"
@@ -25,6 +27,7 @@ def check(result: Result) -> Iterator[str]:
         yield "No conflicts found."
 
 
+@renders("settle")
 def settle(result: Result) -> Iterator[str]:
     if result["superseded"]:
         yield f"Kept {result['kept'][0]}; {result['superseded']} is marked as superseded."

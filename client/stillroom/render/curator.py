@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from stillroom.render.text import Result, counted, drawer_lines, when
+from stillroom.render.text import Result, counted, drawer_lines, renders, when
 
 
+@renders("curator-list")
 def curator_list(result: Result) -> Iterator[str]:
     for session in result["sessions"]:
         yield f"{when(session['last_at'])}  {session['session_id']}  {counted(session['prompts'], 'prompt')}"
@@ -12,6 +13,7 @@ def curator_list(result: Result) -> Iterator[str]:
     yield f"{counted(result['total'], 'session')} awaiting the curator."
 
 
+@renders("curator-fetch")
 def curator_fetch(result: Result) -> Iterator[str]:
     for drawer in result["drawers"]:
         yield from drawer_lines(drawer)
@@ -22,5 +24,6 @@ def curator_fetch(result: Result) -> Iterator[str]:
         yield f"This page goes through {result['through']}. {rest}"
 
 
+@renders("curator-clear")
 def curator_clear(result: Result) -> Iterator[str]:
     yield f"Cleared {counted(result['cleared'], 'session')}."

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from stillroom.render.text import Result, counted, when
+from stillroom.render.text import Result, counted, renders, when
 
 _LABEL, _INDENT = 50, " " * 4
 _LEGEND = (
@@ -11,6 +11,7 @@ _LEGEND = (
 )
 
 
+@renders("diagnose", "measure")
 def diagnose(result: Result) -> Iterator[str]:
     where = f"wing {result['wing']}" if result["wing"] else "all wings"
     yield f"{counted(result['drawers'], 'drawer')} in {where}; budget {result['max_chars']:,} characters."
@@ -22,9 +23,6 @@ def diagnose(result: Result) -> Iterator[str]:
         yield from _category(category)
     if any(reading["conditions"] for category in result["categories"] for reading in category["readings"]):
         yield from ("", *_LEGEND)
-
-
-measure = diagnose
 
 
 def _category(category: Result) -> Iterator[str]:

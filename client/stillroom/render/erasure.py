@@ -2,16 +2,15 @@
 
 from collections.abc import Iterator
 
-from stillroom.render.text import Result, counted, when
+from stillroom.render.text import Result, counted, renders, when
 
 
+@renders("forget", "prune")
 def forget(result: Result) -> Iterator[str]:
     return _account(result, "Erased" if result["done"] else "This would erase")
 
 
-prune = forget
-
-
+@renders("redact")
 def redact(result: Result) -> Iterator[str]:
     return _account(result, "Masked secrets in" if result["done"] else "This would mask secrets in")
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from stillroom.render.text import Result, counted
+from stillroom.render.text import Result, counted, renders
 
 
+@renders("export")
 def export(result: Result) -> Iterator[str]:
     yield f"Exported {counted(result['drawers'], 'drawer')} to {result['directory']}."
     kept = f", {len(result['files_kept']):,} not updated" if result["files_kept"] else ""

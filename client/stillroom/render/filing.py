@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 
-from stillroom.render.text import Result, counted
+from stillroom.render.text import Result, counted, renders
 
 
+@renders("remember")
 def remember(result: Result) -> Iterator[str]:
     verb = "Already filed" if result["already_stored"] else "Filed"
     yield f"{verb} in {result['wing']}/{result['room']} as {result['drawer_id']}."
 
 
+@renders("mine")
 def mine(result: Result) -> Iterator[str]:
     for found in result["found"]:
         size = f"{counted(found['files'], 'file')}, {found['bytes'] / 1e6:,.1f} MB"

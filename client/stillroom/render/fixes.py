@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from stillroom.render.text import Result
+from stillroom.render.text import Result, renders
 
 _REASONS = {
     "too_short": "That says too little to tell which error it is.",
@@ -10,5 +10,6 @@ _REASONS = {
 }
 
 
+@renders("known-fix")
 def known_fix(result: Result) -> Iterator[str]:
     yield result["text"] or _REASONS.get(result["reason"], "No fix is known for this error.")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from textwrap import indent
 
-from stillroom.render.text import Result, counted
+from stillroom.render.text import Result, counted, renders
 
 _MORE = "There are more; raise --limit to see them."
 
@@ -25,20 +25,20 @@ def _fact(fact: Result) -> Iterator[str]:
     yield " " * 11 + _one_line(", ".join([*filter(None, notes), fact["origin"]]))
 
 
+@renders("kg-add")
 def kg_add(result: Result) -> Iterator[str]:
     yield "Already known:" if result["already_stored"] else "Added:"
     yield from _fact(result["fact"])
 
 
+@renders("kg-query", "kg-map", "kg-timeline", "kg-invalidate")
 def kg_query(result: Result) -> Iterator[str]:
     for fact in result["facts"]:
         yield from _fact(fact)
     yield f"{counted(len(result['facts']), 'fact')}. {_MORE * result['truncated']}".strip()
 
 
-kg_timeline = kg_invalidate = kg_query
-
-
+@renders("kg-stats")
 def kg_stats(result: Result) -> Iterator[str]:
     yield "Entities: {entities:,}. Facts: {facts:,}, of which {current_facts:,} hold now.".format(**result)
     for name in ("types", "predicates", "origins"):
@@ -46,6 +46,7 @@ def kg_stats(result: Result) -> Iterator[str]:
             yield f"{name.title()}: " + ", ".join(f"{key} {count:,}" for key, count in result[name].items())
 
 
+@renders("kg-export")
 def kg_export(result: Result) -> Iterator[str]:
     for link in result["links"]:
         yield "\t".join(
@@ -55,11 +56,13 @@ def kg_export(result: Result) -> Iterator[str]:
         yield "There are more; raise --limit."
 
 
+@renders("kg-alias")
 def kg_alias(result: Result) -> Iterator[str]:
     entity = result["entity"]
     yield f"Aliases of {entity['id']}: {', '.join(entity['aliases']) or 'none'}."
 
 
+@renders("traverse")
 def traverse(result: Result) -> Iterator[str]:
     def below(parent: str | None, hops: int) -> Iterator[str]:
         for node in result["nodes"]:
@@ -74,6 +77,7 @@ def traverse(result: Result) -> Iterator[str]:
         yield _MORE
 
 
+@renders("tunnels", "tunnel-add")
 def tunnels(result: Result) -> Iterator[str]:
     for tunnel in result["tunnels"]:
         room, wings = tunnel["room"], tunnel["wings"]
@@ -88,9 +92,7 @@ def tunnels(result: Result) -> Iterator[str]:
         yield _MORE
 
 
-tunnel_add = tunnels
-
-
+@renders("diary-read", "diary-write")
 def diary_read(result: Result) -> Iterator[str]:
     for entry in result["entries"]:
         yield f"{entry['written_at'][:16].replace('T', ' ')} UTC  {entry['agent']}, on {entry['topic']}"
@@ -99,17 +101,17 @@ def diary_read(result: Result) -> Iterator[str]:
         yield "There are no diary entries."
 
 
-diary_write = diary_read
-
-
+@renders("fact-set")
 def fact_set(result: Result) -> Iterator[str]:
     yield f"{result['key']} = {result['value']}"
 
 
+@renders("fact-get")
 def fact_get(result: Result) -> Iterator[str]:
     yield result["value"]
 
 
+@renders("fact-list")
 def fact_list(result: Result) -> Iterator[str]:
     several_wings = len({fact["wing"] for fact in result["facts"]}) > 1
     for fact in result["facts"]:

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 
-from stillroom.render.text import Result
+from stillroom.render.text import Result, renders
 
 
+@renders("key-add")
 def key_add(result: Result) -> Iterator[str]:
     # Alone, so that a shell can capture it.
     yield result["key"]
 
 
+@renders("key-list")
 def key_list(result: Result) -> Iterator[str]:
     for key in result["keys"]:
         yield f"{key['name']}  {'read-only' if key['read_only'] else 'read and write'}  {key['created_at']}"
@@ -17,5 +19,6 @@ def key_list(result: Result) -> Iterator[str]:
         yield "There are no named keys. `stillroom key-add NAME` makes one."
 
 
+@renders("key-revoke")
 def key_revoke(result: Result) -> Iterator[str]:
     yield f"Revoked {result['name']}."

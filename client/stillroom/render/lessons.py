@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from stillroom.render.text import Result, when
+from stillroom.render.text import Result, renders, when
 
 _STATES = {
     "current": "",
@@ -13,6 +13,7 @@ _STATES = {
 _EVIDENCE_SHOWN = 3
 
 
+@renders("lessons")
 def lessons(result: Result) -> Iterator[str]:
     if result["markdown"] is not None:
         yield result["markdown"]

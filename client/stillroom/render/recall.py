@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from stillroom.render.text import Result, counted, drawer_lines
+from stillroom.render.text import Result, counted, drawer_lines, renders
 
 
+@renders("search")
 def search(result: Result) -> Iterator[str]:
     for rank, hit in enumerate(result["results"], 1):
         yield from drawer_lines(hit, f"{rank}. ")
@@ -14,11 +15,13 @@ def search(result: Result) -> Iterator[str]:
     yield f"{counted(len(result['results']), 'result')} from {counted(result['available_in_scope'], 'drawer')}."
 
 
+@renders("get")
 def get(result: Result) -> Iterator[str]:
     for drawer in [*result["before"], result["drawer"], *result["after"]]:
         yield from drawer_lines(drawer, "> " if drawer is result["drawer"] else "  ")
 
 
+@renders("wake-up")
 def wake_up(result: Result) -> Iterator[str]:
     if result["text"]:
         yield result["text"]
@@ -28,6 +31,7 @@ def wake_up(result: Result) -> Iterator[str]:
         yield "Nothing is remembered about this project yet."
 
 
+@renders("interject")
 def interject(result: Result) -> Iterator[str]:
     score = "" if result["top_score"] is None else f" (confidence {result['top_score']:.2f})"
     yield result["text"] or f"No reminder: {result['reason'].replace('_', ' ')}{score}."

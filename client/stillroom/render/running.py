@@ -4,9 +4,10 @@ import json
 from collections.abc import Iterator
 from itertools import chain, repeat
 
-from stillroom.render.text import Result, counted, printable, when
+from stillroom.render.text import Result, counted, printable, renders, when
 
 
+@renders("status", "drain")
 def status(result: Result) -> Iterator[str]:
     queue = result["queue"]
     waiting = f", the oldest for {queue['oldest_s']:g} s" if queue["pending"] else ""
@@ -23,6 +24,7 @@ def status(result: Result) -> Iterator[str]:
     yield from (f"{count:>15,}  {wing}" for wing, count in result["wings"].items())
 
 
+@renders("dead-letters")
 def dead_letters(result: Result) -> Iterator[str]:
     for job in result["jobs"]:
         yield f"{job['job_id']}  {when(job['failed_at'])}  {job['actor']}  {job['error']}"
@@ -37,20 +39,21 @@ def event_line(event: Result) -> str:
     return printable(" ".join([heading, *details, *preview]))
 
 
+@renders("pause", "resume")
 def pause(result: Result) -> Iterator[str]:
     yield "Capture is paused." if result["paused"] else "Capture is on."
 
 
+@renders("retry")
 def retry(result: Result) -> Iterator[str]:
     yield f"Queued {counted(result['retried'], 'job')} again."
 
 
+@renders("events")
 def events(result: Result) -> Iterator[str]:
     yield from [event_line(event) for event in result["events"]] or ["No events."]
 
 
+@renders("stop")
 def stop(result: Result) -> Iterator[str]:
     yield f"Stopped worker {result['pid']}." if result["stopped"] else "No worker was running."
-
-
-drain, resume = status, pause

@@ -1,14 +1,24 @@
 """The pieces that renderers are made of."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from typing import Any
 
 Result = dict[str, Any]
+Renderer = Callable[[Result], Iterable[str]]
+RENDERERS: dict[str, Renderer] = {}
 
 # Stored text must not be able to move the cursor or retitle the window.
 _CONTROL = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def renders(*operations: str) -> Callable[[Renderer], Renderer]:
+    def bind(renderer: Renderer) -> Renderer:
+        RENDERERS.update(dict.fromkeys(operations, renderer))
+        return renderer
+
+    return bind
 
 
 def printable(text: str) -> str:

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from stillroom.render.text import Result, counted, when
+from stillroom.render.text import Result, counted, renders, when
 
 _ROOMS_SHOWN = 12
 
 
+@renders("garden")
 def garden(result: Result) -> Iterator[str]:
     yield result["diary_entry"]
     for cluster in result["clusters"]:
@@ -15,6 +16,7 @@ def garden(result: Result) -> Iterator[str]:
         yield f"{cluster['size']:>5}  {cluster['label']}  ({cluster['wing']}{category})  {cluster['id']}"
 
 
+@renders("closet")
 def closet(result: Result) -> Iterator[str]:
     for wing, excerpts in groupby(result["excerpts"], key=lambda excerpt: excerpt["wing"]):
         yield wing
@@ -27,6 +29,7 @@ def closet(result: Result) -> Iterator[str]:
         yield f"\nRooms with a closet: {', '.join(rooms[:_ROOMS_SHOWN])}{rest}."
 
 
+@renders("timeline")
 def timeline(result: Result) -> Iterator[str]:
     items = result["items"]
     several = len({item["wing"] for item in items}) > 1
@@ -43,11 +46,13 @@ def timeline(result: Result) -> Iterator[str]:
         yield "Nothing is on record."
 
 
+@renders("decay")
 def decay(result: Result) -> Iterator[str]:
     yield from (f"{result[state]:>9,} {state}" for state in ("fresh", "fading", "faded", "pinned"))
     yield f"{counted(result['uses_lapsed'], 'use count')} lapsed. Nothing was deleted."
 
 
+@renders("rate", "pin", "unpin")
 def rate(result: Result) -> Iterator[str]:
     rating = f"rated {result['rating'].replace('-', ' ')}" if result["rating"] else "not rated"
     yield f"{result['drawer_id']} is {rating}, and {'pinned' if result['pinned'] else 'not pinned'}."
@@ -56,6 +61,3 @@ def rate(result: Result) -> Iterator[str]:
 def _quoted(excerpt: Result) -> str:
     speaker = "assistant: " if excerpt["role"] == "assistant" else ""
     return f"{excerpt['kind']:8}  {speaker}{' '.join(excerpt['text'].split())}  [{excerpt['drawer_id']}]"
-
-
-pin = unpin = rate

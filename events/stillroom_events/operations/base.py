@@ -9,6 +9,10 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstr
 from stillroom_events.errors import StillroomError
 
 Role = Literal["user", "assistant", "tool", "note", "file"]
+# In the order in which help and the reference list them.
+Topic = Literal[
+    "Set-up", "Filing", "Recall", "Graph", "Curation", "Upkeep", "Erasing", "Care", "Running", "Serving"
+]
 Lowered = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Several = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
@@ -27,6 +31,15 @@ class Reach(Enum):
     MACHINE = "machine"
     # With it, an operation that reads also records what it returned.
     RECORDS = "records"
+
+
+class Typed(Enum):
+    """Marks how the command line takes a positional argument."""
+
+    # It may be several words without quotes, or look like a flag.
+    WORDS = "words"
+    # `-` reads it from standard input.
+    PIPED = "piped"
 
 
 Project = Annotated[str | None, Reach.PROJECT]
@@ -53,11 +66,21 @@ ResultT = TypeVar("ResultT", bound=Result)
 
 
 @dataclass(frozen=True)
+class Offer:
+    """How agents get an operation. MCP's list goes with each of a model's requests, so it holds only some."""
+
+    mcp_tool: str | None = None
+    # Those that an agent needs, with spaces between.
+    mcp_arguments: str = ""
+
+
+@dataclass(frozen=True)
 class Operation(Generic[RequestT, ResultT]):
     name: str
     request: type[RequestT]
     result: type[ResultT]
     access: Literal["read", "write", "destructive"]
+    topic: Topic
     # Local operations run in the caller's process and need no worker.
     local: bool = False
     # Most local operations steer the machine, so HTTP refuses those without this mark.
@@ -69,16 +92,22 @@ class Operation(Generic[RequestT, ResultT]):
     # A read that may take any time. A relay gives up on the others in the end.
     lengthy: bool = False
     # An agent's tool may run it. Not for what steers the worker, writes files or serves only the viewer.
-    for_agents: bool = False
+    for_agents: Offer | None = None
+    # What a read returns may quote memory, so a model is told that it is a record.
+    prints_memory: bool = True
+    # Without `yes` it only shows what it would do, and the user is asked.
+    previews: bool = False
+    # Its place and its summary among the few commands that `--help` begins with.
+    first_screen: tuple[int, str] | None = None
 
     def prepare(self) -> None:
         """Build the validators now. They are deferred for the CLI's sake, and the first call would wait."""
         self.request.model_rebuild()
         self.result.model_rebuild()
 
-    def marked(self, reach: Reach) -> list[str]:
+    def marked(self, mark: Reach | Typed) -> list[str]:
         """Name the arguments that have this mark."""
-        return [name for name, field in self.request.model_fields.items() if reach in field.metadata]
+        return [name for name, field in self.request.model_fields.items() if mark in field.metadata]
 
     def parse(self, arguments: dict[str, Any]) -> RequestT:
         try:

@@ -4,7 +4,16 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from stillroom_events.operations.base import Name, Operation, Positional, Request, Result, Several, Shape
+from stillroom_events.operations.base import (
+    Name,
+    Offer,
+    Operation,
+    Positional,
+    Request,
+    Result,
+    Several,
+    Shape,
+)
 from stillroom_events.operations.graph import Fact, Term
 from stillroom_events.operations.moments import Moment
 from stillroom_events.operations.recall import Drawer
@@ -122,8 +131,8 @@ class FeedPage(Result):
     more: bool
 
 
-ROOMS = Operation("rooms", Rooms, FloorPlan, "read", for_agents=True)
-ACTIVITY = Operation("activity", Activity, Calendar, "read")
-DRAWERS = Operation("drawers", Drawers, DrawerPage, "read")
-KG_MAP = Operation("kg-map", KgMap, GraphMap, "read")
-FEED = Operation("feed", Feed, FeedPage, "read")
+ROOMS = Operation("rooms", Rooms, FloorPlan, "read", "Recall", for_agents=Offer())
+ACTIVITY = Operation("activity", Activity, Calendar, "read", "Recall")
+DRAWERS = Operation("drawers", Drawers, DrawerPage, "read", "Recall")
+KG_MAP = Operation("kg-map", KgMap, GraphMap, "read", "Recall")
+FEED = Operation("feed", Feed, FeedPage, "read", "Recall")

@@ -4,7 +4,14 @@ from typing import Annotated
 
 from pydantic import Field
 
-from stillroom_events.operations.base import Operation, Positional, Reach, Request, Result, Shape
+from stillroom_events.operations.base import (
+    Operation,
+    Positional,
+    Reach,
+    Request,
+    Result,
+    Shape,
+)
 
 
 class Doctor(Request):
@@ -94,8 +101,16 @@ class Restored(Result):
     kept_aside: str | None
 
 
-DOCTOR = Operation("doctor", Doctor, Diagnosis, "write", local=True)
-VERIFY = Operation("verify", Verify, Diagnosis, "read", lengthy=True)
-REBUILD = Operation("rebuild", Rebuild, Rebuilt, "write")
-BACKUP = Operation("backup", Backup, BackedUp, "write", local=True)
-RESTORE = Operation("restore", Restore, Restored, "destructive", local=True)
+DOCTOR = Operation(
+    "doctor",
+    Doctor,
+    Diagnosis,
+    "write",
+    "Care",
+    local=True,
+    first_screen=(12, "Check the installation, and give the remedy for each fault"),
+)
+VERIFY = Operation("verify", Verify, Diagnosis, "read", "Care", lengthy=True)
+REBUILD = Operation("rebuild", Rebuild, Rebuilt, "write", "Care")
+BACKUP = Operation("backup", Backup, BackedUp, "write", "Care", local=True)
+RESTORE = Operation("restore", Restore, Restored, "destructive", "Care", local=True)

@@ -4,7 +4,16 @@ from typing import Annotated
 
 from pydantic import Field
 
-from stillroom_events.operations.base import Name, Operation, Positional, Project, Request, Result, Shape
+from stillroom_events.operations.base import (
+    Name,
+    Offer,
+    Operation,
+    Positional,
+    Project,
+    Request,
+    Result,
+    Shape,
+)
 
 
 class Init(Request):
@@ -50,5 +59,5 @@ class Recapped(Result):
     trivial: bool = True
 
 
-INIT = Operation("init", Init, Scaffolded, "write", local=True)
-RECAP = Operation("recap", Recap, Recapped, "read", for_agents=True)
+INIT = Operation("init", Init, Scaffolded, "write", "Set-up", local=True)
+RECAP = Operation("recap", Recap, Recapped, "read", "Set-up", for_agents=Offer())

@@ -4,7 +4,16 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from stillroom_events.operations.base import Name, Operation, Positional, Request, Result, Role, Shape
+from stillroom_events.operations.base import (
+    Name,
+    Offer,
+    Operation,
+    Positional,
+    Request,
+    Result,
+    Role,
+    Shape,
+)
 
 
 class Curate(Request):
@@ -74,6 +83,8 @@ class Settled(Result):
     superseded: str | None
 
 
-CURATE = Operation("curate", Curate, Curated, "write", for_agents=True)
-CHECK = Operation("check", Check, Checked, "read", for_agents=True)
-SETTLE = Operation("settle", Settle, Settled, "write", for_agents=True)
+CURATE = Operation("curate", Curate, Curated, "write", "Curation", for_agents=Offer())
+CHECK = Operation("check", Check, Checked, "read", "Curation", for_agents=Offer("browse", "wing"))
+SETTLE = Operation(
+    "settle", Settle, Settled, "write", "Curation", for_agents=Offer("curate", "conflict_id keep both")
+)

@@ -4,7 +4,16 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from stillroom_events.operations.base import Name, Operation, Positional, Project, Request, Result, Shape
+from stillroom_events.operations.base import (
+    Name,
+    Offer,
+    Operation,
+    Positional,
+    Project,
+    Request,
+    Result,
+    Shape,
+)
 from stillroom_events.operations.recall import Drawer
 
 
@@ -65,7 +74,18 @@ class Cleared(Result):
 
 
 CURATOR_LIST = Operation(
-    "curator-list", CuratorList, Awaiting, "read", for_hooks=True, after_captures=True, for_agents=True
+    "curator-list",
+    CuratorList,
+    Awaiting,
+    "read",
+    "Curation",
+    for_hooks=True,
+    after_captures=True,
+    for_agents=Offer("browse"),
 )
-CURATOR_FETCH = Operation("curator-fetch", CuratorFetch, Dialogue, "read", for_agents=True)
-CURATOR_CLEAR = Operation("curator-clear", CuratorClear, Cleared, "write", for_agents=True)
+CURATOR_FETCH = Operation(
+    "curator-fetch", CuratorFetch, Dialogue, "read", "Curation", for_agents=Offer("browse", "session")
+)
+CURATOR_CLEAR = Operation(
+    "curator-clear", CuratorClear, Cleared, "write", "Curation", for_agents=Offer("curate", "session through")
+)

@@ -5,7 +5,16 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, FiniteFloat, StringConstraints
 
-from stillroom_events.operations.base import Lowered, Name, Operation, Reach, Request, Result, Several, Shape
+from stillroom_events.operations.base import (
+    Lowered,
+    Name,
+    Operation,
+    Reach,
+    Request,
+    Result,
+    Several,
+    Shape,
+)
 from stillroom_events.operations.recall import LONGEST_QUERY
 
 MOST_QUESTIONS = 1000
@@ -154,5 +163,5 @@ class Scorecard(Result):
     compared_with: Comparison | None = None
 
 
-DIAGNOSE = Operation("diagnose", Diagnose, Scorecard, "read", local=True, served=True)
-MEASURE = Operation("measure", Measure, Scorecard, "read", lengthy=True)
+DIAGNOSE = Operation("diagnose", Diagnose, Scorecard, "read", "Care", local=True, served=True)
+MEASURE = Operation("measure", Measure, Scorecard, "read", "Care", lengthy=True)

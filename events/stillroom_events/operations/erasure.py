@@ -4,7 +4,16 @@ from typing import Annotated, Self
 
 from pydantic import AliasChoices, Field, model_validator
 
-from stillroom_events.operations.base import Name, Operation, Positional, Request, Result, Several, Shape
+from stillroom_events.operations.base import (
+    Name,
+    Offer,
+    Operation,
+    Positional,
+    Request,
+    Result,
+    Several,
+    Shape,
+)
 from stillroom_events.operations.moments import Moment
 
 LONGEST_PATTERN = 10_000
@@ -75,6 +84,15 @@ class Erased(Result):
     out_of_reach: list[str]
 
 
-FORGET = Operation("forget", Forget, Erased, "destructive", for_agents=True)
-PRUNE = Operation("prune", Prune, Erased, "destructive")
-REDACT = Operation("redact", Redact, Erased, "destructive")
+FORGET = Operation(
+    "forget",
+    Forget,
+    Erased,
+    "destructive",
+    "Erasing",
+    for_agents=Offer("forget", "drawer_ids session pattern"),
+    previews=True,
+    first_screen=(9, "Erase something for good"),
+)
+PRUNE = Operation("prune", Prune, Erased, "destructive", "Erasing", previews=True)
+REDACT = Operation("redact", Redact, Erased, "destructive", "Erasing", previews=True)

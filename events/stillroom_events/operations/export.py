@@ -4,7 +4,15 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from stillroom_events.operations.base import Lowered, Name, Operation, Positional, Reach, Request, Result
+from stillroom_events.operations.base import (
+    Lowered,
+    Name,
+    Operation,
+    Positional,
+    Reach,
+    Request,
+    Result,
+)
 
 
 class Export(Request):
@@ -31,4 +39,4 @@ class Exported(Result):
     files_kept: list[str]
 
 
-EXPORT = Operation("export", Export, Exported, "write")
+EXPORT = Operation("export", Export, Exported, "write", "Filing")

@@ -7,6 +7,7 @@ from pydantic import AliasChoices, Field, model_validator
 from stillroom_events.operations.base import (
     Lowered,
     Name,
+    Offer,
     Operation,
     Positional,
     Reach,
@@ -14,6 +15,7 @@ from stillroom_events.operations.base import (
     Result,
     Several,
     Shape,
+    Typed,
 )
 
 LONGEST_NOTE = 1_000_000
@@ -22,7 +24,9 @@ LONGEST_NOTE = 1_000_000
 class Remember(Request):
     """File a note, word for word."""
 
-    text: Annotated[str, Positional] = Field(min_length=1, max_length=LONGEST_NOTE, description="The note.")
+    text: Annotated[str, Positional, Typed.WORDS, Typed.PIPED] = Field(
+        min_length=1, max_length=LONGEST_NOTE, description="The note."
+    )
     wing: Name | None = Field(None, description="Its wing; by default this project's.")
     room: Name = Field("notes", description="Its room.")
     everywhere: bool = Field(False, description="Tell it in every project's briefing.")
@@ -96,5 +100,21 @@ class Mined(Result):
     verified: int | None = None
 
 
-REMEMBER = Operation("remember", Remember, Remembered, "write", for_agents=True)
-MINE = Operation("mine", Mine, Mined, "write", for_agents=True)
+REMEMBER = Operation(
+    "remember",
+    Remember,
+    Remembered,
+    "write",
+    "Filing",
+    for_agents=Offer("remember", "text room"),
+    first_screen=(7, "File a note, word for word"),
+)
+MINE = Operation(
+    "mine",
+    Mine,
+    Mined,
+    "write",
+    "Filing",
+    for_agents=Offer(),
+    first_screen=(3, "Import past sessions or files: `stillroom mine --discover`"),
+)

@@ -4,13 +4,25 @@ from typing import Annotated
 
 from pydantic import Field
 
-from stillroom_events.operations.base import Name, Operation, Positional, Project, Reach, Request, Result
+from stillroom_events.operations.base import (
+    Name,
+    Offer,
+    Operation,
+    Positional,
+    Project,
+    Reach,
+    Request,
+    Result,
+    Typed,
+)
 
 
 class KnownFix(Request):
     """Show what worked when a command failed with this error before."""
 
-    error: Annotated[str, Positional] = Field(max_length=100_000, description="The failed command's output.")
+    error: Annotated[str, Positional, Typed.PIPED] = Field(
+        max_length=100_000, description="The failed command's output."
+    )
     wing: Name | None = Field(None, description="The wing to recall from; by default the project's.")
     project: Project = Field(None, description="The project's folder; by default the current one.")
     session: Annotated[Name | None, Reach.RECORDS] = Field(
@@ -29,4 +41,4 @@ class FixFound(Result):
     reason: str | None = None
 
 
-KNOWN_FIX = Operation("known-fix", KnownFix, FixFound, "read", for_hooks=True, for_agents=True)
+KNOWN_FIX = Operation("known-fix", KnownFix, FixFound, "read", "Recall", for_hooks=True, for_agents=Offer())

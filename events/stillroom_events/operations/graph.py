@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
-from stillroom_events.operations.base import Name, Operation, Positional, Request, Result, Shape
+from stillroom_events.operations.base import Name, Offer, Operation, Positional, Request, Result, Shape, Typed
 from stillroom_events.operations.moments import Moment
 
 Term = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2000)]
@@ -224,7 +224,9 @@ class TunnelList(Result):
 class DiaryWrite(InWing):
     """Add an entry to an agent's diary. Search never returns it."""
 
-    entry: Annotated[str, Positional] = Field(min_length=1, max_length=20_000, description="The entry.")
+    entry: Annotated[str, Positional, Typed.PIPED] = Field(
+        min_length=1, max_length=20_000, description="The entry."
+    )
     agent: Name = Field("agent", description="Whose diary it is.")
     topic: Name = Field("general", description="What it is about.")
 
@@ -244,7 +246,9 @@ class FactSet(InWing):
     """Keep an exact value under a key. An earlier value stays in the key's history."""
 
     key: Annotated[Name, Positional] = Field(description="The key.")
-    value: Annotated[str, Positional] = Field(min_length=1, max_length=20_000, description="The value.")
+    value: Annotated[str, Positional, Typed.PIPED] = Field(
+        min_length=1, max_length=20_000, description="The value."
+    )
 
 
 class FactGet(InWing):
@@ -269,18 +273,40 @@ class Values(Result):
     facts: list[KeyValue]
 
 
-KG_ADD = Operation("kg-add", KgAdd, FactAdded, "write", for_agents=True)
-KG_QUERY = Operation("kg-query", KgQuery, Facts, "read", for_agents=True)
-KG_INVALIDATE = Operation("kg-invalidate", KgInvalidate, Facts, "write", for_agents=True)
-KG_TIMELINE = Operation("kg-timeline", KgTimeline, Facts, "read", for_agents=True)
-KG_STATS = Operation("kg-stats", KgStats, GraphStats, "read", for_agents=True)
-KG_EXPORT = Operation("kg-export", KgExport, WholeGraph, "read")
-KG_ALIAS = Operation("kg-alias", KgAlias, Aliased, "write", for_agents=True)
-TRAVERSE = Operation("traverse", Traverse, Traversal, "read", for_agents=True)
-TUNNELS = Operation("tunnels", Tunnels, TunnelList, "read", for_agents=True)
-TUNNEL_ADD = Operation("tunnel-add", TunnelAdd, TunnelList, "write", for_agents=True)
-DIARY_WRITE = Operation("diary-write", DiaryWrite, Diary, "write", for_agents=True)
-DIARY_READ = Operation("diary-read", DiaryRead, Diary, "read", for_agents=True)
-FACT_SET = Operation("fact-set", FactSet, Value, "write", for_agents=True)
-FACT_GET = Operation("fact-get", FactGet, Value, "read", for_agents=True)
-FACT_LIST = Operation("fact-list", FactList, Values, "read", for_agents=True)
+KG_ADD = Operation(
+    "kg-add",
+    KgAdd,
+    FactAdded,
+    "write",
+    "Graph",
+    for_agents=Offer("record", "subject predicate object source replaces"),
+)
+KG_QUERY = Operation("kg-query", KgQuery, Facts, "read", "Graph", for_agents=Offer("facts", "entity as_of"))
+KG_INVALIDATE = Operation(
+    "kg-invalidate",
+    KgInvalidate,
+    Facts,
+    "write",
+    "Graph",
+    for_agents=Offer("record", "subject predicate object"),
+)
+KG_TIMELINE = Operation(
+    "kg-timeline", KgTimeline, Facts, "read", "Graph", for_agents=Offer("facts", "entity")
+)
+KG_STATS = Operation("kg-stats", KgStats, GraphStats, "read", "Graph", for_agents=Offer())
+KG_EXPORT = Operation("kg-export", KgExport, WholeGraph, "read", "Graph")
+KG_ALIAS = Operation("kg-alias", KgAlias, Aliased, "write", "Graph", for_agents=Offer())
+TRAVERSE = Operation(
+    "traverse", Traverse, Traversal, "read", "Graph", for_agents=Offer("facts", "start max_hops")
+)
+TUNNELS = Operation("tunnels", Tunnels, TunnelList, "read", "Graph", for_agents=Offer())
+TUNNEL_ADD = Operation("tunnel-add", TunnelAdd, TunnelList, "write", "Graph", for_agents=Offer())
+DIARY_WRITE = Operation(
+    "diary-write", DiaryWrite, Diary, "write", "Graph", for_agents=Offer("record", "entry agent")
+)
+DIARY_READ = Operation(
+    "diary-read", DiaryRead, Diary, "read", "Graph", for_agents=Offer("browse", "agent limit")
+)
+FACT_SET = Operation("fact-set", FactSet, Value, "write", "Graph", for_agents=Offer("record", "key value"))
+FACT_GET = Operation("fact-get", FactGet, Value, "read", "Graph", for_agents=Offer("facts", "key"))
+FACT_LIST = Operation("fact-list", FactList, Values, "read", "Graph", for_agents=Offer("facts"))

@@ -48,6 +48,6 @@ class KeyRevoked(Result):
     name: str
 
 
-KEY_ADD = Operation("key-add", KeyAdd, KeyAdded, "write", local=True)
-KEY_LIST = Operation("key-list", KeyList, Keys, "read", local=True)
-KEY_REVOKE = Operation("key-revoke", KeyRevoke, KeyRevoked, "write", local=True)
+KEY_ADD = Operation("key-add", KeyAdd, KeyAdded, "write", "Serving", local=True)
+KEY_LIST = Operation("key-list", KeyList, Keys, "read", "Serving", local=True)
+KEY_REVOKE = Operation("key-revoke", KeyRevoke, KeyRevoked, "write", "Serving", local=True)

@@ -4,7 +4,16 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from stillroom_events.operations.base import Name, Operation, Project, Reach, Request, Result, Shape
+from stillroom_events.operations.base import (
+    Name,
+    Offer,
+    Operation,
+    Project,
+    Reach,
+    Request,
+    Result,
+    Shape,
+)
 
 
 class Lessons(Request):
@@ -51,4 +60,12 @@ class Learnt(Result):
     markdown: str | None = None
 
 
-LESSONS = Operation("lessons", Lessons, Learnt, "read", for_agents=True)
+LESSONS = Operation(
+    "lessons",
+    Lessons,
+    Learnt,
+    "read",
+    "Recall",
+    for_agents=Offer("browse"),
+    first_screen=(6, "List the mistakes and requests that keep coming back"),
+)

@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 from stillroom_events.operations.base import (
     Lowered,
     Name,
+    Offer,
     Operation,
     Positional,
     Project,
@@ -16,6 +17,7 @@ from stillroom_events.operations.base import (
     Role,
     Several,
     Shape,
+    Typed,
 )
 from stillroom_events.operations.moments import Moment
 
@@ -66,7 +68,7 @@ class Hit(Drawer):
 class Search(Request):
     """Find passages by their words and their meaning."""
 
-    query: Annotated[str, Positional] = Field(
+    query: Annotated[str, Positional, Typed.WORDS] = Field(
         min_length=1, max_length=LONGEST_QUERY, description="Any text; nothing in it is syntax."
     )
     wing: Name | None = Field(None, description="The wing to search; by default this project's.")
@@ -138,7 +140,7 @@ class Briefing(Result):
 class Interject(Request):
     """Show the reminder that a prompt, or a tool's file or command, would bring, or why there is none."""
 
-    text: Annotated[str, Positional] = Field(
+    text: Annotated[str, Positional, Typed.WORDS, Typed.PIPED] = Field(
         max_length=LONGEST_QUERY, description="The prompt, path or command."
     )
     trigger: Literal["prompt_submit", "tool_pre", "orchestrator_complete"] = Field(
@@ -162,7 +164,33 @@ class Reminder(Result):
     judge_used: bool = False
 
 
-SEARCH = Operation("search", Search, Found, "read", for_agents=True)
-GET = Operation("get", Get, Opened, "read", for_agents=True)
-WAKE_UP = Operation("wake-up", WakeUp, Briefing, "read", for_hooks=True, after_captures=True, for_agents=True)
-INTERJECT = Operation("interject", Interject, Reminder, "read", for_hooks=True, for_agents=True)
+SEARCH = Operation(
+    "search",
+    Search,
+    Found,
+    "read",
+    "Recall",
+    for_agents=Offer("search", "query wing all role since before limit"),
+    first_screen=(4, "Find passages by their words and their meaning"),
+)
+GET = Operation(
+    "get",
+    Get,
+    Opened,
+    "read",
+    "Recall",
+    for_agents=Offer("get", "drawer_id neighbours"),
+    first_screen=(5, "Show a passage in its conversation"),
+)
+WAKE_UP = Operation(
+    "wake-up",
+    WakeUp,
+    Briefing,
+    "read",
+    "Recall",
+    for_hooks=True,
+    after_captures=True,
+    for_agents=Offer(),
+    first_screen=(8, "Print what a new session in this project would be told"),
+)
+INTERJECT = Operation("interject", Interject, Reminder, "read", "Recall", for_hooks=True, for_agents=Offer())

@@ -4,7 +4,16 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from stillroom_events.operations.base import Name, Operation, Positional, Request, Result, Several, Shape
+from stillroom_events.operations.base import (
+    Name,
+    Offer,
+    Operation,
+    Positional,
+    Request,
+    Result,
+    Several,
+    Shape,
+)
 
 
 class Status(Request):
@@ -112,11 +121,30 @@ class Stopped(Result):
     pid: int | None
 
 
-STATUS = Operation("status", Status, State, "read", for_agents=True)
-DRAIN = Operation("drain", Drain, State, "read", lengthy=True)
-DEAD_LETTERS = Operation("dead-letters", DeadLetters, DeadJobs, "read")
-RETRY = Operation("retry", Retry, Retried, "write")
-EVENTS = Operation("events", Events, EventPage, "read", local=True, served=True, for_agents=True)
-PAUSE = Operation("pause", Pause, PauseState, "write", local=True, served=True)
-RESUME = Operation("resume", Resume, PauseState, "write", local=True, served=True)
-STOP = Operation("stop", Stop, Stopped, "write", local=True)
+STATUS = Operation(
+    "status",
+    Status,
+    State,
+    "read",
+    "Running",
+    for_agents=Offer("browse"),
+    prints_memory=False,
+    first_screen=(11, "Show what is stored, and how the worker is doing"),
+)
+DRAIN = Operation("drain", Drain, State, "read", "Running", lengthy=True)
+DEAD_LETTERS = Operation("dead-letters", DeadLetters, DeadJobs, "read", "Running")
+RETRY = Operation("retry", Retry, Retried, "write", "Running")
+EVENTS = Operation(
+    "events",
+    Events,
+    EventPage,
+    "read",
+    "Running",
+    local=True,
+    served=True,
+    for_agents=Offer(),
+    prints_memory=False,
+)
+PAUSE = Operation("pause", Pause, PauseState, "write", "Running", local=True, served=True)
+RESUME = Operation("resume", Resume, PauseState, "write", "Running", local=True, served=True)
+STOP = Operation("stop", Stop, Stopped, "write", "Running", local=True)

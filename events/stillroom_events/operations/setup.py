@@ -51,6 +51,22 @@ class Played(Result):
     queue_backend: str
 
 
-INSTALL = Operation("install", Install, Wired, "write", local=True)
-UNINSTALL = Operation("uninstall", Uninstall, Unwired, "write", local=True)
-DEMO = Operation("demo", Demo, Played, "read", local=True)
+INSTALL = Operation(
+    "install",
+    Install,
+    Wired,
+    "write",
+    "Set-up",
+    local=True,
+    first_screen=(2, "Wire Stillroom in: `stillroom install claude-code`"),
+)
+UNINSTALL = Operation("uninstall", Uninstall, Unwired, "write", "Set-up", local=True)
+DEMO = Operation(
+    "demo",
+    Demo,
+    Played,
+    "read",
+    "Set-up",
+    local=True,
+    first_screen=(1, "Watch a session be warned of a mistake, in a throwaway palace"),
+)

@@ -7,6 +7,7 @@ from pydantic import Field
 from stillroom_events.operations.base import (
     Lowered,
     Name,
+    Offer,
     Operation,
     Positional,
     Request,
@@ -140,10 +141,12 @@ class Standing(Result):
     used_at: str | None
 
 
-GARDEN = Operation("garden", Garden, Gardened, "write", for_agents=True)
-CLOSET = Operation("closet", Closet, Summary, "read", for_agents=True)
-TIMELINE = Operation("timeline", Timeline, History, "read", for_agents=True)
-DECAY = Operation("decay", Decay, Decayed, "write")
-RATE = Operation("rate", Rate, Standing, "write", for_agents=True)
-PIN = Operation("pin", Pin, Standing, "write", for_agents=True)
-UNPIN = Operation("unpin", Unpin, Standing, "write", for_agents=True)
+GARDEN = Operation("garden", Garden, Gardened, "write", "Upkeep", for_agents=Offer("curate"))
+CLOSET = Operation("closet", Closet, Summary, "read", "Upkeep", for_agents=Offer("browse", "wing room"))
+TIMELINE = Operation(
+    "timeline", Timeline, History, "read", "Upkeep", for_agents=Offer("browse", "wing since before limit")
+)
+DECAY = Operation("decay", Decay, Decayed, "write", "Upkeep")
+RATE = Operation("rate", Rate, Standing, "write", "Upkeep", for_agents=Offer("curate", "drawer_id rating"))
+PIN = Operation("pin", Pin, Standing, "write", "Upkeep", for_agents=Offer("curate", "drawer_id"))
+UNPIN = Operation("unpin", Unpin, Standing, "write", "Upkeep", for_agents=Offer())

@@ -33,5 +33,5 @@ class WingUsed(Result):
     is_new: bool
 
 
-WING_MERGE = Operation("wing-merge", WingMerge, WingMerged, "destructive")
-WING_USE = Operation("wing-use", WingUse, WingUsed, "destructive")
+WING_MERGE = Operation("wing-merge", WingMerge, WingMerged, "destructive", "Filing")
+WING_USE = Operation("wing-use", WingUse, WingUsed, "destructive", "Filing")

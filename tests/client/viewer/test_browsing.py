@@ -68,7 +68,7 @@ def test_pages_run_newest_first_and_a_conversation_runs_in_its_own_order(session
     assert texts(sessions, pinned=True) == []
     standing.pin(sessions.palace, middle.drawer_id, pinned=True)
     standing.rate(sessions.palace, middle.drawer_id, "not-useful", MORNING)
-    printed = render("browsing", "drawers", browsing.page(sessions.palace, Drawers(pinned=True)).model_dump())
+    printed = render("drawers", browsing.page(sessions.palace, Drawers(pinned=True)).model_dump())
     assert printed.startswith("(pinned) (not-useful) ") and printed.endswith("turn 3\n\n1 to 1 of 1 drawer.")
 
 
