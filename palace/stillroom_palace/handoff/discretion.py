@@ -2,7 +2,7 @@
 
 import re
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from stillroom_events.operations.coordination import Recapped, Remark
 from stillroom_palace.model.terms import STOP_WORDS
@@ -11,11 +11,16 @@ from stillroom_palace.model.terms import STOP_WORDS
 _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]|[^\W_\u0e00-\u0eff\u3040-\u9fff]+")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
 _RUN = 4
-_TYPED = """
-    SELECT group_concat(d.text, '') FROM entries e CROSS JOIN drawers d ON d.entry = e.id
-    WHERE e.session_id = ? AND (e.role = 'user' OR e.kind = 'feedback' OR (e.kind = 'call' AND e.call_id IS NULL))
-    GROUP BY e.id
+_TYPED = "(e.role = 'user' OR e.kind = 'feedback' OR (e.kind = 'call' AND e.call_id IS NULL))"
+_TEXTS = """
+    SELECT group_concat(d.text, '') FROM entries e CROSS JOIN drawers d ON d.entry = e.id WHERE {} GROUP BY e.id
 """
+_SPOKEN = "e.session_id = ? AND e.role = 'assistant' AND e.kind = 'message'"
+_ELSEWHERE = """
+    e.wing IN (SELECT wing FROM entries WHERE session_id = ?1) AND e.session_id != ?1
+    AND e.kind IN ('message', 'feedback') AND e.role != 'assistant' AND e.agent_id IS NULL
+"""
+_CODE = re.compile(r"(?=.*\d)(?=.*\D).{6,}")
 
 
 def words(text: str) -> list[str]:
@@ -23,7 +28,21 @@ def words(text: str) -> list[str]:
 
 
 def typed_in(db: sqlite3.Connection, session_id: str) -> list[str]:
-    return [text for (text,) in db.execute(_TYPED, (session_id,))]
+    """Return what the user typed in the session, and what the agent repeats there from their other sessions."""
+
+    def texts(condition: str) -> Iterator[str]:
+        return (text for (text,) in db.execute(_TEXTS.format(condition), (session_id,)))
+
+    spoken = {piece for text in texts(_SPOKEN) for piece in _telling(text)}
+    repeated = {piece for text in texts(_ELSEWHERE) for piece in _telling(text) & spoken}
+    return [*texts(f"e.session_id = ? AND {_TYPED}"), *map(" ".join, repeated)]
+
+
+def _telling(text: str) -> set[tuple[str, ...]]:
+    """Across a project's history nearly every word has been typed, so only phrases and codes tell."""
+    own = words(text)
+    phrases = {run for run in _runs(own) if len(set(run) - STOP_WORDS) > 1}
+    return phrases | {(word,) for word in own if _CODE.match(word)}
 
 
 def without_typed(told: Recapped, typed: Iterable[str]) -> Recapped:
