@@ -13,6 +13,7 @@ from stillroom_palace.erasure.order import Order
 from stillroom_palace.knowledge.graph import diary
 from stillroom_palace.model import entries
 from stillroom_palace.palace import Palace
+from stillroom_palace.transfer.joining import merging
 from stillroom_workers.writer.erasing import set_aside
 from tests.palace.erasure.test_erasure import FILLER, arrive, drawers, erase, holds, remember
 from tests.palace.sessions import MORNING, said
@@ -54,6 +55,9 @@ def test_a_miss_suggests_what_lies_near(palace):
     with palace.database.reading() as db:
         assert "--wing shop" in hints.why_nothing(db, Order("forget", wing="Shop"))
         assert "--session abcdef-123" in hints.why_nothing(db, Order("forget", session="abc"))
+    merging.merge(palace, "shop", "store")
+    with palace.database.reading() as db:
+        assert "merged into 'store'" in hints.why_nothing(db, Order("forget", wing="shop"))
 
 
 def test_a_branch_loses_its_name_and_a_drawer_keeps_its_dismissal(palace, tmp_path):

@@ -6,6 +6,7 @@ from difflib import get_close_matches
 
 from stillroom_palace.erasure.order import Order
 from stillroom_palace.erasure.selection import Selection, parts_of
+from stillroom_palace.store import former_wings
 
 # Fewer characters turn up inside other texts by chance. More are seldom quoted unbroken.
 _TELLING_CHARS, _OPENING_CHARS = 20, 120
@@ -36,6 +37,8 @@ def copies(db: sqlite3.Connection, order: Order, chosen: Selection) -> list[str]
 
 def why_nothing(db: sqlite3.Connection, order: Order) -> str:
     """Say which selector matches nothing, and what lies near it."""
+    if order.wing and (now := former_wings.current(db, order.wing)) != order.wing:
+        return f"the wing {order.wing!r} was merged into {now!r}, so nothing was erased"
     for flag, column, given in (("session", "session_id", order.session), ("wing", "wing", order.wing)):
         query = f"SELECT DISTINCT {column} FROM entries WHERE {column} IS NOT NULL"
         if given and given not in (known := [name for (name,) in db.execute(query)]):
