@@ -1,4 +1,4 @@
-"""`stillroom-hook HOST`: read a payload from stdin, and exit 0 in time whatever is broken."""
+"""`stillroom-hook HOST [EVENT]`: read a payload from stdin, and exit 0 in time whatever is broken."""
 
 from __future__ import annotations
 
@@ -9,8 +9,9 @@ import sys
 
 from stillroom_events import deadlines, quickjson
 from stillroom_events.errors import StillroomError
-from stillroom_events.home import Home, launch, remove
-from stillroom_hooks.hosts import claude_code
+from stillroom_events.home import Home, launch
+from stillroom_events.hosts import HOSTS
+from stillroom_hooks import flow, hosts
 from stillroom_hooks.session import log_failure
 
 TYPE_CHECKING = False
@@ -28,33 +29,23 @@ class _DeadlinePassed(BaseException):
 def main() -> NoReturn:
     gc.disable()  # The process ends before collecting could pay.
     payload: dict[str, Any] = {}
+    host, (name, event, *surplus) = None, (*sys.argv[1:], "", "")
     try:
         launch.rerun_in_utf8()
         _signal.signal(_signal.SIGALRM, _give_up)
-        if sys.argv[1:] != [claude_code.HOST]:
-            os.write(2, f"usage: stillroom-hook {claude_code.HOST} < payload.json\n".encode())
+        if name not in HOSTS or any(surplus):
+            os.write(2, f"usage: stillroom-hook {'|'.join(HOSTS)} [EVENT] < payload.json\n".encode())
         else:
             _signal.setitimer(_signal.ITIMER_REAL, _STDIN_S)
             payload = _read_payload()
             _signal.setitimer(_signal.ITIMER_REAL, deadlines.HOOK_S)
-            _print(claude_code.handle(_home_for(payload), payload))
+            host, event = hosts.named(name), event or hosts.text(payload, "hook_event_name")
+            _print(flow.handle(Home(), host, payload, event))
     except BaseException as error:  # noqa: BLE001 - a hook never harms a session
-        _report(payload, error)
+        _report(host, event, payload, error)
     finally:
         # Skips the interpreter's teardown, and any lookup thread that is still waiting.
         os._exit(0)
-
-
-def _home_for(payload: dict[str, Any]) -> Home:
-    """Sessions that were open at an `uninstall` keep their hooks, which then only queue."""
-    home = Home()
-    if os.path.exists(home.unwired):
-        # Only a new process of the host has read the settings again.
-        if payload.get("hook_event_name") == "SessionStart" and payload.get("source") == "startup":
-            remove(home.unwired)
-        else:
-            home.starts_worker = False
-    return home
 
 
 def _give_up(signal: int, frame: object) -> NoReturn:
@@ -84,11 +75,11 @@ def _print(output: dict[str, Any] | None) -> None:
         sys.stdout.buffer.flush()
 
 
-def _report(payload: dict[str, Any], error: BaseException) -> None:
+def _report(host: hosts.Host | None, event: str, payload: dict[str, Any], error: BaseException) -> None:
     # Other exceptions may quote the payload, which is not masked yet.
     readable = isinstance(error, StillroomError | OSError | _DeadlinePassed)
     detail = str(error) if readable else type(error).__name__
     os.write(2, f"stillroom-hook: {detail}\n".encode(errors="replace"))
-    if payload.get("hook_event_name") == "SessionStart":
-        _print({"systemMessage": f"Stillroom is not working: {detail}"})
+    if host and host.events.get(event) == hosts.START:
+        _print(host.reply(event, "", f"Stillroom is not working: {detail}"))
     log_failure(Home(), "capture", str(payload.get("session_id") or ""), detail, {})

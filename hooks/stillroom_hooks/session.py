@@ -4,10 +4,8 @@ from __future__ import annotations
 
 from stillroom_events import deadlines, log
 from stillroom_events.errors import StillroomError
-from stillroom_events.exclusion import is_excluded
 from stillroom_events.home import Home, launch
 from stillroom_events.home.config import Config
-from stillroom_events.wire import channel
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,7 +22,11 @@ class Session:
         self.id = session_id
         self.project = project
         self.config = Config(home, overrides)
-        self.excluded = is_excluded(project, self.config.items("exclude"))
+        self.excluded = False
+        if patterns := self.config.items("exclude"):
+            from stillroom_events.exclusion import is_excluded
+
+            self.excluded = is_excluded(project, patterns)
 
     def emit(self, hook: str, event: str, *, ok: bool = True, **data: Any) -> None:
         if self.id and self.config.emits(hook):
@@ -42,6 +44,8 @@ class Session:
         settings: Mapping[str, Any] | None = None,
     ) -> dict[str, Any]:
         """Call the worker on behalf of this session."""
+        from stillroom_events.wire import channel
+
         return channel.call(
             self.home,
             operation,

@@ -1,7 +1,12 @@
+import runpy
+
 from stillroom_events import deadlines
 
 
 def test_each_wait_ends_within_the_one_around_it():
-    assert deadlines.ENQUEUE_S < deadlines.JUDGE_S < deadlines.ANSWER_S < deadlines.COLD_START_S
-    briefing = deadlines.COLD_START_S + deadlines.ANSWER_S
-    assert briefing + deadlines.ENQUEUE_S < deadlines.HOOK_S < deadlines.HOST_S
+    shipped = runpy.run_path(deadlines.__file__)  # The fixtures stretch the module's own values.
+    enqueue, judge, answer, cold_start, hook, host = (
+        shipped[f"{name}_S"] for name in ("ENQUEUE", "JUDGE", "ANSWER", "COLD_START", "HOOK", "HOST")
+    )
+    assert enqueue < judge < answer < cold_start
+    assert cold_start + answer + enqueue < hook < host

@@ -5,7 +5,8 @@ import pytest
 from stillroom_events.home import Home
 from stillroom_events.masking import compiled, mask
 from stillroom_events.masking.repeats import Fingerprints
-from stillroom_hooks.actions import capture
+from stillroom_events.wire import captures
+from stillroom_hooks.actions import masking
 from stillroom_palace.model.entries import Content, Kind, Origin, stored_text
 from stillroom_palace.store import tombstones
 from stillroom_palace.store.filing import slot_of
@@ -80,8 +81,8 @@ def result_of(command, output):
 def test_a_call_that_names_a_secret_has_it_masked_by_both_routes(command, output, tmp_path):
     expected = output.format("[masked:password]" if "pgpass" in command else "[masked:secret]")
     assert result_of(command, output.format(VALUE)) == expected
-    used = capture.used_tool("c1", "Bash", {"command": command}, output.format(VALUE), failed=False)
-    assert capture._masked(used, Fingerprints(Home(tmp_path), "s"))["text"] == expected
+    used = captures.used_tool("c1", "Bash", {"command": command}, output.format(VALUE), failed=False)
+    assert masking.masked(used, Fingerprints(Home(tmp_path), "s")).text == expected
 
 
 @pytest.mark.parametrize("command", ["cat src/token.py", "ls secrets", "printenv HOME", "cat /etc/passwd"])
@@ -92,13 +93,13 @@ def test_other_output_stays_even_with_an_open_private_tag(command):
 @pytest.mark.parametrize("prompt", [f"DB_PASSWORD={VALUE}", f"try <private>{VALUE}</private>"])
 def test_a_later_hook_masks_a_repeat_until_the_session_ends(prompt, tmp_path):
     def later(session):
-        return capture._masked(
-            capture.said("assistant", f"I tried {VALUE}."), Fingerprints(Home(tmp_path), session)
+        return masking.masked(
+            captures.said("assistant", f"I tried {VALUE}."), Fingerprints(Home(tmp_path), session)
         )
 
-    capture._masked(capture.said("user", prompt), Fingerprints(Home(tmp_path), "s"))
-    assert later("s")["text"] == "I tried [masked:secret]."
-    assert VALUE in later("other")["text"]
+    masking.masked(captures.said("user", prompt), Fingerprints(Home(tmp_path), "s"))
+    assert later("s").text == "I tried [masked:secret]."
+    assert VALUE in later("other").text
     assert VALUE not in (tmp_path / "run/masked/s").read_text()
     Fingerprints(Home(tmp_path), "s").expire(ended=True)
     assert not list((tmp_path / "run/masked").iterdir())

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from stillroom_events.agents import OWN_AGENTS
+from stillroom_events.hosts import OWN_AGENTS
 
 Message = Mapping[str, Any]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from stillroom_events.errors import StillroomError
+from stillroom_events.wire.captures import Happening
 from stillroom_hooks.session import Session
 
 TRIGGER = "tool_failure"
@@ -26,8 +27,11 @@ def may_hide_failure(arguments: object, output: str) -> bool:
     return any(words in ending for words in _ERROR_WORDS)
 
 
-def known_fix(session: Session, error: str, agent_id: str | None) -> str:
-    """Return the text to inject, which is usually empty."""
+def remedy(session: Session, command: Happening, agent_id: str | None) -> str:
+    """Return the text to inject after a shell command, which is usually empty."""
+    if not (command.failed or may_hide_failure(command.input, command.text)):
+        return ""
+    error = command.text
     if session.excluded or not session.config.flag("interject_on_tool"):
         session.skipped("interject", "excluded" if session.excluded else "disabled", trigger=TRIGGER)
         return ""

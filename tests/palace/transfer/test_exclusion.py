@@ -6,7 +6,7 @@ import pytest
 
 from stillroom_events.exclusion import is_excluded
 from stillroom_events.home import Home
-from stillroom_hooks.actions.capture import used_tool
+from stillroom_events.wire.captures import used_tool
 from stillroom_hooks.actions.screening import screened
 from stillroom_hooks.session import Session
 from stillroom_palace.palace import Palace
@@ -42,7 +42,9 @@ def test_an_entry_covers_its_folder_however_it_is_written(top, entry):
 
 def by_hook(top, cwd, name, arguments, output):
     session = Session(Home(top / "home"), "claude-code", "s", str(top / "shop"), {"exclude": "acme"})
-    return str(screened(session, [used_tool("c", name, arguments, output, failed=False)], str(cwd)))
+    return str(
+        list(map(vars, screened(session, [used_tool("c", name, arguments, output, failed=False)], str(cwd))))
+    )
 
 
 def by_transcript(top, cwd, name, arguments, output):

@@ -91,7 +91,7 @@ def test_a_captured_amplifier_session_is_not_doubled(palace, tmp_path, project, 
     }
     happenings = [
         {"type": "message", "role": "user", "text": ASK},
-        tool_use(used),
+        vars(tool_use(used)),
         {"type": "message", "text": ANSWER},
     ]
     job = capturing.Capture(

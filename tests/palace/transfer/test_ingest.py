@@ -14,7 +14,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from stillroom_events.home import Home
-from stillroom_hooks.hosts import claude_code as adapter
+from stillroom_hooks import flow
+from stillroom_hooks.hosts.claude_code import HOST
 from stillroom_palace.index.embedding import Embedding
 from stillroom_palace.model.entries import Content, Kind, Origin
 from stillroom_palace.palace import Palace
@@ -56,15 +57,17 @@ def test_hooks_transcript_and_fork_give_the_same_entries_in_any_order(tmp_path, 
     def collect(session, happenings=(), *, agent_id=None, **_):
         job = {"host": session.host, "session_id": SESSION, "project": session.project, "at": 1.0}
         reported.extend(
-            capturing.reported(capturing.Capture(**job, agent_id=agent_id, happenings=happenings))
+            capturing.reported(
+                capturing.Capture(**job, agent_id=agent_id, happenings=list(map(vars, happenings)))
+            )
         )
 
-    monkeypatch.setattr(adapter, "capture", collect)
+    monkeypatch.setattr("stillroom_hooks.actions.capture.capture", collect)
     # The recalling hooks would start a worker.
     monkeypatch.setattr("stillroom_events.home.launch.ensure_worker", lambda home: False)
     for payload in recording.payloads():
         if payload["hook_event_name"] != "SessionStart":
-            adapter.handle(Home(), payload)
+            flow.handle(Home(), HOST, payload)
     routes = {
         "hooks": lambda palace: Ingest(palace, project=str(tmp_path)).records(reported),
         "transcript": lambda palace: [mine(palace, recording.transcript), mine(palace, recording.subagent)],

@@ -6,8 +6,9 @@ from contextlib import closing
 import pytest
 
 from stillroom_events.home import Home
-from stillroom_hooks.hosts import claude_code as adapter
+from stillroom_hooks import flow
 from stillroom_hooks.hosts.amplifier.messages import tool_use
+from stillroom_hooks.hosts.claude_code import HOST
 from stillroom_palace.palace import Palace
 from stillroom_palace.transfer.ingest import Ingest
 from stillroom_palace.transfer.reading import tools
@@ -39,10 +40,13 @@ def test_only_our_own_agents_are_left_out_of_transcripts(tmp_path, agent):
 @pytest.mark.parametrize(("agent", "captures"), [("stillroom:docent", 0), ("reviewer", 2)])
 def test_only_our_own_agents_are_left_out_by_hooks(tmp_path, monkeypatch, agent, captures):
     captured = []
-    monkeypatch.setattr(adapter, "capture", lambda session, *happenings, **_: captured.append(happenings))
+    monkeypatch.setattr(
+        "stillroom_hooks.actions.capture.capture",
+        lambda session, *happenings, **_: captured.append(happenings),
+    )
     for payload in Recording(tmp_path / "recorded", tmp_path).payloads():
         if payload.get("agent_type"):
-            adapter.handle(Home(), {**payload, "agent_type": agent})
+            flow.handle(Home(), HOST, {**payload, "agent_type": agent})
     assert len(captured) == captures
 
 
@@ -98,4 +102,4 @@ IMAGE = {"type": "image", "source": {"type": "base64", "media_type": "image/png"
 )
 def test_amplifiers_file_reads_are_filed_as_text_without_images(output, text):
     event = {"tool_name": "read_file", "result": {"success": True, "output": output}}
-    assert tool_use(event)["text"] == text
+    assert tool_use(event).text == text

@@ -16,6 +16,7 @@ from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
 from stillroom_events.home.locks import ProcessLock
 from stillroom_events.masking import mask
+from stillroom_hooks import flow
 from stillroom_hooks.hosts import claude_code
 from stillroom_palace.knowledge.language.sentences import sentences
 from stillroom_palace.model import passages
@@ -75,7 +76,7 @@ def test_a_hook_takes_any_value_in_any_field(tmp_path):
     @given(st.sampled_from(EVENTS), st.fixed_dictionaries({}, optional=dict.fromkeys(FIELDS, VALUES)))
     def check(event, fields):
         payload = {"hook_event_name": event, "session_id": "s", "cwd": str(tmp_path), **fields}
-        assert claude_code.handle(home, payload) is None
+        assert flow.handle(home, claude_code.HOST, payload) is None
 
     check()
     os.close(held)

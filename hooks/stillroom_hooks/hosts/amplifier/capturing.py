@@ -3,8 +3,9 @@
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
-from stillroom_events.agents import OWN_AGENTS
+from stillroom_events.hosts import OWN_AGENTS
 from stillroom_events.wire.amplifier_messages import is_own_agent
+from stillroom_events.wire.captures import Happening
 from stillroom_hooks.actions.capture import capture, may_capture
 from stillroom_hooks.hosts.amplifier.link import Event, Link
 from stillroom_hooks.hosts.amplifier.messages import Reader, tool_use
@@ -45,7 +46,7 @@ class Capturing:
             self._file(self._reader.read(await self._link.messages()), ended=not self._link.agent_id)
         await self._link.flush()
 
-    def _file(self, said: list[dict[str, Any]], used: Event | None = None, *, ended: bool = False) -> None:
+    def _file(self, said: list[Happening], used: Event | None = None, *, ended: bool = False) -> None:
         def enqueue(session: Session) -> None:
             happenings = [*said, tool_use(used)] if used else said
             capture(session, happenings, agent_id=self._link.agent_id, ended=ended)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from stillroom_events.wire.amplifier_messages import Message, outcome, spoken
-from stillroom_hooks.actions.capture import said, used_tool
+from stillroom_events.wire.captures import Happening, said, used_tool
 
 
 class Reader:
@@ -18,16 +18,16 @@ class Reader:
         self._prompt: str | None = None
         self._turn = ""
 
-    def at_prompt(self, messages: Sequence[Message], prompt: str) -> list[dict[str, Any]]:
+    def at_prompt(self, messages: Sequence[Message], prompt: str) -> list[Happening]:
         # What precedes the first prompt was resumed or inherited: filed before, or kept out on purpose.
         left_over = self.read(messages) if self._started and self._place(messages) == self._count else []
         self._move_past(messages)
         self._started, self._prompt = True, prompt
         # Not a count, which would begin again when the session is resumed.
         self._turn = os.urandom(8).hex()
-        return [*left_over, self._said("user", prompt)]
+        return [*left_over, said("user", prompt, self._turn)]
 
-    def read(self, messages: Sequence[Message]) -> list[dict[str, Any]]:
+    def read(self, messages: Sequence[Message]) -> list[Happening]:
         if not self._started:
             return []
         happenings = []
@@ -37,12 +37,9 @@ class Reader:
             if message["role"] == "user" and self._prompt is not None and self._prompt in text:
                 self._prompt = None  # Captured when it was submitted.
             else:
-                happenings.append(self._said(message["role"], text))
+                happenings.append(said(message["role"], text, self._turn))
         self._move_past(messages)
         return happenings
-
-    def _said(self, role: str, text: str) -> dict[str, Any]:
-        return {**said(role, text), "turn": self._turn}
 
     def _move_past(self, messages: Sequence[Message]) -> None:
         self._count, self._last = len(messages), messages[-1] if messages else None
@@ -55,7 +52,7 @@ class Reader:
         return max(prompts, default=len(messages))
 
 
-def tool_use(event: Mapping[str, Any]) -> dict[str, Any]:
+def tool_use(event: Mapping[str, Any]) -> Happening:
     """Describe a `tool:post` event, or the `tool:error` of a tool that raised."""
     name, result = str(event.get("tool_name") or "tool"), event.get("result", {"success": False})
     if not isinstance(result, dict):

@@ -5,7 +5,7 @@ from typing import Any
 
 from stillroom_events.wire.amplifier_messages import OWN_TOOL, spoken
 from stillroom_hooks.actions.briefing import briefing
-from stillroom_hooks.actions.fixes import known_fix, may_hide_failure
+from stillroom_hooks.actions.fixes import remedy
 from stillroom_hooks.actions.interject import before_tool, interject, note_compaction, on_completion
 from stillroom_hooks.hosts.amplifier.link import Event, Link
 from stillroom_hooks.hosts.amplifier.messages import tool_use
@@ -62,9 +62,7 @@ class Interjecting:
             return ""
 
         def remind(session: Session) -> str:
-            use = tool_use(event) if name == "bash" else None
-            failed = use and (use["failed"] or may_hide_failure(event.get("tool_input"), use["text"]))
-            fix = known_fix(session, use["text"], agent_id) if use and failed else ""
+            fix = remedy(session, tool_use(event), agent_id) if name == "bash" else ""
             return fix or ("" if agent_id else before_tool(session, event.get("tool_input")))
 
         return await self._link.ask(remind)

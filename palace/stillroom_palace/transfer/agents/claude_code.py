@@ -5,8 +5,7 @@ from collections.abc import Generator
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from stillroom_events.agents import OWN_AGENTS
-from stillroom_events.entrypoints import is_headless
+from stillroom_events.hosts import OWN_AGENTS, is_headless
 from stillroom_palace.model.entries import UNNAMED_AGENT, Content, Kind, Origin, Skip, storable, well_formed
 from stillroom_palace.store.filing import DUPLICATE
 from stillroom_palace.transfer.agents import claude_code_reports as reports

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from stillroom_events.agents import OWN_AGENTS
+from stillroom_events.hosts import OWN_AGENTS
 from stillroom_events.masking import mask, mask_fields
 from stillroom_events.masking.outputs import PATH_FIELDS, TARGET_FIELDS, in_output
 from stillroom_events.operations import OPERATIONS

@@ -1,0 +1,19 @@
+"""The agents that run `stillroom-hook`, and what hooks and readers must both know of them."""
+
+# Each has a module of its name in `stillroom_hooks.hosts` and in `stillroom.hosts`, and a source of its name.
+HOSTS = (
+    "claude-code",
+)  # fmt: skip
+
+# Stillroom's own agents only restate the palace, so nothing that they say or do is filed.
+# These are their names in the Claude Code plugin, after `stillroom install` and in Amplifier.
+OWN_AGENTS = tuple(
+    prefix + name
+    for prefix in ("stillroom:", "stillroom-", "palace:")
+    for name in ("archivist", "curator", "docent")
+)
+
+
+def is_headless(entrypoint: str) -> bool:
+    """Tell whether a program started Claude Code. Editors use the SDK too, but under names of their own."""
+    return entrypoint.startswith("sdk-") or entrypoint in ("claude-code-github-action", "mcp")
