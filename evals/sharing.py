@@ -23,9 +23,9 @@ from stillroom.hosts import installed_command
 from stillroom_events.wire import jobs
 from stillroom_palace.store.database import Database
 from stillroom_palace.transfer.sources import SOURCES
+from stillroom_workers.intake.parcels import Parcel
 from stillroom_workers.queueing import shared_redis
 from stillroom_workers.sharing.dispatch import Dispatch, Packing
-from stillroom_workers.sharing.parcels import Parcel
 
 _START_S = 120
 # Name: how many embedders run, and whether the writer leaves the work to them.

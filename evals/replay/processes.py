@@ -51,10 +51,10 @@ def run_worker(vectors: Path) -> None:
     libraries.configure()
     from evals.replay.vectors import Remembered, open_store
     from stillroom_workers.__main__ import main
-    from stillroom_workers.writer import worker
+    from stillroom_workers.writer import deriving
 
     clock.rule_dates("stillroom_palace")
-    with mock.patch.object(worker, "LowPriority", partial(Remembered, open_store(vectors))):
+    with mock.patch.object(deriving, "LowPriority", partial(Remembered, open_store(vectors))):
         main()
 
 

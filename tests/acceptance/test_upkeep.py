@@ -4,13 +4,11 @@ import sqlite3
 import time
 from contextlib import closing
 from datetime import date, timedelta
-from functools import partial
 
 import pytest
 
 from stillroom_events.home import Home
 from stillroom_events.wire import jobs
-from stillroom_workers.writer import health, schedule, upkeep
 from stillroom_workers.writer.worker import Worker
 from tests.rig import Rig, eventually
 
@@ -63,15 +61,15 @@ def test_after_a_long_sleep_each_pass_is_queued_once_and_runs_once(rig):
 
     def pending_after(seconds):
         now[0] += seconds
-        schedule.tick(worker)
+        worker.upkeep.queue_due(worker.queue)
         return worker.queue.state([jobs.UPKEEP]).pending
 
     assert [pending_after(seconds) for seconds in (0, 30 * 86_400, 60, 8 * 86_400)] == [0, 2, 2, 2]
     worker.queue.enqueue(jobs.UPKEEP, "garden", {"queued_at": now[0] - 8 * 86_400})
-    worker.queue.start({name: partial(actor, worker) for name, actor in upkeep.ACTORS.items()}, lambda: True)
+    worker.queue.start(worker.upkeep.actors(discover=lambda: None), lambda: True)
     eventually(lambda: not worker.queue.state().pending)
     assert pending_after(0) == 0
     assert len(rig.events("--event", "garden_completed")) == 1
-    ran = {task: bool(runs.last_run) for task, runs in health.state(worker).upkeep.items()}
+    ran = {task: bool(runs.last_run) for task, runs in worker.health.state().upkeep.items()}
     assert ran == {"garden": True, "decay": False, "check": True}
     worker.palace.close()

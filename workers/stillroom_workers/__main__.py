@@ -126,8 +126,7 @@ def _work(
     worker = kind(home)
     heartbeat.database = worker.database
     if replaced:
-        worker.replaced = replaced, time.monotonic()
-        worker.events.problem("worker_replaced", reason="it had stalled", pid=replaced)
+        worker.note_replaced(replaced)
     launch.forget_start_failure(home)
     told_to_stop = False
 

@@ -14,8 +14,8 @@ from stillroom_palace.transfer import places, sources
 from stillroom_palace.transfer.ingest import Ingest
 from stillroom_palace.transfer.reading import compressed
 from stillroom_palace.transfer.sources import SOURCES
+from stillroom_workers.intake.parcels import Parcel
 from stillroom_workers.sharing.dispatch import Dispatch, Packing
-from stillroom_workers.sharing.parcels import Parcel
 from tests.palace import histories
 from tests.palace.histories import ANSWER, ASK, codex_message
 from tests.palace.transfer.test_export import forget, select

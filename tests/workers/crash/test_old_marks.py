@@ -11,7 +11,7 @@ from stillroom_events.home.pauses import Pauses
 from stillroom_events.wire import jobs, spool
 from stillroom_hooks.actions.capture import note_excluded
 from stillroom_hooks.session import Session
-from stillroom_workers.intake import pickup
+from stillroom_workers.intake import pickup, pruning
 from stillroom_workers.sharing.daemon import Relay
 from tests.rig import Rig
 
@@ -37,8 +37,8 @@ def test_only_the_marks_of_sessions_too_old_to_be_picked_up_are_pruned(tmp_path)
 
     relay = Relay(home)
     with closing(relay.database):
-        relay.prune_files()
-        pickup.Pickup(relay).scan(quiet_s=0)
+        pruning.prune(home, relay.settings.at_start)
+        pickup.Pickup(relay.intake).scan(quiet_s=0)
     assert sorted(os.listdir(rig.home / "excluded")) == ["recent", "resumed"]
     [job] = spool.waiting(home, jobs.BULK)
     assert "unreported.jsonl" in Path(job).read_text()

@@ -9,15 +9,14 @@ import pytest
 import redis
 
 from stillroom_events.home import Home
-from stillroom_events.operations.running import Drain
 from stillroom_events.settings import Settings
 from stillroom_events.wire import jobs, spool
 from stillroom_palace.erasure.order import Order
 from stillroom_workers.events import EventLog
 from stillroom_workers.queueing import job_queue
 from stillroom_workers.queueing.dead_letters import DeadLetters
-from stillroom_workers.writer.handlers import running
-from stillroom_workers.writer.handlers.call import Call
+from stillroom_workers.writer import health
+from stillroom_workers.writer.erasing.eraser import Eraser
 from stillroom_workers.writer.worker import Worker
 from tests.rig import eventually, freeze, stored
 
@@ -33,7 +32,7 @@ def worker(rig, redis_server):
     """It is not run, so jobs move only when the test moves them."""
     rig.configure(f'redis_url = "redis://:p%40ss%2Fword@127.0.0.1:{redis_server}"')
     made = Worker(Home(rig.home))
-    made.chores = []
+    made.chores.each.clear()
     yield made
     made.palace.close()
 
@@ -41,7 +40,7 @@ def worker(rig, redis_server):
 def drain_through(worker, *steps):
     """Take one step each time that `drain` says it is still waiting. It has to wait for them all."""
     left = list(steps)
-    running.drain(Call(worker, {}, "/", lambda progress: left and left.pop(0)()), Drain(timeout=None))
+    worker.health.drain(None, lambda progress: left and left.pop(0)())
     assert left == []
 
 
@@ -50,7 +49,7 @@ def test_drain_waits_for_a_redis_that_falls_silent_late(worker, server, monkeypa
     clock = SimpleNamespace(
         monotonic=lambda: time.monotonic() + sum(skipped), sleep=time.sleep, time=time.time
     )
-    for module in (running, job_queue):
+    for module in (health, job_queue):
         monkeypatch.setattr(module, "time", clock)
     worker.queue.enqueue(jobs.BULK, "mine_file", {})
     drain_through(
@@ -98,14 +97,15 @@ def test_forgetting_covers_the_rest_of_a_transcript_that_an_earlier_capture_hand
         """
 import threading, time
 from stillroom_palace.transfer import ingest
-from stillroom_workers.writer import actors, capturing
+from stillroom_workers.intake import capturing
+from stillroom_workers.writer.actors import Actors
 from stillroom_workers.writer.erasing.eraser import Eraser
 ingest._SLICE_S = capturing._LIVE_READ_S = -1
 asked, run = threading.Event(), Eraser.run
 Eraser.run = lambda *arguments, **options: asked.set() or run(*arguments, **options)
 def late(actor):
     return lambda *arguments: (asked.wait(), time.sleep(0.5), actor(*arguments))
-actors.ACTORS.update({name: late(actors.ACTORS[name]) for name in ("capture", "mine_file")})
+Actors.capture, Actors.mine_file = late(Actors.capture), late(Actors.mine_file)
 """
     )
     rig.cli("drain")
@@ -119,16 +119,16 @@ def test_forgetting_covers_an_earlier_capture_that_has_to_be_retried(rig):
     rig.without_model().in_the_worker(
         """
 import threading
-from stillroom_workers.writer import actors
+from stillroom_workers.writer.actors import Actors
 from stillroom_workers.writer.erasing.eraser import Eraser
-asked, run, capture, tries = threading.Event(), Eraser.run, actors.capture, []
+asked, run, capture, tries = threading.Event(), Eraser.run, Actors.capture, []
 Eraser.run = lambda *arguments, **options: asked.set() or run(*arguments, **options)
 def unlucky(*arguments):
     tries.append(asked.wait())
     if len(tries) < 3:
         raise OSError("not yet")
     capture(*arguments)
-actors.ACTORS["capture"] = unlucky
+Actors.capture = unlucky
 """
     )
     rig.cli("drain")
@@ -150,7 +150,7 @@ def test_forgetting_covers_the_end_of_a_transcript_that_no_hook_reported(rig):
 
 def test_forgetting_warns_of_the_jobs_that_it_cannot_let_run(worker, server):
     def warnings():
-        return str(worker.eraser.run(Order("redact"), confirmed=False).warnings)
+        return str(worker.parts[Eraser].run(Order("redact"), confirmed=False).warnings)
 
     capture = {"host": "claude-code", "session_id": "s", "project": "/shop", "at": 0}
     bury = worker.queue.dead_letters.bury

@@ -23,15 +23,14 @@ from stillroom_palace.store import backlog, wings
 from stillroom_palace.store.database import Database
 from stillroom_palace.transfer.ingest import Ingest
 from stillroom_palace.transfer.sources import SOURCES
-from stillroom_workers.embedder import loans
 from stillroom_workers.embedder.borrower import Borrower
-from stillroom_workers.embedder.lending import Lending
 from stillroom_workers.events import EventLog
-from stillroom_workers.queueing import shared_redis
+from stillroom_workers.intake.parcels import Parcel, SentRecord
+from stillroom_workers.queueing import loans, shared_redis
 from stillroom_workers.queueing.claim import Claim, SecondWriter
 from stillroom_workers.sharing.dispatch import Dispatch, Packing
 from stillroom_workers.sharing.outbox import Outbox
-from stillroom_workers.sharing.parcels import Parcel, SentRecord
+from stillroom_workers.writer.lending import Lending
 from tests.recorded import Recording
 from tests.rig import stored
 from tests.workers.deployment.site import ChromaServer

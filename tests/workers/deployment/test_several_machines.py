@@ -17,7 +17,7 @@ from stillroom_events.home import Home
 from stillroom_events.home.locks import ProcessLock
 from stillroom_events.wire import jobs, spool
 from stillroom_palace.store import wings
-from stillroom_workers.embedder.loans import QUEUE
+from stillroom_workers.queueing.loans import QUEUE
 from tests.rig import UNHURRIED_CODE, eventually, has_ended, stored
 
 SECRET = "ghp_" + "k7Qw9Zx2Lm4Pv8Rt1Yb6Nc3Hs5Dg0Fj7Ua9E"

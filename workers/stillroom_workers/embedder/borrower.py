@@ -8,17 +8,15 @@ from contextlib import suppress
 from typing import Any
 
 import dramatiq
-from dramatiq.brokers.redis import RedisBroker
 from redis import RedisError
 
 from stillroom_events.errors import StillroomError
 from stillroom_events.wire import jobs
 from stillroom_palace.index.embedding import fingerprint, same_model
-from stillroom_workers.embedder import loans
 from stillroom_workers.events import describe
 from stillroom_workers.models.embedding import EmbedderFailed, Guarded
 from stillroom_workers.models.model import load_embedder
-from stillroom_workers.queueing import shared_redis
+from stillroom_workers.queueing import loans, shared_redis
 
 _LONGEST_POLL_MS = 500
 # The writer takes over a batch that is not finished by then.
@@ -44,7 +42,7 @@ class Borrower:
     def run(self) -> None:
         # dramatiq's own failure logs quote each job's text. It needs no retries: the writer sees to that.
         logging.getLogger("dramatiq").setLevel(logging.CRITICAL + 1)
-        broker = RedisBroker(client=self._client, middleware=[], namespace=jobs.NAMESPACE)  # type: ignore[no-untyped-call]
+        broker = loans.broker(self._client)
         dramatiq.actor(broker=broker, actor_name=loans.ACTOR, queue_name=loans.QUEUE)(self._embed)
         worker = dramatiq.Worker(broker, worker_threads=1, worker_timeout=_LONGEST_POLL_MS)
         worker.start()

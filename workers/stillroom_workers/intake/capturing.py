@@ -1,28 +1,22 @@
 """Reading what a hook reports, and the transcripts that it names."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from stillroom_events.exclusion import is_excluded
-from stillroom_events.home.pauses import Pauses
-from stillroom_events.wire import jobs
 from stillroom_palace.model.entries import Content, Kind, Origin, Skip
 from stillroom_palace.transfer.agents.claude_code_wording import user_text
-from stillroom_palace.transfer.ingest import PAUSED, Batch, Ingest
+from stillroom_palace.transfer.ingest import Batch, Ingest
 from stillroom_palace.transfer.reading import tools
 from stillroom_palace.transfer.reading.base import Record
-from stillroom_palace.transfer.screening import Screen
 from stillroom_palace.transfer.sources import SOURCES
 from stillroom_workers.events import EventLog
 from stillroom_workers.intake import pickup
+from stillroom_workers.intake.intake import Intake
 from stillroom_workers.runtime.imports import MineFile
-
-if TYPE_CHECKING:
-    from stillroom_workers.runtime.daemon import Daemon
 
 # A transcript that takes longer is an old one seen for the first time, and moves to the bulk queue.
 _LIVE_READ_S = 1.0
@@ -57,40 +51,22 @@ class Capture(BaseModel):
     handoff_emit_events: bool = True
 
 
-def take_in(worker: "Daemon", job: Capture, ingest: Ingest) -> None:
+def take_in(intake: Intake, job: Capture, ingest: Ingest) -> None:
     logged_as = job.session_id if job.emit_events else None
     try:
         if job.transcripts:
-            pickup.watch(worker.home, job.transcripts[0], job.project, job.at)
+            pickup.watch(intake.home, job.transcripts[0], job.project, job.at)
         for path in _transcripts(job):
             deadline = time.monotonic() + _LIVE_READ_S
             for batch in ingest.file(path, SOURCES[job.host]):
-                announce(worker.events, logged_as, batch, "transcript")
+                announce(intake.events, logged_as, batch, "transcript")
                 if time.monotonic() > deadline:
                     rest = MineFile(path=str(path), source=job.host, project=job.project)
-                    worker.queue.enqueue(jobs.BULK, "mine_file", rest.model_dump())
+                    rest.enqueue(intake.queue)
                     break
     finally:
         # Also when the transcript cannot be read: this text does not depend on it.
-        announce(worker.events, logged_as, ingest.records(reported(job)), "hook")
-
-
-def refusal(worker: "Daemon") -> Callable[[Origin], str | None]:
-    pauses, patterns = Pauses(worker.home), worker.settings.latest_valid().exclude
-    excluded: dict[str | None, bool] = {}
-
-    def reason(origin: Origin) -> str | None:
-        if origin.project not in excluded:
-            excluded[origin.project] = is_excluded(origin.project or "", patterns)
-        if excluded[origin.project]:
-            return "excluded"
-        return PAUSED if pauses.covers(origin.session_id or "", origin.authored_at) else None
-
-    return reason
-
-
-def screen(worker: "Daemon", further: Sequence[str] = ()) -> Screen:
-    return Screen([*worker.settings.latest_valid().exclude, *further])
+        announce(intake.events, logged_as, ingest.records(reported(job)), "hook")
 
 
 def _transcripts(job: Capture) -> list[Path]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -13,11 +13,12 @@ from stillroom_events.wire import jobs
 from stillroom_palace.handoff import account, discretion
 from stillroom_palace.handoff.update import earlier_accounts, update
 from stillroom_palace.knowledge import curation
+from stillroom_palace.palace import Palace
 from stillroom_palace.store import wings
-
-if TYPE_CHECKING:
-    from stillroom_workers.runtime.daemon import Daemon
-    from stillroom_workers.writer.worker import Worker
+from stillroom_workers.events import EventLog
+from stillroom_workers.intake.intake import Intake
+from stillroom_workers.queueing.job_queue import JobQueue
+from stillroom_workers.runtime.chores import Foreground
 
 
 class Handoff(BaseModel):
@@ -26,44 +27,46 @@ class Handoff(BaseModel):
     emit_events: bool = True
 
 
-def request(worker: "Daemon", session_id: str, project: str, *, emit_events: bool) -> None:
+def request(queue: JobQueue, session_id: str, project: str, *, emit_events: bool) -> None:
     """Queue the update as bulk work, which puts it behind the rest of a long transcript."""
     if folder.find(project):
         job = Handoff(session_id=session_id, project=project, emit_events=emit_events)
-        worker.queue.enqueue(jobs.BULK, "hand_off", job.model_dump())
+        queue.enqueue(jobs.BULK, "hand_off", job.model_dump())
 
 
-def hand_off(worker: "Worker", arguments: dict[str, Any]) -> None:
+def hand_off(intake: Intake, palace: Palace, arguments: dict[str, Any]) -> None:
     job = Handoff.model_validate(arguments)
 
     def typed(session_id: str) -> list[str]:
-        with worker.palace.database.reading() as db:
+        with palace.database.reading() as db:
             return discretion.typed_in(db, session_id)
 
-    write(worker, job, lambda session_id: recap(worker, session_id, job.project), typed)
+    write(intake, job, lambda session_id: recap(palace, intake.foreground, session_id, job.project), typed)
 
 
-def recap(worker: "Worker", session_id: str, project: str, wing: str | None = None) -> Recapped:
-    while curation.read_new(worker.palace):
-        worker.foreground.give_way()
-    with worker.palace.database.reading() as db:
+def recap(
+    palace: Palace, foreground: Foreground, session_id: str, project: str, wing: str | None = None
+) -> Recapped:
+    while curation.read_new(palace):
+        foreground.give_way()
+    with palace.database.reading() as db:
         wing = wing or wings.find(db, project)
         return account.recap(db, wing, session_id) if wing else Recapped()
 
 
 def write(
-    worker: "Daemon",
+    intake: Intake,
     job: Handoff,
     ask: Callable[[str], Recapped],
     typed: Callable[[str], list[str]] = lambda _: [],
 ) -> None:
     """Update this machine's files with sessions' recaps, which come from wherever the palace is."""
-    found = folder.find(job.project)
-    if found is None or is_excluded(job.project, worker.settings.latest_valid().exclude):
+    found, events = folder.find(job.project), intake.events
+    if found is None or is_excluded(job.project, intake.settings.latest_valid().exclude):
         return
     if not consent.is_given(found):
         detail = "`stillroom init` has not run in this copy"
-        announce(worker, job, "coordination_skipped", False, reason="left_alone", detail=detail)
+        announce(events, job, "coordination_skipped", False, reason="left_alone", detail=detail)
         return
 
     def shareable(session_id: str) -> Recapped:
@@ -72,16 +75,16 @@ def write(
 
     told = account.in_checkout(shareable(job.session_id), job.session_id, found.root)
     if told is None:
-        announce(worker, job, "coordination_skipped", False, reason="trivial")
+        announce(events, job, "coordination_skipped", False, reason="trivial")
         return
-    receipt = Path(worker.home.context_file(job.session_id, "handoff"))
+    receipt = Path(intake.home.context_file(job.session_id, "handoff"))
     outcome = update(found, told, receipt, earlier_accounts(found, job.session_id, shareable))
     for name, problem in outcome.problems.items():
-        announce(worker, job, "coordination_skipped", False, file=name, reason="left_alone", detail=problem)
+        announce(events, job, "coordination_skipped", False, file=name, reason="left_alone", detail=problem)
     if outcome.updated:
-        announce(worker, job, "coordination_updated", True, pc_dir=found.path, files_updated=outcome.updated)
+        announce(events, job, "coordination_updated", True, pc_dir=found.path, files_updated=outcome.updated)
 
 
-def announce(worker: "Daemon", job: Handoff, event: str, ok: bool, **data: Any) -> None:
+def announce(events: EventLog, job: Handoff, event: str, ok: bool, **data: Any) -> None:
     if job.emit_events:
-        worker.events.emit("coordination", event, job.session_id, ok=ok, **data)
+        events.emit("coordination", event, job.session_id, ok=ok, **data)

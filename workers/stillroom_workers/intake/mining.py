@@ -3,27 +3,26 @@
 import os
 import sqlite3
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping, Set
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from stillroom_events.errors import StillroomError
+from stillroom_events.home.config import as_list
 from stillroom_events.home.project import project_root
 from stillroom_events.operations.filing import Mine, Mined
 from stillroom_events.settings import PER_CALL
-from stillroom_events.wire import jobs
 from stillroom_palace.store import wings
 from stillroom_palace.store.filing import DUPLICATE
-from stillroom_palace.transfer.ingest import Ingest, Tally
+from stillroom_palace.transfer.ingest import Ingest, Store, Tally
 from stillroom_palace.transfer.sources import available
 from stillroom_workers.events import describe
 from stillroom_workers.intake import discovery
+from stillroom_workers.intake.intake import Intake
 from stillroom_workers.intake.survey import Survey
 from stillroom_workers.runtime.imports import ALREADY_READ, Import, MineFile
-
-if TYPE_CHECKING:
-    from stillroom_workers.runtime.daemon import Daemon
+from stillroom_workers.runtime.server import Report
 
 _REPORT_S, _NAMED = 0.1, 5
 
@@ -31,17 +30,17 @@ _REPORT_S, _NAMED = 0.1, 5
 class Mining:
     """One caller's `mine`."""
 
-    def __init__(self, worker: "Daemon", request: Mine, report: Callable[[dict[str, Any]], None]) -> None:
-        self._worker, self._request, self._report = worker, request, report
+    def __init__(self, intake: Intake, request: Mine, report: Report) -> None:
+        self._intake, self._request, self._report = intake, request, report
         self._reported = time.monotonic()
         self.running = Import()
 
     def files(self, cwd: str, overrides: Mapping[str, Any]) -> Iterator[MineFile]:
-        request, settings = self._request, self._worker.settings.current().overridden(overrides)
+        request, settings = self._request, self._intake.settings.current().overridden(overrides)
         survey = Survey(self.running, settings, format=request.format, mode=request.mode, on_step=self.report)
         found = survey.below([Path(cwd, os.path.expanduser(path)).resolve() for path in request.paths])
         if request.discover:
-            found = chain(found, discovery.histories(self._worker, survey, project_root(cwd)))
+            found = chain(found, discovery.histories(self._intake.database, survey, project_root(cwd)))
         own = {key: value for key, value in overrides.items() if key in PER_CALL}
         return (
             MineFile(
@@ -51,14 +50,14 @@ class Mining:
         )
 
     def run(self, files: Iterable[MineFile]) -> None:
-        self._worker.imports[self.running.id] = self.running
+        self._intake.imports[self.running.id] = self.running
         try:
             for job in files:
-                self._worker.queue.enqueue(jobs.BULK, "mine_file", job.model_dump())
+                job.enqueue(self._intake.queue)
             while not self.running.wait(_REPORT_S):
                 self.report()
         finally:
-            del self._worker.imports[self.running.id]
+            del self._intake.imports[self.running.id]
 
     def report(self) -> None:
         """Tell the caller how far the import is, but not more often than anyone could read."""
@@ -77,7 +76,7 @@ class Mining:
                 else "no file in a known format was found"
             )
         if self._request.wing and summary.skipped:
-            with self._worker.database.reading() as db:
+            with self._intake.database.reading() as db:
                 summary.warnings += left_in_other_wings(db, self._request.wing, self.running.paths, summary)
         return summary
 
@@ -103,32 +102,37 @@ def left_in_other_wings(db: sqlite3.Connection, wing: str, paths: Set[str], summ
     )
 
 
-def read_queued(worker: "Daemon", job: MineFile, ingest: Ingest) -> int:
+def importing(intake: Intake, job: MineFile, store: Store) -> Ingest:
+    screen = intake.screen(as_list(job.settings.get("exclude", [])))
+    return Ingest(
+        store, intake.refusal(), job.wing, job.project, cut_short=intake.foreground.busy, screen=screen
+    )
+
+
+def read_queued(intake: Intake, job: MineFile, ingest: Ingest) -> int:
     """Do a `mine_file` job, and return how many drawers it added if it came to its end."""
-    watcher, total = worker.imports.get(job.import_id or ""), Tally()
+    watcher, total = intake.imports.get(job.import_id or ""), Tally()
     try:
-        for tally in read_file(worker, job, ingest, watcher):
+        for tally in read_file(intake, job, ingest, watcher):
             total.add(tally)
             if tally.stored:
-                worker.queue.note_progress()
+                intake.queue.note_progress()
     except StillroomError as error:
         # The reader has named the cause, and another try would meet it again.
         if not watcher:
-            worker.events.problem("mine_failed", path=job.path, reason=str(error))
+            intake.events.problem("mine_failed", path=job.path, reason=str(error))
         return 0
-    finally:
-        worker.wake_chores()
     if total.records > total.pending + total.skipped[ALREADY_READ]:
-        worker.events.emit(
+        intake.events.emit(
             "tool", "file_mined", None, path=job.path, stored=total.stored, skipped=total.skipped
         )
     return total.drawers
 
 
-def read_file(worker: "Daemon", job: MineFile, ingest: Ingest, watcher: Import | None) -> Iterator[Tally]:
+def read_file(intake: Intake, job: MineFile, ingest: Ingest, watcher: Import | None) -> Iterator[Tally]:
     """File one path, a transaction at a time, and keep its watcher informed."""
     try:
-        sources, _ = available(worker.settings.latest_valid().overridden(job.settings))
+        sources, _ = available(intake.settings.latest_valid().overridden(job.settings))
         if job.source not in sources:
             raise StillroomError(f"the source {job.source} is no longer installed")
         for number, batch in enumerate(ingest.file(Path(job.path), sources[job.source])):
@@ -137,7 +141,7 @@ def read_file(worker: "Daemon", job: MineFile, ingest: Ingest, watcher: Import |
             if watcher:
                 watcher.advance(job.path, batch.tally, batch.offset)
             yield batch.tally
-            worker.foreground.give_way()
+            intake.foreground.give_way()
     except Exception as error:
         if watcher:
             watcher.fail(job.path, describe(error))

@@ -7,7 +7,6 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, ValidationError
 
@@ -19,9 +18,7 @@ from stillroom_palace.model.entries import Origin, digest
 from stillroom_palace.store import cursors
 from stillroom_palace.transfer import sources
 from stillroom_palace.transfer.reading.base import LARGEST_FILE, Cursor, Record
-
-if TYPE_CHECKING:
-    from stillroom_workers.runtime.daemon import Daemon
+from stillroom_workers.intake.intake import Intake
 
 # The one host whose hooks name transcripts.
 _HOST = sources.SOURCES["claude-code"]
@@ -83,12 +80,12 @@ def _began_before_uninstall(home: Home, transcript: Path) -> bool:
 
 
 class Pickup:
-    def __init__(self, worker: "Daemon") -> None:
-        self._worker, self._home = worker, worker.home
+    def __init__(self, intake: Intake) -> None:
+        self._intake, self._home = intake, intake.home
         self._scanned: float | None = None
         # The size at which each file was last queued. On disk, or one that crashes the worker would
         # be queued again by every start.
-        self._record = Path(worker.home.picked_up)
+        self._record = Path(intake.home.picked_up)
         self._queued: dict[str, int] = {}
         with suppress(OSError, ValueError):
             self._queued = json.loads(self._record.read_bytes())
@@ -113,12 +110,12 @@ class Pickup:
     def _let_hooks_go_first(self) -> None:
         deadline = time.monotonic() + _HOOKS_FIRST_S
         while (
-            self._watches() and self._worker.queue.state([jobs.LIVE]).pending and time.monotonic() < deadline
+            self._watches() and self._intake.queue.state([jobs.LIVE]).pending and time.monotonic() < deadline
         ):
             time.sleep(0.05)
 
     def _scan_folder(self, path: Path, quiet_s: float) -> None:
-        found, settings = _read(self._home, path), self._worker.settings.current()
+        found, settings = _read(self._home, path), self._intake.settings.current()
         if settings.paused or not found or is_excluded(found.project, settings.exclude):
             # Capture begins anew with the next hook, so nothing from meanwhile is picked up.
             path.unlink(missing_ok=True)
@@ -146,7 +143,7 @@ class Pickup:
         if refused or size > LARGEST_FILE or self._queued.get(str(path)) == size:
             return
         try:
-            with self._worker.database.reading() as db:
+            with self._intake.database.reading() as db:
                 if cursors.load(db, path, _HOST.name)[0].offset >= size:
                     return
                 known = (
@@ -161,8 +158,8 @@ class Pickup:
             return
         # Two projects can share a folder, whose name keeps only letters and digits.
         if Path(project_root(origin.project)).is_relative_to(project_root(found.project)):
-            self._worker.queue.enqueue(jobs.BULK, "mine_file", {"path": str(path), "source": source.name})
-            self._worker.events.emit("worker", "transcript_picked_up", None, path=str(path))
+            self._intake.queue.enqueue(jobs.BULK, "mine_file", {"path": str(path), "source": source.name})
+            self._intake.events.emit("worker", "transcript_picked_up", None, path=str(path))
             self._queued = {name: at for name, at in self._queued.items() if os.path.exists(name)}
             self._queued[str(path)] = size
             write_atomically(str(self._record), json.dumps(self._queued).encode())

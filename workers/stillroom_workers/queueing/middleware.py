@@ -15,7 +15,6 @@ from pydantic import ValidationError
 from stillroom_events.home import Home, file_name
 from stillroom_workers.events import EventLog, describe
 from stillroom_workers.queueing.consumer import KEEP
-from stillroom_workers.writer.damage import is_damage
 
 MOST_RETRIES = 3
 LONGEST_BACKOFF_S = 5
@@ -27,6 +26,16 @@ def is_disk_trouble(error: BaseException) -> bool:
     if isinstance(error, sqlite3.OperationalError):
         return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
     return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+def is_damage(error: BaseException | None) -> bool:
+    """Also if it has been put in other words since."""
+    while error is not None:
+        if isinstance(error, sqlite3.DatabaseError):
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or "decode to UTF-8" in str(error)
+        error = error.__context__
+    return False
 
 
 class BoundedRetries(Retries):

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 from stillroom_workers.events import EventLog, describe
 from stillroom_workers.queueing.middleware import is_disk_trouble
@@ -124,3 +124,46 @@ class Chore:
 
     def _forget_failures(self) -> None:
         self._failures, self._pause_s = 0, _FIRST_RETRY_S
+
+
+class Chores:
+    """All of a process's chores. Whoever changes the palace wakes them, and need not know which has work."""
+
+    def __init__(self, foreground: Foreground, events: EventLog) -> None:
+        self._foreground, self._events = foreground, events
+        self.each: list[Chore] = []
+        self._have_worked = False
+
+    def add(self, name: str, step: Callable[[], bool]) -> Chore:
+        self.each.append(chore := Chore(name, step, self._foreground, self._events))
+        return chore
+
+    def start(self) -> None:
+        for chore in self.each:
+            chore.start()
+
+    def wake(self) -> None:
+        self._have_worked = True
+        for chore in self.each:
+            chore.wake()
+
+    @property
+    def settled(self) -> bool:
+        return all(chore.settled for chore in self.each)
+
+    @property
+    def problems(self) -> list[str]:
+        return [chore.problem for chore in self.each if chore.problem]
+
+    def have_just_settled(self) -> bool:
+        """True once after each spell of work."""
+        if done := self._have_worked and self.settled:
+            self._have_worked = False
+        return done
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        with ExitStack() as stack:
+            for chore in self.each:
+                stack.enter_context(chore.held())
+            yield

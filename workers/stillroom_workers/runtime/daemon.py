@@ -7,17 +7,12 @@ from typing import Any
 
 from stillroom_events import __version__
 from stillroom_events.home import Home
-from stillroom_events.home.pauses import Pauses
-from stillroom_events.log import reader
 from stillroom_palace.store.database import Database
 from stillroom_workers.events import EventLog
-from stillroom_workers.intake import pickup
 from stillroom_workers.queueing.job_queue import Actor, JobQueue
-from stillroom_workers.runtime import contexts
-from stillroom_workers.runtime.chores import Chore, Foreground
-from stillroom_workers.runtime.imports import Import
+from stillroom_workers.runtime.chores import Chores, Foreground
 from stillroom_workers.runtime.live_settings import LiveSettings
-from stillroom_workers.runtime.server import Envelope, Server
+from stillroom_workers.runtime.server import Envelope, Report, Server
 
 _CHECK_S = 2.0
 
@@ -26,21 +21,25 @@ class Daemon(ABC):
     # It holds, among other things, how far each transcript has been read.
     database: Database
     queue: JobQueue
-    chores: list[Chore]
 
     def __init__(self, home: Home) -> None:
         self.home = home
         self.settings = LiveSettings(home)
         self.events = EventLog(home, self.settings.latest_valid)
         self.foreground = Foreground()
-        self.imports: dict[str, Import] = {}
-        # The stalled worker that this one took over from, and when.
-        self.replaced: tuple[int, float] | None = None
+        self.chores = Chores(self.foreground, self.events)
         self._stopping = threading.Event()
 
     def run(self, in_charge: Callable[[], bool]) -> None:
         """Work until asked to stop, or no longer in charge of the home. The caller must then end the process."""
-        server = Server(self)
+        server = Server(
+            self.home,
+            self.settings,
+            self.events,
+            answer=self.answer,
+            nudge=self.queue.nudge,
+            request_stop=self.request_stop,
+        )
         try:
             self.queue.start(self._actors(), in_charge)
             self._prepare()
@@ -60,21 +59,13 @@ class Daemon(ABC):
     def request_stop(self) -> None:
         self._stopping.set()
 
-    def paused(self) -> bool:
-        return Pauses(self.home).active or self.settings.current().paused
-
-    def prune_files(self) -> None:
-        reader.prune(self.home, self.settings.at_start.events_keep_days, self.settings.at_start.events_max_mb)
-        contexts.prune(self.home)
-        pickup.prune(self.home)
-
-    def wake_chores(self) -> None:
-        for chore in self.chores:
-            chore.wake()
+    def note_replaced(self, pid: int) -> None:
+        """This process has taken over from one that had stalled."""
+        self.events.problem("worker_replaced", reason="it had stalled", pid=pid)
 
     @abstractmethod
-    def answer(self, envelope: Envelope, report: Callable[[dict[str, Any]], None]) -> dict[str, Any]:
-        """Return an operation's result. `report` tells the caller how far it is."""
+    def answer(self, envelope: Envelope, report: Report) -> dict[str, Any]:
+        """Return an operation's result."""
 
     @abstractmethod
     def _actors(self) -> Mapping[str, Actor]: ...

@@ -8,8 +8,10 @@ from typing import Any
 from pydantic import BaseModel
 
 from stillroom_events.operations.filing import FailedFile, History, Mined
+from stillroom_events.wire import jobs
 from stillroom_palace.model.entries import well_formed
 from stillroom_palace.transfer.ingest import Tally
+from stillroom_workers.queueing.job_queue import JobQueue
 
 ALREADY_READ = "already_read"
 
@@ -22,6 +24,9 @@ class MineFile(BaseModel):
     import_id: str | None = None
     # The caller's own settings, where they differ from the file's.
     settings: dict[str, Any] = {}
+
+    def enqueue(self, queue: JobQueue) -> None:
+        queue.enqueue(jobs.BULK, "mine_file", self.model_dump())
 
 
 class Import:

@@ -3,6 +3,7 @@
 from stillroom_events import settings
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home, config
+from stillroom_events.home.pauses import Pauses
 from stillroom_events.settings import Settings
 
 
@@ -24,6 +25,9 @@ class LiveSettings:
             return self.current()
         except StillroomError:
             return self._latest  # Every call reports the fault; jobs need not fail for it too.
+
+    def paused(self) -> bool:
+        return Pauses(self._home).active or self.current().paused
 
     def need_restart(self) -> bool:
         """Once true it stays so, or a worker that had begun to stop would not come back."""

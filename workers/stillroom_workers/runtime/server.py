@@ -5,19 +5,18 @@ import os
 import socketserver
 import threading
 import traceback
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import Any
 
 from pydantic import BaseModel
 
 from stillroom_events import quickjson
 from stillroom_events.errors import InternalError, StillroomError
-from stillroom_events.home import remove
+from stillroom_events.home import Home, remove
 from stillroom_events.wire.callers import SessionMarks
 from stillroom_events.wire.channel import LARGEST_REQUEST
-from stillroom_workers.events import describe
-
-if TYPE_CHECKING:
-    from stillroom_workers.runtime.daemon import Daemon
+from stillroom_workers.events import EventLog, describe
+from stillroom_workers.runtime.live_settings import LiveSettings
 
 
 class Envelope(BaseModel):
@@ -34,13 +33,27 @@ class Envelope(BaseModel):
     agent: bool = False
 
 
+# Tells the caller how far the work is, and that the worker is alive.
+Report = Callable[[dict[str, Any]], None]
+
+
 class Server(socketserver.ThreadingUnixStreamServer):
     daemon_threads = True
     request_queue_size = 256
 
-    def __init__(self, worker: "Daemon") -> None:
-        self.worker = worker
-        self.path = worker.home.socket("worker")
+    def __init__(
+        self,
+        home: Home,
+        settings: LiveSettings,
+        events: EventLog,
+        *,
+        answer: Callable[[Envelope, Report], dict[str, Any]],
+        nudge: Callable[[], None],
+        request_stop: Callable[[], None],
+    ) -> None:
+        self._settings, self._events = settings, events
+        self._answer, self.nudge, self._request_stop = answer, nudge, request_stop
+        self.path = home.socket("worker")
         self._bound: os.stat_result | None = None
         remove(self.path)
         super().__init__(self.path, _Conversation, bind_and_activate=False)
@@ -64,6 +77,23 @@ class Server(socketserver.ThreadingUnixStreamServer):
         if self.reachable:
             remove(self.path)
 
+    def reply(self, line: bytes, report: Report) -> dict[str, Any]:
+        if self._settings.need_restart():
+            self.turn_callers_away()
+            self._request_stop()
+            return {"restarting": True}
+        try:
+            envelope = Envelope.model_validate(json.loads(line))
+            return {"result": self._answer(envelope, report)}
+        except ConnectionError:
+            raise
+        except StillroomError as error:
+            return {"error": describe(error), "kind": error.kind}
+        except Exception as error:  # noqa: BLE001 - the job boundary
+            self._events.problem("call_failed", reason=describe(error))
+            traceback.print_tb(error.__traceback__)
+            return {"error": describe(error), "kind": InternalError.kind}
+
 
 class _Conversation(socketserver.StreamRequestHandler):
     server: Server
@@ -72,29 +102,11 @@ class _Conversation(socketserver.StreamRequestHandler):
     def handle(self) -> None:
         try:
             if line := self.rfile.readline(LARGEST_REQUEST):
-                self._send(self._answer(line))
+                self._send(self.server.reply(line, lambda step: self._send({"progress": step})))
             else:
-                self.server.worker.queue.nudge()
+                self.server.nudge()
         except (ConnectionError, TimeoutError):
             pass  # The caller gave up; any job that it started goes on.
-
-    def _answer(self, line: bytes) -> dict[str, Any]:
-        worker = self.server.worker
-        if worker.settings.need_restart():
-            self.server.turn_callers_away()
-            worker.request_stop()
-            return {"restarting": True}
-        try:
-            envelope = Envelope.model_validate(json.loads(line))
-            return {"result": worker.answer(envelope, lambda step: self._send({"progress": step}))}
-        except ConnectionError:
-            raise
-        except StillroomError as error:
-            return {"error": describe(error), "kind": error.kind}
-        except Exception as error:  # noqa: BLE001 - the job boundary
-            worker.events.problem("call_failed", reason=describe(error))
-            traceback.print_tb(error.__traceback__)
-            return {"error": describe(error), "kind": InternalError.kind}
 
     def _send(self, reply: dict[str, Any]) -> None:
         self.wfile.write(quickjson.dumps(reply) + b"\n")

@@ -1,7 +1,7 @@
 """The running relay. Hooks and commands use it just as they would the writer."""
 
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -10,21 +10,22 @@ from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home, probes
 from stillroom_events.wire import jobs
 from stillroom_palace.store.database import Database
-from stillroom_workers.intake import capturing, handoff, mining
+from stillroom_workers.intake import capturing, handoff, mining, pruning
 from stillroom_workers.intake.capturing import Capture
+from stillroom_workers.intake.intake import Intake
+from stillroom_workers.intake.parcels import Parcel
 from stillroom_workers.intake.pickup import Pickup
 from stillroom_workers.queueing.job_queue import Actor, JobQueue
 from stillroom_workers.runtime.chores import Chore
 from stillroom_workers.runtime.daemon import Daemon
 from stillroom_workers.runtime.imports import MineFile
-from stillroom_workers.runtime.server import Envelope
+from stillroom_workers.runtime.server import Envelope, Report
 from stillroom_workers.sharing.dispatch import Dispatch, Packing
 from stillroom_workers.sharing.distant_palace import NOBODY, DistantPalace
 from stillroom_workers.sharing.forwarding import RelayedCall
 from stillroom_workers.sharing.handlers import HANDLERS, STATUS_S
 from stillroom_workers.sharing.handoffs import Handoffs
 from stillroom_workers.sharing.outbox import Outbox
-from stillroom_workers.sharing.parcels import Parcel
 
 _PRUNE_EVERY_S = 600.0
 
@@ -41,30 +42,28 @@ class Relay(Daemon):
         self.queue = JobQueue(home, settings, self.events, palace_id=None)
         self.palace = DistantPalace(self.settings.latest_valid, self.events)
         self.outbox = Outbox(home, settings.redis_url, self.events, lambda: self.sending.wake())
-        self.sending: Chore = Chore("sending", self.outbox.send_some, self.foreground, self.events)
-        self.handoffs = Handoffs(self)
-        steps = {"reconnecting": self.palace.try_again, "picking up transcripts": Pickup(self).step}
-        steps |= {"updating coordination files": self.handoffs.step, "pruning the logs": self._prune}
-        self.chores = [
-            self.sending,
-            *(Chore(name, step, self.foreground, self.events) for name, step in steps.items()),
-        ]
+        self.intake = Intake(home, self.settings, self.events, self.queue, self.database, self.foreground)
+        self.handoffs = Handoffs(self.intake, self.palace, partial(self.outbox.unsent, self.queue))
+        self.sending: Chore = self.chores.add("sending", self.outbox.send_some)
+        self.chores.add("reconnecting", self.palace.try_again)
+        self.chores.add("picking up transcripts", Pickup(self.intake).step)
+        self.chores.add("updating coordination files", self.handoffs.step)
+        self.chores.add("pruning the logs", self._prune)
         self._prune_at = 0.0
 
-    def answer(self, envelope: Envelope, report: Callable[[dict[str, Any]], None]) -> dict[str, Any]:
+    def answer(self, envelope: Envelope, report: Report) -> dict[str, Any]:
         if envelope.relayed:
             raise StillroomError(
                 "the server at `server_url` is itself a relay; name the palace's own machine"
             )
-        operation, call = operations.named(envelope.op), RelayedCall(self, envelope, report)
+        operation = operations.named(envelope.op)
+        call = RelayedCall(
+            self.intake, self.palace, self.outbox, self.handoffs, self.sending, self.chores, envelope, report
+        )
         request = operation.parse(envelope.arguments)
         if handler := HANDLERS.get(operation.name):
             return handler(call, request).model_dump()
         return call.forward(operation, request)
-
-    def unsent(self, queues: Sequence[str] = (jobs.LIVE, jobs.BULK)) -> int:
-        # In the order that things move, so that none is missed on its way.
-        return self.queue.state(queues).pending + len(self.outbox.waiting(queues))
 
     def _actors(self) -> Mapping[str, Actor]:
         return {
@@ -82,16 +81,18 @@ class Relay(Daemon):
             return
         try:
             with self.foreground.reading():
-                capturing.take_in(self, job, self._dispatch(jobs.LIVE, label, job.project))
+                capturing.take_in(self.intake, job, self._dispatch(jobs.LIVE, label, job.project))
         finally:
             if job.ended:
                 self.outbox.put(jobs.LIVE, label.model_copy(update={"ended_at": job.at}))
                 if job.handoff:
-                    handoff.request(self, job.session_id, job.project, emit_events=job.handoff_emit_events)
+                    handoff.request(
+                        self.queue, job.session_id, job.project, emit_events=job.handoff_emit_events
+                    )
 
     def _mine_file(self, arguments: dict[str, Any]) -> None:
         job = MineFile.model_validate(arguments)
-        mining.read_queued(self, job, self._dispatch(jobs.BULK, Parcel(wing=job.wing), job.project))
+        mining.read_queued(self.intake, job, self._dispatch(jobs.BULK, Parcel(wing=job.wing), job.project))
 
     def _pass_on(self, arguments: dict[str, Any]) -> None:
         """Send a parcel that this home had yet to file when it held the palace."""
@@ -100,7 +101,7 @@ class Relay(Daemon):
 
     def _dispatch(self, queue: str, label: Parcel, project: str | None) -> Dispatch:
         packing = Packing(self.database, label, partial(self.outbox.put, queue))
-        return Dispatch(packing, capturing.refusal(self), project=project, screen=capturing.screen(self))
+        return Dispatch(packing, self.intake.refusal(), project=project, screen=self.intake.screen())
 
     def _try_out(self, job: Capture, label: Parcel) -> str:
         """Take the doctor's trial through Redis, and see that the server's palace is the one that answers."""
@@ -117,18 +118,17 @@ class Relay(Daemon):
     def _prune(self) -> bool:
         if time.monotonic() >= self._prune_at:
             self._prune_at = time.monotonic() + _PRUNE_EVERY_S
-            self.prune_files()
+            pruning.prune(self.home, self.settings.at_start)
         return False
 
     def _prepare(self) -> None:
         """Nothing: the network takes longer than building a validator."""
 
     def _start_background(self) -> None:
-        for chore in self.chores:
-            chore.start()
+        self.chores.start()
 
     def _look_around(self) -> None:
-        self.wake_chores()
+        self.chores.wake()
 
     def _stop(self) -> None:
         # Never released, so that no reader goes on past its last commit.

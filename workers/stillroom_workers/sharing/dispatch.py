@@ -11,7 +11,7 @@ from stillroom_palace.store.database import Database
 from stillroom_palace.store.filing import Filing
 from stillroom_palace.transfer.ingest import Batch, Ingest, KnownWings
 from stillroom_palace.transfer.reading.base import PENDING, Item, Record
-from stillroom_workers.sharing.parcels import Parcel, SentRecord, masked
+from stillroom_workers.intake.parcels import Parcel, SentRecord, masked
 
 
 class Packing:

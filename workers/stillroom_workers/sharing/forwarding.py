@@ -2,10 +2,9 @@
 
 import os
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import config
@@ -18,12 +17,13 @@ from stillroom_events.wire import jobs
 from stillroom_events.wire.callers import SENT_SETTINGS, DistantCaller
 from stillroom_palace.knowledge.graph import facts
 from stillroom_palace.store import wings
+from stillroom_workers.intake.intake import Intake
 from stillroom_workers.runtime import contexts, patience
-from stillroom_workers.runtime.server import Envelope
-from stillroom_workers.sharing.distant_palace import QUICK_S, READ_S, OutOfReach
-
-if TYPE_CHECKING:
-    from stillroom_workers.sharing.daemon import Relay
+from stillroom_workers.runtime.chores import Chore, Chores
+from stillroom_workers.runtime.server import Envelope, Report
+from stillroom_workers.sharing.distant_palace import QUICK_S, READ_S, DistantPalace, OutOfReach
+from stillroom_workers.sharing.handoffs import Handoffs
+from stillroom_workers.sharing.outbox import Outbox
 
 _CATCH_UP_S = 0.4
 _ALIVE_EVERY_S = 5.0
@@ -31,16 +31,21 @@ _ALIVE_EVERY_S = 5.0
 
 @dataclass
 class RelayedCall:
-    relay: "Relay"
+    intake: Intake
+    palace: DistantPalace
+    outbox: Outbox
+    handoffs: Handoffs
+    sending: Chore
+    chores: Chores
     envelope: Envelope
-    report: Callable[[dict[str, Any]], None]
+    report: Report
 
     def forward(
         self, operation: Operation[RequestT, Any], request: RequestT, patience_s: float | None = None
     ) -> dict[str, Any]:
         if operation.marked(Reach.PATH):
             raise StillroomError(f"run `stillroom {operation.name}` on the machine that holds the palace")
-        palace = self.relay.palace
+        palace = self.palace
         ask = partial(
             palace.call, operation.name, portable(operation, request), self._caller(operation, request)
         )
@@ -62,20 +67,24 @@ class RelayedCall:
         return DistantCaller(
             project=wings.portable(project),
             settings=self._own_settings(),
-            marks=contexts.marks(self.relay.home, _given(operation, request, Reach.RECORDS)),
+            marks=contexts.marks(self.intake.home, _given(operation, request, Reach.RECORDS)),
             read_only=self.envelope.read_only,
         )
 
     def _own_settings(self) -> dict[str, Any]:
         """Return those that this machine has set. For the rest, the palace's machine decides."""
-        home, overrides = self.relay.home, self.envelope.settings
-        settings = self.relay.settings.current().overridden(overrides)
+        home, overrides = self.intake.home, self.envelope.settings
+        settings = self.intake.settings.current().overridden(overrides)
         own = settings.model_dump(include={*config.from_file(home), *overrides} & SENT_SETTINGS)
         return {**own, "paused": settings.paused or Pauses(home).active}
 
     def _let_captures_leave(self) -> None:
-        relay, deadline = self.relay, time.monotonic() + _CATCH_UP_S
-        while relay.unsent([jobs.LIVE]) and not relay.outbox.trouble and time.monotonic() < deadline:
+        deadline = time.monotonic() + _CATCH_UP_S
+        while (
+            self.outbox.unsent(self.intake.queue, [jobs.LIVE])
+            and not self.outbox.trouble
+            and time.monotonic() < deadline
+        ):
             time.sleep(0.005)
 
 

@@ -30,9 +30,9 @@ def status(call: RelayedCall, request: running.Status) -> State:
 
 
 def drain(call: RelayedCall, request: running.Drain) -> State:
-    relay, started = call.relay, time.monotonic()
+    started = time.monotonic()
     _await_sending(call, request, started)
-    ended = relay.handoffs.waiting()
+    ended = call.handoffs.waiting()
     # Again, for the records of a session that has ended only just now.
     _await_sending(call, request, started)
     left = request.timeout and max(request.timeout - (time.monotonic() - started), _POLL_S)
@@ -42,14 +42,14 @@ def drain(call: RelayedCall, request: running.Drain) -> State:
             running.DRAIN, request.model_copy(update={"timeout": left}), left and left + STATUS_S
         )
         if state["queue"]["backend"] == "redis":
-            relay.handoffs.write(ended)
+            call.handoffs.write(ended)
         return state
 
     return _seen_from_here(call, drained)
 
 
 def dead_letters(call: RelayedCall, request: running.DeadLetters) -> running.DeadJobs:
-    found = running.DeadJobs(jobs=call.relay.queue.dead_letters.listing())
+    found = running.DeadJobs(jobs=call.intake.queue.dead_letters.listing())
     try:
         found.jobs += running.DeadJobs.model_validate(call.forward(running.DEAD_LETTERS, request)).jobs
     except OutOfReach as error:
@@ -58,11 +58,11 @@ def dead_letters(call: RelayedCall, request: running.DeadLetters) -> running.Dea
 
 
 def retry(call: RelayedCall, request: running.Retry) -> running.Retried:
-    letters = call.relay.queue.dead_letters
+    letters = call.intake.queue.dead_letters
     here = [job.job_id for job in letters.listing() if not request.job_ids or job.job_id in request.job_ids]
     there = [job_id for job_id in request.job_ids if job_id not in here]
     retried = letters.retry(here) if here else 0
-    call.relay.queue.nudge()
+    call.intake.queue.nudge()
     if there or not request.job_ids:
         retried += call.forward(running.RETRY, running.Retry(job_ids=there))["retried"]
     return running.Retried(retried=retried)
@@ -71,8 +71,8 @@ def retry(call: RelayedCall, request: running.Retry) -> running.Retried:
 def verify(call: RelayedCall, request: care.Verify) -> care.Diagnosis:
     try:
         checks = care.Diagnosis.model_validate(call.forward(care.VERIFY, request)).checks
-        server = care.Finding(name="server", ok=True, detail=f"{call.relay.palace.url} answers")
-        if call.relay.palace.key_is_read_only():
+        server = care.Finding(name="server", ok=True, detail=f"{call.palace.url} answers")
+        if call.palace.key_is_read_only():
             detail = "the `api_key` is read-only, so sessions get no briefing or reminder"
             remedy = "run `stillroom key-add NAME` on the palace's machine, and set `api_key` to that key"
             checks.insert(0, care.Finding(name="key", ok=False, detail=detail, remedy=remedy))
@@ -87,8 +87,8 @@ def mine(call: RelayedCall, request: filing.Mine) -> filing.Mined:
         raise StillroomError(
             "`dry_run`, `verify` and files other than histories need the palace's own machine"
         )
-    mining = Mining(call.relay, request.model_copy(update={"mode": "convos"}), call.report)
-    mining.run(_from_the_start(call.relay.database, mining.files(call.envelope.cwd, call.envelope.settings)))
+    mining = Mining(call.intake, request.model_copy(update={"mode": "convos"}), call.report)
+    mining.run(_from_the_start(call.intake.database, mining.files(call.envelope.cwd, call.envelope.settings)))
     summary = mining.summary()
     if summary.stored:
         summary.warnings.append(
@@ -110,10 +110,10 @@ HANDLERS: dict[str, Callable[[RelayedCall, Any], Result]] = {
 
 
 def _await_sending(call: RelayedCall, request: running.Drain, started: float) -> None:
-    relay, sending, most = call.relay, time.monotonic(), 0
-    while unsent := relay.unsent():
+    sending, most = time.monotonic(), 0
+    while unsent := call.outbox.unsent(call.intake.queue):
         now = time.monotonic()
-        trouble = relay.outbox.trouble or relay.sending.problem
+        trouble = call.outbox.trouble or call.sending.problem
         sending = sending if trouble else now
         if now - started > (request.timeout or math.inf) or (
             request.timeout is None and now - sending > _REDIS_PATIENCE_S
@@ -135,9 +135,8 @@ def _from_the_start(database: Database, files: Iterable[MineFile]) -> Iterator[M
 
 def _seen_from_here(call: RelayedCall, ask: Callable[[], dict[str, Any]]) -> State:
     """Add this machine's queue to the palace's state."""
-    relay = call.relay
-    own = {"worker": WorkerState(pid=os.getpid(), version=__version__), "server": relay.palace.url}
-    own["paused"] = relay.paused()
+    own = {"worker": WorkerState(pid=os.getpid(), version=__version__), "server": call.palace.url}
+    own["paused"] = call.intake.settings.paused()
     try:
         state = State.model_validate({**ask(), **own})
     except OutOfReach as error:
@@ -145,14 +144,14 @@ def _seen_from_here(call: RelayedCall, ask: Callable[[], dict[str, Any]]) -> Sta
         unknown = {"drawers": 0, "wings": {}, "vectors_pending": 0, "upkeep": {}, "queue": nothing}
         state = State.model_validate({**unknown, **own})
         state.warnings.append(f"{error}, so nothing is recalled and the palace's figures are unknown")
-    here, parcels = relay.queue.state(), relay.outbox.waiting()
+    here, parcels = call.intake.queue.state(), call.outbox.waiting()
     waited = [time.time() - spool.due_at(path) for path in parcels]
     state.queue.pending += here.pending + len(parcels)
     state.queue.dead += here.dead
     state.queue.oldest_s = round(max(state.queue.oldest_s, here.oldest_s, *waited), 1)
-    if relay.outbox.trouble:
+    if call.outbox.trouble:
         state.queue.backend = "spool"
-        state.warnings.append(f"{relay.outbox.trouble}, so captures wait on this machine")
-    state.warnings += filter(None, (chore.problem for chore in relay.chores))
-    state.warnings += settings.unknown_key_warnings(relay.home)
+        state.warnings.append(f"{call.outbox.trouble}, so captures wait on this machine")
+    state.warnings += call.chores.problems
+    state.warnings += settings.unknown_key_warnings(call.intake.home)
     return state

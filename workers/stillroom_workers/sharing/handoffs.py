@@ -1,10 +1,11 @@
 """Sessions that have ended here wait on disk until the palace has their last words and can recap them."""
 
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -17,29 +18,27 @@ from stillroom_palace.store import wings
 from stillroom_workers.events import describe
 from stillroom_workers.intake import handoff
 from stillroom_workers.intake.handoff import Handoff
-from stillroom_workers.sharing.distant_palace import NOBODY, READ_S, OutOfReach
-
-if TYPE_CHECKING:
-    from stillroom_workers.sharing.daemon import Relay
+from stillroom_workers.intake.intake import Intake
+from stillroom_workers.sharing.distant_palace import NOBODY, READ_S, DistantPalace, OutOfReach
 
 _FOLDER = "handoffs"
 
 
 class Handoffs:
-    def __init__(self, relay: "Relay") -> None:
-        self._relay = relay
+    def __init__(self, intake: Intake, palace: DistantPalace, unsent: Callable[[], int]) -> None:
+        self._intake, self._palace, self._unsent = intake, palace, unsent
         self._turn = threading.Lock()
 
     def keep(self, arguments: dict[str, Any]) -> None:
-        spool.put(self._relay.home, _FOLDER, Handoff.model_validate(arguments).model_dump_json().encode())
+        spool.put(self._intake.home, _FOLDER, Handoff.model_validate(arguments).model_dump_json().encode())
 
     def waiting(self) -> list[str]:
-        return spool.waiting(self._relay.home, _FOLDER)
+        return spool.waiting(self._intake.home, _FOLDER)
 
     def step(self) -> bool:
         # In the order that things move, so that no record of these sessions is missed on its way.
-        due, palace = self.waiting(), self._relay.palace
-        if due and not palace.trouble and not self._relay.unsent():
+        due, palace = self.waiting(), self._palace
+        if due and not palace.trouble and not self._unsent():
             with suppress(OutOfReach):  # It is in the event log, and they go on waiting.
                 queue = palace.call(STATUS.name, {}, NOBODY, READ_S)["queue"]
                 if queue["backend"] == "redis" and not queue["pending"]:
@@ -55,21 +54,19 @@ class Handoffs:
                 except FileNotFoundError:
                     pass  # Whoever had the turn before has done it.
                 except ValidationError as error:
-                    self._relay.events.problem("job_failed", actor="hand_off", reason=describe(error))
+                    self._intake.events.problem("job_failed", actor="hand_off", reason=describe(error))
                 path.unlink(missing_ok=True)
 
     def _write_one(self, job: Handoff) -> None:
         try:
-            handoff.write(self._relay, job, partial(self._recap, job))
+            handoff.write(self._intake, job, partial(self._recap, job))
         except OutOfReach:
             raise
         except StillroomError as error:
             handoff.announce(
-                self._relay, job, "coordination_skipped", False, reason="no_recap", detail=str(error)
+                self._intake.events, job, "coordination_skipped", False, reason="no_recap", detail=str(error)
             )
 
     def _recap(self, job: Handoff, session_id: str) -> Recapped:
         caller = DistantCaller(project=wings.portable(job.project))
-        return Recapped.model_validate(
-            self._relay.palace.call(RECAP.name, {"session": session_id}, caller, READ_S)
-        )
+        return Recapped.model_validate(self._palace.call(RECAP.name, {"session": session_id}, caller, READ_S))

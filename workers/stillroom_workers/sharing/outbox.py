@@ -13,8 +13,9 @@ from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
 from stillroom_events.wire import jobs, spool
 from stillroom_workers.events import EventLog
+from stillroom_workers.intake.parcels import Parcel
 from stillroom_workers.queueing import claim, shared_redis
-from stillroom_workers.sharing.parcels import Parcel
+from stillroom_workers.queueing.job_queue import JobQueue
 
 _QUEUES = (jobs.LIVE, jobs.BULK)
 # Redis holds its jobs in memory, so an import goes no faster than the writer takes it.
@@ -40,6 +41,10 @@ class Outbox:
 
     def waiting(self, queues: Sequence[str] = _QUEUES) -> list[str]:
         return [path for queue in queues for path in spool.waiting(self._home, spool.outbox(queue))]
+
+    def unsent(self, queue: JobQueue, queues: Sequence[str] = _QUEUES) -> int:
+        # In the order that things move, so that none is missed on its way.
+        return queue.state(queues).pending + len(self.waiting(queues))
 
     def send_some(self) -> bool:
         """Send the next few parcels, live ones first, and return whether any went."""
@@ -72,7 +77,7 @@ class Outbox:
         if not paths:
             return False
         self._require_owner()
-        if queue == jobs.BULK and self._redis.hlen(jobs.messages_key(queue)) > _MOST_BULK_JOBS:
+        if queue == jobs.BULK and shared_redis.unfinished(self._redis, queue) > _MOST_BULK_JOBS:
             if not claim.has_writer(self._redis):
                 raise _Unattended("holds enough of an import until the palace's writer runs again")
             return False

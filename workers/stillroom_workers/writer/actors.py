@@ -3,97 +3,99 @@
 import os
 import sqlite3
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 from stillroom_events.home import probes
-from stillroom_events.home.config import as_list
 from stillroom_palace.diagnosis import soundness
 from stillroom_palace.knowledge.curation import sessions
-from stillroom_palace.transfer.ingest import Ingest, Store
+from stillroom_palace.palace import Palace
+from stillroom_palace.transfer.ingest import Ingest
 from stillroom_palace.transfer.reading.base import Record
 from stillroom_workers.events import describe
 from stillroom_workers.intake import capturing, handoff, mining
 from stillroom_workers.intake.capturing import Capture
+from stillroom_workers.intake.intake import Intake
+from stillroom_workers.intake.parcels import Parcel
+from stillroom_workers.models.loaded import Models
+from stillroom_workers.queueing.job_queue import Actor
+from stillroom_workers.runtime.chores import Chores
 from stillroom_workers.runtime.imports import MineFile
-from stillroom_workers.sharing.parcels import Parcel
 from stillroom_workers.writer import mempalace
 
-if TYPE_CHECKING:
-    from stillroom_workers.writer.worker import Worker
 
+@dataclass
+class Actors:
+    palace: Palace
+    intake: Intake
+    models: Models
+    chores: Chores
 
-def capture(worker: "Worker", arguments: dict[str, Any]) -> None:
-    # The write lock is not fair, so bulk work has to be told to step aside.
-    with worker.foreground.reading():
-        job = Capture.model_validate(arguments)
-        if job.session_id.startswith(probes.SESSION_PREFIX):
-            probes.answer(worker.home, job.session_id, _try_out(worker, capturing.reported(job)))
-            return
+    def by_name(self) -> dict[str, Actor]:
+        return {
+            "capture": self.capture,
+            "mine_file": self.mine_file,
+            "file_parcel": self.file_parcel,
+            "hand_off": partial(handoff.hand_off, self.intake, self.palace),
+        }
+
+    def capture(self, arguments: dict[str, Any]) -> None:
+        # The write lock is not fair, so bulk work has to be told to step aside.
+        with self.intake.foreground.reading():
+            job = Capture.model_validate(arguments)
+            if job.session_id.startswith(probes.SESSION_PREFIX):
+                probes.answer(self.intake.home, job.session_id, self._try_out(capturing.reported(job)))
+                return
+            try:
+                ingest = Ingest(
+                    self.palace,
+                    self.intake.refusal(),
+                    project=job.project,
+                    screen=self.intake.screen(job.exclude),
+                )
+                capturing.take_in(self.intake, job, ingest)
+            finally:
+                if job.ended:
+                    sessions.end(self.palace, job.session_id, job.at)
+                    if job.handoff:
+                        handoff.request(
+                            self.intake.queue,
+                            job.session_id,
+                            job.project,
+                            emit_events=job.handoff_emit_events,
+                        )
+                self.chores.wake()
+
+    def mine_file(self, arguments: dict[str, Any]) -> None:
+        job = MineFile.model_validate(arguments)
         try:
-            ingest = Ingest(
-                worker.palace,
-                capturing.refusal(worker),
-                project=job.project,
-                screen=capturing.screen(worker, job.exclude),
-            )
-            capturing.take_in(worker, job, ingest)
+            added = mining.read_queued(self.intake, job, mining.importing(self.intake, job, self.palace))
         finally:
-            if job.ended:
-                sessions.end(worker.palace, job.session_id, job.at)
-                if job.handoff:
-                    handoff.request(worker, job.session_id, job.project, emit_events=job.handoff_emit_events)
-            worker.wake_chores()
+            self.chores.wake()
+        if mempalace.reuse_vectors(self.palace, self.models, self.intake.events, job, added):
+            self.chores.wake()
 
+    def file_parcel(self, arguments: dict[str, Any]) -> None:
+        """File what a relay sent. That machine's pauses and exclusions have been applied, and ours do not count."""
+        parcel = Parcel.model_validate(arguments)
+        if parcel.session_id and parcel.session_id.startswith(probes.SESSION_PREFIX):
+            self.intake.queue.reply(parcel.session_id, f"{os.getpid()} {self._try_out(parcel.unpacked())}")
+            return
+        if parcel.session_id is None:
+            self.intake.foreground.give_way()
+        batch = Ingest(self.palace, wing=parcel.wing).records(parcel.unpacked())
+        capturing.announce(
+            self.intake.events, parcel.session_id if parcel.emit_events else None, batch, "relay"
+        )
+        if parcel.session_id and parcel.ended_at:
+            sessions.end(self.palace, parcel.session_id, parcel.ended_at)
+        self.chores.wake()
 
-def mine_file(worker: "Worker", arguments: dict[str, Any]) -> None:
-    job = MineFile.model_validate(arguments)
-    added = mining.read_queued(worker, job, importing(worker, job, worker.palace))
-    mempalace.reuse_vectors(worker, job, added)
-
-
-def file_parcel(worker: "Worker", arguments: dict[str, Any]) -> None:
-    """File what a relay sent. That machine's pauses and exclusions have been applied, and ours do not count."""
-    parcel = Parcel.model_validate(arguments)
-    if parcel.session_id and parcel.session_id.startswith(probes.SESSION_PREFIX):
-        worker.queue.reply(parcel.session_id, f"{os.getpid()} {_try_out(worker, parcel.unpacked())}")
-        return
-    if parcel.session_id is None:
-        worker.foreground.give_way()
-    batch = Ingest(worker.palace, wing=parcel.wing).records(parcel.unpacked())
-    capturing.announce(worker.events, parcel.session_id if parcel.emit_events else None, batch, "relay")
-    if parcel.session_id and parcel.ended_at:
-        sessions.end(worker.palace, parcel.session_id, parcel.ended_at)
-    worker.wake_chores()
-
-
-def store_vectors(worker: "Worker", arguments: dict[str, Any]) -> None:
-    worker.lending.take_back(arguments)
-
-
-ACTORS = {
-    "capture": capture,
-    "mine_file": mine_file,
-    "file_parcel": file_parcel,
-    "store_vectors": store_vectors,
-    "hand_off": handoff.hand_off,
-}
-
-
-def importing(worker: "Worker", job: MineFile, store: Store) -> Ingest:
-    return Ingest(
-        store,
-        capturing.refusal(worker),
-        job.wing,
-        job.project,
-        cut_short=worker.foreground.busy,
-        screen=capturing.screen(worker, as_list(job.settings.get("exclude", []))),
-    )
-
-
-def _try_out(worker: "Worker", records: Iterable[Record]) -> str:
-    """Answer the doctor's trial capture. A failure is its answer, and must leave no dead letter."""
-    try:
-        found = soundness.files_and_finds(worker.palace, records)
-    except sqlite3.Error as error:
-        return f"could not be filed ({describe(error)})"
-    return probes.FOUND if found else "could not be found once filed"
+    def _try_out(self, records: Iterable[Record]) -> str:
+        """Answer the doctor's trial capture. A failure is its answer, and must leave no dead letter."""
+        try:
+            found = soundness.files_and_finds(self.palace, records)
+        except sqlite3.Error as error:
+            return f"could not be filed ({describe(error)})"
+        return probes.FOUND if found else "could not be found once filed"

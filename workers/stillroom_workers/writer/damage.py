@@ -3,25 +3,13 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING
 
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home, palace_mark, snapshots
+from stillroom_palace.palace import Palace
 from stillroom_palace.transfer.recovery import log
-from stillroom_workers.events import describe
-
-if TYPE_CHECKING:
-    from stillroom_workers.writer.worker import Worker
-
-
-def is_damage(error: BaseException | None) -> bool:
-    """Also if it has been put in other words since."""
-    while error is not None:
-        if isinstance(error, sqlite3.DatabaseError):
-            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-            return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or "decode to UTF-8" in str(error)
-        error = error.__context__
-    return False
+from stillroom_workers.events import EventLog, describe
+from stillroom_workers.queueing.middleware import is_damage
 
 
 @contextmanager
@@ -45,15 +33,14 @@ def check_log(home: Home) -> None:
         raise StillroomError(palace_mark.DAMAGED)
 
 
-def keep_snapshot(worker: "Worker") -> None:
+def keep_snapshot(home: Home, palace: Palace, events: EventLog, now: float) -> None:
     """A palace that is damaged, or stands in for a lost one, must not push the good snapshots out."""
-    home, now = worker.home, worker.clock()
-    if palace_mark.damage(home) or palace_mark.is_lost(home, worker.palace.id) or worker.imports:
+    if palace_mark.damage(home) or palace_mark.is_lost(home, palace.id):
         return
     try:
         with noticed(home):
-            if snapshots.is_due(home, now) and worker.palace.catalog.wing_sizes():
+            if snapshots.is_due(home, now) and palace.catalog.wing_sizes():
                 snapshots.take(home, now)
     except (OSError, sqlite3.Error, StillroomError) as error:
         with suppress(OSError):
-            worker.events.problem("chore_failed", chore="snapshot", reason=describe(error))
+            events.problem("chore_failed", chore="snapshot", reason=describe(error))

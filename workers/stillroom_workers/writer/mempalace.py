@@ -2,37 +2,38 @@
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from stillroom_events.errors import StillroomError
 from stillroom_events.operations.filing import FailedFile, Mined
 from stillroom_palace.model.entries import well_formed
+from stillroom_palace.palace import Palace
 from stillroom_palace.transfer.mempalace import vectors, verification
 from stillroom_palace.transfer.mempalace.source import MemPalace
+from stillroom_workers.events import EventLog
+from stillroom_workers.models.loaded import Models
 from stillroom_workers.runtime.imports import MineFile
-
-if TYPE_CHECKING:
-    from stillroom_workers.writer.worker import Worker
 
 _MODEL_LOAD_S = 30
 
 
-def reuse_vectors(worker: "Worker", job: MineFile, drawers_added: int) -> None:
-    """If this fails, nothing is lost: the drawers are embedded like any others."""
+def reuse_vectors(
+    palace: Palace, models: Models, events: EventLog, job: MineFile, drawers_added: int
+) -> bool:
+    """Return whether it was done. If not, nothing is lost: the drawers are embedded like any others."""
     if job.source != MemPalace.name or drawers_added < vectors.FEWEST:
-        return
+        return False
     try:
-        if (embedder := worker.model.ready(_MODEL_LOAD_S)) is None:
+        if (embedder := models.embedding.ready(_MODEL_LOAD_S)) is None:
             raise StillroomError("there is no embedding model to check them against")
-        reused = vectors.reuse(worker.palace, Path(job.path), embedder)
+        reused = vectors.reuse(palace, Path(job.path), embedder)
     except (StillroomError, OSError) as error:
-        worker.events.problem("vectors_not_reused", path=job.path, reason=str(error))
-    else:
-        worker.events.emit("tool", "vectors_reused", None, path=job.path, drawers=reused)
-        worker.wake_chores()
+        events.problem("vectors_not_reused", path=job.path, reason=str(error))
+        return False
+    events.emit("tool", "vectors_reused", None, path=job.path, drawers=reused)
+    return True
 
 
-def verify(worker: "Worker", jobs: Iterable[MineFile], summary: Mined, report: Callable[[], None]) -> None:
+def verify(palace: Palace, jobs: Iterable[MineFile], summary: Mined, report: Callable[[], None]) -> None:
     """Count the drawers that are the same here, and add each other one to the failures."""
     failed = {failure.path for failure in summary.failed_files}
     if not (palaces := [job for job in jobs if job.source == MemPalace.name]):
@@ -40,7 +41,7 @@ def verify(worker: "Worker", jobs: Iterable[MineFile], summary: Mined, report: C
     for job in palaces:
         path, summary.verified = well_formed(job.path), summary.verified or 0
         try:
-            with worker.palace.database.reading() as db:
+            with palace.database.reading() as db:
                 for drawer, difference in verification.compare(db, Path(job.path), job.wing):
                     if difference:
                         summary.failed_files.append(FailedFile(path=path, reason=f"{drawer} {difference}"))

@@ -26,7 +26,7 @@ def for_person(call: Call, name: str, arguments: dict[str, Any]) -> dict[str, An
     result = perform(call, name, arguments)
     is_unscoped = not any(arguments.get(key) for key in ("wing", "all", "session"))
     widens = issubclass(operations.named(name).request, _WIDENING) and is_unscoped
-    if widens and call.cwd != NO_PROJECT and call.worker.palace.catalog.wing_sizes() and call.wing() is None:
+    if widens and call.cwd != NO_PROJECT and call.palace.catalog.wing_sizes() and call.wing() is None:
         result.warnings.append(_EVERY_WING)
     return result.model_dump()
 
@@ -63,7 +63,7 @@ def _needs_a_wing(operation: Operation[Any, Any], request: Request) -> bool:
 def _excluded_wings(call: Call) -> set[str]:
     if not (exclusion := Exclusion(call.settings.exclude)):
         return set()
-    with call.worker.palace.database.reading() as db:
+    with call.palace.database.reading() as db:
         folders = wings.folders_by_wing(db)
     # A clone that is not excluded keeps the memory that it shares with one that is.
     return {wing for wing, own in folders.items() if any(map(exclusion.covers, own))} - {call.wing() or ""}
@@ -75,7 +75,7 @@ def _named_wings(call: Call, request: Request) -> set[str]:
         UNION SELECT e.wing FROM drawers d JOIN entries e ON e.id = d.entry WHERE d.drawer_id = lower(:drawer_id)
     """
     given = {key: getattr(request, key, None) for key in ("session", "drawer_id")}
-    with call.worker.palace.database.reading() as db:
+    with call.palace.database.reading() as db:
         return {wing for (wing,) in db.execute(query, given)} | {getattr(request, "wing", None) or ""}
 
 

@@ -1,44 +1,34 @@
-"""Scheduled upkeep, on APScheduler."""
+"""What the worker does by the clock, on APScheduler."""
 
-import sqlite3
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING
 
 from apscheduler.schedulers.background import BackgroundScheduler
 
-from stillroom_events.wire import jobs
-from stillroom_workers.events import describe
-from stillroom_workers.writer import damage, health
+from stillroom_workers.intake import pruning
+from stillroom_workers.intake.intake import Intake
+from stillroom_workers.runtime.chores import Chores
+from stillroom_workers.writer import damage
+from stillroom_workers.writer.health import Health
+from stillroom_workers.writer.upkeep import Upkeep
 
-if TYPE_CHECKING:
-    from stillroom_workers.writer.worker import Worker
 
+def start(intake: Intake, upkeep: Upkeep, chores: Chores, health: Health) -> None:
+    def tick() -> None:
+        # A session that died sends nothing more, and is curated once it has been silent long enough.
+        chores.wake()
+        upkeep.queue_due(intake.queue)
 
-def start(worker: "Worker") -> None:
+    def keep_snapshot() -> None:
+        if not intake.imports:
+            damage.keep_snapshot(intake.home, upkeep.palace, intake.events, upkeep.clock())
+
+    def prune() -> None:
+        pruning.prune(intake.home, intake.settings.at_start)
 
     # By default a run that is a second late is dropped.
     scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None, "coalesce": True})
-    scheduler.add_job(worker.prune_files, "interval", minutes=10, next_run_time=datetime.now(UTC))
-    scheduler.add_job(tick, "interval", args=[worker], minutes=1, next_run_time=datetime.now(UTC))
-    scheduler.add_job(
-        damage.keep_snapshot, "interval", args=[worker], minutes=1, next_run_time=datetime.now(UTC)
-    )
+    for job, minutes in ((prune, 10), (tick, 1), (keep_snapshot, 1)):
+        scheduler.add_job(job, "interval", minutes=minutes, next_run_time=datetime.now(UTC))
     # This leaves recent figures behind for `status`, in case the worker stalls.
-    scheduler.add_job(health.state, "interval", args=[worker], minutes=1)
+    scheduler.add_job(health.state, "interval", minutes=1)
     scheduler.start()
-
-
-def tick(worker: "Worker") -> None:
-    """Queue the passes that are due."""
-    # A session that died sends nothing more, and is curated once it has been silent long enough.
-    worker.wake_chores()
-    now = worker.clock()
-    try:
-        due = worker.timetable.due(now)
-        # Whatever is still queued from an earlier slot goes first, and may be this very pass.
-        if due and not worker.queue.state([jobs.UPKEEP]).pending:
-            for task in due:
-                worker.queue.enqueue(jobs.UPKEEP, task, {"queued_at": now})
-                worker.timetable.count_from(task, now)
-    except (OSError, sqlite3.Error) as error:
-        worker.events.problem("chore_failed", chore="scheduling", reason=describe(error))

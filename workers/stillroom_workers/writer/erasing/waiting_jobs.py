@@ -7,21 +7,20 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from stillroom_events import quickjson
 from stillroom_events.home import Home, write_atomically
 from stillroom_events.masking import mask, mask_fields
+from stillroom_events.settings import WorkerSettings
 from stillroom_palace.erasure.order import Order
 from stillroom_palace.model.entries import Content, Origin, storable
 from stillroom_palace.store import tombstones, wings
+from stillroom_palace.store.database import Database
 from stillroom_palace.store.filing import slot_of
 from stillroom_workers.intake.capturing import Capture, reported
-from stillroom_workers.sharing.parcels import Parcel, masked
-from stillroom_workers.writer.erasing import redis_files
-
-if TYPE_CHECKING:
-    from stillroom_workers.writer.worker import Worker
+from stillroom_workers.intake.parcels import Parcel, masked
+from stillroom_workers.queueing import redis_files
 
 _DRAFT_S = 5.0
 _TELLING_CHARS = 40
@@ -30,32 +29,32 @@ _CONDEMNED_TEXT = """
 """
 
 
-def drop_unreadable(worker: "Worker", order: Order) -> None:
+def drop_unreadable(home: Home, database: Database, order: Order) -> None:
     """Delete damaged jobs that quote what is about to go. They cannot be edited, so this needs the text."""
-    for path, _, message in _on_disk(worker.home):
+    for path, _, message in _on_disk(home):
         if _text_job_in(message) is None and not _is_textless(message):
             text = message.decode(errors="replace")
-            with worker.palace.database.reading() as db:
+            with database.reading() as db:
                 openings = (row["text"].strip()[:_TELLING_CHARS] for row in db.execute(_CONDEMNED_TEXT))
                 quotes = any(_quotes(text, words) for words in openings if words)
             named = any(_quotes(text, words) for words in (order.pattern, order.session) if words)
             if quotes or named or order.finds(text) or (order.action == "redact" and mask(text) != text):
                 path.unlink(missing_ok=True)
-    for path in Path(worker.home.spool).glob("*/.*.draft"):
+    for path in Path(home.spool).glob("*/.*.draft"):
         # Left by a writer that was killed. A younger one may be about to get its name.
         with suppress(FileNotFoundError):
             if path.stat().st_mtime < time.time() - _DRAFT_S:
                 path.unlink()
 
 
-def scrub(worker: "Worker", order: Order) -> list[str]:
+def scrub(home: Home, database: Database, settings: WorkerSettings, order: Order) -> list[str]:
     """Take the erased text out of every capture and parcel that has yet to run, and return any warnings."""
 
     def cleaned(message: bytes) -> bytes | None:
         if (found := _text_job_in(message)) is None:
             return None
         envelope, job = found
-        with worker.palace.database.writing() as db:
+        with database.writing() as db:
             if isinstance(job, Parcel):
                 field, left = "records", _records_left(db, order, job)
             else:
@@ -67,8 +66,8 @@ def scrub(worker: "Worker", order: Order) -> list[str]:
         return quickjson.dumps(envelope)
 
     # Redis first: a job that fails there moves to the disk.
-    warnings = redis_files.scrub(worker, cleaned)
-    for path, letter, message in _on_disk(worker.home):
+    warnings = redis_files.scrub(home, settings, cleaned)
+    for path, letter, message in _on_disk(home):
         if content := cleaned(message):
             if letter:
                 error = "its text was erased in part; it can be retried"

@@ -20,14 +20,14 @@ def perform(call: Call, name: str, arguments: dict[str, Any]) -> Result:
     operation = operations.named(name)
     if operation.local:
         raise StillroomError(f"{name} does not run in the worker")
-    running_with = call.worker.settings.at_start
+    running_with = call.live_settings.at_start
     wanted = (
         settings.parse({**running_with.model_dump(), **call.overrides}) if call.overrides else running_with
     )
     request = operation.parse(arguments)
     # What is erased must be named exactly.
     if operation.access != "destructive" and (wing := getattr(request, "wing", None)):
-        with call.worker.palace.database.reading() as db:
+        with call.palace.database.reading() as db:
             wing = meant_wing(db, wing) if wing.startswith(WING_PREFIX) else wing
             request = request.model_copy(update={"wing": former_wings.current(db, wing)})
     result: Result = HANDLERS[name](call, request)

@@ -5,34 +5,47 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from inspect import signature
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
+from stillroom_events.home import Home
 from stillroom_events.operations.base import Operation, RequestT, ResultT
 from stillroom_events.settings import Settings
-from stillroom_events.wire.callers import SessionMarks
+from stillroom_palace.palace import Palace
 from stillroom_palace.store import wings
+from stillroom_workers.events import EventLog
 from stillroom_workers.runtime import contexts, patience
-
-if TYPE_CHECKING:
-    from stillroom_workers.writer.worker import Worker
+from stillroom_workers.runtime.chores import Foreground
+from stillroom_workers.runtime.live_settings import LiveSettings
+from stillroom_workers.runtime.server import Envelope, Report
 
 T = TypeVar("T")
+Parts = ParamSpec("Parts")
 
 
 @dataclass
 class Call:
-    worker: "Worker"
-    overrides: dict[str, Any]
-    cwd: str
-    # Tells the caller how far the work is, and that the worker is alive.
-    report: Callable[[dict[str, Any]], None]
-    # Those of a session on another machine.
-    marks: SessionMarks | None = None
-    read_only: bool = False
+    home: Home
+    palace: Palace
+    live_settings: LiveSettings
+    events: EventLog
+    foreground: Foreground
+    # What `handles` gives to the handlers that ask for it.
+    _parts: Mapping[type, object]
+    envelope: Envelope
+    report: Report
+
+    @property
+    def cwd(self) -> str:
+        return self.envelope.cwd
+
+    @property
+    def overrides(self) -> dict[str, Any]:
+        return self.envelope.settings
 
     @cached_property
     def settings(self) -> Settings:
-        return self.worker.settings.current().overridden(self.overrides)
+        return self.live_settings.current().overridden(self.overrides)
 
     def project(self, given: str | None = None) -> str:
         """Return the caller's project folder."""
@@ -44,12 +57,12 @@ class Call:
 
     def wing(self, project: str | None = None) -> str | None:
         """Return the wing of the caller's project, if it has one yet."""
-        with self.worker.palace.database.reading() as db:
+        with self.palace.database.reading() as db:
             return wings.find(db, self.project(project))
 
     def unknown(self, wing: str | None, room: str | None = None) -> list[str]:
         """Return a warning if the palace has no such wing or room."""
-        catalog = self.worker.palace.catalog
+        catalog = self.palace.catalog
         if wing and wing not in catalog.wings:
             return [wings.unknown(wing)]
         return [f"there is no room {room!r}"] if room and room not in catalog.rooms else []
@@ -59,17 +72,26 @@ class Call:
         return patience.patiently(work, lambda: self.report(dict(progress or {})), every_s=1)
 
     def context(self, session_id: str | None) -> AbstractContextManager[contexts.Context]:
-        return contexts.of(self.worker.home, session_id, self.marks)
+        return contexts.of(self.home, session_id, self.envelope.marks if self.envelope.relayed else None)
 
 
 HANDLERS: dict[str, Callable[[Call, Any], Any]] = {}
 
 
+Handler = Callable[Concatenate[Call, RequestT, Parts], ResultT]
+
+
 def handles(
     operation: Operation[RequestT, ResultT],
-) -> Callable[[Callable[[Call, RequestT], ResultT]], Callable[[Call, RequestT], ResultT]]:
-    def bind(handler: Callable[[Call, RequestT], ResultT]) -> Callable[[Call, RequestT], ResultT]:
-        HANDLERS[operation.name] = handler
+) -> Callable[[Handler[RequestT, Parts, ResultT]], Handler[RequestT, Parts, ResultT]]:
+    """After the call and the request, a handler is given the worker's parts whose types its parameters name."""
+
+    def bind(handler: Handler[RequestT, Parts, ResultT]) -> Handler[RequestT, Parts, ResultT]:
+        needs = [parameter.annotation for parameter in signature(handler).parameters.values()][2:]
+        run: Callable[..., ResultT] = handler
+        HANDLERS[operation.name] = lambda call, request: run(
+            call, request, *(call._parts[kind] for kind in needs)
+        )
         return handler
 
     return bind

@@ -8,6 +8,8 @@ from stillroom_workers.writer.handlers.call import Call, handles
 @handles(RECAP)
 def recap(call: Call, request: Recap) -> Recapped:
     project = call.project(request.project)
-    told = call.patiently(lambda: handoff.recap(call.worker, request.session, project, request.wing))
+    told = call.patiently(
+        lambda: handoff.recap(call.palace, call.foreground, request.session, project, request.wing)
+    )
     told.warnings += call.unknown(request.wing)
     return told

@@ -13,32 +13,33 @@ from stillroom_events.operations.curation import (
 )
 from stillroom_palace.knowledge import curation
 from stillroom_palace.knowledge.curation import conflicts, sessions
+from stillroom_workers.runtime.chores import Chores
 from stillroom_workers.writer.handlers.call import Call, handles
 
 
 @handles(CURATE)
 def curate(call: Call, request: Curate) -> Curated:
-    return sessions.curate(call.worker.palace, request.session, lambda: _pause(call))
+    return sessions.curate(call.palace, request.session, lambda: _pause(call))
 
 
 @handles(CHECK)
 def check(call: Call, request: Check) -> Checked:
-    while curation.read_new(call.worker.palace):
+    while curation.read_new(call.palace):
         _pause(call)
     wing = request.wing or (None if request.all else call.wing())
-    checked = conflicts.check(call.worker.palace, wing)
+    checked = conflicts.check(call.palace, wing)
     checked.warnings += call.unknown(wing)
     return checked
 
 
 @handles(SETTLE)
-def settle(call: Call, request: Settle) -> Settled:
-    settled = conflicts.settle(call.worker.palace, request.conflict_id, request.keep)
-    call.worker.wake_chores()
+def settle(call: Call, request: Settle, chores: Chores) -> Settled:
+    settled = conflicts.settle(call.palace, request.conflict_id, request.keep)
+    chores.wake()
     return settled
 
 
 def _pause(call: Call) -> None:
     """Between two steps, show the caller that the worker is alive and let captures and reads go first."""
     call.report({})
-    call.worker.foreground.give_way()
+    call.foreground.give_way()

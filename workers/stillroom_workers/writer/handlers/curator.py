@@ -12,6 +12,7 @@ from stillroom_events.operations.curator import (
     Dialogue,
 )
 from stillroom_palace.knowledge.curation import awaiting
+from stillroom_workers.queueing.job_queue import JobQueue
 from stillroom_workers.writer.handlers.call import Call, handles
 
 # A hook asks for the list just after it has queued the turn's last words.
@@ -19,23 +20,23 @@ _CATCH_UP_S = 0.8
 
 
 @handles(CURATOR_LIST)
-def curator_list(call: Call, request: CuratorList) -> Awaiting:
-    call.worker.queue.await_captures(_CATCH_UP_S)
+def curator_list(call: Call, request: CuratorList, queue: JobQueue) -> Awaiting:
+    queue.await_captures(_CATCH_UP_S)
     wing = request.wing or call.wing(request.project) or ""
-    with call.worker.palace.database.reading() as db:
+    with call.palace.database.reading() as db:
         return awaiting.sessions(db, wing, request.limit)
 
 
 @handles(CURATOR_FETCH)
 def curator_fetch(call: Call, request: CuratorFetch) -> Dialogue:
-    with call.worker.palace.database.reading() as db:
+    with call.palace.database.reading() as db:
         return awaiting.dialogue(db, request.session, request.max_chars)
 
 
 @handles(CURATOR_CLEAR)
 def curator_clear(call: Call, request: CuratorClear) -> Cleared:
     wing = request.wing or call.wing() or ""
-    with call.worker.palace.database.writing() as db:
+    with call.palace.database.writing() as db:
         if request.session:
             session_ids = [request.session]
         else:

@@ -18,10 +18,10 @@ _CATCH_UP_S = 0.2
 def known_fix(call: Call, request: KnownFix) -> FixFound:
     # As it would be stored, since that is what earlier errors were identified by.
     error = storable(without_wrappers(request.error))
-    with call.worker.foreground.reading():
+    with call.foreground.reading():
         found = _recall(call, request, error)
     if request.session and call.settings.emits("interject"):
-        call.worker.events.emit(
+        call.events.emit(
             "interject",
             "memory_surfaced" if found.text else "interject_skipped",
             request.session,
@@ -39,7 +39,7 @@ def _recall(call: Call, request: KnownFix, error: str) -> FixFound:
         return FixFound(reason="too_short")
     if (wing := request.wing or call.wing(request.project)) is None:
         return FixFound(reason="no_match")
-    palace, began = call.worker.palace, time.monotonic()
+    palace, began = call.palace, time.monotonic()
     activity.read_until(palace, began + _CATCH_UP_S)
     with palace.database.reading() as db:
         advice = (reminding.for_failure if request.session else reminding.for_typed_error)(db, wing, error)

@@ -92,7 +92,7 @@ def kg_export(call: Call, request: ops.KgExport) -> ops.WholeGraph:
 @handles(ops.KG_ALIAS)
 def kg_alias(call: Call, request: ops.KgAlias) -> ops.Aliased:
     change = entities.remove_alias if request.remove else entities.add_alias
-    with call.worker.palace.database.writing() as db:
+    with call.palace.database.writing() as db:
         ids = change(db, storable(request.alias), storable(request.entity))
         return ops.Aliased(entity=queries.describe(db, ids)[0])
 
@@ -114,7 +114,7 @@ def traverse(call: Call, request: ops.Traverse) -> ops.Traversal:
 
 @handles(ops.TUNNELS)
 def list_tunnels(call: Call, request: ops.Tunnels) -> ops.TunnelList:
-    with call.worker.palace.database.reading() as db:
+    with call.palace.database.reading() as db:
         found = tunnels.find(db, request.wing, request.room)
     return ops.TunnelList(tunnels=found[: request.limit], truncated=len(found) > request.limit)
 
@@ -149,7 +149,7 @@ def fact_set(call: Call, request: ops.FactSet) -> ops.Value:
 @handles(ops.FACT_GET)
 def fact_get(call: Call, request: ops.FactGet) -> ops.Value:
     wing = request.wing or call.wing() or wings.GENERAL
-    with call.worker.palace.database.reading() as db:
+    with call.palace.database.reading() as db:
         value, history = stated.get_value(db, request.key, wing, _at(request.as_of))
     if value is None:
         raise StillroomError(
@@ -167,23 +167,23 @@ def fact_list(call: Call, request: ops.FactList) -> ops.Values:
 @contextmanager
 def _reading(call: Call, request: ops.Scoped) -> Iterator[tuple[sqlite3.Connection, str | None]]:
     wing = request.wing or (None if request.all else call.wing())
-    with call.worker.foreground.reading(), call.worker.palace.database.reading() as db:
+    with call.foreground.reading(), call.palace.database.reading() as db:
         yield db, wing
 
 
 @contextmanager
 def _writing(call: Call, request: ops.InWing) -> Iterator[tuple[sqlite3.Connection, str]]:
-    with call.worker.palace.database.writing() as db:
+    with call.palace.database.writing() as db:
         yield db, well_formed(request.wing or wings.assign(db, call.project()))
 
 
 def _caveats(call: Call, wing: str | None) -> list[str]:
     """Let the graph take in what has just been filed, and return what may make an answer incomplete."""
     deadline = time.monotonic() + _CATCH_UP_S
-    while any(step(call.worker.palace) for step in derived.GRAPH_PASSES):
+    while any(step(call.palace) for step in derived.GRAPH_PASSES):
         if time.monotonic() > deadline:
             return ["the graph has not read every drawer yet; `stillroom drain` waits for that"]
-    with call.worker.palace.database.reading() as db:
+    with call.palace.database.reading() as db:
         if (
             wing
             and not wings.exists(db, wing)

@@ -4,6 +4,8 @@ import time
 
 from stillroom_events.operations.lessons import LESSONS, Learnt, Lessons
 from stillroom_palace.knowledge.lessons import instructions, listing, standing
+from stillroom_workers.runtime.chores import Chore
+from stillroom_workers.writer.deriving import Deriving
 from stillroom_workers.writer.handlers.call import Call, handles
 
 # Someone who has just imported a history asks for its lessons next.
@@ -11,10 +13,10 @@ _SETTLE_S = 10.0
 
 
 @handles(LESSONS)
-def lessons(call: Call, request: Lessons) -> Learnt:
-    database, own_wing = call.worker.palace.database, call.wing(request.project)
+def lessons(call: Call, request: Lessons, deriving: Deriving) -> Learnt:
+    database, own_wing = call.palace.database, call.wing(request.project)
     wing = request.wing or own_wing
-    warnings = call.unknown(wing) + call.patiently(lambda: _let_reading_finish(call))
+    warnings = call.unknown(wing) + call.patiently(lambda: _let_reading_finish(deriving.curation))
     files = instructions.of_project(call.project(request.project)) if wing == own_wing else []
 
     def standings() -> list[standing.Standing]:
@@ -40,9 +42,9 @@ def lessons(call: Call, request: Lessons) -> Learnt:
     )
 
 
-def _let_reading_finish(call: Call) -> list[str]:
+def _let_reading_finish(curation: Chore) -> list[str]:
     deadline = time.monotonic() + _SETTLE_S
-    while not call.worker.curation.settled:
+    while not curation.settled:
         if time.monotonic() > deadline:
             return ["sessions are still being read, so there may be more; `stillroom drain` waits for that"]
         time.sleep(0.02)

@@ -26,10 +26,12 @@ from stillroom_palace.recall.briefing.compose import Assembled, compose
 from stillroom_palace.recall.search import search as retrieval
 from stillroom_palace.store import drawers
 from stillroom_workers.models.embedding import EmbedderFailed
-from stillroom_workers.writer import health
+from stillroom_workers.models.loaded import Models
+from stillroom_workers.queueing.job_queue import JobQueue
 from stillroom_workers.writer.handlers.call import Call, handles
+from stillroom_workers.writer.health import Health
+from stillroom_workers.writer.upkeep import Uses
 
-_MODEL_LOAD_S = 12.0
 # After `/clear`, the new session starts while the last words of the old one are still queued.
 _CATCH_UP_S = 0.8
 # Enough for those last words. The backlog of an import is left to the background.
@@ -39,58 +41,56 @@ _AMPLE_TOKENS = 1000
 
 
 @handles(SEARCH)
-def search(call: Call, request: Search) -> Found:
-    worker = call.worker
-    embedder = worker.model.ready(_MODEL_LOAD_S)
-    reranker = worker.reranker.ready(_MODEL_LOAD_S) if worker.reranker else None
-    with worker.foreground.reading():
+def search(call: Call, request: Search, models: Models) -> Found:
+    embedder, reranker = models.for_search()
+    with call.foreground.reading():
         wing = request.wing or (None if request.all or request.session else call.wing())
         try:
-            found = retrieval.search(worker.palace, request, wing, embedder, reranker)
+            found = retrieval.search(call.palace, request, wing, embedder, reranker)
         except EmbedderFailed as error:
-            found = retrieval.search(worker.palace, request, wing, None, reranker)
+            found = retrieval.search(call.palace, request, wing, None, reranker)
             found.warnings.append(f"{error}, so search uses keywords only")
-    found.warnings += worker.palace.index.warnings() + call.unknown(wing)
-    found.warnings += worker.model.warnings() + (worker.reranker.warnings() if worker.reranker else [])
+    found.warnings += call.palace.index.warnings() + call.unknown(wing)
+    found.warnings += models.embedding.warnings() + (models.reranker.warnings() if models.reranker else [])
     return found
 
 
 @handles(GET)
-def get(call: Call, request: Get) -> Opened:
-    with call.worker.palace.database.reading() as db:
+def get(call: Call, request: Get, uses: Uses) -> Opened:
+    with call.palace.database.reading() as db:
         opened = drawers.with_neighbours(db, request.drawer_id, request.neighbours)
-    if not call.read_only:
-        call.worker.uses.note([opened.drawer.drawer_id])
+    if not call.envelope.read_only:
+        uses.note([opened.drawer.drawer_id])
     return opened
 
 
 @handles(WAKE_UP)
-def wake_up(call: Call, request: WakeUp) -> Briefing:
-    worker, deadline = call.worker, time.monotonic() + _CATCH_UP_S
-    with worker.foreground.reading():
-        worker.queue.await_captures(_CATCH_UP_S)
+def wake_up(call: Call, request: WakeUp, queue: JobQueue, health: Health) -> Briefing:
+    deadline = time.monotonic() + _CATCH_UP_S
+    with call.foreground.reading():
+        queue.await_captures(_CATCH_UP_S)
         # The clock may just have been corrected. A full disk is no reason to go without a briefing.
         with suppress(sqlite3.OperationalError):
-            redating.catch_up(worker.palace)
-        curation.read_until(worker.palace, min(deadline, time.monotonic() + _READING_S))
+            redating.catch_up(call.palace)
+        curation.read_until(call.palace, min(deadline, time.monotonic() + _READING_S))
         own = call.wing(request.project)
         wing = request.wing or own
         folder = call.project(request.project) if wing == own else None
-        activity.read_until(worker.palace, min(deadline, time.monotonic() + _READING_S))
+        activity.read_until(call.palace, min(deadline, time.monotonic() + _READING_S))
         for weighed in filter(None, (wing, everywhere.WING)):
-            supersession.weigh_if_quick(worker.palace, weighed)
+            supersession.weigh_if_quick(call.palace, weighed)
         assembled = compose(
-            worker.palace,
+            call.palace,
             wing,
             tokens=call.settings.briefing_tokens,
             session_id=request.session,
-            notices=health.notices(worker),
+            notices=health.notices(),
             weight=call.settings.briefing_importance_weight,
             branch=current_branch(folder) if folder else None,
             folder=folder,
         )
         if wing:
-            with worker.palace.database.reading() as db:
+            with call.palace.database.reading() as db:
                 assembled.briefing.known_sessions = account.on_record(db, wing, request.handed_off)
         if not assembled.briefing.text:
             assembled.briefing.warnings += _lack_of_room(call, wing, request.session)
@@ -98,7 +98,7 @@ def wake_up(call: Call, request: WakeUp) -> Briefing:
         with call.context(request.session) as context:
             context.shown += assembled.briefing.drawer_ids
     if request.session and assembled.lessons:
-        standing.note_told(worker.palace, assembled.lessons, request.session)
+        standing.note_told(call.palace, assembled.lessons, request.session)
     if request.session and call.settings.emits("briefing"):
         _log_briefing(call, request.session, assembled)
     return assembled.briefing
@@ -110,7 +110,7 @@ def _lack_of_room(call: Call, wing: str | None, session_id: str | None) -> list[
     if not tokens:
         return ["the setting `briefing_tokens` is 0, which turns the briefing off"]
     if tokens < _AMPLE_TOKENS:
-        ample = compose(call.worker.palace, wing, tokens=_AMPLE_TOKENS, session_id=session_id, notices=[])
+        ample = compose(call.palace, wing, tokens=_AMPLE_TOKENS, session_id=session_id, notices=[])
         if ample.briefing.text:
             return ["this project has memories, but the setting `briefing_tokens` leaves no room for any"]
     return []
@@ -120,9 +120,9 @@ def _log_briefing(call: Call, session_id: str, assembled: Assembled) -> None:
     briefing = assembled.briefing
     if not briefing.text:
         reason = "no_content" if call.settings.briefing_tokens else "disabled"
-        call.worker.events.emit("briefing", "briefing_skipped", session_id, ok=False, reason=reason)
+        call.events.emit("briefing", "briefing_skipped", session_id, ok=False, reason=reason)
         return
-    call.worker.events.emit(
+    call.events.emit(
         "briefing",
         "briefing_assembled",
         session_id,

@@ -6,18 +6,19 @@ from stillroom_palace.knowledge.language import everywhere
 from stillroom_palace.model.entries import well_formed
 from stillroom_palace.store import former_wings, wings
 from stillroom_palace.transfer.joining import merging
+from stillroom_workers.runtime.chores import Chores
 from stillroom_workers.writer.handlers.call import Call, handles
 
 
 @handles(WING_MERGE)
-def wing_merge(call: Call, request: WingMerge) -> WingMerged:
-    palace, source, into = call.worker.palace, well_formed(request.source), well_formed(request.into)
+def wing_merge(call: Call, request: WingMerge, chores: Chores) -> WingMerged:
+    palace, source, into = call.palace, well_formed(request.source), well_formed(request.into)
     with palace.database.reading() as db:
         # A wing may take back a name that it had.
         if (now := former_wings.current(db, into)) != source:
             into = now
     drawers = call.patiently(lambda: merging.merge(palace, source, into))
-    call.worker.wake_chores()
+    chores.wake()
     return WingMerged(source=source, into=into, drawers=drawers)
 
 
@@ -26,7 +27,7 @@ def wing_use(call: Call, request: WingUse) -> WingUsed:
     if request.name == everywhere.WING:
         raise StillroomError(f"{everywhere.WING} is told to every project, and cannot be one project's wing")
     previous = call.wing()
-    with call.worker.palace.database.writing() as db:
+    with call.palace.database.writing() as db:
         name = former_wings.current(db, well_formed(request.name))
         known = wings.spelled(db, name)
         folder = wings.tie(db, call.project(), known or name)

@@ -4,17 +4,15 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import redis
 
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
+from stillroom_events.settings import WorkerSettings
 from stillroom_events.wire import jobs
 from stillroom_workers.queueing import redis_server
-
-if TYPE_CHECKING:
-    from stillroom_workers.writer.worker import Worker
 
 _REDIS_S = 20.0
 # A job that was acknowledged meanwhile must not be put back.
@@ -23,9 +21,9 @@ _REPLACE = (
 )
 
 
-def scrub(worker: "Worker", cleaned: Callable[[bytes], bytes | None]) -> list[str]:
-    settings, warnings = worker.settings.at_start, []
-    address = jobs.redis_address(worker.home, settings.queue, settings.redis_url)
+def scrub(home: Home, settings: WorkerSettings, cleaned: Callable[[bytes], bytes | None]) -> list[str]:
+    warnings = []
+    address = jobs.redis_address(home, settings.queue, settings.redis_url)
     if address and settings.redis_url:
         warnings.append(
             "the Redis at `redis_url` is not Stillroom's: its files may keep the text until it rewrites them"
@@ -35,14 +33,14 @@ def scrub(worker: "Worker", cleaned: Callable[[bytes], bytes | None]) -> list[st
                 _edit_jobs(client, cleaned)
         except redis.RedisError:
             warnings.append("that Redis does not answer, so jobs that wait there keep their text")
-    if not any(Path(worker.home.join("redis")).glob("*")):
+    if not any(Path(home.join("redis")).glob("*")):
         return warnings
     if (program := redis_server.installed()) is None:
         return [
             *warnings,
-            f"no Redis is installed to rewrite {worker.home.join('redis')}; delete that folder",
+            f"no Redis is installed to rewrite {home.join('redis')}; delete that folder",
         ]
-    with _private_redis(worker.home, program, running=bool(address) and not settings.redis_url) as client:
+    with _private_redis(home, program, running=bool(address) and not settings.redis_url) as client:
         deadline = time.monotonic() + _REDIS_S
         while True:
             try:

@@ -20,9 +20,8 @@ from stillroom_palace.palace import Palace, model_fingerprint
 from stillroom_palace.store import backlog
 from stillroom_palace.upkeep import backfill
 from stillroom_palace.upkeep.backfill import Batch
-from stillroom_workers.embedder import loans
 from stillroom_workers.events import EventLog
-from stillroom_workers.queueing import shared_redis
+from stillroom_workers.queueing import loans, shared_redis
 
 # One in hand, one fetched ahead and one on its way, so that no embedder waits for the writer.
 _LOANS_EACH = 3
@@ -147,7 +146,7 @@ class Lending:
             self._lent.clear()
             self._queue_is_stale = True
             with suppress(RedisError):
-                self._client.delete(jobs.ids_key(loans.QUEUE), jobs.messages_key(loans.QUEUE))
+                loans.clear(self._client)
                 self._queue_is_stale = False
 
     def _out_on_loan(self) -> set[int]:

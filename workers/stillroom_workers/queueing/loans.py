@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from dramatiq.brokers.redis import RedisBroker
 from pydantic import BaseModel, ConfigDict
 
+from stillroom_events.wire import jobs
 from stillroom_palace.index.embedding import Packed
 
 QUEUE, ACTOR = "stillroom-embed", "embed"
@@ -27,6 +29,14 @@ class Returned(_Message):
     loan_id: str
     # None if the model failed on one of the texts.
     embeddings: list[Packed] | None
+
+
+def broker(client: Any) -> RedisBroker:
+    return RedisBroker(client=client, middleware=[], namespace=jobs.NAMESPACE)  # type: ignore[no-untyped-call]
+
+
+def clear(client: Any) -> None:
+    client.delete(jobs.ids_key(QUEUE), jobs.messages_key(QUEUE))
 
 
 def announce(client: Any, embedder_id: str) -> None:

@@ -1,0 +1,46 @@
+"""What reading captures and files into a store takes, and what it must leave out."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from stillroom_events.exclusion import is_excluded
+from stillroom_events.home import Home
+from stillroom_events.home.pauses import Pauses
+from stillroom_palace.model.entries import Origin
+from stillroom_palace.store.database import Database
+from stillroom_palace.transfer.ingest import PAUSED
+from stillroom_palace.transfer.screening import Screen
+from stillroom_workers.events import EventLog
+from stillroom_workers.queueing.job_queue import JobQueue
+from stillroom_workers.runtime.chores import Foreground
+from stillroom_workers.runtime.imports import Import
+from stillroom_workers.runtime.live_settings import LiveSettings
+
+
+@dataclass
+class Intake:
+    home: Home
+    settings: LiveSettings
+    events: EventLog
+    queue: JobQueue
+    # It holds how far each file has been read.
+    database: Database
+    foreground: Foreground
+    # The imports that a caller is waiting for, by id.
+    imports: dict[str, Import] = field(default_factory=dict)
+
+    def refusal(self) -> Callable[[Origin], str | None]:
+        pauses, patterns = Pauses(self.home), self.settings.latest_valid().exclude
+        excluded: dict[str | None, bool] = {}
+
+        def reason(origin: Origin) -> str | None:
+            if origin.project not in excluded:
+                excluded[origin.project] = is_excluded(origin.project or "", patterns)
+            if excluded[origin.project]:
+                return "excluded"
+            return PAUSED if pauses.covers(origin.session_id or "", origin.authored_at) else None
+
+        return reason
+
+    def screen(self, further: Sequence[str] = ()) -> Screen:
+        return Screen([*self.settings.latest_valid().exclude, *further])
