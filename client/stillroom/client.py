@@ -4,34 +4,11 @@ import os
 from collections.abc import Callable
 from typing import Any
 
-from stillroom.local import exclusion
+from stillroom.connection import Connection
+from stillroom.local import exclusion, handlers
 from stillroom_events.errors import StillroomError, WorkerStalled
 from stillroom_events.home import Home, config, launch
 from stillroom_events.home.project import NO_PROJECT
-from stillroom_events.wire import channel
-
-# Spelled out so that other calls need not import the declarations. A test compares the two.
-LOCAL_OPERATIONS = frozenset(
-    {
-        "backup",
-        "demo",
-        "diagnose",
-        "doctor",
-        "events",
-        "init",
-        "install",
-        "key-add",
-        "key-list",
-        "key-revoke",
-        "pause",
-        "restore",
-        "resume",
-        "stop",
-        "uninstall",
-    }
-)
-_START_S = 120.0
-_SILENCE_S = 30.0
 
 
 class Client:
@@ -52,11 +29,10 @@ class Client:
     def call(self, op: str, /, **arguments: Any) -> dict[str, Any]:
         """Return what `stillroom OP --json` prints, or raise StillroomError."""
         name = op.replace("_", "-")
+        connection = Connection(self._home, self._standpoint, self._on_progress)
         try:
-            if name in LOCAL_OPERATIONS:
-                from stillroom import local
-
-                return local.perform(self._home, name, arguments, lambda op, given: self._ask(op, given, {}))
+            if name in handlers.HANDLERS:
+                return handlers.perform(connection, name, arguments)
             # Whoever calls by hand may just have fixed the cause.
             launch.forget_start_failure(self._home)
             if name in ("wake-up", "interject") and (
@@ -68,13 +44,11 @@ class Client:
 
                 if arguments.get("project") is None:
                     if self._project == NO_PROJECT:
-                        return self._ask(name, arguments, {})
+                        return connection.ask(name, arguments)
                     if not arguments.get("wing"):
                         arguments["project"] = self._project
-                return wake_up(
-                    self._home, arguments, lambda given, settings: self._ask(name, given, settings)
-                )
-            return self._ask(name, arguments, {})
+                return wake_up(connection, arguments)
+            return connection.ask(name, arguments)
         except WorkerStalled as stall:
             if name != "status":
                 raise
@@ -83,19 +57,6 @@ class Client:
             return stalled.status(self._home, str(stall))
         except OSError as error:
             raise StillroomError(f"{error.filename or self._home.path}: {error.strerror or error}") from error
-
-    def _ask(self, name: str, arguments: dict[str, Any], settings: dict[str, int]) -> dict[str, Any]:
-        standpoint = self._standpoint()
-        return channel.call(
-            self._home,
-            name,
-            arguments,
-            **{**standpoint, "settings": {**standpoint["settings"], **settings}},
-            start_s=_START_S,
-            silence_s=_SILENCE_S,
-            on_progress=self._on_progress,
-            outwait_stall=name != "status",
-        )
 
     def _standpoint(self) -> dict[str, Any]:
         """Return what the worker is told about the caller."""

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from stillroom import client, local
 from stillroom.cli import commands, parser
+from stillroom.local import handlers as local
 from stillroom.mcp.tools import TOOLS
 from stillroom.render import renderer
 from stillroom.render.text import RENDERERS
@@ -15,7 +15,7 @@ from stillroom_workers.writer.handlers.call import HANDLERS
 
 def test_every_operation_has_a_handler_where_it_runs_and_a_renderer():
     declared_local = {name for name, operation in OPERATIONS.items() if operation.local}
-    assert client.LOCAL_OPERATIONS == declared_local == {*local.HANDLERS, *local.ASKING}
+    assert declared_local == {name for name in local.HANDLERS if callable(local.handler(name))}
     assert set(HANDLERS) == set(OPERATIONS) - declared_local
     assert {name for name in OPERATIONS if renderer(name)} == set(RENDERERS)
 

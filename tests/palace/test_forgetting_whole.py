@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from stillroom.local.care import palace_file, restore
+from stillroom.local.care import palace_file
 from stillroom_events.home import Home
 from stillroom_palace.erasure import hints, replay, selection, steps
 from stillroom_palace.erasure.order import Order
@@ -80,7 +80,7 @@ def test_erasures_are_repeated_in_a_restored_palace(palace, tmp_path, monkeypatc
     older = copy(tmp_path, tmp_path / "older")
     erase(palace, Order("redact"))
     erase(palace, pattern="quokka")
-    restore._keep_tombstones(Path(Home(tmp_path).palace), Path(Home(older).palace))
+    palace_file.keep_tombstones(Path(Home(tmp_path).palace), Path(Home(older).palace))
     with closing(Palace(Home(older))) as restored:
         replay.catch_up(restored)
         steps.merge_keywords(restored, lambda: None)

@@ -9,7 +9,7 @@ from pathlib import Path
 import stillroom
 from stillroom.cli.commands import derive
 from stillroom.http.app import build_app
-from stillroom.http.keys import Keyring
+from stillroom.local.keys import Keyring
 from stillroom.mcp.tools import TOOLS
 from stillroom_events.home import Home
 from stillroom_events.operations import OPERATIONS

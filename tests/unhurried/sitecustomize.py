@@ -17,8 +17,8 @@ deadlines.COLD_START_S *= TIMES
 deadlines.HOOK_S *= TIMES
 
 # Only now, since a module keeps the values that it imports by name.
-from stillroom import client  # noqa: E402
+from stillroom import connection  # noqa: E402
 from stillroom_hooks import command  # noqa: E402
 
-client._SILENCE_S *= TIMES
+connection._SILENCE_S *= TIMES
 command._STDIN_S *= TIMES

@@ -38,7 +38,7 @@ def input_schema() -> dict[str, Any]:
     """One flat object, because some providers refuse a choice of schemas at the top."""
     shapes: dict[str, list[dict[str, Any]]] = {}
     for operation in OFFERED.values():
-        for key, declared in operation.request.model_json_schema(by_alias=False)["properties"].items():
+        for key, declared in operation.request.model_json_schema()["properties"].items():
             shapes.setdefault(key, []).extend(_shapes(declared))
     for renamed in dialect.RENAMED.values():
         for theirs in renamed:

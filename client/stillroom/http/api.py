@@ -7,9 +7,9 @@ from typing import Any
 from fastapi import APIRouter, Request
 
 from stillroom.http.gateway import Gateway
-from stillroom.http.keys import Access
 from stillroom.http.permissions import is_served
 from stillroom.http.replies import Json, Refused
+from stillroom.local.keys import Access
 from stillroom_events.operations import OPERATIONS
 from stillroom_events.operations.base import Operation
 

@@ -15,11 +15,11 @@ from stillroom.http import api, daemon, daemon_notes
 from stillroom.http.gateway import Gateway
 from stillroom.http.guard import Guard
 from stillroom.http.health import Health
-from stillroom.http.keys import Keyring
 from stillroom.http.mcp_route import McpRoute
 from stillroom.http.metrics import Metrics
 from stillroom.http.permissions import Permissions
 from stillroom.http.replies import FAILURES, Json, Refused, failure
+from stillroom.local.keys import Keyring
 from stillroom_events import __version__
 from stillroom_events.errors import InternalError, StillroomError
 from stillroom_events.home import Home

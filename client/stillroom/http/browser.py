@@ -12,7 +12,8 @@ from contextlib import closing
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
-from stillroom.http.serving import LOOPBACK, PORT, Site, listen, running_at
+from stillroom.connection import running_at
+from stillroom.http.serving import LOOPBACK, PORT, Site, listen
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home, write_atomically
 

@@ -9,9 +9,9 @@ from fastapi import Request
 from pydantic import ValidationError
 
 from stillroom.client import Client
-from stillroom.http.keys import Access
 from stillroom.http.permissions import Permissions
 from stillroom.http.replies import Refused
+from stillroom.local.keys import Access
 from stillroom_events import operations
 from stillroom_events.home import Home
 from stillroom_events.home.project import NO_PROJECT

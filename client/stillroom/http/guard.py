@@ -8,8 +8,8 @@ from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from stillroom.http.keys import Access, Keyring
 from stillroom.http.replies import Refused, failure
+from stillroom.local.keys import Access, Keyring
 
 _LOOPBACK = frozenset({"localhost", "127.0.0.1", "::1"})
 _HEADERS = {

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from stillroom.http.keys import Access
 from stillroom.http.replies import Refused
+from stillroom.local.keys import Access
 from stillroom_events.coordination.folder import checkout
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home

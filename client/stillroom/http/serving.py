@@ -7,16 +7,15 @@ import socket
 import ssl
 from collections.abc import Callable
 from ipaddress import ip_address
-from pathlib import Path
 
-from stillroom.http.keys import Keyring
+from stillroom.connection import SERVER_ADDRESS, SERVER_LOCK
+from stillroom.local.keys import Keyring
 from stillroom_events import settings
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home, launch, write_atomically
 from stillroom_events.home.locks import ProcessLock
 
 PORT, LOOPBACK = 8085, "127.0.0.1"
-_LOCK, _ADDRESS_FILE = "http", "http.url"
 _GRACE_S = 3
 # Longer than common clients and proxies keep an idle connection: a request sent as we close it is lost.
 _IDLE_CONNECTION_S = 120
@@ -31,7 +30,7 @@ class Site:
         try:
             self._settings = settings.for_server(home)
             self.keyring = Keyring(home, self._settings.api_key)
-            self._lock = ProcessLock(home, _LOCK)
+            self._lock = ProcessLock(home, SERVER_LOCK)
         except OSError as error:
             raise StillroomError(f"{error.filename or home.path}: {error.strerror}") from None
 
@@ -64,19 +63,13 @@ class Site:
         place = f"[{name}]" if ":" in name else name
         url = f"{'https' if tls_cert else 'http'}://{place}:{listener.getsockname()[1]}"
         if (held := self._lock.acquire()) is not None:
-            write_atomically(os.path.join(self._home.run, _ADDRESS_FILE), url.encode())
+            write_atomically(os.path.join(self._home.run, SERVER_ADDRESS), url.encode())
             self._lock.sign(held, os.getpid())
         launch.ensure_worker(self._home)
         # uvicorn raises the signal again once it has stopped. Python would then wait for each slow call.
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         announce(url)
         uvicorn.Server(config).run([listener])
-
-
-def running_at(home: Home) -> str | None:
-    """Return the address of this home's server, if one runs. It signs its lock once that is written."""
-    holder = ProcessLock(home, _LOCK).holder()
-    return Path(home.run, _ADDRESS_FILE).read_text(encoding="utf-8") if holder and holder[0] else None
 
 
 def serve(

@@ -15,13 +15,15 @@ from typing import Any
 
 from stillroom.hosts import installed_command
 from stillroom_events.errors import StillroomError
+from stillroom_events.home import Home
+from stillroom_events.operations.setup import Demo
 
 PATIENCE_S = 120
 WRONG_COMMAND, RIGHT_COMMAND = "alembic upgrade head", "uv run alembic upgrade head"
 WRONG_ERROR = "bash: alembic: command not found"
 
 
-def run() -> dict[str, Any]:
+def play(home: Home, request: Demo) -> dict[str, Any]:
     """Play the sessions, and leave no process and no file behind."""
     with tempfile.TemporaryDirectory(prefix="stillroom-demo-") as folder:
         stage = Stage(Path(folder).resolve())

@@ -48,7 +48,7 @@ Project = Annotated[str | None, Reach.PROJECT]
 class Request(BaseModel):
     """An operation's arguments. The docstring of a subclass is the operation's help text."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, populate_by_name=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
 
 class Shape(BaseModel):

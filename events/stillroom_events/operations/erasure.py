@@ -2,7 +2,7 @@
 
 from typing import Annotated, Self
 
-from pydantic import AliasChoices, Field, model_validator
+from pydantic import Field, model_validator
 
 from stillroom_events.operations.base import (
     Name,
@@ -24,9 +24,7 @@ class Forget(Request):
     """Erase for good what fits every selector given."""
 
     drawer_ids: Annotated[list[Name], Several, Positional] = Field(
-        default_factory=list,
-        validation_alias=AliasChoices("drawer_ids", "drawer_id"),
-        description="Drawer ids.",
+        default_factory=list, description="Drawer ids."
     )
     session: Name | None = Field(None, description="A session's id. Alone, it also stops its capture.")
     wing: Name | None = Field(None, description="A wing; by default all.")

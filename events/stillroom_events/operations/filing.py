@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import AliasChoices, Field, model_validator
+from pydantic import Field, model_validator
 
 from stillroom_events.operations.base import (
     Lowered,
@@ -48,9 +48,7 @@ class Remembered(Result):
 class Mine(Request):
     """Import histories, project files or exports. Returns once they can be searched by keyword."""
 
-    paths: Annotated[list[str], Several, Positional, Reach.PATH] = Field(
-        [], validation_alias=AliasChoices("paths", "path"), description="Files or folders."
-    )
+    paths: Annotated[list[str], Several, Positional, Reach.PATH] = Field([], description="Files or folders.")
     wing: Name | None = Field(None, description="File everything in this wing, not each project's own.")
     format: Annotated[Name, Lowered] | None = Field(
         None, description="Read as this format, such as `claude-code`."

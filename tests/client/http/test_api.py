@@ -9,9 +9,9 @@ from contextlib import closing
 import pytest
 
 from stillroom import Client
-from stillroom.http.keys import Access
 from stillroom.http.permissions import Permissions, is_served
 from stillroom.http.replies import Refused
+from stillroom.local.keys import Access
 from stillroom_events.home import Home
 from stillroom_events.operations import OPERATIONS
 from stillroom_events.operations.base import Reach
@@ -134,7 +134,7 @@ def test_only_allowed_folders_are_mined_or_written(served, allowed, wing):
     ]
     for path in map(str, [*ways_out, root / "absent", "plain", "~", f"{allowed}/\0"]):
         assert status(served.http, "mine", paths=[str(allowed / "plain"), path]) == 403, path
-        assert status(served.http, "mine", path=path) == 403
+        assert status(served.http, "mine", paths=path) == 403
         assert status(served.http, "export", directory=path) == 403
         assert served.http.post("/mine", content=json.dumps({"dir": path})).status_code == 403
     assert served.call("search", query="medlar")["results"] == []

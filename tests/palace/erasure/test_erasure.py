@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from stillroom.local.care import palace_file, restore
+from stillroom.local.care import palace_file
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
 from stillroom_events.operations.erasure import FORGET
@@ -309,7 +309,7 @@ def test_a_later_file_time_brings_nothing_back_after_a_restore(palace, home, tmp
     read(palace, MORNING)
     erase(palace, pattern="zorblat")
     with closing(Palace(older := Home(tmp_path / "older"))) as restored:
-        restore._keep_tombstones(Path(Home(home).palace), Path(older.palace))
+        palace_file.keep_tombstones(Path(Home(home).palace), Path(older.palace))
         assert read(restored, time.time() + 3600).skipped == {"forgotten": 1}
 
 

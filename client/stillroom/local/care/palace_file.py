@@ -1,4 +1,4 @@
-"""A palace's SQLite file as a file: checked and copied without a worker, and never written."""
+"""A palace's SQLite file as a file: checked and copied without a worker. The client's only SQL on its tables."""
 
 import sqlite3
 from contextlib import closing
@@ -61,6 +61,15 @@ def tombstones(path: Path) -> list[tuple[bytes, float, int]]:
             return db.execute("SELECT hash, at, awaited FROM tombstones").fetchall()
     except sqlite3.DatabaseError:
         return []
+
+
+def keep_tombstones(replaced: Path, restored: Path) -> bool:
+    """Transcripts are read again from where the backup stood, which must not undo a later `forget`."""
+    if not (graves := tombstones(replaced)):
+        return False
+    with closing(sqlite3.connect(restored)) as db, db:
+        db.executemany("INSERT OR IGNORE INTO tombstones (hash, at, awaited) VALUES (?, ?, ?)", graves)
+        return db.total_changes > 0
 
 
 def is_empty(path: Path) -> bool:

@@ -39,7 +39,7 @@ def restore(home: Home, request: Restore) -> Restored:
         with without_worker(home):
             # The worker may have filed something while it was being stopped.
             require_consent()
-            has_forgotten = _keep_tombstones(palace, unpacked / backup.PALACE)
+            has_forgotten = palace_file.keep_tombstones(palace, unpacked / backup.PALACE)
             sync(unpacked / backup.PALACE)
             aside = keep_aside(home)
             shutil.rmtree(home.index, ignore_errors=True)
@@ -93,15 +93,6 @@ def keep_aside(home: Home) -> Path | None:
         sync(Path(shutil.copy2(path, aside)))
     sync(aside)
     return aside
-
-
-def _keep_tombstones(replaced: Path, restored: Path) -> bool:
-    """Transcripts are read again from where the backup stood, which must not undo a later `forget`."""
-    if not (graves := palace_file.tombstones(replaced)):
-        return False
-    with closing(sqlite3.connect(restored)) as db, db:
-        db.executemany("INSERT OR IGNORE INTO tombstones (hash, at, awaited) VALUES (?, ?, ?)", graves)
-        return db.total_changes > 0
 
 
 def _merge_pauses(home: Home, unpacked: Path) -> None:

@@ -6,8 +6,8 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any
 
+from stillroom.connection import Ask
 from stillroom.local.diagnosis import surfaces
 from stillroom.local.diagnosis.surfaces import Errand, NotTried
 from stillroom_events.errors import StillroomError
@@ -18,8 +18,6 @@ from stillroom_events.home.project import ELSEWHERE
 from stillroom_events.masking import mask
 from stillroom_events.operations.diagnosis import Category, Diagnose, Reading
 from stillroom_events.readings import brief, category, reading
-
-Ask = Callable[[str, dict[str, Any]], dict[str, Any]]
 
 _WINGS_TRIED = 5
 _SKIPPED = "live calls were skipped, on request or for a read-only key"

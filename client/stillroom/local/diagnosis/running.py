@@ -4,8 +4,9 @@ import os
 from collections.abc import Callable
 from typing import TypeVar
 
+from stillroom.connection import Ask
 from stillroom.local.diagnosis import comparison, question_file
-from stillroom.local.diagnosis.live_calls import Ask, with_live_calls
+from stillroom.local.diagnosis.live_calls import with_live_calls
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
 from stillroom_events.operations.diagnosis import Diagnose, Scorecard

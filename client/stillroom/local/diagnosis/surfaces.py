@@ -12,8 +12,8 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
 
+from stillroom.connection import running_at
 from stillroom.hosts import claude_code, claude_code_plugin
-from stillroom.http import serving
 from stillroom_events import settings
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home, probes
@@ -121,7 +121,7 @@ def amplifier_tool(errand: Errand) -> str:
 def http_server(errand: Errand) -> str:
     import httpx
 
-    if (url := serving.running_at(errand.home)) is None:
+    if (url := running_at(errand.home)) is None:
         raise NotTried("it is not running")
     key_file, key = Path(errand.home.join("api-key")), settings.for_server(errand.home).api_key
     if not key and key_file.exists():
