@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import stillroom
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import write_atomically
 
@@ -45,7 +44,7 @@ def uninstall(folder: Path) -> bool:
 
 
 def _wanted(folder: Path) -> Iterator[tuple[Path, bytes]]:
-    package = Path(stillroom.__file__).parent
+    package = Path(__file__).parent.parent
     # A wheel carries the bundle inside the package. An editable install uses the checkout's.
     bundle = package / "bundle" if (package / "bundle").is_dir() else package.parents[1] / "bundle"
     for source in sorted(bundle.glob("agents/*.md")):
