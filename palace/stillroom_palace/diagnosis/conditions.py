@@ -1,28 +1,21 @@
-"""Asking one probe in three ways: by flat vector search, by the full pipeline, and without its structure."""
+"""Scoring probes under three conditions: A is flat vector search, B the full search, C that without structure."""
 
 import math
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from statistics import fmean
 from typing import Literal
 
-import numpy as np
-
 from stillroom_events.operations.diagnosis import Conditions, Reading
-from stillroom_events.operations.recall import Drawer, Search
+from stillroom_events.operations.recall import Drawer
 from stillroom_events.readings import Z, rounded, share
 from stillroom_palace.diagnosis.examination import FEWEST, Examination
-from stillroom_palace.recall.search.scope import Filters, Scope
-from stillroom_palace.recall.search.search import search
-from stillroom_palace.recall.search.signals import best
-from stillroom_palace.store import drawers
+from stillroom_palace.diagnosis.retrieval import flat, piped, unstructured
 
 Condition = Literal["a", "b", "c"]
 # How well one probe did under each condition, from 0 to 1.
 Scores = dict[Condition, float]
-_SHORT_DRAWER = 20
 # Editors put these in a typed question, where the palace has plain ones.
 _PLAIN_SIGNS = str.maketrans("‘’“”–—", "''\"\"--")
 
@@ -63,46 +56,11 @@ def folded(text: str) -> str:
 def ask(exam: Examination, probe: Probe) -> Trial:
     results: dict[Condition, Sequence[Drawer]] = {
         "b": piped(exam, probe.text, probe.wing),
-        "c": piped(exam, probe.text, None, structured=False),
+        "c": unstructured(exam, probe.text),
     }
     if (by_vector := flat(exam, probe.text)) is not None:
         results["a"] = by_vector
     return Trial(probe, results)
-
-
-def piped(exam: Examination, text: str, wing: str | None, *, structured: bool = True) -> Sequence[Drawer]:
-    exam.step()
-    asked_at = datetime.fromtimestamp(exam.now).astimezone()
-    request = Search.model_validate(
-        {"query": text, "max_chars": exam.request.max_chars, "asked_at": asked_at}
-    )
-    return search(exam.palace, request, wing, exam.embedder, exam.reranker, structured=structured).results
-
-
-def flat(exam: Examination, text: str) -> list[Drawer] | None:
-    """Return whole drawers by cosine alone, with the last one cut off where the budget ends."""
-    palace, room = exam.palace, exam.request.max_chars
-    if exam.embedder is None:
-        return None
-    exam.step()
-    [embedding] = exam.embedder.embed([text], query=True)
-    with palace.database.reading() as db:
-        palace.matrix.catch_up(db)
-        scope = Scope(palace.catalog, Filters())
-        ids = scope.columns.vector
-        places = np.flatnonzero((ids > 0) & (ids <= palace.matrix.last_id))
-        if not len(places):
-            return None
-        closest = best(palace.matrix.cosines(ids[places], embedding.vector), room // _SHORT_DRAWER)
-        numbers = scope.drawers[places[closest]].tolist()
-        rows = drawers.by_number(db, numbers)
-    found = []
-    for number in numbers:
-        if number in rows and room > 0:
-            found.append(drawer := drawers.as_drawer(rows[number]))
-            drawer.text = drawer.text[:room]
-            room -= len(drawer.text)
-    return found
 
 
 def scores(trials: Iterable[Trial], score: Callable[[Trial, Condition], float]) -> list[Scores]:

@@ -11,8 +11,9 @@ from stillroom_events.operations.graph import Traverse
 from stillroom_events.operations.recall import Drawer
 from stillroom_events.readings import brief
 from stillroom_palace.diagnosis import probes
-from stillroom_palace.diagnosis.conditions import Scores, Trial, flat, piped, scored, scores
+from stillroom_palace.diagnosis.conditions import Scores, Trial, scored, scores
 from stillroom_palace.diagnosis.examination import FEWEST, Examination
+from stillroom_palace.diagnosis.retrieval import flat, unstructured
 from stillroom_palace.knowledge.graph import entities
 from stillroom_palace.knowledge.graph.facts import HOLDS, IN_WING
 from stillroom_palace.knowledge.graph.traversal import HUBS, traverse
@@ -75,9 +76,9 @@ def _of_graph(exam: Examination) -> tuple[list[Reading], list[list[str]]]:
         chosen = list(islice(_chains(exam, db), exam.half_sample))
     for chains in chosen:
         asked, walked = entities.plain_name(chains.start), _walked(exam, chains)
-        unstructured, by_vector = piped(exam, asked, None, structured=False), flat(exam, asked)
+        alone, by_vector = unstructured(exam, asked), flat(exam, asked)
         for depth, end in chains.ends.items():
-            found[depth].append({"b": end in walked[depth], "c": _names(unstructured, end)})
+            found[depth].append({"b": end in walked[depth], "c": _names(alone, end)})
             if by_vector is not None:
                 found[depth][-1]["a"] = _names(by_vector, end)
             if end not in walked[depth]:

@@ -6,9 +6,9 @@ from collections import Counter, defaultdict
 from stillroom_events.operations.diagnosis import Category
 from stillroom_events.readings import share
 from stillroom_palace.diagnosis.advice import Finding, command, verdict
-from stillroom_palace.diagnosis.conditions import piped
 from stillroom_palace.diagnosis.examination import Examination
 from stillroom_palace.diagnosis.graph_sample import FEWEST, graph_sample
+from stillroom_palace.diagnosis.retrieval import piped
 from stillroom_palace.knowledge.calls.tool_uses import SHELLS
 from stillroom_palace.knowledge.graph import entities
 from stillroom_palace.knowledge.graph.vocabulary import CONCEPT

@@ -44,7 +44,7 @@ def replacements(
     db: sqlite3.Connection, scope: Scope, until: float, places: NDArray[np.intp]
 ) -> list[Replacement]:
     """Return what had replaced these drawers by a time."""
-    if not (scope.structured and len(places)):
+    if not len(places):
         return []
     found = []
     for drawer, start, end, successor in _links(db, scope, places):

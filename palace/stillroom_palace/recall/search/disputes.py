@@ -22,7 +22,7 @@ Side = tuple[int, int]
 def around(db: sqlite3.Connection, matches: Matches, places: NDArray[np.intp]) -> list[tuple[Side, Side]]:
     scope, found = matches.scope, []
     wanted = {"drawers": json.dumps(scope.drawers[places].tolist())}
-    for earlier, earlier_start, later, later_start in db.execute(_OPEN, wanted) if scope.structured else ():
+    for earlier, earlier_start, later, later_start in db.execute(_OPEN, wanted):
         if len(both := scope.places(np.array([earlier, later])).tolist()) == 2:
             found.append(((both[0], earlier_start), (both[1], later_start)))
     return found

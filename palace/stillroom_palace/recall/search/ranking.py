@@ -21,7 +21,6 @@ from stillroom_palace.recall.search.signals import Meaning, Scores, Words, best
 
 _RERANKED_SPANS = 40
 _RERANK_WEIGHT = 0.4
-_STRUCTURE = ("exchange", "session", "currency", "conflict")
 
 
 class Reranker(Protocol):
@@ -67,14 +66,9 @@ def rank(
         raise StillroomError(f"there is no ranking stage {min(unknown)!r}; the stages are {', '.join(names)}")
     if not len(scope):
         return None
-    if scope.structured:
-        query = aliases.with_other_names(db, query)
-    else:
-        without = {*without, *_STRUCTURE}
-    matches = narrowed(db, _match(palace, db, scope, query, embedder), depth)
-    first_pass = stages.first_pass(matches)
-    promising = best(first_pass, depth)
-    promising = promising[np.isfinite(first_pass[promising])]
+    query = aliases.with_other_names(db, query)
+    matches = narrowed(db, match(palace, db, scope, query, embedder), depth)
+    first_pass, promising = shortlist(matches, depth)
     replacements = currency.replacements(db, matches.scope, query.about, promising)
     successors = np.setdiff1d(np.array([found.successor for found in replacements], np.intp), promising)
     replacements += currency.replacements(db, matches.scope, query.about, successors)
@@ -84,15 +78,7 @@ def rank(
     spans = Candidates(db, matches, np.concatenate([read, rivals]), currency.cuts(replacements))
     if not len(spans):
         return None
-    parts = {
-        stage.__name__: stages.part_of(stage, spans)
-        for stage in stages.STAGES
-        if stage.__name__ not in without
-    }
-    scores = sum(parts.values(), np.zeros(len(spans)))
-    if reranker and "rerank" not in without:
-        parts["rerank"] = _rerank(spans, scores, reranker)
-        scores = scores + parts["rerank"]
+    parts, scores = weigh(spans, without, reranker)
     replaced = currency.replaced_spans(spans, replacements)
     disputed = disputes.as_spans(spans, conflicts)
     if "currency" not in without:
@@ -104,7 +90,7 @@ def rank(
     return Ranking(spans, parts, scores, first_pass, replaced, frozenset[int]().union(*disputed))
 
 
-def _match(
+def match(
     palace: Palace, db: sqlite3.Connection, scope: Scope, query: Query, embedder: Embedder | None
 ) -> Matches:
     if embedder:
@@ -119,6 +105,25 @@ def _match(
             [embedding] = embedder.embed([query.embedded_text], query=True)
         meaning = Meaning.match(palace, scope, embedding, words)
         return Matches(query, scope, words(), meaning, palace.matrix)
+
+
+def shortlist(matches: Matches, depth: int) -> tuple[Scores, NDArray[np.intp]]:
+    """Return the first pass's scores, and the places of the most promising drawers."""
+    first_pass = stages.first_pass(matches)
+    promising = best(first_pass, depth)
+    return first_pass, promising[np.isfinite(first_pass[promising])]
+
+
+def weigh(
+    spans: Candidates, without: Collection[str], reranker: Reranker | None
+) -> tuple[dict[str, Scores], Scores]:
+    """Return each stage's part in the spans' scores, and the sum."""
+    parts = {s.__name__: stages.part_of(s, spans) for s in stages.STAGES if s.__name__ not in without}
+    scores = sum(parts.values(), np.zeros(len(spans)))
+    if reranker and "rerank" not in without:
+        parts["rerank"] = _rerank(spans, scores, reranker)
+        scores = scores + parts["rerank"]
+    return parts, scores
 
 
 def _rerank(spans: Candidates, scores: Scores, reranker: Reranker) -> Scores:

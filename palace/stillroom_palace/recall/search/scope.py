@@ -28,9 +28,7 @@ class Filters:
 class Scope:
     """The drawers that pass the filters. Scores are arrays in the order of `drawers`."""
 
-    def __init__(self, catalog: Catalog, filters: Filters, *, structured: bool = True) -> None:
-        # Without structure each drawer stands alone: it has no neighbours, session, successor or other name.
-        self.structured = structured
+    def __init__(self, catalog: Catalog, filters: Filters) -> None:
         everything = catalog.columns
         passes = everything.chars > 0
         for name, codes, column in (
@@ -61,8 +59,8 @@ class Scope:
         self._places[drawers] = np.arange(len(drawers))
 
     def only(self, places: NDArray[np.intp]) -> "Scope":
-        part = object.__new__(Scope)
-        part._everything, part.structured = self._everything, self.structured
+        part = object.__new__(type(self))
+        part._everything = self._everything
         part._cover(self.drawers[places])
         return part
 
@@ -81,8 +79,6 @@ class Scope:
     @cached_property
     def neighbours(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """Return the positions of the dialogue before and after each drawer, or -1 where there is none."""
-        if not self.structured:
-            return np.full(len(self), -1, np.intp), np.full(len(self), -1, np.intp)
         thread = self.columns.session * 2 + self.columns.by_subagent
         order = np.argsort(thread, kind="stable")
         found = []

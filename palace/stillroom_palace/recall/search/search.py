@@ -35,25 +35,18 @@ def search(
     wing: str | None,
     embedder: Embedder | None,
     reranker: Reranker | None = None,
-    *,
-    structured: bool = True,
 ) -> Found:
-    """Callers take turns, in the order they came. Only a diagnosis switches the structure off."""
-    return _TURNS.submit(_search, palace, request, wing, embedder, reranker, structured).result()
+    """Callers take turns, in the order they came."""
+    return _TURNS.submit(_search, palace, request, wing, embedder, reranker).result()
 
 
 def _search(
-    palace: Palace,
-    request: Search,
-    wing: str | None,
-    embedder: Embedder | None,
-    reranker: Reranker | None,
-    structured: bool,
+    palace: Palace, request: Search, wing: str | None, embedder: Embedder | None, reranker: Reranker | None
 ) -> Found:
-    scope = Scope(palace.catalog, _filters(palace, request, wing), structured=structured)
+    scope = Scope(palace.catalog, _filters(palace, request, wing))
     query = understand(request.query, request.asked_at or datetime.now().astimezone())
-    wanted = request.max_chars // _CHARS_A_DRAWER if request.max_chars else request.limit or DEFAULT_LIMIT
-    depth = min(max(_DEPTH, wanted), _DEEPEST_PACKED) if request.max_chars else min(40 + wanted, _DEEPEST)
+    limit = request.limit or DEFAULT_LIMIT
+    depth = depth_to_fill(request.max_chars) if request.max_chars else min(40 + limit, _DEEPEST)
     found = Found(results=[], available_in_scope=len(scope), total_before_filter=0)
     with palace.database.reading() as db:
         ranking = rank(
@@ -62,14 +55,18 @@ def _search(
         if ranking:
             found.total_before_filter = int(np.isfinite(ranking.first_pass).sum())
             if request.max_chars:
-                found.results = list(_excerpts(ranking, request.max_chars, request.limit or depth))
+                found.results = list(excerpts(ranking, request.max_chars, request.limit or depth))
             else:
-                found.results = list(islice(_whole_drawers(db, ranking, wanted), wanted))
+                found.results = list(islice(_whole_drawers(db, ranking, limit), limit))
     for hit in [] if request.explain else found.results:
         hit.why = None
     if embedder and (waiting := int((scope.columns.wants_vector & (scope.columns.vector == 0)).sum())):
         found.warnings.append(f"vectors are behind: {waiting:,} in scope are matched by keyword only for now")
     return found
+
+
+def depth_to_fill(max_chars: int) -> int:
+    return min(max(_DEPTH, max_chars // _CHARS_A_DRAWER), _DEEPEST_PACKED)
 
 
 def _filters(palace: Palace, request: Search, wing: str | None) -> Filters:
@@ -81,7 +78,7 @@ def _filters(palace: Palace, request: Search, wing: str | None) -> Filters:
     return Filters(wing, request.room, request.role, request.session, since, before, among=among)
 
 
-def _excerpts(ranking: Ranking, max_chars: int, limit: int) -> Iterator[Hit]:
+def excerpts(ranking: Ranking, max_chars: int, limit: int) -> Iterator[Hit]:
     for excerpt in packing.pack(ranking.spans, ranking.order.tolist(), max_chars, limit, ranking.disputed):
         hit = _ranked_hit(ranking, excerpt.lead)
         hit.text = hit.text[excerpt.start : excerpt.end].strip()

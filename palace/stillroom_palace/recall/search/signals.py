@@ -65,7 +65,6 @@ class Words:
                 term_share * idf(int(np.count_nonzero(counts)), sessions) * counts / (counts + damping)
             )
         bm25 = mass / (1 - _PASSAGE_B + _PASSAGE_B * columns.chars / columns.chars.mean())
-        by_session *= scope.structured
         return cls(weights, rarity, held, mass, relative(bm25), relative(by_session)[columns.session])
 
     def mass_of(self, held: NDArray[np.int64]) -> Scores:
