@@ -16,6 +16,7 @@ from stillroom_palace.knowledge.graph.facts import IN_WING
 from stillroom_palace.knowledge.graph.vocabulary import STATED, takes_value
 from stillroom_palace.model import terms
 from stillroom_palace.store.drawers import iso
+from stillroom_palace.store.queries import changes, record
 
 # A successor's start is a second witness of when a fact ended. The garden's facts describe drawers, and have no past.
 _FACTS = f"""
@@ -23,23 +24,13 @@ _FACTS = f"""
     FROM dated_facts f WHERE {IN_WING} AND subject_id NOT GLOB 'drawer:*' AND subject_id NOT GLOB 'cluster:*'
     ORDER BY f.id DESC LIMIT {MOST_FACTS}
 """
-_SOURCE = """
-    SELECT e.session_id, e.wing, coalesce(e.target, '') || ' ' || group_concat(part.text, '') AS words
-    FROM drawers d JOIN entries e ON e.id = d.entry JOIN drawers part ON part.entry = e.id WHERE d.id = ?
-"""
-_REPLACED = """
-    SELECT e.wing, old.drawer_id, new.drawer_id AS successor, substr(old.text, c.start + 1, c.end - c.start) AS sentence
-    FROM supersessions s JOIN claims c ON (c.drawer, c.start) = (s.drawer, s.start)
-    JOIN drawers old ON old.id = s.drawer JOIN entries e ON e.id = old.entry JOIN drawers new ON new.id = s.successor
-    WHERE (:wing IS NULL OR e.wing = :wing) AND s.successor NOT IN (SELECT drawer FROM supersessions)
-"""
 _MOMENT_S = 0.5
 
 
 def archive(exam: Examination) -> Category:
     with exam.palace.database.reading() as db:
         facts = db.execute(_FACTS, {"wing": exam.wing}).fetchall()
-        replaced = db.execute(_REPLACED, {"wing": exam.wing}).fetchall()
+        replaced = changes.last_replaced(db, exam.wing)
         findings = [
             _as_of(exam, db, facts),
             _provenance(facts),
@@ -113,10 +104,7 @@ def _current_leads(exam: Examination, replaced: list[sqlite3.Row]) -> Finding:
 
 def _successor_leads(trial: Trial, condition: Condition) -> bool:
     old, [new] = trial.probe.name, trial.probe.expected
-    return (
-        next((each.drawer_id for each in trial.results[condition] if each.drawer_id in (old, new)), None)
-        == new
-    )
+    return [each.drawer_id for each in trial.results[condition] if each.drawer_id in (old, new)][:1] == [new]
 
 
 def _provenance(facts: list[sqlite3.Row]) -> Finding:
@@ -146,9 +134,7 @@ def _cited(facts: list[sqlite3.Row]) -> Finding:
 def _sources_agree(exam: Examination, db: sqlite3.Connection, facts: list[sqlite3.Row]) -> Finding:
     sourced = [fact for fact in facts if fact["drawer_id"]]
     chosen = exam.draw(sourced, lambda fact: fact["fact_id"], exam.request.sample * 5)
-    wrong = [
-        fact for fact in chosen if not _bears_out(db.execute(_SOURCE, (fact["source"],)).fetchone(), fact)
-    ]
+    wrong = [fact for fact in chosen if not _bears_out(db, fact)]
     found = share(
         "sources_agree",
         "Sources that mention what their fact says",
@@ -162,7 +148,8 @@ def _sources_agree(exam: Examination, db: sqlite3.Connection, facts: list[sqlite
     return found, [f"{fact['drawer_id']} does not mention {_triple(fact)}" for fact in wrong]
 
 
-def _bears_out(source: sqlite3.Row, fact: sqlite3.Row) -> bool:
+def _bears_out(db: sqlite3.Connection, fact: sqlite3.Row) -> bool:
+    source = record.drawer(db, fact["source"])
     if (
         entities.type_of(fact["subject"]) == "session"
         and fact["subject"] != f"session:{source['session_id']}"
@@ -171,7 +158,8 @@ def _bears_out(source: sqlite3.Row, fact: sqlite3.Row) -> bool:
     if entities.type_of(fact["object"]) == "project":
         return bool(fact["object"] == f"project:{source['wing']}") or fact["origin"] == STATED
     named = terms.of_name(entities.plain_name(fact["object_id"]))
-    return 2 * len(named & terms.terms(source["words"])) >= len(named)
+    words = f"{source['target'] or ''} {record.text(db, source['entry'])}"
+    return 2 * len(named & terms.terms(words)) >= len(named)
 
 
 def _triple(fact: sqlite3.Row) -> str:

@@ -10,12 +10,8 @@ from dataclasses import dataclass
 
 from stillroom_palace.diagnosis.examination import Examination
 from stillroom_palace.knowledge.language.technologies import JOBS, NAMES
+from stillroom_palace.store.queries import samples
 
-_OWN_WORDS = """
-    SELECT d.id, d.drawer_id, d.entry, e.wing, e.authored_at, d.text FROM entries e JOIN drawers d ON d.entry = e.id
-    WHERE e.role IN ('user', 'note') AND e.kind IN ('message', 'note') AND e.agent_id IS NULL
-    AND (:wing IS NULL OR e.wing = :wing) AND e.chars < 2000 ORDER BY e.id DESC LIMIT 20000
-"""
 _SENTENCE_END = re.compile(r"\n|(?<=[.!?])\s")
 _WORD = re.compile(r"\w+(?:[.'’-]\w+)*")
 _STATES = frozenset("is are use uses must should go goes runs lives listens expires".split())
@@ -45,10 +41,9 @@ class Pair:
 
 def find(exam: Examination, db: sqlite3.Connection) -> list[Pair]:
     """Return, for each matter, the latest statement with the latest one that says otherwise."""
-    rows = db.execute(_OWN_WORDS, {"wing": exam.wing}).fetchall()
     latest: dict[tuple[str, str], tuple[str, int, Side]] = {}
     pairs: dict[tuple[str, str], Pair] = {}
-    for row in sorted(rows, key=lambda row: -row["authored_at"]):
+    for row in sorted(samples.users_words(db, exam.wing), key=lambda row: -row["authored_at"]):
         exam.step()
         for sentence in _SENTENCE_END.split(row["text"]):
             for frame, value in _frames(sentence):

@@ -9,15 +9,8 @@ from stillroom_palace.diagnosis.conditions import Probe, Trial, ask, scored, sco
 from stillroom_palace.diagnosis.disagreements import Pair, Side
 from stillroom_palace.diagnosis.examination import Examination
 from stillroom_palace.knowledge.graph import rivals
+from stillroom_palace.store.queries import changes
 
-_OPEN = """
-    SELECT k.wing, a.id, a.drawer_id, substr(a.text, x.start + 1, x.end - x.start),
-           b.id, b.drawer_id, substr(b.text, y.start + 1, y.end - y.start)
-    FROM conflicts k JOIN drawers a ON a.id = k.earlier JOIN drawers b ON b.id = k.later
-    JOIN claims x ON (x.drawer, x.start) = (k.earlier, k.earlier_start)
-    JOIN claims y ON (y.drawer, y.start) = (k.later, k.later_start)
-    WHERE :wing IS NULL OR k.wing = :wing
-"""
 _DECIDED = """
     SELECT 1 FROM supersessions WHERE drawer IN (:earlier, :later)
     UNION ALL SELECT 1 FROM settlements WHERE earlier = :earlier_id AND later = :later_id
@@ -29,7 +22,7 @@ _SAY_WHICH = "`stillroom forget` the wrong side, or `stillroom remember` what ho
 def dissonance(exam: Examination) -> Category:
     with exam.palace.database.reading() as db:
         known = [
-            Pair(row[0], Side(*row[1:4]), Side(*row[4:])) for row in db.execute(_OPEN, {"wing": exam.wing})
+            Pair(row[0], Side(*row[1:4]), Side(*row[4:])) for row in changes.open_conflicts(db, exam.wing)
         ]
         found, listed = disagreements.find(exam, db), {pair.drawers for pair in known}
         unnoticed = [pair for pair in found if pair.drawers not in listed and not _is_decided(db, pair)]

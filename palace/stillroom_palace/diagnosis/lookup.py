@@ -8,13 +8,10 @@ from stillroom_events.readings import brief, category
 from stillroom_palace.diagnosis import probes
 from stillroom_palace.diagnosis.conditions import Condition, Trial, scored, scores
 from stillroom_palace.diagnosis.examination import FEWEST, Examination
+from stillroom_palace.store.queries import samples
 
 # Spacing, quotes, dashes and the case of other letters, which a match ignores and LIKE does not.
 _MAY_DIFFER = re.compile(r"(?:[^!-~]|['\"-])+")
-_HELD = """
-    SELECT 1 FROM drawers WHERE text LIKE :like
-    UNION ALL SELECT 1 FROM entries WHERE role = 'file' AND source_file LIKE :like LIMIT 1
-"""
 
 
 def lookup(exam: Examination) -> Category:
@@ -65,4 +62,4 @@ def _is_absent(exam: Examination, text: str) -> bool:
     exam.step()
     like = _MAY_DIFFER.sub("%", text[:200])
     with exam.palace.database.reading() as db:
-        return db.execute(_HELD, {"like": f"%{like}%"}).fetchone() is None
+        return not samples.holds(db, f"%{like}%")

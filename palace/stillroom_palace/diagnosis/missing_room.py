@@ -12,6 +12,7 @@ from stillroom_palace.diagnosis.advice import Finding, command, verdict
 from stillroom_palace.diagnosis.examination import Examination
 from stillroom_palace.diagnosis.graph_sample import FEWEST, graph_sample
 from stillroom_palace.knowledge.graph import entities, tunnels
+from stillroom_palace.store.queries import samples
 
 if TYPE_CHECKING:
     from networkx import Graph
@@ -20,18 +21,6 @@ _TOO_SMALL = f"it takes {FEWEST} entities in the graph"
 # The cosine at which the garden joins two drawers.
 _RELATED = 0.8
 _FEWEST_CLUSTERS, _MOST_CLUSTERED = 5, 20_000
-# An edit that has its receipt, or a command that has its output, yields a fact unless it was refused.
-_WORKING_SESSIONS = """
-    SELECT DISTINCT 'session:' || session_id FROM entries
-    WHERE session_id IS NOT NULL AND call_id IS NOT NULL AND target IS NOT NULL AND (:wing IS NULL OR wing = :wing)
-    AND (kind = 'receipt' OR kind = 'output' AND lower(tool) = 'bash')
-"""
-_CLUSTERED = """
-    SELECT c.cluster, e.wing, e.room, v.vector FROM clustered c
-    CROSS JOIN drawers d ON d.id = c.drawer CROSS JOIN entries e ON e.id = d.entry
-    CROSS JOIN embeddings m ON m.drawer = d.id CROSS JOIN vectors v ON v.id = m.vector
-    ORDER BY c.drawer DESC LIMIT ?
-"""
 
 
 def missing_room(exam: Examination) -> Category:
@@ -58,8 +47,9 @@ def _graph(exam: Examination) -> "Graph[str]":
     )
     if sample.whole:
         with exam.palace.database.reading() as db:
-            sessions = [row[0] for row in db.execute(_WORKING_SESSIONS, {"wing": exam.wing})]
-            graph.add_nodes_from(entities.canonical(db, session) for session in sessions)
+            # Each of these yields a fact, unless its work was refused.
+            sessions = samples.working_sessions(db, exam.wing)
+            graph.add_nodes_from(entities.canonical(db, f"session:{session}") for session in sessions)
     return graph
 
 
@@ -137,7 +127,7 @@ def _unlinked(exam: Examination) -> Finding:
     exam.step()
     vectors, rooms = dict[str, np.ndarray](), defaultdict[str, Counter[tuple[str, str]]](Counter)
     with exam.palace.database.reading() as db:
-        for cluster, wing, room, vector in db.execute(_CLUSTERED, (_MOST_CLUSTERED,)):
+        for cluster, wing, room, vector in samples.clustered(db, _MOST_CLUSTERED):
             vectors[cluster] = vectors.get(cluster, 0) + np.frombuffer(vector, np.float32)
             rooms[cluster][wing, room] += 1
         exam.step()

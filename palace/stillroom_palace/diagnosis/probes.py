@@ -1,6 +1,5 @@
 """The questions that Lookup and Abacus share: the user's own, or cues drawn from the palace's sentences."""
 
-import json
 import sqlite3
 from collections.abc import Iterator
 from itertools import islice
@@ -10,16 +9,9 @@ from stillroom_palace.diagnosis.examination import FEWEST, Examination
 from stillroom_palace.model import terms
 from stillroom_palace.recall.search import spans
 from stillroom_palace.store import drawers
+from stillroom_palace.store.queries import samples
 
-# Drawer ids are hashes, so their order is a shuffle that new drawers do not disturb.
-_SHUFFLED = """
-    SELECT d.id FROM drawers d CROSS JOIN entries e ON e.id = d.entry
-    WHERE (d.id <= :anchor) = :early AND (:wing IS NULL OR e.wing = :wing) AND e.agent_id IS NULL
-    AND e.kind IN (SELECT value FROM json_each(:kinds)) AND d.id NOT IN (SELECT drawer FROM outdated)
-    ORDER BY d.drawer_id
-"""
 TOO_FEW = f"it takes {FEWEST} full sentences of dialogue, notes or files, or your own `--questions`"
-_KINDS = json.dumps(["message", "note", "feedback", "plan", "file"])
 # A sentence needs this many different words for a cue to leave some out.
 _FEWEST_WORDS, _CUE_WORDS = 5, 4
 _LONGEST_PASSAGE = 100
@@ -42,8 +34,7 @@ def _derived(exam: Examination) -> list[Probe]:
 def shuffled(exam: Examination, db: sqlite3.Connection) -> Iterator[sqlite3.Row]:
     """Yield dialogue, notes and project files in a fixed order, those up to the anchor first."""
     for early in (True, False):
-        wanted = {"anchor": exam.anchor, "early": early, "wing": exam.wing, "kinds": _KINDS}
-        for (number,) in db.execute(_SHUFFLED, wanted):
+        for (number,) in samples.shuffled(db, exam.wing, exam.anchor, early=early):
             yield from drawers.by_number(db, [number]).values()
 
 

@@ -14,31 +14,11 @@ from stillroom_palace.knowledge.graph import entities
 from stillroom_palace.knowledge.graph.vocabulary import CONCEPT
 from stillroom_palace.knowledge.language import technologies
 from stillroom_palace.knowledge.language.small_talk import is_small_talk
+from stillroom_palace.store.queries import samples
 
 _FLAWED, _CROWDED = 0.01, 0.8
 _MOST_ENTRIES, _PROMPTS, _FEWEST_PROMPTS, _HITS = 50_000, 20, 5, 10
 _DAY_S = 86400
-_SHELLS = ", ".join(f"'{name}'" for name in SHELLS)
-_GAPS = f"""
-    SELECT CASE
-        WHEN authored_at <= 0 OR authored_at > :tomorrow THEN 'a plausible date'
-        WHEN role = 'tool' AND coalesce(tool, 'tool') = 'tool' THEN 'the name of their tool'
-        WHEN target IS NULL AND kind = 'call' AND lower(tool) IN ({_SHELLS}) THEN 'their command'
-        WHEN target IS NULL AND kind = 'edit' THEN 'the path that was edited'
-        WHEN source_file IS NULL AND kind = 'file' THEN 'their file'
-        WHEN session_id IS NULL AND role = 'tool' THEN 'their session'
-    END AS gap, count(*), min(coalesce(source_file, 'wing ' || wing))
-    FROM (SELECT * FROM entries WHERE :wing IS NULL OR wing = :wing ORDER BY id DESC LIMIT :limit)
-    GROUP BY gap ORDER BY 2 DESC
-"""
-_LATEST_PROMPTS = """
-    SELECT d.drawer_id, d.text, e.wing FROM entries e CROSS JOIN drawers d ON d.entry = e.id AND d.part = 0
-    WHERE role = 'user' AND kind = 'message' AND (:wing IS NULL OR wing = :wing) ORDER BY e.id DESC LIMIT 500
-"""
-_WORKED = f"""
-    SELECT 1 FROM entries WHERE (kind = 'edit' OR kind = 'call' AND lower(tool) IN ({_SHELLS}))
-    AND (:wing IS NULL OR wing = :wing)
-"""
 
 
 def threshold(exam: Examination) -> Category:
@@ -87,10 +67,9 @@ def _loosely(entity: str) -> tuple[str, str]:
 
 
 def _gaps(exam: Examination) -> Finding:
-    wanted = {"wing": exam.wing, "tomorrow": exam.now + _DAY_S, "limit": _MOST_ENTRIES}
     exam.step()
     with exam.palace.database.reading() as db:
-        rows = db.execute(_GAPS, wanted).fetchall()
+        rows = samples.gaps(db, exam.wing, SHELLS, exam.now + _DAY_S, _MOST_ENTRIES)
     gaps = [(gap, count, where) for gap, count, where in rows if gap]
     reading = share(
         "missing_fields",
@@ -111,7 +90,7 @@ def _commonest_predicate(exam: Examination) -> Finding:
     reason = f"it takes {FEWEST} facts"
     exam.step()
     with exam.palace.database.reading() as db:
-        worked = db.execute(_WORKED, {"wing": exam.wing}).fetchone()
+        worked = samples.has_work(db, exam.wing, SHELLS)
     if not worked:
         # Talk alone yields only `decided`, so its share would be all of them in any such palace.
         facts = [fact for fact in facts if fact.stated]
@@ -139,8 +118,7 @@ def _commonest_predicate(exam: Examination) -> Finding:
 def _commonest_kind(exam: Examination) -> Finding:
     """Tool output is most of any palace's drawers, and does no harm there. What counts is what search returns."""
     with exam.palace.database.reading() as db:
-        rows = db.execute(_LATEST_PROMPTS, {"wing": exam.wing}).fetchall()
-    prompts = [row for row in rows if not is_small_talk(row["text"])]
+        prompts = [row for row in samples.prompts(db, exam.wing) if not is_small_talk(row["text"])]
     prompts = exam.draw(prompts, lambda row: row["drawer_id"], min(_PROMPTS, exam.request.sample))
     kinds = Counter[str]()
     for prompt in prompts if len(prompts) >= _FEWEST_PROMPTS else ():

@@ -1,36 +1,19 @@
 """Whether the turn after an injection used it, judged by words that could have come from nowhere else."""
 
-import json
 import sqlite3
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from stillroom_palace.model import terms
 from stillroom_palace.model.entries import Kind
+from stillroom_palace.store.queries import columns, samples
+from stillroom_palace.store.queries.conversation import drawers_beside
 
 # One shared word is too often chance.
 _WORDS = 2
 _RARE_SHARE, _RARE_DRAWERS = 0.01, 5
-_EARLIER_DRAWERS, _TURN_DRAWERS, _DECOY_POOL = 100, 40, 200
+_EARLIER_DRAWERS, _TURN_DRAWERS = 100, 40
 _WRITTEN = (Kind.CALL, Kind.EDIT, Kind.TODO, Kind.PLAN)
-_SESSION = """
-    SELECT d.text, e.role, e.kind FROM entries e CROSS JOIN drawers d ON d.entry = e.id
-    WHERE e.session_id = :session AND e.agent_id IS NULL AND e.authored_at {side} :at
-    ORDER BY e.authored_at {order}, e.id {order}, d.part LIMIT :limit
-"""
-_SHOWN = """
-    SELECT d.drawer_id, d.text, e.wing, e.kind, e.role FROM drawers d CROSS JOIN entries e ON e.id = d.entry
-    WHERE d.drawer_id IN (SELECT value FROM json_each(?))
-"""
-# The closest in length of the recent drawers of the same sort, because a longer text shares more words by chance.
-_DECOY = """
-    SELECT drawer_id, text FROM (
-        SELECT d.drawer_id, d.text, d.chars FROM entries e CROSS JOIN drawers d ON d.entry = e.id
-        WHERE e.wing = :wing AND e.kind = :kind AND e.role = :role AND e.authored_at < :at
-        AND e.session_id IS NOT :session ORDER BY e.authored_at DESC LIMIT :pool
-    ) WHERE drawer_id NOT IN (SELECT value FROM json_each(:taken))
-    ORDER BY abs(chars - length(:text)), drawer_id LIMIT 1
-"""
 _HOLDERS = "SELECT count(*) FROM (SELECT 1 FROM keywords WHERE keywords MATCH ? LIMIT ?)"
 
 
@@ -54,11 +37,10 @@ def uptake(
     db: sqlite3.Connection, injection: Injection, ever_shown: Iterable[str], drawers: int
 ) -> Uptake | None:
     """Return None if the memory is gone, has no stand-in, or no turn of the agent's was filed after it."""
-    place = {"session": injection.session, "at": injection.at}
     shown, decoys, taken = [], [], list(ever_shown)
-    for row in db.execute(_SHOWN, (json.dumps(injection.drawer_ids),)).fetchall():
-        wanted = {**place, **row, "pool": _DECOY_POOL, "taken": json.dumps(taken)}
-        if decoy := db.execute(_DECOY, wanted).fetchone():
+    for row in columns.named(db, injection.drawer_ids):
+        # Of about the same length, because a longer text shares more words by chance.
+        if decoy := samples.decoy(db, row, injection.session, injection.at, taken):
             shown.append(row["text"])
             decoys.append(decoy["text"])
             taken.append(decoy["drawer_id"])
@@ -76,13 +58,12 @@ def uptake(
 
 def _brought_up(db: sqlite3.Connection, injection: Injection) -> set[str] | None:
     """Return the words that the agent wrote in its next turn before the user or any tool had."""
-    place = {"session": injection.session, "at": injection.at}
-    earlier = db.execute(_SESSION.format(side="<=", order="DESC"), {**place, "limit": _EARLIER_DRAWERS})
+    earlier = drawers_beside(db, injection.session, injection.at, _EARLIER_DRAWERS, later=False)
     known = terms.terms("\n".join(row["text"] for row in earlier))
     fresh, answered = set[str](), False
     # Such a reminder arrives with the tool's result, but a hook dates the call itself after it.
     unseen = injection.trigger == "tool_pre"
-    for row in db.execute(_SESSION.format(side=">", order="ASC"), {**place, "limit": _TURN_DRAWERS}):
+    for row in drawers_beside(db, injection.session, injection.at, _TURN_DRAWERS, later=True):
         by_agent = row["role"] == "assistant" or row["kind"] in _WRITTEN
         if row["role"] == "user" and answered:
             break

@@ -13,9 +13,10 @@ from stillroom_palace.knowledge.language import small_talk
 from stillroom_palace.knowledge.language.wording import Category
 from stillroom_palace.model.entries import Kind
 from stillroom_palace.recall.briefing import activity, left_open, sessions, statements, task
-from stillroom_palace.recall.briefing.items import Scope, latest
+from stillroom_palace.recall.briefing.items import Scope
 from stillroom_palace.recall.briefing.lapsed import standing_text
 from stillroom_palace.store.drawers import iso
+from stillroom_palace.store.queries.conversation import latest
 
 _FURTHEST = 1000
 _OPEN_ITEMS = 5

@@ -1,6 +1,5 @@
 """Every drawer's particulars as arrays in memory, so that a search filters and groups without SQL."""
 
-import json
 import sqlite3
 from collections.abc import Collection
 from dataclasses import dataclass, fields
@@ -12,19 +11,10 @@ from numpy.typing import NDArray
 from stillroom_events.operations.base import Role
 from stillroom_palace.model.entries import Kind
 from stillroom_palace.store.drawers import last_number
+from stillroom_palace.store.queries.columns import of_drawers, of_entries
 
 ROLES: dict[str, int] = {role: code for code, role in enumerate(get_args(Role))}
 KINDS: dict[str, int] = {kind: code for code, kind in enumerate(Kind)}
-# Each column comes as one JSON array, as fetching a row for each drawer would hold up the worker's start.
-_DRAWERS = """
-    SELECT json_group_array(d.id), json_group_array(d.entry), json_group_array(d.part), json_group_array(d.chars),
-           json_group_array(d.asks), json_group_array(coalesce(m.vector, 0)), json_group_array(m.drawer IS NOT NULL)
-    FROM drawers d LEFT JOIN embeddings m ON m.drawer = d.id
-"""
-_ENTRIES = """
-    SELECT authored_at, agent_id IS NOT NULL, role, kind, wing, room, coalesce(session_id, 'entry ' || id)
-    FROM entries WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id
-"""
 _LOAD_ROWS = 5000
 
 
@@ -83,10 +73,10 @@ class Catalog:
         self.sessions: dict[str, int] = {}
         self._room_for_more = self.columns = Columns.empty(1)
         for first in range(1, last_number(db) + 1, _LOAD_ROWS):
-            self._load(db, "d.id BETWEEN ? AND ?", first, first + _LOAD_ROWS - 1)
+            self._load(db, range(first, first + _LOAD_ROWS))
 
     def refresh(self, db: sqlite3.Connection, drawers: Collection[int]) -> None:
-        loaded = self._load(db, "d.id IN (SELECT value FROM json_each(?))", json.dumps(list(drawers)))
+        loaded = self._load(db, drawers)
         gone = set(drawers).difference(loaded.tolist())
         self.columns.chars[[drawer for drawer in gone if drawer < len(self.columns.chars)]] = 0
 
@@ -112,11 +102,10 @@ class Catalog:
             sizes.setdefault(wing, {})[room] = size
         return sizes
 
-    def _load(self, db: sqlite3.Connection, condition: str, *values: object) -> NDArray[np.int64]:
-        """Read the drawers that meet the condition, and return their numbers."""
-        joined = db.execute(f"{_DRAWERS} WHERE {condition}", values).fetchone()
+    def _load(self, db: sqlite3.Connection, drawers: Collection[int]) -> NDArray[np.int64]:
+        """Read those of the drawers that are there, and return their numbers."""
         numbers, entries, part, chars, asks, vector, wants_vector = (
-            np.fromstring(column[1:-1], dtype=np.int64, sep=",") for column in joined
+            np.fromstring(column[1:-1], dtype=np.int64, sep=",") for column in of_drawers(db, drawers)
         )
         if not len(numbers):
             return numbers
@@ -131,9 +120,7 @@ class Catalog:
         return numbers
 
     def _entries(self, db: sqlite3.Connection, numbers: NDArray[np.int64]) -> list[NDArray[Any]]:
-        rows = db.execute(_ENTRIES, (json.dumps(numbers.tolist()),))
-        rows.row_factory = None
-        authored_at, by_subagent, *named = zip(*rows, strict=True)
+        authored_at, by_subagent, *named = zip(*of_entries(db, numbers.tolist()), strict=True)
         columns = [np.array(authored_at), np.array(by_subagent)]
         for codes, names in zip((ROLES, KINDS, self.wings, self.rooms, self.sessions), named, strict=True):
             for name in dict.fromkeys(names):

@@ -12,6 +12,7 @@ from stillroom_events.operations.browsing import DrawerPage, Drawers, ListedDraw
 from stillroom_palace.palace import Palace
 from stillroom_palace.recall.search.scope import Filters, Scope
 from stillroom_palace.store import drawers
+from stillroom_palace.store.queries import columns, conversation
 
 # Every time zone's midnight falls on a multiple of this.
 _QUARTER_HOUR_S = 900
@@ -33,7 +34,7 @@ def page(palace: Palace, request: Drawers) -> DrawerPage:
     with palace.database.reading() as db:
         if request.around:
             middle = drawers.by_id(db, request.around)
-            numbers = _conversation(db, middle)
+            numbers = conversation.thread(db, middle)
             start = max(0, numbers.index(middle["id"]) - request.limit // 2)
         else:
             numbers, start = _newest_first(palace, db, request), 0
@@ -43,19 +44,10 @@ def page(palace: Palace, request: Drawers) -> DrawerPage:
     return DrawerPage(drawers=listed, offset=start, total=len(numbers))
 
 
-def _conversation(db: sqlite3.Connection, drawer: sqlite3.Row) -> list[int]:
-    query = f"""
-        SELECT d.id FROM entries e JOIN drawers d ON d.entry = e.id WHERE {drawers.thread_of(drawer)}
-        ORDER BY e.authored_at, e.id, d.part
-    """
-    return [number for (number,) in db.execute(query, dict(drawer))]
-
-
 def _newest_first(palace: Palace, db: sqlite3.Connection, request: Drawers) -> list[int]:
     among: set[int] | None = None
     if request.drawer_ids:
-        named = "SELECT id FROM drawers WHERE drawer_id IN (SELECT lower(value) FROM json_each(?))"
-        among = {number for (number,) in db.execute(named, (json.dumps(request.drawer_ids),))}
+        among = {row["id"] for row in columns.named(db, map(str.lower, request.drawer_ids))}
     if request.pinned:
         pinned = {number for (number,) in db.execute("SELECT drawer FROM standing WHERE pinned")}
         among = pinned if among is None else among & pinned

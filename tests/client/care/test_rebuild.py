@@ -17,6 +17,7 @@ from stillroom_palace.diagnosis import soundness
 from stillroom_palace.index.embedding import Embedding, unit
 from stillroom_palace.knowledge import derived
 from stillroom_palace.model import terms
+from stillroom_palace.store import keywords
 from tests.palace.recall.library import Library, output
 from tests.rig import stored
 
@@ -86,11 +87,11 @@ def test_a_truncated_index_and_a_killed_rebuild_leave_counts_and_hashes_as_they_
         palace = library.palace
         with palace.database.writing() as db:
             db.execute("UPDATE keywords_data SET block = substr(block, 1, length(block) / 2) WHERE id > 10")
-        assert soundness.keyword_fault(str(tmp_path / "palace.sqlite3"))
+        assert keywords.fault(str(tmp_path / "palace.sqlite3"))
         soundness.rebuild(palace)
         while palace.index.catch_up() or derived.catch_up(palace):
             pass
-        assert soundness.keyword_fault(str(tmp_path / "palace.sqlite3")) is None
+        assert keywords.fault(str(tmp_path / "palace.sqlite3")) is None
         with palace.database.reading() as db:
             sample = db.execute("SELECT id, vector FROM vectors WHERE id % 20 = 0").fetchall()
         assert all(palace.index.nearest(np.frombuffer(vector, np.float32), 1) == [n] for n, vector in sample)

@@ -5,8 +5,9 @@ import sqlite3
 
 from stillroom_palace.model.entries import Content, Kind, Origin
 from stillroom_palace.recall.briefing import evidence
-from stillroom_palace.recall.briefing.items import Item, Section, latest, moment, quote, text_of
+from stillroom_palace.recall.briefing.items import Item, Section, moment, quote, text_of
 from stillroom_palace.store.filing import slot_of
+from stillroom_palace.store.queries.conversation import in_slot, latest
 
 _FILES = 5
 _EDITS = 200
@@ -82,13 +83,7 @@ def failing_command(db: sqlite3.Connection, wing: str, session_id: str | None) -
 def _result(db: sqlite3.Connection, call: sqlite3.Row) -> sqlite3.Row | None:
     result = Content("tool", Kind.OUTPUT, "", call_id=call["call_id"], is_result=True)
     slot = slot_of(result, Origin(call["authored_at"], None, call["session_id"]), "")
-    query = """
-        SELECT e.id, e.kind, e.authored_at, e.chars, e.branch, e.headless, d.drawer_id, d.text
-        FROM entries e JOIN drawers d ON d.entry = e.id AND d.part = 0
-        WHERE e.slot = ? AND +e.wing = (SELECT wing FROM entries WHERE id = ?)
-    """
-    row: sqlite3.Row | None = db.execute(query, (slot, call["id"])).fetchone()
-    return row
+    return in_slot(db, slot, call["wing"])
 
 
 def went_through(db: sqlite3.Connection, call: sqlite3.Row) -> bool:

@@ -14,6 +14,7 @@ from stillroom_palace.model.entries import Kind
 from stillroom_palace.recall.briefing import evidence, statements
 from stillroom_palace.recall.briefing.items import Item, Scope, Section, moment
 from stillroom_palace.recall.briefing.sessions import Session
+from stillroom_palace.store.queries import standing
 
 # An order that is not worded to last is told to this many later sessions.
 _ORDER_SESSIONS = 3
@@ -24,26 +25,6 @@ _POINTS_BACK = re.compile(
     r"|^\W*(?:\w+\W+){0,2}agreed (?:on|with) (?:all|both|every|th(?:at|is|ose))"
 )
 _FORBIDS = re.compile(r"\W*(?:(?:please|also|and|ok),? )*(?:don't|do not|avoid|stop using)\b|不要|别用|禁止")
-# "Bump the limit to 5" is not worded as a decision, but it is one if it replaced another.
-_REVERSALS = f"""
-    SELECT {statements.COLUMNS} FROM (
-        SELECT DISTINCT x.successor FROM supersessions x CROSS JOIN claims c USING (drawer, start)
-        WHERE c.claim != :no_choice OR EXISTS (
-            SELECT 1 FROM statements t WHERE t.drawer = x.drawer AND t.start = x.start AND t.category = 'decision'
-        )
-    ) r
-    CROSS JOIN claims s ON s.drawer = r.successor
-    CROSS JOIN drawers d ON d.id = s.drawer CROSS JOIN entries e ON e.id = d.entry
-    WHERE e.wing = :wing AND s.wing != '{everywhere.WING}' AND s.voice = 'user' AND e.kind != 'note'
-    AND NOT e.headless AND NOT e.rewound
-    AND NOT EXISTS (SELECT 1 FROM supersessions x WHERE x.drawer = s.drawer AND x.start = s.start)
-    AND NOT EXISTS (SELECT 1 FROM withdrawn w WHERE w.drawer = s.drawer AND w.start <= s.start AND w.end > s.start)
-    AND NOT EXISTS (
-        SELECT 1 FROM preferences CROSS JOIN statements t USING (drawer, start)
-        WHERE t.drawer = s.drawer AND s.start >= t.start AND s.start < t.end
-    )
-    ORDER BY e.authored_at DESC, s.drawer DESC, s.start DESC LIMIT 20
-"""
 _CLAIMS = "SELECT claim FROM claims WHERE drawer = :drawer AND start >= :start AND start < :end"
 
 
@@ -56,9 +37,10 @@ def by_the_user(scope: Scope, recent: Sequence[Session]) -> list[Item]:
         for row in statements.standing(scope, Category.DECISION, "user", firm=firm)
         if not _is_an_answer(row) and _lasts(scope.db, row, is_recent=row["session_id"] in lately)
     ]
+    # "Bump the limit to 5" is not worded as a decision, but it is one if it replaced another.
     rows += [
         reversal
-        for reversal in scope.rows(_REVERSALS, no_choice=Claim().packed())
+        for reversal in standing.reversals(scope.db, scope.wing, everywhere.WING, Claim().packed())
         if not any(
             row["drawer"] == reversal["drawer"] and row["start"] <= reversal["start"] < row["end"]
             for row in rows

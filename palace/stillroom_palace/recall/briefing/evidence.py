@@ -7,7 +7,8 @@ from contextlib import closing
 from stillroom_palace.knowledge.calls.tool_uses import SHELLS
 from stillroom_palace.knowledge.language.small_talk import is_small_talk
 from stillroom_palace.model.entries import Kind
-from stillroom_palace.recall.briefing.items import Scope, latest, moment
+from stillroom_palace.recall.briefing.items import Scope, moment
+from stillroom_palace.store.queries.conversation import latest, work_after
 
 _FURTHEST = 300
 # These only look, and fail as a way of answering "no".
@@ -19,19 +20,11 @@ PREAMBLE = re.compile(r"^(?:\s*(?:cd \S+ *(?:&&|;)|\w+=\S*|timeout \d+|uv run|np
 _COMMIT = re.compile(
     r"\b(?:git(?: -[cC] \S+)* (?:commit|push)|gh pr (?:create|merge)|(?:jj|hg|svn) commit)\b"
 )
-_AFTER = f"""
-    SELECT e.kind, e.tool, e.target, d.text
-    FROM entries e INDEXED BY entries_in_session CROSS JOIN drawers d ON d.entry = e.id AND d.part = 0
-    WHERE e.session_id = :session_id AND e.authored_at >= :authored_at AND NOT e.rewound
-    AND (e.authored_at, e.id) > (:authored_at, :id)
-    AND (e.kind IN ('edit', 'call') OR e.kind = 'message' AND e.role = 'user' AND e.agent_id IS NULL)
-    ORDER BY e.authored_at, e.id LIMIT {_FURTHEST}
-"""
 
 
 def was_acted_on(db: sqlite3.Connection, message: sqlite3.Row) -> bool:
     """Whether edits or commands followed before the user's next request. A bare "go ahead" is none."""
-    with closing(db.execute(_AFTER, dict(message))) as later:
+    with closing(work_after(db, message, _FURTHEST)) as later:
         for entry in later:
             if entry["kind"] == Kind.MESSAGE and not is_small_talk(entry["text"]):
                 return False

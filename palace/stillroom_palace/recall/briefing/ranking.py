@@ -1,6 +1,5 @@
 """Ordering a briefing's candidates by their likeness to the last session, and by their importance."""
 
-import json
 import sqlite3
 from collections.abc import Iterable, Sequence
 from statistics import fmean
@@ -9,13 +8,9 @@ import numpy as np
 
 from stillroom_palace.knowledge.language.rubric import UNCATEGORISED
 from stillroom_palace.recall.briefing.items import Item
+from stillroom_palace.store.queries import columns
 
 _IMPORTANCE_SCALE = 0.08
-_SIGNALS = """
-    SELECT d.drawer_id, v.vector, a.importance FROM json_each(?) j CROSS JOIN drawers d ON d.drawer_id = j.value
-    LEFT JOIN embeddings m ON m.drawer = d.id LEFT JOIN vectors v ON v.id = m.vector
-    LEFT JOIN appraisals a ON a.drawer = d.id
-"""
 
 
 def score(semantic: float, importance: float, weight: float) -> float:
@@ -52,6 +47,4 @@ class Ranking:
         return [*items[:1], *sorted(items[1:], key=lambda item: -scores[item.quotation.drawer_id])]
 
     def _signals(self, items: Iterable[Item]) -> list[sqlite3.Row]:
-        return self._db.execute(
-            _SIGNALS, (json.dumps([item.quotation.drawer_id for item in items]),)
-        ).fetchall()
+        return columns.appraised(self._db, [item.quotation.drawer_id for item in items])

@@ -8,32 +8,12 @@ from stillroom_palace.knowledge.language.claims import Claim
 from stillroom_palace.knowledge.language.rivalry import Verdict, weigh
 from stillroom_palace.model.entries import Kind
 from stillroom_palace.recall.briefing import evidence, lapsed, statements
-from stillroom_palace.recall.briefing.items import Item, Scope, Section, latest, quote
+from stillroom_palace.recall.briefing.items import Item, Scope, Section, quote
+from stillroom_palace.store.queries import record, standing
+from stillroom_palace.store.queries.conversation import latest
 
 _NOTE_TOKENS = 130
-_PREFERENCES = f"""
-    SELECT {statements.COLUMNS} FROM preferences p CROSS JOIN statements s USING (drawer, start)
-    CROSS JOIN drawers d ON d.id = s.drawer CROSS JOIN entries e ON e.id = d.entry
-    WHERE p.wing = :wing AND :wing IN (e.wing, '{everywhere.WING}') AND NOT e.headless AND {statements.STANDS}
-    ORDER BY p.authored_at DESC, p.drawer DESC LIMIT 20
-"""
-_PINNED = """
-    SELECT e.id, e.role, e.session_id, e.authored_at, e.branch, e.headless, d.drawer_id, d.part, d.text
-    FROM standing s CROSS JOIN drawers d ON d.id = s.drawer CROSS JOIN entries e ON e.id = d.entry
-    WHERE s.pinned AND e.wing = :wing AND e.kind IN ('note', 'message') AND e.agent_id IS NULL AND NOT e.rewound
-    AND d.id NOT IN (SELECT drawer FROM outdated) ORDER BY e.authored_at DESC, d.id DESC LIMIT 40
-"""
-_OWN_CHANGES = """
-    SELECT c.claim, e.authored_at FROM claims c CROSS JOIN drawers d ON d.id = c.drawer
-    CROSS JOIN entries e ON e.id = d.entry
-    WHERE c.wing = :wing AND c.voice = 'user' AND NOT e.rewound AND NOT e.headless
-    AND NOT EXISTS (SELECT 1 FROM supersessions x WHERE x.drawer = c.drawer AND x.start = c.start)
-    ORDER BY c.drawer DESC LIMIT 300
-"""
-_CLAIMS_FOR_ALL = f"""
-    SELECT c.claim FROM drawers d CROSS JOIN claims c ON c.drawer = d.id
-    WHERE d.drawer_id = ? AND +c.wing = '{everywhere.WING}'
-"""
+_CLAIMS = "SELECT claim FROM claims WHERE drawer = ? AND +wing = ?"
 
 
 def notes(scope: Scope) -> list[Item]:
@@ -42,7 +22,9 @@ def notes(scope: Scope) -> list[Item]:
 
 
 def pinned(scope: Scope) -> list[Item]:
-    texts = [(row, lapsed.marked(lapsed.blanked(scope, row))) for row in scope.rows(_PINNED)]
+    texts = [
+        (row, lapsed.marked(lapsed.blanked(scope, row))) for row in standing.pinned(scope.db, scope.wing)
+    ]
     return _quoted(scope, Section.PINNED, texts)
 
 
@@ -50,7 +32,7 @@ def preferences(scope: Scope) -> list[Item]:
     """A wish that was acted on ("the bar should always show") described that job, unless it is a rule."""
     rows = [
         row
-        for row in scope.rows(_PREFERENCES)
+        for row in standing.preferences(scope.db, scope.wing, scope.branch, everywhere.WING)
         if scope.wing == everywhere.WING
         or wording.is_for_every_task(statements.sentence(row))
         or not (evidence.was_acted_on(scope.db, row) or evidence.edits_after(scope, row, 1))
@@ -62,11 +44,12 @@ def for_every_project(scope: Scope) -> list[Item]:
     """Return the rules and notes for all projects, except those that this one has since replaced for itself."""
     shared = Scope(scope.db, everywhere.WING)
     found = sorted([*notes(shared), *preferences(shared)], key=lambda item: -item.quotation.authored_at)
-    own = scope.rows(_OWN_CHANGES) if found and scope.wing != everywhere.WING else []
+    own = standing.users_claims(scope.db, scope.wing) if found and scope.wing != everywhere.WING else []
     changes = [(row["authored_at"], Claim.unpacked(row["claim"])) for row in own]
 
     def is_overruled(item: Item) -> bool:
-        rows = scope.db.execute(_CLAIMS_FOR_ALL, (item.quotation.drawer_id,)).fetchall()
+        drawer = record.number_of(scope.db, item.quotation.drawer_id)
+        rows = scope.db.execute(_CLAIMS, (drawer, everywhere.WING)).fetchall()
         later = [claim for at, claim in changes if at > item.quotation.authored_at]
         return bool(rows) and all(
             any(weigh(rule, claim) in (Verdict.REPLACES, Verdict.POINTS_AT) for claim in later)

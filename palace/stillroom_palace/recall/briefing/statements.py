@@ -8,44 +8,20 @@ from stillroom_palace.model.entries import Kind
 from stillroom_palace.model.quoting import disputed
 from stillroom_palace.recall.briefing import evidence, lapsed
 from stillroom_palace.recall.briefing.items import Item, Scope, Section, quote
-from stillroom_palace.store.drawers import RIVALS
+from stillroom_palace.store.queries import changes
+from stillroom_palace.store.queries.standing import statements
 
 # A user's message this short is quoted whole, because the rest of it is the context.
 SHORT_MESSAGE = 220
 _FROM_ONE_DRAWER = 5
 _FEW_WORDS = 5
 
-COLUMNS = """
-    e.id, e.kind, e.role, e.wing, e.session_id, e.authored_at, e.chars, e.branch, e.headless,
-    d.drawer_id, d.part, d.text, s.drawer, s.start, s.end, s.voice
-"""
-# A statement stands until it is resolved or withdrawn, or every claim in it is replaced.
-STANDS = f"""
-    NOT e.rewound AND
-    NOT EXISTS (SELECT 1 FROM withdrawn w WHERE w.drawer = s.drawer AND w.start <= s.start AND w.end >= s.end) AND
-    NOT EXISTS (SELECT 1 FROM loose_ends l WHERE l.drawer = s.drawer AND l.start = s.start AND {lapsed.RESOLVED})
-    AND NOT coalesce((
-        SELECT min(x.successor IS NOT NULL AND {lapsed.REPLACED_HERE})
-        FROM claims c LEFT JOIN supersessions x USING (drawer, start)
-        WHERE c.drawer = s.drawer AND c.start >= s.start AND c.start < s.end
-    ), 0)
-"""
-_LATEST = f"""
-    SELECT {COLUMNS}, s.firm
-    FROM statements s CROSS JOIN drawers d ON d.id = s.drawer CROSS JOIN entries e ON e.id = d.entry
-    WHERE s.wing = :wing AND e.wing = :wing AND s.category = :category AND s.voice = :voice AND s.firm = :firm
-    AND s.authored_at >= :since AND e.kind != 'plan' AND e.headless = :headless
-    AND {STANDS} AND NOT EXISTS (SELECT 1 FROM preferences p WHERE p.drawer = s.drawer AND p.start = s.start)
-    ORDER BY s.authored_at DESC, s.drawer DESC, s.start DESC LIMIT 100
-"""
-
 
 def standing(
     scope: Scope, category: Category, voice: str, *, firm: bool, since: float = 0, headless: bool = False
 ) -> list[sqlite3.Row]:
-    """Return the latest statements of one kind, other than preferences."""
-    wanted = {"category": category, "voice": voice, "firm": firm, "since": since, "headless": headless}
-    return scope.rows(_LATEST, **wanted)
+    db, wing, branch = scope.db, scope.wing, scope.branch
+    return statements(db, wing, branch, category, voice, firm=firm, since=since, headless=headless)
 
 
 def sentence(statement: sqlite3.Row) -> str:
@@ -58,8 +34,7 @@ def speaker_of(statement: sqlite3.Row) -> str:
 
 
 def named(db: sqlite3.Connection, row: sqlite3.Row, speaker: str) -> str:
-    found = db.execute(f"SELECT {RIVALS} FROM drawers d WHERE d.drawer_id = ?", (row["drawer_id"],))
-    return disputed(speaker, found.fetchone()["rivals"])
+    return disputed(speaker, changes.rivals(db, row["drawer_id"]))
 
 
 def items(scope: Scope, section: Section, rows: list[sqlite3.Row]) -> list[Item]:

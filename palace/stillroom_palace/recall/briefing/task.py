@@ -12,9 +12,10 @@ from stillroom_palace.knowledge.language.small_talk import is_small_talk, is_sub
 from stillroom_palace.knowledge.language.wording import is_outright, meant
 from stillroom_palace.model.entries import Kind
 from stillroom_palace.recall.briefing import activity, evidence, sessions
-from stillroom_palace.recall.briefing.items import TRUNKS, Item, Scope, Section, latest, moment, quote
+from stillroom_palace.recall.briefing.items import TRUNKS, Item, Scope, Section, moment, quote
 from stillroom_palace.recall.briefing.lapsed import standing_text
 from stillroom_palace.recall.briefing.statements import SHORT_MESSAGE
+from stillroom_palace.store.queries.conversation import latest
 
 _CALLS = 500
 _REQUEST_TOKENS = 60

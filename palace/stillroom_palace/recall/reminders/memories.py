@@ -1,6 +1,5 @@
 """What both kinds of reminder share: the result, and what a session knows already."""
 
-import json
 import math
 import sqlite3
 from collections.abc import Sequence
@@ -13,20 +12,14 @@ from stillroom_palace.recall.search import spans
 from stillroom_palace.recall.search.packing import repeats
 from stillroom_palace.recall.search.scope import Filters
 from stillroom_palace.store.forks import Stretch
+from stillroom_palace.store.queries import columns
+from stillroom_palace.store.queries.conversation import has_replied, last_texts
 
 # Why there is nothing to weigh.
 Silence = Literal["no_subject", "no_match", "nothing_to_quote"]
 
 MOST_MEMORIES = 2
 _LATEST = 40
-_LATEST_SAID = """
-    SELECT text FROM entries e JOIN drawers d ON d.entry = e.id
-    WHERE session_id = ? AND agent_id IS NULL AND authored_at BETWEEN ? AND ? ORDER BY authored_at DESC LIMIT ?
-"""
-_LATEST_TALK = _LATEST_SAID.replace("AND agent_id", "AND kind IN ('message', 'plan') AND agent_id")
-_HAS_REPLIED = """
-    SELECT 1 FROM entries WHERE session_id = ? AND authored_at BETWEEN ? AND ? AND role != 'user' LIMIT 1
-"""
 
 
 @dataclass(frozen=True)
@@ -57,15 +50,13 @@ class InContext:
 
     def knowledge(self, db: sqlite3.Connection) -> "Knowledge":
         """The same words may be filed under other ids, so the latest texts are compared too."""
-        shown = db.execute(
-            "SELECT entry, text FROM drawers WHERE drawer_id IN (SELECT value FROM json_each(?))",
-            (json.dumps(list(self.shown)),),
-        ).fetchall()
-        own = [row for stretch in self._turns for row in db.execute(_LATEST_SAID, (*stretch, _LATEST))]
-        said = [span.terms for row in shown[-_LATEST:] + own for span in spans.of(row["text"], dialogue=True)]
-        talk = [row[0] for stretch in self._turns for row in db.execute(_LATEST_TALK, (*stretch, _LATEST))]
+        shown = columns.named(db, self.shown)
+        texts = [row["text"] for row in shown[-_LATEST:]]
+        texts += [text for stretch in self._turns for text in last_texts(db, stretch, _LATEST)]
+        said = [span.terms for text in texts for span in spans.of(text, dialogue=True)]
+        talk = [text for stretch in self._turns for text in last_texts(db, stretch, _LATEST, talk=True)]
         # A compaction leaves a summary, so the session goes on from before it.
-        replied = any(db.execute(_HAS_REPLIED, (name, 0, last)).fetchone() for name, _, last in self._turns)
+        replied = any(has_replied(db, name, last) for name, _, last in self._turns)
         return Knowledge({row["entry"] for row in shown}, said, talk, replied)
 
 

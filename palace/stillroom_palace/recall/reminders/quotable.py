@@ -4,16 +4,13 @@ import re
 import sqlite3
 from dataclasses import dataclass
 from enum import Enum, auto
+from itertools import takewhile
 
 from stillroom_palace.knowledge.curation.speech import Speech, own_stretches, voice_of
 from stillroom_palace.knowledge.language.sentences import sentences
 from stillroom_palace.model.entries import Kind
+from stillroom_palace.store.queries import conversation
 
-_NEXT = """
-    SELECT role, kind FROM entries INDEXED BY entries_in_session
-    WHERE session_id = :session_id AND agent_id IS :agent_id AND kind != 'thinking'
-    AND authored_at >= :authored_at AND (authored_at, id) > (:authored_at, :entry) ORDER BY authored_at, id LIMIT 4
-"""
 _DECIDED = """
     SELECT start, end FROM statements
     WHERE drawer = ? AND voice = 'user' AND category = 'decision' AND firm ORDER BY start
@@ -78,9 +75,8 @@ class Reading:
         self.work_followed = False
         if self._is_barred or kind not in _SPOKEN:
             return
-        following = db.execute(_NEXT, dict(row)).fetchall()
-        turn_ends = next((n for n, later in enumerate(following) if later["role"] == "user"), None)
-        self.work_followed = any(later["role"] == "tool" for later in following[:turn_ends])
+        following = conversation.roles_after(db, row, 4)
+        self.work_followed = "tool" in takewhile(lambda role: role != "user", following)
         self._speech = Speech.of(db, row["entry"], kind, row["role"])
         self._decided = db.execute(_DECIDED, (row["id"],)).fetchall()
         offset = self._speech.offsets[self._speech.drawers.index(row["id"])]

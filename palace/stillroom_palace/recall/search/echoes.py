@@ -18,16 +18,8 @@ from stillroom_palace.knowledge.language.technologies import JOBS
 from stillroom_palace.model import terms
 from stillroom_palace.recall.search import spans
 from stillroom_palace.recall.search.scope import Scope
+from stillroom_palace.store.queries import changes, record
 
-# In the order of the changes, so that an echo goes with the first one after it.
-_REPLACED = """
-    SELECT s.drawer, s.start, s.successor, c.claim,
-           (SELECT json_group_array(claim) FROM claims WHERE drawer = s.successor) AS later_claims
-    FROM supersessions s JOIN claims c USING (drawer, start)
-    WHERE c.wing IN (SELECT e.wing FROM json_each(?) JOIN drawers d ON d.id = value JOIN entries e ON e.id = d.entry)
-    ORDER BY (SELECT e.authored_at FROM drawers d JOIN entries e ON e.id = d.entry WHERE d.id = s.successor)
-"""
-_TEXTS = "SELECT id, text FROM drawers WHERE id IN (SELECT value FROM json_each(?))"
 _JOINT = re.compile(r",? and |[,;] ")
 
 
@@ -54,10 +46,11 @@ class _Statement:
 def among(db: sqlite3.Connection, scope: Scope, places: NDArray[np.intp]) -> list[Echo]:
     """They are found at search time, so that the order in which things were filed cannot matter."""
     spoken = places[scope.is_dialogue[places]]
-    numbers = json.dumps(scope.drawers[spoken].tolist())
-    if not (replaced := db.execute(_REPLACED, (numbers,)).fetchall()):
+    numbers = scope.drawers[spoken].tolist()
+    # In the order of the changes, so that an echo goes with the first one after it.
+    if not (replaced := changes.replaced_near(db, numbers)):
         return []
-    by_number = dict(db.execute(_TEXTS, (numbers,)).fetchall())
+    by_number = {row["id"]: row["text"] for row in record.numbered(db, numbers)}
     texts = {place: by_number.get(scope.drawers[place], "") for place in spoken.tolist()}
     held = {
         place: frozenset[str]().union(*(span.terms for span in spans.of(text, dialogue=True)))

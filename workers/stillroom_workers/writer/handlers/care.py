@@ -9,6 +9,7 @@ from stillroom_palace.diagnosis import soundness
 from stillroom_palace.index.library_models import NEEDS_EXTRA
 from stillroom_palace.index.nearest import IndexDamaged, IndexUnreachable
 from stillroom_palace.palace import Palace
+from stillroom_palace.store import keywords
 from stillroom_palace.transfer.joining import twins
 from stillroom_workers.models.loaded import Models
 from stillroom_workers.runtime.chores import Chores
@@ -79,7 +80,7 @@ def _model(models: Models) -> Finding:
 
 
 def _keywords(home: Home) -> Finding:
-    if fault := soundness.keyword_fault(home.palace):
+    if fault := keywords.fault(home.palace):
         return Finding(name="keyword_index", ok=False, detail=fault, remedy=_REBUILD)
     return Finding(name="keyword_index", ok=True, detail="it matches the drawers")
 
