@@ -5,16 +5,12 @@ import sqlite3
 from difflib import get_close_matches
 
 from stillroom_palace.erasure.order import Order
-from stillroom_palace.erasure.selection import Selection, parts_of
-from stillroom_palace.store import former_wings
+from stillroom_palace.erasure.selection import Selection
+from stillroom_palace.store import erasing, former_wings
 
 # Fewer characters turn up inside other texts by chance. More are seldom quoted unbroken.
 _TELLING_CHARS, _OPENING_CHARS = 20, 120
 _SHOWN = 20
-_HOLDERS = """
-    SELECT entry, drawer_id FROM drawers WHERE instr(text, :words)
-    AND (:telling OR trim(text, char(9, 10, 13, 32)) = :words) ORDER BY id
-"""
 
 
 def copies(db: sqlite3.Connection, order: Order, chosen: Selection) -> list[str]:
@@ -23,10 +19,10 @@ def copies(db: sqlite3.Connection, order: Order, chosen: Selection) -> list[str]
         return []
     going = [entry for entry, _, _ in chosen.entries]
     found: dict[int, str] = {}
-    for words in {parts_of(db, entry)[0]["text"].strip()[:_OPENING_CHARS] for entry in going[:_SHOWN]}:
-        for entry, drawer_id in db.execute(
-            _HOLDERS, {"words": words, "telling": len(words) >= _TELLING_CHARS}
-        ):
+    for words in {
+        erasing.parts_of(db, entry)[0]["text"].strip()[:_OPENING_CHARS] for entry in going[:_SHOWN]
+    }:
+        for entry, drawer_id in erasing.holders(db, words, among_others=len(words) >= _TELLING_CHARS):
             found.setdefault(entry, drawer_id)
     if not (ids := [drawer_id for entry, drawer_id in found.items() if entry not in going]):
         return []
@@ -40,8 +36,7 @@ def why_nothing(db: sqlite3.Connection, order: Order) -> str:
     if order.wing and (now := former_wings.current(db, order.wing)) != order.wing:
         return f"the wing {order.wing!r} was merged into {now!r}, so nothing was erased"
     for flag, column, given in (("session", "session_id", order.session), ("wing", "wing", order.wing)):
-        query = f"SELECT DISTINCT {column} FROM entries WHERE {column} IS NOT NULL"
-        if given and given not in (known := [name for (name,) in db.execute(query)]):
+        if given and given not in (known := erasing.names(db, column)):
             near = " or ".join(f"--{flag} {shlex.quote(name)}" for name in _near(given, known))
             return f"no {flag} is called {given!r}" + (f"; did you mean {near}?" if near else "")
     if order.pattern and not order.regex and set(order.pattern) & set("\\|*[^$"):

@@ -15,8 +15,9 @@ from stillroom_palace.knowledge.curation import statements
 from stillroom_palace.knowledge.graph.entities import normalise
 from stillroom_palace.knowledge.graph.vocabulary import STATED
 from stillroom_palace.model.entries import RESULT_KINDS, Content, Kind, Origin, digest
-from stillroom_palace.store import forgotten_lines, tombstones
+from stillroom_palace.store import copies, entries, forgotten_lines, tombstones
 from stillroom_palace.store.filing import Filing, slot_of
+from stillroom_palace.store.tables import uses as tables
 
 
 class _Label(NamedTuple):
@@ -35,8 +36,8 @@ class _Label(NamedTuple):
 
 def carry_out(filing: Filing, order: Order, condemned: sqlite3.Row) -> None:
     db = filing.db
-    entry = db.execute("SELECT *, id AS entry FROM entries WHERE id = ?", (condemned["entry"],)).fetchone()
-    parts = _parts(db, entry)
+    entry = entries.by_number(db, condemned["entry"])
+    parts = entries.parts(db, entry["id"])
     before = {row["part"]: row["text"] for row in parts}
     label, name = _Label.of(entry), (entry["slot"].hex(), entry["nth"])
     if order.action == "redact":
@@ -61,12 +62,10 @@ def carry_out(filing: Filing, order: Order, condemned: sqlite3.Row) -> None:
             traces.leave(db, order, "label" if label.tool == entry["tool"] else "tool", *name)
     if has_telling_branch(order, entry) or traces.left(db, order, "branch", *name):
         traces.leave(db, order, "branch", *name)
-        db.execute("UPDATE entries SET branch = NULL WHERE id = ?", (entry["id"],))
+        entries.change(db, entry["id"], branch=None)
     if order.action == "prune" and entry["kind"] == Kind.FILE and not after:
         # It went for being outdated, which it no longer is if its file holds it again.
-        db.execute(
-            "DELETE FROM copies WHERE hash IN (SELECT hash FROM own_copies WHERE entry = ?)", (entry["id"],)
-        )
+        copies.release(db, entry["id"])
         tombstones.bury_name(db, tombstones.PRUNED, entry["slot"].hex())
     elif after != before and (order.action == "redact" or not order.replayed):
         # Redacted text would come back masked, and so under other hashes than it has now.
@@ -83,10 +82,6 @@ def carry_out(filing: Filing, order: Order, condemned: sqlite3.Row) -> None:
 
 def _is_call(entry: sqlite3.Row) -> bool:
     return entry["tool"] is not None and entry["kind"] not in RESULT_KINDS
-
-
-def _parts(db: sqlite3.Connection, entry: sqlite3.Row) -> list[sqlite3.Row]:
-    return db.execute("SELECT * FROM drawers WHERE entry = ? ORDER BY part", (entry["id"],)).fetchall()
 
 
 def _bury(db: sqlite3.Connection, entry: sqlite3.Row, text: str, *, reworded: bool) -> None:
@@ -114,18 +109,21 @@ def _bury_lines(db: sqlite3.Connection, order: Order, entry: sqlite3.Row, parts:
 def _relabel_results(filing: Filing, call: sqlite3.Row, label: _Label) -> None:
     """A result repeats its call's tool, target and room."""
     slot = digest(call["session_id"], call["call_id"], True)
-    for result in filing.db.execute("SELECT * FROM entries WHERE slot = ?", (slot,)).fetchall():
-        parts = _parts(filing.db, result)
-        _rewrite(filing, result, parts, {row["part"]: row["text"] for row in parts}, label)
+    for result in entries.in_slot(filing.db, slot):
+        _refile(filing, result, label)
 
 
 def _refile_proposal(filing: Filing, answer: sqlite3.Row) -> None:
     """A proposal is the user's decision only for as long as the answer to it is on record."""
     db = filing.db
     for proposer in statements.proposers(db, answer, math.inf):
-        entry = db.execute("SELECT * FROM entries WHERE id = ?", (proposer["entry"],)).fetchone()
-        parts = _parts(db, entry)
-        _rewrite(filing, entry, parts, {row["part"]: row["text"] for row in parts}, _Label.of(entry))
+        entry = entries.by_number(db, proposer["entry"])
+        _refile(filing, entry, _Label.of(entry))
+
+
+def _refile(filing: Filing, entry: sqlite3.Row, label: _Label) -> None:
+    parts = entries.parts(filing.db, entry["id"])
+    _rewrite(filing, entry, parts, {row["part"]: row["text"] for row in parts}, label)
 
 
 def _rewrite(
@@ -140,52 +138,35 @@ def _rewrite(
     staying = [(row, _belongings(db, row["id"])) for row in parts if row["part"] in after]
     for row in parts:
         _dissolve_cluster(db, row["id"])
-    query = "SELECT successor FROM outdated JOIN drawers d ON d.id = drawer WHERE d.entry = ?"
-    outdated = db.execute(query, (entry["id"],)).fetchone()
-    kept = {
-        table: db.execute(
-            f"SELECT d.part, t.* FROM drawers d JOIN {table} t ON t.drawer = d.id WHERE d.entry = ?",
-            (entry["id"],),
-        ).fetchall()
-        for table in ("dismissals", "tellings")
-    }
-    filing.remove_drawers(entry["id"])
     if not staying:
-        db.execute("DELETE FROM entries WHERE id = ?", (entry["id"],))
+        filing.remove(entry["id"])
         return
+    filing.remove_drawers(entry["id"])
     # Doctor and backup take an entry that is shorter than its `chars` for damage.
     chars = sum(map(len, after.values()))
     call_id = entry["call_id"]
     if label.tool != entry["tool"]:
         call_id = tombstones.plain_call_id(call_id, entry["tool"])
-    db.execute(
-        "UPDATE entries SET target = ?, room = ?, tool = ?, call_id = ?, chars = ? WHERE id = ?",
-        (*label, call_id, chars, entry["id"]),
-    )
-    for row, (standing, vector, citing) in staying:
+    entries.change(db, entry["id"], **label._asdict(), call_id=call_id, chars=chars)
+    for row, (hanging, vector, citing) in staying:
         text = after[row["part"]]
         drawer = filing.add_drawer(
             entry["id"], row["drawer_id"], row["part"], text, entry["role"], entry["kind"]
         )
-        for table, rows in kept.items():
-            for part, _, *rest in rows:
-                if part == row["part"]:
-                    db.execute(f"INSERT INTO {table} VALUES (?{', ?' * len(rest)})", (drawer, *rest))
-        if outdated:
-            db.execute("INSERT INTO outdated VALUES (?, ?)", (drawer, outdated["successor"]))
-        if standing:
-            db.execute(f"INSERT INTO standing VALUES (?{', ?' * len(standing)})", (drawer, *standing))
+        for table, column, kept in hanging:
+            tables.insert(db, table, {**dict(kept), column: drawer})
         if text == row["text"]:
             db.execute("UPDATE embeddings SET vector = ? WHERE drawer = ?", (vector, drawer))
         db.executemany("UPDATE facts SET source = ? WHERE id = ?", [(drawer, fact) for fact in citing])
 
 
-def _belongings(db: sqlite3.Connection, drawer: int) -> tuple[tuple[object, ...], int | None, list[int]]:
-    """Return what a drawer must keep: its standing, its vector, and the stated facts that cite it."""
-    standing = db.execute("SELECT * FROM standing WHERE drawer = ?", (drawer,)).fetchone()
+def _belongings(
+    db: sqlite3.Connection, drawer: int
+) -> tuple[list[tuple[str, str, sqlite3.Row]], int | None, list[int]]:
+    """Return what a drawer must keep: the rows that hang on it, its vector, and the stated facts that cite it."""
     vector = db.execute("SELECT vector FROM embeddings WHERE drawer = ?", (drawer,)).fetchone()
     citing = db.execute("SELECT id FROM facts WHERE source = ? AND +origin = ?", (drawer, STATED))
-    return tuple(standing or ())[1:], vector and vector[0], [fact for (fact,) in citing]
+    return tables.hanging_on(db, drawer), vector and vector[0], [fact for (fact,) in citing]
 
 
 def _dissolve_cluster(db: sqlite3.Connection, drawer: int) -> None:

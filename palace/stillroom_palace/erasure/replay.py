@@ -6,6 +6,7 @@ from collections import defaultdict
 from stillroom_palace.erasure import selection, steps, traces
 from stillroom_palace.erasure.order import Order
 from stillroom_palace.palace import Palace
+from stillroom_palace.store import erasing
 
 
 def catch_up(palace: Palace) -> None:
@@ -32,7 +33,7 @@ def catch_up(palace: Palace) -> None:
 def _touched(db: sqlite3.Connection) -> dict[float, set[int]]:
     """Return the entries that each erasure dealt with, by its time."""
     touched = defaultdict[float, set[int]](set)
-    for entry, slot, nth, session in db.execute("SELECT id, slot, nth, session_id FROM entries"):
+    for entry, slot, nth, session in erasing.every_entry(db):
         signs = traces.of("entry", slot.hex(), nth), traces.of("session", session)
         for (at,) in db.execute("SELECT at FROM tombstones WHERE hash IN (?, ?)", signs):
             touched[at].add(entry)
@@ -43,7 +44,7 @@ def _select(db: sqlite3.Connection, order: Order, entries: set[int]) -> selectio
     """Only what is known to have been spared stays, since the backup may hold another version of an entry."""
     chosen = selection.Selection()
     for entry in sorted(entries):
-        if parts := selection.parts_of(db, entry):
+        if parts := erasing.parts_of(db, entry):
             going = [row for row in parts if not traces.left(db, order, "spared", row["text"])]
             chosen.add(parts[0], [(row, "") for row in going])
     return chosen

@@ -1,7 +1,6 @@
 """Finding the drawers that an order applies to. This only reads."""
 
 import json
-import math
 import sqlite3
 import time
 from bisect import bisect_left, bisect_right
@@ -15,27 +14,12 @@ from stillroom_events.masking import mask
 from stillroom_events.operations.erasure import Sample
 from stillroom_palace.erasure import redaction
 from stillroom_palace.erasure.order import Order
-from stillroom_palace.store import drawers, tombstones
+from stillroom_palace.store import drawers, erasing, tombstones
 
 SAMPLES = 5
 SAMPLE_CHARS, _LEAD_CHARS = 160, 40
 _REGEX_SCAN_S = 120.0
 _PAUSE_ENTRIES = 2000
-_IN_SCOPE = """
-    SELECT e.id AS entry, e.chars, e.wing, e.session_id, e.authored_at, e.room, e.tool, e.target, e.kind,
-           e.branch, d.drawer_id, d.part, d.text
-    FROM entries e CROSS JOIN drawers d ON d.entry = e.id
-    WHERE +e.authored_at >= :since AND +e.authored_at < :before {} ORDER BY e.id, d.part
-"""
-_NARROWED = {
-    "session": "e.session_id = :session",
-    "wing": "+e.wing = :wing",
-    "drawer_ids": """e.id IN (
-        SELECT entry FROM drawers WHERE drawer_id IN (SELECT value FROM json_each(:drawer_ids)))""",
-}
-# What a file still holds is not stale, however long ago it was written.
-_STALE = """(e.kind != 'file' OR d.id IN (SELECT drawer FROM outdated)) AND NOT EXISTS (
-    SELECT 1 FROM standing s WHERE s.drawer = d.id AND (s.pinned OR s.rating > 0 OR s.used_at >= :before))"""
 
 
 @dataclass
@@ -63,11 +47,6 @@ class Selection:
             )
 
 
-def parts_of(db: sqlite3.Connection, entry: int) -> list[sqlite3.Row]:
-    scope = {"since": -math.inf, "before": math.inf, "entry": entry}
-    return db.execute(_IN_SCOPE.format("AND e.id = :entry"), scope).fetchall()
-
-
 def select(
     db: sqlite3.Connection,
     order: Order,
@@ -79,10 +58,7 @@ def select(
         # One that is forgotten already is no mistake: the call may be a repeat.
         if not tombstones.has_name(db, "drawer", drawer_id):
             drawers.by_id(db, drawer_id)
-    conditions = [condition for name, condition in _NARROWED.items() if getattr(order, name)]
-    conditions += [_STALE] * (order.action == "prune")
-    query = _IN_SCOPE.format("".join(f" AND {condition}" for condition in conditions))
-    rows = db.execute(query, {**vars(order), "drawer_ids": json.dumps(order.drawer_ids)})
+    rows = erasing.in_scope(db, {**vars(order), "stale": order.action == "prune"})
     selection, started = Selection(), time.monotonic()
     for number, (_, group) in enumerate(groupby(rows, key=lambda row: row["entry"])):
         parts = list(group)

@@ -13,7 +13,7 @@ from stillroom_palace.erasure.selection import Selection
 from stillroom_palace.model import terms
 from stillroom_palace.palace import Palace
 from stillroom_palace.recall.search import spans
-from stillroom_palace.store import forgotten_lines, tombstones
+from stillroom_palace.store import erasing, forgotten_lines, tombstones
 
 Pause = Callable[[], None]
 
@@ -22,26 +22,14 @@ _SLICE_ROWS = 1000
 _MERGE_PAGES = 200
 _READERS_S = 60.0
 _UNUSED = "NOT EXISTS (SELECT 1 FROM embeddings WHERE vector = vectors.id)"
-_FROM_FILE = "e.kind IN ('file', 'note') AND e.source_file IS NOT NULL"
-_TAKES_LINES = f"SELECT 1 FROM condemned c CROSS JOIN entries e ON e.id = c.entry WHERE {_FROM_FILE}"
-_STAYING = f"""
-    SELECT d.id, d.text, d.part, e.kind, e.wing, e.source_file FROM drawers d CROSS JOIN entries e ON e.id = d.entry
-    WHERE d.id > ? AND {_FROM_FILE} ORDER BY d.id LIMIT {_SLICE_ROWS}
-"""
 
 
 def begin(palace: Palace, order: Order, selection: Selection) -> None:
     """Commit to an erasure. From here on it will be finished, by this worker or the next."""
     order.sessions = sorted(selection.sessions)
     with palace.database.writing() as db:
-        db.executemany(
-            "INSERT INTO condemned SELECT id, ?2, ?3 FROM entries WHERE id = ?1", selection.entries
-        )
-        order.takes_lines = (
-            order.action == "forget"
-            and not order.replayed
-            and db.execute(_TAKES_LINES).fetchone() is not None
-        )
+        erasing.condemn(db, selection.entries)
+        order.takes_lines = order.action == "forget" and not order.replayed and erasing.takes_lines(db)
         db.execute("INSERT OR REPLACE INTO erasure VALUES (1, ?)", (order.packed(),))
         traces.note_carried_out(db, order)
         for drawer_id in order.drawer_ids:
@@ -50,8 +38,7 @@ def begin(palace: Palace, order: Order, selection: Selection) -> None:
             tombstones.bury_name(db, "session", order.session)
             traces.leave(db, order, "session", order.session)
             # Whatever the session has filed since it was looked through.
-            late = "INSERT OR IGNORE INTO condemned SELECT id, -1, '[]' FROM entries WHERE session_id = ?"
-            db.execute(late, (order.session,))
+            erasing.condemn_session(db, order.session)
 
 
 def unfinished(palace: Palace) -> tuple[bool, Order | None]:
@@ -89,7 +76,7 @@ def _spare_shared_lines(palace: Palace, pause: Pause) -> None:
     while True:
         shared: set[bytes] = set()
         with palace.database.reading() as db:
-            rows = db.execute(_STAYING, (last,)).fetchall()
+            rows = erasing.from_files(db, last, _SLICE_ROWS)
             for _, stored, part, kind, wing, path in rows:
                 for text in forgotten_lines.readings(stored, kind, part):
                     shared |= forgotten_lines.graves_in(db, text, forgotten_lines.Scopes.of(wing, path))

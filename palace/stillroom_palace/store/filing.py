@@ -5,7 +5,7 @@ what it has buffered.
 """
 
 import sqlite3
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import cast
 
@@ -21,17 +21,22 @@ from stillroom_palace.model.entries import (
     stored_text,
     well_formed,
 )
-from stillroom_palace.store import backlog, forgotten_lines, forks, former_wings, keywords, marks, tombstones
+from stillroom_palace.store import (
+    backlog,
+    copies,
+    entries,
+    forgotten_lines,
+    forks,
+    former_wings,
+    keywords,
+    marks,
+    tombstones,
+)
 
 DUPLICATE = "already_stored"
 FORGOTTEN = "forgotten"
 _TWIN = "SELECT * FROM entries WHERE slot = ? AND from_hook != ? ORDER BY nth LIMIT 1"
 _OWNER = "SELECT e.* FROM own_copies c CROSS JOIN entries e ON e.id = c.entry WHERE c.hash = ?"
-_ADD_ENTRY = """
-    INSERT INTO entries (slot, nth, from_hook, wing, room, role, kind, session_id, agent_id, authored_at,
-        source_file, source_line, tool, target, call_id, chars, branch, headless, rewound)
-    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,51 +67,54 @@ class Filing:
         if not text.strip():
             return Skip("recalled_memory" if content.text.strip() else "empty")
         if content.relayed_from:
-            if not self._is_new(digest(origin.record_id, content.relayed_from, text.strip())):
+            if not copies.add(self.db, digest(origin.record_id, content.relayed_from, text.strip())):
                 return Skip(DUPLICATE)
             # Like a hook's copy, it stands in for the subagent's own record until that is read.
             origin = replace(origin, record_id=None, agent_id=content.relayed_from)
         if self._anything_forgotten and content.kind == Kind.NOTE and not self.has_had(content, origin):
-            scopes = self.barring_scopes(wing, origin.source_file)
-            left, moved = forgotten_lines.left_of_note(self.db, text, origin, scopes, is_headed=is_headed)
-            if left != text:
-                # By its copy an export knows that the note has been read, and by its slot `remember` lets it in.
-                whole = slot_of(content, origin, text)
-                self._is_new(copy_of(content, origin, whole, text))
-                tombstones.bury(self.db, whole, content, origin)
-            if not left:
-                return Skip(FORGOTTEN)
-            text, origin = left, moved
+            text, origin = self._left_of_note(content, origin, text, wing, is_headed=is_headed)
+        return self._file_once(content, origin, text, wing) if text else Skip(FORGOTTEN)
+
+    def _left_of_note(
+        self, content: Content, origin: Origin, text: str, wing: str, *, is_headed: bool
+    ) -> tuple[str, Origin]:
+        """Return a note without its forgotten lines, and where that starts."""
+        scopes = self.barring_scopes(wing, origin.source_file)
+        left, moved = forgotten_lines.left_of_note(self.db, text, origin, scopes, is_headed=is_headed)
+        if left != text:
+            # By its copy an export knows that the note has been read, and by its slot `remember` lets it in.
+            whole = slot_of(content, origin, text)
+            copies.add(self.db, copy_of(content, origin, whole, text))
+            tombstones.bury(self.db, whole, content, origin)
+        return left, moved
+
+    def _file_once(self, content: Content, origin: Origin, text: str, wing: str) -> Filed | Skip:
         slot = slot_of(content, origin, text)
-        from_hook = origin.record_id is None
-        is_new = self._is_new(copy := copy_of(content, origin, slot, text))
+        is_new = copies.add(self.db, copy := copy_of(content, origin, slot, text))
         if self._anything_forgotten:
             if tombstones.bars(self.db, slot, replace(content, text=text), origin):
                 return Skip(FORGOTTEN)
             if content.is_result and tombstones.has_call(self.db, content.call_id or ""):
                 content = tombstones.without_call(content)
         if not is_new:
-            if not from_hook:
-                self._yield_to_fork(slot)
-                self._note_copy(origin, copy)
-                self._mark_copy(origin, copy)
+            self._learn_from_repeat(origin, slot, copy)
             return Skip(DUPLICATE)
-
-        (last,) = self.db.execute("SELECT max(nth) FROM entries WHERE slot = ?", (slot,)).fetchone()
-        if last is not None and (twin := self.db.execute(_TWIN, (slot, from_hook)).fetchone()):
-            self._merge(twin, slot, content, origin, text)
-            if not from_hook:
-                self.db.execute("INSERT OR REPLACE INTO own_copies VALUES (?, ?)", (twin["id"], copy))
+        nth = entries.next_nth(self.db, slot)
+        is_joined = nth and self._join_twin(slot, copy, content, origin, text)
+        if is_joined or (origin.record_id is None and copies.has(self.db, slot)):
             return Skip(DUPLICATE)
-        if from_hook and self._has_copy(slot):
-            return Skip(DUPLICATE)
-        nth = 0 if last is None else last + 1
         entry = self._add_entry(slot, nth, content, origin, wing, len(text))
-        self.own_copy(entry, copy)
+        copies.own(self.db, entry, copy)
         count = self._add_drawers(entry, slot, nth, content, text)
         return Filed(
             drawer_id(slot, nth, 0), count, wing, content.room, content.kind.value, content.tool, text
         )
+
+    def _learn_from_repeat(self, origin: Origin, slot: bytes, copy: bytes) -> None:
+        if origin.record_id is not None:
+            self._yield_to_fork(slot)
+            self._note_copy(origin, copy)
+            self._mark_copy(origin, copy)
 
     def barring_scopes(self, wing: str, path: str | None) -> list[str]:
         """Return the scopes in which lines were forgotten that this file may not bring back."""
@@ -118,7 +126,7 @@ class Filing:
         """What has been here as a whole is stored or forgotten as a whole."""
         text = stored_text(content)
         slot = slot_of(content, origin, text)
-        return self._has_copy(copy_of(content, origin, slot, text)) or tombstones.has_slot(self.db, slot)
+        return copies.has(self.db, copy_of(content, origin, slot, text)) or tombstones.has_slot(self.db, slot)
 
     def pass_over(self, content: Content, origin: Origin) -> None:
         """Store nothing of it, but notice if it is a fork's copy of something that is stored."""
@@ -131,27 +139,13 @@ class Filing:
         slot = slot_of(content, origin, text)
         if tombstones.lift(self.db, slot):
             self.db.execute("DELETE FROM copies WHERE hash = ?", (copy_of(content, origin, slot, text),))
-            for (entry,) in self.db.execute("SELECT id FROM entries WHERE slot = ?", (slot,)).fetchall():
-                self.remove_drawers(entry)
-                self.db.execute("DELETE FROM entries WHERE id = ?", (entry,))
+            for entry in entries.in_slot(self.db, slot):
+                self.remove(entry["id"])
 
-    def revise(self, entries: Collection[int]) -> None:
+    def revise(self, changed: Collection[int]) -> None:
         """Have the passes and the in-memory copy follow a change to these entries' time or speaker."""
-        marks.read_again(self.db, entries)
-        for entry in entries:
-            self.touched.update(
-                row[0] for row in self.db.execute("SELECT id FROM drawers WHERE entry = ?", (entry,))
-            )
-
-    def own_copy(self, entry: int, copy: bytes) -> None:
-        """Note which copy a new entry is."""
-        self.db.execute("INSERT INTO own_copies VALUES (?, ?)", (entry, copy))
-
-    def _is_new(self, copy: bytes) -> bool:
-        return bool(self.db.execute("INSERT OR IGNORE INTO copies VALUES (?)", (copy,)).rowcount)
-
-    def _has_copy(self, copy: bytes) -> bool:
-        return self.db.execute("SELECT 1 FROM copies WHERE hash = ?", (copy,)).fetchone() is not None
+        marks.read_again(self.db, changed)
+        self.touched.update(row["id"] for entry in changed for row in entries.parts(self.db, entry))
 
     def _note_copy(self, origin: Origin, copy: bytes) -> None:
         if origin.session_id:
@@ -170,64 +164,56 @@ class Filing:
         So the hook's copy goes if it is here, and the slot is marked as a copy in case it is still to come.
         """
         entry = self.db.execute("SELECT id, from_hook FROM entries WHERE slot = ?", (slot,)).fetchone()
-        if (entry is None or entry["from_hook"]) and self._is_new(slot) and entry:
-            self.remove_drawers(entry["id"])
-            self.db.execute("DELETE FROM entries WHERE id = ?", (entry["id"],))
+        if (entry is None or entry["from_hook"]) and copies.add(self.db, slot) and entry:
+            self.remove(entry["id"])
+
+    def remove(self, entry: int) -> None:
+        self.remove_drawers(entry)
+        self.db.execute("DELETE FROM entries WHERE id = ?", (entry,))
 
     def remove_drawers(self, entry: int) -> None:
-        drawers = self.db.execute("SELECT id, text FROM drawers WHERE entry = ?", (entry,)).fetchall()
+        drawers = entries.parts(self.db, entry)
         self.db.execute("DELETE FROM drawers WHERE entry = ?", (entry,))
         for drawer in drawers:
             keywords.remove(self.db, drawer["id"], drawer["text"])
             self.touched.add(drawer["id"])
 
-    def _merge(self, twin: sqlite3.Row, slot: bytes, content: Content, origin: Origin, text: str) -> None:
-        """Join a hook's and a transcript's account: the transcript's position, and the fuller text."""
+    def _join_twin(self, slot: bytes, copy: bytes, content: Content, origin: Origin, text: str) -> bool:
+        """Join a hook's and a transcript's account, if both are here: the latter's position, and the fuller text."""
+        if not (twin := self.db.execute(_TWIN, (slot, origin.record_id is None)).fetchone()):
+            return False
         if origin.record_id is not None:
-            self.db.execute(
-                "UPDATE entries SET from_hook = 0, session_id = ?, authored_at = ?, source_file = ?,"
-                " source_line = ? WHERE id = ?",
-                (
-                    _plain(origin.session_id),
-                    origin.authored_at if origin.dated else twin["authored_at"],
-                    _plain(origin.source_file),
-                    origin.source_line,
-                    twin["id"],
-                ),
-            )
+            at = origin.authored_at if origin.dated else twin["authored_at"]
+            entries.change(self.db, twin["id"], **_position(origin) | {"authored_at": at})
             marks.confirm(self.db, twin, origin)
-        drawers = self.db.execute("SELECT id FROM drawers WHERE entry = ?", (twin["id"],)).fetchall()
-        self.touched.update(drawer["id"] for drawer in drawers)
+            self.db.execute("INSERT OR REPLACE INTO own_copies VALUES (?, ?)", (twin["id"], copy))
+        self.touched.update(drawer["id"] for drawer in entries.parts(self.db, twin["id"]))
         if content.call_id and len(text) > twin["chars"]:
             self.remove_drawers(twin["id"])
-            self.db.execute("UPDATE entries SET chars = ? WHERE id = ?", (len(text), twin["id"]))
+            entries.change(self.db, twin["id"], chars=len(text))
             self._add_drawers(twin["id"], slot, twin["nth"], content, text)
+        return True
 
     def _add_entry(
         self, slot: bytes, nth: int, content: Content, origin: Origin, wing: str, chars: int
     ) -> int:
-        values = (
-            slot,
-            nth,
-            origin.record_id is None,
-            well_formed(wing),
-            self._storable_room(content.room),
-            content.role,
-            content.kind.value,
-            _plain(origin.session_id),
-            _plain(origin.agent_id),
-            origin.authored_at,
-            _plain(origin.source_file),
-            origin.source_line,
-            _plain(content.tool),
-            content.target and storable(content.target, content.speaker),
-            _plain(content.call_id),
-            chars,
-            marks.branch_of(origin),
-            bool(origin.headless),
-            marks.is_rewound_agent(self.db, _plain(origin.session_id), _plain(origin.agent_id)),
-        )
-        return self._insert(_ADD_ENTRY, values)
+        columns = _position(origin) | {
+            "slot": slot,
+            "nth": nth,
+            "wing": well_formed(wing),
+            "room": self._storable_room(content.room),
+            "role": content.role,
+            "kind": content.kind.value,
+            "agent_id": _plain(origin.agent_id),
+            "tool": _plain(content.tool),
+            "target": content.target and storable(content.target, content.speaker),
+            "call_id": _plain(content.call_id),
+            "chars": chars,
+            "branch": marks.branch_of(origin),
+            "headless": bool(origin.headless),
+            "rewound": marks.is_rewound_agent(self.db, _plain(origin.session_id), _plain(origin.agent_id)),
+        }
+        return entries.add(self.db, columns)
 
     def _storable_room(self, room: str) -> str:
         if room not in self._rooms:
@@ -243,16 +229,24 @@ class Filing:
         return len(parts)
 
     def add_drawer(self, entry: int, name: str, part: int, text: str, role: str, kind: str) -> int:
-        drawer = self._insert(
-            "INSERT INTO drawers VALUES (NULL, ?, ?, ?, ?, ?)", (name, entry, part, len(text), text)
+        values = (name, entry, part, len(text), text)
+        drawer = cast(
+            int, self.db.execute("INSERT INTO drawers VALUES (NULL, ?, ?, ?, ?, ?)", values).lastrowid
         )
         keywords.add(self.db, drawer, text)
         backlog.plan(self.db, drawer, role, kind, part, self._embed_roles)
         self.touched.add(drawer)
         return drawer
 
-    def _insert(self, statement: str, values: Sequence[object]) -> int:
-        return cast(int, self.db.execute(statement, values).lastrowid)
+
+def _position(origin: Origin) -> dict[str, object]:
+    return {
+        "from_hook": origin.record_id is None,
+        "session_id": _plain(origin.session_id),
+        "authored_at": origin.authored_at,
+        "source_file": _plain(origin.source_file),
+        "source_line": origin.source_line,
+    }
 
 
 def slot_of(content: Content, origin: Origin, text: str) -> bytes:

@@ -5,15 +5,11 @@ import sqlite3
 from collections.abc import Collection
 
 from stillroom_palace.model.entries import Abandoned, Origin, storable, well_formed
+from stillroom_palace.store.tables import uses as tables
 
 _DRAWERS = "SELECT id FROM drawers WHERE entry IN (SELECT value FROM json_each(:entries))"
 _UNDO = (
-    f"DELETE FROM statements WHERE drawer IN ({_DRAWERS})",
-    f"DELETE FROM claims WHERE drawer IN ({_DRAWERS})",
-    f"DELETE FROM loose_ends WHERE drawer IN ({_DRAWERS})",
     f"UPDATE loose_ends SET resolver = NULL WHERE resolver IN ({_DRAWERS})",
-    f"DELETE FROM facts WHERE source IN ({_DRAWERS}) AND +origin != 'stated'",
-    f"DELETE FROM removals WHERE call IN ({_DRAWERS})",
     f"""
     UPDATE meta SET value = min(CAST(value AS INTEGER), coalesce((SELECT min(id) - 1 FROM ({_DRAWERS})), 9e999))
     WHERE key IN ('statements_read_to', 'choices_read_to', 'activity_read_to')
@@ -24,8 +20,10 @@ _SESSION = "SELECT id, agent_id, source_file, source_line, rewound FROM entries 
 
 def read_again(db: sqlite3.Connection, entries: Collection[int]) -> None:
     """Drop what was derived from these entries, and send the passes back to them. Reading twice adds nothing."""
-    for statement in _UNDO if entries else ():
-        db.execute(statement, {"entries": json.dumps(list(entries))})
+    if entries:
+        tables.drop_derived_from(db, entries)
+        for statement in _UNDO:
+            db.execute(statement, {"entries": json.dumps(list(entries))})
 
 
 def branch_of(origin: Origin) -> str | None:

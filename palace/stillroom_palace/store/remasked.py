@@ -6,10 +6,9 @@ from dataclasses import replace
 from stillroom_events.masking import mask_as_format_1
 from stillroom_events.wire.fence import without_recalled
 from stillroom_palace.model.entries import Content, Origin, Skip, stored_text, well_formed
-from stillroom_palace.store import tombstones
+from stillroom_palace.store import copies, tombstones
 from stillroom_palace.store.filing import DUPLICATE, FORGOTTEN, copy_of, slot_of
 
-_COPY = "SELECT 1 FROM copies WHERE hash = ?"
 _SAME_CALL = """
     SELECT 1 FROM entries e JOIN drawers d ON d.entry = e.id
     WHERE e.slot = ? AND NOT e.from_hook AND e.source_line IS ? AND (? OR e.authored_at = ?)
@@ -26,11 +25,11 @@ def known(db: sqlite3.Connection, read: Content, hidden: Content, origin: Origin
         # A call's slot is not made of its words, so its tombstone holds as it is.
         slot, has_masks = slot_of(read, origin, ""), "[masked:" in hidden.text
         place = (slot, origin.source_line, not origin.dated, origin.authored_at)
-        in_fork = db.execute(_COPY, (slot,)).fetchone() and has_masks
+        in_fork = copies.has(db, slot) and has_masks
         if not (in_fork or db.execute(_SAME_CALL, (*place, True)).fetchone()):
             return None
         text = stored_text(hidden)
-        if db.execute(_COPY, (copy_of(hidden, origin, slot, text),)).fetchone():
+        if copies.has(db, copy_of(hidden, origin, slot, text)):
             return None
         if in_fork or db.execute(_SAME_CALL, (*place, "[masked:" in text)).fetchone():
             return Skip(DUPLICATE)
@@ -41,5 +40,5 @@ def known(db: sqlite3.Connection, read: Content, hidden: Content, origin: Origin
     slot = slot_of(read, origin, earlier)
     if tombstones.bars(db, slot, replace(read, text=earlier), origin):
         return Skip(FORGOTTEN)
-    is_filed = db.execute(_COPY, (copy_of(read, origin, slot, earlier),)).fetchone()
+    is_filed = copies.has(db, copy_of(read, origin, slot, earlier))
     return Skip(DUPLICATE) if is_filed or db.execute(_FROM_HOOK, (slot,)).fetchone() else None

@@ -123,7 +123,7 @@ def tie(db: sqlite3.Connection, directory: str, wing: str) -> str:
     project = _Project.at(directory)
     _note(db, project, wing)
     if not project.birth:
-        _put(db, f"tied:{project.folder}", wing)
+        put(db, f"tied:{project.folder}", wing)
     return project.folder
 
 
@@ -131,23 +131,29 @@ def note_remote(db: sqlite3.Connection, remote: str, wing: str) -> None:
     db.execute("INSERT OR IGNORE INTO projects VALUES (?, ?)", (f"remote:{remote}", wing))
 
 
-def remotes_by_wing(db: sqlite3.Connection) -> dict[str, list[str]]:
+def noted(db: sqlite3.Connection, prefix: str) -> dict[str, str]:
+    """Return the identities of one kind without their prefix, each with its wing."""
+    rows = db.execute("SELECT identity, wing FROM projects WHERE identity GLOB ?", (f"{prefix}*",))
+    return {identity.removeprefix(prefix): wing for identity, wing in rows}
+
+
+def _by_wing(db: sqlite3.Connection, prefix: str) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
-    for identity, wing in db.execute("SELECT identity, wing FROM projects WHERE identity GLOB 'remote:*'"):
-        found.setdefault(wing, []).append(identity.removeprefix("remote:"))
+    for name, wing in noted(db, prefix).items():
+        found.setdefault(wing, []).append(name)
     return found
 
 
-def folders(db: sqlite3.Connection) -> list[str]:
-    rows = db.execute("SELECT identity FROM projects WHERE identity LIKE 'folder:%'")
-    return [identity.removeprefix("folder:") for (identity,) in rows]
+def remotes_by_wing(db: sqlite3.Connection) -> dict[str, list[str]]:
+    return _by_wing(db, "remote:")
 
 
 def folders_by_wing(db: sqlite3.Connection) -> dict[str, list[str]]:
-    found: dict[str, list[str]] = {}
-    for identity, wing in db.execute("SELECT identity, wing FROM projects WHERE identity LIKE 'folder:%'"):
-        found.setdefault(wing, []).append(identity.removeprefix("folder:"))
-    return found
+    return _by_wing(db, "folder:")
+
+
+def folders(db: sqlite3.Connection) -> list[str]:
+    return list(noted(db, "folder:"))
 
 
 def exists(db: sqlite3.Connection, wing: str) -> bool:
@@ -192,25 +198,29 @@ def _wing_of(db: sqlite3.Connection, identity: str) -> str | None:
     return str(row[0]) if row else None
 
 
-def _put(db: sqlite3.Connection, identity: str, wing: str) -> None:
+def put(db: sqlite3.Connection, identity: str, wing: str) -> None:
     if _wing_of(db, identity) != wing:
         db.execute("INSERT OR REPLACE INTO projects VALUES (?, ?)", (identity, wing))
 
 
+def drop(db: sqlite3.Connection, identity: str) -> None:
+    db.execute("DELETE FROM projects WHERE identity = ?", (identity,))
+
+
 def _note(db: sqlite3.Connection, project: _Project, wing: str) -> None:
     if not (project.is_past and _wing_of(db, f"folder:{project.folder}")):
-        _put(db, f"folder:{project.folder}", wing)
+        put(db, f"folder:{project.folder}", wing)
     if copy := project.copy:
         for earlier, its_wing in working_copies.recorded(db).items():
             if earlier != copy and copy.continues(earlier):
-                db.execute("DELETE FROM projects WHERE identity = ?", (earlier.identity,))
+                drop(db, earlier.identity)
                 if its_wing == wing and _has_left(copy, earlier):
                     # The next clone of what this one started from is another project.
                     left = (f"remote:{earlier.remote}", wing)
                     db.execute("DELETE FROM projects WHERE identity = ? AND wing = ?", left)
-        _put(db, copy.identity, wing)
+        put(db, copy.identity, wing)
         for worktree in listed_worktrees(project.folder):
-            _put(db, f"worktree:{well_formed(worktree)}", wing)
+            put(db, f"worktree:{well_formed(worktree)}", wing)
     if project.remote:
         note_remote(db, project.remote, wing)
 

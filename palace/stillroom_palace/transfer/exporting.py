@@ -10,8 +10,9 @@ from pathlib import Path
 from stillroom_events.errors import NotFound, StillroomError
 from stillroom_events.operations.export import Exported
 from stillroom_palace.palace import Palace
-from stillroom_palace.store import wings
+from stillroom_palace.store import entries, wings
 from stillroom_palace.store.drawers import iso
+from stillroom_palace.store.tables import uses as tables
 from stillroom_palace.transfer.jsonl import rows
 from stillroom_palace.transfer.jsonl import source as jsonl
 from stillroom_palace.transfer.jsonl.folder import MARKER, Changes, Folder
@@ -23,7 +24,6 @@ from stillroom_palace.transfer.markdown.views import Views
 from stillroom_palace.transfer.reading.base import Cursor
 
 _REPORT_S, _NAMED = 0.1, 5
-_WITH_DRAWERS = "(:wing IS NULL OR wing = :wing) AND EXISTS (SELECT 1 FROM drawers WHERE entry = entries.id)"
 # A call may be sent again while the first is still writing to the same folder.
 _ONE_AT_A_TIME = threading.Lock()
 
@@ -51,8 +51,7 @@ class _Export:
         self, db: sqlite3.Connection, root: Path, wing: str | None, report: Callable[[int, int], None]
     ) -> None:
         self._db, self._root, self._wing, self._report = db, root, wing, report
-        sizes = f"SELECT wing, count(*) FROM entries WHERE {_WITH_DRAWERS} GROUP BY wing ORDER BY wing"
-        self._sizes: dict[str, int] = dict(map(tuple, db.execute(sizes, {"wing": wing})))
+        self._sizes = entries.count_by_wing(db, wing)
         self._entries = self._drawers = 0
         self._reported = 0.0
 
@@ -80,18 +79,17 @@ class _Export:
 
     def _rows(self) -> Iterator[dict[str, object]]:
         yield {"type": jsonl.HEADER, "version": VERSION}
-        yield from rows.exported(self._db, "project", self._wing)
-        query = f"SELECT id FROM entries WHERE {_WITH_DRAWERS} ORDER BY id"
-        for (number,) in self._db.execute(query, {"wing": self._wing}):
+        yield from tables.exported(self._db, "project", self._wing)
+        for (number,) in entries.numbers(self._db, self._wing):
             self._count(entry := SavedEntry.load(self._db, number))
             drawers = [
                 {"drawer_id": drawer_id, "part": part, "text": text}
                 for drawer_id, (part, text) in zip(entry.drawer_ids, entry.drawers.items(), strict=True)
             ]
             yield {"type": "entry", "time": iso(entry.authored_at), **entry.particulars(), "drawers": drawers}
-        for type in rows.TYPES:
+        for type in tables.exports():
             if type != "project":
-                yield from rows.exported(self._db, type, self._wing)
+                yield from tables.exported(self._db, type, self._wing)
 
     def _tree(self, folder: Folder) -> None:
         views = Views(self._db, list(self._sizes), self._wing)

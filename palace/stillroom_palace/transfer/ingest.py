@@ -11,7 +11,7 @@ from typing import Protocol
 
 from stillroom_events.errors import StillroomError
 from stillroom_palace.model.entries import Content, Origin, Skip
-from stillroom_palace.store import cursors, marks, remasked, wings
+from stillroom_palace.store import cursors, entries, marks, remasked, wings
 from stillroom_palace.store.drawers import last_number
 from stillroom_palace.store.filing import DUPLICATE, Filed, Filing
 from stillroom_palace.transfer.reading.base import (
@@ -189,9 +189,7 @@ class Ingest:
                 tally.skipped[skip.reason] += 1
         else:
             tally.stored += 1
-            tally.drawers += filing.db.execute(
-                "SELECT count(*) FROM drawers WHERE id > ?", (newest,)
-            ).fetchone()[0]
+            tally.drawers += entries.count_drawers_after(filing.db, newest)
 
     def _outcomes(self, filing: Filing, record: Record, known_wings: KnownWings) -> list[Filed | Skip]:
         origin = replace(record.origin, project=self.project, remote=None) if self.project else record.origin

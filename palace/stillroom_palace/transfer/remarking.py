@@ -13,14 +13,13 @@ from pathlib import Path
 from stillroom_events.errors import StillroomError
 from stillroom_palace.model.entries import Content, Kind, Origin, Skip
 from stillroom_palace.palace import Palace
-from stillroom_palace.store import cursors, marks
+from stillroom_palace.store import cursors, entries, marks
 from stillroom_palace.store.filing import Filing
 from stillroom_palace.transfer.agents.claude_code_queue import QUEUED
 from stillroom_palace.transfer.reading.base import Cursor, Record, Source
 from stillroom_palace.transfer.sources import SOURCES
 
 _HOST_TEXT = (Skip("host_boilerplate"), Skip("task_notification"))
-_ENTRIES = "SELECT * FROM entries WHERE session_id = ? AND source_file = ?"
 
 
 @dataclass
@@ -90,15 +89,13 @@ def _mark(filing: Filing, path: Path, reading: _Reading) -> str | None:
     """Return the wing that the transcript's entries are in, if it has any."""
     db, wing, misnamed = filing.db, None, []
     for session_id in {origin.session_id for origin in reading.origins.values()}:
-        for entry in db.execute(_ENTRIES, (session_id, str(path))).fetchall():
+        for entry in entries.of_transcript(db, session_id, str(path)):
             wing, line = entry["wing"], entry["source_line"]
             if origin := reading.origins.get(line):
                 marks.confirm(db, entry, origin)
             if line and line in reading.senders and (entry["role"], entry["kind"]) == ("user", Kind.MESSAGE):
-                db.execute(
-                    "UPDATE entries SET role = ?, kind = ? WHERE id = ?",
-                    (*reading.senders[line], entry["id"]),
-                )
+                role, kind = reading.senders[line]
+                entries.change(db, entry["id"], role=role, kind=kind)
                 misnamed.append(entry["id"])
     filing.revise(misnamed)
     return wing

@@ -15,7 +15,6 @@ from stillroom_palace.transfer.files import versions
 # A checkout is noted as `checkout:` with its folder and its project's identities, which outlast a move.
 # Its wing says nothing of this, since unrelated projects may share one.
 _CHECKOUT, _APART = "checkout:", "\x1f"
-_NOTES = "SELECT identity, wing FROM projects WHERE identity LIKE 'checkout:%'"
 
 
 @dataclass(frozen=True)
@@ -31,18 +30,18 @@ class Checkout:
     def at(cls, db: sqlite3.Connection, root: Path, wing_override: str | None) -> "Checkout":
         own = wings.claimed(db, str(root)) if wing_override else wings.assign(db, str(root))
         identities, here = wings.identities(str(root)), well_formed(str(root))
-        note = _CHECKOUT + _APART.join([here, *identities])
-        notes = dict(map(tuple, db.execute(_NOTES)))
+        note = _APART.join([here, *identities])
+        notes = wings.noted(db, _CHECKOUT)
         roots, related = {here, *wings.folders(db)}, set()
         for noted in notes:
-            folder, *theirs = noted.removeprefix(_CHECKOUT).split(_APART)
+            folder, *theirs = noted.split(_APART)
             roots.add(folder)
             if folder == here and (noted, notes[noted]) != (note, own):
-                db.execute("DELETE FROM projects WHERE identity = ?", (noted,))
+                wings.drop(db, _CHECKOUT + noted)
             elif folder != here and not set(theirs).isdisjoint(identities):
                 related.add(Path(folder))
-        if own and notes.get(note) != own:
-            db.execute("INSERT INTO projects VALUES (?, ?)", (note, own))
+        if own:
+            wings.put(db, _CHECKOUT + note, own)
         others = [folder for folder in sorted(related) if versions.any_below(db, folder)]
         return cls(Path(here), wing_override or own or wings.GENERAL, others, frozenset(map(Path, roots)))
 

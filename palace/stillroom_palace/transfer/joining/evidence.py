@@ -7,13 +7,9 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from stillroom_events.home.project import listed_worktrees, outside_worktree
-from stillroom_palace.store import wings
+from stillroom_palace.store import entries, wings
 from stillroom_palace.store.working_copies import is_from_template, last_name
 
-_CALLS = """
-    SELECT e.target, d.text FROM entries e JOIN drawers d ON d.entry = e.id
-    WHERE e.wing = ? AND e.tool IS NOT NULL AND e.target IS NOT NULL
-"""
 _GIT = re.compile(r"\bgit (?:--no-pager )?(?:push|pull|fetch|remote|log|commit)\b")
 _GOES_ELSEWHERE = re.compile(r"\b(?:cd|pushd|ssh|clone|submodule|upstream)\b| -C |--git-dir|://|\S@\S+:")
 _REMOTE = re.compile(r"^(?:To |From |origin\t)(\S+[:/]\S+)(?: \((?:fetch|push)\))?$", re.MULTILINE)
@@ -34,7 +30,7 @@ def gather(db: sqlite3.Connection, wing: str, folder: str) -> Evidence:
     address = re.compile(
         rf"(?<![\w./-])([\w-]+(?:\.[\w-]+)+/[\w.-]+/{re.escape(last_name(folder))})(?:/v\d+)?/([\w/-]+)", re.I
     )
-    for target, text in db.execute(_CALLS, (wing,)):
+    for target, text in entries.calls(db, wing):
         if target.startswith(f"{folder}/"):
             touched.add(os.path.dirname(outside_worktree(target).removeprefix(f"{folder}/")))
         if _GIT.search(target) and not _GOES_ELSEWHERE.search(target.partition("\n")[0]):
@@ -57,10 +53,9 @@ def gather(db: sqlite3.Connection, wing: str, folder: str) -> Evidence:
 
 def worktrees(db: sqlite3.Connection, wing: str, folders: list[str]) -> set[str]:
     """Return the worktrees that git still lists for these folders, or that the wing's sessions added."""
-    query = "SELECT target FROM entries WHERE wing = ? AND instr(target, 'git worktree add')"
     words = {
         word.strip("'\"")
-        for (command,) in db.execute(query, (wing,))
+        for command in entries.targets_holding(db, wing, "git worktree add")
         for arguments in _WORKTREE.findall(command)
         for word in arguments.split()
     }

@@ -1,5 +1,6 @@
 """Moving all of one wing into another, in one transaction."""
 
+import json
 import sqlite3
 
 from stillroom_events.errors import NotFound, StillroomError
@@ -7,16 +8,15 @@ from stillroom_palace.knowledge.graph import activity, facts
 from stillroom_palace.knowledge.graph.entities import normalise
 from stillroom_palace.knowledge.language import everywhere
 from stillroom_palace.palace import Palace
-from stillroom_palace.store import former_wings, wings
+from stillroom_palace.store import drawers, entries, former_wings, wings
 
 _TABLES = """
     SELECT t.name FROM sqlite_master t, pragma_table_info(t.name) c
     WHERE t.type = 'table' AND t.sql NOT LIKE 'CREATE VIRTUAL%' AND c.name = 'wing'
 """
-_DRAWERS = "SELECT d.id FROM entries e JOIN drawers d ON d.entry = e.id WHERE e.wing = ?"
 _UNSETTLE = """
-    INSERT OR REPLACE INTO unsettled SELECT r.drawer, 1 FROM requests r
-    JOIN drawers d ON d.id = r.drawer JOIN entries e ON e.id = d.entry WHERE e.wing = ? LIMIT 1
+    INSERT OR REPLACE INTO unsettled SELECT drawer, 1 FROM requests
+    WHERE drawer IN (SELECT value FROM json_each(?)) LIMIT 1
 """
 # Where both wings had a value under one key, the later one holds and the other becomes its history.
 _ONE_VALUE = """
@@ -47,15 +47,14 @@ def merge(palace: Palace, wing: str, into: str) -> int:
                 raise NotFound(wings.unknown(wing))
             # An invalidation is only a hash, so it can be carried over only while its fact is there.
             if not (_is_deriving(db) and db.execute("SELECT 1 FROM invalidations").fetchone()):
-                filing.touched.update(drawer for (drawer,) in db.execute(_DRAWERS, (wing,)))
+                filing.touched.update(entries.drawers_in_wing(db, wing))
                 _move(db, tables, wing, into)
                 return len(filing.touched)
         activity.catch_up(palace)
 
 
 def _is_deriving(db: sqlite3.Connection) -> bool:
-    (newest,) = db.execute("SELECT coalesce(max(id), 0) FROM drawers").fetchone()
-    return activity.READ.rules(db) is None or activity.READ.position(db) < newest
+    return activity.READ.rules(db) is None or activity.READ.position(db) < drawers.last_number(db)
 
 
 def _move(db: sqlite3.Connection, tables: list[str], wing: str, into: str) -> None:
@@ -69,7 +68,7 @@ def _move(db: sqlite3.Connection, tables: list[str], wing: str, into: str) -> No
         db.execute(f"UPDATE OR REPLACE {table} SET wing = ? WHERE wing = ?", (into, wing))
     former_wings.record(db, wing, into)
     db.execute(_ONE_VALUE, (into,))
-    db.execute(_UNSETTLE, (into,))
+    db.execute(_UNSETTLE, (json.dumps(entries.drawers_in_wing(db, into)),))
     db.execute("INSERT INTO unweighed (wing) VALUES (?)", (into,))
     # Errors and commands are known by hashes that include the wing.
     db.execute("DELETE FROM meta WHERE key = ?", (activity.READ.rules_key,))

@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Annotated, Any, cast
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, Field
 
@@ -19,31 +19,13 @@ from stillroom_palace.model.entries import (
     Skip,
     digest,
     storable,
-    well_formed,
 )
-from stillroom_palace.store import forgotten_lines, former_wings, tombstones, wings
+from stillroom_palace.store import copies, entries, forgotten_lines, former_wings, tombstones, wings
 from stillroom_palace.store.filing import DUPLICATE, FORGOTTEN, Filing, drawer_id, slot_of
+from stillroom_palace.store.tables.declaration import Count, Hash, Moment, Plain
 
 VERSION = 1
-Hash = Annotated[str, Field(pattern="^[0-9a-f]{32}$")]
-Count = Annotated[int, Field(ge=0, lt=2**62)]
-Moment = Annotated[float, Field(gt=-3e10, lt=2.5e11)]
-Plain = Annotated[str, AfterValidator(well_formed)]
 Masked = Annotated[str, AfterValidator(storable)]
-_ENTRY = """
-    SELECT e.*, (SELECT lower(hex(hash)) FROM own_copies WHERE entry = e.id) AS copy_hash,
-           EXISTS (SELECT 1 FROM drawers d JOIN outdated o ON o.drawer = d.id WHERE d.entry = e.id) AS outdated
-    FROM entries e WHERE e.id = ?
-"""
-_OUTDATE = """
-    INSERT OR IGNORE INTO outdated (drawer)
-    SELECT d.id FROM entries e JOIN drawers d ON d.entry = e.id WHERE e.slot = ?
-"""
-_END = """
-    INSERT OR IGNORE INTO outdated (drawer) SELECT id FROM drawers WHERE entry = coalesce(
-        (SELECT entry FROM own_copies WHERE hash = ?), (SELECT id FROM entries WHERE slot = ? AND nth = ?)
-    )
-"""
 
 
 class SavedEntry(BaseModel):
@@ -75,9 +57,8 @@ class SavedEntry(BaseModel):
 
     @classmethod
     def load(cls, db: sqlite3.Connection, entry: int) -> "SavedEntry":
-        row = dict(db.execute(_ENTRY, (entry,)).fetchone())
-        parts = db.execute("SELECT part, text FROM drawers WHERE entry = ? ORDER BY part", (entry,))
-        drawers = dict(map(tuple, parts))
+        row = dict(entries.by_number(db, entry))
+        drawers = {part["part"]: part["text"] for part in entries.parts(db, entry)}
         row["slot"] = row["slot"].hex()
         return cls(**row, drawers=drawers, check=check_of("".join(drawers.values())))
 
@@ -106,14 +87,13 @@ class SavedEntry(BaseModel):
         return tombstones.has_name(db, tombstones.PRUNED, self.slot) and not self._is_stored(db)
 
     def _is_stored(self, db: sqlite3.Connection) -> bool:
-        if self.copy_hash and _has_copy(db, bytes.fromhex(self.copy_hash)):
+        if self.copy_hash and copies.has(db, bytes.fromhex(self.copy_hash)):
             return True
-        twin = db.execute(
-            "SELECT from_hook, id IN (SELECT entry FROM own_copies) FROM entries WHERE slot = ? AND nth = ?",
-            (bytes.fromhex(self.slot), self.nth),
-        ).fetchone()
+        twin = entries.at(db, bytes.fromhex(self.slot), self.nth)
         # A hook's account and a transcript's are one entry. Two records with the same words are two.
-        return twin is not None and bool(self.from_hook or twin[0] or not (self.copy_hash and twin[1]))
+        return twin is not None and bool(
+            self.from_hook or twin["from_hook"] or not (self.copy_hash and twin["has_copy"])
+        )
 
     def _is_forgotten(self, db: sqlite3.Connection) -> bool:
         is_result = self.kind in RESULT_KINDS
@@ -127,8 +107,8 @@ class SavedEntry(BaseModel):
             return Skip(FORGOTTEN)
         if self._is_stored(db):
             return Skip(DUPLICATE)
-        taken = [nth for (nth,) in db.execute("SELECT nth FROM entries WHERE slot = ?", (slot,))]
-        nth, drawers = max(taken) + 1 if self.nth in taken else self.nth, _masked(self.drawers)
+        nth = entries.next_nth(db, slot) if entries.at(db, slot, self.nth) else self.nth
+        drawers = _masked(self.drawers)
         if not (chars := sum(map(len, drawers.values()))):
             return Skip("empty")
         columns = self.model_dump(exclude={"copy_hash", "check", "drawers", "outdated"}) | {
@@ -140,11 +120,10 @@ class SavedEntry(BaseModel):
             "target": self.target and storable(self.target, "tool"),
             "chars": chars,
         }
-        insert = f"INSERT INTO entries ({', '.join(columns)}) VALUES (:{', :'.join(columns)})"
-        entry = cast(int, db.execute(insert, columns).lastrowid)
+        entry = entries.add(db, columns)
         if self.copy_hash:
-            db.execute("INSERT INTO copies VALUES (?)", (bytes.fromhex(self.copy_hash),))
-            filing.own_copy(entry, bytes.fromhex(self.copy_hash))
+            copies.add(db, bytes.fromhex(self.copy_hash))
+            copies.own(db, entry, bytes.fromhex(self.copy_hash))
         for part, text in sorted(drawers.items()):
             drawer = filing.add_drawer(entry, drawer_id(slot, nth, part), part, text, self.role, self.kind)
             if self.outdated:
@@ -163,7 +142,7 @@ class Ending:
 
     def file(self, filing: Filing, wing_override: str | None) -> Skip | None:
         copy, slot = bytes.fromhex(self.entry.copy_hash or ""), bytes.fromhex(self.entry.slot)
-        return None if filing.db.execute(_END, (copy, slot, self.entry.nth)).rowcount else Skip(DUPLICATE)
+        return None if entries.outdate(filing.db, copy, slot, self.entry.nth) else Skip(DUPLICATE)
 
 
 @dataclass(frozen=True)
@@ -192,7 +171,7 @@ class Note:
 
     def is_known(self, db: sqlite3.Connection) -> bool:
         text = storable(self.text).strip()
-        return not text or _has_copy(db, digest(self._record_id, "note", None, text))
+        return not text or copies.has(db, digest(self._record_id, "note", None, text))
 
     def file(self, filing: Filing, wing_override: str | None) -> Skip | None:
         origin = Origin(self.written_at, self._record_id, source_file=self.path, source_line=self.line)
@@ -206,7 +185,8 @@ class Note:
             whole = storable(self.text)
             scopes = filing.barring_scopes(wing, origin.source_file)
             left, _ = forgotten_lines.left_of_note(filing.db, whole, origin, scopes, is_headed=self.is_headed)
-            filing.db.executemany(_OUTDATE, [(slot_of(content, origin, text),) for text in {whole, left}])
+            for text in {whole, left}:
+                entries.outdate_slot(filing.db, slot_of(content, origin, text))
         return outcome if isinstance(outcome, Skip) else None
 
 
@@ -217,10 +197,6 @@ def check_of(text: str) -> str:
 
 def compact(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-
-
-def _has_copy(db: sqlite3.Connection, copy: bytes) -> bool:
-    return db.execute("SELECT 1 FROM copies WHERE hash = ?", (copy,)).fetchone() is not None
 
 
 def _masked(drawers: dict[int, str]) -> dict[int, str]:

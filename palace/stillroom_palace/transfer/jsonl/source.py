@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 from stillroom_events.errors import StillroomError
 from stillroom_events.operations.base import first_problem
 from stillroom_palace.model.entries import Skip
+from stillroom_palace.store.tables import uses as tables
 from stillroom_palace.transfer.jsonl import rows
 from stillroom_palace.transfer.jsonl.folder import MARKER
 from stillroom_palace.transfer.jsonl.saved import VERSION, SavedEntry
@@ -47,7 +48,7 @@ def items(path: Path, cursor: Cursor) -> Generator[Item]:
                 raise StillroomError(f"only version {VERSION} of the export can be read; upgrade Stillroom")
         elif row.get("type") == "end":
             is_whole = True
-        elif row.get("type") not in ("entry", *rows.TYPES):
+        elif row.get("type") not in ("entry", *tables.exports()):
             problem = problem or f"line {cursor.line} has an unknown `type`"
             yield Skip("malformed")
         else:

@@ -13,16 +13,6 @@ from stillroom_palace.transfer.markdown import names, places, validity
 from stillroom_palace.transfer.markdown.notation import data, fenced, front_matter, inline, link, stamped
 from stillroom_palace.transfer.markdown.places import Place
 
-_IN_ORDER = f"""
-    SELECT e.id, e.room, {places.HALL} AS hall FROM entries e
-    WHERE e.wing = ? AND EXISTS (SELECT 1 FROM drawers WHERE entry = e.id)
-    ORDER BY e.room, hall, e.authored_at, e.source_line, e.id
-"""
-# Without the uses, which would change the tree at every search.
-_JUDGED = """
-    SELECT 'standing' AS type, drawer_id, 0 AS used_at, 0 AS uses, rating, pinned
-    FROM drawers d JOIN standing s ON s.drawer = d.id WHERE d.entry = ? AND (rating OR pinned) ORDER BY part
-"""
 _ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d(?:T[\d:.+Z-]+)?")
 
 
@@ -33,7 +23,7 @@ class Halls:
         self, db: sqlite3.Connection, folder: Folder, wing: str, on_entry: Callable[[SavedEntry], None]
     ) -> None:
         self._db, self._folder, self._wing, self._on_entry = db, folder, wing, on_entry
-        self._rows = db.execute(_IN_ORDER, (wing,))
+        self._rows = db.execute(places.IN_ORDER, (wing,))
         self._next = self._rows.fetchone()
         self._used: list[str] = []
 
@@ -61,7 +51,7 @@ class Halls:
         place, later = places.of_entry(self._db, number), places.successor(self._db, number)
         self._on_entry(entry)
         yield from (f"## {place.heading}", "", stamped(_caption(entry, place, later, here)), "")
-        judged = [data(dict(row)) for row in self._db.execute(_JUDGED, (number,))]
+        judged = [data(dict(row)) for row in self._db.execute(places.JUDGED, (number,))]
         if place.has_own_file:
             edits = validity.edits_in(self._folder.path(place.address))
             self._folder.write(place.address, chain(_drawer(entry, place, later, edits), judged))

@@ -31,6 +31,16 @@ _PLACE = f"""
            {HALL} AS hall, {_CATEGORY} AS category
     FROM entries e JOIN drawers first ON first.entry = e.id WHERE e.id = ? ORDER BY first.part LIMIT 1
 """
+IN_ORDER = f"""
+    SELECT e.id, e.room, {HALL} AS hall FROM entries e
+    WHERE e.wing = ? AND EXISTS (SELECT 1 FROM drawers WHERE entry = e.id)
+    ORDER BY e.room, hall, e.authored_at, e.source_line, e.id
+"""
+# Without the uses, which would change the tree at every search.
+JUDGED = """
+    SELECT 'standing' AS type, drawer_id, 0 AS used_at, 0 AS uses, rating, pinned
+    FROM drawers d JOIN standing s ON s.drawer = d.id WHERE d.entry = ? AND (rating OR pinned) ORDER BY part
+"""
 _SUCCESSOR = """
     SELECT later.entry FROM drawers d JOIN drawers later ON later.id = coalesce(
         (SELECT successor FROM supersessions WHERE drawer = d.id ORDER BY start),

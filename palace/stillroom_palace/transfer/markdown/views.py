@@ -13,6 +13,7 @@ from stillroom_events.operations.upkeep import Timeline
 from stillroom_palace.knowledge.curation import speech
 from stillroom_palace.knowledge.graph import tunnels
 from stillroom_palace.store.drawers import iso
+from stillroom_palace.store.tables import uses as tables
 from stillroom_palace.transfer.jsonl import rows
 from stillroom_palace.transfer.markdown import names, places
 from stillroom_palace.transfer.markdown.names import AUDIT
@@ -81,7 +82,7 @@ class Views:
             ("Rooms", (self._room(wing, room, here) for room in rooms)),
         )
         for type in ("project", "settlement"):
-            yield from map(data, rows.exported(self._db, type, wing))
+            yield from map(data, tables.exported(self._db, type, wing))
 
     def root_files(self) -> Iterator[tuple[str, Iterator[str]]]:
         """Yield the path and the lines of each file that spans the wings."""
@@ -170,7 +171,7 @@ class Views:
                 yield f"{self._room(wing, room, here)} in {inline(wing)} ↔ {far}"
 
     def _added_tunnels(self) -> Iterator[str]:
-        for row in rows.exported(self._db, "tunnel", self._only):
+        for row in tables.exported(self._db, "tunnel", self._only):
             if self._is_exported(row["wing"], row["room"]) and self._is_exported(
                 row["to_wing"], row["to_room"]
             ):

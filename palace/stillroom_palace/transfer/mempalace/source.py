@@ -13,6 +13,7 @@ from stillroom_events.errors import StillroomError
 from stillroom_palace.knowledge.graph import diary, facts
 from stillroom_palace.knowledge.graph.vocabulary import STATED
 from stillroom_palace.model.entries import Origin, Skip, digest, storable
+from stillroom_palace.store import copies
 from stillroom_palace.store.filing import DUPLICATE, Filing
 from stillroom_palace.transfer.files import versions
 from stillroom_palace.transfer.mempalace import drawers
@@ -84,12 +85,8 @@ class _Drawer:
         return None
 
 
-def _is_new(db: sqlite3.Connection, copy: bytes) -> bool:
-    """The hash outlasts a diary entry or a fact that the user forgets, so an import does not bring it back."""
-    return bool(db.execute("INSERT OR IGNORE INTO copies VALUES (?)", (copy,)).rowcount)
-
-
 def diary_copy(drawer: drawers.Drawer) -> bytes:
+    """The hash outlasts a diary entry that the user forgets, so an import does not bring it back."""
     return digest("mempalace", drawer.id, storable(drawer.text))
 
 
@@ -103,7 +100,7 @@ class _Diary:
         agent, theirs = drawer.value("agent") or "mempalace", drawer.value("wing")
         if not storable(drawer.text).strip():
             return Skip("recalled_memory")
-        if not _is_new(db, diary_copy(drawer)):
+        if not copies.add(db, diary_copy(drawer)):
             return Skip(DUPLICATE)
         # An entry that was written for no project lies in a wing named after its agent.
         is_general = theirs.casefold() == f"wing_{agent.replace(' ', '_')}".casefold()
@@ -122,7 +119,7 @@ class _Fact:
 
     def file(self, filing: Filing, wing_override: str | None) -> Skip | None:
         db = filing.db
-        if not _is_new(
+        if not copies.add(
             db, digest("mempalace", *facts.storable_words(*self.words), self.valid_from, self.valid_to)
         ):
             return Skip(DUPLICATE)

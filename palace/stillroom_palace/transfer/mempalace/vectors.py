@@ -12,6 +12,7 @@ from stillroom_events.errors import StillroomError
 from stillroom_palace.index.embedding import Embedder, Vectors, unit
 from stillroom_palace.model.entries import digest
 from stillroom_palace.palace import Palace
+from stillroom_palace.store.queries import record
 from stillroom_palace.transfer.mempalace import vector_dump
 from stillroom_palace.transfer.mempalace.layout import CHROMA, Layout
 from stillroom_palace.transfer.mempalace.scratch import private_folder
@@ -21,10 +22,7 @@ FEWEST = 200
 _SAMPLES, _SAME_MODEL = 12, 0.98
 _DIGEST_BYTES = 16
 _LONGEST_S = 1800
-_WAITING = """
-    SELECT d.id, d.text FROM embeddings m JOIN drawers d ON d.id = m.drawer
-    WHERE m.vector IS NULL AND m.drawer > ? ORDER BY m.drawer LIMIT 500
-"""
+_WAITING = "SELECT drawer FROM embeddings WHERE vector IS NULL AND drawer > ? ORDER BY drawer LIMIT 500"
 _LINK = "UPDATE embeddings SET vector = (SELECT id FROM vectors WHERE digest = ?) WHERE drawer = ?"
 
 
@@ -65,7 +63,7 @@ def _matches(palace: Palace, places: dict[bytes, int]) -> Iterator[list[tuple[in
     last = 0
     while True:
         with palace.database.reading() as db:
-            page = db.execute(_WAITING, (last,)).fetchall()
+            page = record.numbered(db, [drawer for (drawer,) in db.execute(_WAITING, (last,))])
         if not page:
             return
         last = page[-1]["id"]

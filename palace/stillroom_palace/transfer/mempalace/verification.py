@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from stillroom_palace.model.entries import storable
-from stillroom_palace.store import tombstones
+from stillroom_palace.store import copies, entries, tombstones
 from stillroom_palace.store.filing import slot_of
+from stillroom_palace.store.queries import record
 from stillroom_palace.transfer.mempalace import drawers
 from stillroom_palace.transfer.mempalace.layout import Layout, reading
 from stillroom_palace.transfer.mempalace.source import Wings, diary_copy
@@ -24,7 +25,7 @@ def compare(db: sqlite3.Connection, path: Path, wing: str | None) -> Iterator[tu
                 continue
             if drawer.is_diary:
                 found = db.execute(_DIARY, {"at": drawer.time, "text": text}).fetchone()
-                filed = db.execute("SELECT 1 FROM copies WHERE hash = ?", (diary_copy(drawer),)).fetchone()
+                filed = copies.has(db, diary_copy(drawer))
                 yield drawer.id, None if found else _ERASED if filed else "is missing"
             else:
                 expected = wing or names.of(db, drawer.value("wing"), drawer.value("source_file"))
@@ -36,9 +37,8 @@ def _difference(db: sqlite3.Connection, drawer: drawers.Drawer, text: str, wing:
     theirs = {"text": text, "wing": wing, "room": storable(content.room), "source": origin.source_file}
     differences = []
     # The same words may come twice in one session.
-    for entry in db.execute("SELECT * FROM entries WHERE slot = ?", (slot_of(content, origin, text),)):
-        parts = db.execute("SELECT text FROM drawers WHERE entry = ? ORDER BY part", (entry["id"],))
-        ours = {**dict(entry), "text": "".join(part for (part,) in parts), "source": entry["source_file"]}
+    for entry in entries.in_slot(db, slot_of(content, origin, text)):
+        ours = {**dict(entry), "text": record.text(db, entry["id"]), "source": entry["source_file"]}
         differences.append([key for key, value in theirs.items() if ours[key] != value])
     if [] not in differences and tombstones.has_slot(db, slot_of(content, origin, text)):
         return _ERASED

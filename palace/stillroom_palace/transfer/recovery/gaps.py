@@ -8,11 +8,13 @@ from typing import Any
 from stillroom_events.errors import StillroomError
 from stillroom_palace.model import passages
 from stillroom_palace.model.entries import UNNAMED_AGENT, Content, Kind, storable
+from stillroom_palace.store import entries as stored
 from stillroom_palace.store import tombstones, wings
 from stillroom_palace.store.filing import drawer_id, slot_of
+from stillroom_palace.store.tables.uses import insert, is_erased
 from stillroom_palace.transfer import sources
 from stillroom_palace.transfer.reading.base import Cursor, Record
-from stillroom_palace.transfer.recovery.tables import Salvage, insert
+from stillroom_palace.transfer.recovery.tables import Salvage
 
 TORN = (
     "SELECT * FROM entries e WHERE chars != (SELECT coalesce(sum(chars), 0) FROM drawers WHERE entry = e.id)"
@@ -48,8 +50,7 @@ def _must_stay_out(
         slot = row.get("slot")
     if slot:
         return tombstones.has_slot(db, slot) and not tombstones.has_slot(snapshot, slot)
-    name = row.get("fact_id") or row.get("entry_id")
-    return bool(name and db.execute("SELECT 1 FROM erased_ids WHERE id = ?", (name,)).fetchone())
+    return is_erased(db, table, row)
 
 
 def from_indexes(db: sqlite3.Connection, found: Salvage) -> set[int]:
@@ -133,8 +134,7 @@ def _complete(
                     "branch": origin.branch,
                     "headless": bool(origin.headless),
                 }
-                changes = ", ".join(f"{name} = ?" for name in details)
-                db.execute(f"UPDATE entries SET {changes} WHERE id = ?", (*details.values(), entry["id"]))
+                stored.change(db, entry["id"], **details)
             size = passages.FILE_DRAWER_CHARS if content.kind == Kind.FILE else passages.DRAWER_CHARS
             for part, passage in enumerate(passages.split(text, size)):
                 name = drawer_id(entry["slot"], entry["nth"], part)

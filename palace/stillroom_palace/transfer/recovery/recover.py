@@ -16,6 +16,7 @@ from stillroom_palace.knowledge.graph.vocabulary import STATED
 from stillroom_palace.store import keywords
 from stillroom_palace.store.database import read_meta, write_meta
 from stillroom_palace.store.drawers import iso
+from stillroom_palace.store.tables.uses import start_again
 from stillroom_palace.transfer.recovery import gaps, log, tables
 from stillroom_palace.transfer.recovery.pages import Pages
 
@@ -91,8 +92,8 @@ def _mend(home: Home, db: sqlite3.Connection, found: tables.Salvage, *, may_lack
         report.read_again = _rewind(db, found)
     _close_gaps(db)
     # Every pass starts again, and so does the plan of what to embed.
-    db.execute("DELETE FROM facts WHERE origin != ?", (STATED,))
-    db.execute("DELETE FROM meta WHERE key GLOB '*_rules'")
+    start_again(db)
+    db.execute("DELETE FROM meta WHERE key = 'embedding_rules'")
     keywords.rebuild(db)
     return report
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from stillroom_events import PALACE_FORMAT
 from stillroom_palace.store import migrations
+from stillroom_palace.store.tables.uses import insert
 from stillroom_palace.transfer.recovery.pages import Node, Pages, Row
 
 _TYPES: dict[str, Any] = {"INTEGER": int, "REAL": int | float, "TEXT": str, "BLOB": bytes}
@@ -64,12 +65,6 @@ class Salvage:
     broken: set[str] = field(default_factory=set)
     # What their indexes still say of the missing rows, by table and rowid.
     traces: dict[str, dict[int, dict[str, Any]]] = field(default_factory=dict)
-
-
-def insert(db: sqlite3.Connection, table: str, row: dict[str, Any]) -> bool:
-    names, places = ", ".join(f'"{name}"' for name in row), ", ".join("?" * len(row))
-    statement = f'INSERT OR IGNORE INTO "{table}" ({names}) VALUES ({places})'
-    return bool(db.execute(statement, list(row.values())).rowcount)
 
 
 def salvage(pages: Pages, db: sqlite3.Connection) -> Salvage:

@@ -1,0 +1,1 @@
+"""The tables' declarations, and the statements that follow from them."""
