@@ -35,17 +35,23 @@ _FORMATS: list[type[Source]] = [
     OpenCode,
     Aider,
 ]
-# Project files: they take almost anything, so they are asked last, after any plugins.
-_LAST: list[type[Source]] = [ProjectFiles]
+
+
+def _in_order(formats: Iterable[type[Source]], settings: Settings | None = None) -> dict[str, Source]:
+    """Project files take almost anything, so they are asked last."""
+    files = ProjectFiles(settings)
+    files.others = [source(settings) for source in formats]
+    return {source.name: source for source in (*files.others, files)}
+
 
 # The built-in sources, with default settings.
-SOURCES: dict[str, Source] = {source.name: source() for source in (*_FORMATS, *_LAST)}
+SOURCES = _in_order(_FORMATS)
 
 
 def available(settings: Settings) -> tuple[dict[str, Source], list[str]]:
     """Return every source in the order of detection, and a warning for each broken plugin."""
     plugins, warnings = _plugins()
-    return {source.name: source(settings) for source in (*_FORMATS, *plugins, *_LAST)}, list(warnings)
+    return _in_order([*_FORMATS, *plugins], settings), list(warnings)
 
 
 def detect(path: Path, among: Iterable[Source] = SOURCES.values()) -> Source | None:

@@ -2,9 +2,9 @@
 
 import pytest
 
-from stillroom_palace.knowledge import derived as passes
 from stillroom_palace.store.tables.declaration import Export, Moment, Nature, Plain, derived, stated
 from stillroom_palace.store.tables.features import TABLES
+from stillroom_palace.store.tables.uses import start_again
 from stillroom_palace.transfer.exporting import export
 from stillroom_palace.transfer.ingest import Ingest
 from stillroom_palace.transfer.sources import SOURCES
@@ -69,7 +69,8 @@ def test_a_newly_declared_table_is_exported_rebuilt_and_forgotten(with_memos, ou
         db.executemany("INSERT INTO memos VALUES (?, ?, ?, ?)", memos)
         db.execute("INSERT INTO memo_sizes VALUES (18)")
 
-    passes.start_again(palace)
+    with palace.database.writing() as db:
+        start_again(db)
     assert rows(palace, "SELECT * FROM memo_sizes") == []
 
     export(palace, out, "jsonl")

@@ -12,10 +12,9 @@ from stillroom_events import settings
 from stillroom_events.coordination.sections import BEGIN, END
 from stillroom_palace.erasure.order import Order
 from stillroom_palace.transfer.exporting import export
-from stillroom_palace.transfer.files.source import ProjectFiles
 from stillroom_palace.transfer.files.structure import Sizes, passages_of
 from stillroom_palace.transfer.ingest import Ingest, Tally
-from stillroom_palace.transfer.sources import SOURCES
+from stillroom_palace.transfer.sources import SOURCES, available
 from tests.palace.erasure.test_erasure import erase
 from tests.palace.recall.library import Library
 from tests.programs import require
@@ -44,7 +43,7 @@ class Project(Library):
         write(self.root, dict(files))
         total = Tally()
         for batch in Ingest(self.palace, wing=wing).file(
-            self.root / below, ProjectFiles(settings.parse(chosen))
+            self.root / below, available(settings.parse(chosen))[0]["project-files"]
         ):
             total.add(batch.tally)
         return total

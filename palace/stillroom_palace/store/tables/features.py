@@ -48,7 +48,14 @@ _TUNNEL = Export(
 )
 _DIARY = Export(
     "diary",
-    dict(entry_id=Plain, agent=Plain, topic=Plain, wing=Plain | None, written_at=Moment, entry=Plain),
+    {
+        "entry_id": Plain,
+        "agent": Plain,
+        "topic": Plain,
+        "wing": Plain | None,
+        "written_at": Moment,
+        "entry": Plain,
+    },
     order="id",
 )
 GRAPH = (
@@ -72,7 +79,9 @@ GRAPH = (
 )
 
 _Rating = Annotated[int, Field(ge=-1, le=1)]
-_STANDING = Export("standing", dict(drawer_id=Plain, used_at=Moment, uses=Count, rating=_Rating, pinned=bool))
+_STANDING = Export(
+    "standing", {"drawer_id": Plain, "used_at": Moment, "uses": Count, "rating": _Rating, "pinned": bool}
+)
 UPKEEP = (
     stated("standing", export=_STANDING, drawer="drawer"),
     derived("closets", "room", outlasts_rebuild=True),

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -35,6 +35,8 @@ _MOST_FOLDERS = 32
 class ProjectFiles(RewrittenSource):
     name = "project-files"
     reads_folders = True
+    # What these recognise in a folder is theirs to read.
+    others: Sequence[Source] = ()
 
     def recognises(self, path: Path) -> bool:
         """Any folder could be a project, so for folders there is `is_project`."""
@@ -48,15 +50,10 @@ class ProjectFiles(RewrittenSource):
         return read_ahead(self._items(path, cursor))
 
     def _items(self, path: Path, cursor: Cursor) -> Generator[Item]:
-        from stillroom_palace.transfer import sources
-
         sizes = Sizes(self.settings.file_chunk_chars, self.settings.file_chunk_min_chars)
-        others = [
-            source for source in sources.available(self.settings)[0].values() if source.name != self.name
-        ]
         root, unreadable = path if path.is_dir() else path.parent, []
         projects = _Projects(root)
-        for file, reason in selection.walk(path, claimed_by(others)) if path == root else [(path, None)]:
+        for file, reason in selection.walk(path, claimed_by(self.others)) if path == root else [(path, None)]:
             try:
                 if isinstance(reason, OSError):
                     raise reason
