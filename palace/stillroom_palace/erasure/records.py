@@ -68,7 +68,8 @@ def carry_out(db: sqlite3.Connection, order: Order) -> None:
 
 def _chosen(db: sqlite3.Connection, order: Order, table: Table) -> Iterator[dict[str, Any]]:
     query = f"SELECT *, {table.time or 'NULL'} AS at FROM {table.name} WHERE NOT ({table.derived_rows or 0})"
-    for row in ({"wing": None, **dict(found)} for found in db.execute(query)):
+    for found in db.execute(query):
+        row: dict[str, Any] = {"wing": None, **dict(found)}
         texts = [row[column] for column in table.texts if row[column]]
         if order.action == "redact":
             if any(text != row[column] for column, text in _masked_texts(table, row).items()):
