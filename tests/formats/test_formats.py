@@ -10,8 +10,8 @@ import redis
 from stillroom import Client
 from stillroom_events.home import Home
 from stillroom_palace.palace import Palace
-from stillroom_palace.transfer import detect
 from stillroom_palace.transfer.ingest import Ingest
+from stillroom_palace.transfer.sources import detect
 from tests.formats.fixtures import FORMATS, unpack
 from tests.rig import stored
 

@@ -7,10 +7,10 @@ import pytest
 from stillroom_palace.knowledge import derived
 from stillroom_palace.model.entries import Content, Kind, Origin
 from stillroom_palace.store import drawers
-from stillroom_palace.transfer import detect
 from stillroom_palace.transfer.exporting import export
 from stillroom_palace.transfer.ingest import Ingest
 from stillroom_palace.transfer.reading.base import Record
+from stillroom_palace.transfer.sources import detect
 from tests.palace.chats import PLAN, Chat, column, mine, texts
 from tests.palace.sessions import MORNING
 
