@@ -49,6 +49,7 @@ def test_an_agent_sees_another_project_only_by_asking_and_never_an_excluded_one(
         (acme, "search", {"query": "notes", "all": True}),
         (acme, "remember", {"text": "More."}),
         (fresh, "timeline", {"wing": "acme"}),
+        (fresh, "timeline", {"wing": "wing_acme"}),
         (fresh, "get", {"drawer_id": note}),
     ):
         with pytest.raises(StillroomError, match="`exclude` covers"):

@@ -21,7 +21,7 @@ from stillroom_workers.queueing.job_queue import Actor, JobQueue
 from stillroom_workers.runtime import memory
 from stillroom_workers.runtime.daemon import Daemon
 from stillroom_workers.runtime.server import Envelope, Report
-from stillroom_workers.writer import damage
+from stillroom_workers.writer import damage, wing_names
 from stillroom_workers.writer.actors import Actors
 from stillroom_workers.writer.deriving import Deriving
 from stillroom_workers.writer.erasing.eraser import Eraser
@@ -83,7 +83,8 @@ class Worker(Daemon):
             self.home, self.palace, self.settings, self.events, self.foreground, self.parts, envelope, report
         )
         with damage.noticed(self.home):
-            return (for_agent if envelope.agent else for_person)(call, envelope.op, envelope.arguments)
+            arguments = wing_names.translated(call, envelope.op, envelope.arguments)
+            return (for_agent if envelope.agent else for_person)(call, envelope.op, arguments)
 
     def note_replaced(self, pid: int) -> None:
         super().note_replaced(pid)

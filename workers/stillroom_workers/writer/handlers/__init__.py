@@ -7,8 +7,6 @@ from typing import Any
 from stillroom_events import operations, settings
 from stillroom_events.errors import StillroomError
 from stillroom_events.operations.base import Result
-from stillroom_palace.store import former_wings
-from stillroom_palace.transfer.mempalace.drawers import WING_PREFIX, meant_wing
 from stillroom_workers.writer.handlers.call import HANDLERS, Call
 
 # Importing a module of this package binds its handlers.
@@ -24,13 +22,7 @@ def perform(call: Call, name: str, arguments: dict[str, Any]) -> Result:
     wanted = (
         settings.parse({**running_with.model_dump(), **call.overrides}) if call.overrides else running_with
     )
-    request = operation.parse(arguments)
-    # What is erased must be named exactly.
-    if operation.access != "destructive" and (wing := getattr(request, "wing", None)):
-        with call.palace.database.reading() as db:
-            wing = meant_wing(db, wing) if wing.startswith(WING_PREFIX) else wing
-            request = request.model_copy(update={"wing": former_wings.current(db, wing)})
-    result: Result = HANDLERS[name](call, request)
+    result: Result = HANDLERS[name](call, operation.parse(arguments))
     result.warnings += [
         f"the worker was started with another STILLROOM_{key.upper()}; `stillroom stop` applies yours"
         for key in running_with.differences(wanted)
