@@ -4,14 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from stillroom_events.operations.base import (
-    Operation,
-    Positional,
-    Reach,
-    Request,
-    Result,
-    Shape,
-)
+from stillroom_events.operations.base import Operation, Positional, Reach, Request, Result, Shape
 
 
 class Doctor(Request):

@@ -4,16 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from stillroom_events.operations.base import (
-    Name,
-    Offer,
-    Operation,
-    Positional,
-    Request,
-    Result,
-    Role,
-    Shape,
-)
+from stillroom_events.operations.base import Name, Offer, Operation, Positional, Request, Result, Role, Shape
 
 
 class Curate(Request):

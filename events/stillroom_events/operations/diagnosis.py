@@ -5,16 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, FiniteFloat, StringConstraints
 
-from stillroom_events.operations.base import (
-    Lowered,
-    Name,
-    Operation,
-    Reach,
-    Request,
-    Result,
-    Several,
-    Shape,
-)
+from stillroom_events.operations.base import Lowered, Name, Operation, Reach, Request, Result, Several, Shape
 from stillroom_events.operations.recall import LONGEST_QUERY
 
 MOST_QUESTIONS = 1000

@@ -4,15 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from stillroom_events.operations.base import (
-    Lowered,
-    Name,
-    Operation,
-    Positional,
-    Reach,
-    Request,
-    Result,
-)
+from stillroom_events.operations.base import Lowered, Name, Operation, Positional, Reach, Request, Result
 
 
 class Export(Request):

@@ -4,16 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from stillroom_events.operations.base import (
-    Name,
-    Offer,
-    Operation,
-    Project,
-    Reach,
-    Request,
-    Result,
-    Shape,
-)
+from stillroom_events.operations.base import Name, Offer, Operation, Project, Reach, Request, Result, Shape
 
 
 class Lessons(Request):
