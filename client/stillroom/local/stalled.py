@@ -14,6 +14,7 @@ from stillroom_events.home.locks import ProcessLock
 from stillroom_events.home.pauses import Pauses
 from stillroom_events.operations.running import QueueState, State, WorkerState
 from stillroom_events.wire import jobs, spool
+from stillroom_workers.queueing import waiting
 
 _REDIS_S = 0.5
 
@@ -43,10 +44,9 @@ def _queue(home: Home, config: Config) -> QueueState:
         client: Any = redis.Redis.from_url(url, socket_timeout=_REDIS_S, socket_connect_timeout=_REDIS_S)
         with suppress(redis.RedisError), client:
             for queue in jobs.QUEUES:
-                pending += client.hlen(messages := jobs.messages_key(queue))
-                for first in client.lrange(jobs.ids_key(queue), 0, 0):
-                    with suppress(ValueError, TypeError, KeyError, RecursionError):
-                        times.append(json.loads(client.hget(messages, first))["message_timestamp"] / 1e3)
+                count, since = waiting.backlog(client, queue)
+                pending += count
+                times += [since] if since else []
             answered = True
     now = time.time()
     return QueueState(

@@ -7,6 +7,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from stillroom_events.errors import StillroomError
 from stillroom_palace.model.terms import STOP_WORDS
 
 Vectors = NDArray[np.float32]
@@ -55,6 +56,10 @@ class Embedding:
         return Packed(
             self.vector.tobytes(), (self.offsets[:, 1] - 1).astype("<u2").tobytes(), signs.tobytes()
         )
+
+
+class EmbedderFailed(StillroomError):
+    pass
 
 
 class Embedder(Protocol):

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from stillroom_events.errors import StillroomError
-from stillroom_palace.index.embedding import Embedder, Embedding
+from stillroom_palace.index.embedding import Embedder, EmbedderFailed, Embedding
 from stillroom_palace.palace import Palace
 from stillroom_palace.store import backlog
 from stillroom_palace.upkeep import backfill
@@ -11,10 +10,6 @@ from stillroom_workers.events import EventLog, describe
 
 _HARMLESS = "Does the model work?"
 _ONE_BY_ONE = 16
-
-
-class EmbedderFailed(StillroomError):
-    pass
 
 
 class Guarded:

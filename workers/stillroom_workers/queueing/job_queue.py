@@ -15,7 +15,7 @@ from stillroom_events.operations.running import QueueState
 from stillroom_events.settings import WorkerSettings
 from stillroom_events.wire import jobs, spool
 from stillroom_workers.events import EventLog, describe
-from stillroom_workers.queueing import redis_server, salvage, shared_redis
+from stillroom_workers.queueing import redis_server, salvage, shared_redis, waiting
 from stillroom_workers.queueing.claim import Claim
 from stillroom_workers.queueing.dead_letters import DeadLetters
 from stillroom_workers.queueing.middleware import LONGEST_BACKOFF_S, BoundedRetries, CrashGuard, OnlyInCharge
@@ -162,9 +162,8 @@ class JobQueue:
         self._crash_guard.excuse_running_jobs()
         try:
             if vacate_redis and self._redis and (self._claim is None or self._claim.held):
-                for queue in jobs.QUEUES:
-                    for _, message in self._redis.client.hscan_iter(jobs.messages_key(queue)):
-                        spool.put(self._home, queue, message)
+                for queue, message in waiting.messages(self._redis.client):
+                    spool.put(self._home, queue, message)
         except RedisError:
             self._events.problem("redis_unavailable", reason="its jobs stay there until it is used again")
         finally:

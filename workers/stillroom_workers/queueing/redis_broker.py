@@ -1,6 +1,5 @@
 """dramatiq's Redis broker, changed for a single worker that must be quick when busy and silent when idle."""
 
-import json
 import time
 from typing import Any, cast
 
@@ -9,6 +8,7 @@ from dramatiq import Consumer, Message, Middleware
 from dramatiq.brokers.redis import RedisBroker
 
 from stillroom_events.wire.jobs import NAMESPACE, ids_key, messages_key
+from stillroom_workers.queueing import waiting
 from stillroom_workers.queueing.claim import Claim
 from stillroom_workers.queueing.consumer import SingleJobConsumer
 from stillroom_workers.queueing.dead_letters import DeadLetters
@@ -50,14 +50,7 @@ class SoleRedisBroker(RedisBroker):
         return list(self.client.smembers(f"{NAMESPACE}:__acks__.{self.broker_id}.{queue}"))
 
     def backlog(self, queue: str) -> tuple[int, float | None]:
-        """Return how many jobs are unfinished, and since when the oldest has waited. Raises RedisError."""
-        count = self.client.hlen(messages_key(queue))
-        first = count and (self.unacknowledged(queue) or self.client.lrange(ids_key(queue), 0, 0))
-        raw: Any = first and self.client.hget(messages_key(queue), first[0])
-        try:
-            return count, json.loads(raw)["message_timestamp"] / 1000
-        except (ValueError, TypeError, KeyError, RecursionError):
-            return count, None
+        return waiting.backlog(self.client, queue, lambda: self.unacknowledged(queue))
 
 
 class _BlockingConsumer(SingleJobConsumer):

@@ -41,10 +41,6 @@ def push(client: Any, queue: str, message_id: str, message: bytes) -> None:
     both.rpush(jobs.ids_key(queue), message_id).execute()
 
 
-def unfinished(client: Any, queue: str) -> int:
-    return int(client.hlen(jobs.messages_key(queue)))
-
-
 def title(url: str) -> str:
     """Name the server, but not its password."""
     parts = urlsplit(url)

@@ -1,29 +1,21 @@
-"""What each session's model has been told since its last compaction. Kept on disk, to outlast the worker."""
+"""Keeping each session's context on disk, where it outlasts the worker."""
 
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from stillroom_events.home import Home, probes, write_atomically
 from stillroom_events.wire.callers import SessionMarks
+from stillroom_palace.recall.reminders.context import Context
 
 _KEEP_S = 90 * 86400
 # Parallel tool calls of one session must not each be told the same thing.
 _turns: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
-
-
-class Context(BaseModel):
-    marks: SessionMarks = SessionMarks()
-    shown: list[str] = []
-    # The sessions that it is a fork of, whose `shown` it has taken over.
-    parents: list[str] = []
-    # Prompts that must still pass before the next reminder.
-    cooldown: int = 0
 
 
 @contextmanager
@@ -56,12 +48,8 @@ def marks(home: Home, session_id: str | None) -> SessionMarks:
     return SessionMarks(compacted_at=marked("compacted"), forked_at=marked("forked"))
 
 
-def inherit(home: Home, context: Context, parents: Iterable[str]) -> None:
-    """A fork copies briefings and reminders too. Only once: what a parent is told later is not in the fork."""
-    for parent in parents:
-        if parent not in context.parents:
-            context.parents.append(parent)
-            context.shown[:0] = _read(Path(home.context_file(parent, "json"))).shown
+def shown_to(home: Home, session_id: str) -> list[str]:
+    return _read(Path(home.context_file(session_id, "json"))).shown
 
 
 def prune(home: Home) -> None:

@@ -16,6 +16,7 @@ from stillroom_workers.events import EventLog
 from stillroom_workers.intake.parcels import Parcel
 from stillroom_workers.queueing import claim, shared_redis
 from stillroom_workers.queueing.job_queue import JobQueue
+from stillroom_workers.queueing.waiting import backlog
 
 _QUEUES = (jobs.LIVE, jobs.BULK)
 # Redis holds its jobs in memory, so an import goes no faster than the writer takes it.
@@ -77,7 +78,7 @@ class Outbox:
         if not paths:
             return False
         self._require_owner()
-        if queue == jobs.BULK and shared_redis.unfinished(self._redis, queue) > _MOST_BULK_JOBS:
+        if queue == jobs.BULK and backlog(self._redis, queue)[0] > _MOST_BULK_JOBS:
             if not claim.has_writer(self._redis):
                 raise _Unattended("holds enough of an import until the palace's writer runs again")
             return False

@@ -7,14 +7,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
-from stillroom_palace.index.embedding import Embedder
+from stillroom_palace.index.embedding import Embedder, EmbedderFailed
 from stillroom_palace.index.nearest import IndexDamaged
 from stillroom_palace.knowledge import derived
 from stillroom_palace.knowledge.lessons import requests
 from stillroom_palace.palace import Palace
 from stillroom_palace.transfer import remarking
 from stillroom_workers.intake.intake import Intake
-from stillroom_workers.models.embedding import Backfill, EmbedderFailed
+from stillroom_workers.models.embedding import Backfill
 from stillroom_workers.models.model import LowPriority, Model
 from stillroom_workers.runtime.chores import Chore, Chores
 from stillroom_workers.writer import damage

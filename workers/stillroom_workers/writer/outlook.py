@@ -10,6 +10,7 @@ from stillroom_events.operations import curation, graph, recall, upkeep
 from stillroom_events.operations.base import Operation, Request
 from stillroom_palace.knowledge.language import everywhere
 from stillroom_palace.store import wings
+from stillroom_palace.store.queries import exposure
 from stillroom_workers.writer.handlers import perform
 from stillroom_workers.writer.handlers.call import Call
 
@@ -70,13 +71,9 @@ def _excluded_wings(call: Call) -> set[str]:
 
 
 def _named_wings(call: Call, request: Request) -> set[str]:
-    query = """
-        SELECT wing FROM entries WHERE session_id = :session
-        UNION SELECT e.wing FROM drawers d JOIN entries e ON e.id = d.entry WHERE d.drawer_id = lower(:drawer_id)
-    """
-    given = {key: getattr(request, key, None) for key in ("session", "drawer_id")}
+    session, drawer_id, wing = (getattr(request, key, None) for key in ("session", "drawer_id", "wing"))
     with call.palace.database.reading() as db:
-        return {wing for (wing,) in db.execute(query, given)} | {getattr(request, "wing", None) or ""}
+        return exposure.wings_of(db, session, drawer_id) | {wing or ""}
 
 
 def _without(value: Any, hidden: set[str]) -> Any:

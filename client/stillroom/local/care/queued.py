@@ -9,6 +9,7 @@ from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
 from stillroom_events.home.config import Config
 from stillroom_events.wire import jobs, spool
+from stillroom_workers.queueing import waiting
 
 _TIMEOUT_S = 2.0
 
@@ -31,11 +32,7 @@ def in_redis(url: str) -> list[tuple[str, bytes]] | None:
     try:
         client: Any = redis.Redis.from_url(url, socket_timeout=_TIMEOUT_S, socket_connect_timeout=_TIMEOUT_S)
         with client:
-            return [
-                (queue, message)
-                for queue in jobs.QUEUES
-                for _, message in client.hscan_iter(jobs.messages_key(queue))
-            ]
+            return list(waiting.messages(client))
     except (redis.RedisError, ValueError, TypeError):
         return None
 

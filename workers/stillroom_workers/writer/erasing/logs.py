@@ -12,9 +12,9 @@ from stillroom_events.home import Home, sync_descriptor
 from stillroom_events.masking import mask
 from stillroom_palace.erasure.order import Order
 from stillroom_palace.palace import Palace
+from stillroom_palace.store.queries import exposure
 
 Event = dict[str, Any]
-_DRAWER = "SELECT d.text, e.room FROM drawers d JOIN entries e ON e.id = d.entry WHERE d.drawer_id = ?"
 
 
 def scrub(palace: Palace, home: Home, order: Order, pause: Callable[[], None]) -> None:
@@ -67,7 +67,7 @@ def _is_outdated(db: sqlite3.Connection, event: Event) -> bool:
     """Tell whether the event quotes a drawer, and the palace no longer has those words."""
     if event.get("event") != "drawer_filed" or not event.get("preview"):
         return False
-    drawer = db.execute(_DRAWER, (str(event["data"].get("drawer_id")),)).fetchone()
+    drawer = exposure.text_and_room(db, str(event["data"].get("drawer_id")))
     quoted = event["preview"], event["data"].get("room")
     return drawer is None or (log.preview(drawer["text"]), drawer["room"]) != quoted
 

@@ -12,6 +12,7 @@ from stillroom_events.home import Home, snapshots
 from stillroom_palace.erasure import records, selection, steps
 from stillroom_palace.erasure.order import Order
 from stillroom_palace.palace import Palace
+from stillroom_palace.store.queries import exposure
 from stillroom_palace.transfer.recovery.recover import recover
 
 _BLOCK_BYTES = 1 << 22
@@ -42,12 +43,12 @@ def scrub(live: Palace, home: Home, order: Order, pause: Callable[[], None]) -> 
             if cut_off := steps.unfinished(palace)[1]:
                 steps.remove_text(palace, cut_off, pause)
             with palace.database.reading() as db:
-                chosen, earlier = _select(db, order), _graves(db)
+                chosen, earlier = _select(db, order), exposure.graves(db)
             steps.begin(palace, own := replace(order), chosen)
             steps.remove_text(palace, own, pause)
             # What only this one held must also stay out of the palace in use, and of what replaces it.
             with palace.database.reading() as db, live.database.writing() as into:
-                into.executemany("INSERT OR IGNORE INTO tombstones VALUES (?, ?, ?)", _graves(db) - earlier)
+                exposure.add_graves(into, exposure.graves(db) - earlier)
             steps.remove_vectors(palace, pause)
             steps.merge_keywords(palace, pause)
             steps.drop_order(palace)
@@ -78,10 +79,6 @@ def _files(home: Home, order: Order) -> list[Path]:
     if order.action == "prune" or order.replayed:
         return []
     return sorted(Path(home.join("replaced")).rglob("*.sqlite3"))
-
-
-def _graves(db: sqlite3.Connection) -> set[tuple[object, ...]]:
-    return {tuple(row) for row in db.execute("SELECT hash, at, awaited FROM tombstones")}
 
 
 def _select(db: sqlite3.Connection, order: Order) -> selection.Selection:

@@ -18,15 +18,13 @@ from stillroom_palace.model.entries import Content, Origin, storable
 from stillroom_palace.store import tombstones, wings
 from stillroom_palace.store.database import Database
 from stillroom_palace.store.filing import slot_of
+from stillroom_palace.store.queries import exposure
 from stillroom_workers.intake.capturing import Capture, reported
 from stillroom_workers.intake.parcels import Parcel, masked
 from stillroom_workers.queueing import redis_files
 
 _DRAFT_S = 5.0
 _TELLING_CHARS = 40
-_CONDEMNED_TEXT = """
-    SELECT d.text FROM condemned c, json_each(c.parts) p JOIN drawers d ON d.entry = c.entry AND d.part = p.value
-"""
 
 
 def drop_unreadable(home: Home, database: Database, order: Order) -> None:
@@ -35,7 +33,7 @@ def drop_unreadable(home: Home, database: Database, order: Order) -> None:
         if _text_job_in(message) is None and not _is_textless(message):
             text = message.decode(errors="replace")
             with database.reading() as db:
-                openings = (row["text"].strip()[:_TELLING_CHARS] for row in db.execute(_CONDEMNED_TEXT))
+                openings = (each.strip()[:_TELLING_CHARS] for each in exposure.condemned_texts(db))
                 quotes = any(_quotes(text, words) for words in openings if words)
             named = any(_quotes(text, words) for words in (order.pattern, order.session) if words)
             if quotes or named or order.finds(text) or (order.action == "redact" and mask(text) != text):

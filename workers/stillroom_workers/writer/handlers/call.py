@@ -12,6 +12,7 @@ from stillroom_events.home import Home
 from stillroom_events.operations.base import Operation, RequestT, ResultT
 from stillroom_events.settings import Settings
 from stillroom_palace.palace import Palace
+from stillroom_palace.recall.reminders.context import Context
 from stillroom_palace.store import wings
 from stillroom_workers.events import EventLog
 from stillroom_workers.runtime import contexts, patience
@@ -71,7 +72,7 @@ class Call:
         """Do long work, telling the caller meanwhile that the worker is alive. The work may update `progress`."""
         return patience.patiently(work, lambda: self.report(dict(progress or {})), every_s=1)
 
-    def context(self, session_id: str | None) -> AbstractContextManager[contexts.Context]:
+    def context(self, session_id: str | None) -> AbstractContextManager[Context]:
         return contexts.of(self.home, session_id, self.envelope.marks if self.envelope.relayed else None)
 
 
