@@ -68,18 +68,18 @@ def our_command():
 
 def test_a_first_install_wires_every_event(settings):
     settings.parent.rmdir()
-    result = claude_code.install()
+    result = claude_code.INSTALLER.install()
     assert result == {"host": "claude-code", "settings_file": str(settings), "changed": True, "warnings": []}
     group = {"hooks": [{**hook(our_command()), "timeout": 10}]}
     assert json.loads(settings.read_bytes()) == {"hooks": {event: [group] for event in EVENTS}}
 
 
 def test_installing_again_changes_nothing(settings):
-    claude_code.install()
+    claude_code.INSTALLER.install()
     edited = json.loads(settings.read_bytes())
     edited["hooks"]["Stop"].append({"hooks": [hook("say done")]})
     settings.write_text(json.dumps(edited))
-    assert claude_code.install()["changed"] is False
+    assert claude_code.INSTALLER.install()["changed"] is False
     assert settings.read_text() == json.dumps(edited)
 
 
@@ -90,35 +90,36 @@ def test_installing_again_changes_nothing(settings):
 def test_uninstall_restores_the_file_byte_for_byte(settings, mark, indent, newline, ending):
     text = json.dumps(THEIRS, indent=indent, ensure_ascii=False).replace("\n", newline) + ending
     settings.write_bytes(mark + text.encode())
-    claude_code.install()
+    claude_code.INSTALLER.install()
     assert commands(settings, "PostToolUse") == ["ruff format", our_command()]
-    assert claude_code.uninstall()["changed"] is True
+    assert claude_code.INSTALLER.uninstall()["changed"] is True
     assert settings.read_bytes() == mark + text.encode()
     assert os.listdir(settings.parent) == ["settings.json"]
 
 
 def test_a_lone_surrogate_survives(settings):
     settings.write_text(r'{"statusLine": "\ud83d"}')
-    claude_code.install()
+    claude_code.INSTALLER.install()
     assert json.loads(settings.read_text(encoding="utf-8"))["statusLine"] == "\ud83d"
 
 
 @pytest.mark.parametrize("content", [b"", b" \r\n", codecs.BOM_UTF8, b"{}"])
 def test_an_empty_file_holds_no_settings(settings, content):
     settings.write_bytes(content)
-    claude_code.install()
+    claude_code.INSTALLER.install()
     assert commands(settings, "Stop") == [our_command()]
-    claude_code.uninstall()
+    claude_code.INSTALLER.uninstall()
     assert json.loads(settings.read_bytes()) == {}
 
 
 def test_uninstall_without_an_install_writes_nothing(settings):
-    assert claude_code.uninstall()["changed"] is False
+    assert claude_code.INSTALLER.uninstall()["changed"] is False
     assert not settings.exists()
 
 
 @pytest.mark.parametrize(
-    ("action", "left"), [(claude_code.install, [our_command()]), (claude_code.uninstall, [])]
+    ("action", "left"),
+    [(claude_code.INSTALLER.install, [our_command()]), (claude_code.INSTALLER.uninstall, [])],
 )
 def test_an_earlier_installation_goes_and_the_hooks_beside_it_stay(settings, action, left):
     old = hook("STILLROOM_HOME='/old home' '/old place/bin/stillroom-hook' claude-code")
@@ -129,7 +130,7 @@ def test_an_earlier_installation_goes_and_the_hooks_beside_it_stay(settings, act
     assert "Notification" not in json.loads(settings.read_bytes())["hooks"]
 
 
-@pytest.mark.parametrize("action", [claude_code.install, claude_code.uninstall])
+@pytest.mark.parametrize("action", [claude_code.INSTALLER.install, claude_code.INSTALLER.uninstall])
 @pytest.mark.parametrize(
     "content", [b'{"model": "opus",}', b"\xff\xfe{", b"[]", b'{"hooks": []}', b'{"hooks": {"Stop": "x"}}']
 )
@@ -145,7 +146,7 @@ def test_a_linked_file_keeps_its_link_and_mode(settings, tmp_path):
     target.write_text("{}")
     target.chmod(0o640)
     settings.symlink_to(target)
-    claude_code.install()
+    claude_code.INSTALLER.install()
     assert settings.is_symlink()
     assert commands(target, "Stop") == [our_command()]
     assert stat.S_IMODE(target.stat().st_mode) == 0o640
@@ -153,7 +154,7 @@ def test_a_linked_file_keeps_its_link_and_mode(settings, tmp_path):
 
 def test_claude_config_dir_is_honoured(settings, tmp_path, monkeypatch):
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "work"))
-    claude_code.install()
+    claude_code.INSTALLER.install()
     assert commands(tmp_path / "work" / "settings.json", "Stop") == [our_command()]
     assert not settings.exists()
 
@@ -164,11 +165,11 @@ def test_the_users_servers_and_agents_outlast_install_and_uninstall(settings, tm
     agents = settings.parent / "agents"
     agents.mkdir()
     (agents / "stillroom-docent.md").write_text("My own docent.")
-    [warning] = claude_code.install()["warnings"]
+    [warning] = claude_code.INSTALLER.install()["warnings"]
     assert "stillroom-docent.md is yours" in warning
     assert set(json.loads(state.read_bytes())["mcpServers"]) == {"docs", "stillroom"}
     assert "\nname: stillroom-curator\n" in (agents / "stillroom-curator.md").read_text()
-    claude_code.uninstall()
+    claude_code.INSTALLER.uninstall()
     assert state.read_text() == theirs
     assert [path.read_text() for path in settings.parent.rglob("*.md")] == ["My own docent."]
 
@@ -176,21 +177,21 @@ def test_the_users_servers_and_agents_outlast_install_and_uninstall(settings, tm
 def test_a_server_of_the_users_with_our_name_is_kept(settings, tmp_path):
     state, theirs = tmp_path / ".claude.json", '{"mcpServers": {"stillroom": {"command": "ssh"}}}'
     state.write_text(theirs)
-    assert "server of yours" in claude_code.install()["warnings"][0]
-    claude_code.uninstall()
+    assert "server of yours" in claude_code.INSTALLER.install()["warnings"][0]
+    claude_code.INSTALLER.uninstall()
     assert state.read_text() == theirs
 
 
 def test_a_broken_server_list_stops_the_install_before_it_writes(settings, tmp_path):
     (tmp_path / ".claude.json").write_text('{"mcpServers": []}')
     with pytest.raises(StillroomError, match="left untouched"):
-        claude_code.install()
+        claude_code.INSTALLER.install()
     assert os.listdir(settings.parent) == []
 
 
 def test_disabled_hooks_are_announced(settings):
     settings.write_text('{"disableAllHooks": true}')
-    [warning] = claude_code.install()["warnings"]
+    [warning] = claude_code.INSTALLER.install()["warnings"]
     assert "disableAllHooks" in warning
 
 

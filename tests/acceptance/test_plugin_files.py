@@ -12,6 +12,7 @@ import yaml
 import stillroom
 from stillroom.hosts import claude_code
 from stillroom.mcp.tools import TOOLS
+from stillroom_events import deadlines
 
 ROOT = Path(__file__).parents[2]
 HOOKS = json.loads((ROOT / "hooks" / "hooks.json").read_bytes())["hooks"]
@@ -31,7 +32,9 @@ def test_the_manifest_has_the_packages_version_events_and_agents():
     manifest = json.loads((ROOT / ".claude-plugin" / "plugin.json").read_bytes())
     assert manifest["version"] == stillroom.__version__
     assert [ROOT / path for path in manifest["agents"]] == AGENTS
-    assert {event: groups[0]["hooks"][0]["timeout"] for event, groups in HOOKS.items()} == claude_code.EVENTS
+    assert {event: groups[0]["hooks"][0]["timeout"] for event, groups in HOOKS.items()} == dict.fromkeys(
+        claude_code.HOST.events, deadlines.HOST_S
+    )
 
 
 @pytest.mark.parametrize("path", AGENTS, ids=lambda path: path.stem)
@@ -64,13 +67,13 @@ def test_the_plugin_stands_aside_only_while_an_install_works(tmp_path, monkeypat
     hook.write_text("#!/bin/sh\nprintf ran\n")
     hook.chmod(0o755)
     assert fire(tmp_path, "Stop") == "ran"
-    claude_code.install()
+    claude_code.INSTALLER.install()
     assert fire(tmp_path, "Stop") == ""
 
     link = tmp_path / ".claude" / ".stillroom-hook"
     link.unlink()
     link.symlink_to(tmp_path / "a removed installation")
     assert fire(tmp_path, "Stop") == "ran"
-    claude_code.install()
+    claude_code.INSTALLER.install()
     (tmp_path / ".claude" / "settings.json").write_text("{}")
     assert fire(tmp_path, "Stop") == "ran"

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from stillroom.hosts.claude_code import SERVER, config_folder
+from stillroom.hosts.claude_code import config_folder
+from stillroom.hosts.installer import SERVER
 from stillroom_events.errors import StillroomError
 
 _ROOT = "CLAUDE_PLUGIN_ROOT"

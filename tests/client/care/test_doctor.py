@@ -9,9 +9,12 @@ from contextlib import closing
 import pytest
 
 from stillroom.hosts import claude_code
+from stillroom.local import setup
 from stillroom.local.care import home_checks, hook_checks
-from stillroom_events.home import Home
+from stillroom_events.home import Home, probes
+from stillroom_events.operations.setup import Install
 from stillroom_events.wire import jobs, spool
+from stillroom_hooks import flow
 from tests.rig import Rig, eventually
 
 
@@ -123,9 +126,9 @@ def test_a_capture_that_has_waited_for_an_hour_is_a_failure(tmp_path):
 def test_hooks_are_checked_whether_installed_or_from_the_plugin(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     home, path = Home(), tmp_path / ".claude" / "settings.json"
-    claude_code.install()
+    claude_code.INSTALLER.install()
     installed = path.read_text()
-    [command] = claude_code.wiring().commands
+    [command] = claude_code.HOOKS.wiring().commands
 
     def check(text):
         path.write_text(text)
@@ -147,3 +150,19 @@ def test_hooks_are_checked_whether_installed_or_from_the_plugin(tmp_path, monkey
     assert not check(plugin).ok
     monkeypatch.setenv("PATH", os.path.dirname(command))
     assert check(plugin).ok and "the plugin runs" in check(plugin).detail
+
+
+def test_hooks_that_are_wired_but_never_fire_are_noticed(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    home, session = Home(), tmp_path / ".claude" / "projects" / "shop" / "s.jsonl"
+    setup.install(home, Install(host="claude-code"))
+    assert hook_checks.hooks(home).ok
+    session.parent.mkdir(parents=True)
+    session.touch()
+    installed_at = os.stat(probes.fired_path(home, "claude-code")).st_mtime
+    os.utime(session, (installed_at + 60,) * 2)
+    assert "without running the hooks" in hook_checks.hooks(home).detail
+    flow.handle(home, claude_code.HOST, {"hook_event_name": "PreToolUse", "session_id": "s"})
+    assert hook_checks.hooks(home).ok
+    os.utime(session, (installed_at + 86400,) * 2)
+    assert not hook_checks.hooks(home).ok

@@ -69,13 +69,13 @@ def traces(rig):
 def test_what_is_not_installed_or_serves_another_palace_is_no_failure(palace, user, monkeypatch):
     assert diagnose(palace)["categories"][-1]["status"] == "not measurable"
     monkeypatch.setenv("STILLROOM_HOME", str(user / "another"))
-    claude_code.install()
+    claude_code.INSTALLER.install()
     assert live(diagnose(palace)) == [None] * 4
     assert not (user / "another").exists()
 
 
 def test_memory_comes_back_through_every_surface_without_a_trace_and_not_for_a_read_only_key(palace, user):
-    claude_code.install()
+    claude_code.INSTALLER.install()
     program(user / "bin" / "amplifier", "exit 1")
     program(user / "bin" / "python", f'touch {user}/started; exec {sys.executable} "$@"')
     key = Client(palace.home).call("key-add", name="guest", read_only=True)["key"]
@@ -90,7 +90,7 @@ def test_memory_comes_back_through_every_surface_without_a_trace_and_not_for_a_r
 
 
 def test_a_surface_that_is_broken_or_answers_without_the_memory_is_weak(palace, user):
-    claude_code.install()
+    claude_code.INSTALLER.install()
     for file in (user / ".claude" / "settings.json", user / ".claude.json"):
         file.write_text(file.read_text().replace(str(BIN), str(user / "bin")))
     empty = {"hookSpecificOutput": {"additionalContext": "Nothing."}}

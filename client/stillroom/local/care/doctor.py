@@ -7,12 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from stillroom.hosts import claude_code
+from stillroom.hosts import installers
 from stillroom.local.care import home_checks, hook_checks, palace_file, queued, recovery
 from stillroom.local.care.restore import ASIDE
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home, config, launch, palace_mark
 from stillroom_events.home.locks import ProcessLock
+from stillroom_events.hosts import HOSTS
 from stillroom_events.operations.care import Diagnosis, Doctor, Finding, Recovery
 from stillroom_events.wire import channel
 
@@ -122,7 +123,9 @@ def _verified(home: Home) -> list[Finding]:
 def _remedies(checks: list[Finding]) -> list[Callable[[Home], None]]:
     failed = {check.name for check in checks if not check.ok and check.remedy}
     remedies: dict[str, Callable[[Home], None]] = {"privacy": _make_private}
-    if any(check.name == "hooks" and check.remedy == hook_checks.INSTALL for check in checks):
+    if any(
+        check.name == "hooks" and check.remedy in map(hook_checks.install_step, HOSTS) for check in checks
+    ):
         remedies["hooks"] = _reinstall
     # These three only the user can mend, and writing more could make the last two worse.
     if not failed & {"settings", "disk", "store"}:
@@ -136,9 +139,12 @@ def _make_private(home: Home) -> None:
 
 
 def _reinstall(home: Home) -> None:
-    if Home().path != home.path:
-        raise StillroomError(f"to wire in this palace, set STILLROOM_HOME and {hook_checks.INSTALL}")
-    claude_code.install()
+    for host in map(installers.named, HOSTS):
+        found, step = hook_checks.of_host(home, host), hook_checks.install_step(host.name)
+        if found and found.remedy == step:
+            if Home().path != home.path:
+                raise StillroomError(f"to wire in this palace, set STILLROOM_HOME and {step}")
+            host.install()
 
 
 def _restart(home: Home) -> None:

@@ -7,45 +7,83 @@ import subprocess
 import time
 from pathlib import Path
 
-from stillroom.hosts import claude_code, installed_command
+from stillroom.hosts import claude_code, installed_command, installers
+from stillroom.hosts.installer import HOOK_COMMAND, Installer
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home, probes
 from stillroom_events.home.pauses import Pauses
+from stillroom_events.hosts import HOSTS
 from stillroom_events.operations.care import Finding
 from stillroom_events.wire import channel
 
-INSTALL = "run `stillroom install claude-code`"
 _HOOK_S, _FILED_S = 15.0, 20.0
+# A host writes to a session for a while after a hook, as during a long reply.
+_QUIET_S = 3600.0
+
+
+def install_step(host: str) -> str:
+    return f"run `stillroom install {host}`"
 
 
 def hooks(home: Home) -> Finding:
-    def finding(ok: bool, detail: str, remedy: str | None = None) -> Finding:
-        return Finding(name="hooks", ok=ok, detail=detail, remedy=remedy)
+    """Report the first host that has a fault, or else all that are wired."""
+    found = [finding for name in HOSTS if (finding := of_host(home, installers.named(name)))]
+    if not found:
+        return _finding(
+            True, "no agent is wired in", f"to capture its sessions, {install_step('|'.join(HOSTS))}"
+        )
+    if faults := [finding for finding in found if not finding.ok]:
+        return faults[0]
+    remedies = "; ".join(finding.remedy for finding in found if finding.remedy)
+    return _finding(True, "; ".join(finding.detail for finding in found), remedies or None)
 
+
+def of_host(home: Home, host: Installer) -> Finding | None:
+    """Return None for a host that is not wired in."""
+    install = install_step(host.name)
     try:
-        wiring = claude_code.wiring()
+        wiring = host.hooks.wiring()
     except StillroomError as error:
-        return finding(False, str(error), "repair that file")
-    if not (wiring.commands or wiring.plugin):
-        return finding(True, "Claude Code is not wired in", f"to capture its sessions, {INSTALL}")
+        return _finding(False, str(error), "repair that file")
+    if not wiring.is_wired:
+        return None
     if wiring.disabled:
-        return finding(
-            False, "Claude Code's hooks are switched off", f"remove disableAllHooks from {wiring.path}"
+        return _finding(
+            False, f"{host.title}'s hooks are switched off", f"remove {wiring.disabled} from {wiring.path}"
         )
     if others := {Home(path).path for path in wiring.homes if not _same(path, home)}:
-        return finding(True, f"Claude Code fills the palace in {min(others)}", f"to fill this one, {INSTALL}")
+        return _finding(
+            True, f"{host.title} fills the palace in {min(others)}", f"to fill this one, {install}"
+        )
     if wiring.commands and wiring.missing:
-        return finding(False, f"no hook is installed for {', '.join(wiring.missing)}", INSTALL)
+        return _finding(False, f"no hook is installed for {', '.join(wiring.missing)}", install)
     # The plugin's launcher looks in these places.
     places = f"{os.environ.get('PATH', '')}:{Path.home() / '.local' / 'bin'}"
-    commands = wiring.commands or list(filter(None, [shutil.which(claude_code.HOOK_COMMAND, path=places)]))
+    commands = wiring.commands or list(filter(None, [shutil.which(HOOK_COMMAND, path=places)]))
     if not commands:
-        return finding(False, "the plugin finds no `stillroom-hook`", f"put it on PATH, or {INSTALL}")
+        return _finding(False, "the plugin finds no `stillroom-hook`", f"put it on PATH, or {install}")
     for command in commands:
-        # An event that no handler takes: the hook loads, reads it and does nothing.
-        if fault := _run(home, command, {"hook_event_name": "Doctor", "session_id": probes.SESSION_PREFIX}):
-            return finding(False, fault, INSTALL)
-    return finding(True, f"{'Claude Code' if wiring.commands else 'the plugin'} runs {commands[0]}")
+        # An event that no host has: the hook loads, reads it and does nothing.
+        if fault := _run(home, command, host.name, {"hook_event_name": "Doctor"}):
+            return _finding(False, fault, install)
+    if _is_silent(home, host):
+        remedy = host.step or f"start a new session of {host.title}, and see that it allows hooks"
+        return _finding(False, f"{host.title} has been used without running the hooks", remedy)
+    return _finding(True, f"{host.title if wiring.commands else 'the plugin'} runs {commands[0]}")
+
+
+def _finding(ok: bool, detail: str, remedy: str | None = None) -> Finding:
+    return Finding(name="hooks", ok=ok, detail=detail, remedy=remedy)
+
+
+def _is_silent(home: Home, host: Installer) -> bool:
+    """Tell whether the host wrote to a session since the install with no hook, or long after the last."""
+    try:
+        fired = os.stat(probes.fired_path(home, host.name))
+        since = fired.st_mtime + (_QUIET_S if fired.st_size else 0)
+        return any(path.stat().st_mtime > since for path in host.sessions())
+    except OSError:
+        return False
 
 
 def round_trip(home: Home) -> Finding:
@@ -79,7 +117,7 @@ def _trial(home: Home) -> str | None:
     answer = Path(probes.answer_path(home, session_id))
     answer.touch(0o600)
     try:
-        if fault := _run(home, str(installed_command(claude_code.HOOK_COMMAND)), payload):
+        if fault := _run(home, str(installed_command(HOOK_COMMAND)), claude_code.INSTALLER.name, payload):
             return fault
         deadline = time.monotonic() + _FILED_S
         while not (outcome := answer.read_text("utf-8")):
@@ -94,13 +132,13 @@ def _trial(home: Home) -> str | None:
     return None
 
 
-def _run(home: Home, command: str, payload: dict[str, object]) -> str | None:
+def _run(home: Home, command: str, host: str, payload: dict[str, object]) -> str | None:
     """Run a hook as the host would, and return what went wrong. Settings that would log or skip it are off."""
     overrides = {"HOME": home.path, "EMIT_EVENTS": "0", "PAUSED": "0", "EXCLUDE": ","}
     environment = {**os.environ, **{f"STILLROOM_{key}": value for key, value in overrides.items()}}
     try:
         done = subprocess.run(
-            [command, claude_code.HOST],
+            [command, host],
             input=json.dumps(payload),
             capture_output=True,
             encoding="utf-8",

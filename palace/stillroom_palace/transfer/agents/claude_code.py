@@ -12,8 +12,9 @@ from stillroom_palace.transfer.agents import claude_code_reports as reports
 from stillroom_palace.transfer.agents.claude_code_queue import QUEUED, Queue
 from stillroom_palace.transfer.agents.claude_code_rewinds import Rewinds
 from stillroom_palace.transfer.agents.claude_code_wording import approved_plan, user_text, without_wrappers
+from stillroom_palace.transfer.agents.watched import WatchedSource
 from stillroom_palace.transfer.reading import jsonl, private_passages, tools, turns
-from stillroom_palace.transfer.reading.base import Cursor, Record, Source
+from stillroom_palace.transfer.reading.base import Cursor, Record
 from stillroom_palace.transfer.reading.jsonl import Row, text_field
 
 LARGEST_SAVED_OUTPUT = 16_000_000
@@ -25,7 +26,7 @@ _PEOPLE = ("", "human")
 _OWN_KEYS = {"sessionId", "leafUuid", "parentUuid", "isSnapshotUpdate"}
 
 
-class ClaudeCode(Source):
+class ClaudeCode(WatchedSource):
     name = "claude-code"
     is_history = True
 
@@ -35,6 +36,9 @@ class ClaudeCode(Source):
             and (_OWN_KEYS & row.keys() or (row["type"] in ("user", "assistant") and "message" in row))
             for row in jsonl.first_rows(path)
         )
+
+    def subagents(self, transcript: Path) -> list[Path]:
+        return sorted((transcript.with_suffix("") / "subagents").glob("*.jsonl"))
 
     def read(self, path: Path, cursor: Cursor) -> Generator[Record | Skip]:
         transcript = _Transcript(path, cursor)
