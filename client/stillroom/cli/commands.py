@@ -7,6 +7,7 @@ from typing import Any, NotRequired, TypedDict
 import stillroom_events
 from stillroom import render
 from stillroom_events.home import Home, write_atomically
+from stillroom_events.hosts import HOSTS
 
 
 class Argument(TypedDict):
@@ -36,7 +37,10 @@ def load(home: Home) -> dict[str, Command]:
     declarations = os.path.join(stillroom_events.__path__[0], "operations")
     folders = [declarations, *render.__path__, os.path.dirname(__file__)]
     changed = max(file.stat().st_mtime_ns for at in folders for file in os.scandir(at) if file.is_file())
-    stamp, cache = [stillroom_events.__version__, declarations, changed], home.join("run", "commands.json")
+    stamp, cache = (
+        [stillroom_events.__version__, declarations, changed, *HOSTS],
+        home.join("run", "commands.json"),
+    )
     try:
         with open(cache, "rb") as file:
             cached_stamp, commands = json.load(file)

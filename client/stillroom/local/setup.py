@@ -1,16 +1,14 @@
 """Setting up a project, and wiring Stillroom into a host and out again."""
 
 import os
-import shutil
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from stillroom.hosts import claude_code, timers
+from stillroom.hosts import installers, timers
 from stillroom.local.running import stop
 from stillroom_events import log
-from stillroom_events.errors import StillroomError
-from stillroom_events.home import Home, remove
+from stillroom_events.home import Home, probes, remove, write_atomically
 from stillroom_events.home.config import Config
 from stillroom_events.operations.coordination import Init
 from stillroom_events.operations.running import Stop
@@ -34,8 +32,12 @@ def init(home: Home, request: Init) -> dict[str, Any]:
 def install(home: Home, request: Install) -> dict[str, Any]:
     if request.host in timers.MANAGERS:
         return timers.install(home, request.host)
-    installed = claude_code.install()
+    installed = installers.named(request.host).install()
     remove(home.unwired)
+    if installed["changed"] or not os.path.exists(probes.fired_path(home, request.host)):
+        with suppress(OSError):  # Only the doctor reads it.
+            home.folder("run")
+            write_atomically(probes.fired_path(home, request.host), b"")
     return installed
 
 
@@ -43,31 +45,23 @@ def uninstall(home: Home, request: Uninstall) -> dict[str, Any]:
     if request.host in timers.MANAGERS:
         homes, removed = [home], timers.uninstall(home, request.host)
     else:
+        host = installers.named(request.host)
         # The hooks may have been installed for another home than this shell names.
-        wiring = claude_code.wiring()
-        homes, removed = [home, *map(Home, wiring.homes)], claude_code.uninstall()
+        wiring = host.hooks.wiring()
+        homes, removed = [home, *map(Home, wiring.homes)], host.uninstall()
         for unwired in homes:
             if wiring.commands:
                 unwired.folder()
-            _stop_watching(unwired, plugin_stays=wiring.plugin)
-    if _still_installed():
+            _stop_watching(unwired, host.name)
+    if installers.any_wired() or timers.any_installed():
         return removed
     stopped = [idle for idle in homes if stop(idle, Stop()).stopped]
     return {**removed, "stopped": bool(stopped)}
 
 
-def _stop_watching(home: Home, *, plugin_stays: bool) -> None:
-    # Or the worker would go on picking up the sessions that hooks no longer report.
-    shutil.rmtree(home.join("watched"), ignore_errors=True)
+def _stop_watching(home: Home, host: str) -> None:
+    """Or the worker would go on picking up the sessions that hooks no longer report."""
     with suppress(OSError):  # There may be no home.
-        Path(home.uninstalled).touch()
-        if not plugin_stays:
+        Path(home.uninstalled(host)).touch()
+        if not installers.any_wired():
             Path(home.unwired).touch()
-
-
-def _still_installed() -> bool:
-    try:
-        wiring = claude_code.wiring()
-    except StillroomError:
-        return True  # Settings that cannot be read may hold hooks.
-    return bool(wiring.commands) or wiring.plugin or timers.any_installed()

@@ -38,7 +38,7 @@ def install(result: Result) -> Iterator[str]:
     effect = (
         f"To switch it on, run:\n  {result['run']}"
         if result["run"]
-        else "New sessions are captured and briefed."
+        else result["step"] or "New sessions are captured and briefed."
     )
     yield f"{verb} in {result['settings_file']}. {effect}"
 

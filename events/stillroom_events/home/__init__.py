@@ -28,8 +28,7 @@ class Home:
         self.spool = self.join("spool")
         self.run = self.join("run")
         self.picked_up = self.join("run", "picked-up.json")
-        self.uninstalled = self.join("uninstalled")
-        # It exists from an `uninstall` until hooks are known to be wired again.
+        # It exists from the last host's `uninstall` until hooks are known to be wired again.
         self.unwired = self.join("unwired")
         self.starts_worker = True
 
@@ -43,6 +42,10 @@ class Home:
             os.makedirs(self.path, 0o700, exist_ok=True)
             os.makedirs(path, 0o700, exist_ok=True)
         return path
+
+    def uninstalled(self, host: str) -> str:
+        """Return the file whose time is that of a host's last `uninstall`. The first host's has no suffix."""
+        return self.join("uninstalled" if host == "claude-code" else f"uninstalled-{host}")
 
     def context_file(self, session_id: str, suffix: str) -> str:
         """Return the path of a file about what a session's model has in its context."""

@@ -1,14 +1,20 @@
 """Operations that set Stillroom up and show it off."""
 
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field
 
+from stillroom_events.hosts import HOSTS
 from stillroom_events.operations.base import Operation, Positional, Request, Result, Shape
+
+if TYPE_CHECKING:
+    HostName = str
+else:
+    HostName = Literal[*HOSTS, "systemd", "launchd"]
 
 
 class HostRequest(Request):
-    host: Annotated[Literal["claude-code", "systemd", "launchd"], Positional] = Field(
+    host: Annotated[HostName, Positional] = Field(
         description="The coding agent, or the service manager that is to start upkeep."
     )
 
@@ -27,6 +33,8 @@ class Wired(Result):
     changed: bool
     # A command that is left for the user to run.
     run: str | None = None
+    # What else only the user can do before the hooks run.
+    step: str | None = None
 
 
 class Unwired(Wired):

@@ -37,7 +37,7 @@ class Capture(Fields):
     at: float
     agent_id: str | None = None
     transcripts: tuple[str, ...] = ()
-    happenings: tuple[Happening, ...] = ()
+    happenings: tuple[Happening, ...]
     branch: str | None = None
     headless: bool = False
     ended: bool = False

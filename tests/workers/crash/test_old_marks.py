@@ -33,7 +33,7 @@ def test_only_the_marks_of_sessions_too_old_to_be_picked_up_are_pruned(tmp_path)
     note_excluded(Session(home, "claude-code", "resumed", project), starting=False)
     Pauses(home).note_session("paused", paused=True, starting=False)
     os.utime(rig.home / "pauses" / "session-paused.json", (1, 1))
-    pickup.watch(home, str(rig.transcript("first").path), project, now - 200 * DAY)
+    pickup.watch(home, "claude-code", str(rig.transcript("first").path), project, now - 200 * DAY)
 
     relay = Relay(home)
     with closing(relay.database):

@@ -3,12 +3,14 @@
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import BaseModel
 
+from stillroom_events.wire import captures
 from stillroom_palace.model.entries import Content, Kind, Origin, Skip
 from stillroom_palace.transfer.agents.claude_code_wording import user_text
+from stillroom_palace.transfer.agents.watched import WatchedSource
 from stillroom_palace.transfer.ingest import Batch, Ingest
 from stillroom_palace.transfer.reading import tools
 from stillroom_palace.transfer.reading.base import Record
@@ -22,40 +24,21 @@ from stillroom_workers.runtime.imports import MineFile
 _LIVE_READ_S = 1.0
 
 
-class Happening(BaseModel):
+class Happening(BaseModel, captures.Happening):
     type: Literal["message", "tool"]
-    text: str
-    role: Literal["user", "assistant"] = "assistant"
-    id: str = ""
-    name: str = ""
-    input: Any = None
-    failed: bool = False
-    turn: str = ""
 
 
-class Capture(BaseModel):
-    host: str
-    session_id: str
-    project: str
-    at: float
-    agent_id: str | None = None
-    transcripts: list[str] = []
-    happenings: list[Happening] = []
-    branch: str | None = None
-    headless: bool = False
-    ended: bool = False
-    emit_events: bool = True
-    # The session's own setting, which the worker cannot see.
-    exclude: list[str] = []
-    handoff: bool = True
-    handoff_emit_events: bool = True
+class Capture(BaseModel, captures.Capture):
+    """The hooks' job, validated."""
+
+    happenings: tuple[Happening, ...] = ()
 
 
 def take_in(intake: Intake, job: Capture, ingest: Ingest) -> None:
     logged_as = job.session_id if job.emit_events else None
     try:
         if job.transcripts:
-            pickup.watch(intake.home, job.transcripts[0], job.project, job.at)
+            pickup.watch(intake.home, job.host, job.transcripts[0], job.project, job.at)
         for path in _transcripts(job):
             deadline = time.monotonic() + _LIVE_READ_S
             for batch in ingest.file(path, SOURCES[job.host]):
@@ -71,9 +54,9 @@ def take_in(intake: Intake, job: Capture, ingest: Ingest) -> None:
 
 def _transcripts(job: Capture) -> list[Path]:
     paths = [Path(path) for path in job.transcripts]
-    if job.ended and paths:
+    if job.ended and paths and isinstance(source := SOURCES[job.host], WatchedSource):
         # A subagent that was still running reports no stop of its own.
-        paths += sorted((paths[0].with_suffix("") / "subagents").glob("*.jsonl"))
+        paths += source.subagents(paths[0])
     return [path.resolve() for path in paths if path.is_file()]
 
 

@@ -17,11 +17,11 @@ from stillroom_events.wire import jobs
 from stillroom_palace.model.entries import Origin, digest
 from stillroom_palace.store import cursors
 from stillroom_palace.transfer import sources
+from stillroom_palace.transfer.agents.watched import WatchedSource
 from stillroom_palace.transfer.reading.base import LARGEST_FILE, Cursor, Record
 from stillroom_workers.intake.intake import Intake
 
-# The one host whose hooks name transcripts.
-_HOST = sources.SOURCES["claude-code"]
+_SOURCES = {name: source for name, source in sources.SOURCES.items() if isinstance(source, WatchedSource)}
 # Just under the scheduler's tick, which wakes the chore.
 _EVERY_S = 55.0
 # A transcript that is being written is left to its hooks.
@@ -40,16 +40,22 @@ class Watch(BaseModel):
     project: str
     since: float
     first_transcript: str = ""
+    # A watch of format 1 names none.
+    host: str = "claude-code"
 
 
-def watch(home: Home, transcript: str, project: str, at: float) -> None:
+def watch(home: Home, host: str, transcript: str, project: str, at: float) -> None:
     """Note that a hook has reported this transcript."""
+    if host not in _SOURCES:
+        return
     named = Path(transcript).resolve()
     path = Path(home.folder("watched"), f"{digest(named.parent, project).hex()}.json")
     if _read(home, path) and time.time() - path.stat().st_mtime < _LAPSE_S:
         path.touch()
-    elif not _began_before_uninstall(home, named):
-        begun = Watch(folder=str(named.parent), project=project, since=at, first_transcript=named.name)
+    elif not _began_before_uninstall(home, host, named):
+        begun = Watch(
+            folder=str(named.parent), project=project, since=at, first_transcript=named.name, host=host
+        )
         write_atomically(str(path), json.dumps(begun.model_dump()).encode(), durable=True)
 
 
@@ -66,16 +72,18 @@ def _read(home: Home, path: Path) -> Watch | None:
     except (FileNotFoundError, ValueError, ValidationError):
         return None
     with suppress(FileNotFoundError):
-        if found.since <= os.stat(home.uninstalled).st_mtime:
+        if found.since <= os.stat(home.uninstalled(found.host)).st_mtime:
             return None  # It comes from a capture that was still queued then.
-    return found
+    return found if found.host in _SOURCES else None
 
 
-def _began_before_uninstall(home: Home, transcript: Path) -> bool:
+def _began_before_uninstall(home: Home, host: str, transcript: Path) -> bool:
     """A session that was open then may still run a hook, which does not show that hooks are installed."""
     with suppress(OSError):
-        uninstalled_at = os.stat(home.uninstalled).st_mtime
-        return (origin := _first_origin(transcript)) is not None and origin.authored_at <= uninstalled_at
+        uninstalled_at = os.stat(home.uninstalled(host)).st_mtime
+        return (
+            origin := _first_origin(host, transcript)
+        ) is not None and origin.authored_at <= uninstalled_at
     return False
 
 
@@ -133,28 +141,31 @@ class Pickup:
                 with suppress(OSError):
                     if entry.name.endswith(".jsonl") and entry.stat().st_mtime >= found.since - _QUIET_S:
                         main = Path(entry.path)
-                        for path in (main, *(main.with_suffix("") / "subagents").glob("*.jsonl")):
+                        for path in (main, *_SOURCES[found.host].subagents(main)):
                             if path.is_file() and (stat := path.stat()).st_mtime <= until:
                                 yield main, path, stat.st_size
 
+    def _is_excluded(self, session_id: str) -> bool:
+        return os.path.exists(self._home.join("excluded", file_name(session_id)))
+
     def _queue_if_unread(self, found: Watch, main: Path, path: Path, size: int) -> None:
-        refused = os.path.exists(self._home.join("excluded", file_name(main.stem)))
-        refused = refused or main.stem.startswith(probes.SESSION_PREFIX)
+        refused = self._is_excluded(main.stem) or main.stem.startswith(probes.SESSION_PREFIX)
         if refused or size > LARGEST_FILE or self._queued.get(str(path)) == size:
             return
         try:
             with self._intake.database.reading() as db:
-                if cursors.load(db, path, _HOST.name)[0].offset >= size:
+                if cursors.load(db, path, found.host)[0].offset >= size:
                     return
                 known = (
-                    cursors.load(db, main, _HOST.name)[0].offset > 0 or main.name == found.first_transcript
+                    cursors.load(db, main, found.host)[0].offset > 0 or main.name == found.first_transcript
                 )
-            source, origin = sources.detect(path, [_HOST]), _first_origin(main)
+            source, origin = sources.detect(path, [_SOURCES[found.host]]), _first_origin(found.host, main)
         except OSError:
             return
         if not (source and origin and origin.project) or (not known and origin.authored_at < found.since):
             return
-        if origin.authored_at < time.time() - _OLDEST_S:
+        # Not every host names the file after its session.
+        if self._is_excluded(origin.session_id or main.stem) or origin.authored_at < time.time() - _OLDEST_S:
             return
         # Two projects can share a folder, whose name keeps only letters and digits.
         if Path(project_root(origin.project)).is_relative_to(project_root(found.project)):
@@ -165,8 +176,8 @@ class Pickup:
             write_atomically(str(self._record), json.dumps(self._queued).encode())
 
 
-def _first_origin(path: Path) -> Origin | None:
-    if (source := sources.detect(path, [_HOST])) is None:
+def _first_origin(host: str, path: Path) -> Origin | None:
+    if (source := sources.detect(path, [_SOURCES[host]])) is None:
         return None
     with closing(source.read(path, Cursor())) as records:
         return next((record.origin for record in records if isinstance(record, Record)), None)

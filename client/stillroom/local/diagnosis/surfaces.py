@@ -52,7 +52,7 @@ class Errand:
 
 
 def hooks(errand: Errand) -> str:
-    wiring = claude_code.wiring()
+    wiring = claude_code.HOOKS.wiring()
     if not (wiring.commands or wiring.plugin):
         raise NotTried("Claude Code is not wired in")
     errand.require_this_palace(wiring.homes)
@@ -65,7 +65,7 @@ def hooks(errand: Errand) -> str:
     elif wiring.missing:
         raise StillroomError(f"no hook is installed for {', '.join(wiring.missing)}")
     else:
-        command = [wiring.commands[0], claude_code.HOST]
+        command = [wiring.commands[0], claude_code.INSTALLER.name]
     payload = {"hook_event_name": "SessionStart", "session_id": probes.SESSION_PREFIX, "source": "startup"}
     printed = _run(errand, command, payload, own)
     try:
@@ -75,8 +75,8 @@ def hooks(errand: Errand) -> str:
 
 
 def mcp_server(errand: Errand) -> str:
-    server = claude_code.mcp_server()
-    if server is None and claude_code.wiring().plugin:
+    server = claude_code.MCP_SERVER.entry()
+    if server is None and claude_code.HOOKS.wiring().plugin:
         server = claude_code_plugin.installed().mcp_server
     if server is None:
         raise NotTried("Claude Code has no such server")
