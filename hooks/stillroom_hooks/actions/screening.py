@@ -27,6 +27,6 @@ def screened(session: Session, happenings: Sequence[Happening], cwd: str) -> lis
         if calls.touches(exclusion, call, target, cwd):
             session.skipped("capture", "excluded")
         else:
-            output = calls.without_excluded(exclusion, happening.text, call, cwd)
-            kept.append(Happening(**vars(happening) | {"text": output}))
+            kept.append(cut := Happening(**vars(happening)))
+            cut.text = calls.without_excluded(exclusion, happening.text, call, cwd)
     return kept
