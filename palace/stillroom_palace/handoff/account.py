@@ -16,6 +16,7 @@ from stillroom_palace.recall.briefing import activity, left_open, sessions, stat
 from stillroom_palace.recall.briefing.items import Scope
 from stillroom_palace.recall.briefing.lapsed import standing_text
 from stillroom_palace.store.drawers import iso
+from stillroom_palace.store.queries import decided, record, tool_calls, turns
 from stillroom_palace.store.queries.conversation import latest
 
 _FURTHEST = 1000
@@ -23,26 +24,6 @@ _OPEN_ITEMS = 5
 # One exchange shorter than this, with nothing done or decided, is not worth handing over.
 _TRIVIAL_CHARS = 100
 
-# Replaced decisions stay: this is a history. A plan is only a proposal.
-_DECISIONS = """
-    SELECT e.authored_at, e.kind, e.role, e.chars, d.drawer_id, d.text, s.start, s.end, s.voice
-    FROM entries e CROSS JOIN drawers d ON d.entry = e.id CROSS JOIN statements s ON s.drawer = d.id
-    WHERE e.session_id = ? AND +e.wing = ? AND e.kind != 'plan' AND s.category = 'decision' AND s.firm
-    AND NOT e.rewound
-    ORDER BY e.authored_at, d.id, s.start
-"""
-_FAILED_CALLS = """
-    SELECT e.call_id FROM entries e CROSS JOIN drawers d ON d.entry = e.id AND d.part = 0
-    WHERE e.session_id = ? AND (e.kind IN ('error', 'feedback') OR d.text LIKE 'The user doesn''t%')
-"""
-_EDITS = """
-    SELECT target, call_id FROM entries WHERE session_id = ? AND +kind = 'edit' AND target != '' AND NOT rewound
-    ORDER BY authored_at DESC, id DESC
-"""
-_OTHER_STATEMENTS = """
-    SELECT d.text, s.start, s.end FROM drawers d CROSS JOIN statements s ON s.drawer = d.id
-    WHERE d.drawer_id = ? AND s.category != ?
-"""
 _CUTS = re.compile(r"\[…\](?: ?\[…\])+")
 
 
@@ -88,8 +69,7 @@ def of_recap(told: Recapped, session_id: str, files: list[str]) -> Account:
 
 
 def on_record(db: sqlite3.Connection, wing: str, session_ids: Iterable[str]) -> list[str]:
-    query = "SELECT 1 FROM entries WHERE session_id = ? AND +wing = ?"
-    return [session_id for session_id in session_ids if db.execute(query, (session_id, wing)).fetchone()]
+    return [session_id for session_id in session_ids if turns.has_session(db, session_id, wing)]
 
 
 def recap(db: sqlite3.Connection, wing: str, session_id: str) -> Recapped:
@@ -114,7 +94,7 @@ def recap(db: sqlite3.Connection, wing: str, session_id: str) -> Recapped:
         asked=list(filter(None, asked.values())),
         done=standing_text(Scope(db, wing), answer) if answer and not has_lapsed else "",
         finished=answer is not None and _follows(answer, requests + edits),
-        edited=_edited(db, session_id),
+        edited=tool_calls.edited(db, session_id),
         left_open=_left_open(db, wing, session_id),
         decisions=list(_decisions(db, wing, session_id)),
     )
@@ -138,13 +118,6 @@ def _moment(time: str | None) -> float:
     return datetime.fromisoformat(time).timestamp() if time else 0
 
 
-def _edited(db: sqlite3.Connection, session_id: str) -> list[str]:
-    """Name the files that the session or its subagents edited, newest first."""
-    failed = {row["call_id"] for row in db.execute(_FAILED_CALLS, (session_id,))}
-    edits = db.execute(_EDITS, (session_id,))
-    return list(dict.fromkeys(edit["target"] for edit in edits if edit["call_id"] not in failed))
-
-
 def _left_open(db: sqlite3.Connection, wing: str, session_id: str) -> list[Remark]:
     scope = Scope(db, wing)
     items = [
@@ -166,7 +139,7 @@ def _left_open(db: sqlite3.Connection, wing: str, session_id: str) -> list[Remar
 
 
 def _decisions(db: sqlite3.Connection, wing: str, session_id: str) -> Iterator[Remark]:
-    for row in db.execute(_DECISIONS, (session_id, wing)):
+    for row in decided.in_session(db, wing, session_id):
         whole = (row["role"], row["kind"]) == ("user", Kind.MESSAGE) and row[
             "chars"
         ] <= statements.SHORT_MESSAGE
@@ -178,7 +151,7 @@ def _decisions(db: sqlite3.Connection, wing: str, session_id: str) -> Iterator[R
 
 def _only(db: sqlite3.Connection, category: Category, drawer_id: str, quoted: str) -> str:
     """A short message is quoted whole for its context, but a statement of another kind is no context."""
-    rest = quoted
-    for text, start, end in db.execute(_OTHER_STATEMENTS, (drawer_id, category)):
-        rest = rest.replace(text[start:end], "[…]")
+    rest, others = quoted, "SELECT drawer, start, end FROM statements WHERE drawer = ? AND category != ?"
+    for drawer, start, end in db.execute(others, (record.number_of(db, drawer_id), category)):
+        rest = rest.replace(record.drawer(db, drawer)["text"][start:end], "[…]")
     return _CUTS.sub("[…]", rest).removeprefix("[…]").removesuffix("[…]").strip() or quoted

@@ -2,24 +2,16 @@
 
 import re
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from stillroom_events.operations.coordination import Recapped, Remark
 from stillroom_palace.model.terms import STOP_WORDS
+from stillroom_palace.store.queries import turns
 
 # Scripts without spaces are compared sign by sign.
 _WORD = re.compile(r"[\u0e00-\u0eff\u3040-\u9fff]|[^\W_\u0e00-\u0eff\u3040-\u9fff]+")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
 _RUN = 4
-_TYPED = "(e.role = 'user' OR e.kind = 'feedback' OR (e.kind = 'call' AND e.call_id IS NULL))"
-_TEXTS = """
-    SELECT group_concat(d.text, '') FROM entries e CROSS JOIN drawers d ON d.entry = e.id WHERE {} GROUP BY e.id
-"""
-_SPOKEN = "e.session_id = ? AND e.role = 'assistant' AND e.kind = 'message'"
-_ELSEWHERE = """
-    e.wing IN (SELECT wing FROM entries WHERE session_id = ?1) AND e.session_id != ?1
-    AND e.kind IN ('message', 'feedback') AND e.role != 'assistant' AND e.agent_id IS NULL
-"""
 _CODE = re.compile(r"(?=.*\d)(?=.*\D).{6,}")
 
 
@@ -29,13 +21,11 @@ def words(text: str) -> list[str]:
 
 def typed_in(db: sqlite3.Connection, session_id: str) -> list[str]:
     """Return what the user typed in the session, and what the agent repeats there from their other sessions."""
-
-    def texts(condition: str) -> Iterator[str]:
-        return (text for (text,) in db.execute(_TEXTS.format(condition), (session_id,)))
-
-    spoken = {piece for text in texts(_SPOKEN) for piece in _telling(text)}
-    repeated = {piece for text in texts(_ELSEWHERE) for piece in _telling(text) & spoken}
-    return [*texts(f"e.session_id = ? AND {_TYPED}"), *map(" ".join, repeated)]
+    spoken = {piece for text in turns.texts(db, session_id, "answers") for piece in _telling(text)}
+    repeated = {
+        piece for text in turns.texts(db, session_id, "typed elsewhere") for piece in _telling(text) & spoken
+    }
+    return [*turns.texts(db, session_id, "typed"), *map(" ".join, repeated)]
 
 
 def _telling(text: str) -> set[tuple[str, ...]]:

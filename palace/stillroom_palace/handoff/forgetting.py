@@ -16,14 +16,11 @@ from stillroom_palace.erasure.order import Order
 from stillroom_palace.handoff import markdown
 from stillroom_palace.handoff.discretion import words
 from stillroom_palace.handoff.rewriting import rewrite
+from stillroom_palace.store.queries import turns
 
 _QUOTED = re.compile(r"“.*”")
 _KEY = re.compile(r"<!-- ([0-9a-f]{12}) -->")
 _DEEPEST = 3
-_TEXTS = """
-    SELECT group_concat(d.text, '') FROM entries e CROSS JOIN drawers d ON d.entry = e.id
-    WHERE e.session_id = ? GROUP BY e.id
-"""
 
 
 def scrub(db: sqlite3.Connection, order: Order, projects: Iterable[str]) -> list[str]:
@@ -47,7 +44,7 @@ class _Lines:
         self._order = order
         ids = {*order.sessions, *filter(None, [order.session])}
         self._sessions = {file_name(session_id): session_id for session_id in ids}
-        self._left = cache(lambda one: " ".join("".join(words(row[0])) for row in db.execute(_TEXTS, (one,))))
+        self._left = cache(lambda one: " ".join("".join(words(text)) for text in turns.texts(db, one)))
 
     def of_handoff(self, section: str, newline: str) -> str:
         lead, entries = sections.entries(section)

@@ -11,17 +11,10 @@ from stillroom_palace.model.entries import Content, Kind, Origin, Skip, storable
 from stillroom_palace.palace import Palace
 from stillroom_palace.store import former_wings, wings
 from stillroom_palace.store.filing import DUPLICATE, drawer_id, slot_of
+from stillroom_palace.store.queries import decided
 
 _READING_S = 2.0
 _LONGEST_RULE = 600
-_REPLACED = """
-    SELECT 1 FROM entries e CROSS JOIN drawers d ON d.entry = e.id CROSS JOIN supersessions s ON s.drawer = d.id
-    CROSS JOIN drawers r ON r.id = s.successor CROSS JOIN entries later ON later.id = r.entry
-    WHERE e.slot = ?1 AND later.authored_at < ?2
-    UNION ALL
-    SELECT 1 FROM entries e CROSS JOIN drawers d ON d.entry = e.id CROSS JOIN withdrawals w ON w.drawer = d.id
-    WHERE e.slot = ?1 AND w.ended_at < ?2
-"""
 
 
 def remember(
@@ -58,7 +51,7 @@ def _file(palace: Palace, text: str, wing: str | None, room: str, project: str, 
             Origin(now, record_id=f"note:{name}:{room}") for name in former_wings.names_of(filing.db, wing)
         ]
         origin = next((each for each in origins if filing.has_had(content, each)), origins[0])
-        while filing.db.execute(_REPLACED, (slot_of(content, origin, stored), now)).fetchone():
+        while decided.had_ended(filing.db, slot_of(content, origin, stored), now):
             origin = Origin(now, record_id=f"again:{origin.record_id}")
         filing.allow_again(content, origin)
         outcome = filing.file(content, origin, wing)

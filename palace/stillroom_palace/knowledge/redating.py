@@ -8,27 +8,13 @@ import sqlite3
 import time
 
 from stillroom_palace.palace import Palace
+from stillroom_palace.store.queries import dating
 
 # Machines that share a palace may disagree by this much.
 _SLACK_S = 3600
-_SOUND = """
-    FROM entries WHERE wing = :wing AND kind = 'message' AND authored_at <= :limit AND NOT headless
-    AND id NOT IN (SELECT entry FROM misdated)
-"""
-_LATEST_START = f"""
-    SELECT min(authored_at) {_SOUND} AND session_id = (SELECT session_id {_SOUND} ORDER BY authored_at DESC LIMIT 1)
-"""
-_AHEAD = "FROM entries WHERE authored_at > :limit"
 _PASSED = "FROM misdated WHERE stated_at <= :limit"
 # A clock that has run half the way there was not behind.
 _SETTLED = "FROM misdated WHERE :now > (noticed_at + stated_at) / 2"
-_MISDATED = "FROM misdated m CROSS JOIN entries e ON e.id = m.entry"
-# A session moves as a whole, though it may be filed in several slices.
-_TO_PLACE = f"""
-    SELECT entry, stated_at {_MISDATED} WHERE wing = :wing
-    AND (NOT placed OR session_id IN (SELECT session_id {_MISDATED} WHERE NOT placed))
-    ORDER BY stated_at DESC, entry DESC
-"""
 
 
 def catch_up(palace: Palace, now: float | None = None) -> bool:
@@ -36,31 +22,32 @@ def catch_up(palace: Palace, now: float | None = None) -> bool:
     now = now or time.time()
     times = {"now": now, "limit": now + _SLACK_S}
     with palace.database.reading() as db:
-        is_due = any(db.execute(f"SELECT 1 {rows}", times).fetchone() for rows in (_AHEAD, _PASSED, _SETTLED))
-        if not (is_due or _wings_to_place(db, times)):
+        is_due = any(db.execute(f"SELECT 1 {rows}", times).fetchone() for rows in (_PASSED, _SETTLED))
+        if not (is_due or dating.later_than(db, times["limit"]).fetchone() or _wings_to_place(db, times)):
             return False
     with palace.filing() as filing:
         db = filing.db
         moved: dict[int, float] = dict(db.execute(f"SELECT entry, stated_at {_PASSED}", times).fetchall())
         db.execute(f"DELETE {_PASSED}", times)
         db.execute(f"DELETE {_SETTLED}", times)
-        db.execute(f"INSERT OR REPLACE INTO misdated SELECT id, authored_at, :now, 0 {_AHEAD}", times)
+        ahead = [(*entry, now) for entry in dating.later_than(db, times["limit"])]
+        db.executemany("INSERT OR REPLACE INTO misdated VALUES (?, ?, ?, 0)", ahead)
         for wing, start in _wings_to_place(db, times).items():
-            placed = _before(start or now, db.execute(_TO_PLACE, {"wing": wing}).fetchall())
+            placed = _before(start or now, dating.unplaced(db, wing))
             db.executemany(
                 "UPDATE misdated SET placed = ? WHERE entry = ?", [(bool(start), e) for e in placed]
             )
             moved |= placed
-        db.executemany("UPDATE entries SET authored_at = ?2 WHERE id = ?1", moved.items())
+        dating.redate(db, moved)
         filing.revise(moved)
     return False
 
 
 def _wings_to_place(db: sqlite3.Connection, times: dict[str, float]) -> dict[str, float | None]:
     """Return when each one's latest sound session began. A wing that has none is placed again once it has."""
-    wings = db.execute(f"SELECT wing, max(authored_at) {_MISDATED} WHERE NOT placed GROUP BY wing").fetchall()
     starts = [
-        (wing, last, db.execute(_LATEST_START, {**times, "wing": wing}).fetchone()[0]) for wing, last in wings
+        (wing, last, dating.latest_start(db, wing, times["limit"]))
+        for wing, last in dating.unplaced_wings(db)
     ]
     return {wing: start for wing, last, start in starts if start or last > times["limit"]}
 

@@ -1,9 +1,13 @@
 """How far a derived pass has read, and under which rules."""
 
 import sqlite3
+import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from stillroom_palace.store.database import read_meta, write_meta
+from stillroom_palace.store.drawers import last_number
+from stillroom_palace.store.queries import record
 
 
 @dataclass(frozen=True)
@@ -29,3 +33,26 @@ class Watermark:
 
     def move(self, db: sqlite3.Connection, drawer: int) -> None:
         write_meta(db, self.position_key, str(drawer))
+
+    def is_behind(self, db: sqlite3.Connection) -> bool:
+        return self.position(db) < last_number(db)
+
+    def take(self, db: sqlite3.Connection, most: int, newest: int | None = None) -> tuple[int, int] | None:
+        """Move past the next slice of drawers, and return the numbers before it and at its end."""
+        after = self.position(db)
+        through = min(last_number(db) if newest is None else newest, after + most)
+        if through <= after:
+            return None
+        self.move(db, through)
+        return after, through
+
+    def unread(
+        self, db: sqlite3.Connection, most: int, deadline: float, *, spoken: bool = False
+    ) -> Iterator[sqlite3.Row]:
+        """Yield the next slice's heads until a time on the monotonic clock, and move past those yielded."""
+        taken = self.take(db, most)
+        for head in record.heads(db, *taken, spoken=spoken).fetchall() if taken else ():
+            yield head
+            if time.monotonic() > deadline:
+                self.move(db, head["id"])
+                return

@@ -9,6 +9,7 @@ from stillroom_palace.model.entries import digest
 from stillroom_palace.model.terms import ANSI
 from stillroom_palace.palace import Palace
 from stillroom_palace.store import backlog
+from stillroom_palace.store.queries import record
 
 BATCH = 16
 
@@ -49,16 +50,15 @@ def store(palace: Palace, batch: Batch, embeddings: Sequence[Packed]) -> None:
     """Store an embedding for each of `to_embed`, in that order."""
     vectors = dict(zip(batch.to_embed, embeddings, strict=True))
     with palace.filing() as filing:
-        for drawer, key in batch.drawers.items():
-            # The drawer may have been replaced or forgotten while the model ran.
-            now = filing.db.execute("SELECT text FROM drawers WHERE id = ?", (drawer,)).fetchone()
-            if now is None or digest(_without_colours(now["text"])) != key:
+        # A drawer may have been replaced or forgotten while the model ran.
+        for now in record.numbered(filing.db, batch.drawers):
+            if digest(_without_colours(now["text"])) != (key := batch.drawers[now["id"]]):
                 continue
             if key in vectors:
                 row = (key, *vectors.pop(key))
                 filing.db.execute("INSERT OR IGNORE INTO vectors VALUES (NULL, ?, ?, ?, ?)", row)
             link = "UPDATE embeddings SET vector = (SELECT id FROM vectors WHERE digest = ?) WHERE drawer = ?"
-            filing.db.execute(link, (key, drawer))
+            filing.db.execute(link, (key, now["id"]))
         filing.touched.update(batch.drawers)
 
 

@@ -7,9 +7,10 @@ from itertools import groupby
 
 from stillroom_events.operations.upkeep import Excerpt, Summary
 from stillroom_palace.palace import Palace
+from stillroom_palace.store.queries import record, summaries, tool_calls
 from stillroom_palace.upkeep import timeline
 from stillroom_palace.upkeep.pace import Pace
-from stillroom_palace.upkeep.spans import COLUMNS, Span, first_line, opening
+from stillroom_palace.upkeep.spans import Span, first_line, opening
 from stillroom_palace.upkeep.summary import Summariser
 
 WHOLE_WING = ""
@@ -17,25 +18,6 @@ WHOLE_WING = ""
 _TURNS, _CALLS, _DECISIONS = 1000, 20_000, 300
 _EACH = 3
 _ROOMS_AT_ONCE = 40
-
-_WELCOME = "d.id NOT IN (SELECT drawer FROM standing WHERE rating < 0)"
-_DIALOGUE = f"""
-    SELECT {COLUMNS} FROM entries e INDEXED BY main_in_wing CROSS JOIN drawers d ON d.entry = e.id AND d.part = 0
-    WHERE e.wing = ? AND e.kind = ? AND e.role = ? AND e.agent_id IS NULL AND {_WELCOME}
-    ORDER BY e.authored_at DESC LIMIT {_TURNS}
-"""
-_PINNED = f"""
-    SELECT {COLUMNS} FROM standing s CROSS JOIN drawers d ON d.id = s.drawer CROSS JOIN entries e ON e.id = d.entry
-    WHERE s.pinned AND e.wing = ? ORDER BY e.authored_at DESC
-"""
-_TOOL_CALLS = f"""
-    SELECT id, room, kind, tool, target, session_id, authored_at FROM entries
-    WHERE wing = ? AND kind IN ('call', 'edit', 'plan', 'todo', 'delegation')
-    ORDER BY authored_at DESC LIMIT {_CALLS}
-"""
-_FIRST_DRAWER = (
-    f"SELECT {COLUMNS} FROM entries e JOIN drawers d ON d.entry = e.id WHERE e.id = ? AND d.part = 0"
-)
 
 
 def refresh(palace: Palace, wing: str, room: str | None, pace: Pace) -> Iterator[int]:
@@ -56,16 +38,7 @@ def refresh(palace: Palace, wing: str, room: str | None, pace: Pace) -> Iterator
 
 
 def read(db: sqlite3.Connection, wing: str | None, room: str | None) -> Summary:
-    # What was superseded or turned down since the last pass is left out at once.
-    query = f"""
-        SELECT c.kind AS chosen_as, c.start, c.end, {COLUMNS}
-        FROM closets c CROSS JOIN drawers d ON d.id = c.drawer CROSS JOIN entries e ON e.id = d.entry
-        WHERE c.wing = coalesce(?, c.wing) AND e.wing = c.wing AND c.room = ? AND {_WELCOME} AND NOT EXISTS (
-            SELECT 1 FROM supersessions s WHERE s.drawer = c.drawer AND s.start >= c.start AND s.start < c.end)
-        AND NOT EXISTS (SELECT 1 FROM withdrawn w WHERE w.drawer = c.drawer AND w.start < c.end AND w.end > c.start)
-        ORDER BY c.wing, c.place
-    """
-    rows = db.execute(query, (wing, room or WHOLE_WING))
+    rows = summaries.closet(db, wing, room or WHOLE_WING)
     spans = [Span(row["chosen_as"], row, row["start"], row["end"]) for row in rows]
     rooms = (
         "SELECT room FROM closets WHERE wing = ? AND room != '' GROUP BY room ORDER BY count(*) DESC, room"
@@ -78,10 +51,10 @@ def read(db: sqlite3.Connection, wing: str | None, room: str | None) -> Summary:
 
 def _store(db: sqlite3.Connection, wing: str, room: str, spans: Sequence[Span]) -> None:
     db.execute("DELETE FROM closets WHERE wing = ? AND room = ?", (wing, room))
-    # Through a SELECT, because a drawer may have gone since it was read.
+    rows = [(wing, room, place, s.kind, s.drawer["id"], s.start, s.end) for place, s in enumerate(spans)]
+    # A drawer may have gone since it was read.
     db.executemany(
-        "INSERT INTO closets SELECT ?, ?, ?, ?, id, ?, ? FROM drawers WHERE id = ?",
-        [(wing, room, place, s.kind, s.start, s.end, s.drawer["id"]) for place, s in enumerate(spans)],
+        "INSERT INTO closets VALUES (?, ?, ?, ?, ?, ?, ?)", [r for r in rows if record.exists(db, r[4])]
     )
 
 
@@ -92,13 +65,15 @@ class _Chooser:
         self._summariser = Summariser(turns, pace)
         self._answers = _closing_answers(turns)
         self._talk_rooms = {turn["room"] for turn in turns}
-        self._kept = [opening("pinned", row) for row in db.execute(_PINNED, (wing,))]
+        pinned = record.numbered(db, (n for (n,) in db.execute("SELECT drawer FROM standing WHERE pinned")))
+        pinned.sort(key=lambda row: -row["authored_at"])
+        self._kept = [opening("pinned", row) for row in pinned if row["wing"] == wing]
         self._kept += [opening("note", row) for row in self._latest("note", "note")]
         self._decisions = [
             span for span in timeline.decisions(db, wing, _DECISIONS) if not span.drawer["superseded_by"]
         ]
         self._calls: dict[str, list[sqlite3.Row]] = defaultdict(list)
-        for call in db.execute(_TOOL_CALLS, (wing,)):
+        for call in tool_calls.latest(db, wing, _CALLS):
             self._calls[call["room"]].append(call)
 
     def closets(self, only: str | None) -> dict[str, list[Span]]:
@@ -147,10 +122,10 @@ class _Chooser:
         return found or [self._call(calls[0]["id"])]
 
     def _call(self, entry: int) -> Span:
-        return first_line("call", self._db.execute(_FIRST_DRAWER, (entry,)).fetchone())
+        return first_line("call", record.drawer(self._db, record.parts(self._db, entry, 1)[0]["id"]))
 
     def _latest(self, kind: str, role: str) -> list[sqlite3.Row]:
-        return self._db.execute(_DIALOGUE, (self._wing, kind, role)).fetchall()
+        return summaries.latest(self._db, self._wing, kind, role, _TURNS)
 
 
 def _closing_answers(turns: Sequence[sqlite3.Row]) -> set[int]:

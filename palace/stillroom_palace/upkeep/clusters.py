@@ -11,6 +11,7 @@ import numpy as np
 
 from stillroom_events.operations.upkeep import Cluster
 from stillroom_palace.knowledge.graph import facts
+from stillroom_palace.store.queries.record import exists
 from stillroom_palace.upkeep.spans import topic_words
 
 ORIGIN = "garden"
@@ -71,9 +72,7 @@ def describe(members: Sequence[sqlite3.Row], background: Counter[str]) -> Group:
 def record(db: sqlite3.Connection, group: Group) -> int:
     """Write a cluster's facts and return their number: 0 if a member has gone since it was read."""
     cluster = group.cluster
-    if not all(
-        db.execute("SELECT 1 FROM drawers WHERE id = ?", (m["id"],)).fetchone() for m in group.members
-    ):
+    if not all(exists(db, member["id"]) for member in group.members):
         return 0
     about = {"is_a": "cluster", "has_label": cluster.label, "has_size": str(cluster.size)}
     if len(cluster.rooms) > 1:

@@ -1,9 +1,8 @@
 """The garden pass: importance, clusters and closets for a wing, then one line in the diary."""
 
-import json
 import sqlite3
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from itertools import groupby
 
 from stillroom_events.operations.upkeep import Garden, Gardened, GardenScope
@@ -13,9 +12,10 @@ from stillroom_palace.knowledge.language.small_talk import is_small_talk, is_sub
 from stillroom_palace.palace import Palace
 from stillroom_palace.recall.search.decay import DAY_S
 from stillroom_palace.store.database import read_meta, write_meta
+from stillroom_palace.store.queries import record, summaries
 from stillroom_palace.upkeep import closets, clusters
 from stillroom_palace.upkeep.pace import OutOfTime, Pace
-from stillroom_palace.upkeep.spans import COLUMNS, topic_words
+from stillroom_palace.upkeep.spans import topic_words
 
 LIMIT_S = 120.0
 MOST_DRAWERS = 500
@@ -23,24 +23,6 @@ _APPRAISED_AT_ONCE, _PROGRESS_DRAWERS = 10, 50
 # Where a pass over every wing ran out of time. The next starts after it, so that no wing is starved.
 _STOPPED_IN = "garden_stopped_in"
 
-# Only what is worth a vector can be clustered. Subagents are left out: they would crowd out all else.
-_RECENT = """
-    SELECT d.id, d.text, e.role
-    FROM entries e CROSS JOIN drawers d ON d.entry = e.id CROSS JOIN embeddings m ON m.drawer = d.id
-    WHERE e.wing = :wing AND e.room = coalesce(:room, e.room) AND e.authored_at >= :since
-    AND e.agent_id IS NULL ORDER BY e.authored_at DESC, d.id DESC LIMIT :limit
-"""
-_DRAWERS = f"""
-    SELECT {COLUMNS}, v.vector, a.category, c.cluster
-    FROM drawers d CROSS JOIN entries e ON e.id = d.entry
-    LEFT JOIN embeddings m ON m.drawer = d.id LEFT JOIN vectors v ON v.id = m.vector
-    LEFT JOIN appraisals a ON a.drawer = d.id LEFT JOIN clustered c ON c.drawer = d.id
-    WHERE d.id IN (SELECT value FROM json_each(?)) ORDER BY d.id
-"""
-_CLUSTERED = """
-    SELECT d.id FROM clustered c CROSS JOIN drawers d ON d.id = c.drawer CROSS JOIN entries e ON e.id = d.entry
-    WHERE e.wing = ?
-"""
 
 Progress = Callable[[int, int], None]
 
@@ -87,9 +69,9 @@ def _cluster(
     palace: Palace, wing: str, request: Garden, now: float, pace: Pace, progress: Progress, result: Gardened
 ) -> None:
     most, since = min(request.max_drawers, MOST_DRAWERS), now - request.lookback_days * DAY_S
-    scope = {"wing": wing, "room": request.room, "since": since, "limit": 10 * MOST_DRAWERS}
     with pace.reading(palace) as db:
-        numbers = [row["id"] for row in db.execute(_RECENT, scope) if _has_a_topic(row)][:most]
+        recent = summaries.embeddable(db, wing, request.room, since, 10 * MOST_DRAWERS)
+        numbers = [row["id"] for row in recent if _has_a_topic(row)][:most]
     for first in range(0, len(numbers), _APPRAISED_AT_ONCE):
         pace.step()
         batch = numbers[first : first + _APPRAISED_AT_ONCE]
@@ -98,7 +80,7 @@ def _cluster(
         if (done := first + len(batch)) % _PROGRESS_DRAWERS == 0 or done == len(numbers):
             progress(done, len(numbers))
     with pace.reading(palace) as db:
-        drawers = _drawers(db, numbers)
+        drawers = summaries.with_vectors(db, numbers)
         elsewhere = _clusters_outside(db, wing, request.room) if request.room else []
     if waiting := sum(drawer["vector"] is None for drawer in drawers):
         result.warnings.append(f"drawers of {wing!r} have no vector yet ({waiting}), and are not clustered")
@@ -113,7 +95,7 @@ def _cluster(
     # One transaction, so that nobody sees the wing without its clusters.
     with palace.database.writing() as db:
         facts.clear(db, clusters.ORIGIN, wing)
-        db.execute(f"DELETE FROM clustered WHERE drawer IN ({_CLUSTERED})", (wing,))
+        db.executemany("DELETE FROM clustered WHERE drawer = ?", zip(_clustered(db, wing)))
         for group in kept:
             clusters.record(db, group)
         for group in found:
@@ -131,14 +113,14 @@ def _has_a_topic(drawer: sqlite3.Row) -> bool:
 
 def _clusters_outside(db: sqlite3.Connection, wing: str, room: str) -> list[list[sqlite3.Row]]:
     """Return the members that earlier clusters have in other rooms, where they are still enough."""
-    drawers = _drawers(db, [row["id"] for row in db.execute(_CLUSTERED, (wing,))])
+    drawers = summaries.with_vectors(db, _clustered(db, wing))
     outside = sorted((d for d in drawers if d["room"] != room), key=lambda drawer: drawer["cluster"])
     groups = [list(members) for _, members in groupby(outside, key=lambda drawer: drawer["cluster"])]
     return [members for members in groups if len(members) >= clusters.SMALLEST]
 
 
-def _drawers(db: sqlite3.Connection, numbers: Sequence[int]) -> list[sqlite3.Row]:
-    return db.execute(_DRAWERS, (json.dumps(numbers),)).fetchall()
+def _clustered(db: sqlite3.Connection, wing: str) -> list[int]:
+    return record.in_wing(db, (drawer for (drawer,) in db.execute("SELECT drawer FROM clustered")), wing)
 
 
 def _account(result: Gardened) -> str:

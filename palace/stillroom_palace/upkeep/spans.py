@@ -10,7 +10,6 @@ from stillroom_palace.model.terms import STOP_WORDS, stem, tokens
 from stillroom_palace.store.drawers import iso
 
 LONGEST = 220
-COLUMNS = "d.id, d.drawer_id, d.text, e.wing, e.room, e.role, e.kind, e.session_id, e.authored_at"
 _FIRST_LINE = re.compile(r"\S[^\n]*")
 
 

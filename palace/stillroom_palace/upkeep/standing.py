@@ -9,6 +9,7 @@ from stillroom_events.operations.upkeep import Decayed, Rating, Standing
 from stillroom_palace.palace import Palace
 from stillroom_palace.recall.search.decay import DAY_S, freshness
 from stillroom_palace.store import drawers
+from stillroom_palace.store.queries import record
 
 FRESH, FADED = 0.5, 0.1
 LAPSE_DAYS = 180
@@ -22,11 +23,9 @@ def record_uses(palace: Palace, uses: Mapping[str, float]) -> None:
     """Store when each of these drawer ids was used. Some may have been forgotten since."""
     with palace.filing() as filing:
         for drawer_id, moment in uses.items():
-            if row := filing.db.execute(
-                "SELECT id FROM drawers WHERE drawer_id = ?", (drawer_id,)
-            ).fetchone():
-                _use(filing.db, row["id"], moment)
-                filing.touched.add(row["id"])
+            if drawer := record.number_of(filing.db, drawer_id):
+                _use(filing.db, drawer, moment)
+                filing.touched.add(drawer)
 
 
 def rate(palace: Palace, drawer_id: str, rating: Rating, now: float) -> Standing:
@@ -105,10 +104,9 @@ def _with_a_row(db: sqlite3.Connection, drawer_id: str) -> int:
 
 
 def _standing(db: sqlite3.Connection, drawer: int) -> Standing:
-    query = "SELECT s.*, d.drawer_id FROM standing s JOIN drawers d ON d.id = s.drawer WHERE s.drawer = ?"
-    row = db.execute(query, (drawer,)).fetchone()
+    row = db.execute("SELECT * FROM standing WHERE drawer = ?", (drawer,)).fetchone()
     return Standing(
-        drawer_id=row["drawer_id"],
+        drawer_id=record.drawer(db, drawer)["drawer_id"],
         rating="useful" if row["rating"] > 0 else "not-useful" if row["rating"] else None,
         pinned=row["pinned"],
         uses=row["uses"],

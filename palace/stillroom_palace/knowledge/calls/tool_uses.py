@@ -6,12 +6,9 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from stillroom_palace.model.entries import RESULT_KINDS, Kind, digest
+from stillroom_palace.store.queries import record, tool_calls
 
 SHELLS = ("bash", "shell", "shell_command", "exec_command", "run_shell_command")
-# The first drawer of each entry.
-HEADS = (
-    "SELECT d.id AS drawer, d.drawer_id, e.* FROM entries e JOIN drawers d ON d.entry = e.id AND d.part = 0"
-)
 # Declined at the permission prompt, cancelled, or left running.
 _NOT_RUN = re.compile(
     r"The user doesn't want|\[Request interrupted|Command running in background"
@@ -59,36 +56,18 @@ def around(db: sqlite3.Connection, entry: sqlite3.Row) -> ToolUse | None:
     return ToolUse(call, result, output, Outcome.FAILED if result["kind"] == Kind.ERROR else Outcome.PASSED)
 
 
-def head(db: sqlite3.Connection, drawer: int) -> sqlite3.Row:
-    row: sqlite3.Row = db.execute(f"{HEADS} WHERE d.id = ?", (drawer,)).fetchone()
-    return row
-
-
 def text_of(db: sqlite3.Connection, entry: sqlite3.Row) -> str:
-    query = """
-        SELECT text FROM drawers WHERE entry = :entry
-        AND (part < :ends OR part > (SELECT max(part) FROM drawers WHERE entry = :entry) - :ends) ORDER BY part
-    """
-    return "".join(row[0] for row in db.execute(query, {"entry": entry["id"], "ends": _ENDS}))
+    return record.text_at_ends(db, entry["entry"], _ENDS)
 
 
 def _half(db: sqlite3.Connection, entry: sqlite3.Row, *, is_result: bool) -> sqlite3.Row | None:
-    slot = digest(entry["session_id"], entry["call_id"], is_result)
-    row: sqlite3.Row | None = db.execute(f"{HEADS} WHERE e.slot = ? ORDER BY nth DESC", (slot,)).fetchone()
-    return row
+    return record.head_in_slot(db, digest(entry["session_id"], entry["call_id"], is_result))
 
 
 def _without_result(db: sqlite3.Connection, call: sqlite3.Row) -> Outcome:
     """An empty result is never filed, and a failure is never empty. So silence is success once it is over."""
     if call["from_hook"]:
         return Outcome.PASSED
-    following = """
-        SELECT role FROM entries INDEXED BY entries_in_session
-        WHERE session_id = :session_id AND agent_id IS :agent_id AND authored_at >= :authored_at
-        AND (authored_at, id) > (:authored_at, :id) AND kind NOT IN ('call', 'edit', 'todo', 'delegation')
-        ORDER BY authored_at, id LIMIT 1
-    """
-    row = db.execute(following, dict(call)).fetchone()
-    if row is None:
+    if (role := tool_calls.next_role(db, call)) is None:
         return Outcome.AWAITED
-    return Outcome.UNFINISHED if row["role"] == "user" or call["kind"] == Kind.EDIT else Outcome.PASSED
+    return Outcome.UNFINISHED if role == "user" or call["kind"] == Kind.EDIT else Outcome.PASSED

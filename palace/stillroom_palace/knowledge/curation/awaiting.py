@@ -9,34 +9,20 @@ import sqlite3
 from stillroom_events.errors import NotFound
 from stillroom_events.operations.curator import Awaiting, AwaitingSession, Dialogue
 from stillroom_palace.store import drawers
+from stillroom_palace.store.queries import record, turns, uncurated
 
 _OPENING_CHARS = 120
-_UNCLEARED = """
-    e.kind = 'message' AND e.agent_id IS NULL AND e.session_id IS NOT NULL
-    AND d.id > coalesce((SELECT through FROM curator_marks m WHERE m.session_id = e.session_id), 0)
-"""
 
 
 def sessions(db: sqlite3.Connection, wing: str, limit: int | None = None) -> Awaiting:
-    rows = db.execute(
-        f"""
-        SELECT e.session_id, max(e.authored_at) AS last_at, sum(d.chars) AS chars,
-               count(DISTINCT e.id) FILTER (WHERE e.role = 'user') AS prompts,
-               min(d.id) FILTER (WHERE e.role = 'user') AS first
-        FROM entries e JOIN drawers d ON d.entry = e.id
-        WHERE e.wing = ? AND {_UNCLEARED}
-        GROUP BY e.session_id HAVING prompts ORDER BY last_at DESC
-        """,
-        (wing,),
-    ).fetchall()
-    firsts = drawers.by_number(db, (row["first"] for row in rows[:limit]))
+    rows = uncurated.sessions(db, wing)
     listed = [
         AwaitingSession(
             session_id=row["session_id"],
             last_at=drawers.iso(row["last_at"]),
             prompts=row["prompts"],
             chars=row["chars"],
-            opening=firsts[row["first"]]["text"][:_OPENING_CHARS],
+            opening=record.drawer(db, row["first"])["text"][:_OPENING_CHARS],
         )
         for row in rows[:limit]
     ]
@@ -45,9 +31,8 @@ def sessions(db: sqlite3.Connection, wing: str, limit: int | None = None) -> Awa
 
 def dialogue(db: sqlite3.Connection, session_id: str, max_chars: int) -> Dialogue:
     _last_drawer(db, session_id)
-    query = f"{drawers.SELECT} WHERE e.session_id = ? AND {_UNCLEARED} ORDER BY d.id"
     page: list[sqlite3.Row] = []
-    for row in db.execute(query, (session_id,)):
+    for row in uncurated.dialogue(db, session_id):
         max_chars -= len(row["text"])
         if page and max_chars < 0:
             return _as_dialogue(page, more=True)
@@ -73,8 +58,6 @@ def _as_dialogue(page: list[sqlite3.Row], *, more: bool) -> Dialogue:
 
 
 def _last_drawer(db: sqlite3.Connection, session_id: str) -> int:
-    query = "SELECT max(d.id) FROM entries e JOIN drawers d ON d.entry = e.id WHERE e.session_id = ?"
-    last: int | None = db.execute(query, (session_id,)).fetchone()[0]
-    if last is None:
+    if not (numbers := turns.drawers_of(db, session_id)):
         raise NotFound(f"there is no session {session_id!r}; `curator-list` gives their ids")
-    return last
+    return max(numbers)

@@ -7,17 +7,7 @@ from stillroom_events.operations.curation import Checked, Conflict, Settled, Sid
 from stillroom_palace.knowledge.curation import statements, supersession
 from stillroom_palace.palace import Palace
 from stillroom_palace.store import drawers
-
-_SIDE = """
-    SELECT d.drawer_id, e.role, e.authored_at, d.text, c.start, c.end
-    FROM claims c JOIN drawers d ON d.id = c.drawer JOIN entries e ON e.id = d.entry
-    WHERE c.drawer = ? AND c.start = ?
-"""
-_PARTIES = """
-    SELECT c.wing, a.drawer_id AS earlier, b.drawer_id AS later
-    FROM conflicts c JOIN drawers a ON a.id = c.earlier JOIN drawers b ON b.id = c.later WHERE conflict_id = :id
-    UNION ALL SELECT wing, earlier, later FROM settlements WHERE conflict_id = :id
-"""
+from stillroom_palace.store.queries import record
 
 
 def check(palace: Palace, wing: str | None = None) -> Checked:
@@ -38,9 +28,7 @@ def settle(palace: Palace, conflict_id: str, keep: str | None) -> Settled:
     conflict_id, keep = conflict_id.lower(), keep and keep.lower()
     _catch_up(palace)
     with palace.database.writing() as db:
-        if (row := db.execute(_PARTIES, {"id": conflict_id}).fetchone()) is None:
-            raise NotFound(f"there is no conflict {conflict_id!r}; `stillroom check` lists them")
-        wing, earlier, later = row
+        wing, earlier, later = row = _parties(db, conflict_id)
         if keep not in (None, earlier, later):
             raise StillroomError(f"`keep` must be one of this conflict's drawers: {earlier} or {later}")
         db.execute("INSERT OR REPLACE INTO settlements VALUES (?, ?, ?, ?, ?)", (conflict_id, *row, keep))
@@ -56,9 +44,21 @@ def _catch_up(palace: Palace) -> None:
         pass
 
 
+def _parties(db: sqlite3.Connection, conflict_id: str) -> tuple[str, ...]:
+    """Return the wing and the two drawers' ids of a conflict that is open or was settled."""
+    query = "SELECT wing, earlier, later FROM {} WHERE conflict_id = ?"
+    if row := db.execute(query.format("conflicts"), (conflict_id,)).fetchone():
+        return row["wing"], *(side["drawer_id"] for side in record.numbered(db, row[1:]))
+    if row := db.execute(query.format("settlements"), (conflict_id,)).fetchone():
+        return tuple(row)
+    raise NotFound(f"there is no conflict {conflict_id!r}; `stillroom check` lists them")
+
+
 def _side(db: sqlite3.Connection, conflict: sqlite3.Row, which: str) -> Side | None:
-    row = db.execute(_SIDE, (conflict[which], conflict[f"{which}_start"])).fetchone()
-    if row is None:
+    drawer, start = conflict[which], conflict[f"{which}_start"]
+    claim = db.execute("SELECT end FROM claims WHERE drawer = ? AND start = ?", (drawer, start)).fetchone()
+    if claim is None:
         return None
-    text, authored_at = row["text"][row["start"] : row["end"]], drawers.iso(row["authored_at"])
+    row = record.drawer(db, drawer)
+    text, authored_at = row["text"][start : claim["end"]], drawers.iso(row["authored_at"])
     return Side(drawer_id=row["drawer_id"], role=row["role"], authored_at=authored_at, text=text)

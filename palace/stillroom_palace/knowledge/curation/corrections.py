@@ -4,11 +4,12 @@ import re
 import sqlite3
 from dataclasses import replace
 
-from stillroom_palace.knowledge.curation import turns
 from stillroom_palace.knowledge.curation.speech import Span, Speech
 from stillroom_palace.knowledge.language import wording
 from stillroom_palace.knowledge.language.claims import Claim
 from stillroom_palace.knowledge.language.topics import words_of
+from stillroom_palace.store.queries import turns
+from stillroom_palace.store.queries.record import drawer
 
 _MESSAGES_BACK = 5
 _FEWEST_SHARED = 2
@@ -18,13 +19,6 @@ _OPENING = re.compile(
     r"|scra(?:tch|p) that\b|(?:i )?take that back\b|(?:i )?changed my mind\b|on second thoughts?\b|更正|纠正)\W*",
     re.IGNORECASE,
 )
-_EARLIER = f"""
-    SELECT {turns.COLUMNS}
-    FROM entries e INDEXED BY main_in_session CROSS JOIN drawers d ON d.entry = e.id AND d.part = 0
-    WHERE e.session_id = :session_id AND e.wing = :wing AND e.kind = 'message' AND e.role = 'user'
-    AND e.agent_id IS NULL AND NOT e.rewound AND e.authored_at < :authored_at
-    ORDER BY e.authored_at DESC LIMIT {_MESSAGES_BACK}
-"""
 
 
 def record(db: sqlite3.Connection, entry: sqlite3.Row, speech: Speech) -> None:
@@ -35,7 +29,7 @@ def record(db: sqlite3.Connection, entry: sqlite3.Row, speech: Speech) -> None:
     words = speech.text[max(own[0], opening.end()) : own[1]] if own else ""
     if not own or words.endswith(("?", "？")) or not (earlier := _corrected(db, entry, words)):
         return
-    drawer_id = db.execute("SELECT drawer_id FROM drawers WHERE id = ?", (earlier.drawer,)).fetchone()[0]
+    drawer_id = drawer(db, earlier.drawer)["drawer_id"]
     span, corrects = speech.span(*own), f"{drawer_id} {earlier.start}"
     # Where both make claims, those say more exactly what changed.
     if _claims(db, span) and any(row["claim"] != Claim().packed() for row in _claims(db, earlier)):
@@ -51,7 +45,10 @@ def record(db: sqlite3.Connection, entry: sqlite3.Row, speech: Speech) -> None:
 def _corrected(db: sqlite3.Connection, entry: sqlite3.Row, correction: str) -> Span | None:
     about = words_of(wording.meant(correction.replace("`", "")))
     best, most = None, max(_FEWEST_SHARED, (len(about) + 2) // 3) - 1
-    for message in db.execute(_EARLIER, dict(entry)).fetchall():
+    wing, session_id, now = entry["wing"], entry["session_id"], (entry["authored_at"], 0)
+    for message in turns.messages(
+        db, wing, session_id, "user", "before", now, _MESSAGES_BACK, with_rewound=False
+    ):
         speech = Speech.of(db, message["entry"], message["kind"], message["role"])
         for start, end in speech.own_sentences():
             words = wording.meant(speech.text[start:end].replace("`", ""))

@@ -10,6 +10,7 @@ from stillroom_palace.index.catalog import Columns
 from stillroom_palace.knowledge.curation import appraisal
 from stillroom_palace.palace import Palace
 from stillroom_palace.store.database import read_meta, write_meta
+from stillroom_palace.store.queries import record
 
 DUPLICATES, RELATED_TO = "duplicates", "related_to"
 _DUPLICATE_FROM, _RELATED_FROM = 0.95, 0.85
@@ -94,15 +95,14 @@ def _links(palace: Palace, row: sqlite3.Row, drawers: NDArray[np.intp], known: C
 
 
 def _record(palace: Palace, compared: list[int], links: list[Link]) -> None:
-    insert = """
-        INSERT OR IGNORE INTO likenesses SELECT a.id, b.id, ?, ? FROM drawers a, drawers b WHERE a.id = ? AND b.id = ?
-    """
+    insert = "INSERT OR IGNORE INTO likenesses VALUES (?, ?, ?, ?)"
     with palace.filing() as filing:
         db, copies = filing.db, set()
         for later, earlier, cosine in links:
             # "The timeout is 60s" is as close as can be to "the timeout is 30s", and is no copy of it.
             is_copy = cosine >= _DUPLICATE_FROM and _claims(db, later) == _claims(db, earlier)
-            db.execute(insert, (DUPLICATES if is_copy else RELATED_TO, cosine, later, earlier))
+            if record.exists(db, later) and record.exists(db, earlier):
+                db.execute(insert, (later, earlier, DUPLICATES if is_copy else RELATED_TO, cosine))
             if is_copy and db.execute("SELECT 1 FROM appraisals WHERE drawer = ?", (later,)).fetchone():
                 copies.add(later)
         db.executemany(_TRIM, [{"id": later, "most": _LINKS} for later in {link[0] for link in links}])

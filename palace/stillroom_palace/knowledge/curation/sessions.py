@@ -1,5 +1,6 @@
 """The pass that curates sessions once they are over, and curating on request."""
 
+import json
 import time
 from collections.abc import Callable
 
@@ -8,8 +9,7 @@ from stillroom_events.operations.curation import Curated
 from stillroom_palace.knowledge.curation import appraisal, likeness, statements, supersession, waiting
 from stillroom_palace.palace import Palace
 from stillroom_palace.store.filing import Filing
-
-_SCOPE = "FROM entries e JOIN drawers d ON d.entry = e.id {} WHERE (:id IS NULL OR e.session_id = :id)"
+from stillroom_palace.store.queries import turns
 
 
 def catch_up(palace: Palace, now: float | None = None) -> bool:
@@ -30,10 +30,7 @@ def curate(
 ) -> Curated:
     """Curate a session, or all, whether or not it is over. The result counts all that is curated in it."""
     with palace.database.reading() as db:
-        if (
-            session_id
-            and not db.execute("SELECT 1 FROM entries WHERE session_id = ?", (session_id,)).fetchone()
-        ):
+        if session_id and not turns.has_session(db, session_id):
             raise NotFound(f"there is no session {session_id!r}")
     while (
         statements.catch_up(palace)
@@ -68,11 +65,14 @@ def _curate(filing: Filing, drawers: list[int]) -> bool:
 
 def _summary(palace: Palace, session_id: str | None) -> Curated:
     with palace.database.reading() as db:
+        numbers = None if session_id is None else json.dumps(turns.drawers_of(db, session_id))
 
         def count(table: str, by: str) -> dict[str, int]:
-            scope = _SCOPE.format(f"JOIN {table} t ON t.drawer = d.id")
-            query = f"SELECT {by}, count(DISTINCT d.id) {scope} GROUP BY 1 ORDER BY 2 DESC"
-            return dict(map(tuple, db.execute(query, {"id": session_id})))
+            scope = "?1 IS NULL OR drawer IN (SELECT value FROM json_each(?1))"
+            query = (
+                f"SELECT {by}, count(DISTINCT drawer) FROM {table} WHERE {scope} GROUP BY 1 ORDER BY 2 DESC"
+            )
+            return dict(map(tuple, db.execute(query, (numbers,))))
 
         categories, likenesses = (
             count("appraisals", "coalesce(category, 'none')"),

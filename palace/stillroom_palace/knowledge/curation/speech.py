@@ -12,6 +12,7 @@ from stillroom_palace.knowledge.language import pasted
 from stillroom_palace.knowledge.language.sentences import Sentence, sentences
 from stillroom_palace.knowledge.language.wording import Voice
 from stillroom_palace.model.entries import Kind
+from stillroom_palace.store.queries import record
 
 # The middle of a user's long message is often a pasted document, so only outright statements count there.
 OWN_WORDS = 300
@@ -74,7 +75,7 @@ class Speech:
 
     @classmethod
     def of(cls, db: sqlite3.Connection, entry: int, kind: str, role: str) -> "Speech":
-        parts = db.execute("SELECT id, text FROM drawers WHERE entry = ? ORDER BY part", (entry,)).fetchall()
+        parts = record.parts(db, entry)
         texts = [part["text"] for part in parts]
         return cls(
             "".join(texts), kind, role, [part["id"] for part in parts], [0, *accumulate(map(len, texts))]

@@ -6,13 +6,13 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from stillroom_palace.knowledge.curation import corrections, loose_ends, turns
+from stillroom_palace.knowledge.curation import corrections, loose_ends
 from stillroom_palace.knowledge.curation.speech import OWN_WORDS, Speech, own_sentences, prose, voice_of
 from stillroom_palace.knowledge.language import claims, cues, everywhere, proposals, rubric, stance, wording
 from stillroom_palace.knowledge.language.wording import Category, Reading, Voice
 from stillroom_palace.model.entries import Kind
 from stillroom_palace.palace import Palace
-from stillroom_palace.store.drawers import last_number
+from stillroom_palace.store.queries import turns
 from stillroom_palace.store.watermarks import Watermark
 
 READ = Watermark("statements_rules", "statements_read_to")
@@ -24,15 +24,6 @@ _LONGEST_ORDER = 200
 _ANSWER = re.compile(r'"[^"]+"="(.+?)"(?=, "|\.? |\.?$)', re.DOTALL)
 _GIVES_THE_REASON = re.compile(r"(?:because|reason|the reason|that way|otherwise|it|it's)\b|因为|原因", re.I)
 
-# Subagents are left out: what they settle among themselves is not the project's decision.
-_UNREAD = f"""
-    SELECT {turns.COLUMNS}
-    FROM drawers d CROSS JOIN entries e ON e.id = d.entry
-    WHERE d.id > ? AND d.id <= ? AND d.part = 0 AND e.agent_id IS NULL
-    AND (e.kind IN ('plan', 'feedback', 'note') OR e.kind = 'message' AND e.role IN ('user', 'assistant'))
-    ORDER BY d.id
-"""
-_PARTS = "SELECT id FROM drawers WHERE entry = ?"
 _ADD_STATEMENT = "INSERT OR IGNORE INTO statements VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
 _ADD_CLAIM = "INSERT OR IGNORE INTO claims VALUES (?, ?, ?, ?, ?, ?)"
 
@@ -52,28 +43,21 @@ def catch_up(palace: Palace) -> bool:
         if READ.adopt(db, str(wording.VERSION)):
             for table in ("statements", "claims", "loose_ends", "unremarkable"):
                 db.execute(f"DELETE FROM {table}")
-        read_to = READ.position(db)
-        newest = last_number(db)
-        if read_to >= newest:
-            return False
-        reached, deadline = min(newest, read_to + _SLICE_DRAWERS), time.monotonic() + _SLICE_S
-        for entry in db.execute(_UNREAD, (read_to, reached)).fetchall():
+        for entry in READ.unread(db, _SLICE_DRAWERS, time.monotonic() + _SLICE_S, spoken=True):
             _record(db, entry)
             # The answer to a proposal may be filed before it or after it.
             for proposer in proposers(db, entry, entry["id"]):
                 for table in ("statements", "claims"):
-                    db.execute(f"DELETE FROM {table} WHERE drawer IN ({_PARTS})", (proposer["entry"],))
+                    db.executemany(
+                        f"DELETE FROM {table} WHERE drawer = ?", zip(_speech(db, proposer).drawers)
+                    )
                 _record(db, proposer)
-            if time.monotonic() > deadline:
-                reached = entry["id"]
-                break
-        READ.move(db, reached)
-    return reached < newest
+        return READ.is_behind(db)
 
 
 def proposers(db: sqlite3.Connection, entry: sqlite3.Row, below: float) -> list[sqlite3.Row]:
     """Return the message before this one, if it makes a proposal and its drawer's number is lower than `below`."""
-    earlier = turns.before(db, entry) if entry["kind"] == Kind.MESSAGE else None
+    earlier = turns.beside(db, "before", entry) if entry["kind"] == Kind.MESSAGE else None
     if earlier is None or earlier["role"] != "assistant" or earlier["id"] >= below:
         return []
     return [earlier] if proposals.find(_speech(db, earlier).text) else []
@@ -133,7 +117,7 @@ def _record(db: sqlite3.Connection, entry: sqlite3.Row) -> None:
 def _record_accepted(db: sqlite3.Connection, entry: sqlite3.Row, speech: Speech) -> None:
     """Record the assistant's proposal in the user's voice, if the next message accepts it."""
     proposal = proposals.find(speech.text)
-    if not (proposal and (reply := turns.after(db, entry)) and reply["role"] == "user"):
+    if not (proposal and (reply := turns.beside(db, "after", entry)) and reply["role"] == "user"):
         return
     if not proposals.accepts(_speech(db, reply).text, proposal):
         return

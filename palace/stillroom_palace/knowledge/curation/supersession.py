@@ -8,22 +8,11 @@ from stillroom_palace.knowledge.language.history import History, Said, conflict_
 from stillroom_palace.palace import Palace
 from stillroom_palace.store.database import read_meta, write_meta
 from stillroom_palace.store.filing import Filing
+from stillroom_palace.store.queries import decided
 
 _RULES, _VERSION = "supersession_rules", "1"
 # This many are replayed in a few hundredths of a second.
 QUICK_CLAIMS = 300
-# A headless run cannot overrule a person, as the assistant cannot, and it gives no standing rule.
-_CLAIMS = """
-    SELECT c.drawer, d.drawer_id, c.start, d.entry, e.authored_at, iif(e.headless, 'program', c.voice), c.claim
-    FROM claims c CROSS JOIN drawers d ON d.id = c.drawer CROSS JOIN entries e ON e.id = d.entry
-    WHERE c.wing = ?
-    AND NOT (e.headless AND EXISTS (SELECT 1 FROM preferences p WHERE p.drawer = c.drawer AND p.start = c.start))
-"""
-_RECORDED = """
-    SELECT s.drawer, s.start, s.successor
-    FROM supersessions s CROSS JOIN drawers d ON d.id = s.drawer CROSS JOIN entries e ON e.id = d.entry
-    LEFT JOIN claims c ON c.drawer = s.drawer AND c.start = s.start WHERE coalesce(c.wing, e.wing) = ?
-"""
 
 
 def catch_up(palace: Palace) -> bool:
@@ -55,7 +44,7 @@ def weigh(palace: Palace, wing: str) -> None:
     with palace.database.reading() as db:
         if (change := _last_change(db, wing)) is None:
             return
-        rows = db.execute(_CLAIMS, (wing,)).fetchall()
+        rows = decided.claims(db, wing)
         settled = db.execute("SELECT conflict_id, kept FROM settlements").fetchall()
     history = History({row["conflict_id"]: row["kept"] for row in settled})
     history.replay(
@@ -75,7 +64,7 @@ def _last_change(db: sqlite3.Connection, wing: str) -> int | None:
 
 def _record(filing: Filing, wing: str, history: History) -> None:
     db = filing.db
-    before = {tuple(row) for row in db.execute(_RECORDED, (wing,))}
+    before = decided.supersessions(db, wing)
     after = {(said.drawer, said.start, successor.drawer) for said, successor in history.successors.items()}
     db.executemany(
         "DELETE FROM supersessions WHERE drawer = ? AND start = ? AND successor = ?", before - after

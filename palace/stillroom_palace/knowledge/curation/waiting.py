@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterable
 
 from stillroom_palace.knowledge.language import wording
-from stillroom_palace.store.drawers import last_number
+from stillroom_palace.store.queries import turns, uncurated
 from stillroom_palace.store.watermarks import Watermark
 
 # A session that has been silent for this long is taken to have died.
@@ -12,35 +12,27 @@ QUIET_S = 30 * 60
 AT_ONCE = ""
 _READ = Watermark("curation_rules", "curation_listed_to")
 _SLICE_DRAWERS = 5000
-_LIST = """
-    INSERT OR IGNORE INTO uncurated
-    SELECT d.id, coalesce(e.session_id, '') FROM drawers d CROSS JOIN entries e ON e.id = d.entry
-    WHERE d.id > ? AND d.id <= ?
-"""
-_TIMES = """
-    SELECT (SELECT max(authored_at) FROM entries WHERE session_id = :id),
-           (SELECT ended_at FROM session_ends WHERE session_id = :id)
-"""
 
 
 def list_new(db: sqlite3.Connection) -> bool:
     """Put a slice of the new drawers in line. Return whether more remain."""
     _READ.adopt(db, str(wording.VERSION))
-    listed = _READ.position(db)
-    newest = last_number(db)
-    reached = min(newest, listed + _SLICE_DRAWERS)
-    if reached > listed:
-        db.execute(_LIST, (listed, reached))
-        _READ.move(db, reached)
-    return reached < newest
+    if taken := _READ.take(db, _SLICE_DRAWERS):
+        uncurated.put_in_line(db, *taken)
+    return _READ.is_behind(db)
 
 
 def end_session(db: sqlite3.Connection, session_id: str, at: float) -> None:
     db.execute("DELETE FROM session_ends WHERE ended_at < ?", (at - QUIET_S,))
-    last, ended_at = db.execute(_TIMES, {"id": session_id}).fetchone()
+    last, ended_at = _times(db, session_id)
     db.execute(
         "INSERT OR REPLACE INTO session_ends VALUES (?, ?)", (session_id, max(at, last or 0, ended_at or 0))
     )
+
+
+def _times(db: sqlite3.Connection, session_id: str) -> tuple[float | None, float | None]:
+    ended = db.execute("SELECT ended_at FROM session_ends WHERE session_id = ?", (session_id,)).fetchone()
+    return turns.last_active(db, session_id), ended[0] if ended else None
 
 
 def revise(db: sqlite3.Connection, drawers: Iterable[int]) -> None:
@@ -53,7 +45,7 @@ def due(db: sqlite3.Connection, now: float, limit: int) -> list[int]:
     """Return waiting drawers of one session that is over."""
     session_id: str | None = AT_ONCE
     while session_id is not None:
-        last, ended_at = db.execute(_TIMES, {"id": session_id}).fetchone()
+        last, ended_at = _times(db, session_id)
         # Either way round: a session dated in the future would otherwise never fall quiet.
         is_over = last is None or abs(now - last) > QUIET_S or last <= (ended_at or 0)
         if is_over and (found := of_session(db, session_id, limit)):

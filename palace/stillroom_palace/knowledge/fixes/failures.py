@@ -8,13 +8,9 @@ from stillroom_palace.knowledge.calls import shell, tool_uses
 from stillroom_palace.knowledge.calls.tool_uses import Outcome, ToolUse
 from stillroom_palace.knowledge.fixes import identity, remedies
 from stillroom_palace.knowledge.fixes.identity import Nature
+from stillroom_palace.store.queries import tool_calls
+from stillroom_palace.store.queries.record import drawer, numbered
 
-# A failure's row, with its call's entry.
-SELECT = """
-    SELECT d.id AS drawer, d.drawer_id, e.*, f.result, f.symptom, f.cause, f.nature, f.mend, f.change, f.steps,
-        f.success
-    FROM failures f CROSS JOIN drawers d ON d.id = f.call CROSS JOIN entries e ON e.id = d.entry
-"""
 _ADD = """
     INSERT INTO failures (call, result, wing, session_id, authored_at, symptom, cause, nature)
     VALUES (?, ?, ?, ?, ?, ?, ?, ?)
@@ -54,7 +50,8 @@ def note_call(db: sqlite3.Connection, call: sqlite3.Row) -> None:
 
 def find_remedies(db: sqlite3.Connection, deadline: float) -> bool:
     """Work until a time on the monotonic clock, and return whether more remains."""
-    while failure := db.execute(f"{SELECT} WHERE f.reach IS NULL LIMIT 1").fetchone():
+    while found := db.execute("SELECT call FROM failures WHERE reach IS NULL LIMIT 1").fetchone():
+        (failure,) = tool_calls.failed(db, found)
         remedy = remedies.after(db, failure, identity.symptom_line(output_of(db, failure)))
         db.execute(
             "UPDATE failures SET reach = ?, mend = ?, change = ?, steps = ?, success = ? WHERE call = ?",
@@ -73,9 +70,9 @@ def find_remedies(db: sqlite3.Connection, deadline: float) -> bool:
 
 
 def output_of(db: sqlite3.Connection, failure: sqlite3.Row) -> str:
-    return tool_uses.text_of(db, tool_uses.head(db, failure["result"]))
+    return tool_uses.text_of(db, drawer(db, failure["result"]))
 
 
 def steps_of(db: sqlite3.Connection, failure: sqlite3.Row) -> list[sqlite3.Row]:
     """Return the steps of its remedy that have not been forgotten."""
-    return [step for drawer in json.loads(failure["steps"] or "[]") if (step := tool_uses.head(db, drawer))]
+    return numbered(db, json.loads(failure["steps"] or "[]"))

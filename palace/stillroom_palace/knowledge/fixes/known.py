@@ -4,11 +4,11 @@ import sqlite3
 from collections.abc import Sequence
 from dataclasses import replace
 
-from stillroom_palace.knowledge.calls import tool_uses
 from stillroom_palace.knowledge.fixes import failures, quotations
 from stillroom_palace.knowledge.fixes.identity import Nature
 from stillroom_palace.knowledge.fixes.remedies import Mend
 from stillroom_palace.model.quoting import fenced
+from stillroom_palace.store.queries import record
 
 LONGEST_REMINDER = 800
 _QUOTED_STEPS = 3
@@ -37,7 +37,7 @@ def reminder(db: sqlite3.Connection, failure: sqlite3.Row) -> tuple[str, list[st
     notes = [f"- ({left_out} more)"] if left_out > 0 else []
     # The first step answers the error, and the last ones are what made the command pass.
     quoted = [quotations.of_step(db, step) for step in (*steps[:1], *steps[1:][1 - _QUOTED_STEPS :])]
-    quoted.append(replace(quotations.of_step(db, tool_uses.head(db, failure["success"])), speaker="passed"))
+    quoted.append(replace(quotations.of_step(db, record.drawer(db, failure["success"])), speaker="passed"))
     room = LONGEST_REMINDER - len(fenced([heading, *notes, *(replace(q, text="").line() for q in quoted)]))
     # The shortest go first, so that the others get the room that they leave.
     by_length = sorted(range(len(quoted)), key=lambda n: len(quoted[n].text))

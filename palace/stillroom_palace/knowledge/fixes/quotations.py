@@ -9,6 +9,7 @@ from stillroom_palace.knowledge.fixes import commands, failures, identity, remed
 from stillroom_palace.knowledge.fixes.remedies import Mend
 from stillroom_palace.model.entries import Kind
 from stillroom_palace.model.quoting import Quotation, inert
+from stillroom_palace.store.queries import record
 
 _CALL_CHARS, _ERROR_CHARS = 80, 120
 _OPENING_WORDS, _MOST_DIFFERING = 3, 3
@@ -17,9 +18,9 @@ _CUT = "[…]"
 
 
 def of_pitfall(db: sqlite3.Connection, failure: sqlite3.Row, *, is_mended: bool) -> list[Quotation]:
-    error = tool_uses.head(db, failure["result"])
+    error = record.drawer(db, failure["result"])
     line = _error_line(tool_uses.text_of(db, error), goes_on=failure["nature"] != identity.Nature.VERDICT)
-    success = tool_uses.head(db, failure["success"]) if is_mended else None
+    success = record.drawer(db, failure["success"]) if is_mended else None
     dropped, gained = commands.difference(failure["target"], success["target"] if success else "")
     blamed = {word for word in dropped if word.strip("\"'-,()") in line} or (dropped if success else set())
     verb = "ran" if str(failure["tool"]).lower() in tool_uses.SHELLS else failure["tool"]

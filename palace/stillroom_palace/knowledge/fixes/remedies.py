@@ -12,6 +12,7 @@ from stillroom_palace.knowledge.calls.tool_uses import Outcome
 from stillroom_palace.knowledge.fixes import commands, safeguards
 from stillroom_palace.knowledge.fixes.identity import Nature
 from stillroom_palace.model.entries import Kind, digest
+from stillroom_palace.store.queries import tool_calls
 
 _MOST_CALLS = 80
 # Further from the failure than this, a success says little about what mended it.
@@ -21,14 +22,6 @@ _NEW_TEXT = re.compile(
     r"^(?:new_string|new_source|content):\s(.*?)(?=\n(?:replace_all|old_string):|\Z)", re.M | re.S
 )
 _OLD_TEXT = re.compile(r"^old_string:\s(.*?)(?=\n(?:replace_all|new_string):|\Z)", re.M | re.S)
-_CALLS_AFTER = """
-    SELECT d.id AS drawer, d.drawer_id, e.*, r.passed, f.symptom
-    FROM entries e INDEXED BY entries_in_session JOIN drawers d ON d.entry = e.id AND d.part = 0
-    LEFT JOIN runs r ON r.call = d.id LEFT JOIN failures f ON f.call = d.id
-    WHERE e.session_id = :session_id AND agent_id IS :agent_id AND e.wing = :wing AND e.authored_at >= :authored_at
-    AND (e.authored_at, e.id) > (:authored_at, :id) AND (kind = 'edit' OR r.call IS NOT NULL)
-    ORDER BY e.authored_at, e.id LIMIT :most
-"""
 
 
 class Mend(StrEnum):
@@ -72,7 +65,7 @@ def _read_on(db: sqlite3.Connection, failure: sqlite3.Row, error: str) -> Remedy
     wanted = commands.purpose(failed := shell.parse(failure["target"]))
     steps: list[sqlite3.Row] = []
     found, tries = Remedy(), 0
-    calls = db.execute(_CALLS_AFTER, {**dict(failure), "most": _MOST_CALLS}).fetchall()
+    calls = tool_calls.steps_after(db, failure, _MOST_CALLS)
     for call in calls:
         if call["symptom"] == failure["symptom"] or len(steps) > _MOST_STEPS:
             return replace(found, reach=call["authored_at"])

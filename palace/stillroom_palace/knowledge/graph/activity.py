@@ -13,6 +13,7 @@ from stillroom_palace.knowledge.graph import facts
 from stillroom_palace.knowledge.graph.facts import OBSERVED
 from stillroom_palace.model.entries import digest
 from stillroom_palace.palace import Palace
+from stillroom_palace.store.queries import places, record
 from stillroom_palace.store.watermarks import Watermark
 
 VERSION = 5
@@ -23,7 +24,6 @@ _SLICE_DRAWERS = 1000
 _COMMIT = re.compile(r"^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] (.+)", re.MULTILINE)
 # As in `python3.12` and `pip3 install`.
 _VERSIONED = re.compile(r"(?:(?<=^python)|(?<=^pip))[\d.]+(?= |$)")
-_UNREAD = f"{tool_uses.HEADS} WHERE d.id > ? AND d.id <= ? AND +e.session_id IS NOT NULL ORDER BY d.id"
 
 
 def catch_up(palace: Palace) -> bool:
@@ -33,27 +33,18 @@ def catch_up(palace: Palace) -> bool:
             facts.clear(db, OBSERVED)
             for table in _TABLES:
                 db.execute(f"DELETE FROM {table}")
-        read_to = READ.position(db)
-        newest: int = db.execute("SELECT coalesce(max(id), 0) FROM drawers").fetchone()[0]
-        reached, deadline = min(newest, read_to + _SLICE_DRAWERS), time.monotonic() + _SLICE_S
-        if read_to >= newest:
-            return failures.find_remedies(db, deadline)
-        sessions, done = set(), set()
-        for entry in db.execute(_UNREAD, (read_to, reached)).fetchall():
+        sessions, done, deadline = set(), set(), time.monotonic() + _SLICE_S
+        for entry in READ.unread(db, _SLICE_DRAWERS, deadline):
             sessions.add(entry["session_id"])
             if entry["call_id"] and (call := (entry["session_id"], entry["call_id"])) not in done:
                 done.add(call)
                 _record(db, entry)
-            if time.monotonic() > deadline:
-                reached = entry["drawer"]
-                break
         for session in sessions:
             for (waiting,) in db.execute(
                 "SELECT call FROM open_calls WHERE session_id = ?", (session,)
             ).fetchall():
-                _record(db, tool_uses.head(db, waiting))
-        READ.move(db, reached)
-        return reached < newest or failures.find_remedies(db, deadline)
+                _record(db, record.drawer(db, waiting))
+        return READ.is_behind(db) or failures.find_remedies(db, deadline)
 
 
 def read_until(palace: Palace, deadline: float) -> None:
@@ -161,8 +152,7 @@ def _session_did(
 def _file(db: sqlite3.Connection, wing: str, path: str) -> str:
     """Name a project's file by its wing, so that it is one entity in every clone and worktree."""
     path = outside_worktree(posixpath.normpath(path))
-    folders = "SELECT substr(identity, 8) FROM projects WHERE wing = ? AND identity LIKE 'folder:%'"
-    for (folder,) in db.execute(f"{folders} ORDER BY length(identity) DESC", (wing,)):
+    for folder in places.folders(db, wing):
         if path.startswith(f"{folder}/"):
             return f"file:{wing}{path.removeprefix(folder)}"
     return f"file:{path}" if posixpath.isabs(path) else f"file:{wing}/{path}"

@@ -3,7 +3,8 @@
 import json
 import sqlite3
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from stillroom_events.operations.graph import Entity, Fact, GraphStats, Link, Node, WholeGraph
 from stillroom_palace.knowledge.graph import entities, facts
@@ -11,6 +12,7 @@ from stillroom_palace.knowledge.graph.facts import HOLDS, IN_WING
 from stillroom_palace.knowledge.graph.vocabulary import takes_value
 from stillroom_palace.model.entries import digest
 from stillroom_palace.store.drawers import iso
+from stillroom_palace.store.queries import record
 
 TOUCHES = """id IN (
     SELECT f.id FROM json_each(:ids) JOIN facts f ON subject_id = value
@@ -19,15 +21,9 @@ TOUCHES = """id IN (
 # What sessions did is plentiful, and must not crowd out what was stated or decided.
 WEIGHTIEST = "subject_id GLOB 'session:*', origin != 'stated', valid_from DESC, id DESC"
 _CURATED = """
-    WITH this AS (SELECT id FROM drawers WHERE drawer_id = :drawer_id), found (drawer, predicate, object) AS (
-        SELECT drawer, 'has_category', category FROM appraisals WHERE drawer IN this AND category IS NOT NULL
-        UNION ALL SELECT drawer, 'has_importance', printf('%.2f', importance) FROM appraisals WHERE drawer IN this
-        UNION ALL SELECT drawer, predicate, 'drawer:' || drawer_id FROM likenesses JOIN drawers ON id = other
-        WHERE drawer IN this OR other IN this
-    )
-    SELECT drawer_id, predicate, object, wing, authored_at
-    FROM found JOIN drawers d ON d.id = drawer JOIN entries e ON e.id = d.entry
-    WHERE :at IS NULL OR authored_at <= :at LIMIT :limit
+    SELECT drawer, 'has_category', category FROM appraisals WHERE drawer = ?1 AND category IS NOT NULL
+    UNION ALL SELECT drawer, 'has_importance', printf('%.2f', importance) FROM appraisals WHERE drawer = ?1
+    UNION ALL SELECT drawer, predicate, other FROM likenesses WHERE drawer = ?1 OR other = ?1
 """
 
 
@@ -35,7 +31,7 @@ def resolve(db: sqlite3.Connection, name: str, wing: str | None) -> list[str]:
     """Return the ids that a name means, counting drawers that only curation has spoken of."""
     ids = entities.find(db, name, wing)
     bare = name.lower().removeprefix("drawer:")
-    if db.execute("SELECT 1 FROM drawers WHERE drawer_id = ?", (bare,)).fetchone():
+    if record.number_of(db, bare):
         ids.append(f"drawer:{bare}")
     return list(dict.fromkeys(ids))
 
@@ -77,30 +73,32 @@ def timeline(db: sqlite3.Connection, ids: Sequence[str] | None, wing: str | None
 
 def _curated(db: sqlite3.Connection, ids: Sequence[str], at: float | None, limit: int) -> list[Fact]:
     """Curation keeps these in tables of its own, where search can use them."""
-    return [
-        Fact(
-            fact_id=digest(row["drawer_id"], row["predicate"], row["object"])[:8].hex(),
-            subject=f"drawer:{row['drawer_id']}",
-            predicate=row["predicate"],
-            object=row["object"],
-            wing=row["wing"],
-            origin="curation",
-            valid_from=iso(row["authored_at"]),
-            drawer_id=row["drawer_id"],
-        )
-        for entity_id in ids
-        if entities.type_of(entity_id) == "drawer"
-        for row in db.execute(_CURATED, {"drawer_id": entity_id.partition(":")[2], "at": at, "limit": limit})
-    ]
+    drawer_ids = (each.partition(":")[2] for each in ids if entities.type_of(each) == "drawer")
+    return [fact for each in drawer_ids for fact in islice(_of_drawer(db, each, at), limit)]
+
+
+def _of_drawer(db: sqlite3.Connection, drawer_id: str, at: float | None) -> Iterator[Fact]:
+    for drawer, predicate, value in db.execute(_CURATED, (record.number_of(db, drawer_id),)).fetchall():
+        row = record.drawer(db, drawer)
+        object = f"drawer:{record.drawer(db, value)['drawer_id']}" if isinstance(value, int) else value
+        if at is None or row["authored_at"] <= at:
+            yield Fact(
+                fact_id=digest(row["drawer_id"], predicate, object)[:8].hex(),
+                subject=f"drawer:{row['drawer_id']}",
+                predicate=predicate,
+                object=object,
+                wing=row["wing"],
+                origin="curation",
+                valid_from=iso(row["authored_at"]),
+                drawer_id=row["drawer_id"],
+            )
 
 
 def whole(db: sqlite3.Connection, wing: str | None, limit: int) -> WholeGraph:
     aliases = entities.canonical_ids(db)
-    query = f"""
-        SELECT *, (SELECT source_file FROM drawers d JOIN entries e ON e.id = d.entry WHERE d.id = f.source) AS file
-        FROM dated_facts f WHERE {IN_WING} ORDER BY {WEIGHTIEST} LIMIT :limit
-    """
+    query = f"SELECT * FROM dated_facts WHERE {IN_WING} ORDER BY {WEIGHTIEST} LIMIT :limit"
     rows = db.execute(query, {"wing": wing, "limit": limit + 1}).fetchall()
+    files = record.source_files(db, (row["source"] for row in rows))
     nodes: dict[str, Node] = {}
 
     def node(entity_id: str, name: str, *, is_value: bool = False) -> str:
@@ -119,7 +117,7 @@ def whole(db: sqlite3.Connection, wing: str | None, limit: int) -> WholeGraph:
             ),
             valid_from=None if row["valid_from"] is None else iso(row["valid_from"]),
             valid_to=None if row["ended_at"] is None else iso(row["ended_at"]),
-            source_file=row["file"],
+            source_file=files.get(row["source"]),
         )
         for row in rows[:limit]
     ]

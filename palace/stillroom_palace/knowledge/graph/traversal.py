@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from stillroom_events.operations.graph import Fact, Reached, Traversal, Tunnel
 from stillroom_palace.knowledge.graph import entities, queries, tunnels
 from stillroom_palace.knowledge.graph.vocabulary import VALUE, takes_value
+from stillroom_palace.store.queries import places
 
 # Everything in a project is two hops from everything else through these, so a walk only ends at them.
 HUBS = ("project", "command", VALUE)
@@ -48,11 +49,10 @@ class _Walk:
 def traverse(
     db: sqlite3.Connection, start: str, *, wing: str | None, max_hops: int, limit: int, at: float
 ) -> Traversal:
-    holding = "SELECT DISTINCT wing, room FROM entries WHERE room = :room AND (:wing IS NULL OR wing = :wing)"
     in_wing, _, room = start.removeprefix("room:").rpartition("/")
-    rooms = db.execute(holding, {"room": room, "wing": in_wing or wing}).fetchall()
+    rooms = [f"room:{each}/{room}" for each in places.wings_with(db, room, in_wing or wing)]
     names = [entities.canonical(db, entity_id) for entity_id in queries.resolve(db, start, wing)]
-    names += [f"room:{row['wing']}/{row['room']}" for row in rooms]
+    names += rooms
     # A tunnel leads out of the wing, so the walk must not be held to it.
     walk = _Walk(db, None if rooms else wing, at, limit, tunnels.find(db) if rooms else [])
     seen = {name: Reached(name=name, type=entities.type_of(name), hops=0) for name in names[:limit]}

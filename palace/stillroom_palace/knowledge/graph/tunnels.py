@@ -1,21 +1,12 @@
 """Tunnels: rooms of one name in several wings, and the links that users add between any two rooms."""
 
-import json
 import sqlite3
 
 from stillroom_events.errors import NotFound, StillroomError
 from stillroom_events.operations.graph import Tunnel, TunnelAdd
 from stillroom_palace.model.entries import storable
+from stillroom_palace.store.queries import places
 
-# Every project has these rooms and those named after a tool, so sharing one means nothing.
-_RECURRING = """
-    SELECT room, json_group_array(DISTINCT wing) AS wings FROM entries
-    WHERE (:room IS NULL OR room = :room) AND room NOT IN ('conversation', 'notes', 'general', 'tool')
-    AND (kind != 'file' OR room NOT IN ('src', 'lib', 'docs', 'tests', 'test', 'scripts', '.github'))
-    AND (tool IS NULL OR room != lower(tool) AND lower(tool) NOT IN ('ls', 'glob', 'grep'))
-    GROUP BY room HAVING count(DISTINCT wing) > 1 AND (:wing IS NULL OR max(wing = :wing))
-    ORDER BY count(DISTINCT wing) DESC, room
-"""
 _ADDED = """
     SELECT * FROM tunnels WHERE ((:wing IS NULL OR wing = :wing) AND (:room IS NULL OR room = :room))
     OR ((:wing IS NULL OR to_wing = :wing) AND (:room IS NULL OR to_room = :room))
@@ -23,11 +14,8 @@ _ADDED = """
 
 
 def find(db: sqlite3.Connection, wing: str | None = None, room: str | None = None) -> list[Tunnel]:
-    wanted = {"wing": wing, "room": room}
-    return added(db, wing, room) + [
-        Tunnel(room=row["room"], wings=sorted(json.loads(row["wings"])))
-        for row in db.execute(_RECURRING, wanted)
-    ]
+    shared = places.shared_rooms(db, wing, room)
+    return added(db, wing, room) + [Tunnel(room=name, wings=wings) for name, wings in shared.items()]
 
 
 def added(db: sqlite3.Connection, wing: str | None, room: str | None) -> list[Tunnel]:
@@ -44,7 +32,7 @@ def add(db: sqlite3.Connection, request: TunnelAdd, wing: str) -> Tunnel:
     if here == there:
         raise StillroomError("a tunnel needs two different rooms")
     for end in (here, there):
-        if not db.execute("SELECT 1 FROM entries WHERE wing = ? AND room = ?", end).fetchone():
+        if not places.wings_with(db, end[1], end[0]):
             raise NotFound(f"there is no room {end[1]!r} in the wing {end[0]!r}")
     label = request.label and storable(request.label)
     # A tunnel has no direction.

@@ -3,24 +3,19 @@
 import sqlite3
 from collections.abc import Iterator
 
-from stillroom_palace.knowledge.curation import turns
 from stillroom_palace.knowledge.curation.speech import Span, Speech
 from stillroom_palace.knowledge.language.claims import Claim
 from stillroom_palace.knowledge.language.phrases import names_in
+from stillroom_palace.store.queries import record, turns
 
-_ENDED = f"""
-    SELECT {turns.COLUMNS}, s.start, s.end, i.ended_at
+_ENDED = """
+    SELECT s.drawer AS id, s.start, s.end, i.ended_at
     FROM invalidations i CROSS JOIN facts f ON f.triple = i.triple
     CROSS JOIN statements s ON s.drawer = f.source AND s.start = f.start
-    CROSS JOIN drawers d ON d.id = s.drawer CROSS JOIN entries e ON e.id = d.entry
     WHERE i.ended_at >= f.valid_from
 """
 _CLAIMS_WITHIN = "SELECT claim FROM claims WHERE drawer = :id AND start >= :start AND start < :end"
-_CLAIMS_NAMING = f"""
-    SELECT {turns.COLUMNS}, c.start, c.end, c.claim
-    FROM claims c CROSS JOIN drawers d ON d.id = c.drawer CROSS JOIN entries e ON e.id = d.entry
-    WHERE c.wing = :wing AND instr(c.claim, :choice) = 1 AND e.authored_at <= :ended_at
-"""
+_CLAIMS_NAMING = "SELECT drawer, start, end FROM claims WHERE wing = ? AND instr(claim, ?) = 1"
 _WING_DUE = "INSERT INTO unweighed (wing) SELECT DISTINCT wing FROM claims WHERE drawer = ?"
 
 
@@ -42,13 +37,15 @@ def _sentences(db: sqlite3.Connection, ended: sqlite3.Row) -> Iterator[Span]:
         claim = Claim.unpacked(packed)
         if not claim.chosen:
             continue
-        for said in db.execute(_CLAIMS_NAMING, {**ended, "choice": claim.packed_choice()}).fetchall():
-            yield Span(said["id"], said["start"], said["end"])
-            yield from _echoes(db, said, claim)
+        wing = record.drawer(db, ended["id"])["wing"]
+        for span in db.execute(_CLAIMS_NAMING, (wing, claim.packed_choice())).fetchall():
+            if (said := record.drawer(db, span["drawer"]))["authored_at"] <= ended["ended_at"]:
+                yield Span(*span)
+                yield from _echoes(db, said, claim)
 
 
 def _echoes(db: sqlite3.Connection, said: sqlite3.Row, claim: Claim) -> Iterator[Span]:
-    reply = turns.after(db, said) if said["role"] == "user" else None
+    reply = turns.beside(db, "after", said) if said["role"] == "user" else None
     if reply is None or reply["role"] != "assistant":
         return
     speech = Speech.of(db, reply["entry"], reply["kind"], reply["role"])

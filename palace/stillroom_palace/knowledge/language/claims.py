@@ -4,7 +4,7 @@ import json
 import re
 from dataclasses import dataclass, replace
 
-from stillroom_palace.knowledge.language import habits, phrases, wording
+from stillroom_palace.knowledge.language import phrases, standing_rules, wording
 from stillroom_palace.knowledge.language.clauses import clauses
 from stillroom_palace.knowledge.language.forms import DROP, FORMS, INSTEAD, IS, MOVE
 from stillroom_palace.knowledge.language.phrases import matter_of, values_of
@@ -132,10 +132,15 @@ def find(sentence: str, voice: Voice) -> list[tuple[int, int, Claim]]:
         and (claim.chosen or claim.dropped)
         and not claim.chosen & claim.rejected
     ]
-    if not claims and voice == "user" and (habit := habits.find(words)) and (decides or habit.is_banned):
-        deed = frozenset({habit.deed})
-        rule = Claim(rejected=deed, dropped=deed) if habit.is_banned else Claim(chosen=deed)
-        return [(0, len(sentence), replace(rule, changes=habit.lasts, decides=True))]
+    if (
+        not claims
+        and voice == "user"
+        and (standing := standing_rules.find(words))
+        and (decides or standing.is_banned)
+    ):
+        deed = frozenset({standing.deed})
+        rule = Claim(rejected=deed, dropped=deed) if standing.is_banned else Claim(chosen=deed)
+        return [(0, len(sentence), replace(rule, changes=standing.lasts, decides=True))]
     return claims
 
 

@@ -4,10 +4,11 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Sequence
 
-from stillroom_palace.knowledge.fixes import failures, quotations
+from stillroom_palace.knowledge.fixes import quotations
 from stillroom_palace.knowledge.fixes.identity import Nature
 from stillroom_palace.knowledge.fixes.remedies import Mend
 from stillroom_palace.knowledge.lessons.lesson import Lesson, Occurrence
+from stillroom_palace.store.queries import tool_calls
 
 _FEWEST_SESSIONS = 2
 _MOST_ERRORS = 60
@@ -15,13 +16,6 @@ _MOST_FAILURES = 300
 _RECURRING = """
     SELECT symptom FROM failures WHERE wing = ? GROUP BY symptom HAVING count(DISTINCT session_id) >= ?
     ORDER BY max(authored_at) DESC LIMIT ?
-"""
-_FAILURES = f"""
-    {failures.SELECT} WHERE f.wing = ? AND f.symptom = ? AND NOT e.rewound ORDER BY e.authored_at DESC LIMIT ?
-"""
-_FIRST_PASSED = """
-    SELECT min(e.authored_at) FROM runs failed CROSS JOIN runs r ON r.command = failed.command AND r.passed
-    CROSS JOIN drawers d ON d.id = r.call CROSS JOIN entries e ON e.id = d.entry WHERE failed.call = ?
 """
 
 
@@ -38,7 +32,7 @@ def find(db: sqlite3.Connection, wing: str) -> list[Lesson]:
 
 def met(db: sqlite3.Connection, wing: str, symptom: bytes) -> list[sqlite3.Row]:
     """Return the failures with this error, oldest first."""
-    return db.execute(_FAILURES, (wing, symptom, _MOST_FAILURES)).fetchall()[::-1]
+    return tool_calls.failed_with(db, wing, symptom, _MOST_FAILURES)[::-1]
 
 
 def among(db: sqlite3.Connection, rows: Sequence[sqlite3.Row]) -> Lesson | None:
@@ -83,7 +77,7 @@ def _is_over(db: sqlite3.Connection, last: sqlite3.Row, example: sqlite3.Row) ->
     """Tell whether a call that never used to work has worked since, as when a missing program was installed."""
     if example["mend"] not in (None, Mend.CHANGED):
         return False
-    (first_passed,) = db.execute(_FIRST_PASSED, (example["drawer"],)).fetchone()
+    first_passed = tool_calls.first_passed(db, example["drawer"])
     return first_passed is not None and first_passed > last["authored_at"]
 
 

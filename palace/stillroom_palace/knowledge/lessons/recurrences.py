@@ -8,16 +8,10 @@ from typing import Literal, NamedTuple
 
 from stillroom_palace.knowledge.lessons.lesson import LessonKind, Occurrence
 from stillroom_palace.knowledge.lessons.likeness import FEWEST_SESSIONS, Request
-from stillroom_palace.knowledge.lessons.requests import BY_A_PERSON
 from stillroom_palace.knowledge.lessons.work import Moment
+from stillroom_palace.store.queries import asked, record
 
 _MOST_LESSONS = 12
-_ROWS = f"""
-    SELECT r.*, d.drawer_id, e.session_id, e.authored_at, iif(r.part = 'ran', e.target,
-        substr(d.text, r.start + 1, r.end - r.start)) AS text
-    FROM recurrences r CROSS JOIN drawers d ON d.id = r.drawer CROSS JOIN entries e ON e.id = d.entry
-    WHERE r.wing = ? AND r.kind = ? AND (r.part = 'ran' OR ({BY_A_PERSON})) ORDER BY r.lesson, r.place
-"""
 
 
 class Evidence(NamedTuple):
@@ -51,18 +45,19 @@ def store(db: sqlite3.Connection, wing: str, kind: LessonKind, lessons: Iterable
     """Replace a wing's lessons of one kind. Evidence that was forgotten in the meantime is left out."""
     db.execute("DELETE FROM recurrences WHERE wing = ? AND kind = ?", (wing, kind))
     db.executemany(
-        "INSERT INTO recurrences SELECT ?1, ?2, ?3, ?4, id, ?6, ?7, ?8, ?9 FROM drawers WHERE id = ?5",
+        "INSERT INTO recurrences VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
         [
             (wing, kind, number, place, *evidence)
             for number, lesson in zip(range(_MOST_LESSONS), lessons, strict=False)
             for place, evidence in enumerate(lesson)
+            if record.exists(db, evidence.drawer)
         ],
     )
 
 
 def load(db: sqlite3.Connection, wing: str, kind: LessonKind) -> list[Recurrence]:
     found = []
-    for _, rows in groupby(db.execute(_ROWS, (wing, kind)), lambda row: row["lesson"]):
+    for _, rows in groupby(asked.again(db, wing, kind), lambda row: row["lesson"]):
         recurrence = Recurrence([], [])
         for row in rows:
             (recurrence.ran if row["part"] == "ran" else recurrence.asked).append(row)

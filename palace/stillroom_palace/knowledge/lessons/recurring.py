@@ -3,9 +3,8 @@
 from stillroom_palace.knowledge.lessons import habits, recurrences, requests, routines
 from stillroom_palace.knowledge.lessons.work import Work
 from stillroom_palace.palace import Palace
+from stillroom_palace.store.queries import record
 
-_OF_WING = "SELECT e.wing FROM drawers d JOIN entries e ON e.id = d.entry WHERE d.id = unsettled.drawer"
-_NEXT = f"SELECT ({_OF_WING}) AS wing FROM unsettled WHERE due LIMIT 1"
 _IN_PROGRESS = 2
 
 
@@ -17,11 +16,13 @@ def catch_up(palace: Palace) -> bool:
 def _settle_wing(palace: Palace) -> bool:
     """The search holds no write transaction, since it takes longer than one may last."""
     with palace.database.writing() as db:
-        if (first := db.execute(_NEXT).fetchone()) is None:
+        if (first := db.execute("SELECT drawer FROM unsettled WHERE due LIMIT 1").fetchone()) is None:
             return False
-        wing = first["wing"]
+        wing = record.drawer(db, first["drawer"])["wing"]
         # What changes from here on is due again.
-        db.execute(f"UPDATE unsettled SET due = ? WHERE ({_OF_WING}) = ?", (_IN_PROGRESS, wing))
+        taken = record.in_wing(db, (drawer for (drawer,) in db.execute("SELECT drawer FROM unsettled")), wing)
+        marks = [(_IN_PROGRESS, drawer) for drawer in taken]
+        db.executemany("UPDATE unsettled SET due = ? WHERE drawer = ?", marks)
     with palace.database.reading() as db:
         messages = requests.in_wing(db, wing, whole=True)
         work = Work(db, wing, messages)
@@ -30,5 +31,5 @@ def _settle_wing(palace: Palace) -> bool:
     with palace.database.writing() as db:
         recurrences.store(db, wing, "habit", found_habits)
         recurrences.store(db, wing, "routine", found_routines)
-        db.execute(f"DELETE FROM unsettled WHERE due = ? AND ({_OF_WING}) = ?", (_IN_PROGRESS, wing))
+        db.executemany("DELETE FROM unsettled WHERE due = ? AND drawer = ?", marks)
     return True

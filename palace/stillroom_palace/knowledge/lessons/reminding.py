@@ -10,14 +10,11 @@ from stillroom_palace.knowledge.lessons import pitfalls, routines, standing
 from stillroom_palace.knowledge.lessons.lesson import Lesson
 from stillroom_palace.model.entries import storable
 from stillroom_palace.model.quoting import fenced
+from stillroom_palace.store.queries import tool_calls
 
 _MOST_ERRORS = 5
 _LATEST_ERRORS = 500
-_LATEST = f"""
-    {failures.SELECT} WHERE f.call IN (
-        SELECT max(call) FROM failures WHERE wing = ? GROUP BY symptom ORDER BY 1 DESC LIMIT ?
-    ) ORDER BY e.authored_at DESC
-"""
+_LATEST = "SELECT max(call) FROM failures WHERE wing = ? GROUP BY symptom ORDER BY 1 DESC LIMIT ?"
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +54,8 @@ def for_typed_error(db: sqlite3.Connection, wing: str, typed: str) -> Advice | N
     """Return what is known of an error that a person gives, perhaps only in part."""
     if advice := for_failure(db, wing, typed) or _for_pasted(db, wing, typed, None):
         return advice
-    for failure in db.execute(_LATEST, (wing, _LATEST_ERRORS)).fetchall():
+    latest = tool_calls.failed(db, (call for (call,) in db.execute(_LATEST, (wing, _LATEST_ERRORS))))
+    for failure in sorted(latest, key=lambda row: -row["authored_at"]):
         line = identity.symptom_line(failures.output_of(db, failure))
         if identity.is_part_of(identity.symptom_line(typed), line):
             rows = pitfalls.met(db, wing, failure["symptom"])

@@ -12,6 +12,7 @@ from stillroom_palace.knowledge.lessons import likeness
 from stillroom_palace.knowledge.lessons.likeness import Request
 from stillroom_palace.model.entries import Kind, digest
 from stillroom_palace.palace import Palace, model_fingerprint
+from stillroom_palace.store.queries import asked, record
 from stillroom_palace.store.watermarks import Watermark
 
 VERSION = 1
@@ -24,29 +25,11 @@ _MOST_CLAUSES, _LONGEST_CLAUSE = 10, 160
 # Only so many of a wing's newest messages are compared, which bounds the work whatever its size.
 _NEWEST = 1500
 _COMPARED_DRAWERS = 4
-BY_A_PERSON = "e.agent_id IS NULL AND NOT e.headless AND NOT e.rewound"
-_UNREAD = """
-    SELECT d.id AS drawer, e.* FROM drawers d CROSS JOIN entries e ON e.id = d.entry
-    WHERE d.id > ? AND d.id <= ? AND d.part = 0 AND e.session_id IS NOT NULL ORDER BY d.id
-"""
 _PENDING = """
-    SELECT r.id, r.drawer, substr(d.text, r.start + 1, r.end - r.start) AS text,
-        EXISTS (SELECT 1 FROM embeddings WHERE drawer = r.drawer) AS is_wanted
-    FROM requests r JOIN drawers d ON d.id = r.drawer WHERE r.vector IS NULL ORDER BY r.id DESC LIMIT ?
+    SELECT id, drawer, start, end, EXISTS (SELECT 1 FROM embeddings WHERE drawer = r.drawer) AS is_wanted
+    FROM requests r WHERE vector IS NULL ORDER BY id DESC LIMIT ?
 """
 _DUE_SOON = "INSERT INTO unsettled VALUES (?, 0) ON CONFLICT DO UPDATE SET due = due > 0"
-_IN_WING = f"""
-    SELECT r.*, d.drawer_id, d.entry, d.text, e.session_id, e.authored_at, e.kind, e.chars FROM (
-        SELECT * FROM (
-            SELECT e.* FROM entries e WHERE wing = :wing AND kind = 'message' AND role = 'user' AND {BY_A_PERSON}
-            ORDER BY authored_at DESC LIMIT :newest
-        ) UNION ALL SELECT * FROM (
-            SELECT e.* FROM entries e WHERE wing = :wing AND kind = 'feedback' AND {BY_A_PERSON}
-            ORDER BY authored_at DESC LIMIT :newest
-        )
-    ) e CROSS JOIN drawers d ON d.entry = e.id CROSS JOIN requests r ON r.drawer = d.id
-    WHERE r.whole = :whole ORDER BY e.authored_at DESC, d.drawer_id, r.start
-"""
 
 
 def read_new(palace: Palace) -> bool:
@@ -54,31 +37,20 @@ def read_new(palace: Palace) -> bool:
     with palace.database.writing() as db:
         if _READ.adopt(db, f"{VERSION}/{digest(model_fingerprint(db)).hex()}"):
             db.execute("DELETE FROM requests")
-        read_to = _READ.position(db)
-        newest: int = db.execute("SELECT coalesce(max(id), 0) FROM drawers").fetchone()[0]
-        if read_to >= newest:
-            return False
-        reached, deadline = min(newest, read_to + _SLICE_DRAWERS), time.monotonic() + _SLICE_S
         changed = {}
-        for entry in db.execute(_UNREAD, (read_to, reached)).fetchall():
-            if asks := entry["kind"] == Kind.FEEDBACK or (entry["kind"], entry["role"]) == (
-                Kind.MESSAGE,
-                "user",
-            ):
+        for entry in _READ.unread(db, _SLICE_DRAWERS, time.monotonic() + _SLICE_S):
+            is_prompt = (entry["kind"], entry["role"]) == (Kind.MESSAGE, "user")
+            if asks := is_prompt or entry["kind"] == Kind.FEEDBACK:
                 _record(db, entry)
             # The search takes a while, so a live turn's work waits for the next prompt or the session's end.
             if asks or entry["authored_at"] < time.time() - _LIVE_S:
                 changed[entry["wing"]] = entry["drawer"]
-            if time.monotonic() > deadline:
-                reached = entry["drawer"]
-                break
         db.executemany("INSERT OR REPLACE INTO unsettled VALUES (?, 1)", zip(changed.values()))
-        _READ.move(db, reached)
-    return reached < newest
+        return _READ.is_behind(db)
 
 
 def _record(db: sqlite3.Connection, entry: sqlite3.Row) -> None:
-    speech = Speech.of(db, entry["id"], entry["kind"], entry["role"])
+    speech = Speech.of(db, entry["entry"], entry["kind"], entry["role"])
     spans = [(speech.span(start, end), False) for start, end in _clauses(speech)]
     if entry["kind"] == Kind.MESSAGE:
         spans.append((speech.span(0, len(speech.text)), True))
@@ -105,16 +77,19 @@ def embed_next(palace: Palace, embedder: Embedder) -> bool:
         return True
     with palace.database.reading() as db:
         rules, rows = _READ.rules(db), db.execute(_PENDING, (_BATCH,)).fetchall()
+        said = {
+            row["id"]: record.drawer(db, row["drawer"])["text"][row["start"] : row["end"]] for row in rows
+        }
     if not rows:
         return False
-    texts = list({row["text"] for row in rows if row["is_wanted"] and phrasing.model_reads(row["text"])})
+    texts = list(filter(phrasing.model_reads, {said[row["id"]] for row in rows if row["is_wanted"]}))
     embeddings = likeness.vectors(embedder, texts)
     vectors = {text: one.astype("<f2").tobytes() for text, one in zip(texts, embeddings, strict=True)}
     with palace.database.writing() as db:
         # While the model ran, a drawer may have been forgotten or the pass started again.
         for row in rows if _READ.rules(db) == rules else ():
             query = "UPDATE requests SET vector = ? WHERE id = ? AND drawer = ?"
-            if db.execute(query, (vectors.get(row["text"], b""), row["id"], row["drawer"])).rowcount:
+            if db.execute(query, (vectors.get(said[row["id"]], b""), row["id"], row["drawer"])).rowcount:
                 db.execute(_DUE_SOON, (row["drawer"],))
         if not pending(db):
             db.execute("UPDATE unsettled SET due = 1")
@@ -127,8 +102,7 @@ def pending(db: sqlite3.Connection) -> bool:
 
 def in_wing(db: sqlite3.Connection, wing: str, *, whole: bool) -> list[Request]:
     """Return what a person asked for, newest first."""
-    rows = db.execute(_IN_WING, {"wing": wing, "whole": whole, "newest": _NEWEST}).fetchall()
-    found = (of_row(db, row) for row in rows)
+    found = (of_row(db, row) for row in asked.in_wing(db, wing, _NEWEST, whole=whole))
     # A slash command is known by its name, even if that is no subject, as in /fix.
     return [request for request in found if request.words or request.text.startswith("/")]
 
@@ -136,8 +110,7 @@ def in_wing(db: sqlite3.Connection, wing: str, *, whole: bool) -> list[Request]:
 def of_row(db: sqlite3.Connection, row: sqlite3.Row) -> Request:
     text = compared = row["text"][row["start"] : row["end"]]
     if row["whole"] and row["chars"] > len(text):
-        query = "SELECT text FROM drawers WHERE entry = ? AND part < ? ORDER BY part"
-        compared = "".join(part for (part,) in db.execute(query, (row["entry"], _COMPARED_DRAWERS)))
+        compared = record.text(db, row["entry"], _COMPARED_DRAWERS)
     return Request(
         drawer=row["drawer"],
         drawer_id=row["drawer_id"],

@@ -17,6 +17,7 @@ from stillroom_palace.knowledge.lessons.likeness import FEWEST_SESSIONS, Group, 
 from stillroom_palace.knowledge.lessons.recurrences import Evidence, Recurrence
 from stillroom_palace.knowledge.lessons.work import Run, Turn, Work
 from stillroom_palace.model.quoting import Quotation, shortened
+from stillroom_palace.store.queries.asked import in_drawer
 
 _ALIKE = 0.54
 # Long messages go by words, and any two about one project share many.
@@ -31,11 +32,6 @@ _VARIABLE = re.compile(r"\b[0-9a-f]{7,40}\b|\d+")
 _EVERYDAY = re.compile(r"git(?! tag).*|mkdir|rm|mv|cp|touch|chmod|kill|pkill|sed")
 # A comment, a message or a here-document holds that one time's text.
 _ONE_OFF = re.compile(r"^\s*#|<<|--body\b|\bbody=", re.MULTILINE)
-_VECTORS = """
-    SELECT r.*, d.drawer_id, d.entry, d.text, e.session_id, e.authored_at, e.kind, e.chars
-    FROM requests r JOIN drawers d ON d.id = r.drawer JOIN entries e ON e.id = d.entry
-    WHERE r.drawer = ? AND r.whole
-"""
 
 
 def find(db: sqlite3.Connection, wing: str) -> list[Lesson]:
@@ -57,7 +53,7 @@ def matching(
             if name == _slash_command(routine.asked[0]["text"]):
                 return _lesson(routine)
             continue
-        rows = (db.execute(_VECTORS, (row["drawer"],)).fetchone() for row in routine.asked[:_NEWEST_TURNS])
+        rows = (in_drawer(db, row["drawer"]) for row in routine.asked[:_NEWEST_TURNS])
         # The prompt itself may have been filed already.
         earlier = [requests.of_row(db, row) for row in rows if row and row["session_id"] != session_id]
         subject = Group(earlier).subject

@@ -10,6 +10,7 @@ from typing import Literal
 from stillroom_palace.knowledge.lessons.instructions import Instructions
 from stillroom_palace.knowledge.lessons.lesson import Lesson
 from stillroom_palace.palace import Palace
+from stillroom_palace.store.queries import record, turns
 
 State = Literal["current", "written", "faded", "dismissed"]
 
@@ -18,13 +19,6 @@ _LEAST_PATIENCE, _MOST_PATIENCE = 10, 30
 # So many of its usual gaps must pass.
 _GAPS = 3
 _LATEST_PROMPTS = 3000
-_SESSIONS = """
-    SELECT session_id, min(authored_at) AS began FROM (
-        SELECT session_id, authored_at FROM entries INDEXED BY main_in_wing
-        WHERE wing = ? AND kind = 'message' AND role = 'user' AND agent_id IS NULL AND NOT headless
-        ORDER BY authored_at DESC LIMIT ?
-    ) GROUP BY session_id
-"""
 _OF_EVIDENCE = "WHERE drawer IN (SELECT value FROM json_each(?))"
 
 
@@ -41,7 +35,7 @@ def weigh(
 ) -> list[Standing]:
     """Return the lessons' standings, the weightiest first."""
     found = list(lessons)
-    sessions = dict(db.execute(_SESSIONS, (wing, _LATEST_PROMPTS)).fetchall()) if found else {}
+    sessions = turns.starts(db, wing, _LATEST_PROMPTS) if found else {}
     standings = [_standing(db, lesson, sessions, instructions) for lesson in found]
     return sorted(standings, key=lambda each: (-each.weight, -each.lesson.last_at))
 
@@ -81,10 +75,11 @@ def restore(db: sqlite3.Connection, lesson: Lesson) -> None:
 
 
 def note_told(palace: Palace, lessons: Iterable[Lesson], session_id: str) -> None:
-    rows = [(session_id, lesson.occurrences[-1].drawer) for lesson in lessons]
+    latest = [lesson.occurrences[-1].drawer for lesson in lessons]
     # A full disk must not cost the session its briefing.
     with suppress(sqlite3.OperationalError), palace.database.redoable(), palace.database.writing() as db:
-        db.executemany("INSERT OR IGNORE INTO tellings SELECT id, ? FROM drawers WHERE id = ?", rows)
+        rows = [(drawer, session_id) for drawer in latest if record.exists(db, drawer)]
+        db.executemany("INSERT OR IGNORE INTO tellings VALUES (?, ?)", rows)
 
 
 def _evidence(lesson: Lesson) -> tuple[str]:

@@ -13,43 +13,11 @@ from stillroom_palace.knowledge.calls.shell import Command
 from stillroom_palace.knowledge.language.phrasing import words_of
 from stillroom_palace.knowledge.lessons.likeness import Request
 from stillroom_palace.model.entries import Kind
+from stillroom_palace.store.queries import record, tool_calls, turns
 
 _MOST_STEPS = 300
 _ORDINARY_TURNS = 40
 _COMMAND_CHARS = 60
-_PROMPTS = """
-    entries INDEXED BY main_in_session
-    WHERE session_id = :session AND wing = :wing AND kind = 'message' AND role = 'user' AND agent_id IS NULL
-"""
-_NEXT = (
-    f"SELECT min(authored_at) FROM {_PROMPTS} AND authored_at >= :at AND (authored_at, id) > (:at, :entry)"
-)
-_PREVIOUS = f"SELECT max(authored_at) FROM {_PROMPTS} AND authored_at < :at"
-# A session may also open with a plan that the user approved in the one before.
-_OPENING = """
-    SELECT entry, text FROM drawers WHERE part = 0 AND entry = (
-        SELECT id FROM entries INDEXED BY entries_in_session WHERE session_id = :session AND agent_id IS NULL
-        AND (kind = 'plan' OR (kind = 'message' AND role = 'user')) ORDER BY authored_at, id LIMIT 1
-    )
-"""
-_BETWEEN = """
-    entries e INDEXED BY entries_in_session CROSS JOIN drawers d ON d.entry = e.id AND d.part = 0
-    LEFT JOIN runs r ON r.call = d.id
-    WHERE e.session_id = :session AND e.authored_at >= :since AND e.authored_at < :until AND +e.wing = :wing
-"""
-_STEPS = f"""
-    SELECT d.id AS drawer, e.kind, e.target, r.passed FROM {_BETWEEN}
-    AND (e.kind = 'edit' OR r.call IS NOT NULL) AND e.target IS NOT NULL AND NOT e.rewound
-    ORDER BY e.authored_at, e.id LIMIT {_MOST_STEPS}
-"""
-_REPLY = """
-    SELECT text FROM drawers WHERE part < 2 AND entry = (
-        SELECT id FROM entries INDEXED BY main_in_session
-        WHERE session_id = :session AND wing = :wing AND kind = 'message' AND role = 'assistant'
-        AND agent_id IS NULL AND authored_at >= :since AND authored_at < :until
-        ORDER BY authored_at DESC, id DESC LIMIT 1
-    ) ORDER BY part
-"""
 
 
 class Moment(StrEnum):
@@ -107,23 +75,27 @@ class Work:
         self._turns: dict[tuple[str, float, float], Turn] = {}
 
     def after(self, request: Request) -> Turn:
-        (until,) = self._db.execute(_NEXT, self._place(request)).fetchone()
-        return self._turn(request.session_id, request.authored_at, until or math.inf)
+        session, at = request.session_id, request.authored_at
+        prompts = turns.messages(self._db, self._wing, session, "user", "after", (at, request.entry))
+        return self._turn(session, at, prompts[0]["authored_at"] if prompts else math.inf)
 
     def before(self, request: Request) -> Turn:
-        (since,) = self._db.execute(_PREVIOUS, self._place(request)).fetchone()
-        return self._turn(request.session_id, since or 0, request.authored_at)
+        session, at = request.session_id, request.authored_at
+        prompts = turns.messages(self._db, self._wing, session, "user", "before", (at, 0))
+        return self._turn(session, prompts[0]["authored_at"] if prompts else 0, at)
 
     def _turn(self, session: str, since: float, until: float) -> Turn:
         if (key := (session, since, until)) not in self._turns:
-            place = {"session": session, "wing": self._wing, "since": since, "until": until}
             edited, runs = set(), []
-            for step in self._db.execute(_STEPS, place):
+            for step in tool_calls.steps_between(self._db, self._wing, session, since, until, _MOST_STEPS):
                 if step["kind"] == Kind.EDIT:
                     edited.add(PureWindowsPath(step["target"]).name)
                 else:
                     runs.append(Run(step["drawer"], step["target"], bool(step["passed"])))
-            reply = "".join(text for (text,) in self._db.execute(_REPLY, place))
+            last = turns.messages(self._db, self._wing, session, "assistant", "before", (until, 0))
+            reply = "".join(
+                record.text(self._db, one["entry"], 2) for one in last if one["authored_at"] >= since
+            )
             self._turns[key] = Turn(frozenset(edited), runs, reply)
         return self._turns[key]
 
@@ -141,13 +113,5 @@ class Work:
 
     def opening(self, request: Request) -> tuple[int | None, str]:
         """Return the entry that opened the request's session, and how it starts."""
-        row = self._db.execute(_OPENING, self._place(request)).fetchone()
+        row = turns.opening(self._db, request.session_id)
         return (row["entry"], row["text"]) if row else (None, "")
-
-    def _place(self, request: Request) -> dict[str, object]:
-        return {
-            "session": request.session_id,
-            "wing": self._wing,
-            "at": request.authored_at,
-            "entry": request.entry,
-        }

@@ -10,6 +10,9 @@ COLUMNS = """
     e.agent_id, e.authored_at, e.tool, e.target, e.call_id, e.chars, e.from_hook, e.headless, e.rewound
 """
 _DRAWERS = f"SELECT {COLUMNS} FROM drawers d CROSS JOIN entries e ON e.id = d.entry"
+_NUMBERED = (
+    "FROM json_each(?) n CROSS JOIN drawers d ON d.id = n.value CROSS JOIN entries e ON e.id = d.entry"
+)
 # An entry in which someone speaks. Subagents are left out: what they settle is not the project's decision.
 _SPEECH = """e.agent_id IS NULL
     AND (e.kind IN ('plan', 'feedback', 'note') OR e.kind = 'message' AND e.role IN ('user', 'assistant'))"""
@@ -27,11 +30,7 @@ def drawer(db: sqlite3.Connection, number: int) -> sqlite3.Row:
 
 def numbered(db: sqlite3.Connection, numbers: Iterable[int]) -> list[sqlite3.Row]:
     """Return those of the drawers that are still there, in the order given."""
-    query = f"""
-        SELECT {COLUMNS} FROM json_each(?) n CROSS JOIN drawers d ON d.id = n.value
-        CROSS JOIN entries e ON e.id = d.entry
-    """
-    return db.execute(query, (json.dumps(list(numbers)),)).fetchall()
+    return db.execute(f"SELECT {COLUMNS} {_NUMBERED}", (_json(numbers),)).fetchall()
 
 
 def exists(db: sqlite3.Connection, number: int) -> bool:
@@ -42,6 +41,23 @@ def exists(db: sqlite3.Connection, number: int) -> bool:
 def number_of(db: sqlite3.Connection, drawer_id: str) -> int | None:
     row = db.execute("SELECT id FROM drawers WHERE drawer_id = ?", (drawer_id,)).fetchone()
     return int(row[0]) if row else None
+
+
+def in_wing(db: sqlite3.Connection, numbers: Iterable[int], wing: str) -> list[int]:
+    """Return those of the drawers' numbers that are in a wing."""
+    return [
+        number
+        for (number,) in db.execute(f"SELECT d.id {_NUMBERED} WHERE e.wing = ?", (_json(numbers), wing))
+    ]
+
+
+def source_files(db: sqlite3.Connection, numbers: Iterable[int]) -> dict[int, str | None]:
+    """Return the file that each drawer was read from."""
+    return dict(db.execute(f"SELECT d.id, e.source_file {_NUMBERED}", (_json(numbers),)).fetchall())
+
+
+def _json(numbers: Iterable[int]) -> str:
+    return json.dumps(list(numbers))
 
 
 def parts(db: sqlite3.Connection, entry: int, most: int = -1) -> list[sqlite3.Row]:

@@ -24,14 +24,14 @@ _EXCEPTION = re.compile(r"(?:but|except|unless|only|if|when|as long as|in|on|for
 _SHORTEST, _LONGEST = 2, 8
 
 
-class Habit(NamedTuple):
+class Rule(NamedTuple):
     deed: str
     is_banned: bool
     # "Stop squashing commits" may be meant for good or for the moment.
     lasts: bool
 
 
-def find(words: str) -> Habit | None:
+def find(words: str) -> Rule | None:
     """Read a sentence as `wording.meant` gives it."""
     rule = _RULE.fullmatch(words.strip().rstrip(".!"))
     if not rule or _EXCEPTION.match(rule["aside"] or ""):
@@ -43,4 +43,4 @@ def find(words: str) -> Habit | None:
     # An "x" stands for something quoted, which two rules need not have in common.
     if not _SHORTEST <= len(deed) <= _LONGEST or "x" in deed:
         return None
-    return Habit(f"to {' '.join(deed)}", bool(rule["ban"]), lasts)
+    return Rule(f"to {' '.join(deed)}", bool(rule["ban"]), lasts)
