@@ -69,7 +69,13 @@ def our_command():
 def test_a_first_install_wires_every_event(settings):
     settings.parent.rmdir()
     result = claude_code.INSTALLER.install()
-    assert result == {"host": "claude-code", "settings_file": str(settings), "changed": True, "warnings": []}
+    assert result == {
+        "host": "claude-code",
+        "settings_file": str(settings),
+        "changed": True,
+        "warnings": [],
+        "step": None,
+    }
     group = {"hooks": [{**hook(our_command()), "timeout": 10}]}
     assert json.loads(settings.read_bytes()) == {"hooks": {event: [group] for event in EVENTS}}
 

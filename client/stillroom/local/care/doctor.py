@@ -123,9 +123,8 @@ def _verified(home: Home) -> list[Finding]:
 def _remedies(checks: list[Finding]) -> list[Callable[[Home], None]]:
     failed = {check.name for check in checks if not check.ok and check.remedy}
     remedies: dict[str, Callable[[Home], None]] = {"privacy": _make_private}
-    if any(
-        check.name == "hooks" and check.remedy in map(hook_checks.install_step, HOSTS) for check in checks
-    ):
+    installs = {hook_checks.install_step(host) for host in HOSTS}
+    if any(check.name == "hooks" and check.remedy in installs for check in checks):
         remedies["hooks"] = _reinstall
     # These three only the user can mend, and writing more could make the last two worse.
     if not failed & {"settings", "disk", "store"}:
