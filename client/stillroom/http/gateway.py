@@ -25,9 +25,11 @@ _MOST_CALLS, _MOST_READ_ONLY_CALLS = 64, 8
 class Caller(Client):
     """A client that does only what its key permits, and is in no project."""
 
-    def __init__(self, home: Home, permissions: Permissions, access: Access) -> None:
+    def __init__(
+        self, home: Home, permissions: Permissions, access: Access, *, is_agent: bool = False
+    ) -> None:
         super().__init__(home.path, project=NO_PROJECT)
-        self._permissions, self._access = permissions, access
+        self._permissions, self._access, self._is_agent = permissions, access, is_agent
 
     def call(self, op: str, /, **arguments: Any) -> dict[str, Any]:
         operation = operations.named(op)
@@ -38,7 +40,7 @@ class Caller(Client):
         return super().call(op, **arguments)
 
     def _standpoint(self) -> dict[str, Any]:
-        return {**super()._standpoint(), "read_only": self._access.read_only}
+        return {**super()._standpoint(), "read_only": self._access.read_only, "agent": self._is_agent}
 
 
 class RelayedCaller(Caller):
@@ -71,7 +73,8 @@ class Gateway:
     def caller(self, request: Request) -> Caller:
         if header := request.headers.get(HEADER):
             return RelayedCaller(self.home, self._permissions, request.state.access, header)
-        return Caller(self.home, self._permissions, request.state.access)
+        is_agent = getattr(request.state, "is_agent", False)
+        return Caller(self.home, self._permissions, request.state.access, is_agent=is_agent)
 
     async def call(self, request: Request, op: str, /, **arguments: Any) -> dict[str, Any]:
         call = partial(self.caller(request).call, op, **arguments)

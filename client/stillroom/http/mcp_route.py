@@ -52,6 +52,7 @@ class McpRoute:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
+        request.state.is_agent = True
         body = await request.body()
         try:
             call = _DaemonCall.model_validate_json(body)

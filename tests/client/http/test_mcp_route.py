@@ -8,6 +8,8 @@ import pytest
 from mcp import types
 from mcp.client.streamable_http import streamable_http_client
 
+from stillroom import Client
+
 pytestmark = pytest.mark.parametrize("mode", ["auto", "legacy"])
 
 
@@ -40,6 +42,23 @@ def test_a_read_only_key_gets_the_tools_that_read(served, reader, wing, mode):
 
     talk(served, served.key, writing, mode=mode)
     talk(served, reader.headers["X-API-Key"], reading, mode=mode)
+
+
+def test_an_excluded_projects_wing_is_closed(served, wing, mode):
+    (folder := served.rig.root / wing).mkdir()
+    Client(served.rig.home, project=folder).call("remember", text=f"merger {wing}")
+
+    async def finds(client):
+        return f"merger {wing}" in (await client.call_tool("search", {"query": wing})).content[0].text
+
+    assert talk(served, served.key, finds, mode=mode)
+    settings = (served.rig.home / "config.toml").read_text()
+    served.rig.configure(f'exclude = ["{folder}"]\n{settings}')
+    try:
+        assert not talk(served, served.key, finds, mode=mode)
+        assert served.call("search", query=wing, wing=wing)["results"]
+    finally:
+        served.rig.configure(settings)
 
 
 def test_erasing_needs_the_users_word(served, wing, mode):

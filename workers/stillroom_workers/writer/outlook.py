@@ -38,7 +38,7 @@ def for_agent(call: Call, name: str, arguments: dict[str, Any]) -> dict[str, Any
     if hidden and hidden & _named_wings(call, request):
         raise StillroomError(_CLOSED)
     own = None
-    if _needs_a_wing(operation, request):
+    if call.cwd != NO_PROJECT and _needs_a_wing(operation, request):
         own = call.wing() or _NO_WING
         arguments = {**arguments, "wing": own}
     result: dict[str, Any] = _without(perform(call, name, arguments).model_dump(), hidden)
