@@ -1,7 +1,5 @@
 // Panning and zooming a drawing, by pointer, wheel or button.
 
-import { bounds } from "./layout.js";
-
 const MARGIN = 16;
 // Labels hang below their nodes.
 const LABEL_DROP = 14;
@@ -69,4 +67,12 @@ export function camera(canvas, nodes) {
 
   fit();
   return { fit, zoomBy, closeIn, bringIntoView };
+}
+
+/** The box around boxes, each given by its middle and its size. */
+function bounds(boxes) {
+  const edge = (axis, size, side) => side * Math.max(...boxes.map((box) => side * box[axis] + box[size] / 2));
+  const [left, right] = [edge("x", "width", -1), edge("x", "width", 1)];
+  const [top, bottom] = [edge("y", "height", -1), edge("y", "height", 1)];
+  return { x: (left + right) / 2, y: (top + bottom) / 2, width: right - left, height: bottom - top };
 }
