@@ -2,7 +2,8 @@
 
 from stillroom_events.errors import StillroomError
 from stillroom_palace.model.entries import Content, Kind, Origin, Skip
-from stillroom_palace.transfer.reading.base import PENDING, Cursor, Record, RewrittenSource, Source
+from stillroom_palace.store.cursors import Cursor
+from stillroom_palace.transfer.reading.base import PENDING, Record, RewrittenSource, Source
 from stillroom_palace.transfer.reading.jsonl import rows as json_lines
 from stillroom_palace.transfer.reading.tools import describe_call, describe_result
 

@@ -2,13 +2,23 @@
 
 import json
 import sqlite3
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from stillroom_palace.model.entries import digest, well_formed
 from stillroom_palace.store import tombstones
-from stillroom_palace.transfer.reading.base import Cursor
 
 _SAMPLE_BYTES = 2048
+
+
+@dataclass
+class Cursor:
+    """A reader's place in a file. It can be saved after any record, and resumed from."""
+
+    offset: int = 0
+    line: int = 0
+    state: dict[str, Any] = field(default_factory=dict)
 
 
 def load(db: sqlite3.Connection, path: Path, source: str) -> tuple[Cursor, int]:

@@ -11,6 +11,7 @@ from stillroom_events.errors import NotFound, StillroomError
 from stillroom_events.operations.export import Exported
 from stillroom_palace.palace import Palace
 from stillroom_palace.store import entries, wings
+from stillroom_palace.store.cursors import Cursor
 from stillroom_palace.store.drawers import iso
 from stillroom_palace.store.tables import uses as tables
 from stillroom_palace.transfer.jsonl import rows
@@ -21,7 +22,6 @@ from stillroom_palace.transfer.markdown import names
 from stillroom_palace.transfer.markdown import source as markdown
 from stillroom_palace.transfer.markdown.halls import Halls
 from stillroom_palace.transfer.markdown.views import Views
-from stillroom_palace.transfer.reading.base import Cursor
 
 _REPORT_S, _NAMED = 0.1, 5
 # A call may be sent again while the first is still writing to the same folder.

@@ -12,17 +12,10 @@ from typing import Protocol
 from stillroom_events.errors import StillroomError
 from stillroom_palace.model.entries import Content, Origin, Skip
 from stillroom_palace.store import cursors, entries, marks, remasked, wings
+from stillroom_palace.store.cursors import Cursor
 from stillroom_palace.store.drawers import last_number
 from stillroom_palace.store.filing import DUPLICATE, Filed, Filing
-from stillroom_palace.transfer.reading.base import (
-    PENDING,
-    UNCOUNTED,
-    Cursor,
-    Item,
-    Record,
-    SelfFiling,
-    Source,
-)
+from stillroom_palace.transfer.reading.base import PENDING, UNCOUNTED, Item, Record, SelfFiling, Source
 from stillroom_palace.transfer.repeats import REPEATS
 from stillroom_palace.transfer.screening import Screen
 

@@ -14,9 +14,10 @@ from stillroom_events.errors import StillroomError
 from stillroom_palace.model.entries import Content, Kind, Origin, Skip
 from stillroom_palace.palace import Palace
 from stillroom_palace.store import cursors, entries, marks
+from stillroom_palace.store.cursors import Cursor
 from stillroom_palace.store.filing import Filing
 from stillroom_palace.transfer.agents.claude_code_queue import QUEUED
-from stillroom_palace.transfer.reading.base import Cursor, Record, Source
+from stillroom_palace.transfer.reading.base import Record, Source
 from stillroom_palace.transfer.sources import SOURCES
 
 _HOST_TEXT = (Skip("host_boilerplate"), Skip("task_notification"))

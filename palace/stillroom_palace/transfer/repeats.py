@@ -9,7 +9,8 @@ from pathlib import Path
 from stillroom_events.masking import mask
 from stillroom_events.masking.repeats import without
 from stillroom_palace.model.entries import Content, Kind, Origin
-from stillroom_palace.transfer.reading.base import Cursor, Record, Source
+from stillroom_palace.store.cursors import Cursor
+from stillroom_palace.transfer.reading.base import Record, Source
 
 _MOST_SESSIONS, _MOST_VALUES = 500, 1000
 

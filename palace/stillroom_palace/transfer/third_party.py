@@ -11,7 +11,8 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 from stillroom_events.errors import StillroomError
 from stillroom_events.masking import mask
 from stillroom_palace.model.entries import Content, Origin, Skip
-from stillroom_palace.transfer.reading.base import Cursor, Item, Record, Source
+from stillroom_palace.store.cursors import Cursor
+from stillroom_palace.transfer.reading.base import Item, Record, Source
 from stillroom_palace.transfer.reading.jsonl import LAST_MOMENT
 
 

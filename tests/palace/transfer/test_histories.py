@@ -13,9 +13,9 @@ from stillroom_events.home import Home
 from stillroom_hooks.hosts.amplifier.messages import tool_use
 from stillroom_palace.palace import Palace
 from stillroom_palace.plugin import Content, Kind, Origin, Record, RewrittenSource, Skip, Source
+from stillroom_palace.store.cursors import Cursor
 from stillroom_palace.transfer import sources
 from stillroom_palace.transfer.ingest import Ingest, Tally
-from stillroom_palace.transfer.reading.base import Cursor
 from stillroom_palace.transfer.third_party import checked
 from stillroom_workers.intake import capturing
 from tests.palace import histories

@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stillroom_palace.model import passages
+from stillroom_palace.store.cursors import Cursor
 from stillroom_palace.transfer.reading import jsonl
-from stillroom_palace.transfer.reading.base import PENDING, Cursor
+from stillroom_palace.transfer.reading.base import PENDING
 
 
 @given(st.text(st.sampled_from("ab .\n#,。\r") | st.characters(), min_size=1), st.integers(1, 30))

@@ -16,9 +16,10 @@ from stillroom_events.home.project import project_root
 from stillroom_events.wire import jobs
 from stillroom_palace.model.entries import Origin, digest
 from stillroom_palace.store import cursors
+from stillroom_palace.store.cursors import Cursor
 from stillroom_palace.transfer import sources
 from stillroom_palace.transfer.agents.watched import WatchedSource
-from stillroom_palace.transfer.reading.base import LARGEST_FILE, Cursor, Record
+from stillroom_palace.transfer.reading.base import LARGEST_FILE, Record
 from stillroom_workers.intake.intake import Intake
 
 _SOURCES = {name: source for name, source in sources.SOURCES.items() if isinstance(source, WatchedSource)}

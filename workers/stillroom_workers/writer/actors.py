@@ -8,9 +8,9 @@ from functools import partial
 from typing import Any
 
 from stillroom_events.home import probes
-from stillroom_palace.diagnosis import soundness
 from stillroom_palace.knowledge.curation import sessions
 from stillroom_palace.palace import Palace
+from stillroom_palace.transfer import trial
 from stillroom_palace.transfer.ingest import Ingest
 from stillroom_palace.transfer.reading.base import Record
 from stillroom_workers.events import describe
@@ -95,7 +95,7 @@ class Actors:
     def _try_out(self, records: Iterable[Record]) -> str:
         """Answer the doctor's trial capture. A failure is its answer, and must leave no dead letter."""
         try:
-            found = soundness.files_and_finds(self.palace, records)
+            found = trial.files_and_finds(self.palace, records)
         except sqlite3.Error as error:
             return f"could not be filed ({describe(error)})"
         return probes.FOUND if found else "could not be found once filed"

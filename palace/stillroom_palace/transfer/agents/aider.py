@@ -14,8 +14,9 @@ from typing import Any, Literal
 
 from stillroom_events.errors import StillroomError
 from stillroom_palace.model.entries import Content, Kind, Origin, Skip, digest
+from stillroom_palace.store.cursors import Cursor
 from stillroom_palace.transfer.reading import projects, tools, turns
-from stillroom_palace.transfer.reading.base import Cursor, Record, Source
+from stillroom_palace.transfer.reading.base import Record, Source
 
 HISTORY = ".aider.chat.history.md"
 _HEADER = "# aider chat started at "

@@ -11,9 +11,10 @@ from pathlib import Path
 
 from stillroom_events.wire import amplifier_messages
 from stillroom_palace.model.entries import Content, Kind, Origin, Skip
+from stillroom_palace.store.cursors import Cursor
 from stillroom_palace.transfer.agents.claude_code_wording import user_text
 from stillroom_palace.transfer.reading import jsonl, projects, tools, turns
-from stillroom_palace.transfer.reading.base import Cursor, Record, RewrittenSource
+from stillroom_palace.transfer.reading.base import Record, RewrittenSource
 from stillroom_palace.transfer.reading.jsonl import Row, text_field
 
 _NOTICES = re.compile(r"system-reminders?|context_file")

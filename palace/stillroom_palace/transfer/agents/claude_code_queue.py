@@ -7,9 +7,9 @@ from itertools import islice
 from pathlib import Path
 
 from stillroom_palace.model.entries import Content, Skip, digest, storable
+from stillroom_palace.store.cursors import Cursor
 from stillroom_palace.transfer.agents.claude_code_wording import user_text
 from stillroom_palace.transfer.reading import jsonl, turns
-from stillroom_palace.transfer.reading.base import Cursor
 from stillroom_palace.transfer.reading.jsonl import Row, text_field
 
 # Begins the id of a prompt that has no row of its own.

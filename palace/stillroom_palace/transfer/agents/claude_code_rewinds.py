@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from stillroom_palace.model.entries import Abandoned, Skip, digest
+from stillroom_palace.store.cursors import Cursor
 from stillroom_palace.transfer.reading import jsonl, turns
-from stillroom_palace.transfer.reading.base import Cursor
 from stillroom_palace.transfer.reading.jsonl import Row, text_field
 
 # The saved state stays small. A longer turn only costs a reading of the whole tree.

@@ -13,8 +13,9 @@ from typing import Any
 from stillroom_events.errors import StillroomError
 from stillroom_palace.model.entries import Abandoned, Content, Kind, Origin, Skip, storable
 from stillroom_palace.store import wings
+from stillroom_palace.store.cursors import Cursor
 from stillroom_palace.transfer.reading import compressed, jsonl, projects, tools, turns
-from stillroom_palace.transfer.reading.base import Cursor, Item, Record, Source, read_ahead, stamp_of
+from stillroom_palace.transfer.reading.base import Item, Record, Source, read_ahead, stamp_of
 from stillroom_palace.transfer.reading.jsonl import Row, text_field
 
 _NOTICES = re.compile(

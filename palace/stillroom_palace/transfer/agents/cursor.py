@@ -7,8 +7,9 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from stillroom_palace.model.entries import Content, Kind, Origin, Skip
+from stillroom_palace.store.cursors import Cursor
 from stillroom_palace.transfer.reading import jsonl, projects, tools, turns
-from stillroom_palace.transfer.reading.base import Cursor, Record, RewrittenSource
+from stillroom_palace.transfer.reading.base import Record, RewrittenSource
 from stillroom_palace.transfer.reading.jsonl import Row, text_field
 
 # Cursor tags everything that it adds, and the user's words too.

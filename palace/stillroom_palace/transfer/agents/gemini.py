@@ -8,9 +8,10 @@ from pathlib import Path
 
 from stillroom_events.errors import StillroomError
 from stillroom_palace.model.entries import Abandoned, Content, Kind, Origin, Skip
+from stillroom_palace.store.cursors import Cursor
 from stillroom_palace.transfer.agents import gemini_lines
 from stillroom_palace.transfer.reading import json_document, jsonl, projects, tools, turns
-from stillroom_palace.transfer.reading.base import Cursor, Record, RewrittenSource
+from stillroom_palace.transfer.reading.base import Record, RewrittenSource
 from stillroom_palace.transfer.reading.jsonl import Row, text_field
 
 _NOTICES = re.compile(r"session_context|loaded_context|hook_context|state_snapshot|system-reminder")

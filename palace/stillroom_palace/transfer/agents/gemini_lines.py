@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from stillroom_palace.model.entries import Skip
+from stillroom_palace.store.cursors import Cursor
 from stillroom_palace.transfer.reading import jsonl, turns
-from stillroom_palace.transfer.reading.base import Cursor
 from stillroom_palace.transfer.reading.jsonl import Row, text_field
 
 # Its row takes back the message that it names, and all since.

@@ -10,8 +10,9 @@ from pathlib import Path
 
 from stillroom_events.errors import StillroomError
 from stillroom_palace.model.entries import Content, Kind, Origin, Skip
+from stillroom_palace.store.cursors import Cursor
 from stillroom_palace.transfer.reading import json_document, private_passages, projects, tools, turns
-from stillroom_palace.transfer.reading.base import PENDING, Cursor, Record, RewrittenSource
+from stillroom_palace.transfer.reading.base import PENDING, Record, RewrittenSource
 from stillroom_palace.transfer.reading.jsonl import Row, text_field
 
 _SQLITE = b"SQLite format 3\0"

@@ -14,18 +14,12 @@ from stillroom_events.errors import StillroomError
 from stillroom_events.home.project import common_git_dir
 from stillroom_palace.model.entries import Origin, Skip, digest, well_formed
 from stillroom_palace.store import wings
+from stillroom_palace.store.cursors import Cursor
 from stillroom_palace.store.filing import DUPLICATE, FORGOTTEN, Filed, Filing
 from stillroom_palace.transfer.files import selection, versions
 from stillroom_palace.transfer.files.checkouts import Checkout
 from stillroom_palace.transfer.files.structure import Sizes, passages_of
-from stillroom_palace.transfer.reading.base import (
-    UNCOUNTED,
-    Cursor,
-    Item,
-    RewrittenSource,
-    Source,
-    read_ahead,
-)
+from stillroom_palace.transfer.reading.base import UNCOUNTED, Item, RewrittenSource, Source, read_ahead
 
 _AGENT_HOMES = frozenset(".claude .codex .gemini .cursor .amplifier".split())
 _MOST_NAMED = 20

@@ -9,12 +9,13 @@ from pydantic import BaseModel, ValidationError
 from stillroom_events.errors import StillroomError
 from stillroom_events.operations.base import first_problem
 from stillroom_palace.model.entries import Skip
+from stillroom_palace.store.cursors import Cursor
 from stillroom_palace.store.tables import uses as tables
 from stillroom_palace.transfer.jsonl import rows
 from stillroom_palace.transfer.jsonl.folder import MARKER
 from stillroom_palace.transfer.jsonl.saved import VERSION, SavedEntry
 from stillroom_palace.transfer.reading import jsonl
-from stillroom_palace.transfer.reading.base import PENDING, Cursor, Item, RewrittenSource, stamp_of
+from stillroom_palace.transfer.reading.base import PENDING, Item, RewrittenSource, stamp_of
 
 FILE, HEADER = "palace.jsonl", "stillroom-export"
 

@@ -13,13 +13,14 @@ from stillroom_events.errors import StillroomError
 from stillroom_palace.model import passages
 from stillroom_palace.model.entries import Skip
 from stillroom_palace.store import wings
+from stillroom_palace.store.cursors import Cursor
 from stillroom_palace.transfer.jsonl import rows
 from stillroom_palace.transfer.jsonl.folder import MARKER, marker_of
 from stillroom_palace.transfer.jsonl.saved import VERSION, Ending, Note, SavedEntry
 from stillroom_palace.transfer.markdown import blocks, names, notation, tree, validity
 from stillroom_palace.transfer.markdown.blocks import DATE_FIELDS, Block
 from stillroom_palace.transfer.reading import written_dates
-from stillroom_palace.transfer.reading.base import Cursor, Item, RewrittenSource, read_ahead, stamp_of
+from stillroom_palace.transfer.reading.base import Item, RewrittenSource, read_ahead, stamp_of
 
 _NAMED = 3
 _HIDDEN = "[masked:private]"

@@ -14,11 +14,12 @@ from stillroom_palace.knowledge.graph import diary, facts
 from stillroom_palace.knowledge.graph.vocabulary import STATED
 from stillroom_palace.model.entries import Origin, Skip, digest, storable
 from stillroom_palace.store import copies
+from stillroom_palace.store.cursors import Cursor
 from stillroom_palace.store.filing import DUPLICATE, Filing
 from stillroom_palace.transfer.files import versions
 from stillroom_palace.transfer.mempalace import drawers
 from stillroom_palace.transfer.mempalace.layout import Layout, reading
-from stillroom_palace.transfer.reading.base import Cursor, Item, RewrittenSource, read_ahead, stamp_of
+from stillroom_palace.transfer.reading.base import Item, RewrittenSource, read_ahead, stamp_of
 
 _TRIPLES = """
     SELECT coalesce(s.name, t.subject), t.predicate, coalesce(o.name, t.object), t.valid_from, t.valid_to

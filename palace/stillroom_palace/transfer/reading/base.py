@@ -10,13 +10,14 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Generator, Iterable, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Protocol
+from typing import ClassVar, Protocol
 
 from stillroom_events.errors import StillroomError
 from stillroom_events.settings import Settings
 from stillroom_palace.model.entries import Abandoned, Content, Origin, Skip, digest
+from stillroom_palace.store.cursors import Cursor
 from stillroom_palace.store.filing import Filing
 from stillroom_palace.transfer.reading import private_passages
 
@@ -27,15 +28,6 @@ PENDING = Skip("pending")
 UNCOUNTED = Skip("uncounted")
 # A limit in time bounds both the memory that is held and the delay to a transaction.
 _AHEAD_S = 0.005
-
-
-@dataclass
-class Cursor:
-    """A reader's place in a file. It can be saved after any record, and resumed from."""
-
-    offset: int = 0
-    line: int = 0
-    state: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)

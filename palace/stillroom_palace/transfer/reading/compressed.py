@@ -9,8 +9,9 @@ from typing import Any
 
 from stillroom_events.errors import StillroomError
 from stillroom_palace.model.entries import Skip
+from stillroom_palace.store.cursors import Cursor
 from stillroom_palace.transfer.reading import jsonl, turns
-from stillroom_palace.transfer.reading.base import LARGEST_FILE, PENDING, Cursor
+from stillroom_palace.transfer.reading.base import LARGEST_FILE, PENDING
 
 SUFFIX = ".zst"
 _LIBRARY = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import IO, Any
 
 from stillroom_palace.model.entries import Skip
-from stillroom_palace.transfer.reading.base import PENDING, Cursor
+from stillroom_palace.store.cursors import Cursor
+from stillroom_palace.transfer.reading.base import PENDING
 
 LONGEST_LINE = 64_000_000
 OPENING_ROWS = 50

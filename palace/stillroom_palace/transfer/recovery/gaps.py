@@ -10,10 +10,11 @@ from stillroom_palace.model import passages
 from stillroom_palace.model.entries import UNNAMED_AGENT, Content, Kind, storable
 from stillroom_palace.store import entries as stored
 from stillroom_palace.store import tombstones, wings
+from stillroom_palace.store.cursors import Cursor
 from stillroom_palace.store.filing import drawer_id, slot_of
 from stillroom_palace.store.tables.uses import insert, is_erased
 from stillroom_palace.transfer import sources
-from stillroom_palace.transfer.reading.base import Cursor, Record
+from stillroom_palace.transfer.reading.base import Record
 from stillroom_palace.transfer.recovery.tables import Salvage
 
 TORN = (

@@ -12,9 +12,8 @@ from stillroom_events.home import Home, snapshots
 from stillroom_events.operations.erasure import Erased
 from stillroom_events.settings import WorkerSettings
 from stillroom_events.wire import jobs
-from stillroom_palace.erasure import hints, records, replay, selection, steps
+from stillroom_palace.erasure import handoffs, hints, records, replay, selection, steps
 from stillroom_palace.erasure.order import Order
-from stillroom_palace.handoff import forgetting
 from stillroom_palace.palace import Palace
 from stillroom_palace.store import tombstones, wings
 from stillroom_workers.events import EventLog
@@ -124,7 +123,7 @@ class Eraser:
             logs.scrub(self.palace, self.home, order, self._pause)
             warnings = waiting_jobs.scrub(self.home, self.palace.database, self.settings, order)
             with self.palace.database.reading() as db:
-                warnings += forgetting.scrub(db, order, wings.folders(db))
+                warnings += handoffs.scrub(db, order, wings.folders(db))
             if self.settings.chroma_url:
                 warnings.append(
                     "the Chroma server's files may keep vectors of the text, though never the text"
