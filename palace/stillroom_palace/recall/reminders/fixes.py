@@ -12,7 +12,6 @@ from stillroom_palace.model.entries import storable
 from stillroom_palace.palace import Palace
 from stillroom_palace.recall.reminders.context import Context
 from stillroom_palace.store import wings
-from stillroom_palace.transfer.agents.claude_code_wording import without_wrappers
 
 _CATCH_UP_S = 0.2
 
@@ -22,7 +21,7 @@ def known(
 ) -> FixFound:
     """`session` is entered only when there is something to tell."""
     # As it would be stored, since that is what earlier errors were identified by.
-    error = storable(without_wrappers(request.error))
+    error = storable(request.error)
     if not (line := identity.symptom_line(error)):
         return FixFound(reason="too_short")
     with palace.database.reading() as db:

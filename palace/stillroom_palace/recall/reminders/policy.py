@@ -7,11 +7,10 @@ from stillroom_events.operations.recall import Reminder
 from stillroom_events.settings import Settings
 from stillroom_palace.index.embedding import Embedder
 from stillroom_palace.knowledge.lessons import reminding, standing
-from stillroom_palace.model.entries import Content, storable
+from stillroom_palace.model.entries import storable
 from stillroom_palace.palace import Palace
 from stillroom_palace.recall.reminders import by_name, by_topic
 from stillroom_palace.recall.reminders.memories import InContext, Recollection, Silence, reminder_text
-from stillroom_palace.transfer.agents.claude_code_wording import user_text
 
 # Given a prompt and the memories: whether they help, or None if there was no verdict in time.
 Judge = Callable[[str, str], bool | None]
@@ -26,6 +25,8 @@ class Occasion:
     # None for a fork whose transcript has yet to show what it copied.
     known: InContext | None
     cooling_down: bool = False
+    # False for what a host sends as a prompt in its own name, such as a task's report.
+    by_user: bool = True
 
 
 def remind(
@@ -35,10 +36,8 @@ def remind(
     embedder: Embedder | None,
     judge: Judge | None = None,
 ) -> Reminder:
-    if occasion.trigger == "prompt_submit":
-        said = user_text(occasion.text)
-        if not isinstance(said, Content) or said.role != "user":
-            return Reminder(reason="not_a_prompt")
+    if occasion.trigger == "prompt_submit" and not occasion.by_user:
+        return Reminder(reason="not_a_prompt")
     if occasion.cooling_down:
         return Reminder(reason="cooldown")
     if (wing := occasion.wing) is None:

@@ -23,6 +23,8 @@ class Reminders:
     context: Context
     # What another session has been told, which a fork of it knows too.
     shown_to: Callable[[str], list[str]] = lambda session_id: []
+    # Whether a prompt is the user's. Hosts also send some in their own name.
+    is_users: Callable[[str], bool] = lambda prompt: True
 
     def answer(
         self,
@@ -37,7 +39,8 @@ class Reminders:
         with self.palace.database.reading() as db:
             wing = request.wing or wings.find(db, project)
         known = self._known(request.session, project)
-        occasion = Occasion(request.trigger, request.text, wing, known, cooling_down=context.cooldown > 0)
+        by_user = request.trigger == "prompt_submit" and self.is_users(request.text)
+        occasion = Occasion(request.trigger, request.text, wing, known, context.cooldown > 0, by_user)
         reminder = remind(self.palace, occasion, settings, embedder, judge)
         if reminder.reason == "cooldown":
             # Where prompts are no trigger none arrives, so anything else counts.

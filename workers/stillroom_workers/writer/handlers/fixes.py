@@ -2,11 +2,13 @@
 
 from stillroom_events.operations.fixes import KNOWN_FIX, FixFound, KnownFix
 from stillroom_palace.recall.reminders import fixes
+from stillroom_palace.transfer.agents.claude_code_wording import without_wrappers
 from stillroom_workers.writer.handlers.call import Call, handles
 
 
 @handles(KNOWN_FIX)
 def known_fix(call: Call, request: KnownFix) -> FixFound:
+    request = request.model_copy(update={"error": without_wrappers(request.error)})
     with call.foreground.reading():
         found = fixes.known(
             call.palace, request, call.project(request.project), call.context(request.session)

@@ -6,9 +6,10 @@ from functools import partial
 from stillroom_events import deadlines
 from stillroom_events.home.pauses import Pauses
 from stillroom_events.operations.recall import INTERJECT, Interject, Reminder
-from stillroom_palace.model.entries import storable
+from stillroom_palace.model.entries import Content, storable
 from stillroom_palace.recall.reminders.session import Reminders
 from stillroom_palace.store.filing import is_forgotten_prompt
+from stillroom_palace.transfer.agents.claude_code_wording import user_text
 from stillroom_workers.models.loaded import LOAD_S, Models
 from stillroom_workers.runtime import contexts
 from stillroom_workers.writer.handlers.call import Call, handles
@@ -22,7 +23,8 @@ def interject(call: Call, request: Interject, models: Models, uses: Uses) -> Rem
     deadline = time.monotonic() + deadlines.ANSWER_S
     models.embedding.ready(_MODEL_LOAD_S if request.session else LOAD_S)
     with call.foreground.reading(), call.context(request.session) as context:
-        reminders = Reminders(call.palace, call.settings, context, partial(contexts.shown_to, call.home))
+        shown_to = partial(contexts.shown_to, call.home)
+        reminders = Reminders(call.palace, call.settings, context, shown_to, _is_users)
         judge = models.judge.approves if models.judge else None
         project = call.project(request.project)
         reminder = reminders.answer(request, project, models.embedding.ready(), judge, deadline)
@@ -45,3 +47,8 @@ def interject(call: Call, request: Interject, models: Models, uses: Uses) -> Rem
             **reminder.model_dump(exclude={"text", "warnings"}, exclude_none=True),
         )
     return reminder
+
+
+def _is_users(prompt: str) -> bool:
+    said = user_text(prompt)
+    return isinstance(said, Content) and said.role == "user"
