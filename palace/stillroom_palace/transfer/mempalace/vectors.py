@@ -67,7 +67,7 @@ def _matches(palace: Palace, places: dict[bytes, int]) -> Iterator[list[tuple[in
         if not page:
             return
         last = page[-1]["id"]
-        yield [(drawer, key, text) for drawer, text in page if (key := digest(text)) in places]
+        yield [(row["id"], key, row["text"]) for row in page if (key := digest(row["text"])) in places]
 
 
 def _adopt(
