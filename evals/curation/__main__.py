@@ -10,8 +10,7 @@ from pathlib import Path
 
 from evals.curation import pairs, sample
 from stillroom_events.home import Home
-from stillroom_palace.knowledge import curation
-from stillroom_palace.knowledge.curation import sessions
+from stillroom_palace.knowledge.curation import passes, sessions
 from stillroom_palace.knowledge.language.rubric import Category
 from stillroom_palace.palace import Palace
 from stillroom_palace.transfer import sources
@@ -34,7 +33,7 @@ def main() -> None:
         palace = Palace(Home(folder))
         _mine(palace, (transcripts / "claude-code").rglob("*.jsonl"))
         started = time.process_time()
-        while curation.catch_up(palace):
+        while passes.catch_up(palace):
             pass
         drawers = sum(palace.catalog.wing_sizes().values())
         print(f"Curated {drawers:,} drawers in {time.process_time() - started:.1f} CPU s, without vectors.")

@@ -3,8 +3,7 @@
 from collections import Counter
 from pathlib import Path
 
-from stillroom_palace.knowledge import curation
-from stillroom_palace.knowledge.curation import conflicts
+from stillroom_palace.knowledge.curation import conflicts, passes
 from stillroom_palace.model.entries import Content, Kind, Origin
 from stillroom_palace.palace import Palace
 from stillroom_palace.transfer.ingest import Ingest
@@ -55,7 +54,7 @@ def _outcome(palace: Palace, wing: str, texts: list[str]) -> str:
         )
         for day, text in enumerate(texts, 1)
     )
-    while curation.read_new(palace):
+    while passes.read_new(palace):
         pass
     with palace.database.reading() as db:
         if db.execute(_REPLACED, (wing,)).fetchone():

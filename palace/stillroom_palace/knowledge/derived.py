@@ -1,13 +1,14 @@
 """The passes that interpret what has been filed. Each works in short steps, and can start again from nothing."""
 
-from stillroom_palace.knowledge import curation, redating
+from stillroom_palace.knowledge import redating
+from stillroom_palace.knowledge.curation import passes
 from stillroom_palace.knowledge.graph import activity, choices
 from stillroom_palace.knowledge.graph.vocabulary import STATED
 from stillroom_palace.knowledge.lessons import recurring
 from stillroom_palace.palace import Palace
 
-GRAPH_PASSES = (curation.read_new, choices.catch_up, activity.catch_up)
-PASSES = (redating.catch_up, *GRAPH_PASSES, curation.catch_up, recurring.catch_up)
+GRAPH_PASSES = (passes.read_new, choices.catch_up, activity.catch_up)
+PASSES = (redating.catch_up, *GRAPH_PASSES, passes.catch_up, recurring.catch_up)
 
 
 def catch_up(palace: Palace) -> bool:

@@ -4,8 +4,7 @@ import time
 
 from stillroom_events.errors import StillroomError
 from stillroom_events.operations.filing import Remembered
-from stillroom_palace.knowledge import curation
-from stillroom_palace.knowledge.curation import speech, supersession
+from stillroom_palace.knowledge.curation import passes, speech, supersession
 from stillroom_palace.knowledge.language import everywhere
 from stillroom_palace.model.entries import Content, Kind, Origin, Skip, storable
 from stillroom_palace.palace import Palace
@@ -29,7 +28,7 @@ def remember(
     note = _file(palace, text, wing, room, project, now)
     if note.already_stored:
         # What superseded it may have been filed a moment ago.
-        curation.read_until(palace, time.monotonic() + _READING_S)
+        passes.read_until(palace, time.monotonic() + _READING_S)
         supersession.weigh(palace, note.wing)
         note = _file(palace, text, wing, room, project, now)
     return note

@@ -6,8 +6,7 @@ import pytest
 
 from stillroom_events.home import Home
 from stillroom_palace.index.onnx_model import OnnxMiniLM
-from stillroom_palace.knowledge import curation
-from stillroom_palace.knowledge.curation import appraisal, sessions, waiting
+from stillroom_palace.knowledge.curation import appraisal, passes, sessions, waiting
 from stillroom_palace.knowledge.notes import remember
 from stillroom_palace.model.entries import Content, Kind, Origin
 from stillroom_palace.palace import Palace
@@ -25,7 +24,7 @@ def palace(tmp_path):
 
 
 def catch_up(palace):
-    while curation.catch_up(palace):
+    while passes.catch_up(palace):
         pass
 
 

@@ -6,8 +6,7 @@ import pytest
 
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
-from stillroom_palace.knowledge import curation
-from stillroom_palace.knowledge.curation import conflicts, statements, supersession
+from stillroom_palace.knowledge.curation import conflicts, passes, statements, supersession
 from stillroom_palace.knowledge.notes import remember
 from stillroom_palace.model.entries import Content, Kind, Origin
 from stillroom_palace.palace import Palace
@@ -42,7 +41,7 @@ class Wing:
             self.say(day, text, role)
 
     def catch_up(self):
-        while curation.catch_up(self.palace):
+        while passes.catch_up(self.palace):
             pass
 
     @property

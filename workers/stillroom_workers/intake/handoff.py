@@ -12,7 +12,7 @@ from stillroom_events.operations.coordination import Recapped
 from stillroom_events.wire import jobs
 from stillroom_palace.handoff import account, discretion
 from stillroom_palace.handoff.update import earlier_accounts, update
-from stillroom_palace.knowledge import curation
+from stillroom_palace.knowledge.curation import passes
 from stillroom_palace.palace import Palace
 from stillroom_palace.store import wings
 from stillroom_workers.events import EventLog
@@ -47,7 +47,7 @@ def hand_off(intake: Intake, palace: Palace, arguments: dict[str, Any]) -> None:
 def recap(
     palace: Palace, foreground: Foreground, session_id: str, project: str, wing: str | None = None
 ) -> Recapped:
-    while curation.read_new(palace):
+    while passes.read_new(palace):
         foreground.give_way()
     with palace.database.reading() as db:
         wing = wing or wings.find(db, project)

@@ -9,8 +9,8 @@ from contextlib import suppress
 from stillroom_events.home.project import current_branch
 from stillroom_events.operations.recall import WakeUp
 from stillroom_events.settings import Settings
-from stillroom_palace.knowledge import curation, redating
-from stillroom_palace.knowledge.curation import supersession
+from stillroom_palace.knowledge import redating
+from stillroom_palace.knowledge.curation import passes, supersession
 from stillroom_palace.knowledge.graph import activity
 from stillroom_palace.knowledge.language import everywhere
 from stillroom_palace.knowledge.lessons import standing
@@ -36,7 +36,7 @@ def brief(
     # The clock may just have been corrected. A full disk is no reason to go without a briefing.
     with suppress(sqlite3.OperationalError):
         redating.catch_up(palace)
-    for derivation in (curation, activity):
+    for derivation in (passes, activity):
         derivation.read_until(palace, min(deadline, time.monotonic() + _READING_S))
     with palace.database.reading() as db:
         own = wings.find(db, project)

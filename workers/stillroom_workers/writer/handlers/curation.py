@@ -11,8 +11,7 @@ from stillroom_events.operations.curation import (
     Settle,
     Settled,
 )
-from stillroom_palace.knowledge import curation
-from stillroom_palace.knowledge.curation import conflicts, sessions
+from stillroom_palace.knowledge.curation import conflicts, passes, sessions
 from stillroom_workers.runtime.chores import Chores
 from stillroom_workers.writer.handlers.call import Call, handles
 
@@ -24,7 +23,7 @@ def curate(call: Call, request: Curate) -> Curated:
 
 @handles(CHECK)
 def check(call: Call, request: Check) -> Checked:
-    while curation.read_new(call.palace):
+    while passes.read_new(call.palace):
         _pause(call)
     wing = request.wing or (None if request.all else call.wing())
     checked = conflicts.check(call.palace, wing)
