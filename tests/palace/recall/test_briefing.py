@@ -8,7 +8,7 @@ import pytest
 from stillroom_events.home import Home
 from stillroom_events.wire.fence import CLOSING, OPENING, without_recalled
 from stillroom_palace.index.onnx_model import OnnxMiniLM
-from stillroom_palace.knowledge.curation import catch_up
+from stillroom_palace.knowledge.curation.passes import catch_up
 from stillroom_palace.knowledge.graph import diary, facts
 from stillroom_palace.knowledge.notes import remember
 from stillroom_palace.model.entries import Content, Kind, Origin

@@ -6,7 +6,7 @@ import pytest
 
 from stillroom_palace.handoff.account import recap
 from stillroom_palace.knowledge import derived
-from stillroom_palace.knowledge.curation import catch_up
+from stillroom_palace.knowledge.curation.passes import catch_up
 from stillroom_palace.knowledge.language import everywhere
 from stillroom_palace.knowledge.notes import remember
 from stillroom_palace.model.entries import Content, Kind
