@@ -3,9 +3,9 @@
 from stillroom_palace.knowledge import redating
 from stillroom_palace.knowledge.curation import passes
 from stillroom_palace.knowledge.graph import activity, choices
-from stillroom_palace.knowledge.graph.vocabulary import STATED
 from stillroom_palace.knowledge.lessons import recurring
 from stillroom_palace.palace import Palace
+from stillroom_palace.store.tables import uses as tables
 
 GRAPH_PASSES = (passes.read_new, choices.catch_up, activity.catch_up)
 PASSES = (redating.catch_up, *GRAPH_PASSES, passes.catch_up, recurring.catch_up)
@@ -19,5 +19,4 @@ def catch_up(palace: Palace) -> bool:
 def start_again(palace: Palace) -> None:
     """Have every pass drop its work and redo it. What users and agents stated stays, and so do the vectors."""
     with palace.database.writing() as db:
-        db.execute("DELETE FROM facts WHERE origin != ?", (STATED,))
-        db.execute("DELETE FROM meta WHERE key GLOB '*_rules' AND key != 'embedding_rules'")
+        tables.start_again(db)

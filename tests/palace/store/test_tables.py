@@ -1,10 +1,13 @@
 """Every table is declared, and forgetting, export and rebuild go by the declarations."""
 
+import re
+from pathlib import Path
+
 import pytest
 
+from stillroom_palace.knowledge.derived import start_again
 from stillroom_palace.store.tables.declaration import Export, Moment, Nature, Plain, derived, stated
 from stillroom_palace.store.tables.features import TABLES
-from stillroom_palace.store.tables.uses import start_again
 from stillroom_palace.transfer.exporting import export
 from stillroom_palace.transfer.ingest import Ingest
 from stillroom_palace.transfer.sources import SOURCES
@@ -69,8 +72,7 @@ def test_a_newly_declared_table_is_exported_rebuilt_and_forgotten(with_memos, ou
         db.executemany("INSERT INTO memos VALUES (?, ?, ?, ?)", memos)
         db.execute("INSERT INTO memo_sizes VALUES (18)")
 
-    with palace.database.writing() as db:
-        start_again(db)
+    start_again(palace)
     assert rows(palace, "SELECT * FROM memo_sizes") == []
 
     export(palace, out, "jsonl")
@@ -81,3 +83,16 @@ def test_a_newly_declared_table_is_exported_rebuilt_and_forgotten(with_memos, ou
     assert rows(palace, "SELECT * FROM memos") == memos[1:]
     list(Ingest(palace).file(out, SOURCES["jsonl-export"]))
     assert rows(palace, "SELECT * FROM memos") == memos[1:]
+
+
+def test_few_modules_outside_the_store_name_the_records_tables():
+    names = "entries|drawers|copies|own_copies|cursors|projects"
+    in_sql = re.compile(rf"\b(?:FROM|JOIN|INTO|UPDATE)\s+(?:{names})\b")
+    root = Path(__file__).parents[3]
+    naming = [
+        str(path.relative_to(root))
+        for package in ("client", "events", "hooks", "palace", "workers")
+        for path in (root / package).rglob("*.py")
+        if "store" not in path.relative_to(root).parts and in_sql.search(path.read_text("utf-8"))
+    ]
+    assert len(naming) <= 10, f"use or add a named query in the store: {naming}"
