@@ -194,7 +194,10 @@ def test_the_graph_shows_what_held_at_a_date_and_can_be_walked(tab, served):
     tab.page.get_by_role("slider").press("ArrowRight")
     expect(tab.button("concept: Postgres")).to_be_visible()
 
-    tab.button("concept: orders").press("ArrowRight")
+    here, there = (tab.button(f"concept: {name}").bounding_box() for name in ("orders", "Postgres"))
+    x, y = there["x"] - here["x"], there["y"] - here["y"]
+    _, towards = max((x, "ArrowRight"), (-x, "ArrowLeft"), (y, "ArrowDown"), (-y, "ArrowUp"))
+    tab.button("concept: orders").press(towards)
     expect(tab.focused).to_have_attribute("aria-label", re.compile("Mongo|Postgres"))
     tab.press("Enter")
     expect(tab.page).to_have_url(re.compile("entity=(mongo|postgres)"))
