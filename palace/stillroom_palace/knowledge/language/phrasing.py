@@ -97,6 +97,11 @@ def is_request(text: str) -> bool:
     return _REQUEST.search(text) is not None or restrains(text)
 
 
+def may_ask(text: str) -> bool:
+    """Only in English can a remark be told from a request, and a few words are a correction in any case."""
+    return is_request(text) or "?" in text or len(text) <= _BRIEF or not _is_english(text)
+
+
 def only_reports(text: str) -> bool:
     """Tell news of a failure or of something that has come in, which the agent could not have seen to beforehand."""
     return bool(_FAILURE.search(text) or _NEWS.match(text)) and not is_request(text)

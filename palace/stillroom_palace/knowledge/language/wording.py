@@ -12,6 +12,7 @@ VERSION = 16
 
 # Several rules read each sentence of a message in turn.
 _SENTENCES_KEPT = 1024
+_LEAD_IN = 60
 
 Voice = Literal["user", "assistant"]
 
@@ -195,7 +196,7 @@ _LASTING = re.compile(
     r"|\b(?:prefer|from now on|going forward|from here on|(?:don't|do not) ever)\b|以后|今后|一律|从现在"
 )
 _WISH_FOR_THE_JOB = re.compile(
-    r"(?<!\bwe )(?<!\byou )\bshould (?:always|never)|(?:'d| would) (?:\w+ )?prefer|(?<=.{100})going forward"
+    r"(?<!\bwe )(?<!\byou )\b(?:should|must) (?:always|never)|\bprefer (?:the|th(?:is|at|ese|ose)|it|your|option)\b|(?:'d| would) (?:\w+ )?prefer|(?<=.{100})going forward"
 )
 _HOW_IT_IS = re.compile(
     rf"\bwe (?:{_ADVERB}use|(?:won't|don't|do not|no longer|only) \w+)\b|\bremember(?: that|:)|\bmust not\b"
@@ -268,7 +269,9 @@ def is_preference(sentence: str) -> bool:
 def is_for_every_task(sentence: str) -> bool:
     """Whether a preference is about how to work, and is no wish for what is being built."""
     words = meant(sentence)
-    return bool(_LASTING.search(_WISH_FOR_THE_JOB.sub("", words)))
+    cue = _LASTING.search(_WISH_FOR_THE_JOB.sub("", words))
+    # A rule leads with its cue. One that comes late in a sentence is part of an explanation.
+    return cue is not None and (cue.start() <= _LEAD_IN or "from now on" in words)
 
 
 def is_task_order(sentence: str) -> bool:

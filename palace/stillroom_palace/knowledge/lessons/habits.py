@@ -65,7 +65,7 @@ def detect(clauses: Sequence[Request], work: Work) -> list[list[Evidence]]:
         for candidate in chain([group], likeness.groups(group.requests, _SAME_REQUEST)):
             subject = candidate.subject
             is_new = all(2 * len(subject & habit.subject) < len(subject) for habit in habits)
-            if is_new and _is_habit(candidate, work):
+            if is_new and _is_beyond_chance(candidate, usable) and _is_habit(candidate, work):
                 habits.append(candidate)
     habits.sort(key=lambda habit: -sessions(habit.requests))
     return [[Evidence.of(one, work.moment(one)) for one in _plainest_first(habit)] for habit in habits]
@@ -90,6 +90,16 @@ def _typed(clauses: Sequence[Request]) -> list[Request]:
         and not one.text.endswith((":", "："))
         and not (one in repeated and (one.chars > LONG_MESSAGE or in_entry[one.entry] > 2))
     ]
+
+
+def _is_beyond_chance(group: Group, clauses: Sequence[Request]) -> bool:
+    """In a long conversation, a few remarks with a word in common are always to be found."""
+    asked = group.requests
+    if sessions(asked) >= _BEYOND_CHANCE or likeness.cohesion(asked) >= _SAME_REQUEST:
+        return True
+    subject = group.subject
+    is_asked = 2 * sum(phrasing.may_ask(one.text) for one in asked) >= len(asked)
+    return is_asked and 3 * len(asked) >= 2 * sum(subject <= one.words for one in clauses)
 
 
 def _is_habit(group: Group, work: Work) -> bool:

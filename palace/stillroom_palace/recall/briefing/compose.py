@@ -120,7 +120,7 @@ def _fill(
         (stated.for_every_project(scope), 10, 0.15),
         (ranked(notes), 12, 0.15),
         (ranked(decided.by_the_user(scope, recent)), 6, 0.25),
-        (ranked(stated.preferences(scope)), 8, 0.15),
+        (ranked(stated.preferences(scope, [session.id for session in lately])), 8, 0.15),
         (left_open.by_the_user(scope, [session.id for session in lately]), 3, 0.1),
         (state.unfinished, 3, 0.1),
         (recorded.current_facts(scope.db, scope.wing), 5, 0.1),

@@ -5,10 +5,9 @@ import sqlite3
 from collections.abc import Sequence
 
 from stillroom_palace.knowledge.curation.speech import prose
-from stillroom_palace.knowledge.language import everywhere, wording
+from stillroom_palace.knowledge.language import everywhere, phrasing, wording
 from stillroom_palace.knowledge.language.claims import Claim
 from stillroom_palace.knowledge.language.phrases import is_known
-from stillroom_palace.knowledge.language.topics import words_of
 from stillroom_palace.knowledge.language.wording import Category
 from stillroom_palace.model.entries import Kind
 from stillroom_palace.recall.briefing import evidence, statements
@@ -20,7 +19,7 @@ from stillroom_palace.store.queries import standing
 _ORDER_SESSIONS = 3
 # These mean something only beside the message that they answer.
 _POINTS_BACK = re.compile(
-    r"\b(?:option|approach|plan|number) #?\w\b"
+    r"\b(?:option|approach|plan|number|solution|alternative|variant) #?(?:\w|one|two|three)\b"
     r"|\bwith (?:that|this|it|your|the (?:first|second|third|last|former|latter))\b"
     r"|^\W*(?:\w+\W+){0,2}agreed (?:on|with) (?:all|both|every|th(?:at|is|ose))"
 )
@@ -73,11 +72,12 @@ def _is_outright(row: sqlite3.Row) -> bool:
 
 
 def _lasts(db: sqlite3.Connection, row: sqlite3.Row, *, is_recent: bool) -> bool:
-    if row["role"] == "assistant" or _is_outright(row):
-        return True
     words = wording.meant(statements.sentence(row))
-    if _POINTS_BACK.search(words) or not words_of(words):
+    if _POINTS_BACK.search(words) or not phrasing.words_of(statements.sentence(row)):
         return False
+    # A proposal that was accepted and then built was a step of that task.
+    if _is_outright(row) if row["role"] != "assistant" else is_recent or not evidence.was_acted_on(db, row):
+        return True
     claims = [Claim.unpacked(packed) for (packed,) in db.execute(_CLAIMS, dict(row)).fetchall()]
     if any(is_known(claim.chosen) or is_known(claim.dropped) for claim in claims) or (
         claims and "because" in words

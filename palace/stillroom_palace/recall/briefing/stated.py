@@ -1,6 +1,7 @@
 """What the user laid down to last: notes, pins and rules, for this project or for all."""
 
 import sqlite3
+from collections.abc import Collection
 from dataclasses import replace
 
 from stillroom_palace.knowledge.language import everywhere, wording
@@ -28,14 +29,20 @@ def pinned(scope: Scope) -> list[Item]:
     return _quoted(scope, Section.PINNED, texts)
 
 
-def preferences(scope: Scope) -> list[Item]:
-    """A wish that was acted on ("the bar should always show") described that job, unless it is a rule."""
+def preferences(scope: Scope, lately: Collection[str | None] = ()) -> list[Item]:
+    """A wish that was acted on ("the bar should always show") described that job, unless it is a rule.
+
+    One that was not is told only while its session is among those of `lately`.
+    """
     rows = [
         row
         for row in standing.preferences(scope.db, scope.wing, scope.branch, everywhere.WING)
         if scope.wing == everywhere.WING
         or wording.is_for_every_task(statements.sentence(row))
-        or not (evidence.was_acted_on(scope.db, row) or evidence.edits_after(scope, row, 1))
+        or (
+            row["session_id"] in lately
+            and not (evidence.was_acted_on(scope.db, row) or evidence.edits_after(scope, row, 1))
+        )
     ]
     return statements.items(scope, Section.PREFERRED, rows)
 
