@@ -11,6 +11,7 @@ from stillroom_palace.knowledge.lessons.lesson import Lesson, Occurrence
 from stillroom_palace.store.queries import tool_calls
 
 _FEWEST_SESSIONS = 2
+_LATELY = 3
 _MOST_ERRORS = 60
 _MOST_FAILURES = 300
 _RECURRING = """
@@ -51,7 +52,7 @@ def among(db: sqlite3.Connection, rows: Sequence[sqlite3.Row]) -> Lesson | None:
 
 
 def usual_remedy(rows: Sequence[sqlite3.Row]) -> list[sqlite3.Row]:
-    """Return the failures that were mended in the way that worked in the most sessions."""
+    """Return the failures that were mended in the way that worked in most of the latest sessions."""
     if any(row["nature"] == Nature.REFUSAL for row in rows):
         return []
     by_change: dict[bytes, list[sqlite3.Row]] = defaultdict(list)
@@ -61,7 +62,13 @@ def usual_remedy(rows: Sequence[sqlite3.Row]) -> list[sqlite3.Row]:
     # Steps that came before one success may be chance, while a corrected call speaks for itself.
     ways = [way for way in by_change.values() if way[0]["mend"] == Mend.CHANGED or _sessions(way) > 1]
     ways = ways or [way for way in by_change.values() if way[0]["mend"] == Mend.PREPARED]
-    return max(ways, key=lambda way: (_sessions(way), way[-1]["authored_at"]), default=[])
+    # A first workaround gives way to what later sessions settled on.
+    lately = list(dict.fromkeys(row["session_id"] for row in reversed(rows) if row["success"]))[:_LATELY]
+
+    def standing(way: list[sqlite3.Row]) -> tuple[int, float]:
+        return len({row["session_id"] for row in way}.intersection(lately)), way[-1]["authored_at"]
+
+    return max(ways, key=standing, default=[])
 
 
 def is_ordinary(rows: Sequence[sqlite3.Row]) -> bool:
