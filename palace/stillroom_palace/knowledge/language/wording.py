@@ -196,7 +196,8 @@ _LASTING = re.compile(
     r"|\b(?:prefer|from now on|going forward|from here on|(?:don't|do not) ever)\b|以后|今后|一律|从现在"
 )
 _WISH_FOR_THE_JOB = re.compile(
-    r"(?<!\bwe )(?<!\byou )\b(?:should|must) (?:always|never)|\bprefer (?:the|th(?:is|at|ese|ose)|it|your|option)\b|(?:'d| would) (?:\w+ )?prefer|(?<=.{100})going forward"
+    r"(?<!\bwe )(?<!\byou )\b(?:should|must) (?:always|never)|\bprefer (?:the|th(?:is|at|ese|ose)|it|your|option)\b"
+    r"|(?:'d| would) (?:\w+ )?prefer|(?<=.{100})going forward"
 )
 _HOW_IT_IS = re.compile(
     rf"\bwe (?:{_ADVERB}use|(?:won't|don't|do not|no longer|only) \w+)\b|\bremember(?: that|:)|\bmust not\b"
