@@ -146,7 +146,7 @@ def _capture(session: Session, event: Event, *, ended: bool = False) -> None:
 
     capture(
         session,
-        [event.happening] if event.happening else [],
+        [event.happening] if event.happening and not event.left_to_transcript else [],
         transcripts=event.transcripts,
         agent_id=event.agent_id,
         ended=ended,

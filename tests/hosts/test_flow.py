@@ -3,6 +3,7 @@
 import pytest
 
 from stillroom_events.home import Home
+from stillroom_events.wire import jobs
 from stillroom_events.wire.captures import said, used_tool
 from stillroom_events.wire.fence import CLOSING, OPENING
 from stillroom_hooks import flow, hosts
@@ -12,6 +13,7 @@ from stillroom_hooks.session import Session
 @pytest.fixture
 def fire(tmp_path, monkeypatch):
     recalled = {"wake-up": f"{OPENING}\n" + "Brühe\n" * 50 + CLOSING, "interject": "A reminder."}
+    recalled["known-fix"] = "A remedy."
     monkeypatch.setattr(Session, "ask", lambda self, name, *_, **__: {"text": recalled[name]})
     monkeypatch.setattr(Session, "wake_worker", lambda self: True)
     moments = (hosts.START, hosts.PROMPT, hosts.AFTER_TOOL, hosts.COMPACTION)
@@ -39,3 +41,12 @@ def test_without_an_event_before_the_tool_its_reminder_comes_after_if_it_is_hear
     use = used_tool("", "read", {"path": "kiln.py"}, "", failed=False)
     assert fire(hosts.AFTER_TOOL, happening=use) == "A reminder."
     assert fire(hosts.AFTER_TOOL, happening=use, heard=False) is None
+
+
+def test_a_call_that_is_left_to_the_transcript_gets_its_remedy_and_only_the_path_is_queued(fire, monkeypatch):
+    queued = []
+    monkeypatch.setattr(jobs, "enqueue", lambda *arguments: queued.append(arguments[-1]))
+    use = used_tool("", "shell", {"command": "make"}, "Exit code 2\nNo rule", failed=True)
+    event = {"happening": use, "is_command": True, "transcripts": ("chat.jsonl",)}
+    assert fire(hosts.AFTER_TOOL, **event, left_to_transcript=True) == "A remedy."
+    assert [(job["happenings"], job["transcripts"]) for job in queued] == [([], ("chat.jsonl",))]

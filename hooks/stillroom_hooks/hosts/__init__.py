@@ -33,6 +33,8 @@ class Event(Fields):
     source: str = ""
     # The prompt, the tool's use, or the last reply.
     happening: Happening | None = None
+    # The happening is only recalled for, and filed from the transcript: a call with no id would be stored twice.
+    left_to_transcript: bool = False
     # The tool is a shell command, and nobody interrupted it.
     is_command: bool = False
     # What is replied reaches the model. Otherwise nothing is recalled, since it would count as shown.
