@@ -22,7 +22,7 @@ _OUTPUT_FIELDS = ("stdout", "stderr", "file", "content", "text", "result", "resu
 
 def _read(name: str, payload: Payload) -> Event | None:
     agent_id, tool = text(payload, "agent_id") or None, text(payload, "tool_name")
-    if agent_id and payload.get("agent_type") in OWN_AGENTS:
+    if _is_foreign(payload) or (agent_id and payload.get("agent_type") in OWN_AGENTS):
         return None
     event = Event(
         session_id=required(payload, "session_id"),
@@ -52,6 +52,15 @@ def _read(name: str, payload: Payload) -> Event | None:
         event.happening = said("assistant", text(payload, "last_assistant_message"))
         event.agent_id = None if name == "Stop" else agent_id
     return event
+
+
+def _is_foreign(payload: Payload) -> bool:
+    """Cursor and Copilot run Claude Code's hooks too, and have their own of ours.
+
+    Their variables alone prove nothing: a Claude Code that was started in their terminal inherits them.
+    """
+    is_copilots = "COPILOT_CLI" in os.environ and "timestamp" in payload
+    return is_copilots or "cursor_version" in payload or "sessionId" in payload
 
 
 def _output_text(response: object) -> str:
