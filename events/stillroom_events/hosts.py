@@ -3,6 +3,7 @@
 # Each has a module of its name in `stillroom_hooks.hosts` and in `stillroom.hosts`, and a source of its name.
 HOSTS = (
     "claude-code",
+    "copilot",
 )  # fmt: skip
 
 # Stillroom's own agents only restate the palace, so nothing that they say or do is filed.

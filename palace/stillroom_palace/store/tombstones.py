@@ -16,7 +16,7 @@ from stillroom_palace.model.entries import Content, Kind, Origin, digest
 # How far a hook's time may lie from the transcript's. A tool's hook fires only when the tool has finished.
 _MESSAGE_SLACK_S, _CALL_SLACK_S = 600, 86400
 # The sources whose cursors hold the calls that wait for a result.
-KEEP_CALLS = ("claude-code", "codex")
+KEEP_CALLS = ("claude-code", "codex", "copilot")
 # Names the slot of a file's pruned passage. Its file may bring it back, and an export may not.
 PRUNED = "pruned"
 # Stands for the tool of a forgotten call, whose name may be what was forgotten.

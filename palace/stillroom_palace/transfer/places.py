@@ -28,6 +28,7 @@ def usual(projects: Iterable[str]) -> Iterator[Place]:
     yield Place("codex", codex / "sessions", "**/rollout-*.jsonl*")
     yield Place("codex", codex / "archived_sessions", "**/rollout-*.jsonl*")
     yield Place("gemini", _folder("GEMINI_CLI_HOME", "") / ".gemini" / "tmp", "*/chats/**/*.json*")
+    yield Place("copilot", _folder("COPILOT_HOME", ".copilot") / "session-state", "*/events.jsonl")
     yield Place("cursor", Path.home() / ".cursor" / "projects", "*/agent-transcripts/**/*.jsonl")
     yield Place("opencode", data / "opencode", "opencode*.db")
     for project in sorted({str(Path.home()), *filter(os.path.isabs, projects)}):

@@ -10,6 +10,7 @@ from stillroom_palace.transfer.agents.aider import Aider
 from stillroom_palace.transfer.agents.amplifier import Amplifier
 from stillroom_palace.transfer.agents.claude_code import ClaudeCode
 from stillroom_palace.transfer.agents.codex import Codex
+from stillroom_palace.transfer.agents.copilot import Copilot
 from stillroom_palace.transfer.agents.cursor import CursorAgent
 from stillroom_palace.transfer.agents.gemini import Gemini
 from stillroom_palace.transfer.agents.opencode import OpenCode
@@ -29,6 +30,7 @@ _FORMATS: list[type[Source]] = [
     ClaudeCode,
     MemPalace,
     Codex,
+    Copilot,
     Gemini,
     CursorAgent,
     Amplifier,

@@ -39,6 +39,9 @@ def take_in(intake: Intake, job: Capture, ingest: Ingest) -> None:
     try:
         if job.transcripts:
             pickup.watch(intake.home, job.host, job.transcripts[0], job.project, job.at)
+            lag_s = SOURCES[job.host].lag_s
+            # Counted from the hook, so a backlog does not wait at all.
+            time.sleep(max(0, min(lag_s, job.at + lag_s - time.time())))
         for path in _transcripts(job):
             deadline = time.monotonic() + _LIVE_READ_S
             for batch in ingest.file(path, SOURCES[job.host]):

@@ -60,6 +60,8 @@ class Source(ABC):
     is_history: ClassVar[bool] = False
     # `mine --format` hands it a named folder whole, recognised or not. Otherwise such a folder is walked.
     reads_folders: ClassVar[bool] = False
+    # How long after a hook its host may still be writing what the hook is about.
+    lag_s: ClassVar[float] = 0.0
 
     def __init__(self, settings: Settings | None = None) -> None:
         self.settings = settings or Settings.model_validate({})

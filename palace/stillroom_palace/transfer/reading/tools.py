@@ -19,8 +19,8 @@ _KINDS = {
     name: kinds
     for names, kinds in (
         ("edit multiedit notebookedit write edit_file write_file apply_patch", (Kind.EDIT, Kind.RECEIPT)),
-        ("replace strreplace patch", (Kind.EDIT, Kind.RECEIPT)),
-        ("read notebookread read_file readfile read_many_files", (Kind.CALL, Kind.READ)),
+        ("replace strreplace patch create", (Kind.EDIT, Kind.RECEIPT)),
+        ("read notebookread read_file readfile read_many_files view", (Kind.CALL, Kind.READ)),
         ("todo todowrite taskcreate taskupdate update_plan write_todos", (Kind.TODO, Kind.RECEIPT)),
         ("exitplanmode", (Kind.PLAN, Kind.RECEIPT)),
         ("agent task sendmessage delegate spawn_agent invoke_agent", (Kind.DELEGATION, Kind.OUTPUT)),
@@ -28,6 +28,7 @@ _KINDS = {
     )
     for name in names.split()
 }
+_AGENT_FIELDS = ("subagent_type", "agent_type", "agent")
 _REFUSAL = "The user doesn't want to proceed with this tool use."
 _GIVES_A_REASON = re.compile(r"the user said:|reason for the rejection:")
 # Any other command may print memory, so one that is added later is covered.
@@ -94,7 +95,7 @@ def describe_call(call_id: str, tool: str, arguments: object) -> tuple[Call, Con
         # Each host has its own way to put an MCP server's name into a tool's.
         or (tool.startswith(("mcp_", "stillroom")) and "stillroom" in tool)
         or (lead == "command" and prints_memory(target) and not _does_more(target))
-        or (kind is Kind.DELEGATION and fields.get("subagent_type", fields.get("agent")) in OWN_AGENTS)
+        or (kind is Kind.DELEGATION and any(fields.get(name) in OWN_AGENTS for name in _AGENT_FIELDS))
     )
     call = Call(tool, target[:LONGEST_TARGET] or None, (room or tool.lower())[:100] or "tool", own)
     if own:
