@@ -38,14 +38,14 @@ def cited(text):
 
 
 def test_the_tool_list_is_under_two_thousand_tokens():
-    listed = [tool.listing().model_dump(mode="json", by_alias=True, exclude_none=True) for tool in TOOLS]
+    listed = [tool.listing() for tool in TOOLS]
     # Tokenizers get about four characters of such JSON into a token, so three counts on the high side.
     assert len(json.dumps(listed, separators=(",", ":"))) / 3 < 2000
 
 
 def test_arguments_that_a_model_left_blank_are_not_given():
     [record] = [tool for tool in TOOLS if tool.name == "record"]
-    blank = dict.fromkeys(record.listing().input_schema["properties"], "")
+    blank = dict.fromkeys(record.listing()["inputSchema"]["properties"], "")
     triple = {"subject": "api", "predicate": "runs_on", "object": "fly"}
     assert record.resolve({**blank, "operation": "kg-add", **triple})[1] == triple
 
@@ -179,7 +179,7 @@ def test_a_destructive_operation_runs_only_when_the_user_confirms(shared, mode):
     palace.call("kg-add", **triple)
     offer = Choice(dataclasses.replace(KG_INVALIDATE, access="destructive"), tuple(triple))
     tool, shown = Tool("end", offer), []
-    assert tool.listing().annotations.destructive_hint
+    assert tool.listing()["annotations"]["destructiveHint"]
 
     def attempt(action=None, content=None, failing=True):
         async def answer(context, question):

@@ -28,7 +28,7 @@ def surface():
         schema = OPERATIONS[name].result.model_json_schema()
         groups[f"result {name}"] = list(_fields(schema, schema.get("$defs", {})))
     for tool in TOOLS:
-        schema = tool.listing().input_schema["properties"]
+        schema = tool.listing()["inputSchema"]["properties"]
         groups[f"mcp {tool.name}"] = [*schema, *schema.get("operation", {}).get("enum", ())]
     with tempfile.TemporaryDirectory() as folder:
         home, settings = Home(folder), Settings(api_key="k" * 40)

@@ -32,7 +32,7 @@ def main() -> int:
 
 
 def _dispatch(home: Home) -> int:
-    known = commands.load(home)
+    known = {} if parser.FOREGROUND_COMMANDS.keys() & sys.argv[1:2] else commands.load(home)
     name, arguments = parser.parse(sys.argv[1:], known)
     as_json = arguments.pop("json")
     try:
@@ -41,7 +41,7 @@ def _dispatch(home: Home) -> int:
         if name == "embedder":
             os.execv(sys.executable, [*launch.worker_command(".embedder"), *(["--json"] if as_json else [])])
         if name == "mcp":
-            from stillroom.mcp.server import serve_stdio
+            from stillroom.mcp.stdio import serve_stdio
 
             serve_stdio(read_only=arguments.get("read_only", False))
             return 0
