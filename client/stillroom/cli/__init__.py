@@ -75,8 +75,11 @@ def _run(command: commands.Command, name: str, arguments: dict[str, Any], *, as_
     print(json.dumps(result) if as_json else render(name, result), flush=True)
     for warning in [] if as_json else result["warnings"]:
         print(f"warning: {printable(warning)}", file=sys.stderr)
-    if command["previews"] and not as_json and not result["done"] and confirmation.given(result):
-        return _run(command, name, {**arguments, "yes": True}, as_json=False)
+    if command["previews"] and not as_json and not result["done"]:
+        if confirmation.given(name, result):
+            return _run(command, name, {**arguments, "yes": True}, as_json=False)
+        if name == "install":
+            return 1  # A script must not take it for installed.
     return 1 if result.get("failed_files") or result.get("ok") is False else 0
 
 

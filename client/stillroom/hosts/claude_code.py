@@ -28,6 +28,9 @@ class _Hooks(JsonHooks):
 
 
 class _Files:
+    def path(self) -> Path:
+        return config_folder() / "{agents,skills}" / "stillroom*"
+
     def check(self) -> None:
         """A file of the user's is kept, so none stands in the way."""
 
@@ -55,4 +58,5 @@ INSTALLER = Installer(
     HOOKS,
     others=(MCP_SERVER, _Files()),
     sessions=lambda: config_folder().glob("projects/*/*.jsonl"),
+    program="claude",
 )

@@ -1,10 +1,14 @@
 """What wiring a host consists of: its hooks, its other parts, and the step that is left to the user."""
 
 import os
+import shutil
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
+
+from stillroom_events.errors import StillroomError
 
 HOOK_COMMAND = "stillroom-hook"
 SERVER = "stillroom"
@@ -55,6 +59,23 @@ class Installer:
     sessions: Callable[[], Iterable[Path]]
     # What only the user can do before hooks run, such as trusting them.
     step: str | None = None
+    # The host's command, if that is not its name.
+    program: str | None = None
+
+    def is_present(self) -> bool:
+        """An editor's agent may have no command, and a new one no files yet."""
+        with suppress(StillroomError, OSError):  # Settings that cannot be read are there.
+            return bool(
+                shutil.which(self.program or self.name)
+                or any(self.sessions())
+                or self.hooks.wiring().path.parent.is_dir()
+            )
+        return True
+
+    def files(self) -> list[Path]:
+        """Return what an install would change, or raise if it could not."""
+        others = [part.path() for part in self._checked_parts() if hasattr(part, "path")]
+        return list(dict.fromkeys([self.hooks.wiring().path, *others]))
 
     def install(self) -> dict[str, Any]:
         """Wire in this installation, in place of any earlier one."""

@@ -12,7 +12,7 @@ HANDLERS = {
     "doctor": "care.doctor:doctor",
     "events": "running:events",
     "init": "setup:init",
-    "install": "setup:install",
+    "install": "machine:install",
     "key-add": "keys:add",
     "key-list": "keys:listing",
     "key-revoke": "keys:revoke",
@@ -20,7 +20,7 @@ HANDLERS = {
     "restore": "care.restore:restore",
     "resume": "running:resume",
     "stop": "running:stop",
-    "uninstall": "setup:uninstall",
+    "uninstall": "machine:uninstall",
 }
 
 

@@ -1,4 +1,4 @@
-"""Setting up a project, and wiring Stillroom into a host and out again."""
+"""Setting up a project, and wiring Stillroom into one host and out again."""
 
 import os
 from contextlib import suppress
@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from stillroom.hosts import installers, timers
+from stillroom.hosts.installer import Installer
 from stillroom.local.running import stop
 from stillroom_events import log
 from stillroom_events.home import Home, probes, remove, write_atomically
 from stillroom_events.home.config import Config
 from stillroom_events.operations.coordination import Init
 from stillroom_events.operations.running import Stop
-from stillroom_events.operations.setup import Install, Uninstall
 from stillroom_hooks.actions.scaffold import scaffold
 
 
@@ -29,34 +29,32 @@ def init(home: Home, request: Init) -> dict[str, Any]:
     return {"folder": folder, "created": created, "kept": kept}
 
 
-def install(home: Home, request: Install) -> dict[str, Any]:
-    if request.host in timers.MANAGERS:
-        return timers.install(home, request.host)
-    installed = installers.named(request.host).install()
+def wire(home: Home, host: Installer) -> dict[str, Any]:
+    installed = host.install()
     remove(home.unwired)
-    if installed["changed"] or not os.path.exists(probes.fired_path(home, request.host)):
+    if installed["changed"] or not os.path.exists(probes.fired_path(home, host.name)):
         with suppress(OSError):  # Only the doctor reads it.
             home.folder("run")
-            write_atomically(probes.fired_path(home, request.host), b"")
+            write_atomically(probes.fired_path(home, host.name), b"")
     return installed
 
 
-def uninstall(home: Home, request: Uninstall) -> dict[str, Any]:
-    if request.host in timers.MANAGERS:
-        homes, removed = [home], timers.uninstall(home, request.host)
-    else:
-        host = installers.named(request.host)
-        # The hooks may have been installed for another home than this shell names.
-        wiring = host.hooks.wiring()
-        homes, removed = [home, *map(Home, wiring.homes)], host.uninstall()
-        for unwired in homes:
-            if wiring.commands:
-                unwired.folder()
-            _stop_watching(unwired, host.name)
+def unwire(home: Home, host: Installer) -> tuple[dict[str, Any], list[Home]]:
+    """Also return the homes concerned: the hooks may have been installed for another than this shell names."""
+    wiring = host.hooks.wiring()
+    homes, removed = [home, *map(Home, wiring.homes)], host.uninstall()
+    for unwired in homes:
+        if wiring.commands:
+            unwired.folder()
+        _stop_watching(unwired, host.name)
+    return removed, homes
+
+
+def stop_if_unused(homes: list[Home]) -> bool:
     if installers.any_wired() or timers.any_installed():
-        return removed
+        return False
     stopped = [idle for idle in homes if stop(idle, Stop()).stopped]
-    return {**removed, "stopped": bool(stopped)}
+    return bool(stopped)
 
 
 def _stop_watching(home: Home, host: str) -> None:

@@ -6,6 +6,9 @@ from pydantic import Field
 
 from stillroom_events.hosts import HOSTS
 from stillroom_events.operations.base import Operation, Positional, Request, Result, Shape
+from stillroom_events.operations.filing import Mined
+from stillroom_events.operations.lessons import Lesson
+from stillroom_events.operations.upkeep import Milestone
 
 if TYPE_CHECKING:
     HostName = str
@@ -14,27 +17,60 @@ else:
 
 
 class HostRequest(Request):
-    host: Annotated[HostName, Positional] = Field(
-        description="The coding agent, or the service manager that is to start upkeep."
+    host: Annotated[HostName | None, Positional] = Field(
+        None, description="Only this coding agent, or the service manager that is to start upkeep."
     )
 
 
 class Install(HostRequest):
-    """Wire Stillroom into a host, keeping your other settings."""
+    """Wire Stillroom into the agents on this machine and import their history, or only wire one host."""
+
+    yes: bool = Field(False, description="With no host, go ahead without asking.")
 
 
 class Uninstall(HostRequest):
-    """Unwire Stillroom from a host, and stop the worker if that was the last. The palace stays."""
+    """Unwire Stillroom from every host or from one, and stop the worker after the last. The palace stays."""
+
+
+class HostOutcome(Shape):
+    host: str
+    title: str
+    # What an install changes, and how many files of past sessions the host has.
+    files: list[str] = Field(default_factory=list)
+    sessions: int = 0
+    # The host's own plugin system runs Stillroom, and that is left alone.
+    plugin: bool = False
+    changed: bool = False
+    step: str | None = None
+    error: str | None = None
+
+
+class Past(Shape):
+    """A wing's top lessons, or else the latest work."""
+
+    wing: str | None = None
+    lessons: list[Lesson] = Field(default_factory=list)
+    recent: list[Milestone] = Field(default_factory=list)
 
 
 class Wired(Result):
-    host: str
-    settings_file: str
+    # With no host given, these two are null and `hosts` tells of each.
+    host: str | None = None
+    settings_file: str | None = None
+    hosts: list[HostOutcome] = Field(default_factory=list)
+    ok: bool = True
     changed: bool
     # A command that is left for the user to run.
     run: str | None = None
     # What else only the user can do before the hooks run.
     step: str | None = None
+
+
+class Installed(Wired):
+    # False for the preview.
+    done: bool = True
+    mined: Mined | None = None
+    past: Past | None = None
 
 
 class Unwired(Wired):
@@ -62,11 +98,12 @@ class Played(Result):
 INSTALL = Operation(
     "install",
     Install,
-    Wired,
+    Installed,
     "write",
     "Set-up",
     local=True,
-    first_screen=(2, "Wire Stillroom in: `stillroom install claude-code`"),
+    previews=True,
+    first_screen=(2, "Wire Stillroom into your agents, and import their history"),
 )
 UNINSTALL = Operation("uninstall", Uninstall, Unwired, "write", "Set-up", local=True)
 DEMO = Operation(

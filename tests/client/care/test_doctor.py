@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 
 from stillroom.hosts import claude_code
-from stillroom.local import setup
+from stillroom.local import machine
 from stillroom.local.care import home_checks, hook_checks
 from stillroom_events.home import Home, probes
 from stillroom_events.operations.setup import Install
@@ -155,7 +155,7 @@ def test_hooks_are_checked_whether_installed_or_from_the_plugin(tmp_path, monkey
 def test_hooks_that_are_wired_but_never_fire_are_noticed(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     home, session = Home(), tmp_path / ".claude" / "projects" / "shop" / "s.jsonl"
-    setup.install(home, Install(host="claude-code"))
+    machine.install(home, Install(host="claude-code"), ask=None)
     assert hook_checks.hooks(home).ok
     session.parent.mkdir(parents=True)
     session.touch()
