@@ -32,9 +32,11 @@ class JsonHooks:
     suffix: str = ""
     # What else the file needs, such as a `version`.
     frame: Settings = field(default_factory=dict)
+    # The host allows them in the file.
+    comments: bool = False
 
     def check(self) -> SettingsFile:
-        file = _opened(self.path(), "hooks")
+        file = opened(self.path(), "hooks", comments=self.comments)
         for event in self.host.events:
             if not isinstance(file.settings.get("hooks", {}).get(event, []), list):
                 file.refuse(f'has a "hooks.{event}" that is not a list')
@@ -120,9 +122,10 @@ class JsonServer:
     # What else a new entry needs, such as its `type`.
     fields: Settings = field(default_factory=dict)
     key: str = "mcpServers"
+    comments: bool = False
 
     def check(self) -> SettingsFile:
-        return _opened(self.path(), self.key)
+        return opened(self.path(), self.key, comments=self.comments)
 
     def entry(self) -> Settings | None:
         """Return the entry that `install` wrote, if it is there."""
@@ -163,8 +166,8 @@ class JsonServer:
         return file.save(settings)
 
 
-def _opened(path: Path, key: str) -> SettingsFile:
-    file = SettingsFile(path)
+def opened(path: Path, key: str, *, comments: bool) -> SettingsFile:
+    file = SettingsFile(path, comments=comments)
     if not isinstance(file.settings.get(key, {}), dict):
         file.refuse(f'has a "{key}" that is not an object')
     return file

@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 from typing import Any, NoReturn
 
+from stillroom.hosts import commented_json
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import write_atomically
 
@@ -15,7 +16,8 @@ Settings = dict[str, Any]
 class SettingsFile:
     """A settings file that is written back in the style it was found in, so that its diff stays small."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, comments: bool = False) -> None:
+        """`comments` allows them, and trailing commas. Most hosts would ignore such a file."""
         self.path = path
         try:
             self._raw = path.read_bytes()
@@ -25,7 +27,8 @@ class SettingsFile:
             raise StillroomError(f"cannot read {path}: {error.strerror}") from error
         try:
             self._text = self._raw.decode("utf-8-sig")
-            self.settings: Settings = json.loads(self._text) if self._text.strip() else {}
+            self._plain = commented_json.plain(self._text) if comments else self._text
+            self.settings: Settings = json.loads(self._plain) if self._plain.strip() else {}
         except ValueError as error:
             self.refuse(f"is not valid JSON ({error})")
         if not isinstance(self.settings, dict):
@@ -37,16 +40,21 @@ class SettingsFile:
             return False
         try:
             # Dotfile managers link this file: replace the link's target, never the link.
-            _replace(self.path.resolve(), self._encode(settings))
+            replace_file(self.path.resolve(), self._encode(settings))
         except OSError as error:
             raise StillroomError(f"cannot write {self.path}: {error.strerror}") from error
         return True
 
     def _encode(self, settings: Settings) -> bytes:
-        indent = re.search(r'^([ \t]+)"', self._text, re.MULTILINE)
-        text = json.dumps(settings, indent=indent[1] if indent else 2, ensure_ascii=False)
-        if not self._text or self._text.endswith("\n"):
-            text += "\n"
+        found = re.search(r'^([ \t]+)"', self._text, re.MULTILINE)
+        indent = found[1] if found else "  "
+        if self._plain == self._text:
+            text = json.dumps(settings, indent=indent, ensure_ascii=False)
+            text += "\n" if not self._text or self._text.endswith("\n") else ""
+        else:
+            text = self._text.replace("\r\n", "\n")
+            text = text if self._plain.strip() else text.rstrip() + "\n{}\n"
+            text = commented_json.edited(text, settings, indent)
         if "\r\n" in self._text:
             text = text.replace("\n", "\r\n")
         mark = codecs.BOM_UTF8 if self._raw.startswith(codecs.BOM_UTF8) else b""
@@ -57,7 +65,7 @@ class SettingsFile:
         raise StillroomError(f"{self.path} {problem}; it was left untouched")
 
 
-def _replace(path: Path, content: bytes) -> None:
+def replace_file(path: Path, content: bytes) -> None:
     """Swap the file in whole: a running host reloads its settings whenever they change."""
     path.parent.mkdir(parents=True, exist_ok=True)
     write_atomically(str(path), content, durable=True, like=path.stat() if path.exists() else None)
