@@ -61,6 +61,8 @@ class Installer:
     step: str | None = None
     # The host's command, if that is not its name.
     program: str | None = None
+    # When the host last used one of its `sessions`.
+    used_at: Callable[[Path], float] = os.path.getmtime
 
     def is_present(self) -> bool:
         """An editor's agent may have no command, and a new one no files yet."""

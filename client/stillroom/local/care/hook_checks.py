@@ -81,7 +81,7 @@ def _is_silent(home: Home, host: Installer) -> bool:
     try:
         fired = os.stat(probes.fired_path(home, host.name))
         since = fired.st_mtime + (_QUIET_S if fired.st_size else 0)
-        return any(path.stat().st_mtime > since for path in host.sessions())
+        return any(host.used_at(path) > since for path in host.sessions())
     except OSError:
         return False
 
