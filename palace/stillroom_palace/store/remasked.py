@@ -1,4 +1,4 @@
-"""Knowing a record that was filed or forgotten with other masks in it, which give it other hashes."""
+"""Knowing a record that was filed or forgotten with other masks or wording, which give it other hashes."""
 
 import sqlite3
 from dataclasses import replace
@@ -14,6 +14,7 @@ _SAME_CALL = """
     WHERE e.slot = ? AND NOT e.from_hook AND e.source_line IS ? AND (? OR e.authored_at = ?)
         AND (? OR instr(d.text, '[masked:'))
 """
+_SAME_RESULT = "SELECT 1 FROM entries WHERE slot = ? AND NOT from_hook AND authored_at = ?"
 _FROM_HOOK = "SELECT 1 FROM entries WHERE slot = ? AND from_hook"
 
 
@@ -26,12 +27,18 @@ def known(db: sqlite3.Connection, read: Content, hidden: Content, origin: Origin
         slot, has_masks = slot_of(read, origin, ""), "[masked:" in hidden.text
         place = (slot, origin.source_line, not origin.dated, origin.authored_at)
         in_fork = copies.has(db, slot) and has_masks
-        if not (in_fork or db.execute(_SAME_CALL, (*place, True)).fetchone()):
+        # A call has one result, which an earlier reader may have left in its host's wrapping.
+        has_result = (
+            read.is_result
+            and origin.dated
+            and db.execute(_SAME_RESULT, (slot, origin.authored_at)).fetchone()
+        )
+        if not (in_fork or has_result or db.execute(_SAME_CALL, (*place, True)).fetchone()):
             return None
         text = stored_text(hidden)
         if copies.has(db, copy_of(hidden, origin, slot, text)):
             return None
-        if in_fork or db.execute(_SAME_CALL, (*place, "[masked:" in text)).fetchone():
+        if in_fork or has_result or db.execute(_SAME_CALL, (*place, "[masked:" in text)).fetchone():
             return Skip(DUPLICATE)
         return None
     earlier = mask_as_format_1(without_recalled(well_formed(read.text)))

@@ -27,7 +27,9 @@ def usual(projects: Iterable[str]) -> Iterator[Place]:
     )
     yield Place("codex", codex / "sessions", "**/rollout-*.jsonl*")
     yield Place("codex", codex / "archived_sessions", "**/rollout-*.jsonl*")
-    yield Place("gemini", _folder("GEMINI_CLI_HOME", "") / ".gemini" / "tmp", "*/chats/**/*.json*")
+    # The second is used inside its macOS sandbox.
+    for chats in (".gemini/tmp", ".cache/.gemini/tmp"):
+        yield Place("gemini", _folder("GEMINI_CLI_HOME", "") / chats, "*/chats/**/*.json*")
     yield Place("copilot", _folder("COPILOT_HOME", ".copilot") / "session-state", "*/events.jsonl")
     yield Place("cursor", Path.home() / ".cursor" / "projects", "*/agent-transcripts/**/*.jsonl")
     yield Place("opencode", data / "opencode", "opencode*.db")

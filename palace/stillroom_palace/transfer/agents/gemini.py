@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from stillroom_events.errors import StillroomError
+from stillroom_events.wire import gemini_wording
 from stillroom_palace.model.entries import Abandoned, Content, Kind, Origin, Skip
 from stillroom_palace.store.cursors import Cursor
 from stillroom_palace.transfer.agents import gemini_lines
@@ -32,8 +33,6 @@ _OWN_COMMAND = re.compile(
     re.DOTALL,
 )
 _ESCAPED = re.compile(r"\\([\\`])")
-_FAILED_COMMAND = re.compile(r"^Exit Code: [1-9]", re.MULTILINE)
-_ATTACHED_FILES = "--- Content from referenced files ---"
 
 
 class Gemini(RewrittenSource):
@@ -146,7 +145,7 @@ def _from_user(message: Row, record_id: str, *, to_subagent: bool) -> Iterator[C
     while ran := _OWN_COMMAND.match(text, start):
         command, output = (_ESCAPED.sub(r"\1", written) for written in ran.groups())
         call_id, start = f"{record_id}:{start}", ran.end()
-        call, asked = tools.describe_call(call_id, "run_shell_command", {"command": command})
+        call, asked = tools.describe_call(call_id, gemini_wording.SHELL, {"command": command})
         yield asked
         yield tools.describe_result(call_id, call, output, failed=output.startswith("Command exited with"))
     if not start or text[start:]:
@@ -158,20 +157,22 @@ def _prompt(text: str, *, to_subagent: bool) -> Content | Skip:
         text = steering[1]
     if not text.strip():
         return turns.NOT_TEXT
-    words = turns.after_notices(text, _NOTICES).partition(_ATTACHED_FILES)[0].partition("<hook_context>")[0]
+    words = gemini_wording.typed(turns.after_notices(text, _NOTICES))
     if not words.strip() or words.lstrip().startswith(_NOT_THE_USER):
         return turns.BOILERPLATE
-    return turns.prompt(words.rstrip("\n"), to_subagent=to_subagent)
+    return turns.prompt(words, to_subagent=to_subagent)
 
 
 def _tool_use(use: Row) -> Iterator[Content | Skip]:
     call_id = text_field(use, "id")
     call, asked = tools.describe_call(call_id, text_field(use, "name"), use.get("args"))
     yield asked
+    outputs, failed = [], use.get("status") == "error"
     for part in turns.blocks(use.get("result")):
         response = turns.mapping(turns.mapping(part.get("functionResponse")).get("response"))
-        output = text_field(response, "error") or text_field(response, "output") or text_field(part, "text")
-        failed = use.get("status") == "error" or bool(response.get("error"))
-        # A command that ran is a success to Gemini CLI, whatever its exit code.
-        failed |= call.tool == "run_shell_command" and bool(_FAILED_COMMAND.search(output))
-        yield tools.describe_result(call_id, call, output, failed=failed)
+        written = text_field(response, "error") or text_field(response, "output") or text_field(part, "text")
+        output, exited_badly = gemini_wording.result(call.tool, written)
+        outputs.append(output)
+        failed |= exited_badly or bool(response.get("error"))
+    if outputs:
+        yield tools.describe_result(call_id, call, "\n".join(filter(None, outputs)), failed=failed)

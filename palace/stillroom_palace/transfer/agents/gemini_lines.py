@@ -7,6 +7,7 @@ times. Only the line after them shows it: a `$patch` that removes the originals,
 from collections.abc import Iterator
 from pathlib import Path
 
+from stillroom_events.wire.gemini_wording import THANKS_FOR_SUMMARY
 from stillroom_palace.model.entries import Skip
 from stillroom_palace.store.cursors import Cursor
 from stillroom_palace.transfer.reading import jsonl, turns
@@ -15,8 +16,6 @@ from stillroom_palace.transfer.reading.jsonl import Row, text_field
 # Its row takes back the message that it names, and all since.
 REWIND = "$rewindTo"
 _AMENDMENT = Skip("amendment")
-# It is put in the model's mouth after a summary, which is put in the user's.
-_THANKS_FOR_SUMMARY = ["Got it. Thanks for the additional context!"]
 
 # With the number of its line.
 Numbered = tuple[int, Row]
@@ -102,7 +101,7 @@ class _Said:
 
 
 def _is_thanks(message: Row) -> bool:
-    return message.get("type") == "gemini" and texts(message.get("content")) == _THANKS_FOR_SUMMARY
+    return message.get("type") == "gemini" and texts(message.get("content")) == [THANKS_FOR_SUMMARY]
 
 
 def _hashed(message: Row) -> tuple[int, list[int]]:
