@@ -4,6 +4,7 @@
 HOSTS = (
     "claude-code",
     "copilot",
+    "gemini",
 )  # fmt: skip
 
 # Stillroom's own agents only restate the palace, so nothing that they say or do is filed.

@@ -69,6 +69,8 @@ def _prompt(session: Session, host: Host, event: Event) -> str:
     try:
         if not _reaches_main_context(event):
             return ""
+        if host.compaction_mark and event.transcripts and not session.excluded:
+            _look_for_compaction(session, event.transcripts[0], host.compaction_mark)
         owed = _owed_briefing(session) if host.briefs_late else ""
         reminder = interject(session, "prompt_submit", event.happening.text) if event.happening else ""
         return "\n\n".join(filter(None, (owed, reminder)))
@@ -153,6 +155,21 @@ def _capture(session: Session, event: Event, *, ended: bool = False) -> None:
         cwd=event.cwd,
         headless=event.headless,
     )
+
+
+def _look_for_compaction(session: Session, transcript: str, mark: bytes) -> None:
+    """Search what the transcript has gained since the last prompt."""
+    from stillroom_hooks.actions.interject import note_compaction
+
+    with open(transcript, "rb") as chat, open(session.home.context_file(session.id, "seen"), "a+b") as seen:
+        seen.seek(0)
+        size, before = os.fstat(chat.fileno()).st_size, seen.read()
+        chat.seek(int(before) if before.isdigit() else size)
+        if any(mark in line for line in chat):
+            note_compaction(session)
+            open(session.home.context_file(session.id, "unbriefed"), "wb").close()
+        seen.truncate(0)
+        seen.write(b"%d" % size)
 
 
 def _owed_briefing(session: Session) -> str:

@@ -57,6 +57,8 @@ class Host(Fields):
     reply: Callable[[str, str, str], Payload | None]
     # The moments after which the next prompt brings the briefing: START, COMPACTION or both.
     briefs_late: tuple[str, ...] = ()
+    # What a compaction adds to the transcript, where no event reports one. The next prompt brings the briefing.
+    compaction_mark: bytes = b""
     # Text for the model is cut to this size, where the host would cut it worse.
     most_bytes: int | None = None
 
