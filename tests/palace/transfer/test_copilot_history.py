@@ -61,6 +61,16 @@ def test_a_prompt_that_the_host_wrote_is_not_the_users(filed, data):
     assert filed(LINES[0], *(json.dumps(row) + "\n" for row in rows)) == [("user", Kind.MESSAGE, "Mine")]
 
 
+def test_edits_and_patches_are_worded_as_in_other_hosts(filed):
+    patch = "*** Begin Patch\n*** Update File: b.py\n+y = 2\n*** End Patch"
+    call = {"toolCallId": "last", "toolName": "apply_patch", "arguments": patch}
+    entries = filed("".join(LINES) + json.dumps({"type": "tool.execution_start", "data": call}) + "\n")
+    assert [text for _, kind, text in entries if kind == Kind.EDIT][1:] == [
+        "edit /projects/kiln/a.py\nold_string: 1\nnew_string: 2",
+        f"apply_patch b.py\ninput:\n{patch}",
+    ]
+
+
 def test_its_sessions_are_discovered(tmp_path, monkeypatch):
     monkeypatch.setenv("COPILOT_HOME", str(tmp_path))
     (path := tmp_path / "session-state/one/events.jsonl").parent.mkdir(parents=True)

@@ -17,6 +17,8 @@ _NOTICES = re.compile(r"system_(?:notification|reminder)|skill-context|current_d
 _GUIDANCE = re.compile(r'\n\nTool "[^"\n]{1,200}" \w+\. Additional guidance from \w+ hooks:\n')
 # The sources of prompts that the host writes for itself.
 _HOSTS_OWN = ("skill", "system", "autopilot", "hook", "instruction", "agent-")
+_USUAL_NAMES = {"old_str": "old_string", "new_str": "new_string", "file_text": "content"}
+_PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
 
 
 class Copilot(Source):
@@ -87,7 +89,9 @@ class _Session:
                     Content("assistant", of, text) for of, key in parts if (text := text_field(data, key))
                 ]
             case "tool.execution_start":
-                return [self._calls.open(call_id, text_field(data, "toolName"), data.get("arguments"))]
+                return [
+                    self._calls.open(call_id, text_field(data, "toolName"), _arguments(data.get("arguments")))
+                ]
             case "tool.execution_complete":
                 call = self._calls.close(call_id)
                 written = text_field(data.get("error"), "message") or text_field(
@@ -107,3 +111,11 @@ def _prompt(data: Row, *, to_subagent: bool) -> Content | Skip:
     if is_hosts or data.get("isAutopilotContinuation") or (text.strip() and not words.strip()):
         return turns.BOILERPLATE
     return turns.prompt(words, to_subagent=to_subagent)
+
+
+def _arguments(written: object) -> Row:
+    """Name an edit's parts and a patch's first file as other hosts do, since remedies and exclusions read them."""
+    fields = written if isinstance(written, dict) else turns.mapping(written) or {"input": written}
+    if patched := _PATCHED_FILE.search(text_field(fields, "input")):
+        return {"file_path": patched[1].strip(), **fields}
+    return {_USUAL_NAMES.get(name, name): value for name, value in fields.items()}
