@@ -47,6 +47,8 @@ class Content:
     relayed_from: str | None = None
     # The host sent it in the user's name. It is known by that name, so that changing its role stores no second copy.
     in_users_name: bool = False
+    # What an earlier reader made of the same record. If that is stored or was forgotten, this is a repeat of it.
+    formerly: "Content | None" = None
     # The values that were masked in it, so that their repeats can be. They are never stored.
     secrets: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
 

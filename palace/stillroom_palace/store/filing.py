@@ -128,6 +128,11 @@ class Filing:
         slot = slot_of(content, origin, text)
         return copies.has(self.db, copy_of(content, origin, slot, text)) or tombstones.has_slot(self.db, slot)
 
+    def knows_slot(self, content: Content, origin: Origin) -> bool:
+        """Tell whether this call, or these words of this speaker, are stored or were forgotten."""
+        slot = slot_of(content, origin, stored_text(content))
+        return bool(entries.next_nth(self.db, slot)) or tombstones.has_slot(self.db, slot)
+
     def pass_over(self, content: Content, origin: Origin) -> None:
         """Store nothing of it, but notice if it is a fork's copy of something that is stored."""
         text = stored_text(content)

@@ -207,5 +207,7 @@ class Ingest:
 
 
 def _file_once(filing: Filing, content: Content, origin: Origin, wing: str) -> Filed | Skip:
+    if content.formerly and filing.knows_slot(REPEATS.hidden(content.formerly, origin), origin):
+        return Skip(DUPLICATE)
     hidden = REPEATS.hidden(content, origin)
     return remasked.known(filing.db, content, hidden, origin) or filing.file(hidden, origin, wing)

@@ -4,18 +4,21 @@ Codex can replace an idle one with `rollout-*.jsonl.zst`, and unpacks that again
 """
 
 import re
-import shlex
 from collections.abc import Generator, Iterable
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from urllib.parse import unquote
 
 from stillroom_events.errors import StillroomError
+from stillroom_events.wire.codex_prompts import request_in
 from stillroom_palace.model.entries import Abandoned, Content, Kind, Origin, Skip, storable
 from stillroom_palace.store import wings
 from stillroom_palace.store.cursors import Cursor
+from stillroom_palace.transfer.agents.codex_tools import Calls, text_of
+from stillroom_palace.transfer.agents.watched import WatchedSource
 from stillroom_palace.transfer.reading import compressed, jsonl, projects, tools, turns
-from stillroom_palace.transfer.reading.base import Item, Record, Source, read_ahead, stamp_of
+from stillroom_palace.transfer.reading.base import Item, Record, read_ahead, stamp_of
 from stillroom_palace.transfer.reading.jsonl import Row, text_field
 
 _NOTICES = re.compile(
@@ -23,6 +26,7 @@ _NOTICES = re.compile(
     r"|hook_prompt|recommended_plugins|system-reminder",
     re.IGNORECASE,
 )
+_APP_NOTICES = re.compile(rf"{_NOTICES.pattern}|[\w-]+-context", re.IGNORECASE)
 _NOT_THE_USER = {
     "# AGENTS.md instructions": turns.BOILERPLATE,
     "Warning: apply_patch was requested via": turns.BOILERPLATE,
@@ -32,14 +36,11 @@ _NOT_THE_USER = {
 _EDITOR_CONTEXT = ("# Context from my IDE setup:", "# Files mentioned by the user:")
 _REQUEST = "## My request for Codex:"
 _IMAGE_MARK = re.compile(r"<image(?: [^>]*)?>|</image>")
-_PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
-_EXIT_CODE = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,9})$", re.MULTILINE)
-_SHELL_HEADERS = ("Exit code: ", "Chunk ID: ", "Wall time: ")
 _WORKING_FOLDER = re.compile(r"<cwd>(.+?)</cwd>")
-_UNSPOKEN_ITEMS = ("ghost_snapshot", "compaction", "tool_search_call", "tool_search_output")
+_UNSPOKEN_ITEMS = ("ghost_snapshot", "compaction", "tool_search_call", "tool_search_output", "additional_tools")
 
 
-class Codex(Source):
+class Codex(WatchedSource):
     name = "codex"
     is_history = True
 
@@ -74,7 +75,7 @@ def _opens_a_rollout(path: Path, rows: Iterable[Row | Skip]) -> bool:
 class _Rollout:
     def __init__(self, path: Path, cursor: Cursor) -> None:
         self._path, self._cursor, self._state = path, cursor, cursor.state
-        self._calls = turns.OpenCalls(cursor.state.setdefault("calls", {}))
+        self._calls = Calls(cursor.state)
 
     def records(self, rows: Iterable[Row | Skip]) -> Generator[Item]:
         for row in rows:
@@ -93,6 +94,11 @@ class _Rollout:
             if any(_opens_a_turn(item, content) for content in contents):
                 state.setdefault("turn_lines", []).append(self._cursor.line)
             return Record(self._origin(item), contents)
+        if item.get("type") == "item_completed":
+            done = turns.mapping(item.get("item"))
+            if (contents := self._calls.completed(done)) != [turns.BOOKKEEPING]:
+                cwd = unquote(text_field(done, "cwd").removeprefix("file://"))
+                return Record(replace(self._origin(done), cwd=cwd or None), contents)
         if item.get("type") == "thread_rolled_back" and not state.get("agent"):
             return Record(self._origin(item), [turns.BOOKKEEPING], self._roll_back(item.get("num_turns")))
         if kind in ("session_meta", "turn_context"):
@@ -146,25 +152,23 @@ class _Rollout:
         call_id = text_field(item, "call_id") or text_field(item, "id")
         match item.get("type"):
             case "message":
-                return [self._said(item.get("role"), part) for part in turns.blocks(item.get("content"))]
+                parts = turns.blocks(item.get("content"))
+                roles = _roles(item, len(parts))
+                return [self._said(role, part) for role, part in zip(roles, parts, strict=True)]
             case "agent_message":
-                return [Content("assistant", Kind.DELEGATION, _text(item.get("content")))]
+                return [Content("assistant", Kind.DELEGATION, text_of(item.get("content")))]
             case "reasoning":
                 return [
                     Content(
-                        "assistant", Kind.THINKING, _text(item.get("content")) or _text(item.get("summary"))
+                        "assistant", Kind.THINKING, text_of(item.get("content")) or text_of(item.get("summary"))
                     )
                 ]
-            case "function_call" | "custom_tool_call":
-                tool = text_field(item, "namespace") + text_field(item, "name")
-                return [self._calls.open(call_id, tool, _arguments(item.get("arguments", item.get("input"))))]
-            case "local_shell_call":
-                return [self._calls.open(call_id, "shell", _arguments(item.get("action")))]
+            case "function_call" | "custom_tool_call" | "local_shell_call":
+                return [self._calls.opened(call_id, item)]
             case "web_search_call":
                 return [tools.describe_call(call_id, "web_search", item.get("action"))[1]]
             case "function_call_output" | "custom_tool_call_output":
-                output, failed = _outcome(_text(item.get("output")))
-                return [tools.describe_result(call_id, self._calls.close(call_id), output, failed=failed)]
+                return [self._calls.closed(call_id, text_of(item.get("output")))]
             case "image_generation_call":
                 return [turns.NOT_TEXT]
         return [turns.BOOKKEEPING if item.get("type") in _UNSPOKEN_ITEMS else turns.UNKNOWN_TYPE]
@@ -177,45 +181,33 @@ class _Rollout:
             return Content("assistant", Kind.MESSAGE, text)
         if not self._state.get("project") and text.startswith("<environment_context>"):
             self._state["project"] = (named := _WORKING_FOLDER.search(text)) and projects.recorded(named[1])
-        words = turns.after_notices(text, _NOTICES)
+        words = turns.after_notices(text, _APP_NOTICES)
         opening = words.lstrip()
         if role != "user" or (text.strip() and not opening):
             return turns.BOILERPLATE
         if skip := next((skip for start, skip in _NOT_THE_USER.items() if opening.startswith(start)), None):
             return skip
-        if opening.startswith(_EDITOR_CONTEXT) and _REQUEST in words:
-            words = words.partition(_REQUEST)[2].strip("\n")
-        return turns.prompt(words, to_subagent=bool(self._state.get("agent")))
+        prompt = turns.prompt(request_in(words), to_subagent=bool(self._state.get("agent")))
+        if isinstance(prompt, Skip) or (wrapped := _as_once_filed(text)) == prompt.text:
+            return prompt
+        return replace(prompt, formerly=replace(prompt, text=wrapped))
+
+
+def _roles(message: Row, count: int) -> list[object]:
+    """Return who wrote each part. Recent versions mark the parts that Codex sends in the user's name."""
+    role = message.get("role")
+    kinds = turns.mapping(message.get("internal_chat_message_metadata_passthrough")).get("content_item_kinds")
+    if role != "user" or not isinstance(kinds, list) or len(kinds) != count:
+        return [role] * count
+    return [role if str(kind).partition(".")[0] in ("user", "unknown") else "host" for kind in kinds]
+
+
+def _as_once_filed(text: str) -> str:
+    """Return a prompt as palaces of format 1 hold it, with the desktop app's wrappers."""
+    words = turns.after_notices(text, _NOTICES)
+    is_from_editor = words.lstrip().startswith(_EDITOR_CONTEXT) and _REQUEST in words
+    return words.partition(_REQUEST)[2].strip("\n") if is_from_editor else words
 
 
 def _opens_a_turn(item: Row, content: Content | Skip) -> bool:
     return item.get("role") == "user" and content not in (turns.BOILERPLATE, turns.SUMMARY)
-
-
-def _text(content: object) -> str:
-    texts = (text_field(part, "text") or text_field(part, "content") for part in turns.blocks(content))
-    return "\n".join(filter(None, texts))
-
-
-def _arguments(written: object) -> Any:
-    """Give a command as one text, and a patch the name of its first file, as other hosts do."""
-    fields = dict(turns.mapping(written)) or {"input": written}
-    if patched := _PATCHED_FILE.search(text_field(fields, "input")):
-        return {"file_path": patched[1].strip(), **fields}
-    command = fields.pop("cmd", None) or fields.pop("command", None)
-    if isinstance(command, list):
-        words = list(map(str, command))
-        command = words[2] if len(words) == 3 and words[1] in ("-lc", "-c") else shlex.join(words)
-    return {"command": command, **fields}
-
-
-def _outcome(written: str) -> tuple[str, bool]:
-    """Take a command's output out of the report around it, which is JSON or lines of text by version."""
-    report = turns.mapping(written) if written.startswith("{") else {}
-    code, output = None, written
-    if "output" in report and "metadata" in report:
-        code, output = turns.mapping(report["metadata"]).get("exit_code"), text_field(report, "output")
-    elif written.startswith(_SHELL_HEADERS) and "\nOutput:" in written:
-        header, _, output = written.partition("\nOutput:")
-        code, output = (found := _EXIT_CODE.search(header)) and int(found[1]), output.removeprefix("\n")
-    return (f"Exit code {code}\n{output}".rstrip(), True) if code else (output, False)
