@@ -5,6 +5,7 @@ HOSTS = (
     "claude-code",
     "copilot",
     "gemini",
+    "codex",
 )  # fmt: skip
 
 # Stillroom's own agents only restate the palace, so nothing that they say or do is filed.

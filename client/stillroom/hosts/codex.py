@@ -8,6 +8,7 @@ from typing import Any
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
+from tomlkit.items import InlineTable
 
 from stillroom.hosts import installed_command
 from stillroom.hosts.installer import SERVER, Installer, Wiring, chosen_home
@@ -39,7 +40,9 @@ class _Config:
         except (ValueError, TOMLKitError) as error:
             raise StillroomError(f"{self.path} is not valid TOML ({error}); it was left untouched") from None
         if not isinstance(self.settings.get(_SERVERS, {}), dict):
-            raise StillroomError(f'{self.path} has an "{_SERVERS}" that is not a table; it was left untouched')
+            raise StillroomError(
+                f'{self.path} has an "{_SERVERS}" that is not a table; it was left untouched'
+            )
 
     @property
     def server(self) -> dict[str, Any] | None:
@@ -53,21 +56,28 @@ class _Config:
         )
         return server if is_ours else None
 
+    def add_server(self, server: dict[str, Any]) -> None:
+        if isinstance(servers := self.settings.get(_SERVERS), InlineTable):
+            servers[SERVER] = server
+            return
+        # At the end: a table that is put among dotted keys would take in the keys after it.
+        own, table = tomlkit.dumps(self.settings), tomlkit.dumps({_SERVERS: {SERVER: server}})
+        self.settings = tomlkit.parse(f"{own}\n{table}" if own else table)
+
     def save(self) -> bool:
         text = tomlkit.dumps(self.settings)
         if b"\r\n" in self._raw:
             text = text.replace("\r\n", "\n").replace("\n", "\r\n")
-        try:
-            is_changed = tomlkit.parse(text).unwrap() != tomlkit.parse(self._raw.decode("utf-8-sig")).unwrap()
-        except TOMLKitError:
-            raise StillroomError(f"{self.path} is laid out in a way that cannot be added to") from None
+        is_changed = tomlkit.parse(text).unwrap() != tomlkit.parse(self._raw.decode("utf-8-sig")).unwrap()
         if is_changed:
             # Dotfile managers link this file: replace the link's target, never the link.
             path = self.path.resolve()
             content = text.encode("utf-8-sig" if self._raw.startswith(codecs.BOM_UTF8) else "utf-8")
             try:
                 path.parent.mkdir(parents=True, exist_ok=True)
-                write_atomically(str(path), content, durable=True, like=path.stat() if path.exists() else None)
+                write_atomically(
+                    str(path), content, durable=True, like=path.stat() if path.exists() else None
+                )
             except OSError as error:
                 raise StillroomError(f"cannot write {self.path}: {error.strerror}") from error
         return is_changed
@@ -81,12 +91,12 @@ class _Server:
 
     def install(self, warnings: list[str]) -> bool:
         config = self.check()
-        servers = config.settings.setdefault(_SERVERS, tomlkit.table(is_super_table=True))
-        if SERVER in servers and not config.server:
+        command = str(installed_command("stillroom"))
+        if SERVER not in config.settings.get(_SERVERS, {}):
+            config.add_server({"command": command, "args": ["mcp"]})
+        if (server := config.server) is None:
             warnings.append(f"{config.path} has an MCP server of yours named {SERVER}; it was kept")
             return False
-        command = str(installed_command("stillroom"))
-        server = config.server or servers.setdefault(SERVER, {"command": command, "args": ["mcp"]})
         server["command"] = command
         # Codex passes on almost no variables, and the server and the hooks must agree on the palace.
         if home := chosen_home():
@@ -109,7 +119,10 @@ class _Hooks(JsonHooks):
         wiring = super().wiring()
         if wiring.is_wired:
             config = _Config()
-            if isinstance(features := config.settings.get("features"), dict) and features.get("hooks") is False:
+            if (
+                isinstance(features := config.settings.get("features"), dict)
+                and features.get("hooks") is False
+            ):
                 return replace(wiring, path=config.path, disabled="features.hooks = false")
         return wiring
 

@@ -37,7 +37,13 @@ _EDITOR_CONTEXT = ("# Context from my IDE setup:", "# Files mentioned by the use
 _REQUEST = "## My request for Codex:"
 _IMAGE_MARK = re.compile(r"<image(?: [^>]*)?>|</image>")
 _WORKING_FOLDER = re.compile(r"<cwd>(.+?)</cwd>")
-_UNSPOKEN_ITEMS = ("ghost_snapshot", "compaction", "tool_search_call", "tool_search_output", "additional_tools")
+_UNSPOKEN_ITEMS = (
+    "ghost_snapshot",
+    "compaction",
+    "tool_search_call",
+    "tool_search_output",
+    "additional_tools",
+)
 
 
 class Codex(WatchedSource):
@@ -160,7 +166,9 @@ class _Rollout:
             case "reasoning":
                 return [
                     Content(
-                        "assistant", Kind.THINKING, text_of(item.get("content")) or text_of(item.get("summary"))
+                        "assistant",
+                        Kind.THINKING,
+                        text_of(item.get("content")) or text_of(item.get("summary")),
                     )
                 ]
             case "function_call" | "custom_tool_call" | "local_shell_call":
