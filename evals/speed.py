@@ -9,6 +9,7 @@ import json
 import os
 import platform
 import shutil
+import statistics
 import subprocess
 import sys
 import sysconfig
@@ -19,17 +20,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from evals import hook_payloads
 from evals.timing import Timing, against_python_start, idle_cost, seconds
 from stillroom import Client
 from stillroom.hosts import installed_command
+from stillroom_events.hosts import HOSTS
+from stillroom_events.wire import fence
 
 GENERATED_BYTES = 4_000_000
 QUERY = "why did the test fail after the timeout was changed"
 PROMPT = "remind me how we decided to measure the speed of the hooks here"
-TEST_OUTPUT = "\n".join(f"tests/test_orders.py::test_refund_case_{n} PASSED [{n * 2:3}%]" for n in range(50))
 
 
 @dataclass(frozen=True)
@@ -48,7 +52,7 @@ class Figure:
     def __str__(self) -> str:
         target = f"{'>=' if self.higher_is_better else '<='} {self.target:g}"
         verdict = "met" if self.met else "MISSED"
-        return f"{self.name:<24}{self.value:8.2f} {self.unit:<15}{target:<8}{verdict:<8}{self.detail}"
+        return f"{self.name:<28}{self.value:8.2f} {self.unit:<15}{target:<8}{verdict:<8}{self.detail}"
 
 
 class Bench:
@@ -67,24 +71,37 @@ class Bench:
     def stillroom(self, *arguments: str) -> Any:
         return json.loads(self._run("stillroom", *arguments, "--json"))
 
-    def capture(self) -> None:
-        call_id = f"toolu_{uuid.uuid4().hex}"
-        self._hook(
-            "PostToolUse",
-            tool_name="Bash",
-            tool_use_id=call_id,
-            tool_input={"command": "pytest -v tests/test_orders.py", "description": "Run the order tests"},
-            tool_response={"stdout": f"{TEST_OUTPUT}\nrun {call_id}", "stderr": "", "interrupted": False},
-        )
+    def capture(self, host: str) -> None:
+        self._hook(host, *hook_payloads.command(host, self.project))
 
     def brief(self) -> None:
-        printed = self._hook("SessionStart", source="startup", session_id=str(uuid.uuid4()))
-        _expect("additionalContext" in printed, "the hook printed no briefing")
+        session = hook_payloads.session("claude-code", self.project, str(uuid.uuid4()))
+        printed = self._hook("claude-code", "SessionStart", {**session, "source": "startup"})
+        _expect(fence.OPENING in printed, "the hook printed no briefing")
 
-    def prompt(self) -> None:
-        # A new session each time, or the reminder would be given only once.
-        printed = self._hook("UserPromptSubmit", prompt=PROMPT, session_id=str(uuid.uuid4()))
-        _expect("additionalContext" in printed, "the hook printed no reminder")
+    def prompt(self, host: str) -> None:
+        printed = self._hook(host, *hook_payloads.prompt(host, self.project, PROMPT))
+        _expect(fence.OPENING in printed, f"the hook of {host} printed no reminder")
+
+    def list_tools(self) -> float:
+        """Return the seconds from starting the MCP server until it has listed its tools."""
+        client = {"name": "speed", "version": "1"}
+        hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
+        messages: list[dict[str, Any]] = [
+            {"id": 1, "method": "initialize", "params": hello},
+            {"method": "notifications/initialized"},
+            {"id": 2, "method": "tools/list"},
+        ]
+        argv, pipe, started = [self._commands["stillroom"], "mcp"], subprocess.PIPE, time.perf_counter()
+        with subprocess.Popen(argv, env=self.env, stdin=pipe, stdout=pipe, text=True) as server:
+            assert server.stdout
+            for message in messages:
+                print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin, flush=True)
+                reply = server.stdout.readline() if "id" in message else ""
+            elapsed = time.perf_counter() - started
+            server.terminate()
+        _expect("inputSchema" in reply, "the MCP server listed no tools")
+        return elapsed
 
     def search(self) -> None:
         _expect(bool(self.stillroom("search", QUERY, "--all")["results"]), "the search found nothing")
@@ -94,9 +111,8 @@ class Bench:
         self.client.call("drain")
         return self.client.call("status")
 
-    def _hook(self, event: str, **fields: object) -> str:
-        payload = {"hook_event_name": event, "session_id": "speed", "cwd": str(self.project), **fields}
-        return self._run("stillroom-hook", "claude-code", stdin=json.dumps(payload))
+    def _hook(self, host: str, event: str, payload: dict[str, Any]) -> str:
+        return self._run("stillroom-hook", host, event, stdin=json.dumps(payload))
 
     def _run(self, command: str, *arguments: str, stdin: str = "") -> str:
         argv = [str(self._commands[command]), *arguments]
@@ -119,12 +135,12 @@ def running(backend: str) -> Iterator[Bench]:
             bench.stillroom("stop")
 
 
-def measure_capture(bench: Bench, rounds: int) -> Figure:
+def measure_capture(bench: Bench, host: str, rounds: int) -> Figure:
     before = bench.settle()["drawers"]
-    timing = against_python_start({"capture": bench.capture}, rounds, bench.settle)["capture"]
+    timing = against_python_start({host: partial(bench.capture, host)}, rounds, bench.settle)[host]
     # A hook exits 0 whatever happens, so only the palace can show that it did its work.
-    _expect(bench.settle()["drawers"] >= before + rounds, "the timed captures were not stored")
-    return _latency(f"capture hook, {bench.backend}", timing, 2.5)
+    _expect(bench.settle()["drawers"] >= before + rounds, f"the timed captures of {host} were not stored")
+    return _latency(f"capture hook, {host if bench.backend == 'redis' else 'spool'}", timing, 2.5)
 
 
 def measure_mining(bench: Bench, transcripts: Path | None) -> Figure:
@@ -142,11 +158,15 @@ def measure_mining(bench: Bench, transcripts: Path | None) -> Figure:
 
 
 def measure_reads(bench: Bench, rounds: int) -> list[Figure]:
-    actions = {"brief": bench.brief, "prompt": bench.prompt, "search": bench.search}
-    timings = against_python_start(actions, rounds, bench.settle)
+    prompts = {host: partial(bench.prompt, host) for host in HOSTS}
+    timings = against_python_start(
+        {"brief": bench.brief, **prompts, "search": bench.search}, rounds, bench.settle
+    )
+    listing_s = statistics.median(bench.list_tools() for _ in range(rounds))
     return [
         _latency("briefing hook", timings["brief"], 5),
-        _latency("prompt hook", timings["prompt"], 5),
+        *(_latency(f"prompt hook, {host}", timings[host], 3) for host in HOSTS),
+        Figure("MCP tools listed", listing_s, "s", 1, "from the start of the process"),
         _latency("warm CLI search", timings["search"], 12),
     ]
 
@@ -211,10 +231,11 @@ def main() -> int:
         mining = measure_mining(bench, options.transcripts and options.transcripts.resolve())
         print("Waiting for the vectors...", file=sys.stderr)
         warnings = bench.settle()["warnings"]
-        figures = [measure_capture(bench, options.rounds), *measure_reads(bench, options.rounds), mining]
+        figures = [measure_capture(bench, host, options.rounds) for host in HOSTS]
+        figures += [*measure_reads(bench, options.rounds), mining]
         figures += measure_idle(bench, options.idle_seconds)
     with running("spool") as bench:
-        figures.insert(1, measure_capture(bench, options.rounds))
+        figures.insert(len(HOSTS), measure_capture(bench, "claude-code", options.rounds))
 
     machine = f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores"
     machine += f", Python {platform.python_version()}"
