@@ -93,6 +93,13 @@ def test_words_said_again_are_filed_again_and_mining_the_transcript_adds_nothing
     assert host.stored(run) == expected
 
 
+def test_a_mentioned_file_is_not_the_users_words_and_the_briefing_names_the_tool(host):
+    first = host.run(f'<context_file paths="@NOTES.md">\nNever use tabs.\n</context_file>\n\n{DECISION}')
+    assert host.stored(first)[0] == ("user", "message", DECISION)
+    briefing = host.run("Hello.").sent(0)
+    assert "`palace` tool" in briefing and "`stillroom " not in briefing
+
+
 def test_secrets_resumed_history_and_summaries_are_not_filed(host):
     history = [{"role": "user", "content": "An old dugong."}, {"role": "assistant", "content": "A dugong."}]
     run = host.run("Use <private>a dugong</private> here.", "/compact", "Go on.", history=history)

@@ -11,6 +11,7 @@ Message = Mapping[str, Any]
 OWN_TOOL = "palace"
 # Their results repeat the call, a child's last message or the palace.
 _REPEATERS = ("edit_file", "write_file", "apply_patch", "todo", "delegate", "task", OWN_TOOL)
+_NOTICES = ("context_file", "system-reminder", "system-reminders")
 _OUTPUT_FIELDS = ("stdout", "stderr", "content", "text")
 
 
@@ -29,7 +30,38 @@ def spoken(message: Message) -> str:
     if isinstance(content, list):
         blocks = (block for block in content if isinstance(block, dict) and block.get("type") == "text")
         content = "\n".join(str(block.get("text") or "") for block in blocks)
-    return content if isinstance(content, str) and content.strip() else ""
+    text = content if isinstance(content, str) else ""
+    text = typed(text) if message["role"] == "user" else text
+    return text if text.strip() else ""
+
+
+def typed(prompt: str) -> str:
+    """Remove the mentioned files and the notices that the host puts in front of the user's words."""
+    start = 0
+    while tag := next((tag for tag in _NOTICES if _opens(prompt, start, tag)), None):
+        if not (end := _block_end(prompt, start, tag)):
+            break
+        start = end
+        while prompt.startswith("\n", start):
+            start += 1
+    return prompt[start:]
+
+
+def _opens(text: str, start: int, tag: str) -> bool:
+    return text[start : start + 100].lstrip().startswith((f"<{tag}>", f"<{tag} "))
+
+
+def _block_end(text: str, start: int, tag: str) -> int:
+    """A mentioned file may itself speak of the tag, or show a whole block of it."""
+    closing, depth, end = f"</{tag}>", 0, 0
+    if text.startswith(">\n", text.find(">", start)) and text.find(f"\n{closing}", start) >= 0:
+        closing = f"\n{closing}"
+    while (found := text.find(closing, start)) >= 0:
+        depth += text.count(f"\n<{tag} ", start + 1, found) - 1
+        end = start = found + len(closing)
+        if depth < 0:
+            break
+    return end
 
 
 def outcome(tool: str, result: Mapping[str, Any], error: object = None) -> tuple[str, bool]:

@@ -36,7 +36,7 @@ class Capturing:
     async def tool(self, event: Event) -> None:
         self._file(self._reader.read(await self._link.messages()), event)
 
-    async def turn_end(self, event: Event) -> None:
+    async def catch_up(self, event: Event) -> None:
         self._file(self._reader.read(await self._link.messages()))
 
     async def end(self, event: Event) -> None:
@@ -61,9 +61,10 @@ async def mount(coordinator: Any, config: Mapping[str, Any] | None = None) -> Ca
     for event, handler in (
         ("session:start", capturing.start),
         ("prompt:submit", capturing.prompt),
+        ("provider:request", capturing.catch_up),
         ("tool:post", capturing.tool),
         ("tool:error", capturing.tool),
-        ("orchestrator:complete", capturing.turn_end),
+        ("orchestrator:complete", capturing.catch_up),
         ("session:end", capturing.end),
     ):
         link.on(HOOK, event, handler, priority=PRIORITY)

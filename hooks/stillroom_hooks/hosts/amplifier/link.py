@@ -3,6 +3,8 @@
 import asyncio
 import logging
 import os
+import shlex
+import sysconfig
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -14,7 +16,7 @@ from amplifier_core import HookResult
 from stillroom_events import deadlines
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
-from stillroom_events.wire.amplifier_messages import Message
+from stillroom_events.wire.amplifier_messages import OWN_TOOL, Message
 from stillroom_hooks.hosts.amplifier.options import as_settings
 from stillroom_hooks.session import Session, log_failure
 
@@ -79,7 +81,7 @@ class Link:
         async def handle(name: str, data: Event) -> HookResult:
             _running[self.own_id] = self
             try:
-                text = await handler(data)
+                text = _without_the_command(await handler(data) or "")
                 if text and self._fits(hook, text, data):
                     return HookResult(
                         action="inject_context",
@@ -137,3 +139,11 @@ class Link:
         detail = (readable and str(error)) or type(error).__name__
         logging.getLogger("stillroom").warning("Stillroom's %s hook failed: %s", hook, detail)
         log_failure(Home(), hook, self.session_id, detail, self.settings)
+
+
+def _without_the_command(text: str) -> str:
+    """A bundle puts no `stillroom` on the PATH. Only our own advice is reworded, and never a quotation."""
+    if text.startswith("Stillroom warning: "):
+        command = shlex.quote(os.path.join(sysconfig.get_path("scripts"), "stillroom"))
+        return text.replace("`stillroom ", f"`{command} ")
+    return text.replace("`stillroom get ID` shows more.\n", f"The `{OWN_TOOL}` tool's `get` shows more.\n")

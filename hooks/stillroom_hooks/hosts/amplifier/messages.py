@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from stillroom_events.wire.amplifier_messages import Message, outcome, spoken
+from stillroom_events.wire.amplifier_messages import Message, outcome, spoken, typed
 from stillroom_events.wire.captures import Happening, said, used_tool
 
 
@@ -15,17 +15,18 @@ class Reader:
         self._count = 0
         self._last: Message | None = None
         self._started = False
-        self._prompt: str | None = None
+        self._prompt = ""
         self._turn = ""
 
     def at_prompt(self, messages: Sequence[Message], prompt: str) -> list[Happening]:
+        """The prompt is taken from the context, as a transcript has it: other hooks may rewrite the event's."""
         # What precedes the first prompt was resumed or inherited: filed before, or kept out on purpose.
         left_over = self.read(messages) if self._started and self._place(messages) == self._count else []
         self._move_past(messages)
-        self._started, self._prompt = True, prompt
+        self._started, self._prompt = True, typed(prompt)
         # Not a count, which would begin again when the session is resumed.
         self._turn = os.urandom(8).hex()
-        return [*left_over, said("user", prompt, self._turn)]
+        return left_over
 
     def read(self, messages: Sequence[Message]) -> list[Happening]:
         if not self._started:
@@ -34,10 +35,11 @@ class Reader:
         for message in messages[self._place(messages) :]:
             if not (text := spoken(message)):
                 continue
-            if message["role"] == "user" and self._prompt is not None and self._prompt in text:
-                self._prompt = None  # Captured when it was submitted.
-            else:
-                happenings.append(said(message["role"], text, self._turn))
+            if self._prompt and message["role"] != "user":
+                # The history was rewritten before the prompt was seen in it.
+                happenings.append(said("user", self._prompt, self._turn))
+            self._prompt = ""
+            happenings.append(said(message["role"], text, self._turn))
         self._move_past(messages)
         return happenings
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from stillroom_events.wire.amplifier_messages import OWN_TOOL, spoken
+from stillroom_events.wire.amplifier_messages import OWN_TOOL, spoken, typed
 from stillroom_hooks.actions.briefing import briefing
 from stillroom_hooks.actions.fixes import remedy
 from stillroom_hooks.actions.interject import before_tool, interject, note_compaction, on_completion
@@ -49,7 +49,7 @@ class Interjecting:
         reply, self._reply = self._reply, ""
 
         def remind(session: Session) -> str:
-            on_prompt = interject(session, "prompt_submit", str(event.get("prompt") or ""))
+            on_prompt = interject(session, "prompt_submit", typed(str(event.get("prompt") or "")))
             # The host discards an injection at the end of a turn, so that one comes now.
             on_reply = on_completion(session, reply, forced=False) if reply else ""
             return "\n".join(filter(None, (on_prompt, on_reply)))

@@ -3,7 +3,6 @@
 Texts and ids are made as the capture module makes them, so that a captured session is not filed twice.
 """
 
-import re
 from collections.abc import Generator
 from contextlib import suppress
 from dataclasses import replace
@@ -17,7 +16,6 @@ from stillroom_palace.transfer.reading import jsonl, projects, tools, turns
 from stillroom_palace.transfer.reading.base import Record, RewrittenSource
 from stillroom_palace.transfer.reading.jsonl import Row, text_field
 
-_NOTICES = re.compile(r"system-reminders?|context_file")
 _DEEPEST_CHILD = 20
 
 
@@ -99,8 +97,7 @@ def _contents(row: Row, calls: turns.OpenCalls, *, to_subagent: bool) -> list[Co
     said = amplifier_messages.spoken(row)
     match row.get("role"):
         case "user":
-            words = turns.after_notices(said, _NOTICES)
-            return [user_text(words, to_subagent=to_subagent) if words.strip() else turns.BOILERPLATE]
+            return [user_text(said, to_subagent=to_subagent) if said else turns.BOILERPLATE]
         case "assistant":
             return _reply(row, said, calls)
         case "tool":
