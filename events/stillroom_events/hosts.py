@@ -6,6 +6,7 @@ HOSTS = (
     "copilot",
     "gemini",
     "codex",
+    "cursor",
 )  # fmt: skip
 
 # Stillroom's own agents only restate the palace, so nothing that they say or do is filed.

@@ -64,12 +64,12 @@ class Pauses:
             own = self._session_path(session_id)
             self._write(own, [[min(starts), time.time()], *self._read(own)])
 
-    def covers(self, session_id: str, moment: float) -> bool:
+    def covers(self, session_id: str, moment: float, within_s: float = 0) -> bool:
         if session_id not in self._session_spans:
             self._session_spans[session_id] = self._read(self._path) + self._read(
                 self._session_path(session_id)
             )
-        return any(start <= moment < end for start, end in self._session_spans[session_id])
+        return any(start - within_s <= moment < end for start, end in self._session_spans[session_id])
 
     def _session_path(self, session_id: str) -> str:
         return self._home.join("pauses", f"session-{file_name(session_id)}.json")

@@ -51,6 +51,8 @@ class Content:
     formerly: "Content | None" = None
     # The values that were masked in it, so that their repeats can be. They are never stored.
     secrets: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
+    # Its host keeps other records of the session's calls, with other ids. The first to tell of a target keeps it.
+    retold: bool = False
 
     @property
     def speaker(self) -> str:
@@ -91,6 +93,8 @@ class Origin:
     headless: bool | None = None
     # Where the agent's shell was, which may be outside the project.
     cwd: str | None = None
+    # It may have been written this much later. A pause anywhere in that span keeps it out.
+    within_s: float = 0
 
 
 @dataclass(frozen=True, slots=True)

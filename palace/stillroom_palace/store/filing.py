@@ -36,6 +36,10 @@ from stillroom_palace.store import (
 DUPLICATE = "already_stored"
 FORGOTTEN = "forgotten"
 _TWIN = "SELECT * FROM entries WHERE slot = ? AND from_hook != ? ORDER BY nth LIMIT 1"
+_TOLD_ELSEWHERE = """
+    SELECT 1 FROM entries WHERE session_id = ?1 AND +kind = ?2 AND +target IS ?3 AND (?3 IS NOT NULL OR tool = ?4)
+    AND source_file IS NOT ?5
+"""
 _OWNER = "SELECT e.* FROM own_copies c CROSS JOIN entries e ON e.id = c.entry WHERE c.hash = ?"
 
 
@@ -103,12 +107,19 @@ class Filing:
         is_joined = nth and self._join_twin(slot, copy, content, origin, text)
         if is_joined or (origin.record_id is None and copies.has(self.db, slot)):
             return Skip(DUPLICATE)
+        if content.retold and self._is_told_elsewhere(content, origin):
+            return Skip(DUPLICATE)
         entry = self._add_entry(slot, nth, content, origin, wing, len(text))
         copies.own(self.db, entry, copy)
         count = self._add_drawers(entry, slot, nth, content, text)
         return Filed(
             drawer_id(slot, nth, 0), count, wing, content.room, content.kind.value, content.tool, text
         )
+
+    def _is_told_elsewhere(self, content: Content, origin: Origin) -> bool:
+        target = content.target and storable(content.target, content.speaker)
+        told = (origin.session_id, content.kind.value, target, content.tool, origin.source_file)
+        return self.db.execute(_TOLD_ELSEWHERE, tuple(map(_plain, told))).fetchone() is not None
 
     def _learn_from_repeat(self, origin: Origin, slot: bytes, copy: bytes) -> None:
         if origin.record_id is not None:

@@ -38,7 +38,11 @@ class Intake:
                 excluded[origin.project] = is_excluded(origin.project or "", patterns)
             if excluded[origin.project]:
                 return "excluded"
-            return PAUSED if pauses.covers(origin.session_id or "", origin.authored_at) else None
+            return (
+                PAUSED
+                if pauses.covers(origin.session_id or "", origin.authored_at, origin.within_s)
+                else None
+            )
 
         return reason
 

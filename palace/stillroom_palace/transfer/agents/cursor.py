@@ -1,21 +1,15 @@
-"""Cursor's agent transcripts: `~/.cursor/projects/<project>/agent-transcripts/<id>/<id>.jsonl`."""
+"""Cursor's transcripts, `~/.cursor/projects/<project>/agent-transcripts/<id>/<id>.jsonl`, and its databases."""
 
-import re
 from collections.abc import Generator, Iterator
-from contextlib import suppress
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from stillroom_palace.model.entries import Content, Kind, Origin, Skip
 from stillroom_palace.store.cursors import Cursor
+from stillroom_palace.transfer.agents import cursor_chats, cursor_editor
+from stillroom_palace.transfer.agents import cursor_wording as wording
 from stillroom_palace.transfer.reading import jsonl, projects, tools, turns
 from stillroom_palace.transfer.reading.base import Record, RewrittenSource
 from stillroom_palace.transfer.reading.jsonl import Row, text_field
-
-# Cursor tags everything that it adds, and the user's words too.
-_NOTICES = re.compile(r"(?!user_query$)\w+[_-][\w-]+|timestamp|rules")
-_TIME = re.compile(r"<timestamp>\w+, ([^<(]{1,40}) \(UTC(?:([+-])(\d\d?)(?::(\d\d))?)?\)</timestamp>")
-_HIDDEN_THOUGHT = "[REDACTED]"
 
 
 class CursorAgent(RewrittenSource):
@@ -23,14 +17,26 @@ class CursorAgent(RewrittenSource):
     is_history = True
 
     def recognises(self, path: Path) -> bool:
-        return any(
-            row.get("role") in ("user", "assistant")
-            and "type" not in row
-            and isinstance(row.get("message"), dict)
-            for row in jsonl.first_rows(path)
+        return (
+            cursor_chats.recognises(path)
+            or cursor_editor.recognises(path)
+            or any(
+                (row.get("type") == "turn_ended" and "agent-transcripts" in path.parts)
+                or (
+                    row.get("role") in ("user", "assistant")
+                    and "type" not in row
+                    and isinstance(row.get("message"), dict)
+                )
+                for row in jsonl.first_rows(path)
+            )
         )
 
     def read(self, path: Path, cursor: Cursor) -> Generator[Record | Skip]:
+        if path.name == cursor_chats.NAME:
+            return cursor_chats.read(path)
+        return cursor_editor.read(path) if path.name == cursor_editor.NAME else self._transcript(path, cursor)
+
+    def _transcript(self, path: Path, cursor: Cursor) -> Generator[Record | Skip]:
         agent_id = path.stem if path.parent.name == "subagents" else None
         session_id = path.parent.parent.name if agent_id else path.stem
         project, repeats, modified_at = _project(path), turns.Repeats(path.stem), path.stat().st_mtime
@@ -43,8 +49,7 @@ class CursorAgent(RewrittenSource):
             else:
                 parts = _parts(row)
                 if row["role"] == "user":
-                    # Only prompts are dated, and only by later versions.
-                    at = _moment("".join(text_field(part, "text") for part in parts)) or at
+                    at = wording.prompted_at("".join(text_field(part, "text") for part in parts)) or at
                 contents = [_content(row["role"], part, to_subagent=agent_id is not None) for part in parts]
                 origin = Origin(
                     at or modified_at,
@@ -55,6 +60,7 @@ class CursorAgent(RewrittenSource):
                     str(path),
                     cursor.line,
                     dated=at is not None,
+                    within_s=wording.MINUTE_S if at else 0,
                 )
                 yield Record(origin, contents)
 
@@ -67,31 +73,16 @@ def _content(role: str, part: Row, *, to_subagent: bool) -> Content | Skip:
     text = text_field(part, "text")
     match part.get("type"):
         case "text" if role == "user":
-            words = turns.after_notices(text, _NOTICES)
-            if "<user_query>" in words:
-                query = words.partition("<user_query>")[2]
-                words = (query.rpartition("</user_query>")[0] or query).strip("\n")
-            return turns.prompt(words, to_subagent=to_subagent) if words.strip() else turns.BOILERPLATE
+            return wording.prompt(text, to_subagent=to_subagent)
         case "text":
-            return Content("assistant", Kind.MESSAGE, text.rstrip().removesuffix(_HIDDEN_THOUGHT).rstrip())
+            return wording.reply(text)
         case "thinking":
             return Content("assistant", Kind.THINKING, text_field(part, "thinking"))
-        case "tool_use" if "stillroom" in text_field(part.get("input"), "server"):
-            return tools.RECALLED
         case "tool_use":
-            return tools.describe_call(text_field(part, "id"), text_field(part, "name"), part.get("input"))[1]
+            return wording.call(text_field(part, "id"), text_field(part, "name"), part.get("input"))[1]
         case "image":
             return turns.NOT_TEXT
     return Skip("unknown_block")
-
-
-def _moment(text: str) -> float | None:
-    if found := _TIME.search(text):
-        clock, sign, hours, minutes = found.groups()
-        ahead = timedelta(hours=int(hours or 0), minutes=int(minutes or 0)) * (-1 if sign == "-" else 1)
-        with suppress(ValueError, OverflowError):
-            return (datetime.strptime(clock, "%b %d, %Y, %I:%M %p").replace(tzinfo=UTC) - ahead).timestamp()
-    return None
 
 
 def _project(path: Path) -> str | None:
