@@ -9,6 +9,7 @@ from stillroom_events.settings import Settings
 from stillroom_palace.transfer.agents.aider import Aider
 from stillroom_palace.transfer.agents.amplifier import Amplifier
 from stillroom_palace.transfer.agents.claude_code import ClaudeCode
+from stillroom_palace.transfer.agents.claude_code_notes import ClaudeCodeNotes
 from stillroom_palace.transfer.agents.codex import Codex
 from stillroom_palace.transfer.agents.copilot import Copilot
 from stillroom_palace.transfer.agents.cursor import CursorAgent
@@ -25,6 +26,7 @@ PLUGIN_GROUP = "stillroom.sources"
 
 # The first source that recognises a path reads it.
 _FORMATS: list[type[Source]] = [
+    ClaudeCodeNotes,
     JsonlExport,
     MarkdownPalace,
     ClaudeCode,

@@ -1,23 +1,27 @@
 """Deciding which source reads each path of a `mine`."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
+from itertools import islice
 from pathlib import Path
 
 from stillroom_events.errors import NotFound, StillroomError
 from stillroom_events.settings import Settings
-from stillroom_palace.model.entries import well_formed
+from stillroom_palace.model.entries import Content, well_formed
+from stillroom_palace.store.cursors import Cursor
 from stillroom_palace.transfer import sources
+from stillroom_palace.transfer.agents.claude_code_notes import ClaudeCodeNotes, notes_in
 from stillroom_palace.transfer.files import selection
 from stillroom_palace.transfer.files.source import ProjectFiles, claimed_by, is_project
 from stillroom_palace.transfer.markdown import tree
 from stillroom_palace.transfer.markdown.source import MarkdownPalace
 from stillroom_palace.transfer.places import Place
-from stillroom_palace.transfer.reading import jsonl
-from stillroom_palace.transfer.reading.base import LARGEST_FILE, Source
+from stillroom_palace.transfer.reading import jsonl, turns
+from stillroom_palace.transfer.reading.base import LARGEST_FILE, Record, Source
 from stillroom_workers.events import describe
 from stillroom_workers.runtime.imports import Import
 
+_OPENING_ITEMS = 200
 _NOT_WALKED = {".git", "node_modules"}
 
 Found = tuple[Path, Source]
@@ -59,18 +63,26 @@ class Survey:
         """Yield the histories in one of the usual places, and note what it holds."""
         if all(source.name != place.source for source in self._sources):
             return
-        found = [found for path in place.files() for found in self._visit(path, named=False)]
-        if found:
-            self._running.note_place(place.source, str(place.folder), [str(path) for path, _ in found])
+        found: list[Found] = []
+        # Such a folder has been reported by then.
+        with suppress(PermissionError):
+            for error in place.barred():
+                self._running.fail(str(error.filename), error.strerror or "unreadable")
+            for path in place.files():
+                found += self._visit(
+                    path, named=False, host=place.source if place.holds_history(path) else ""
+                )
+        self._running.note_place(place.source, str(place.folder), [str(path) for path, _ in found])
         yield from found
 
-    def _visit(self, path: Path, *, named: bool) -> Iterator[Found]:
+    def _visit(self, path: Path, *, named: bool, host: str = "") -> Iterator[Found]:
+        """`host` is the agent whose history this is, by its place."""
         if path in self._seen:
             return
         self._seen.add(path)
         self._on_step()
         try:
-            yield from self._folder(path, named) if path.is_dir() else self._file(path, named)
+            yield from self._folder(path, named) if path.is_dir() else self._file(path, named, host)
         except OSError as error:
             self._running.fail(str(path), error.strerror or "unreadable")
         except StillroomError as error:
@@ -79,6 +91,10 @@ class Survey:
     def _folder(self, path: Path, named: bool) -> Iterator[Found]:
         whole = named and self._forced and self._forced.reads_folders
         source = self._forced if whole else self._detect(path)
+        if isinstance(source, ClaudeCodeNotes):
+            notes = notes_in(path)
+            yield from self._take(path, source, sum(note.lstat().st_size for note in notes), len(notes))
+            return
         if source and source is not self._files:
             yield from self._take(path, source, 0)
             if isinstance(source, MarkdownPalace) and self._mode != "convos":
@@ -119,14 +135,18 @@ class Survey:
         self._running.expect(str(root), size, files)
         yield root, source
 
-    def _file(self, path: Path, named: bool) -> Iterator[Found]:
+    def _file(self, path: Path, named: bool, host: str) -> Iterator[Found]:
         size = path.stat().st_size
         if not size or not path.is_file():
             self._running.skipped_files["empty"] += 1
         elif size > LARGEST_FILE:
             self._running.fail(str(path), f"larger than the limit of {LARGEST_FILE // 10**9} GB")
         elif source := self._forced if named and self._forced else self._detect(path):
+            if host and _is_of_unknown_version(path, source):
+                raise _unreadable(host)
             yield from self._take(path, source, size)
+        elif host:
+            raise _unreadable(host)
         elif named and self._files and self._files.recognises(path):
             yield from self._take(path, self._files, size)
         elif named:
@@ -139,11 +159,11 @@ class Survey:
                     f"{well_formed(str(path))} was passed over: it does not open with JSON objects in UTF-8"
                 )
 
-    def _take(self, path: Path, source: Source, size: int) -> Iterator[Found]:
+    def _take(self, path: Path, source: Source, size: int, files: int = 1) -> Iterator[Found]:
         if self._mode and source.is_history != (self._mode == "convos"):
             self._running.skipped_files["other_mode"] += 1
         else:
-            self._running.expect(str(path), size)
+            self._running.expect(str(path), size, files)
             yield path, source
 
     def _detect(self, path: Path) -> Source | None:
@@ -158,3 +178,23 @@ class Survey:
                 if not any(warning.startswith(opening) for warning in self._running.warnings):
                     self._running.warnings.append(f"{opening} on {path}: {describe(error)}")
         return None
+
+
+def _is_of_unknown_version(path: Path, source: Source) -> bool:
+    """Its opening gives no record, and is mostly not understood. One strange row is no sign of that."""
+    strange = others = 0
+    # A reader that fails does so again in its job, which names the cause.
+    with suppress(Exception), closing(source.read(path, Cursor())) as items:
+        for item in islice(items, _OPENING_ITEMS):
+            parts = item.contents if isinstance(item, Record) else [item]
+            if any(isinstance(part, Content) for part in parts):
+                return False
+            if turns.UNKNOWN_TYPE in parts or turns.MALFORMED in parts:
+                strange += 1
+            else:
+                others += 1
+    return strange > max(others, 1)
+
+
+def _unreadable(host: str) -> StillroomError:
+    return StillroomError(f"this {host} history is damaged, or of a version that is not known")

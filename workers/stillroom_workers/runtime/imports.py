@@ -38,7 +38,7 @@ class Import:
         self.warnings: list[str] = []
         self._found: list[History] = []
         self._tally = Tally()
-        self._files = 0
+        self._files: Counter[str] = Counter()
         self._failed: list[FailedFile] = []
         self._sizes: dict[str, int] = {}
         self._unfinished: dict[str, int] = {}
@@ -46,7 +46,7 @@ class Import:
 
     def expect(self, path: str, size: int, files: int = 1) -> None:
         with self._changed:
-            self._files += files
+            self._files[path] += files
             self._sizes[path] = self._unfinished[path] = size
 
     @property
@@ -56,7 +56,8 @@ class Import:
 
     def note_place(self, source: str, folder: str, paths: list[str]) -> None:
         size = sum(self._sizes[path] for path in paths)
-        self._found.append(History(format=source, folder=well_formed(folder), files=len(paths), bytes=size))
+        if files := sum(self._files[path] for path in paths):
+            self._found.append(History(format=source, folder=well_formed(folder), files=files, bytes=size))
 
     def advance(self, path: str, tally: Tally, offset: int) -> None:
         with self._changed:
@@ -86,7 +87,7 @@ class Import:
 
     def summary(self) -> Mined:
         return Mined(
-            files=self._files,
+            files=self._files.total(),
             records=self._tally.records,
             stored=self._tally.stored,
             pending=self._tally.pending,
