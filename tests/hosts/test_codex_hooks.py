@@ -41,11 +41,12 @@ def test_only_a_session_without_a_transcript_is_filed_from_its_payloads():
     assert read(PROMPT).left_to_transcript and not read(PROMPT, transcript_path=None).left_to_transcript
 
 
-def test_a_resumed_session_is_briefed_only_if_it_holds_no_briefing(tmp_path):
+@pytest.mark.parametrize("source", ["resume", "compact"])
+def test_a_session_is_briefed_again_only_if_it_holds_no_briefing(tmp_path, source):
     briefing = json.dumps({"text": OPENING, "content_item_kinds": ["hooks.additional_context"]})
     for rows, heard in (([], True), ([briefing], False), ([briefing, '{"type":"compacted"}'], True)):
-        (path := tmp_path / "rollout.jsonl").write_text("\n".join(rows))
-        assert read(RESUME, transcript_path=str(path)).heard is heard
+        (path := tmp_path / "rollout.jsonl").write_text("\n".join(["{}", *rows]))
+        assert read(RESUME, source=source, transcript_path=str(path)).heard is heard
 
 
 @pytest.fixture

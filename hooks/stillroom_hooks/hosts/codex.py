@@ -42,11 +42,12 @@ def _read(name: str, payload: Payload) -> Event:
             use.text, use.failed = f"Exit code {code}\n{use.text}", True
     elif name.endswith("Stop"):
         event.happening = said("assistant", text(payload, "last_assistant_message"), text(payload, "turn_id"))
-    elif event.source == "resume":
-        # Codex would put a second briefing beside the first.
+    elif event.source in ("resume", "compact"):
+        # Codex would put a second briefing beside the first. A resumed session that it compacts starts twice.
         context = _tail(transcript, _BRIEFING_WITHIN).rpartition(b'"type":"compacted"')[2]
+        rows = context.split(b"\n")[1:]
         event.heard = not any(
-            b'"hooks.additional_context"' in row and OPENING.encode() in row for row in context.split(b"\n")
+            b'"hooks.additional_context"' in row and OPENING.encode() in row for row in rows
         )
     return event
 

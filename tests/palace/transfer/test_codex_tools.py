@@ -88,6 +88,12 @@ def test_a_command_that_was_never_polled_keeps_its_output(palace):
     assert dialogue(palace)[0] == ("user", "Why does the build fail?")
 
 
+def test_a_server_that_codex_ended_has_not_failed(palace, tmp_path):
+    fields = {"process_id": "7", "status": "failed", "exit_code": -1, "aggregated_output": "up"}
+    mine(palace, rollout(tmp_path, done("CommandExecution", "exec-1", command=["serve"], **fields)))
+    assert work(palace) == [("call", "exec_command serve"), ("output", "up")]
+
+
 POLLED = (
     call("c", "exec_command", json.dumps({"cmd": "make -C /src/vault"})),
     output("c", "Chunk ID: 1\nProcess running with session ID 7\nOutput:\nbuilding\n"),

@@ -20,6 +20,8 @@ _RUNNING = re.compile(r"^Process running with session ID (\d+)$", re.MULTILINE)
 _SHELL_HEADERS = ("Exit code: ", "Chunk ID: ", "Wall time: ")
 _ITEMISED_TOOL = re.compile(r"\btools\W{1,2}(?:exec_command|write_stdin|shell|apply_patch|mcp__)")
 _MOST_NOTED = 200
+# The exit code of a command that Codex itself ended, such as a server that outlived the session.
+_KILLED = -1
 
 
 class Calls:
@@ -79,6 +81,8 @@ class Calls:
         shown = self._noted("running").pop(process, None)
         if not (shown or script or call_id.startswith("exec-") or item.get("source") == "user_shell"):
             return [turns.BOOKKEEPING]
+        if process and code == _KILLED:
+            code, failed = None, False
         if shown:
             self._note("ended", process, True)
             size, checksum = shown
