@@ -7,6 +7,7 @@ HOSTS = (
     "gemini",
     "codex",
     "cursor",
+    "opencode",
 )  # fmt: skip
 
 # Stillroom's own agents only restate the palace, so nothing that they say or do is filed.

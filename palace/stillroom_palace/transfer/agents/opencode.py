@@ -1,6 +1,5 @@
-"""OpenCode: its database `~/.local/share/opencode/opencode.db`, and the JSON of `opencode export`."""
+"""OpenCode 1 and 2: the database `~/.local/share/opencode/opencode.db`, and the JSON of `opencode export`."""
 
-import re
 import sqlite3
 import time
 from collections.abc import Generator, Iterable, Iterator
@@ -9,6 +8,7 @@ from decimal import Decimal
 from pathlib import Path
 
 from stillroom_events.errors import StillroomError
+from stillroom_events.wire.opencode_messages import outcome, prompt_text, tool_name
 from stillroom_palace.model.entries import Content, Kind, Origin, Skip
 from stillroom_palace.store.cursors import Cursor
 from stillroom_palace.transfer.reading import json_document, private_passages, projects, tools, turns
@@ -16,19 +16,23 @@ from stillroom_palace.transfer.reading.base import PENDING, Record, RewrittenSou
 from stillroom_palace.transfer.reading.jsonl import Row, text_field
 
 _SQLITE = b"SQLite format 3\0"
-_TABLES = "SELECT count(*) FROM sqlite_master WHERE type = 'table' AND name IN ('session', 'message', 'part')"
+_VERSION_1, _VERSION_2 = {"session", "message", "part"}, {"session_v2", "session_message"}
 # The join keeps a message whose session is gone.
 _MESSAGES = """
     SELECT m.id, m.data, m.time_created, m.session_id, s.parent_id, s.directory
     FROM message m LEFT JOIN session s ON s.id = m.session_id ORDER BY m.rowid
 """
+_MESSAGES_2 = """
+    SELECT m.id, m.type, m.data, m.time_created, m.session_id, s.parent_id, s.directory
+    FROM session_message m LEFT JOIN session_v2 s ON s.id = m.session_id ORDER BY m.rowid
+"""
 _UNSPOKEN_PARTS = ("step-start", "step-finish", "snapshot", "patch", "agent", "retry", "compaction")
-# `/init` is recorded as a prompt like any other, with the user's arguments inside OpenCode's own words.
-_INIT = re.compile(
-    r"Create or update `AGENTS\.md` for this repository\.\n(?>.*?\(honor these\):\n)"
-    r"(.*?)\n\n## How to investigate\n",
-    re.DOTALL,
-)
+# Version 2's messages that nobody said.
+_UNSPOKEN_ROLES = {
+    **dict.fromkeys(("idle", "agent-switched", "model-switched", "location-switched"), turns.BOOKKEEPING),
+    **dict.fromkeys(("synthetic", "system", "skill"), turns.BOILERPLATE),
+    "compaction": turns.SUMMARY,
+}
 _LAST_MOMENT_MS = 2e14
 # As milliseconds this is 1973, so a smaller time is in seconds.
 _LARGEST_IN_SECONDS = 1e11
@@ -50,7 +54,7 @@ class OpenCode(RewrittenSource):
             return False
         try:
             with closing(_connect(path)) as db:
-                return bool(db.execute(_TABLES).fetchone()[0] == 3)
+                return (tables := _tables(db)) >= _VERSION_1 or tables >= _VERSION_2
         except sqlite3.Error:
             # By its name it is ours, and reading it will name the fault.
             return path.name.startswith("opencode")
@@ -66,7 +70,7 @@ class OpenCode(RewrittenSource):
                 started = _moment(turns.mapping(part.get("state")) or part, "start")
                 contents = _contents(message, part, to_subagent=bool(parent_id))
                 contents = private_passages.continued(contents, own_id, passages)
-                if _is_streaming(message, part, started):
+                if _is_streaming(message, part, started or created):
                     yield PENDING
                     continue
                 # By the message and not the part, so that a database and an export agree without part ids.
@@ -96,18 +100,63 @@ def _connect(path: Path) -> sqlite3.Connection:
     return db
 
 
+def _tables(db: sqlite3.Connection) -> set[str]:
+    return {name for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
+
+
 def _stored(path: Path) -> Iterator[Message]:
     try:
         with closing(_connect(path)) as db:
-            for message_id, data, created, session_id, parent_id, directory in db.execute(_MESSAGES):
-                parts = db.execute("SELECT data FROM part WHERE message_id = ? ORDER BY id", (message_id,))
-                yield (
-                    {"id": session_id, "parentID": parent_id, "directory": directory},
-                    {"time": {"created": created}, **turns.mapping(data), "id": message_id},
-                    [turns.mapping(part) for (part,) in parts],
-                )
+            tables = _tables(db)
+            if has_old := tables >= _VERSION_1 or not tables >= _VERSION_2:
+                yield from _version_1(db)
+            if tables >= _VERSION_2:
+                yield from _version_2(db, has_old=has_old)
     except sqlite3.Error as error:
         raise StillroomError(f"cannot read it as OpenCode's database: {error}") from None
+
+
+def _version_1(db: sqlite3.Connection) -> Iterator[Message]:
+    for message_id, data, created, session_id, parent_id, directory in db.execute(_MESSAGES):
+        parts = db.execute("SELECT data FROM part WHERE message_id = ? ORDER BY id", (message_id,))
+        yield (
+            {"id": session_id, "parentID": parent_id, "directory": directory},
+            {"time": {"created": created}, **turns.mapping(data), "id": message_id},
+            [turns.mapping(part) for (part,) in parts],
+        )
+
+
+def _version_2(db: sqlite3.Connection, *, has_old: bool) -> Iterator[Message]:
+    for message_id, role, data, created, session_id, parent_id, directory in db.execute(_MESSAGES_2):
+        # An upgrade copies the old messages in a new shape, and keeps their tables.
+        if has_old and db.execute("SELECT 1 FROM message WHERE id = ?", (message_id,)).fetchone():
+            continue
+        message = {"time": {"created": created}, **turns.mapping(data), "id": message_id, "role": role}
+        if role == "shell":
+            message["role"] = "user"
+        parts = [_as_version_1(part) for part in _parts_2(role, message)]
+        yield {"id": session_id, "parentID": parent_id, "directory": directory}, message, parts
+
+
+def _parts_2(role: str, message: Row) -> list[Row]:
+    if role == "assistant" and isinstance(message.get("content"), list):
+        return turns.blocks(message["content"])
+    if role == "shell":
+        # A command that the user ran with `!`.
+        output = turns.mapping(message.get("output")).get("output")
+        state = {"input": {"command": message.get("command")}, "output": output, "metadata": message}
+        return [{"type": "tool", "id": message["id"], "name": "shell", "state": state}]
+    return [{"type": "text", "text": message["text"]} if "text" in message else {}]
+
+
+def _as_version_1(part: Row) -> Row:
+    if part.get("type") != "tool":
+        return part
+    state = {
+        **turns.mapping(part.get("state")),
+        "time": {"start": turns.mapping(part.get("time")).get("ran")},
+    }
+    return {"type": "tool", "callID": part.get("id"), "tool": part.get("name"), "state": state}
 
 
 def _exported(path: Path) -> Iterator[Message]:
@@ -133,7 +182,9 @@ def _is_streaming(message: Row, part: Row, started: float | None) -> bool:
 
 
 def _contents(message: Row, part: Row, *, to_subagent: bool) -> list[Content | Skip]:
-    text, role = text_field(part, "text"), message.get("role")
+    text, role = text_field(part, "text"), text_field(message, "role")
+    if role in _UNSPOKEN_ROLES:
+        return [_UNSPOKEN_ROLES[role]]
     if role not in ("user", "assistant") or "type" not in part:
         return [turns.MALFORMED]
     if role == "assistant" and message.get("summary") is True:
@@ -141,10 +192,8 @@ def _contents(message: Row, part: Row, *, to_subagent: bool) -> list[Content | S
     match part["type"]:
         case "text" if part.get("synthetic") or part.get("ignored"):
             return [turns.BOILERPLATE]
-        case "text" if role == "user" and (init := _INIT.match(text)):
-            return [turns.prompt(f"/init {init[1]}", to_subagent=to_subagent)]
         case "text" if role == "user":
-            return [turns.prompt(text, to_subagent=to_subagent)]
+            return [turns.prompt(prompt_text(text), to_subagent=to_subagent)]
         case "text":
             return [Content("assistant", Kind.MESSAGE, text)]
         case "reasoning":
@@ -163,12 +212,10 @@ def _contents(message: Row, part: Row, *, to_subagent: bool) -> list[Content | S
 
 def _tool_use(part: Row) -> list[Content | Skip]:
     call_id, state = text_field(part, "callID"), turns.mapping(part.get("state"))
-    if state.get("status") == "pending":
+    if state.get("status") in ("pending", "streaming"):
         # Its arguments are still arriving. The database changes when they have, and is read again.
         return [turns.BOOKKEEPING]
-    call, asked = tools.describe_call(call_id, text_field(part, "tool"), state.get("input"))
-    failed = state.get("status") == "error"
-    output = text_field(state, "error" if failed else "output")
-    if code := turns.mapping(state.get("metadata")).get("exit"):
-        output, failed = f"Exit code {code}\n{output}".rstrip(), True
+    tool, arguments = text_field(part, "tool"), state.get("input")
+    call, asked = tools.describe_call(call_id, tool_name(tool, arguments), arguments)
+    output, failed = outcome(tool, state)
     return [asked, tools.describe_result(call_id, call, output, failed=failed)]

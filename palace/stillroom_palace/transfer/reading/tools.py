@@ -23,7 +23,7 @@ _KINDS = {
         ("read notebookread read_file readfile read_many_files view", (Kind.CALL, Kind.READ)),
         ("todo todowrite taskcreate taskupdate update_plan write_todos", (Kind.TODO, Kind.RECEIPT)),
         ("exitplanmode", (Kind.PLAN, Kind.RECEIPT)),
-        ("agent task sendmessage delegate spawn_agent invoke_agent", (Kind.DELEGATION, Kind.OUTPUT)),
+        ("agent subagent task sendmessage delegate spawn_agent invoke_agent", (Kind.DELEGATION, Kind.OUTPUT)),
         ("askuserquestion", (Kind.CALL, Kind.FEEDBACK)),
     )
     for name in names.split()

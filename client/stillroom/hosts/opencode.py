@@ -1,0 +1,152 @@
+"""Wire Stillroom into OpenCode 1 and 2 for one user: a plugin file, and the MCP server."""
+
+import json
+import os
+import re
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+
+from stillroom.hosts import installed_command
+from stillroom.hosts.installer import HOOK_COMMAND, SERVER, Installer, Wiring, chosen_home
+from stillroom.hosts.json_parts import opened
+from stillroom.hosts.settings_file import Settings, SettingsFile, replace_file
+from stillroom_events import deadlines
+from stillroom_events.errors import StillroomError
+from stillroom_hooks.hosts.opencode import HOST
+
+_HOME = "STILLROOM_HOME"
+_WIRING = re.compile(r"^const WIRING = (\{.*\});$", re.MULTILINE)
+
+
+def _folder(variable: str, below_home: str) -> Path:
+    return Path(os.environ.get(variable) or Path.home() / below_home).expanduser().absolute() / "opencode"
+
+
+def config_folder() -> Path:
+    return _folder("XDG_CONFIG_HOME", ".config")
+
+
+class _Plugin:
+    """One line of the file holds this installation's paths, and marks the file as ours."""
+
+    def path(self) -> Path:
+        return config_folder() / "plugins" / f"{SERVER}.js"
+
+    def check(self) -> str:
+        try:
+            return self.path().read_text("utf-8", "replace")
+        except FileNotFoundError:
+            return ""
+        except OSError as error:
+            raise StillroomError(f"cannot read {self.path()}: {error.strerror}") from error
+
+    def install(self, warnings: list[str]) -> bool:
+        if (found := self.check()) and not _WIRING.search(found):
+            raise StillroomError(f"{self.path()} is a plugin of yours; rename it, and install again")
+        wiring = {
+            "command": str(installed_command(HOOK_COMMAND)),
+            "home": chosen_home(),
+            "path": str(self.path()),
+            "seconds": deadlines.HOST_S,
+        }
+        source = Path(__file__).with_name("opencode_plugin.js").read_text("utf-8")
+        wanted = _WIRING.sub(lambda _: f"const WIRING = {json.dumps(wiring)};", source)
+        try:
+            if wanted != found:
+                replace_file(self.path().resolve(), wanted.encode())
+        except OSError as error:
+            raise StillroomError(f"cannot write {self.path()}: {error.strerror}") from error
+        return wanted != found
+
+    def uninstall(self) -> bool:
+        if not _WIRING.search(self.check()):
+            return False
+        try:
+            self.path().unlink()
+        except OSError as error:
+            raise StillroomError(f"cannot remove {self.path()}: {error.strerror}") from error
+        return True
+
+    def wiring(self) -> Wiring:
+        if not (line := _WIRING.search(self.check())):
+            return Wiring(self.path())
+        try:
+            wiring = json.loads(line[1])
+            return Wiring(self.path(), [wiring["command"]], [wiring["home"]] if wiring["home"] else [])
+        except (ValueError, KeyError):
+            raise StillroomError(
+                f"{self.path()} is damaged; `stillroom install opencode` replaces it"
+            ) from None
+
+
+class _Server:
+    """In version 1's form, which version 2 also reads. What the user has added to the entry is kept."""
+
+    def path(self) -> Path:
+        return self.check().path
+
+    def check(self) -> SettingsFile:
+        """OpenCode merges both files. Return the one that names our server, or else one that exists."""
+        paths = [config_folder() / name for name in ("opencode.json", "opencode.jsonc")]
+        files = [opened(path, "mcp", comments=True) for path in list(filter(Path.exists, paths)) or paths]
+        return next((file for file in files if SERVER in file.settings.get("mcp", {})), files[0])
+
+    def install(self, warnings: list[str]) -> bool:
+        file = self.check()
+        servers, found = file.settings.get("mcp", {}), _our_entry(file)
+        if SERVER in servers and not found:
+            warnings.append(f"{file.path} has an MCP server of yours named {SERVER}; it was kept")
+            return False
+        # The server and the hooks must agree on the palace.
+        env = {key: value for key, value in found.get("environment", {}).items() if key != _HOME}
+        if home := chosen_home():
+            env[_HOME] = home
+        command = [str(installed_command("stillroom")), "mcp"]
+        server = {"type": "local", **found, "command": command, "environment": env}
+        return file.save({**file.settings, "mcp": {**servers, SERVER: server}})
+
+    def uninstall(self) -> bool:
+        if not _our_entry(file := self.check()):
+            return False
+        servers = {name: server for name, server in file.settings["mcp"].items() if name != SERVER}
+        settings = {**file.settings, "mcp": servers}
+        if not servers:
+            del settings["mcp"]
+        return file.save(settings)
+
+
+def _our_entry(file: SettingsFile) -> Settings:
+    match server := file.settings.get("mcp", {}).get(SERVER):
+        case {"command": [str(program), "mcp"]} if os.path.basename(program) == "stillroom":
+            return server if isinstance(server.get("environment", {}), dict) else {}
+    return {}
+
+
+def _databases() -> Iterator[Path]:
+    return _folder("XDG_DATA_HOME", ".local/share").glob("opencode*.db")
+
+
+def _last_message(database: Path) -> float:
+    """The file's own time is no guide, since merely opening OpenCode writes to it."""
+    latest = 0
+    for table in ("message", "session_message"):
+        with (
+            suppress(sqlite3.Error),
+            closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as db,
+        ):
+            for (created,) in db.execute(f"SELECT time_created FROM {table} ORDER BY rowid DESC LIMIT 1"):
+                latest = max(latest, created)
+    return latest / 1000
+
+
+INSTALLER = Installer(
+    HOST.name,
+    "OpenCode",
+    _Plugin(),
+    others=(_Server(),),
+    sessions=_databases,
+    used_at=_last_message,
+    step="restart OpenCode if it is running, and do not pass `--pure`, which turns plugins off",
+)
