@@ -6,6 +6,7 @@ import re
 
 import pytest
 
+from stillroom.hosts import gemini
 from stillroom.hosts.settings_file import SettingsFile
 from stillroom_events.errors import StillroomError
 
@@ -79,3 +80,12 @@ def test_any_change_gives_the_new_settings_and_keeps_every_comment(tmp_path):
         assert SettingsFile(path, comments=True).settings == old
         after = change(path, {key: value(3) for key in chance.sample("abc", chance.randrange(4))})
         assert re.findall(r"note\d+", after) == re.findall(r"note\d+", text)
+
+
+def test_geminis_comments_outlast_an_install(tmp_path, monkeypatch):
+    monkeypatch.setenv("GEMINI_CLI_HOME", str(tmp_path))
+    (path := tmp_path / ".gemini" / "settings.json").parent.mkdir()
+    path.write_text(mine := '{\n  "ui": {} // Mine.\n}\n')
+    assert gemini.INSTALLER.install()["changed"] and not gemini.INSTALLER.hooks.wiring().missing
+    gemini.INSTALLER.uninstall()
+    assert path.read_text() == mine

@@ -44,8 +44,9 @@ INSTALLER = Installer(
         },
         # A command that is missing would drop the user's prompt.
         suffix=" || true",
+        comments=True,
     ),
-    others=(JsonServer(_settings_file),),
+    others=(JsonServer(_settings_file, comments=True),),
     sessions=lambda: _folder().glob("tmp/*/chats/session-*.json*"),
     step="Trust each project's folder when Gemini CLI asks: it runs no hooks in an untrusted one.",
 )

@@ -148,5 +148,5 @@ INSTALLER = Installer(
     others=(_Server(),),
     sessions=_databases,
     used_at=_last_message,
-    step="restart OpenCode if it is running, and do not pass `--pure`, which turns plugins off",
+    step="Restart OpenCode if it is running. With `--pure` it loads no plugins.",
 )
