@@ -27,11 +27,15 @@ def config_folder() -> Path:
     return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex").expanduser().absolute()
 
 
+def _config_file() -> Path:
+    return config_folder() / "config.toml"
+
+
 class _Config:
     """`config.toml`, written back with its comments and layout."""
 
     def __init__(self) -> None:
-        self.path = config_folder() / "config.toml"
+        self.path = _config_file()
         try:
             self._raw = self.path.read_bytes() if self.path.exists() else b""
             self.settings: dict[str, Any] = tomlkit.parse(self._raw.decode("utf-8-sig"))
@@ -85,6 +89,9 @@ class _Config:
 
 class _Server:
     """It is not marked `required`, since Codex would then refuse to start without it."""
+
+    def path(self) -> Path:
+        return _config_file()
 
     def check(self) -> _Config:
         return _Config()

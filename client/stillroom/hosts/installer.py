@@ -37,6 +37,9 @@ class Wiring:
 class Part(Protocol):
     """One thing that an install puts in place. Both changes say whether they changed anything."""
 
+    @property
+    def path(self) -> Callable[[], Path]: ...
+
     def check(self) -> object:
         """Raise StillroomError if it could not be changed, as when its file is broken."""
 
@@ -66,18 +69,18 @@ class Installer:
 
     def is_present(self) -> bool:
         """An editor's agent may have no command, and a new one no files yet."""
-        with suppress(StillroomError, OSError):  # Settings that cannot be read are there.
+        with suppress(StillroomError, OSError):  # What cannot be read is there.
+            folders = {part.path().parent for part in (self.hooks, *self.others)} - {Path.home()}
             return bool(
                 shutil.which(self.program or self.name)
+                or any(folder.is_dir() for folder in folders)
                 or any(self.sessions())
-                or self.hooks.wiring().path.parent.is_dir()
             )
         return True
 
     def files(self) -> list[Path]:
         """Return what an install would change, or raise if it could not."""
-        others = [part.path() for part in self._checked_parts() if hasattr(part, "path")]
-        return list(dict.fromkeys([self.hooks.wiring().path, *others]))
+        return list(dict.fromkeys(part.path() for part in reversed(self._checked_parts())))
 
     def install(self) -> dict[str, Any]:
         """Wire in this installation, in place of any earlier one."""

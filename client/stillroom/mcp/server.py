@@ -100,8 +100,8 @@ def take_over(
     wire = anyio.wrap_file(cast(TextIO, _Resumed(incoming, outgoing, opening, answered)))
 
     async def serve() -> None:
-        async with stdio_server(wire, wire) as streams:
-            await server.run(*streams, server.create_initialization_options())
+        async with stdio_server(wire, wire) as (read, write):
+            await server.run(read, write, server.create_initialization_options())
 
     asyncio.run(serve())
 
