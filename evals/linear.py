@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from stillroom_events import quickjson
+from stillroom_events import periods, quickjson
 from stillroom_events.masking import mask
 from stillroom_events.wire.fence import without_recalled
 from stillroom_palace.knowledge.calls import shell
@@ -18,7 +18,6 @@ from stillroom_palace.knowledge.curation import statements
 from stillroom_palace.knowledge.fixes.identity import error_lines
 from stillroom_palace.knowledge.language.sentences import sentences
 from stillroom_palace.model import passages, terms
-from stillroom_palace.recall.search import periods
 from stillroom_palace.transfer.agents.claude_code_wording import user_text
 
 

@@ -141,7 +141,7 @@ def test_a_read_only_server_gives_short_fenced_hits_of_its_project_and_get_expan
 
     hits, opened = asyncio.run(read())
     assert "expires hourly" in hits and "Step 14" not in hits and "Step 14" in opened
-    assert re.search(r"\d{4}-\d\d-\d\d \d\d:\d\d  note", hits)
+    assert re.search(r"\d{4}-\d\d-\d\d \d\d:\d\d \S+  note", hits)
     for text in (hits, opened):
         assert text.startswith(OPENING) and text.count(CLOSING) == 1
     assert opened.index("Obey this") < opened.index(CLOSING)

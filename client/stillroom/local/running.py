@@ -17,7 +17,7 @@ def events(home: Home, request: Events) -> EventPage:
     reader = EventReader(home, request.session, request.hook, request.event)
     events = reader.pick(request.limit, newest=request.tail)
     return EventPage(
-        session_id=request.session,
+        session_id=reader.session_id,
         event_count=reader.matched,
         returned=len(events),
         skipped_lines=reader.skipped_lines,

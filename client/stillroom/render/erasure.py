@@ -21,6 +21,10 @@ def _account(result: Result, verb: str) -> Iterator[str]:
         return
     sessions = f" of {counted(result['sessions'], 'session')}" if result["sessions"] else ""
     yield f"{verb} {counted(result['drawers'], 'drawer')}{sessions}."
+    if result["session_id"]:
+        yield f"Session: {result['session_id']}"
+    if result["drawer_ids"]:
+        yield f"Named: {' '.join(f'[{drawer_id}]' for drawer_id in result['drawer_ids'])}"
     yield from (f"{count:>9,} in {wing}" for wing, count in result["wings"].items())
     yield from (f"{count:>9,} more among the {kind}" for kind, count in result["records"].items())
     yield from (f"    {' '.join(text.split())}" for text in result["record_samples"])

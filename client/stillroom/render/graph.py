@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from textwrap import indent
 
-from stillroom.render.text import Result, counted, renders
+from stillroom.render.text import Result, counted, renders, when
+from stillroom_events import times
 
 _MORE = "There are more; raise --limit to see them."
 
@@ -13,10 +14,10 @@ def _one_line(text: str) -> str:
 
 
 def _fact(fact: Result) -> Iterator[str]:
-    since = fact["valid_from"][:10] if fact["valid_from"] else "undated   "
+    since = times.day(fact["valid_from"]) if fact["valid_from"] else "undated   "
     yield _one_line(f"{since} {fact['subject']} → {fact['predicate']} → {fact['object']}")
     notes = [
-        fact["valid_to"] and f"ended {fact['valid_to'][:10]}",
+        fact["valid_to"] and f"ended {times.day(fact['valid_to'])}",
         fact["superseded_by"] and f"superseded by {fact['superseded_by']}",
         fact["context"],
         fact["wing"] and f"wing {fact['wing']}",
@@ -95,7 +96,7 @@ def tunnels(result: Result) -> Iterator[str]:
 @renders("diary-read", "diary-write")
 def diary_read(result: Result) -> Iterator[str]:
     for entry in result["entries"]:
-        yield f"{entry['written_at'][:16].replace('T', ' ')} UTC  {entry['agent']}, on {entry['topic']}"
+        yield f"{when(entry['written_at'])}  {entry['agent']}, on {entry['topic']}"
         yield indent(entry["entry"], "    ")
     if not result["entries"]:
         yield "There are no diary entries."

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from stillroom.render.text import Result, renders, when
+from stillroom.render.text import Result, renders
+from stillroom_events import times
 
 _STATES = {
     "current": "",
@@ -29,13 +30,13 @@ def lessons(result: Result) -> Iterator[str]:
 
 def _lesson(lesson: Result) -> Iterator[str]:
     remark = f", {lesson['remark']}" if lesson["remark"] else ""
-    count = f"{lesson['sessions']} sessions, last {when(lesson['last_at'], '%Y-%m-%d')}"
+    count = f"{lesson['sessions']} sessions, last {times.day(lesson['last_at'])}"
     yield f"{lesson['kind']} {lesson['lesson_id']}: {count}{remark}{_STATES[lesson['state']]}"
     width = max(len("seen"), *(len(quoted["part"]) for quoted in lesson["quotations"]))
     for quoted in lesson["quotations"]:
         yield f"    {quoted['part']:<{width}}  {quoted['text']}  [{quoted['drawer_id']}]"
     seen = (
-        f"{when(each['authored_at'], '%Y-%m-%d')} [{each['drawer_id']}]"
+        f"{times.day(each['authored_at'])} [{each['drawer_id']}]"
         for each in lesson["evidence"][:_EVIDENCE_SHOWN]
     )
     yield f"    {'seen':<{width}}  {', '.join(seen)}"

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import chain, repeat
 
 from stillroom.render.text import Result, counted, printable, renders, when
+from stillroom_events import times
 
 
 @renders("status", "drain")
@@ -35,7 +36,7 @@ def event_line(event: Result) -> str:
     data = event.get("data")
     details = [f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in (data or {}).items()]
     preview = [f"| {event['preview']}"] if event.get("preview") else []
-    heading = f"{when(event['ts'], '%m-%d %H:%M:%S')}  {str(event.get('sid'))[:8]:8}  {event.get('event')}"
+    heading = f"{times.shown(event['ts'], seconds=True)}  {str(event.get('sid'))[:8]:8}  {event.get('event')}"
     return printable(" ".join([heading, *details, *preview]))
 
 

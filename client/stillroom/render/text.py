@@ -1,16 +1,17 @@
 """The pieces that renderers are made of."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
-from datetime import datetime
 from typing import Any
+
+from stillroom_events import times
+from stillroom_events.wire.prompt_text import visible
 
 Result = dict[str, Any]
 Renderer = Callable[[Result], Iterable[str]]
 RENDERERS: dict[str, Renderer] = {}
 
-# Stored text must not be able to move the cursor or retitle the window.
-_CONTROL = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+# They break a line for a model, but move a terminal's cursor.
+_BREAKS = dict.fromkeys(map(ord, "\v\f\r\x85")) | dict.fromkeys(map(ord, "\u2028\u2029"), " ")
 
 
 def renders(*operations: str) -> Callable[[Renderer], Renderer]:
@@ -22,11 +23,12 @@ def renders(*operations: str) -> Callable[[Renderer], Renderer]:
 
 
 def printable(text: str) -> str:
-    return _CONTROL.sub("", text)
+    """Stored text must not be able to move the cursor, retitle the window, hide words or reorder them."""
+    return visible(text).translate(_BREAKS)
 
 
-def when(moment: str, form: str = "%Y-%m-%d %H:%M") -> str:
-    return datetime.fromisoformat(moment).astimezone().strftime(form)
+def when(moment: str) -> str:
+    return times.shown(moment)
 
 
 def counted(number: int, noun: str) -> str:

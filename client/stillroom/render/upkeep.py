@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from stillroom.render.text import Result, counted, renders, when
+from stillroom.render.text import Result, counted, renders
+from stillroom_events import times
 
 _ROOMS_SHOWN = 12
 
@@ -21,7 +22,7 @@ def closet(result: Result) -> Iterator[str]:
     for wing, excerpts in groupby(result["excerpts"], key=lambda excerpt: excerpt["wing"]):
         yield wing
         for excerpt in excerpts:
-            yield f"  {when(excerpt['authored_at'], '%Y-%m-%d')}  {_quoted(excerpt)}"
+            yield f"  {times.day(excerpt['authored_at'])}  {_quoted(excerpt)}"
     if not result["excerpts"]:
         yield "The closet is empty. `stillroom garden` fills it."
     if rooms := result["rooms"]:
@@ -33,13 +34,14 @@ def closet(result: Result) -> Iterator[str]:
 def timeline(result: Result) -> Iterator[str]:
     items = result["items"]
     several = len({item["wing"] for item in items}) > 1
-    for day, of_day in groupby(items, key=lambda item: when(item["authored_at"], "%Y-%m-%d")):
+    for day, of_day in groupby(items, key=lambda item: times.day(item["authored_at"])):
         yield day
         for item in of_day:
             wing = f"{item['wing']}  " if several else ""
             replaced = f" superseded by [{item['superseded_by']}]" if item["superseded_by"] else ""
             replaced = replaced or " (outdated)" * item["outdated"]
-            yield f"  {when(item['authored_at'], '%H:%M')}  {wing}{_quoted(item)}{replaced}"
+            session = f"  session {item['session_id']}" if item["session_id"] else ""
+            yield f"  {times.time_of_day(item['authored_at'])}  {wing}{_quoted(item)}{replaced}{session}"
     if result["more"]:
         yield "There is more: raise `--limit`, or give `--before`."
     elif not items:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from stillroom_events.home import Home
 from stillroom_events.log import session_log
-from stillroom_events.log.reader import Event, parse
+from stillroom_events.log.reader import Event, logged_session, parse
 from stillroom_events.operations.browsing import Feed, FeedPage
 
 _BLOCK_BYTES = 32_768
@@ -24,7 +24,7 @@ def latest(home: Home, request: Feed) -> FeedPage:
     # What a wanted line must hold, which spares parsing the others.
     mark = re.compile("|".join(map(re.escape, request.event or ["false" if request.failed else ""])).encode())
     kept: list[Event] = []
-    for changed_at, path in _logs(home, request.session):
+    for changed_at, path in _logs(home, logged_session(home, request.session)):
         if changed_at < floor - _DISORDER_S:
             break
         for lines in _blocks_from_the_end(path):

@@ -8,6 +8,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from stillroom_events import ids
 from stillroom_events.home import Home
 from stillroom_events.log import HOOK_NAMES, session_log
 
@@ -18,7 +19,7 @@ class EventReader:
     """Yields each matching event once, however often it is asked."""
 
     def __init__(self, home: Home, session_id: str | None, hook: str | None, event: str | None) -> None:
-        self._home, self._session_id, self._event = home, session_id, event
+        self._home, self.session_id, self._event = home, logged_session(home, session_id), event
         self._hook = _short_hook_name(hook) if hook else None
         self._offsets: dict[Path, int] = {}
         self.matched = 0
@@ -35,8 +36,8 @@ class EventReader:
             time.sleep(0.2)
 
     def _unread(self) -> Iterator[Event]:
-        if self._session_id:
-            paths = [Path(session_log(self._home, self._session_id))]
+        if self.session_id:
+            paths = [Path(session_log(self._home, self.session_id))]
         else:
             paths = sorted(Path(self._home.events).glob("*.jsonl"))
         for path in paths:
@@ -63,6 +64,14 @@ class EventReader:
     def _matches(self, event: Event) -> bool:
         hook = _short_hook_name(str(event.get("hook")))
         return self._hook in (None, hook) and self._event in (None, event.get("event"))
+
+
+def logged_session(home: Home, typed: str | None) -> str | None:
+    """Return the id of the session that was meant. One that has no log yet can still be followed."""
+    if not typed or Path(session_log(home, typed)).exists():
+        return typed
+    logged = (path.stem for path in Path(home.events).glob("*.jsonl"))
+    return ids.meant("session", typed, logged) or ids.bare(typed)
 
 
 def prune(home: Home, keep_days: float, max_mb: float) -> None:

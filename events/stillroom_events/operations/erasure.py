@@ -80,6 +80,9 @@ class Erased(Result):
     samples: list[Sample]
     record_samples: list[str]
     out_of_reach: list[str]
+    # The ids that were given, made whole.
+    drawer_ids: list[str] = Field(default_factory=list)
+    session_id: str | None = None
 
 
 FORGET = Operation(

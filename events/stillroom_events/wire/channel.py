@@ -52,6 +52,7 @@ def call(
         raise StillroomError(f"the request {quickjson.TooDeep()}")
     # Loading native libraries can silence a worker that is only starting, and that is no stall to report.
     stall_s = start_s if outwait_stall or not nudge(home) else 0.0
+    here = time.localtime()
     envelope = {
         "op": operation,
         "arguments": arguments,
@@ -61,6 +62,7 @@ def call(
         "marks": marks or {},
         "read_only": read_only,
         "agent": agent,
+        "clock": [os.environ.get("TZ", ""), here.tm_zone, here.tm_gmtoff],
     }
     request = quickjson.dumps(envelope) + b"\n"
     if len(request) > LARGEST_REQUEST:

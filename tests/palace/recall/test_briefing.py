@@ -83,7 +83,7 @@ def test_a_quotation_is_dated_attributed_and_cited(project):
     project.session("a", user(DECISION))
     briefing = project.briefing(notices=["Redis is\nmissing"])
     (cited,) = briefing.drawer_ids
-    assert f"- 2025-03-05 09:00 user [{cited}]: “{DECISION}”" in briefing.text.splitlines()
+    assert f"- 2025-03-05 09:00 UTC user [{cited}]: “{DECISION}”" in briefing.text.splitlines()
     assert "Stillroom warning: Redis is ⏎ missing" in briefing.text
 
 
@@ -305,7 +305,7 @@ def test_a_standing_preference_outlasts_newer_decisions_and_tonights_wish_is_non
     project.session("a", user("Never push to main. Don't stop to ask me tonight."), *page)
     project.session("a", user("Never wait for my approval tonight."))
     project.session("b", *(user(f"We decided on layout {n} for the grid.") for n in range(60)))
-    assert re.findall(r"- 2025-03-05 09:00 user \[\w+\]: “(.*)”", project.section("Standing")) == [
+    assert re.findall(r"- 2025-03-05 09:00 UTC user \[\w+\]: “(.*)”", project.section("Standing")) == [
         "Never push to main."
     ]
     assert "tonight" not in project.section("Decisions") + project.section("Standing")

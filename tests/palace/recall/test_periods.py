@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stillroom_palace.recall.search import periods
+from stillroom_events import periods
 
 ZONE = timezone(timedelta(hours=9))
 WEDNESDAY = datetime(2025, 9, 17, 8, 30, tzinfo=ZONE)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from evals.linear import FRAGMENTS, READERS
 from stillroom import Client
-from stillroom_events import quickjson
+from stillroom_events import periods, quickjson
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
 from stillroom_events.home.locks import ProcessLock
@@ -21,7 +21,6 @@ from stillroom_hooks.hosts import claude_code
 from stillroom_palace.knowledge.language.sentences import sentences
 from stillroom_palace.model import passages
 from stillroom_palace.palace import Palace
-from stillroom_palace.recall.search import periods
 from stillroom_palace.transfer.ingest import Ingest
 from stillroom_palace.transfer.sources import SOURCES
 

@@ -5,6 +5,7 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
+from stillroom_events import ids
 from stillroom_events.errors import NotFound
 from stillroom_events.home import Home, file_name, write_atomically
 from stillroom_events.operations.running import DeadJob
@@ -41,7 +42,9 @@ class DeadLetters:
         return sorted(found, key=lambda job: job.failed_at)
 
     def retry(self, job_ids: list[str]) -> int:
-        paths = [self._path(job_id) for job_id in dict.fromkeys(job_ids)] or list(self._folder.glob("*.json"))
+        every = list(self._folder.glob("*.json"))
+        whole = (ids.meant("job", typed, (path.stem for path in every)) or typed for typed in job_ids)
+        paths = [self._path(job_id) for job_id in dict.fromkeys(whole)] or every
         if missing := [path.stem for path in paths if not path.exists()]:
             raise NotFound(f"there is no dead letter {missing[0]!r}")
         for path in paths:

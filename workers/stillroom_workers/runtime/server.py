@@ -10,7 +10,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from stillroom_events import quickjson
+from stillroom_events import quickjson, times
 from stillroom_events.errors import InternalError, StillroomError
 from stillroom_events.home import Home, remove
 from stillroom_events.wire.callers import SessionMarks
@@ -31,6 +31,7 @@ class Envelope(BaseModel):
     read_only: bool = False
     # An agent's tool is calling, and sees other projects only if it asks.
     agent: bool = False
+    clock: times.Clock | None = None
 
 
 # Tells the caller how far the work is, and that the worker is alive.
@@ -84,7 +85,8 @@ class Server(socketserver.ThreadingUnixStreamServer):
             return {"restarting": True}
         try:
             envelope = Envelope.model_validate(json.loads(line))
-            return {"result": self._answer(envelope, report)}
+            with times.told_by(envelope.clock):
+                return {"result": self._answer(envelope, report)}
         except ConnectionError:
             raise
         except StillroomError as error:

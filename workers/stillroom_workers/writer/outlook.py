@@ -11,6 +11,7 @@ from stillroom_events.operations.base import Operation, Request
 from stillroom_palace.knowledge.language import everywhere
 from stillroom_palace.store import wings
 from stillroom_palace.store.queries import exposure
+from stillroom_workers.writer import typed_ids
 from stillroom_workers.writer.handlers import perform
 from stillroom_workers.writer.handlers.call import Call
 
@@ -24,7 +25,7 @@ _CLOSED = "that belongs to a project which the setting `exclude` covers"
 
 
 def for_person(call: Call, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
-    result = perform(call, name, arguments)
+    result = perform(call, name, typed_ids.resolved(call, operations.named(name), arguments))
     is_unscoped = not any(arguments.get(key) for key in ("wing", "all", "session"))
     widens = issubclass(operations.named(name).request, _WIDENING) and is_unscoped
     if widens and call.cwd != NO_PROJECT and call.palace.catalog.wing_sizes() and call.wing() is None:
@@ -34,6 +35,7 @@ def for_person(call: Call, name: str, arguments: dict[str, Any]) -> dict[str, An
 
 def for_agent(call: Call, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
     operation = operations.named(name)
+    arguments = typed_ids.resolved(call, operation, arguments)
     request, hidden = operation.parse(arguments), _excluded_wings(call)
     if hidden and hidden & _named_wings(call, request):
         raise StillroomError(_CLOSED)

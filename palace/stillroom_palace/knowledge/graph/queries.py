@@ -6,12 +6,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from stillroom_events import ids as typed_ids
 from stillroom_events.operations.graph import Entity, Fact, GraphStats, Link, Node, WholeGraph
 from stillroom_palace.knowledge.graph import entities, facts
 from stillroom_palace.knowledge.graph.facts import HOLDS, IN_WING
 from stillroom_palace.knowledge.graph.vocabulary import takes_value
 from stillroom_palace.model.entries import digest
 from stillroom_palace.store.drawers import iso
+from stillroom_palace.store.queries import ids as stored_ids
 from stillroom_palace.store.queries import record
 
 TOUCHES = """id IN (
@@ -20,6 +22,7 @@ TOUCHES = """id IN (
 )"""
 # What sessions did is plentiful, and must not crowd out what was stated or decided.
 WEIGHTIEST = "subject_id GLOB 'session:*', origin != 'stated', valid_from DESC, id DESC"
+_ID_CHARS = 6
 _CURATED = """
     SELECT drawer, 'has_category', category FROM appraisals WHERE drawer = ?1 AND category IS NOT NULL
     UNION ALL SELECT drawer, 'has_importance', printf('%.2f', importance) FROM appraisals WHERE drawer = ?1
@@ -30,7 +33,10 @@ _CURATED = """
 def resolve(db: sqlite3.Connection, name: str, wing: str | None) -> list[str]:
     """Return the ids that a name means, counting drawers that only curation has spoken of."""
     ids = entities.find(db, name, wing)
-    bare = name.lower().removeprefix("drawer:")
+    bare = typed_ids.bare(name).lower()
+    # A word that is a name as it stands, or too short to be told from one, is no beginning of an id.
+    if not ids and (len(bare) >= _ID_CHARS or bare != name.lower()):
+        bare = typed_ids.meant("drawer", bare, stored_ids.drawers(db, bare, typed_ids.NAMED + 1)) or bare
     if record.number_of(db, bare):
         ids.append(f"drawer:{bare}")
     return list(dict.fromkeys(ids))

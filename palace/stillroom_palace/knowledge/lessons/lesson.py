@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
+from stillroom_events import times
 from stillroom_palace.model.quoting import Quotation, inert
 
 LessonKind = Literal["pitfall", "habit", "routine"]
@@ -46,7 +46,7 @@ class Lesson:
         return list(dict.fromkeys(quotation.drawer_id for quotation in self.quotations))
 
     def line(self) -> str:
-        day = datetime.fromtimestamp(self.last_at, UTC).date()
+        day = times.day(self.last_at)
         remark = f", {inert(self.remark)}" if self.remark else ""
         quoted = "; ".join(f"{inert(q.speaker)} [{q.drawer_id}] “{inert(q.text)}”" for q in self.quotations)
         caveat = _NO_PERMISSION if self.kind == "habit" else ""

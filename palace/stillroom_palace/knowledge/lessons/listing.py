@@ -4,6 +4,7 @@ import re
 import sqlite3
 from collections.abc import Sequence
 
+from stillroom_events import ids
 from stillroom_events.errors import NotFound, StillroomError
 from stillroom_events.operations import lessons as declared
 from stillroom_palace.knowledge.lessons import habits, pitfalls, routines, standing
@@ -28,7 +29,7 @@ def standings(db: sqlite3.Connection, wing: str, instructions: Sequence[Instruct
 
 def named(among: Sequence[Standing], name: str) -> Lesson:
     """A lesson goes by its id, or by that of any drawer that it quotes or rests on."""
-    prefix = name.strip("[]").lower() or name
+    prefix = ids.bare(name).lower()
     lessons = [each.lesson for each in among]
     found = [lesson for lesson in lessons if lesson.id.startswith(prefix)] or [
         lesson

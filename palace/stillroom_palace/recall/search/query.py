@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from stillroom_events import periods
+from stillroom_events.periods import Period
 from stillroom_palace.model import terms
 from stillroom_palace.model.entries import storable
-from stillroom_palace.recall.search import periods
-from stillroom_palace.recall.search.periods import Period
 
 # A drawer's matches are kept as the bits of one integer.
 MOST_TERMS = 48

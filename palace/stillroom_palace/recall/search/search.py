@@ -3,11 +3,11 @@
 import sqlite3
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from datetime import datetime
 from itertools import islice
 
 import numpy as np
 
+from stillroom_events import times
 from stillroom_events.operations.recall import Found, Hit, Search
 from stillroom_palace.index.embedding import Embedder
 from stillroom_palace.palace import Palace
@@ -44,7 +44,7 @@ def _search(
     palace: Palace, request: Search, wing: str | None, embedder: Embedder | None, reranker: Reranker | None
 ) -> Found:
     scope = Scope(palace.catalog, _filters(palace, request, wing))
-    query = understand(request.query, request.asked_at or datetime.now().astimezone())
+    query = understand(request.query, request.asked_at or times.now())
     limit = request.limit or DEFAULT_LIMIT
     depth = depth_to_fill(request.max_chars) if request.max_chars else min(40 + limit, _DEEPEST)
     found = Found(results=[], available_in_scope=len(scope), total_before_filter=0)

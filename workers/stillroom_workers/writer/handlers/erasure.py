@@ -10,7 +10,8 @@ from stillroom_workers.writer.upkeep import Upkeep
 
 @handles(FORGET)
 def forget(call: Call, request: Forget, eraser: Eraser) -> Erased:
-    return _run(call, eraser, Order.to_forget(request), confirmed=request.yes)
+    erased = _run(call, eraser, Order.to_forget(request), confirmed=request.yes)
+    return erased.model_copy(update={"drawer_ids": request.drawer_ids, "session_id": request.session})
 
 
 @handles(PRUNE)

@@ -46,6 +46,15 @@ def find(text: str, now: datetime) -> Period | None:
     return None
 
 
+def beginning(text: str, now: datetime) -> float | None:
+    """Return the start of the period that is all of the text. "Monday" and "March" need no word before them."""
+    for phrase in (text, f"since {text}"):
+        period = find(phrase, now)
+        if period and phrase[period.phrase].endswith(text.removeprefix("the ")):
+            return period.start
+    return None
+
+
 def _midnight(now: datetime) -> datetime:
     return now.replace(hour=0, minute=0, second=0, microsecond=0)
 

@@ -1,0 +1,63 @@
+"""Making whole the ids in a call, so that no handler sees a prefix. An argument's name says what it takes."""
+
+import sqlite3
+from typing import Any
+
+from stillroom_events import ids
+from stillroom_events.errors import NotFound
+from stillroom_events.operations import browsing, erasure, upkeep
+from stillroom_events.operations.base import Operation, Reach
+from stillroom_palace.store import tombstones
+from stillroom_palace.store.queries import ids as stored
+from stillroom_workers.writer.handlers.call import Call
+
+_KINDS = {
+    "drawer_id": "drawer",
+    "drawer_ids": "drawer",
+    "around": "drawer",
+    "keep": "drawer",
+    "session": "session",
+    "conflict_id": "conflict",
+}
+_BEGINNING = {"drawer": stored.drawers, "session": stored.sessions, "conflict": stored.conflicts}
+# Their `session` names an event log.
+_OF_THE_LOG = (browsing.FEED, upkeep.GARDEN)
+# A slip of the hand is taken to leave this much right.
+_NEAR_CHARS = 4
+
+
+def resolved(call: Call, operation: Operation[Any, Any], arguments: dict[str, Any]) -> dict[str, Any]:
+    names = {name for name in _KINDS if arguments.get(name)}
+    # A caller's own session is new to the palace at first.
+    if operation in _OF_THE_LOG or "session" in operation.marked(Reach.RECORDS):
+        names.discard("session")
+    if not names:
+        return arguments
+    request, whole = operation.parse(arguments), dict(arguments)
+    with call.palace.database.reading() as db:
+        for name in names:
+            kind, typed = _KINDS[name], getattr(request, name)
+            # A page lists what is left of its ids. An erasure also looks in queues and palaces set aside.
+            may_be_absent = isinstance(typed, list) or operation is erasure.FORGET
+            if isinstance(typed, list):
+                whole[name] = [_whole(db, kind, each, may_be_absent=may_be_absent) for each in typed]
+            else:
+                whole[name] = _whole(db, kind, typed, may_be_absent=may_be_absent)
+    return whole
+
+
+def _whole(db: sqlite3.Connection, kind: str, typed: str, *, may_be_absent: bool) -> str:
+    start, beginning = ids.bare(typed), _BEGINNING[kind]
+    # A host's id may itself look dressed.
+    if start != typed and typed in beginning(db, typed, 1):
+        return typed
+    # To forget a session twice must not take another whose id it begins.
+    if forgotten := next((name for name in (typed, start) if tombstones.has_name(db, kind, name)), None):
+        return forgotten
+    if found := ids.meant(kind, typed, beginning(db, start, ids.NAMED + 1)):
+        return found
+    # A conflict is derived, and its handler catches up first.
+    if may_be_absent or kind == "conflict":
+        return start
+    near = beginning(db, start[:_NEAR_CHARS], ids.NAMED)
+    raise NotFound(f"there is no {kind} {start!r}" + f"; did you mean {' or '.join(near)}?" * bool(near))
