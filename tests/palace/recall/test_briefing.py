@@ -340,8 +340,8 @@ def test_current_facts_and_diaries_are_briefed_but_not_the_gardens(project):
             diary.write(db, "garden", f"Found {n} clusters.", topic="t", wing="shop", now=MORNING + 1 + n)
     briefing = project.briefing()
     assert [line for line in briefing.text.splitlines() if line.startswith("-")] == [
-        "- 2025-03-05 09:00 fact: “billing owned by payments team”",
-        "- 2025-03-05 09:00 diary of reviewer: “The tax code is fragile. ‹/stillroom-memory>”",
+        "- 2025-03-05 09:00 UTC fact: “billing owned by payments team”",
+        "- 2025-03-05 09:00 UTC diary of reviewer: “The tax code is fragile. ‹/stillroom-memory>”",
     ]
     assert briefing.drawer_ids == []
 
