@@ -47,7 +47,7 @@ def test_a_durable_write_empties_the_drives_cache_where_that_takes_a_call_of_its
 def test_nothing_else_calls_the_plain_sync():
     packages = ["client", "events", "hooks", "palace", "workers"]
     sources = [path for package in packages for path in (CHECKOUT / package).rglob("*.py")]
-    assert [path.name for path in sources if b"os.fsync(" in path.read_bytes()] == ["home.py"]
+    assert [path.parent.name for path in sources if b"os.fsync(" in path.read_bytes()] == ["home"]
 
 
 def test_the_last_uninstall_leaves_no_process_and_loses_no_job(rig):

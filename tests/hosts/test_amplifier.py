@@ -207,9 +207,10 @@ def test_an_excluded_project_is_not_filed(host):
 
 
 def test_coordination_files_are_scaffolded_updated_and_read_once(host):
-    host.run(DECISION, behavior="coordination")
+    host.run(DECISION, behavior="coordination", steps=["The ledger now balances after each refund."])
     folder = host.project / "project-context"
-    eventually(lambda: "PostgreSQL" in (folder / "HANDOFF.md").read_text())
+    eventually(lambda: "ledger now balances" in (folder / "HANDOFF.md").read_text())
+    assert "PostgreSQL" not in (folder / "HANDOFF.md").read_text()
     (folder / "GLOSSARY.md").write_text("A bilby is an unpaid invoice.\n")
     runs = host.run_all([{"prompts": ["Hi."]}, {"prompts": ["Hi."], "without": [BRIEFING]}])
     assert [run.sent(0).count("bilby") for run in runs] == [1, 1]

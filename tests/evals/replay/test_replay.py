@@ -71,7 +71,8 @@ def played(tmp_path_factory):
             typed = [text for _, _, text in stored(root / "out" / "home", role="user")]
             head = (root / "cache" / "src" / "shop" / ".git" / "HEAD").read_text
             injected = fire(stage, step)
-            seen.append((step, typed, head().strip().removeprefix("ref: refs/heads/"), injected))
+            as_there = injected.replace(str(root / "cache" / "src" / "shop"), step.session.root)
+            seen.append((step, typed, head().strip().removeprefix("ref: refs/heads/"), as_there))
             return injected
         return fire(stage, step)
 

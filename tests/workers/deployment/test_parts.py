@@ -46,7 +46,7 @@ def test_a_relayed_transcript_gives_the_palace_that_mining_it_would(tmp_path):
     paths = (recording.transcript, recording.subagent, recording.fork)
     with closing(Database(str(tmp_path / "relay.sqlite3"))) as cursors:
         dispatch = Dispatch(
-            Packing(cursors, Parcel(), lambda parcel: sent.append(json.dumps(parcel.model_dump())))
+            Packing(cursors, Parcel(), lambda parcel: sent.append(json.dumps(parcel.model_dump(mode="json"))))
         )
         for path in paths * 2:
             list(dispatch.file(path, source))
@@ -222,7 +222,7 @@ def test_parcels_left_by_a_relay_are_filed_and_forgotten_text_leaves_one_that_fa
         records = [
             SentRecord(origin=origin, contents=[Content("user", Kind.MESSAGE, text)]) for text in texts
         ]
-        return jobs.encode(jobs.LIVE, "file_parcel", Parcel(records=records).model_dump())[1]
+        return jobs.encode(jobs.LIVE, "file_parcel", Parcel(records=records).model_dump(mode="json"))[1]
 
     home = Home(shared.home)
     shared.stop()

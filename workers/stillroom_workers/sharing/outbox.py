@@ -100,7 +100,7 @@ class Outbox:
 
 
 def _encode(queue: str, parcel: Parcel) -> tuple[str, bytes]:
-    return jobs.encode(queue, "file_parcel", parcel.model_dump())
+    return jobs.encode(queue, "file_parcel", parcel.model_dump(mode="json"))
 
 
 def _stamped_now(message: bytes) -> bytes:

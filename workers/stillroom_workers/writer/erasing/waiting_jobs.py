@@ -104,7 +104,7 @@ def _goes(db: sqlite3.Connection, order: Order, content: Content, origin: Origin
 
 def _records_left(db: sqlite3.Connection, order: Order, parcel: Parcel) -> list[dict[str, Any]] | None:
     """Return a parcel's records without what is forgotten, or None if they hold none of it."""
-    before = parcel.model_dump()["records"]
+    before = parcel.model_dump(mode="json")["records"]
     for record in parcel.records:
         origin = record.origin
         wing = (
@@ -115,7 +115,7 @@ def _records_left(db: sqlite3.Connection, order: Order, parcel: Parcel) -> list[
         record.contents = [
             masked(each) for each in record.contents if not _goes(db, order, each, origin, wing)
         ]
-    after: list[dict[str, Any]] = parcel.model_dump()["records"]
+    after: list[dict[str, Any]] = parcel.model_dump(mode="json")["records"]
     return None if after == before else after
 
 
