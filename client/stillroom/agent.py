@@ -11,6 +11,9 @@ from stillroom_events.exclusion import is_excluded
 from stillroom_events.home.config import Config
 from stillroom_events.operations.base import Operation, Reach
 
+# A whole session would fill a model's context.
+_TURNS = 40
+
 
 class AgentClient(Client):
     """It runs only what is declared for agents, on the project's own files, and nothing in an excluded project."""
@@ -27,6 +30,8 @@ class AgentClient(Client):
             raise StillroomError("the setting `exclude` covers this project, so memory is closed to it")
         if self._reaches_out(operation, arguments):
             raise StillroomError(f"only the user can read outside this project, with `stillroom {op}`")
+        if operation.name == "show" and arguments.get("session") and not arguments.get("limit"):
+            arguments["limit"] = _TURNS
         return super().call(op, **arguments)
 
     def _exclude(self) -> list[str]:

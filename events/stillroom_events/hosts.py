@@ -10,6 +10,17 @@ HOSTS = (
     "opencode",
 )  # fmt: skip
 
+# The command that resumes a session, given its id.
+RESUME = {
+    "claude-code": "claude --resume {}",
+    "copilot": "copilot --resume={}",
+    "gemini": "gemini --resume {}",
+    "codex": "codex resume {}",
+    "cursor": "cursor-agent --resume={}",
+    "opencode": "opencode --session {}",
+    "amplifier": "amplifier session resume {}",
+}
+
 # Stillroom's own agents only restate the palace, so nothing that they say or do is filed.
 # These are their names in the Claude Code plugin, after `stillroom install` and in Amplifier.
 OWN_AGENTS = tuple(

@@ -88,6 +88,9 @@ def test_the_official_client_lists_every_tool_and_calls_every_operation(shared):
         ("curate", "curator-clear", {"session": "early"}, "Cleared 1 session"),
         ("browse", "curator-list", {}, "1 session awaiting"),
         ("browse", "lessons", {}, "coming back"),
+        ("browse", "show", {"session": "ear"}, "> We use PostgreSQL"),
+        ("browse", "history", {"target": "app.py"}, "No task on record changed app.py"),
+        ("browse", "known-fix", {"error": "KeyError: 'port'"}, "fix"),
         ("browse", "status", {}, shared.project.name),
     ]
     assert {"forget"} | {op or tool for tool, op, *_ in calls} == {

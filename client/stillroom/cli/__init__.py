@@ -72,7 +72,13 @@ def _run(command: commands.Command, name: str, arguments: dict[str, Any], *, as_
         result = Client(on_progress=bar.update).call(name, **arguments)
     finally:
         bar.close()
-    print(json.dumps(result) if as_json else render(name, result), flush=True)
+    text = json.dumps(result) if as_json else render(name, result)
+    if name in ("show", "history") and not as_json and sys.stdout.isatty():
+        from stillroom.cli import paging
+
+        paging.page(paging.coloured(text) if result.get("turns") else text)
+    else:
+        print(text, flush=True)
     for warning in [] if as_json else result["warnings"]:
         print(f"warning: {printable(warning)}", file=sys.stderr)
     if command["previews"] and not as_json and not result["done"]:

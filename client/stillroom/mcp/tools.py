@@ -3,6 +3,7 @@
 A tool never mixes kinds of access: its annotations are what a host bases permissions on.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -24,7 +25,7 @@ _ADVICE = {
     "search": "Covers this project's past sessions and notes. `get` expands a hit.",
     "get": "",
     "remember": "For decisions, rules and lessons that should last.",
-    "browse": "Read memory without a query. A wing is a project, by default this one. Dates are ISO 8601.",
+    "browse": "Read memory without a query. A wing is a project, by default this one. Dates are ISO.",
     "facts": "Read the knowledge graph and exact values.",
     "record": "Write facts. `source` is a drawer id; `replaces` is the earlier object.",
     "curate": "Tend memory; nothing is erased. `keep` is a drawer id.",
@@ -49,18 +50,19 @@ class Choice:
         return list(self.schema.get("required", []))
 
     def signature(self) -> str:
-        """Name the operation and its arguments, and give the first sentence of its help."""
+        """Name the operation and its arguments, and give the first clause of its help."""
         required = self.required
         arguments = ",".join(name if name in required else f"{name}?" for name in self.arguments)
-        return (
-            f"{self.operation.name}({arguments}): {self.schema['description'].partition('. ')[0].rstrip('.')}"
-        )
+        clause = re.split(r"[.,:](?:\s|$)", self.schema["description"])[0]
+        return f"{self.operation.name}({arguments}): {clause}"
 
     def properties(self, *, described: bool) -> dict[str, Any]:
         fields, properties = self.schema["properties"], {}
         for name in self.arguments:
             value = fields[name].get("anyOf", [fields[name]])[0]
-            properties[name] = {key: value[key] for key in ("type", "enum", "items") if key in value}
+            properties[name] = {key: value[key] for key in ("type", "enum") if key in value}
+            if "items" in value:
+                properties[name]["items"] = {"type": value["items"]["type"]}
             if described:
                 properties[name]["description"] = fields[name]["description"]
         return properties

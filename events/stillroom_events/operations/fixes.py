@@ -41,4 +41,6 @@ class FixFound(Result):
     reason: str | None = None
 
 
-KNOWN_FIX = Operation("known-fix", KnownFix, FixFound, "read", "Recall", for_hooks=True, for_agents=Offer())
+KNOWN_FIX = Operation(
+    "known-fix", KnownFix, FixFound, "read", "Recall", for_hooks=True, for_agents=Offer("browse", "error")
+)

@@ -4,11 +4,20 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from stillroom_events.operations.base import Name, Operation, Positional, Project, Request, Result, Shape
+from stillroom_events.operations.base import (
+    Name,
+    Offer,
+    Operation,
+    Positional,
+    Project,
+    Request,
+    Result,
+    Shape,
+)
 
 
 class Commit(Shape):
-    # None if the command did not print it, and git cannot tell.
+    # None if the command did not print it.
     hash: str | None
     subject: str
     authored_at: str
@@ -37,6 +46,8 @@ class Task(Shape):
     ended_at: str
     # The request in brief. It is empty if none is on record.
     asked: str
+    # What the agent had offered, if the request is only a few words such as "yes" or "2".
+    in_reply_to: str | None = None
     follow_ups: list[str]
     # What the agent said as it made the edits that were asked about.
     reason: str | None
@@ -49,7 +60,7 @@ class Task(Shape):
 
 
 class History(Request):
-    """List the tasks behind a file, folder, PATH:LINE or commit. The newest comes first."""
+    """List the tasks behind a path or PATH:LINE or commit. The newest comes first."""
 
     target: Annotated[str, Positional] = Field(
         min_length=1, max_length=4096, description="A file or folder, PATH:LINE, or a commit."
@@ -70,7 +81,7 @@ class Story(Result):
 
 
 class Show(Request):
-    """Read a session, or list the recent ones. Tool calls are folded to a line each."""
+    """Read a session or list the recent ones. Tool calls are folded to a line each."""
 
     session: Annotated[Name | None, Positional] = Field(None, description="Its id, or the start of it.")
     tools: bool = Field(False, description="Also give the text of tool calls and their results.")
@@ -128,5 +139,21 @@ class Shown(Result):
     more: bool = False
 
 
-HISTORY = Operation("history", History, Story, "read", "Recall")
-SHOW = Operation("show", Show, Shown, "read", "Recall")
+HISTORY = Operation(
+    "history",
+    History,
+    Story,
+    "read",
+    "Recall",
+    for_agents=Offer("browse", "target edits limit"),
+    first_screen=(5, "List the tasks behind a file, a line or a commit"),
+)
+SHOW = Operation(
+    "show",
+    Show,
+    Shown,
+    "read",
+    "Recall",
+    for_agents=Offer("browse", "session offset"),
+    first_screen=(5, "Read a session, or list the recent ones"),
+)

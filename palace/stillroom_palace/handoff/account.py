@@ -11,6 +11,7 @@ from stillroom_events.operations.coordination import Recapped, Remark
 from stillroom_palace.knowledge.curation import speech
 from stillroom_palace.knowledge.language import small_talk
 from stillroom_palace.knowledge.language.wording import Category
+from stillroom_palace.knowledge.tasks import reading
 from stillroom_palace.model.entries import Kind
 from stillroom_palace.recall.briefing import activity, left_open, sessions, statements, task
 from stillroom_palace.recall.briefing.items import Scope
@@ -84,11 +85,14 @@ def recap(db: sqlite3.Connection, wing: str, session_id: str) -> Recapped:
     edits = latest(db, wing, Kind.EDIT, "tool", 1, session_id)
     calls = latest(db, wing, Kind.CALL, "tool", 1, session_id) + edits
     times = [entry["authored_at"] for entry in (*requests, *answers, *calls)]
+    openings = [each.request for each in reading.of_session(db, wing, session_id) if each.request]
+    # Where nothing was done, there is no task for later words to steer.
+    openings = [turn for turn in openings if not turn["rewound"]] if calls else requests[::-1]
     asked = {
-        turn["text"]: task.in_brief(Scope(db, wing), turn)[1] for turn in (*requests[-1:], *requests[:1])
+        turn["text"]: task.in_brief(Scope(db, wing), turn)[1] for turn in (*openings[:1], *openings[-1:])
     }
     # The answer to a request that has lapsed would only bring it back.
-    has_lapsed = bool(requests) and not asked[requests[0]["text"]]
+    has_lapsed = bool(openings) and not asked[openings[-1]["text"]]
     told = Recapped(
         last_at=iso(max(times)) if times else None,
         asked=list(filter(None, asked.values())),

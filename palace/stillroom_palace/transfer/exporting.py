@@ -18,7 +18,7 @@ from stillroom_palace.transfer.jsonl import rows
 from stillroom_palace.transfer.jsonl import source as jsonl
 from stillroom_palace.transfer.jsonl.folder import MARKER, Changes, Folder
 from stillroom_palace.transfer.jsonl.saved import VERSION, Note, SavedEntry, compact
-from stillroom_palace.transfer.markdown import names
+from stillroom_palace.transfer.markdown import names, sessions
 from stillroom_palace.transfer.markdown import source as markdown
 from stillroom_palace.transfer.markdown.halls import Halls
 from stillroom_palace.transfer.markdown.views import Views
@@ -100,15 +100,19 @@ class _Export:
                 closet = f"{names.room_path(wing, room)}/{names.CLOSET}"
                 folder.write(closet, views.room_closet(wing, room, halls))
             folder.write(f"{names.wing_path(wing)}/{names.CLOSET}", views.wing_closet(wing, rooms))
+            for name, lines in sessions.pages(self._db, wing):
+                self._pulse()
+                folder.write(name, lines)
         for name, lines in views.root_files():
             self._pulse()
             folder.write(name, lines)
         folder.prune("wings", self._pulse)
+        folder.prune(sessions.FOLDER, self._pulse)
 
     def _is_all_known(self, path: Path, edited: bool) -> bool:
         """Even an untouched file may be the last copy of another palace's entries."""
         is_tree = path.suffix == ".md"
-        if edited and not is_tree:
+        if edited and (not is_tree or sessions.is_page(self._root, path)):
             return False
         items = markdown.items(self._root, path) if is_tree else jsonl.items(path, Cursor())
         try:

@@ -1,13 +1,13 @@
-"""A wing's history: its sessions, decisions, notes and commits."""
+"""A wing's history: its sessions, tasks, decisions, notes and commits."""
 
 import math
 import sqlite3
 from collections.abc import Iterable, Iterator
-from itertools import islice
 
 from stillroom_events.operations.upkeep import History, Milestone, Timeline
 from stillroom_palace.knowledge.graph import facts
 from stillroom_palace.knowledge.language.small_talk import is_small_talk
+from stillroom_palace.knowledge.tasks import reading
 from stillroom_palace.store import drawers
 from stillroom_palace.store.queries import decided, summaries, turns
 from stillroom_palace.upkeep.spans import Span, opening
@@ -42,7 +42,7 @@ def _milestones(
             yield span.drawer, _marked(span, span.drawer)
     for span in notes:
         yield span.drawer, _marked(span, drawers.by_id(db, span.drawer["drawer_id"]))
-    for span in islice(_sessions(db, wing, period), limit):
+    for span in _sessions(db, wing, period, limit):
         yield span.drawer, Milestone(**span.fields())
     for row in summaries.commits(db, facts.OBSERVED, wing, *period, limit):
         text = f"{row['object'].removeprefix('commit:')} {row['context'] or ''}".strip()
@@ -59,18 +59,23 @@ def decisions(db: sqlite3.Connection, wing: str, limit: int, period: Period = _A
     return [Span("decision", row, row["start"], row["end"]) for row in rows]
 
 
-def request(
-    db: sqlite3.Connection, wing: str, session_id: str | None, before: float | None = None
-) -> sqlite3.Row | None:
-    """Return a session's first request of substance, or its last one before a moment."""
-    if before is None:
-        rows = turns.messages(db, wing, session_id, "user", "after", (-math.inf, 0), _PROMPTS_TRIED)
-    else:
-        rows = turns.messages(db, wing, session_id, "user", "before", (before, math.inf), _PROMPTS_TRIED)
+def request(db: sqlite3.Connection, wing: str, session_id: str | None, before: float) -> sqlite3.Row | None:
+    """Return a session's last request of substance before a moment."""
+    rows = turns.messages(db, wing, session_id, "user", "before", (before, math.inf), _PROMPTS_TRIED)
     return next((row for row in rows if not is_small_talk(row["text"])), None)
 
 
-def _sessions(db: sqlite3.Connection, wing: str, period: Period) -> Iterator[Span]:
-    for session_id in turns.during(db, wing, *period):
-        if (first := request(db, wing, session_id)) and period[0] <= first["authored_at"] < period[1]:
-            yield opening("session", first)
+def _sessions(db: sqlite3.Connection, wing: str, period: Period, limit: int) -> Iterator[Span]:
+    """Yield each session by its first task, and then its later tasks that changed files."""
+    found = 0
+    for session_id in filter(None, turns.during(db, wing, *period)):
+        tasks = [
+            t for t in reading.of_session(db, wing, session_id) if t.request and not t.opening["rewound"]
+        ]
+        for task in tasks:
+            if (task.edits or task is tasks[0]) and period[0] <= task.opening["authored_at"] < period[1]:
+                found += task is tasks[0]
+                head = drawers.by_id(db, task.opening["drawer_id"])
+                yield opening("session" if task is tasks[0] else "task", head)
+        if found >= limit:
+            break

@@ -3,6 +3,7 @@
 import re
 import sqlite3
 
+from stillroom_palace.knowledge.tasks.reading import HOSTS_OWN
 from stillroom_palace.model.entries import Content, Kind, Origin
 from stillroom_palace.recall.briefing import evidence
 from stillroom_palace.recall.briefing.items import Item, Section, moment, quote, text_of
@@ -16,14 +17,12 @@ _FIELD = re.compile(r"^(content|subject|status|taskId): (.+)$", re.MULTILINE)
 _NOT_RUN = re.compile(
     r"The user doesn't want|requires? approval|[Pp]ermission to use|<tool_use_error>|interrupted"
 )
-# Where hosts keep plans and scratch files, which are no part of the work.
-_HOSTS_OWN = re.compile(r"/\.(?:claude|codex|cursor|gemini)/(?:plans|projects|tmp)/")
 
 
 def edits(db: sqlite3.Connection, wing: str, session_id: str | None) -> list[sqlite3.Row]:
     """Return the edits that happened, newest first."""
     tried = latest(db, wing, Kind.EDIT, "tool", _EDITS, session_id)
-    return [e for e in tried if e["target"] and not _HOSTS_OWN.search(e["target"]) and went_through(db, e)]
+    return [e for e in tried if e["target"] and not HOSTS_OWN.search(e["target"]) and went_through(db, e)]
 
 
 def edited_files(wing: str, made: list[sqlite3.Row]) -> list[Item]:

@@ -17,9 +17,6 @@ PROBE = re.compile(
     r"|git (?:status|log|diff|show))\b"
 )
 PREAMBLE = re.compile(r"^(?:\s*(?:cd \S+ *(?:&&|;)|\w+=\S*|timeout \d+|uv run|npx|python3? -m)\s+)*")
-_COMMIT = re.compile(
-    r"\b(?:git(?: -[cC] \S+)* (?:commit|push)|gh pr (?:create|merge)|(?:jj|hg|svn) commit)\b"
-)
 
 
 def was_acted_on(db: sqlite3.Connection, message: sqlite3.Row) -> bool:
@@ -45,8 +42,3 @@ def is_command(call: sqlite3.Row) -> bool:
 
 def command_of(call: sqlite3.Row) -> str:
     return PREAMBLE.sub("", call["target"] or "")
-
-
-def hands_in(call: sqlite3.Row) -> bool:
-    """Whether a call commits the work, or sends it on."""
-    return is_command(call) and bool(_COMMIT.search(call["target"] or ""))

@@ -1,17 +1,15 @@
 """A session's last task: what was asked, what came of it, and whether it was committed."""
 
-import re
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PureWindowsPath
 
-from stillroom_palace.knowledge.curation import speech
 from stillroom_palace.knowledge.language.phrasing import words_of
 from stillroom_palace.knowledge.language.small_talk import is_small_talk, is_substantial
-from stillroom_palace.knowledge.language.wording import is_outright, meant
+from stillroom_palace.knowledge.tasks import reading, splitting
 from stillroom_palace.model.entries import Kind
-from stillroom_palace.recall.briefing import activity, evidence, sessions
+from stillroom_palace.recall.briefing import activity, sessions
 from stillroom_palace.recall.briefing.items import TRUNKS, Item, Scope, Section, moment, quote
 from stillroom_palace.recall.briefing.lapsed import standing_text
 from stillroom_palace.recall.briefing.statements import SHORT_MESSAGE
@@ -20,16 +18,8 @@ from stillroom_palace.store.queries.conversation import latest
 _CALLS = 500
 _REQUEST_TOKENS = 60
 _OUTCOME_TOKENS = 90
-# A follow-up with fewer words of substance than this leans on the request before it.
-_SUBJECT_WORDS = 3
-_WRAP_UP_CHARS = 120
 _SHORT_TALK = 3
 _START, _END = (0.0, 0), (float("inf"), 0)
-_STEERS = re.compile(
-    r"\W*(?:yes|yeah|yep|sure|it|that|no|nope|wait|hm+|but|still|are you sure|(?:now )?(?:review|double.check) your)\b",
-    re.I,
-)
-_TITLE = re.compile(r"^# +(.+)", re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,9 +35,10 @@ def last(scope: Scope, session_id: str | None) -> Task:
     requests = [prompt for prompt in prompts if not is_small_talk(prompt["text"])]
     edits = activity.edits(scope.db, scope.wing, session_id)
     calls = latest(scope.db, scope.wing, Kind.CALL, "tool", _CALLS, session_id)
-    commits = [call for call in calls if evidence.hands_in(call) and activity.went_through(scope.db, call)]
+    commits = [call for call in calls if reading.hands_in(call) and activity.went_through(scope.db, call)]
     is_talk = not (edits or calls)
-    request = next(iter(requests), None) if is_talk else _opening(requests, edits, commits)
+    tasks = splitting.split([*prompts, *edits, *commits])
+    request = next(iter(requests), None) if is_talk else tasks[-1].request if tasks else None
     if prompts and not (request or edits):
         return Task(is_committed=bool(commits))
     begun = moment(request) if request else _START
@@ -77,31 +68,6 @@ def last(scope: Scope, session_id: str | None) -> Task:
     return Task([item for item in told if item.quotation.text], begun[0])
 
 
-def _opening(
-    requests: list[sqlite3.Row], edits: list[sqlite3.Row], commits: list[sqlite3.Row]
-) -> sqlite3.Row | None:
-    """Return the request that started the last task. What only steers it or has it committed starts none."""
-    until, slight = _END, None
-    for request, before in zip(requests, [*requests[1:], None], strict=False):
-        at = moment(request)
-        edited, committed = (any(at < moment(row) < until for row in rows) for rows in (edits, commits))
-        until = at
-        if committed and request["chars"] <= _WRAP_UP_CHARS and not edited:
-            continue
-        since = moment(before) if before else at
-        had_edited, had_committed = (
-            any(since < moment(row) < at for row in rows) for rows in (edits, commits)
-        )
-        text = request["text"]
-        # A decision has a line of its own, and before any edit it settles how to meet the request.
-        settles = not had_edited and request["chars"] <= SHORT_MESSAGE and is_outright(meant(text))
-        leans = settles or _STEERS.match(text) or len(words_of(text)) < _SUBJECT_WORDS
-        if not leans or (edited and had_committed):
-            return request
-        slight = request
-    return slight
-
-
 def _asked(scope: Scope, request: sqlite3.Row, is_committed: bool) -> Item:
     speaker, text = in_brief(scope, request)
     speaker += " (since committed)" if is_committed else ""
@@ -109,22 +75,8 @@ def _asked(scope: Scope, request: sqlite3.Row, is_committed: bool) -> Item:
 
 
 def in_brief(scope: Scope, request: sqlite3.Row) -> tuple[str, str]:
-    """Return who asks and what: the user's own words, and of a plan or a paste only its title."""
-    text = standing_text(scope, request)
-    stretches = [] if request["kind"] == Kind.PLAN else speech.own_stretches(text, Kind.MESSAGE, "user")
-    if not text or stretches == [(0, len(text))]:
-        return "user", text
-    if not stretches:
-        title = _TITLE.search(text)
-        speaker = "plan that the user approved" if request["kind"] == Kind.PLAN else "pasted by the user"
-        return speaker, f"{(title[1] if title else text.strip()).splitlines()[0][:100]} […]"
-    parts, end = [], 0
-    for start, stop in [*stretches, (len(text), len(text))]:
-        if pasted := text[end:start].strip():
-            parts.append(f"{title[0]} […]" if (title := _TITLE.match(pasted)) else "[…]")
-        parts.append(text[start:stop].strip())
-        end = stop
-    return "user", " ".join(filter(None, parts))
+    """Return who asks and what, without what has lapsed."""
+    return reading.in_brief(standing_text(scope, request), request["kind"])
 
 
 def _outcome(scope: Scope, answers: list[sqlite3.Row]) -> list[Item]:

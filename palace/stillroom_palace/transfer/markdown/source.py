@@ -17,7 +17,7 @@ from stillroom_palace.store.cursors import Cursor
 from stillroom_palace.transfer.jsonl import rows
 from stillroom_palace.transfer.jsonl.folder import MARKER, marker_of
 from stillroom_palace.transfer.jsonl.saved import VERSION, Ending, Note, SavedEntry
-from stillroom_palace.transfer.markdown import blocks, names, notation, tree, validity
+from stillroom_palace.transfer.markdown import blocks, names, notation, sessions, tree, validity
 from stillroom_palace.transfer.markdown.blocks import DATE_FIELDS, Block
 from stillroom_palace.transfer.reading import written_dates
 from stillroom_palace.transfer.reading.base import Item, RewrittenSource, read_ahead, stamp_of
@@ -76,6 +76,8 @@ def items(root: Path, file: Path) -> Iterator[Item]:
     """Yield all that can be read of one file, and then name what could not."""
     problems = []
     try:
+        if sessions.is_page(root, file):
+            return
         with file.open(encoding="utf-8-sig") as text:
             lines = enumerate(map(str.removesuffix, text, repeat("\n")), 1)
             head, body = blocks.front_matter(lines)
