@@ -46,7 +46,7 @@ class Task(Shape):
     ended_at: str
     # The request in brief. It is empty if none is on record.
     asked: str
-    # What the agent had offered, if the request is only a few words such as "yes" or "2".
+    # What the agent had offered, if the request is an answer such as "yes" or "2".
     in_reply_to: str | None = None
     follow_ups: list[str]
     # What the agent said as it made the edits that were asked about.
@@ -101,7 +101,7 @@ class Session(Shape):
     headless: bool
     started_at: str
     ended_at: str
-    # The request of its largest task.
+    # Its first request that can be understood alone.
     about: str
     tasks: int
     files: int

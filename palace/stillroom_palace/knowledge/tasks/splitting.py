@@ -15,7 +15,8 @@ _SUBJECT_WORDS = 3
 _WRAP_UP_CHARS = 120
 _SHORT_CHARS = 220
 _STEERS = re.compile(
-    r"\W*(?:yes|yeah|yep|sure|it|that|no|nope|wait|hm+|but|still|are you sure|(?:now )?(?:review|double.check) your)\b",
+    r"\W*(?:ok(?:ay)?\W+)?(?:yes|yeah|yep|sure|it|that|no|nope|wait|hm+|but|still|are you sure|go ahead|continue"
+    r"|(?:now )?(?:review|double.check) your)\b",
     re.I,
 )
 _WRAPS_UP = re.compile(r"\b(?:commit|push|pr|pull request|merge)\b", re.I)
@@ -79,6 +80,11 @@ def is_slight(prompt: sqlite3.Row) -> bool:
     return len(text) <= _SHORT_CHARS and (is_small_talk(text) or len(words_of(text)) < _SUBJECT_WORDS)
 
 
+def leans(prompt: sqlite3.Row) -> bool:
+    """Whether it answers what the agent had said. A slash command does not, however short."""
+    return not prompt["text"].startswith("/") and (is_slight(prompt) or bool(_STEERS.match(prompt["text"])))
+
+
 def _turns(steps: Iterable[sqlite3.Row]) -> Iterator[tuple[sqlite3.Row | None, list[sqlite3.Row]]]:
     prompt = None
     work: list[sqlite3.Row] = []
@@ -100,6 +106,8 @@ def _begins(prompt: sqlite3.Row, work: list[sqlite3.Row], last: Task) -> bool:
         return True
     if work and not edits and prompt["chars"] <= _WRAP_UP_CHARS:
         return False
+    if edits and text.startswith("/"):
+        return True
     if is_slight(prompt):
         return edits and last.is_committed and not _WRAPS_UP.search(text)
     if _STEERS.match(text):

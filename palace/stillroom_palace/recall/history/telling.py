@@ -12,7 +12,7 @@ from stillroom_events.hosts import RESUME
 from stillroom_events.operations import history as told
 from stillroom_palace.knowledge.language.small_talk import is_small_talk, is_substantial
 from stillroom_palace.knowledge.tasks import changes, reading
-from stillroom_palace.knowledge.tasks.splitting import Task, is_slight, moment
+from stillroom_palace.knowledge.tasks.splitting import Task, leans, moment
 from stillroom_palace.model.entries import Kind
 from stillroom_palace.store import wings
 from stillroom_palace.store.drawers import iso
@@ -71,8 +71,8 @@ class Session:
 
     def summary(self) -> told.Session:
         first, last = work.ends(self._db, self.id, self.wing)
-        asked = [task for task in self.tasks if task.request]
-        largest = max(asked, key=lambda task: (not is_slight(task.opening), len(task.edits)), default=None)
+        requests = [task.request for task in self.tasks if task.request]
+        about = min(requests, key=leans, default=None)
         return told.Session(
             session_id=self.id,
             wing=self.wing,
@@ -81,7 +81,7 @@ class Session:
             headless=first["headless"],
             started_at=iso(first["authored_at"]),
             ended_at=iso(last["authored_at"]),
-            about=self._words(largest.opening) if largest else _brief(first["text"]),
+            about=self._words(about) if about else _brief(first["text"]),
             tasks=len(self.tasks),
             files=len(self.files(edit for task in self.tasks for edit in task.edits)),
             resume=self._resume(),
@@ -107,7 +107,7 @@ class Session:
             started_at=iso(opening["authored_at"]),
             ended_at=iso(max(last["authored_at"], (outcome or last)["authored_at"])),
             asked=self._words(task.request) if task.request else "",
-            in_reply_to=self._proposal(task.request) if task.request and is_slight(task.request) else None,
+            in_reply_to=self._proposal(task.request) if task.request and leans(task.request) else None,
             follow_ups=[self._words(row) for row in task.prompts[1:] if not is_small_talk(row["text"])],
             reason=self._reason(task, edits[0]) if edits else None,
             outcome=_brief(outcome["text"]) if outcome else None,
