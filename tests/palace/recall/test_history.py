@@ -171,3 +171,11 @@ def test_an_edit_reads_back_as_it_was_made(old, new, is_sorted):
         "c", "Edit", {"file_path": "a", **dict(sorted(fields.items()) if is_sorted else fields)}
     )
     assert list(changes.replacements("a", call.text, several=False)) == [("a", old, new)]
+
+
+@pytest.mark.parametrize("has_answered", [False, True])
+def test_an_afterthought_joins_the_task_only_while_the_agent_is_at_work(shop, has_answered):
+    afterthought = "Also log each declined card payment"
+    answer = said("assistant", "Retries now have a limit.") if has_answered else []
+    shop.file(said("user", RETRY), edit(shop.pay), answer, said("user", afterthought), edit(shop.pay))
+    assert shop.asked("src") == ([afterthought, RETRY] if has_answered else [RETRY])

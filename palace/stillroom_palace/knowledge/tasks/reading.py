@@ -36,7 +36,7 @@ def of_session(db: sqlite3.Connection, wing: str, session_id: str) -> list[Task]
         for step in work.steps(db, session_id, wing)
         if step["role"] != "tool" or (step["call_id"] not in refused and _is_work(step))
     ]
-    tasks = [task for mark in (0, 1) for task in split(step for step in steps if step["rewound"] == mark)]
+    tasks = [task for mark in (0, 1) for task in split(db, [s for s in steps if s["rewound"] == mark])]
     return sorted(tasks, key=lambda task: moment(task.opening))
 
 

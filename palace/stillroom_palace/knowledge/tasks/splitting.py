@@ -9,6 +9,7 @@ from stillroom_palace.knowledge.language.phrasing import words_of
 from stillroom_palace.knowledge.language.small_talk import is_small_talk
 from stillroom_palace.knowledge.language.wording import is_outright, meant
 from stillroom_palace.model.entries import Kind
+from stillroom_palace.store.queries.work import interrupts
 
 # A follow-up with fewer words of substance than this leans on the request before it.
 _SUBJECT_WORDS = 3
@@ -19,6 +20,7 @@ _STEERS = re.compile(
     r"|(?:now )?(?:review|double.check) your)\b",
     re.I,
 )
+_ADDS = re.compile(r"\W*(?:also|and|oh|btw|by the way|actually|sorry|plus)\b", re.I)
 _WRAPS_UP = re.compile(r"\b(?:commit|push|pr|pull request|merge)\b", re.I)
 
 
@@ -50,12 +52,12 @@ class Task:
         return bool(self.commits) and (not self.edits or moment(self.commits[-1]) > moment(self.edits[-1]))
 
 
-def split(steps: Iterable[sqlite3.Row]) -> list[Task]:
+def split(db: sqlite3.Connection, steps: Iterable[sqlite3.Row]) -> list[Task]:
     """Return the tasks that a session's prompts, edits and commits make up, in order."""
     tasks: list[Task] = []
     uncommitted: list[Task] = []
     for prompt, work in _turns(steps):
-        if not tasks or (prompt and _begins(prompt, work, tasks[-1])):
+        if not tasks or (prompt and _begins(db, prompt, work, tasks[-1])):
             if tasks and prompt:
                 tasks[-1].until = prompt["authored_at"]
             tasks.append(Task())
@@ -99,7 +101,7 @@ def _turns(steps: Iterable[sqlite3.Row]) -> Iterator[tuple[sqlite3.Row | None, l
         yield prompt, work
 
 
-def _begins(prompt: sqlite3.Row, work: list[sqlite3.Row], last: Task) -> bool:
+def _begins(db: sqlite3.Connection, prompt: sqlite3.Row, work: list[sqlite3.Row], last: Task) -> bool:
     text, request = prompt["text"], last.request
     edits = any(step["kind"] == Kind.EDIT for step in work)
     if request and is_small_talk(request["text"]) and not (last.edits or last.commits):
@@ -108,6 +110,9 @@ def _begins(prompt: sqlite3.Row, work: list[sqlite3.Row], last: Task) -> bool:
         return False
     if edits and text.startswith("/"):
         return True
+    # The agent goes on with what it was doing.
+    if _ADDS.match(text) and interrupts(db, prompt):
+        return False
     if is_slight(prompt):
         return edits and last.is_committed and not _WRAPS_UP.search(text)
     if _STEERS.match(text):

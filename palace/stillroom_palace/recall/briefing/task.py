@@ -37,7 +37,7 @@ def last(scope: Scope, session_id: str | None) -> Task:
     calls = latest(scope.db, scope.wing, Kind.CALL, "tool", _CALLS, session_id)
     commits = [call for call in calls if reading.hands_in(call) and activity.went_through(scope.db, call)]
     is_talk = not (edits or calls)
-    tasks = splitting.split([*prompts, *edits, *commits])
+    tasks = splitting.split(scope.db, [*prompts, *edits, *commits])
     request = next(iter(requests), None) if is_talk else tasks[-1].request if tasks else None
     if prompts and not (request or edits):
         return Task(is_committed=bool(commits))

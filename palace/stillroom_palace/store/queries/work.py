@@ -37,6 +37,17 @@ def refused(db: sqlite3.Connection, session_id: str) -> set[str]:
     return {call_id for (call_id,) in db.execute(query, (session_id,))}
 
 
+def interrupts(db: sqlite3.Connection, prompt: sqlite3.Row) -> bool:
+    """Whether a prompt came while the agent was using its tools, and had yet to answer."""
+    query = """
+        SELECT role FROM entries INDEXED BY entries_in_session
+        WHERE session_id = :session_id AND agent_id IS NULL AND role != 'user' AND kind != 'thinking'
+        AND authored_at <= :authored_at AND (authored_at, id) < (:authored_at, :id)
+        ORDER BY authored_at DESC, id DESC LIMIT 1
+    """
+    return [role for (role,) in db.execute(query, dict(prompt))] == ["tool"]
+
+
 def answers(
     db: sqlite3.Connection, session_id: str, wing: str, since: float, until: float, limit: int
 ) -> list[sqlite3.Row]:
