@@ -18,7 +18,7 @@ import numpy as np
 import psutil
 
 from evals.recall.product import running
-from evals.scale import palaces
+from evals.scale import history, palaces
 from evals.timing import seconds, start_python
 from stillroom import Client
 from stillroom.hosts import installed_command
@@ -159,7 +159,8 @@ def measure(data: Path, folder: Path, drawers: int) -> Figures:
     figures |= vector_recall(home, queries[::3])
     with running(home, {}) as client:
         client.call("drain")
-        return figures | prompting_during_import(client, data, folder, queries)
+        figures |= prompting_during_import(client, data, folder, queries)
+        return figures | history.measure(client, home, folder)
 
 
 def main() -> None:

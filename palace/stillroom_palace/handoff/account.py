@@ -85,7 +85,7 @@ def recap(db: sqlite3.Connection, wing: str, session_id: str) -> Recapped:
     edits = latest(db, wing, Kind.EDIT, "tool", 1, session_id)
     calls = latest(db, wing, Kind.CALL, "tool", 1, session_id) + edits
     times = [entry["authored_at"] for entry in (*requests, *answers, *calls)]
-    openings = [each.request for each in reading.of_session(db, wing, session_id) if each.request]
+    openings = [turn for each in reading.of_session(db, wing, session_id) for turn in each.requests]
     # Where nothing was done, there is no task for later words to steer.
     openings = [turn for turn in openings if not turn["rewound"]] if calls else requests[::-1]
     asked = {

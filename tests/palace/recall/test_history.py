@@ -63,6 +63,7 @@ class Shop(Sessions):
             said("user", "go ahead"),
             said("assistant", "Unbounded retries in pay.py charge twice, so they get a cap."),
             edit(self.pay, "MAX_RETRIES = 3"),
+            said("assistant", "Retries now stop at three."),
             said("user", ROUND),
             edit(self.pay, "total = round(total, 2)"),
             said("assistant", "Totals are now rounded before they are stored."),
@@ -127,7 +128,7 @@ def test_a_line_belongs_to_the_task_that_brought_it(shop):
 def test_a_commit_is_known_after_an_amend_and_when_made_by_hand(shop):
     shop.two_tasks()
     shop.git("init")
-    shop.git("commit", "--allow-empty", "-m", "Cap and round", at=MORNING + 12)
+    shop.git("commit", "--allow-empty", "-m", "Cap and round", at=MORNING + 13)
     shop.git("commit", "--allow-empty", "--amend", "-m", "Reworded")
     assert shop.asked("HEAD") == [ROUND, RETRY]
     (shop.folder / "src/pay.py").write_text("MAX_RETRIES = 3\n")

@@ -25,6 +25,12 @@ def is_small_talk(text: str) -> bool:
     return len(text) < 80 and bool(_SMALL_TALK.fullmatch(text.replace("'s", "")))
 
 
+def announces(answer: str) -> bool:
+    """Whether it ends by saying what the agent is about to do."""
+    ending = re.split(r"[.!?]\s+|\n", answer.strip()[-300:])[-1]
+    return ending.endswith(":") or bool(_ANNOUNCEMENT.match(ending))
+
+
 def is_substantial(answer: str) -> bool:
     """Tell an answer from a courtesy, and from the line that announces a tool call."""
     text = answer.strip()

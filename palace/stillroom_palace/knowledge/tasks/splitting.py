@@ -6,21 +6,22 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from stillroom_palace.knowledge.language.phrasing import words_of
-from stillroom_palace.knowledge.language.small_talk import is_small_talk
+from stillroom_palace.knowledge.language.small_talk import announces, is_small_talk
 from stillroom_palace.knowledge.language.wording import is_outright, meant
 from stillroom_palace.model.entries import Kind
-from stillroom_palace.store.queries.work import interrupts
+from stillroom_palace.store.queries.work import before
 
 # A follow-up with fewer words of substance than this leans on the request before it.
 _SUBJECT_WORDS = 3
 _WRAP_UP_CHARS = 120
 _SHORT_CHARS = 220
+# An agent that has been silent for longer is not taken to be at work.
+_AT_WORK_S = 120
 _STEERS = re.compile(
     r"\W*(?:ok(?:ay)?\W+)?(?:yes|yeah|yep|sure|it|that|no|nope|wait|hm+|but|still|are you sure|go ahead|continue"
     r"|(?:now )?(?:review|double.check) your)\b",
     re.I,
 )
-_ADDS = re.compile(r"\W*(?:also|and|oh|btw|by the way|actually|sorry|plus)\b", re.I)
 _WRAPS_UP = re.compile(r"\b(?:commit|push|pr|pull request|merge)\b", re.I)
 
 
@@ -46,6 +47,13 @@ class Task:
     @property
     def opening(self) -> sqlite3.Row:
         return (self.prompts or self.edits or self.commits)[0]
+
+    @property
+    def requests(self) -> list[sqlite3.Row]:
+        """Its request, and the follow-ups that can be understood alone and do more than wrap it up."""
+        return self.prompts[:1] + [
+            p for p in self.prompts[1:] if not (leans(p) or _WRAPS_UP.search(p["text"]))
+        ]
 
     @property
     def is_committed(self) -> bool:
@@ -101,6 +109,12 @@ def _turns(steps: Iterable[sqlite3.Row]) -> Iterator[tuple[sqlite3.Row | None, l
         yield prompt, work
 
 
+def _interrupts(db: sqlite3.Connection, prompt: sqlite3.Row) -> bool:
+    """What is said while the agent is at work steers that work."""
+    last = before(db, prompt, _AT_WORK_S)
+    return last is not None and (last["role"] == "tool" or announces(last["text"]))
+
+
 def _begins(db: sqlite3.Connection, prompt: sqlite3.Row, work: list[sqlite3.Row], last: Task) -> bool:
     text, request = prompt["text"], last.request
     edits = any(step["kind"] == Kind.EDIT for step in work)
@@ -110,8 +124,7 @@ def _begins(db: sqlite3.Connection, prompt: sqlite3.Row, work: list[sqlite3.Row]
         return False
     if edits and text.startswith("/"):
         return True
-    # The agent goes on with what it was doing.
-    if _ADDS.match(text) and interrupts(db, prompt):
+    if prompt["kind"] != Kind.PLAN and not last.is_committed and _interrupts(db, prompt):
         return False
     if is_slight(prompt):
         return edits and last.is_committed and not _WRAPS_UP.search(text)

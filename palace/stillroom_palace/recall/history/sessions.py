@@ -5,6 +5,7 @@ import sqlite3
 from bisect import bisect_right
 from collections.abc import Iterable
 from itertools import islice
+from typing import Literal
 
 from stillroom_events.errors import NotFound
 from stillroom_events.operations.history import Show, Shown, Turn
@@ -16,6 +17,12 @@ from stillroom_palace.store.drawers import iso
 from stillroom_palace.store.queries import record, work
 
 _LISTED = 20
+# A plan and the user's answer to it travel as a call and its result, but are dialogue.
+_SPEAKERS: dict[str, Literal["user", "assistant"]] = {
+    Kind.FEEDBACK: "user",
+    Kind.NOTE: "user",
+    Kind.PLAN: "assistant",
+}
 
 
 def recent(db: sqlite3.Connection, wings: Iterable[str], wing: str | None, request: Show) -> Shown:
@@ -69,9 +76,8 @@ def _text(db: sqlite3.Connection, entry: sqlite3.Row) -> str:
 def _turn(
     db: sqlite3.Connection, session: Session, entry: sqlite3.Row, result: sqlite3.Row | None, *, tools: bool
 ) -> Turn:
-    kind, role, target = entry["kind"], entry["role"], entry["target"]
-    # A plan and the user's answer to it travel as a call and its result, but are dialogue.
-    role = {Kind.FEEDBACK: "user", Kind.PLAN: "assistant"}.get(kind, role if role != "note" else "user")
+    kind, target = entry["kind"], entry["target"]
+    role = _SPEAKERS.get(kind) or entry["role"]
     text = _text(db, entry) if tools or role != "tool" else ""
     if kind == Kind.FEEDBACK and (words := speech.prose(text, kind)):
         text = text[words[0] : words[1]]

@@ -37,15 +37,16 @@ def refused(db: sqlite3.Connection, session_id: str) -> set[str]:
     return {call_id for (call_id,) in db.execute(query, (session_id,))}
 
 
-def interrupts(db: sqlite3.Connection, prompt: sqlite3.Row) -> bool:
-    """Whether a prompt came while the agent was using its tools, and had yet to answer."""
+def before(db: sqlite3.Connection, prompt: sqlite3.Row, within_s: float) -> sqlite3.Row | None:
+    """Return the `role` and last `text` of what the agent said or did just before a prompt."""
     query = """
-        SELECT role FROM entries INDEXED BY entries_in_session
+        SELECT role, (SELECT text FROM drawers WHERE entry = e.id ORDER BY part DESC LIMIT 1) AS text
+        FROM entries e INDEXED BY entries_in_session
         WHERE session_id = :session_id AND agent_id IS NULL AND role != 'user' AND kind != 'thinking'
-        AND authored_at <= :authored_at AND (authored_at, id) < (:authored_at, :id)
+        AND authored_at BETWEEN :authored_at - :within AND :authored_at AND (authored_at, id) < (:authored_at, :id)
         ORDER BY authored_at DESC, id DESC LIMIT 1
     """
-    return [role for (role,) in db.execute(query, dict(prompt))] == ["tool"]
+    return first(db.execute(query, dict(prompt, within=within_s)))
 
 
 def answers(

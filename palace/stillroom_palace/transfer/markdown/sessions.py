@@ -16,7 +16,7 @@ _NOTICE = "<!-- stillroom:session This page is for reading. What you add to it i
 
 def pages(db: sqlite3.Connection, wing: str) -> Iterator[tuple[str, Iterator[str]]]:
     for _, session_id, _ in work.recent(db, wing):
-        shown = sessions.read(db, session_id, Show(), wing)
+        shown = sessions.read(db, session_id, Show.model_validate({}), wing)
         day = shown.sessions[0].started_at[:10]
         yield f"{FOLDER}/{names.folder(wing)}/{day}-{names.folder(session_id)}.md", _lines(shown)
 
