@@ -30,6 +30,7 @@ FILES = [
     "agents/stillroom-curator.md",
     "agents/stillroom-docent.md",
     "skills/stillroom/SKILL.md",
+    "skills/verify-docs/SKILL.md",
 ]
 
 

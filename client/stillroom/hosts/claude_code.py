@@ -29,7 +29,7 @@ class _Hooks(JsonHooks):
 
 class _Files:
     def path(self) -> Path:
-        return config_folder() / "{agents,skills}" / "stillroom*"
+        return config_folder() / "{agents,skills}"
 
     def check(self) -> None:
         """A file of the user's is kept, so none stands in the way."""

@@ -1,4 +1,4 @@
-"""The files that an install puts in Claude Code's folder: the agents, the skill and a link for the plugin."""
+"""The files that an install puts in Claude Code's folder: the agents, the skills and a link for the plugin."""
 
 import os
 import re
@@ -12,7 +12,7 @@ from stillroom_events.home import write_atomically
 _MARK = b"<!-- `stillroom install` replaces and `stillroom uninstall` removes this file while it has this line. -->"
 # The plugin's launcher stands aside while this leads to a hook.
 _LINK = ".stillroom-hook"
-_PATTERNS = ("agents/stillroom-*.md", "skills/stillroom*/SKILL.md")
+_PATTERNS = ("agents/stillroom-*.md", "skills/*/SKILL.md")
 
 
 def install(folder: Path, hook: Path, warnings: list[str]) -> bool:

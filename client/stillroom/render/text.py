@@ -52,6 +52,8 @@ def drawer_lines(drawer: Result, mark: str = "") -> Iterator[str]:
         yield f"    {drawer['source_file']}{line}{' (outdated)' if drawer['outdated'] else ''}"
     elif drawer["outdated"]:
         yield "    (outdated)"
+    if gone := drawer["gone_files"]:
+        yield f"    ({', '.join(gone)} {'are' if gone[1:] else 'is'} gone)"
     if drawer["rewound"]:
         yield "    (rewound: the user went back to before this)"
     for part in drawer["superseded_parts"]:

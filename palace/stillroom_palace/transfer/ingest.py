@@ -11,7 +11,7 @@ from typing import Protocol
 
 from stillroom_events.errors import StillroomError
 from stillroom_palace.model.entries import Content, Origin, Skip
-from stillroom_palace.store import cursors, entries, marks, remasked, wings
+from stillroom_palace.store import cursors, entries, marks, remasked, unreported, wings
 from stillroom_palace.store.cursors import Cursor
 from stillroom_palace.store.drawers import last_number
 from stillroom_palace.store.filing import DUPLICATE, Filed, Filing
@@ -73,6 +73,8 @@ class Ingest:
     # Asks for the current transaction to end early.
     cut_short: Callable[[], bool] = lambda: False
     screen: Screen = field(default_factory=Screen)
+    # The `mine` that is to report what is stored.
+    import_id: str | None = None
 
     def records(self, records: Iterable[Item]) -> Batch:
         batch = Batch()
@@ -109,6 +111,7 @@ class Ingest:
                 item = next(items, None)
                 with self.palace.filing() as filing:
                     batch, finished, failure = self._take(filing, item, items)
+                    self._keep_count(filing, path, batch)
                     # The count must stop before a pending record, which is to be read again.
                     if complete := complete and not batch.tally.pending:
                         settled += batch.tally.records
@@ -148,11 +151,16 @@ class Ingest:
                     if more := record is not PENDING and self._must_end(deadline):
                         break
             batch.offset, batch.tally.bytes_read = cursor.offset, cursor.offset - start
+            self._keep_count(filing, path, batch)
             if cursor.offset != start:
                 settled = records_before + batch.tally.records - batch.tally.pending
                 REPEATS.withhold(cursor)
                 cursors.save(filing.db, path, source.name, cursor, settled)
         return batch, more
+
+    def _keep_count(self, filing: Filing, path: Path, batch: Batch) -> None:
+        if self.import_id and batch.tally.stored:
+            unreported.add(filing.db, self.import_id, path, batch.tally.stored, batch.tally.drawers)
 
     def _must_end(self, deadline: float) -> bool:
         return time.monotonic() > deadline or self.cut_short()

@@ -4,6 +4,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Mapping, Set
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from stillroom_events.home.config import as_list
 from stillroom_events.home.project import project_root
 from stillroom_events.operations.filing import Mine, Mined
 from stillroom_events.settings import PER_CALL
-from stillroom_palace.store import wings
+from stillroom_palace.store import unreported, wings
 from stillroom_palace.store.filing import DUPLICATE
 from stillroom_palace.transfer.ingest import Ingest, Store, Tally
 from stillroom_palace.transfer.sources import available
@@ -56,8 +57,15 @@ class Mining:
                 job.enqueue(self._intake.queue)
             while not self.running.wait(_REPORT_S):
                 self.report()
+            self._count_what_was_cut_off()
         finally:
             del self._intake.imports[self.running.id]
+
+    def _count_what_was_cut_off(self) -> None:
+        # A full disk must not hide the report, which says so.
+        with suppress(sqlite3.OperationalError), self._intake.database.writing() as db:
+            earlier = unreported.take(db, self.running.id, self.running.paths, set(self._intake.imports))
+            self.running.resume(*earlier)
 
     def report(self) -> None:
         """Tell the caller how far the import is, but not more often than anyone could read."""
@@ -105,7 +113,13 @@ def left_in_other_wings(db: sqlite3.Connection, wing: str, paths: Set[str], summ
 def importing(intake: Intake, job: MineFile, store: Store) -> Ingest:
     screen = intake.screen(as_list(job.settings.get("exclude", [])))
     return Ingest(
-        store, intake.refusal(), job.wing, job.project, cut_short=intake.foreground.busy, screen=screen
+        store,
+        intake.refusal(),
+        job.wing,
+        job.project,
+        cut_short=intake.foreground.busy,
+        screen=screen,
+        import_id=job.import_id,
     )
 
 

@@ -76,6 +76,16 @@ class Import:
                 self._failed.append(FailedFile(path=well_formed(path), reason=reason))
         self.finish(path)
 
+    def resume(self, stored: int, drawers: int) -> None:
+        """Count as stored what this import found already read, because one that was cut off had stored it."""
+        with self._changed:
+            if stored := min(stored, self._tally.skipped[ALREADY_READ]):
+                self._tally.skipped -= Counter({ALREADY_READ: stored})
+                self._tally.add(Tally(stored=stored, drawers=drawers))
+                self.warnings.append(
+                    f"an import was cut off, and the counts include the {stored:,} that it stored"
+                )
+
     def wait(self, seconds: float) -> bool:
         with self._changed:
             return self._changed.wait_for(lambda: not self._unfinished, seconds)

@@ -5,18 +5,18 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from stillroom_events.operations.recall import Briefing
+from stillroom_palace.knowledge.calls.gone_files import GoneFiles
 from stillroom_palace.knowledge.language import everywhere
 from stillroom_palace.knowledge.lessons import choice, instructions
 from stillroom_palace.knowledge.lessons.lesson import Lesson
 from stillroom_palace.model.quoting import estimate_tokens
 from stillroom_palace.palace import Palace
-from stillroom_palace.recall.briefing import activity, decided, left_open, recorded, sessions, stated, task
+from stillroom_palace.recall.briefing import decided, left_open, open_work, recorded, sessions, stated, task
 from stillroom_palace.recall.briefing.items import Item, Scope, Section
 from stillroom_palace.recall.briefing.page import Page
 from stillroom_palace.recall.briefing.ranking import Ranking
 
-# How many newer sessions it takes for unfinished work, and for what the user put off, to be old news.
-_WORK_SESSIONS = 10
+# How many newer sessions it takes for what the user put off to be old news.
 _OPEN_SESSIONS = 5
 
 
@@ -44,8 +44,8 @@ def compose(
 
     The text never mentions the clock: a host skips a briefing that it has seen.
     """
-    page = Page(tokens, notices, branch)
     with palace.database.reading() as db:
+        page = Page(tokens, notices, branch, GoneFiles(db))
         scope = Scope(db, wing or everywhere.WING, branch)
         recent = sessions.recent(scope)
         state = _state(scope, recent, session_id)
@@ -73,7 +73,9 @@ def _state(scope: Scope, recent: list[sessions.Session], own: str | None) -> _St
     if own and sessions.prompts(scope, own) and (mine := task.last(scope, own)).told:
         return _of(scope, own, mine)
     state = _State()
-    here = next((session for session in recent[:_WORK_SESSIONS] if scope.is_here(session.branch)), None)
+    here = next(
+        (session for session in recent[: open_work.WORK_SESSIONS] if scope.is_here(session.branch)), None
+    )
     if here:
         ours = task.last(scope, here.id)
         if here is recent[0] or not ours.is_committed:
@@ -90,9 +92,9 @@ def _of(scope: Scope, session_id: str | None, last: task.Task) -> _State:
     if last.is_committed:
         return _State(last.told, put_off)
     unfinished = [
-        *activity.unfinished_tasks(scope.db, scope.wing, session_id),
+        *open_work.unfinished_tasks(scope, session_id),
         *put_off,
-        *activity.failing_command(scope.db, scope.wing, session_id),
+        *open_work.failing_command(scope, session_id),
         *decided.in_the_task(scope, session_id, last.asked_at)[:1],
     ]
     return _State(last.told, unfinished)

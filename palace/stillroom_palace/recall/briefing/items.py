@@ -4,6 +4,7 @@ import sqlite3
 from dataclasses import dataclass
 from enum import StrEnum
 
+from stillroom_events import times
 from stillroom_palace.model.quoting import Quotation
 from stillroom_palace.store.queries import conversation
 
@@ -54,7 +55,7 @@ class Item:
         line = self.quotation.line()
         if not self.is_drawer:
             line = line.replace(f" [{self.quotation.drawer_id}]", "", 1)
-        return line if self.quotation.authored_at else line.replace("1970-01-01 00:00", "undated", 1)
+        return line if self.quotation.authored_at else line.replace(times.shown(0), "undated", 1)
 
 
 def moment(entry: sqlite3.Row) -> tuple[float, int]:

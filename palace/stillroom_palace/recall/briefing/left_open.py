@@ -10,6 +10,7 @@ from stillroom_palace.model.entries import Kind
 from stillroom_palace.recall.briefing import evidence, statements
 from stillroom_palace.recall.briefing.items import Item, Scope, Section, moment
 from stillroom_palace.store.queries.conversation import latest
+from stillroom_palace.store.queries.standing import is_closed
 
 # It is for another day or waits for someone else, so the work that follows is on something else.
 _PUT_OFF = re.compile(
@@ -19,19 +20,30 @@ _LATER = 30
 
 
 def by_the_user(scope: Scope, session_ids: Collection[str | None], *, headless: bool = False) -> list[Item]:
-    rows = statements.standing(scope, Category.OPEN, "user", firm=True, headless=headless)
-    found = [row for row in rows if row["session_id"] in session_ids and not _was_taken_up(scope, row)]
-    return statements.items(scope, Section.OPEN, found)
+    return _unless_closed(scope, users_sentences(scope, session_ids, headless=headless))
 
 
 def by_the_assistant(scope: Scope, session_id: str | None) -> list[Item]:
+    return _unless_closed(scope, assistants_sentences(scope, session_id))
+
+
+def users_sentences(
+    scope: Scope, session_ids: Collection[str | None] | None, *, headless: bool = False
+) -> list[sqlite3.Row]:
+    """Return what the user put off in these sessions, or in any."""
+    rows = statements.standing(scope, Category.OPEN, "user", firm=True, headless=headless)
+    within = (row for row in rows if session_ids is None or row["session_id"] in session_ids)
+    return [row for row in within if not _was_taken_up(scope, row)]
+
+
+def assistants_sentences(scope: Scope, session_id: str | None) -> list[sqlite3.Row]:
     """Return what the assistant left open after the session's last edit or command."""
     db, wing = scope.db, scope.wing
     later = latest(db, wing, Kind.EDIT, "tool", 1, session_id) + latest(
         db, wing, Kind.CALL, "tool", 1, session_id
     )
     after = max(map(moment, later), default=(0.0, 0))
-    rows = [
+    return [
         row
         for headless in (False, True)
         for row in statements.standing(
@@ -39,7 +51,10 @@ def by_the_assistant(scope: Scope, session_id: str | None) -> list[Item]:
         )
         if row["session_id"] == session_id and moment(row) > after
     ]
-    return statements.items(scope, Section.OPEN, rows)
+
+
+def _unless_closed(scope: Scope, rows: list[sqlite3.Row]) -> list[Item]:
+    return statements.items(scope, Section.OPEN, [row for row in rows if not is_closed(scope.db, row)])
 
 
 def _was_taken_up(scope: Scope, row: sqlite3.Row) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from stillroom_palace.knowledge.calls.gone_files import GoneFiles
 from stillroom_palace.knowledge.lessons.lesson import Lesson
 from stillroom_palace.model.quoting import estimate_tokens, fenced, inert, shortened
 from stillroom_palace.recall.briefing.items import TRUNKS, Item, Section
@@ -19,8 +20,8 @@ _CUTS = re.compile(r"\[…\](?:\s*\[…\])+")
 
 
 class Page:
-    def __init__(self, tokens: int, notices: Sequence[str], branch: str | None) -> None:
-        self._branch = branch
+    def __init__(self, tokens: int, notices: Sequence[str], branch: str | None, gone: GoneFiles) -> None:
+        self._branch, self._gone = branch, gone
         self._notices: list[str] = []
         self._items: list[Item] = []
         self.placed: set[Item] = set()
@@ -84,7 +85,7 @@ class Page:
             text = shortened(new, tokens)
             if tokens < _SHORTEST_CUT and text != new:
                 return False
-            cut = replace(item, quotation=replace(item.quotation, text=text))
+            cut = replace(item, quotation=self._gone.noted(replace(item.quotation, text=text)))
             if self._spend(heading + cut.line()):
                 self._items.append(cut)
                 self._said |= _sentences(text)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from stillroom_events.operations.recall import Reminder
 from stillroom_events.settings import Settings
 from stillroom_palace.index.embedding import Embedder
+from stillroom_palace.knowledge.calls.gone_files import GoneFiles
 from stillroom_palace.knowledge.lessons import reminding, standing
 from stillroom_palace.model.entries import storable
 from stillroom_palace.palace import Palace
@@ -46,11 +47,13 @@ def remind(
         return Reminder(reason="fork_unread")
     text, room = occasion.text, settings.interject_max_chars
     if occasion.trigger == "tool_pre":
-        return _weighed(by_name.recollect(palace, wing, text, known, room), text, settings, judge)
+        return _weighed(palace, by_name.recollect(palace, wing, text, known, room), text, settings, judge)
     # What recurred is surer than what is merely on the same topic.
     if occasion.trigger == "prompt_submit" and (lesson := _lesson(palace, wing, text, known, embedder)):
         return lesson
-    reminder = _weighed(by_topic.recollect(palace, wing, text, known, room, embedder), text, settings, judge)
+    reminder = _weighed(
+        palace, by_topic.recollect(palace, wing, text, known, room, embedder), text, settings, judge
+    )
     if reminder.reason == "below_threshold" and embedder is None:
         reminder.reason = "no_embedding"
     return reminder
@@ -71,7 +74,9 @@ def _lesson(
     return Reminder(text=advice.text, memory_ids=ids, candidate_ids=ids)
 
 
-def _weighed(found: Recollection | Silence, text: str, settings: Settings, judge: Judge | None) -> Reminder:
+def _weighed(
+    palace: Palace, found: Recollection | Silence, text: str, settings: Settings, judge: Judge | None
+) -> Reminder:
     if isinstance(found, str):
         return Reminder(reason=found)
     reminder = Reminder(top_score=round(found.confidence, 3), candidate_ids=found.candidate_ids)
@@ -85,6 +90,7 @@ def _weighed(found: Recollection | Silence, text: str, settings: Settings, judge
         verdict = judge(storable(text)[:2000], "\n".join(memory.text for memory in found.memories))
         reminder.reason = {True: None, False: "judge_declined", None: "judge_unavailable"}[verdict]
     if reminder.reason is None:
-        reminder.text = reminder_text(found.memories)
+        with palace.database.reading() as db:
+            reminder.text = reminder_text(list(map(GoneFiles(db).noted, found.memories)))
         reminder.memory_ids = [memory.drawer_id for memory in found.memories]
     return reminder

@@ -3,6 +3,7 @@
 from stillroom_events.operations.recall import Found, Search
 from stillroom_palace.index.embedding import Embedder, EmbedderFailed
 from stillroom_palace.index.library_models import CrossEncoder
+from stillroom_palace.knowledge.calls.gone_files import GoneFiles
 from stillroom_palace.palace import Palace
 from stillroom_palace.recall.search import search as retrieval
 from stillroom_palace.store import wings
@@ -22,6 +23,8 @@ def search(
     except EmbedderFailed as error:
         found = retrieval.search(palace, request, wing, None, reranker)
         found.warnings.append(f"{error}, so search uses keywords only")
+    with palace.database.reading() as db:
+        GoneFiles(db).mark(found.results)
     found.warnings += palace.index.warnings()
     if wing and wing not in palace.catalog.wings:
         found.warnings.append(wings.unknown(wing))

@@ -1,7 +1,11 @@
-"""Wings' rooms and folders."""
+"""Wings' rooms, folders and files."""
 
 import json
 import sqlite3
+
+from stillroom_palace.store.queries.record import first
+
+_AT_PATH = "entries e INDEXED BY entries_of_path WHERE e.target = :path AND e.kind IN ('edit', 'read')"
 
 
 def wings_with(db: sqlite3.Connection, room: str, wing: str | None) -> list[str]:
@@ -35,3 +39,29 @@ def folders(db: sqlite3.Connection, wing: str) -> list[str]:
         ORDER BY length(identity) DESC
     """
     return [folder for (folder,) in db.execute(query, (wing,))]
+
+
+def of_drawer(db: sqlite3.Connection, drawer_id: str) -> sqlite3.Row | None:
+    query = """
+        SELECT e.wing, e.kind, e.target, e.source_file FROM drawers d JOIN entries e ON e.id = d.entry
+        WHERE d.drawer_id = ?
+    """
+    return first(db.execute(query, (drawer_id,)))
+
+
+def was_read(db: sqlite3.Connection, path: str) -> bool:
+    """Tell whether the record holds text from this file, as a session read it or as it was mined."""
+    query = f"""
+        SELECT 1 FROM {_AT_PATH} AND +e.kind = 'read'
+        UNION ALL SELECT 1 FROM entries INDEXED BY entries_of_file WHERE kind = 'file' AND source_file = :path
+    """
+    return db.execute(f"{query} LIMIT 1", {"path": path}).fetchone() is not None
+
+
+def edits_of(db: sqlite3.Connection, path: str) -> list[int]:
+    """Return the first drawers of the latest calls that tried to edit this file."""
+    query = f"""
+        SELECT (SELECT id FROM drawers WHERE entry = e.id AND part = 0) FROM {_AT_PATH} AND +e.kind = 'edit'
+        ORDER BY e.id DESC LIMIT 5
+    """
+    return [drawer for (drawer,) in db.execute(query, {"path": path}) if drawer]

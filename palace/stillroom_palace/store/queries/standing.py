@@ -109,14 +109,21 @@ def users_claims(db: sqlite3.Connection, wing: str) -> list[sqlite3.Row]:
     return db.execute(query, {"wing": wing}).fetchall()
 
 
+def is_closed(db: sqlite3.Connection, statement: sqlite3.Row) -> bool:
+    query = "SELECT 1 FROM closings WHERE drawer = :drawer AND start < :end AND end > :start"
+    return db.execute(query, dict(statement)).fetchone() is not None
+
+
 def lapsed(db: sqlite3.Connection, entry: sqlite3.Row, branch: str | None) -> list[sqlite3.Row]:
-    """Return the `part`, `start` and `end` of an entry's sentences that were replaced, withdrawn or resolved."""
+    """Return the `part`, `start` and `end` of an entry's sentences: replaced, withdrawn, closed or resolved."""
     # Within one session, a problem and its fix are the story of that session, and both are kept.
     query = f"""
         SELECT d.part, x.start, c.end FROM drawers d CROSS JOIN supersessions x ON x.drawer = d.id
         CROSS JOIN claims c ON c.drawer = x.drawer AND c.start = x.start WHERE d.entry = :entry AND {_REPLACED_HERE}
         UNION ALL
         SELECT d.part, w.start, w.end FROM drawers d CROSS JOIN withdrawn w ON w.drawer = d.id WHERE d.entry = :entry
+        UNION ALL
+        SELECT d.part, c.start, c.end FROM drawers d CROSS JOIN closings c ON c.drawer = d.id WHERE d.entry = :entry
         UNION ALL
         SELECT d.part, l.start, l.end FROM drawers d CROSS JOIN loose_ends l ON l.drawer = d.id
         CROSS JOIN drawers r ON r.id = l.resolver CROSS JOIN entries e ON e.id = r.entry

@@ -101,7 +101,9 @@ _SETTLEMENT = Export(
     {"conflict_id": Plain, "wing": Plain, "earlier": Plain, "later": Plain, "kept": Plain | None},
 )
 _CURATOR_MARK = Export("curator_mark", {"session_id": Plain, "drawer_id": Plain})
+_CLOSING = Export("closing", {"item_id": Plain, "drawer_id": Plain, "start": Count, "end": Count})
 CURATION = (
+    stated("closings", export=_CLOSING, drawer="drawer"),
     stated("settlements", export=_SETTLEMENT),
     stated("curator_marks", export=_CURATOR_MARK, drawer="through"),
     derived("statements", drawer="drawer", follows_marks=True),
@@ -150,6 +152,7 @@ FILING = (
     record("entries", "room", "tool", "target", "branch"),
     record("drawers", "text"),
     record("cursors", "state"),
+    record("unreported"),
     record("projects", export=Export("project", {"identity": Plain, "wing": Plain})),
     record("copies", export=_COPY),
     *map(

@@ -14,6 +14,7 @@ from stillroom_events.operations.recall import (
     WakeUp,
 )
 from stillroom_palace.handoff import account
+from stillroom_palace.knowledge.calls.gone_files import GoneFiles
 from stillroom_palace.recall.briefing import waking
 from stillroom_palace.recall.briefing.compose import Assembled
 from stillroom_palace.recall.search import asking
@@ -41,6 +42,7 @@ def search(call: Call, request: Search, models: Models) -> Found:
 def get(call: Call, request: Get, uses: Uses) -> Opened:
     with call.palace.database.reading() as db:
         opened = drawers.with_neighbours(db, request.drawer_id, request.neighbours)
+        GoneFiles(db).mark([*opened.before, opened.drawer, *opened.after])
     if not call.envelope.read_only:
         uses.note([opened.drawer.drawer_id])
     return opened
