@@ -12,7 +12,7 @@ from stillroom_events.home import write_atomically
 _MARK = b"<!-- `stillroom install` replaces and `stillroom uninstall` removes this file while it has this line. -->"
 # The plugin's launcher stands aside while this leads to a hook.
 _LINK = ".stillroom-hook"
-_PATTERNS = ("agents/stillroom-*.md", "skills/*/SKILL.md")
+_PATTERNS = ("agents/stillroom-*.md", "skills/stillroom*/SKILL.md", "skills/verify-docs/SKILL.md")
 
 
 def install(folder: Path, hook: Path, warnings: list[str]) -> bool:
