@@ -34,8 +34,8 @@ Only the command line reads standard input for `-`: as UTF-8, without its last l
 Give an id whole or by its beginning, in any letter case, also as `[id]` or `drawer:id`. If several fit, the error names them.
 
 Give a date with the year first or the month by name, or say `yesterday`, `monday 9:30`, `"last week"`, `90m`, `7d` or
-`"2 weeks ago"`. A day, week or month means its start, and a length counts back from now. Without a zone a time is local.
-Times are shown in your zone, as in `2026-03-14 09:30 CET`, and JSON has them in ISO 8601.
+`"2 weeks ago"`. A day, week or month means its start, and a length counts back from now.
+Without a zone a time is local. Times are shown in your zone, as in `2026-03-14 09:30 CET`, and JSON has ISO 8601.
 
 These commands keep running, and are not operations: `worker` runs the worker in the foreground, `mcp` serves
 [MCP](mcp.md), `serve` serves [HTTP](http.md), `ui` opens the [viewer](viewer.md), `embedder`

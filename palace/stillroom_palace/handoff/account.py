@@ -13,7 +13,7 @@ from stillroom_palace.knowledge.language import small_talk
 from stillroom_palace.knowledge.language.wording import Category
 from stillroom_palace.knowledge.tasks import reading
 from stillroom_palace.model.entries import Kind
-from stillroom_palace.recall.briefing import activity, left_open, sessions, statements, task
+from stillroom_palace.recall.briefing import left_open, open_work, sessions, statements, task
 from stillroom_palace.recall.briefing.items import Scope
 from stillroom_palace.recall.briefing.lapsed import standing_text
 from stillroom_palace.store.drawers import iso
@@ -125,11 +125,11 @@ def _moment(time: str | None) -> float:
 def _left_open(db: sqlite3.Connection, wing: str, session_id: str) -> list[Remark]:
     scope = Scope(db, wing)
     items = [
-        *activity.unfinished_tasks(db, wing, session_id),
+        *open_work.unfinished_tasks(scope, session_id),
         *left_open.by_the_user(scope, [session_id]),
         *left_open.by_the_user(scope, [session_id], headless=True),
         *left_open.by_the_assistant(scope, session_id),
-        *activity.failing_command(db, wing, session_id),
+        *open_work.failing_command(scope, session_id),
     ]
     return [
         Remark(
