@@ -31,7 +31,8 @@ Its subclass `WorkerUnavailable` means that the worker did not start or answer. 
 with `done`, `total` and `unit` where they are known.
 Only the command line reads standard input for `-`: as UTF-8, without its last line break.
 
-Give an id whole or by its beginning, in any letter case, also as `[id]` or `drawer:id`. If several fit, the error names them.
+Give an id whole or by its beginning, in any letter case, also as `[id]` or `drawer:id`.
+If several fit, the error names them.
 
 Give a date with the year first or the month by name, or say `yesterday`, `monday 9:30`, `"last week"`, `90m`, `7d` or
 `"2 weeks ago"`. A day, week or month means its start, and a length counts back from now.

@@ -11,7 +11,7 @@ Source = Literal["user", "assistant", "task", "command"]
 
 
 class OpenWork(Request):
-    """List what is still open, or close an item."""
+    """List open work. An item can be closed by hand."""
 
     wing: Name | None = Field(None, description="The wing to list; by default the project's.")
     project: Project = Field(None, description="The project's folder; by default the current one.")
