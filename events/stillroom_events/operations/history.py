@@ -68,7 +68,7 @@ class History(Request):
     edits: bool = Field(False, description="Also give each edit's old and new text.")
     wing: Name | None = Field(None, description="The wing to read; by default the project's.")
     project: Project = Field(None, description="The project's folder; by default the current one.")
-    limit: int = Field(20, ge=1, le=1000, description="The most tasks.")
+    limit: int = Field(10, ge=1, le=1000, description="The most tasks.")
 
 
 class Story(Result):
@@ -88,7 +88,7 @@ class Show(Request):
     wing: Name | None = Field(None, description="The wing to list; by default the project's.")
     project: Project = Field(None, description="The project's folder; by default the current one.")
     limit: int | None = Field(
-        None, ge=1, le=100_000, description="The most sessions (by default 20) or turns (by default all)."
+        None, ge=1, le=100_000, description="The most sessions (by default 10) or turns (by default all)."
     )
     offset: int = Field(0, ge=0, le=10**9, description="How many sessions or turns to pass over.")
 

@@ -16,7 +16,7 @@ from stillroom_palace.recall.history.telling import Session, roots
 from stillroom_palace.store.drawers import iso
 from stillroom_palace.store.queries import record, work
 
-_LISTED = 20
+_LISTED = 10
 # A plan and the user's answer to it travel as a call and its result, but are dialogue.
 _SPEAKERS: dict[str, Literal["user", "assistant"]] = {
     Kind.FEEDBACK: "user",
