@@ -69,6 +69,12 @@ def named(name: str) -> Host:
     return host
 
 
+def hook_specific(name: str, context: str, notice: str) -> Payload:
+    """Claude Code's form of reply, which other hosts have adopted."""
+    output = {"hookSpecificOutput": {"hookEventName": name, "additionalContext": context}} if context else {}
+    return {**output, "systemMessage": notice} if notice else output
+
+
 def text(payload: Payload, key: str) -> str:
     value = payload.get(key)
     return value if isinstance(value, str) else ""

@@ -74,11 +74,6 @@ def _output_text(response: object) -> str:
     return response if isinstance(response, str) else ""
 
 
-def _reply(name: str, context: str, notice: str) -> Payload:
-    output = {"hookSpecificOutput": {"hookEventName": name, "additionalContext": context}} if context else {}
-    return {**output, "systemMessage": notice} if notice else output
-
-
 HOST = Host(
     name="claude-code",
     events={
@@ -93,5 +88,5 @@ HOST = Host(
         "SessionEnd": hosts.END,
     },
     read=_read,
-    reply=_reply,
+    reply=hosts.hook_specific,
 )

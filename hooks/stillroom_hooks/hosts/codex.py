@@ -86,11 +86,6 @@ def _tail(path: str, size: int) -> bytes:
         return file.read(size)
 
 
-def _reply(name: str, context: str, notice: str) -> Payload:
-    output = {"hookSpecificOutput": {"hookEventName": name, "additionalContext": context}} if context else {}
-    return {**output, "systemMessage": notice} if notice else output
-
-
 HOST = Host(
     name="codex",
     events={
@@ -104,6 +99,6 @@ HOST = Host(
         "SessionEnd": hosts.END,
     },
     read=_read,
-    reply=_reply,
+    reply=hosts.hook_specific,
     most_bytes=10_000,
 )

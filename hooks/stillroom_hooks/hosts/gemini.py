@@ -60,11 +60,6 @@ def _subagents(chat: str, session_id: str) -> list[str]:
     return [os.path.join(folder, name) for name in names if name.endswith(".jsonl")]
 
 
-def _reply(name: str, context: str, notice: str) -> Payload:
-    output = {"hookSpecificOutput": {"hookEventName": name, "additionalContext": context}} if context else {}
-    return {**output, "systemMessage": notice} if notice else output
-
-
 HOST = Host(
     name="gemini",
     events={
@@ -75,7 +70,7 @@ HOST = Host(
         "SessionEnd": hosts.END,
     },
     read=_read,
-    reply=_reply,
+    reply=hosts.hook_specific,
     # SessionStart's text is lost after `/clear`, and makes a resumed session lose its first prompt.
     briefs_late=(hosts.START,),
     # PreCompress fires before every request, whether or not anything is compressed.

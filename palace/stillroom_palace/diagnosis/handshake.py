@@ -15,7 +15,7 @@ from stillroom_events.operations.diagnosis import Category, Reading
 from stillroom_events.readings import category, reading, share
 from stillroom_palace.diagnosis.examination import Examination
 from stillroom_palace.diagnosis.uptake import Injection, Uptake, uptake
-from stillroom_palace.store.queries.conversation import is_in_wing
+from stillroom_palace.store.queries.turns import has_session
 
 _MOST_BYTES, _MOST_BYTES_A_LOG = 40_000_000, 8_000_000
 _FEWEST_SESSIONS, _FEWEST_CALLS, _FEWEST_INJECTIONS, _ENOUGH_TO_JUDGE = 5, 10, 5, 50
@@ -31,7 +31,7 @@ def handshake(exam: Examination) -> Category:
         sessions[str(event.get("sid"))].append({**event, "data": event.get("data") or {}})
     if exam.wing:
         with exam.palace.database.reading() as db:
-            sessions = {s: own for s, own in sessions.items() if is_in_wing(db, s, exam.wing)}
+            sessions = {s: own for s, own in sessions.items() if has_session(db, s, exam.wing)}
     briefed, unbriefed = _briefed(exam, sessions)
     calls, failures = _tool_calls(sessions)
     readings = [briefed, *calls, *_used(exam, sessions)]

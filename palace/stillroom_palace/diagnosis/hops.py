@@ -20,7 +20,7 @@ from stillroom_palace.knowledge.graph.traversal import HUBS, traverse
 from stillroom_palace.knowledge.graph.vocabulary import takes_value
 from stillroom_palace.model import terms
 from stillroom_palace.store import keywords
-from stillroom_palace.store.queries import conversation
+from stillroom_palace.store.queries import turns
 
 DEPTHS = (1, 2, 3)
 _FACTS = f"SELECT wing, subject_id, predicate, object_id FROM dated_facts WHERE {IN_WING} AND {HOLDS}"
@@ -138,7 +138,7 @@ def _said_together(db: sqlite3.Connection, start: str, end: str) -> bool:
     wanted = terms.of_name(entities.plain_name(start))
     if not _is_session(end):
         return bool(len(keywords.holders(db, *wanted, *terms.of_name(entities.plain_name(end)))))
-    own = conversation.drawers_of(db, entities.plain_name(end))
+    own = set(turns.drawers_of(db, entities.plain_name(end)))
     return not own.isdisjoint(keywords.holders(db, *wanted).tolist())
 
 

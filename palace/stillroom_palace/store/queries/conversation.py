@@ -104,12 +104,6 @@ def has_replied(db: sqlite3.Connection, session_id: str, until: float) -> bool:
     return bool(first(db.execute(query, (session_id, until))))
 
 
-def is_in_wing(db: sqlite3.Connection, session_id: str, wing: str) -> bool:
-    return bool(
-        first(db.execute("SELECT 1 FROM entries WHERE session_id = ? AND +wing = ?", (session_id, wing)))
-    )
-
-
 def thread(db: sqlite3.Connection, drawer: sqlite3.Row) -> list[int]:
     """Return the numbers of all drawers in this one's conversation, in reading order."""
     query = f"""
@@ -117,9 +111,3 @@ def thread(db: sqlite3.Connection, drawer: sqlite3.Row) -> list[int]:
         ORDER BY e.authored_at, e.id, d.part
     """
     return [number for (number,) in db.execute(query, dict(drawer))]
-
-
-def drawers_of(db: sqlite3.Connection, session_id: str) -> set[int]:
-    """Return the numbers of a session's drawers, with those of its subagents."""
-    query = "SELECT d.id FROM entries e JOIN drawers d ON d.entry = e.id WHERE session_id = ?"
-    return {number for (number,) in db.execute(query, (session_id,))}
