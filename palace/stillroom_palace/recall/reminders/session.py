@@ -9,6 +9,7 @@ from stillroom_events.home.project import current_branch
 from stillroom_events.operations.recall import Interject, Reminder
 from stillroom_events.settings import Settings
 from stillroom_palace.index.embedding import Embedder
+from stillroom_palace.model.host_wording import is_users
 from stillroom_palace.palace import Palace
 from stillroom_palace.recall.reminders.context import Context
 from stillroom_palace.recall.reminders.memories import InContext
@@ -24,7 +25,7 @@ class Reminders:
     # What another session has been told, which a fork of it knows too.
     shown_to: Callable[[str], list[str]] = lambda session_id: []
     # Whether a prompt is the user's. Hosts also send some in their own name.
-    is_users: Callable[[str], bool] = lambda prompt: True
+    is_users: Callable[[str], bool] = is_users
 
     def answer(
         self,

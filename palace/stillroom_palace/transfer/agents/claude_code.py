@@ -7,12 +7,13 @@ from pathlib import Path, PurePosixPath
 
 from stillroom_events.hosts import OWN_AGENTS, is_headless
 from stillroom_palace.model.entries import UNNAMED_AGENT, Content, Kind, Origin, Skip, storable, well_formed
+from stillroom_palace.model.host_wording import without_wrappers
 from stillroom_palace.store.cursors import Cursor
 from stillroom_palace.store.filing import DUPLICATE
 from stillroom_palace.transfer.agents import claude_code_reports as reports
 from stillroom_palace.transfer.agents.claude_code_queue import QUEUED, Queue
 from stillroom_palace.transfer.agents.claude_code_rewinds import Rewinds
-from stillroom_palace.transfer.agents.claude_code_wording import approved_plan, user_text, without_wrappers
+from stillroom_palace.transfer.agents.claude_code_wording import approved_plan, user_text
 from stillroom_palace.transfer.agents.watched import WatchedSource
 from stillroom_palace.transfer.reading import jsonl, private_passages, tools, turns
 from stillroom_palace.transfer.reading.base import Record

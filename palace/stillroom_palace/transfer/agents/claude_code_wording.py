@@ -1,49 +1,19 @@
-"""Telling a user's words from what Claude Code writes in the user's name."""
+"""What to file of a prompt, which Claude Code may have written in the user's name."""
 
 import re
 
 from stillroom_palace.model.entries import Content, Kind, Skip, storable
+from stillroom_palace.model.host_wording import is_plan, is_shell, typed
 from stillroom_palace.transfer.reading.tools import LONGEST_TARGET, RECALLED, prints_memory
 
-_WRAPPERS = ("system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics")
-_NOT_THE_USER = {
-    "<task-notification": "task_notification",
-    "<teammate-message": "task_notification",
-    "<agent-message": "task_notification",
-    "<cross-session-message": "task_notification",
-    "[SYSTEM NOTIFICATION": "task_notification",
-    "<local-command-": "host_boilerplate",
-    "<user-prompt-submit-hook": "host_boilerplate",
-    "[Request interrupted by user": "host_boilerplate",
-    "Caveat: The messages below were generated": "host_boilerplate",
-    "Base directory for this skill:": "host_boilerplate",
-    "Stop hook feedback:": "host_boilerplate",
-    "This session is being continued from a previous conversation": "compaction_summary",
-}
-# Hooks see a prompt's words alone, so these are needed even where a transcript has a mark.
-_PLAN_OPENING, _PLAN_CLOSING = "Implement the following plan:", "from before exiting plan mode"
-_HOSTS_COMMAND = re.compile(
-    r"/(?:clear|compact|config|context|cost|exit|help|login|logout|mcp|model|new|quit|resume|rewind|status|usage)?"
-)
 _SHELL_TAG = re.compile(r"</?bash-(?:input|stdout|stderr)>")
 
 
 def user_text(text: str, *, to_subagent: bool = False) -> Content | Skip:
-    words = without_wrappers(text)
-    opening = words.lstrip()
-    if text.strip() and not opening:
-        return Skip("host_boilerplate")
-    if reason := next((reason for start, reason in _NOT_THE_USER.items() if opening.startswith(start)), None):
-        return Skip(reason)
-    if opening.startswith("<command-"):
-        # Spelled as typed, a command matches the hook's copy. One that prompts the model opens with its message.
-        arguments = _inside("command-args", words).strip()
-        is_request = arguments or opening.startswith("<command-message>")
-        words = f"{_inside('command-name', words)} {arguments}".strip() if is_request else "/"
-    if _HOSTS_COMMAND.fullmatch(words.strip()):
-        return Skip("slash_command")
-    if opening.startswith("<bash-"):
-        kind = Kind.CALL if opening.startswith("<bash-input>") else Kind.OUTPUT
+    if isinstance(words := typed(text), Skip):
+        return words
+    if is_shell(words):
+        kind = Kind.CALL if words.lstrip().startswith("<bash-input>") else Kind.OUTPUT
         plain = _SHELL_TAG.sub("", words.replace("</bash-stdout><bash-stderr>", "\n"))
         if kind is Kind.CALL and prints_memory(plain):
             return RECALLED
@@ -51,7 +21,7 @@ def user_text(text: str, *, to_subagent: bool = False) -> Content | Skip:
         return Content("tool", kind, plain, "bash", "Bash", command, is_result=kind is Kind.OUTPUT)
     if to_subagent:
         return Skip("host_boilerplate") if words == "Warmup" else Content("assistant", Kind.DELEGATION, words)
-    if opening.startswith(_PLAN_OPENING) and _PLAN_CLOSING in words:
+    if is_plan(words):
         return approved_plan(words)
     return Content("user", Kind.MESSAGE, words)
 
@@ -59,38 +29,3 @@ def user_text(text: str, *, to_subagent: bool = False) -> Content | Skip:
 def approved_plan(text: str) -> Content:
     """When the user approves a plan and clears the context, the host opens the next session with that plan."""
     return Content("assistant", Kind.PLAN, text, in_users_name=True)
-
-
-def without_wrappers(text: str) -> str:
-    """Remove the host's notices before and after a text. One in the middle is quoted, and stays."""
-    start, end = 0, len(text)
-    while True:
-        before = (start, end)
-        for tag in _WRAPPERS:
-            opening, closing = f"<{tag}>", f"</{tag}>"
-            if text.startswith(opening, start) and (close := text.find(closing, start, end)) >= 0:
-                start = _past_newlines(text, close + len(closing), end)
-            last = _before_newlines(text, start, end)
-            if (
-                text.endswith(closing, start, last)
-                and (opened := text.rfind(f"\n{opening}", start, last)) >= 0
-            ):
-                end = _before_newlines(text, start, opened)
-        if before == (start, end):
-            return text[start:end]
-
-
-def _past_newlines(text: str, start: int, end: int) -> int:
-    while start < end and text[start] == "\n":
-        start += 1
-    return start
-
-
-def _before_newlines(text: str, start: int, end: int) -> int:
-    while end > start and text[end - 1] == "\n":
-        end -= 1
-    return end
-
-
-def _inside(tag: str, text: str) -> str:
-    return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0]

@@ -1,8 +1,8 @@
 """The handler that brings an error its earlier fix."""
 
 from stillroom_events.operations.fixes import KNOWN_FIX, FixFound, KnownFix
+from stillroom_palace.model.host_wording import without_wrappers
 from stillroom_palace.recall.reminders import fixes
-from stillroom_palace.transfer.agents.claude_code_wording import without_wrappers
 from stillroom_workers.writer.handlers.call import Call, handles
 
 
