@@ -45,6 +45,7 @@ def test_a_real_session_is_filed_once_and_briefs_and_mends_the_next(tmp_path):
         host.run(DECISION, [bash(CHECK), bash("touch ready"), bash(CHECK), "The lock is free."])
         rig.cli("drain")
         live = stored(rig.home)
+        assert rig.cli("search", "ledger")["results"][0]["headless"]
         rig.cli("mine", *host.folder.glob("session-state/*/events.jsonl"))
         rig.cli("drain")
         assert stored(rig.home) == live

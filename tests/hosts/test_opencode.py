@@ -58,6 +58,8 @@ def test_a_session_is_stored_once_and_helps_the_next(rig, version):
         [("assistant", "message")],
     ]
     assert [role for role, _, _ in entries].count("user") == 1
+    assert [text for _, _, text in entries if "All in order." in text] == ["All in order."]
+    assert rig.cli("search", "refunds")["results"][0]["headless"] == (version == 1)
 
     first, after_failure, after_search = host.run("Go on.", [shell(CHECK), search, "It failed."])
     assert "PostgreSQL" in first
@@ -66,8 +68,14 @@ def test_a_session_is_stored_once_and_helps_the_next(rig, version):
     assert after_search.count("narwhal tables") > after_failure.count("narwhal tables")
 
     rig.env["STILLROOM_BRIEFING_TOKENS"] = "0"
-    (reminded,) = host.run("Should we store invoices in MongoDB instead of PostgreSQL?")
-    assert "refunds need transactions" in reminded
+    # What a headless run was told is no reminder.
+    rig.cli(
+        "remember",
+        "We decided to send receipts with Postmark instead of Mailgun, because bounces need webhooks.",
+    )
+    rig.cli("drain", "--timeout", 120)
+    (reminded,) = host.run("Should we send receipts with Mailgun instead of Postmark?")
+    assert "bounces need webhooks" in reminded
 
     rig.cli("drain", "--timeout", 120)
     entries = stored(rig.home)

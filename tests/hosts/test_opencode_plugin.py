@@ -88,6 +88,12 @@ def test_the_users_own_plugin_and_server_of_our_name_are_kept(folder):
     assert {name: (folder / name).read_text() for name in theirs} == theirs
 
 
+def test_the_sessions_in_the_one_database_are_counted_without_subagents(folder):
+    with closing(sqlite3.connect(folder / "opencode.db")) as db:
+        db.executescript("CREATE TABLE session (parent_id); INSERT INTO session VALUES (NULL), (NULL), ('s')")
+    assert [INSTALLER.count_in(path) for path in INSTALLER.sessions()] == [2]
+
+
 def test_only_a_message_counts_as_use(folder):
     with closing(sqlite3.connect(folder / "opencode.db")) as db:
         db.executescript(

@@ -66,6 +66,8 @@ class Installer:
     program: str | None = None
     # When the host last used one of its `sessions`.
     used_at: Callable[[Path], float] = os.path.getmtime
+    # How many sessions one of these files holds.
+    count_in: Callable[[Path], int] = lambda path: 1
 
     def is_present(self) -> bool:
         """An editor's agent may have no command, and a new one no files yet."""

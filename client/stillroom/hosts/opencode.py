@@ -130,15 +130,24 @@ def _databases() -> Iterator[Path]:
 
 def _last_message(database: Path) -> float:
     """The file's own time is no guide, since merely opening OpenCode writes to it."""
-    latest = 0
-    for table in ("message", "session_message"):
+    query = "SELECT time_created FROM {} ORDER BY rowid DESC LIMIT 1"
+    return _greatest(database, query, "message", "session_message") / 1000
+
+
+def _session_count(database: Path) -> int:
+    return _greatest(database, "SELECT count(*) FROM {} WHERE parent_id IS NULL", "session", "session_v2")
+
+
+def _greatest(database: Path, query: str, *tables: str) -> int:
+    """A database has the tables of version 1, those of version 2, or both."""
+    found = [0]
+    for table in tables:
         with (
             suppress(sqlite3.Error),
             closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as db,
         ):
-            for (created,) in db.execute(f"SELECT time_created FROM {table} ORDER BY rowid DESC LIMIT 1"):
-                latest = max(latest, created)
-    return latest / 1000
+            found += (value for (value,) in db.execute(query.format(table)))
+    return max(found)
 
 
 INSTALLER = Installer(
@@ -148,5 +157,6 @@ INSTALLER = Installer(
     others=(_Server(),),
     sessions=_databases,
     used_at=_last_message,
+    count_in=_session_count,
     step="Restart OpenCode if it is running. With `--pure` it loads no plugins.",
 )

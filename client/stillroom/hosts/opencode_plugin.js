@@ -55,9 +55,9 @@ function memory(lookUp, tell) {
 
   /** No event marks a resumed session, so a session starts when it is first seen. */
   async function open(id) {
-    const { parentID, directory, fork } = sessions.has(id) ? {} : await lookUp(id);
+    const { parentID, directory, fork, permission } = sessions.has(id) ? {} : await lookUp(id);
     if (!sessions.has(id)) {
-      sessions.set(id, { origin: { session_id: id, parent_id: parentID, directory } });
+      sessions.set(id, { origin: { session_id: id, parent_id: parentID, directory, permission } });
       // A plugin that was uninstalled runs on until OpenCode is closed.
       start(sessions.get(id), fork ? "fork" : existsSync(WIRING.path) ? "startup" : "");
     }

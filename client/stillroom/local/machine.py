@@ -43,7 +43,7 @@ def _install_all(home: Home, ask: Ask, *, yes: bool) -> dict[str, Any]:
         host: dict[str, Any] = {"host": installer.name, "title": installer.title}
         hosts.append(host)
         with _noting_failure(host):
-            host["sessions"] = sum(1 for _ in installer.sessions())
+            host["sessions"] = sum(map(installer.count_in, installer.sessions()))
             wiring = installer.hooks.wiring()
             if wiring.plugin and not wiring.commands:
                 host["plugin"] = True

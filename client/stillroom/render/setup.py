@@ -51,7 +51,7 @@ def install(result: Result) -> Iterator[str]:
 def _plan(hosts: list[Result]) -> Iterator[str]:
     yield "Stillroom will add its hooks and MCP server to these agents, and keep your own settings:"
     for host in hosts:
-        yield f"\n  {host['title']}, with {counted(host['sessions'], 'history file')}"
+        yield f"\n  {host['title']}, with {counted(host['sessions'], 'past session')}"
         if host["error"]:
             yield f"    cannot be wired: {host['error']}"
         elif host["plugin"]:

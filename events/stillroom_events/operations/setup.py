@@ -35,7 +35,7 @@ class Uninstall(HostRequest):
 class HostOutcome(Shape):
     host: str
     title: str
-    # What an install changes, and how many files of past sessions the host has.
+    # What an install changes, and how many past sessions the host has.
     files: list[str] = Field(default_factory=list)
     sessions: int = 0
     # The host's own plugin system runs Stillroom, and that is left alone.

@@ -28,12 +28,19 @@ def tool_name(tool: str, arguments: object) -> str:
     return "stillroom_execute" if "tools.stillroom" in script or 'stillroom"]' in script else tool
 
 
-def outcome(tool: str, state: dict[str, Any]) -> tuple[str, bool]:
+def is_headless(permissions: object) -> bool:
+    """In version 1, `opencode run` takes from its session what needs a person. Version 2 leaves no sign."""
+    rules = map(_fields, permissions) if isinstance(permissions, list) else ()
+    denied = [rule.get("permission") for rule in rules if rule.get("action") == "deny"]
+    return "question" in denied and "plan_enter" in denied
+
+
+def outcome(tool: str, state: dict[str, Any], *, has_subagents: bool = True) -> tuple[str, bool]:
     """Return the text of a call's result, and whether the call failed."""
     if state.get("status") == "error":
         error = state.get("error")
         return _text(_fields(error).get("message", error)), True
-    if tool == "subagent":
+    if has_subagents and tool in ("task", "subagent"):
         return "", False  # It repeats the subagent's last message.
     code, content = _fields(state.get("metadata")).get("exit"), state.get("content")
     blocks = [_text(_fields(block).get("text")) for block in content] if isinstance(content, list) else []

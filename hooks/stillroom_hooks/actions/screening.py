@@ -11,8 +11,9 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
 # Text that is written or handed on. To mention a path there is not to touch it.
-_PROSE = ("content", "old_string", "new_string", "new_source", "edits", "todos", "plan", "prompt")
-_LEADS = ("command", "file_path", "notebook_path", "path")
+_EDITED = ("content", "old_string", "new_string", "oldString", "newString", "new_source", "edits")
+_PROSE = (*_EDITED, "todos", "plan", "prompt")
+_LEADS = ("command", "file_path", "filePath", "notebook_path", "path")
 
 
 def screened(session: Session, happenings: Sequence[Happening], cwd: str) -> list[Happening]:

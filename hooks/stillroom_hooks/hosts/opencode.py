@@ -6,7 +6,7 @@ They name no transcript. Its one database holds every project, and would be read
 from __future__ import annotations
 
 from stillroom_events.wire.captures import said, used_tool
-from stillroom_events.wire.opencode_messages import outcome, prompt_text, tool_name
+from stillroom_events.wire.opencode_messages import is_headless, outcome, prompt_text, tool_name
 from stillroom_hooks import hosts
 from stillroom_hooks.hosts import Event, Host, required, text
 
@@ -23,6 +23,7 @@ def _read(name: str, payload: Payload) -> Event:
         project=required(payload, "directory"),
         source=text(payload, "source"),
         heard=name != "reply" and payload.get("heard") is not False,
+        headless=is_headless(payload.get("permission")),
     )
     if name == "prompt":
         event.happening = said("user", prompt_text(text(payload, "text")), text(payload, "id"))

@@ -18,10 +18,11 @@ _MOST_CALLS = 80
 # Further from the failure than this, a success says little about what mended it.
 _MOST_STEPS = 12
 _MOST_TRIES = 4
+_OLD, _NEW, _EVERYWHERE = "old_string|oldString", "new_string|newString", "replace_all|replaceAll"
 _NEW_TEXT = re.compile(
-    r"^(?:new_string|new_source|content):\s(.*?)(?=\n(?:replace_all|old_string):|\Z)", re.M | re.S
+    rf"^(?:{_NEW}|new_source|content):\s(.*?)(?=\n(?:{_EVERYWHERE}|{_OLD}):|\Z)", re.M | re.S
 )
-_OLD_TEXT = re.compile(r"^old_string:\s(.*?)(?=\n(?:replace_all|new_string):|\Z)", re.M | re.S)
+_OLD_TEXT = re.compile(rf"^(?:{_OLD}):\s(.*?)(?=\n(?:{_EVERYWHERE}|{_NEW}):|\Z)", re.M | re.S)
 
 
 class Mend(StrEnum):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Generator
+from itertools import islice
 from pathlib import Path
 
 from stillroom_events.hosts import OWN_AGENTS
@@ -17,6 +18,9 @@ _NOTICES = re.compile(r"system_(?:notification|reminder)|skill-context|current_d
 _GUIDANCE = re.compile(r'\n\nTool "[^"\n]{1,200}" \w+\. Additional guidance from \w+ hooks:\n')
 # The sources of prompts that the host writes for itself.
 _HOSTS_OWN = ("skill", "system", "autopilot", "hook", "instruction", "agent-")
+# Only the system prompt tells of `copilot -p`.
+_NO_PERSON = re.compile(r".{0,200}You are running in non-interactive mode")
+_SYSTEM_PROMPT_WITHIN = 20
 _USUAL_NAMES = {"old_str": "old_string", "new_str": "new_string", "file_text": "content"}
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
 
@@ -54,9 +58,22 @@ class _Session:
             return tools.RECALLED
         if kind in ("session.start", "session.resume", "session.context_changed") and not agent:
             self._note(data)
+        if kind == "session.resume" and not agent:
+            state["headless"] = None
+        if kind == "system.message" and not agent:
+            state["headless"] = _is_headless(row)
+        elif kind == "user.message" and state.get("headless") is None:
+            state["headless"] = self._headless_ahead()
         if contents := self._contents(kind, data, to_subagent=agent is not None):
             return Record(self._origin(row, agent), contents)
         return turns.SUMMARY if kind == "session.compaction_complete" else turns.BOOKKEEPING
+
+    def _headless_ahead(self) -> bool | None:
+        """A run's system prompt is written just after the user's first."""
+        for row in islice(jsonl.rows(self._path, Cursor(offset=self._cursor.offset)), _SYSTEM_PROMPT_WITHIN):
+            if text_field(row, "type") == "system.message" and not text_field(row, "agentId"):
+                return _is_headless(row)
+        return None
 
     def _note(self, data: Row) -> None:
         state, context = self._state, turns.mapping(data.get("context")) or data
@@ -76,6 +93,7 @@ class _Session:
             source_file=str(self._path),
             source_line=self._cursor.line,
             branch=state.get("branch"),
+            headless=state.get("headless"),
         )
 
     def _contents(self, kind: str, data: Row, *, to_subagent: bool) -> list[Content | Skip]:
@@ -101,6 +119,10 @@ class _Session:
                 failed = failed or data.get("success") is False
                 return [tools.describe_result(call_id, call, output, failed=failed)]
         return []
+
+
+def _is_headless(system: object) -> bool:
+    return bool(_NO_PERSON.match(text_field(turns.mapping(system).get("data"), "content")))
 
 
 def _prompt(data: Row, *, to_subagent: bool) -> Content | Skip:

@@ -1,31 +1,32 @@
 """OpenCode 1 and 2: the database `~/.local/share/opencode/opencode.db`, and the JSON of `opencode export`."""
 
+import json
 import sqlite3
 import time
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing
+from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
 
 from stillroom_events.errors import StillroomError
-from stillroom_events.wire.opencode_messages import outcome, prompt_text, tool_name
+from stillroom_events.wire.opencode_messages import is_headless, outcome, prompt_text, tool_name
 from stillroom_palace.model.entries import Content, Kind, Origin, Skip
 from stillroom_palace.store.cursors import Cursor
-from stillroom_palace.transfer.reading import json_document, private_passages, projects, tools, turns
+from stillroom_palace.transfer.reading import (
+    databases,
+    json_document,
+    private_passages,
+    projects,
+    tools,
+    turns,
+)
 from stillroom_palace.transfer.reading.base import PENDING, Record, RewrittenSource
 from stillroom_palace.transfer.reading.jsonl import Row, text_field
 
-_SQLITE = b"SQLite format 3\0"
+_WHAT = "OpenCode's database"
 _VERSION_1, _VERSION_2 = {"session", "message", "part"}, {"session_v2", "session_message"}
-# The join keeps a message whose session is gone.
-_MESSAGES = """
-    SELECT m.id, m.data, m.time_created, m.session_id, s.parent_id, s.directory
-    FROM message m LEFT JOIN session s ON s.id = m.session_id ORDER BY m.rowid
-"""
-_MESSAGES_2 = """
-    SELECT m.id, m.type, m.data, m.time_created, m.session_id, s.parent_id, s.directory
-    FROM session_message m LEFT JOIN session_v2 s ON s.id = m.session_id ORDER BY m.rowid
-"""
+_MESSAGES = "SELECT id, data, time_created, session_id FROM message ORDER BY rowid"
+_MESSAGES_2 = "SELECT id, type, data, time_created, session_id FROM session_message ORDER BY rowid"
 _UNSPOKEN_PARTS = ("step-start", "step-finish", "snapshot", "patch", "agent", "retry", "compaction")
 # Version 2's messages that nobody said.
 _UNSPOKEN_ROLES = {
@@ -50,25 +51,26 @@ class OpenCode(RewrittenSource):
     def recognises(self, path: Path) -> bool:
         if json_document.opens_with(path, "info", "messages"):
             return bool(json_document.value(path, "info.directory"))
-        if path.suffix.lower() != ".db" or not _is_database(path):
+        if path.suffix.lower() != ".db" or not databases.is_database(path):
             return False
         try:
-            with closing(_connect(path)) as db:
+            with databases.opened(path, _WHAT) as db:
                 return (tables := _tables(db)) >= _VERSION_1 or tables >= _VERSION_2
-        except sqlite3.Error:
+        except StillroomError:
             # By its name it is ours, and reading it will name the fault.
             return path.name.startswith("opencode")
 
     def read(self, path: Path, cursor: Cursor) -> Generator[Record | Skip]:
-        at = path.stat().st_mtime
-        for session, message, parts in _stored(path) if _is_database(path) else _exported(path):
+        # An export holds one session, without its subagents' own.
+        at, is_whole = path.stat().st_mtime, databases.is_database(path)
+        for session, message, parts in _stored(path) if is_whole else _exported(path):
             at = (created := _moment(message, "created")) or at
             own_id, parent_id = text_field(session, "id") or path.stem, text_field(session, "parentID")
             project = projects.recorded(session.get("directory"))
             passages: Row = {}
             for number, part in enumerate(parts):
                 started = _moment(turns.mapping(part.get("state")) or part, "start")
-                contents = _contents(message, part, to_subagent=bool(parent_id))
+                contents = _contents(message, part, to_subagent=bool(parent_id), has_subagents=is_whole)
                 contents = private_passages.continued(contents, own_id, passages)
                 if _is_streaming(message, part, started or created):
                     yield PENDING
@@ -83,21 +85,9 @@ class OpenCode(RewrittenSource):
                     own_id if parent_id else None,
                     project,
                     str(path),
+                    headless=is_headless(session.get("permission")) or None,
                 )
                 yield Record(origin, contents)
-
-
-def _is_database(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return file.read(len(_SQLITE)) == _SQLITE
-
-
-def _connect(path: Path) -> sqlite3.Connection:
-    db = sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)
-    db.text_factory = lambda stored: stored.decode(errors="replace")
-    return db
 
 
 def _tables(db: sqlite3.Connection) -> set[str]:
@@ -105,29 +95,39 @@ def _tables(db: sqlite3.Connection) -> set[str]:
 
 
 def _stored(path: Path) -> Iterator[Message]:
-    try:
-        with closing(_connect(path)) as db:
-            tables = _tables(db)
-            if has_old := tables >= _VERSION_1 or not tables >= _VERSION_2:
-                yield from _version_1(db)
-            if tables >= _VERSION_2:
-                yield from _version_2(db, has_old=has_old)
-    except sqlite3.Error as error:
-        raise StillroomError(f"cannot read it as OpenCode's database: {error}") from None
+    with databases.opened(path, _WHAT) as db:
+        tables = _tables(db)
+        if has_old := tables >= _VERSION_1 or not tables >= _VERSION_2:
+            yield from _version_1(db)
+        if tables >= _VERSION_2:
+            yield from _version_2(db, has_old=has_old)
+
+
+def _sessions(db: sqlite3.Connection, table: str) -> dict[str, Row]:
+    """Return the sessions as an export has them. Early versions have no permissions."""
+    rows, found = db.execute(f"SELECT * FROM {table}"), {}
+    for values in rows:
+        row = dict(zip((column[0] for column in rows.description), values, strict=True))
+        found[row["id"]] = session = {"parentID": row.get("parent_id"), "directory": row.get("directory")}
+        with suppress(ValueError, RecursionError):
+            session["permission"] = json.loads(text_field(row, "permission"))
+    return found
 
 
 def _version_1(db: sqlite3.Connection) -> Iterator[Message]:
-    for message_id, data, created, session_id, parent_id, directory in db.execute(_MESSAGES):
+    sessions = _sessions(db, "session")
+    for message_id, data, created, session_id in db.execute(_MESSAGES):
         parts = db.execute("SELECT data FROM part WHERE message_id = ? ORDER BY id", (message_id,))
         yield (
-            {"id": session_id, "parentID": parent_id, "directory": directory},
+            {"id": session_id, **sessions.get(session_id, {})},
             {"time": {"created": created}, **turns.mapping(data), "id": message_id},
             [turns.mapping(part) for (part,) in parts],
         )
 
 
 def _version_2(db: sqlite3.Connection, *, has_old: bool) -> Iterator[Message]:
-    for message_id, role, data, created, session_id, parent_id, directory in db.execute(_MESSAGES_2):
+    sessions = _sessions(db, "session_v2")
+    for message_id, role, data, created, session_id in db.execute(_MESSAGES_2):
         # An upgrade copies the old messages in a new shape, and keeps their tables.
         if has_old and db.execute("SELECT 1 FROM message WHERE id = ?", (message_id,)).fetchone():
             continue
@@ -135,7 +135,7 @@ def _version_2(db: sqlite3.Connection, *, has_old: bool) -> Iterator[Message]:
         if role == "shell":
             message["role"] = "user"
         parts = [_as_version_1(part) for part in _parts_2(role, message)]
-        yield {"id": session_id, "parentID": parent_id, "directory": directory}, message, parts
+        yield {"id": session_id, **sessions.get(session_id, {})}, message, parts
 
 
 def _parts_2(role: str, message: Row) -> list[Row]:
@@ -181,7 +181,7 @@ def _is_streaming(message: Row, part: Row, started: float | None) -> bool:
     )
 
 
-def _contents(message: Row, part: Row, *, to_subagent: bool) -> list[Content | Skip]:
+def _contents(message: Row, part: Row, *, to_subagent: bool, has_subagents: bool) -> list[Content | Skip]:
     text, role = text_field(part, "text"), text_field(message, "role")
     if role in _UNSPOKEN_ROLES:
         return [_UNSPOKEN_ROLES[role]]
@@ -204,18 +204,18 @@ def _contents(message: Row, part: Row, *, to_subagent: bool) -> list[Content | S
         case "subtask":
             return [Content("assistant", Kind.DELEGATION, text_field(part, "prompt"))]
         case "tool":
-            return _tool_use(part)
+            return _tool_use(part, has_subagents=has_subagents)
         case "file":
             return [turns.NOT_TEXT]
     return [turns.BOOKKEEPING if part["type"] in _UNSPOKEN_PARTS else turns.UNKNOWN_TYPE]
 
 
-def _tool_use(part: Row) -> list[Content | Skip]:
+def _tool_use(part: Row, *, has_subagents: bool) -> list[Content | Skip]:
     call_id, state = text_field(part, "callID"), turns.mapping(part.get("state"))
     if state.get("status") in ("pending", "streaming"):
         # Its arguments are still arriving. The database changes when they have, and is read again.
         return [turns.BOOKKEEPING]
     tool, arguments = text_field(part, "tool"), state.get("input")
     call, asked = tools.describe_call(call_id, tool_name(tool, arguments), arguments)
-    output, failed = outcome(tool, state)
+    output, failed = outcome(tool, state, has_subagents=has_subagents)
     return [asked, tools.describe_result(call_id, call, output, failed=failed)]
