@@ -78,7 +78,8 @@ def _listed(result: Result) -> Iterator[str]:
         )
         wing, marks = None if result["wing"] else session["wing"], session["headless"] and "(headless run)"
         head = _short(session["session_id"]), when(session["started_at"]), wing, _where(session), size, marks
-        yield "  ".join(filter(None, head))
+        whose = session["author"] and f"(colleague {session['author']})"
+        yield "  ".join(filter(None, (*head, whose)))
         yield f"    {_line(session['about'])}"
     if not result["sessions"]:
         yield "There are no sessions."

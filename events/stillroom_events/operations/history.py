@@ -99,6 +99,8 @@ class Session(Shape):
     host: str | None
     branch: str | None
     headless: bool
+    # The colleague whose session it is.
+    author: str | None = None
     started_at: str
     ended_at: str
     # Its first request that can be understood alone.

@@ -19,10 +19,16 @@ class Quotation:
     authored_at: float
     speaker: str
     text: str
+    # The colleague in whose session it was said, if it was not the reader's own.
+    author: str | None = None
+
+    @property
+    def attribution(self) -> str:
+        return inert(f"{self.speaker} (colleague {self.author[:80]})" if self.author else self.speaker)
 
     def line(self) -> str:
         when = times.shown(self.authored_at)
-        return f"- {when} {inert(self.speaker)} [{self.drawer_id}]: “{inert(self.text)}”"
+        return f"- {when} {self.attribution} [{self.drawer_id}]: “{inert(self.text)}”"
 
 
 def disputed(speaker: str, rivals: str | None) -> str:

@@ -3,6 +3,7 @@
 import sqlite3
 
 from stillroom_palace.knowledge.curation import waiting
+from stillroom_palace.knowledge.language import everywhere
 from stillroom_palace.knowledge.language.claims import Claim
 from stillroom_palace.knowledge.language.history import History, Said, conflict_id
 from stillroom_palace.palace import Palace
@@ -44,7 +45,7 @@ def weigh(palace: Palace, wing: str) -> None:
     with palace.database.reading() as db:
         if (change := _last_change(db, wing)) is None:
             return
-        rows = decided.claims(db, wing)
+        rows = decided.claims(db, wing, everywhere.WING)
         settled = db.execute("SELECT conflict_id, kept FROM settlements").fetchall()
     history = History({row["conflict_id"]: row["kept"] for row in settled})
     history.replay(

@@ -49,7 +49,7 @@ def of_step(db: sqlite3.Connection, call: sqlite3.Row) -> Quotation:
 
 
 def _quote(row: sqlite3.Row, speaker: str, text: str) -> Quotation:
-    return Quotation(row["drawer_id"], row["authored_at"], speaker, text)
+    return Quotation(row["drawer_id"], row["authored_at"], speaker, text, row["author"])
 
 
 def _error_line(output: str, *, goes_on: bool) -> str:

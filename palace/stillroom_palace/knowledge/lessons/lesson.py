@@ -48,7 +48,7 @@ class Lesson:
     def line(self) -> str:
         day = times.day(self.last_at)
         remark = f", {inert(self.remark)}" if self.remark else ""
-        quoted = "; ".join(f"{inert(q.speaker)} [{q.drawer_id}] “{inert(q.text)}”" for q in self.quotations)
+        quoted = "; ".join(f"{q.attribution} [{q.drawer_id}] “{inert(q.text)}”" for q in self.quotations)
         caveat = _NO_PERMISSION if self.kind == "habit" else ""
         sessions = len(self.sessions)
         return f"- {self.kind.capitalize()} in {sessions} sessions, last {day}{remark}{caveat}: {quoted}"

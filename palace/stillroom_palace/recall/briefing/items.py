@@ -71,7 +71,7 @@ def text_of(db: sqlite3.Connection, entry: sqlite3.Row) -> str:
 
 
 def quote(section: Section, entry: sqlite3.Row, speaker: str, text: str, tokens: int, start: int = 0) -> Item:
-    quotation = Quotation(entry["drawer_id"], entry["authored_at"], speaker, text)
+    quotation = Quotation(entry["drawer_id"], entry["authored_at"], speaker, text, entry["author"])
     return Item(
         section, quotation, tokens, (entry["id"], start), True, entry["branch"], bool(entry["headless"])
     )

@@ -18,7 +18,8 @@ _CLAIMS = "SELECT claim FROM claims WHERE drawer = ? AND +wing = ?"
 
 
 def notes(scope: Scope) -> list[Item]:
-    found = latest(scope.db, scope.wing, Kind.NOTE, "note", 25)
+    """A colleague's notes on a project are for the team, and those for every project are for themselves."""
+    found = latest(scope.db, scope.wing, Kind.NOTE, "note", 25, colleagues=scope.wing != everywhere.WING)
     return _quoted(scope, Section.DECIDED, [(note, lapsed.standing_text(scope, note)) for note in found])
 
 

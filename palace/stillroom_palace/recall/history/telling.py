@@ -79,12 +79,13 @@ class Session:
             host=self.host,
             branch=last["branch"] or first["branch"],
             headless=first["headless"],
+            author=first["author"],
             started_at=iso(first["authored_at"]),
             ended_at=iso(last["authored_at"]),
             about=self._words(about) if about else _brief(first["text"]),
             tasks=len(self.tasks),
             files=len(self.files(edit for task in self.tasks for edit in task.edits)),
-            resume=self._resume(),
+            resume=None if first["author"] else self._resume(),
         )
 
     def _resume(self) -> str | None:

@@ -91,7 +91,8 @@ def quotation(row: sqlite3.Row, text: str, branch: str | None = None) -> Quotati
         speaker += f" (in part superseded by {row['superseded_by']})"
     elif row["resolved_by"]:
         speaker += f" (later resolved in {row['resolved_by']})"
-    return Quotation(row["drawer_id"], row["authored_at"], disputed(speaker, row["rivals"]), text)
+    speaker = disputed(speaker, row["rivals"])
+    return Quotation(row["drawer_id"], row["authored_at"], speaker, text, row["author"])
 
 
 def reminder_text(memories: Sequence[Quotation]) -> str:

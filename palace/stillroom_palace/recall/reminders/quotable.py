@@ -16,6 +16,7 @@ _DECIDED = """
     WHERE drawer = ? AND voice = 'user' AND category = 'decision' AND firm ORDER BY start
 """
 _WITHDRAWN = "SELECT start, end FROM withdrawals WHERE drawer = ?"
+_PREFERRED = "SELECT s.start, s.end FROM preferences JOIN statements s USING (drawer, start) WHERE drawer = ?"
 _ANNOUNCES = re.compile(r"\b(?:let me|let's|I'll|I will|I need to|I'm going to|now I)\b", re.IGNORECASE)
 _GIVES_A_REASON = re.compile(r"\b(?:because|instead|rather than|so that)\b|, which\b", re.IGNORECASE)
 # A request that was cut off set off no work, so only its words show what it is.
@@ -79,6 +80,7 @@ class Reading:
         self.work_followed = "tool" in takewhile(lambda role: role != "user", following)
         self._speech = Speech.of(db, row["entry"], kind, row["role"])
         self._decided = db.execute(_DECIDED, (row["id"],)).fetchall()
+        self._preferred = db.execute(_PREFERRED, (row["id"],)).fetchall() if row["author"] else []
         offset = self._speech.offsets[self._speech.drawers.index(row["id"])]
         own = own_stretches(self._speech.text, kind, row["role"])
         self._own = [(start - offset, end - offset) for start, end in own]
@@ -91,13 +93,19 @@ class Reading:
             return Passage({Kind.NOTE: Part.RULE, Kind.PLAN: Part.PLAN}.get(kind, Part.FINDING), start, end)
         return self._of_user(start, end) if self._by_user else self._of_agent(start, end)
 
-    def _of_user(self, start: int, end: int) -> Passage:
+    def _of_user(self, start: int, end: int) -> Passage | None:
         text = self._text[start:end].rstrip()
         is_typed = any(first <= start and start + len(text) <= last for first, last in self._own)
         is_remark = is_typed and not self.work_followed and not ASKS_FOR_WORK.search(text)
         said = sentences(self._text, start, end) if is_typed else ()
         rules = [(each.start, each.end) for each in said if _is_rule(self._text[each.start : each.end])]
         decided = sorted([(first, last) for first, last in self._decided if start <= first < end] + rules)
+        if self._row["author"] and (
+            theirs := [s for s in (*self._preferred, *rules) if s[0] < end and start < s[1]]
+        ):
+            # A colleague's rules are not the user's. A decision beside them is the team's.
+            shared = (s for s in decided if not any(s[0] < last and first < s[1] for first, last in theirs))
+            return next((Passage(Part.RULE, first, min(last, end)) for first, last in shared), None)
         # An answer picked from the agent's list has no words of the user's own, and settled only that moment.
         if decided and self._own:
             # The request beside a rule is long done.

@@ -1,10 +1,10 @@
-"""What people asked for, with the drawers in which they did."""
+"""What the user asked for, with the drawers in which they did. A colleague's requests are not among them."""
 
 import sqlite3
 
 from stillroom_palace.store.queries.record import first
 
-_BY_A_PERSON = "e.agent_id IS NULL AND NOT e.headless AND NOT e.rewound"
+_BY_A_PERSON = "e.agent_id IS NULL AND NOT e.headless AND NOT e.rewound AND e.author IS NULL"
 _REQUESTS = "SELECT r.*, d.drawer_id, d.entry, d.text, e.session_id, e.authored_at, e.kind, e.chars"
 
 

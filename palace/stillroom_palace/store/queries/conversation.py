@@ -9,7 +9,7 @@ from stillroom_palace.store.queries.record import first
 # An entry `e` with one of its drawers `d`: all that it takes to quote it.
 QUOTABLE = """
     e.id, e.wing, e.role, e.kind, e.session_id, e.authored_at, e.tool, e.target, e.call_id, e.chars,
-    e.branch, e.headless, d.drawer_id, d.part, d.text
+    e.branch, e.headless, e.author, d.drawer_id, d.part, d.text
 """
 _HEAD = "CROSS JOIN drawers d ON d.entry = e.id AND d.part = 0"
 
@@ -23,14 +23,18 @@ def latest(
     session_id: str | None = None,
     *,
     headless: bool | None = None,
+    colleagues: bool = False,
 ) -> list[sqlite3.Row]:
-    """Return entries of the main conversation with their first drawer, newest first. None was rewound."""
-    index, in_session = (
-        ("main_in_session", "AND e.session_id = :session") if session_id else ("main_in_wing", "")
-    )
+    """Return entries of the main conversation with their first drawer, newest first. None was rewound.
+
+    Without a session they are one's own, unless `colleagues` is set.
+    """
+    index, whose = "main_in_wing", "" if colleagues else "AND e.author IS NULL"
+    if session_id:
+        index, whose = "main_in_session", "AND e.session_id = :session"
     query = f"""
         SELECT {QUOTABLE} FROM entries e INDEXED BY {index} {_HEAD}
-        WHERE e.wing = :wing AND e.kind = :kind AND e.role = :role AND e.agent_id IS NULL {in_session}
+        WHERE e.wing = :wing AND e.kind = :kind AND e.role = :role AND e.agent_id IS NULL {whose}
         AND NOT e.rewound AND e.headless = coalesce(:headless, e.headless)
         ORDER BY e.authored_at DESC, e.id DESC LIMIT :limit
     """

@@ -32,15 +32,19 @@ def in_wing(db: sqlite3.Connection, wing: str, since: float, until: float, limit
     return db.execute(query, (wing, since, until, limit))
 
 
-def claims(db: sqlite3.Connection, wing: str) -> list[sqlite3.Row]:
-    """Return a wing's claims. A headless run speaks as `program`, and gives no standing rule."""
+def claims(db: sqlite3.Connection, wing: str, everywhere: str) -> list[sqlite3.Row]:
+    """Return a wing's claims. A headless run speaks as `program`, and gives no standing rule.
+
+    Nor does a colleague, whose rules must not replace the user's.
+    """
     query = """
         SELECT c.drawer, d.drawer_id, c.start, d.entry, e.authored_at, iif(e.headless, 'program', c.voice), c.claim
         FROM claims c CROSS JOIN drawers d ON d.id = c.drawer CROSS JOIN entries e ON e.id = d.entry
-        WHERE c.wing = ? AND NOT (
-            e.headless AND EXISTS (SELECT 1 FROM preferences p WHERE p.drawer = c.drawer AND p.start = c.start))
+        WHERE c.wing = :wing AND (e.author IS NULL OR c.wing != :everywhere) AND NOT (
+            (e.headless OR e.author IS NOT NULL)
+            AND EXISTS (SELECT 1 FROM preferences p WHERE p.drawer = c.drawer AND p.start = c.start))
     """
-    return db.execute(query, (wing,)).fetchall()
+    return db.execute(query, {"wing": wing, "everywhere": everywhere}).fetchall()
 
 
 def supersessions(db: sqlite3.Connection, wing: str) -> set[tuple[int, int, int]]:

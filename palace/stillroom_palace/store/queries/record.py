@@ -7,7 +7,8 @@ from collections.abc import Iterable
 # `id` and `drawer` are both the drawer's number. `chars` is the length of the whole entry.
 COLUMNS = """
     d.id, d.id AS drawer, d.drawer_id, d.entry, d.part, d.text, e.wing, e.room, e.role, e.kind, e.session_id,
-    e.agent_id, e.authored_at, e.tool, e.target, e.call_id, e.chars, e.from_hook, e.headless, e.rewound
+    e.agent_id, e.authored_at, e.tool, e.target, e.call_id, e.chars, e.from_hook, e.headless, e.rewound,
+    e.author
 """
 _DRAWERS = f"SELECT {COLUMNS} FROM drawers d CROSS JOIN entries e ON e.id = d.entry"
 _NUMBERED = (

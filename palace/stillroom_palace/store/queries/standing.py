@@ -39,12 +39,13 @@ def statements(
     since: float,
     headless: bool,
 ) -> list[sqlite3.Row]:
-    """Return the latest statements of one kind, other than preferences."""
+    """Return the latest statements of one kind, other than preferences. Of a colleague's, only decisions."""
     query = f"""
         SELECT {_STATEMENT}, s.firm
         FROM statements s CROSS JOIN drawers d ON d.id = s.drawer CROSS JOIN entries e ON e.id = d.entry
         WHERE s.wing = :wing AND e.wing = :wing AND s.category = :category AND s.voice = :voice AND s.firm = :firm
         AND s.authored_at >= :since AND e.kind != 'plan' AND e.headless = :headless
+        AND (e.author IS NULL OR s.category = 'decision')
         AND {_STANDS} AND NOT EXISTS (SELECT 1 FROM preferences p WHERE p.drawer = s.drawer AND p.start = s.start)
         ORDER BY s.authored_at DESC, s.drawer DESC, s.start DESC LIMIT 100
     """
@@ -53,11 +54,11 @@ def statements(
 
 
 def preferences(db: sqlite3.Connection, wing: str, branch: str | None, everywhere: str) -> list[sqlite3.Row]:
-    """Return the latest preferences. `everywhere` is the wing of the rules for all projects."""
+    """Return the user's own latest preferences. `everywhere` is the wing of the rules for all projects."""
     query = f"""
         SELECT {_STATEMENT} FROM preferences p CROSS JOIN statements s USING (drawer, start)
         CROSS JOIN drawers d ON d.id = s.drawer CROSS JOIN entries e ON e.id = d.entry
-        WHERE p.wing = :wing AND :wing IN (e.wing, :everywhere) AND NOT e.headless AND {_STANDS}
+        WHERE p.wing = :wing AND :wing IN (e.wing, :everywhere) AND NOT e.headless AND e.author IS NULL AND {_STANDS}
         ORDER BY p.authored_at DESC, p.drawer DESC LIMIT 20
     """
     return db.execute(query, {"wing": wing, "branch": branch, "everywhere": everywhere}).fetchall()
@@ -102,7 +103,7 @@ def users_claims(db: sqlite3.Connection, wing: str) -> list[sqlite3.Row]:
     query = """
         SELECT c.claim, e.authored_at FROM claims c CROSS JOIN drawers d ON d.id = c.drawer
         CROSS JOIN entries e ON e.id = d.entry
-        WHERE c.wing = :wing AND c.voice = 'user' AND NOT e.rewound AND NOT e.headless
+        WHERE c.wing = :wing AND c.voice = 'user' AND NOT e.rewound AND NOT e.headless AND e.author IS NULL
         AND NOT EXISTS (SELECT 1 FROM supersessions x WHERE x.drawer = c.drawer AND x.start = c.start)
         ORDER BY c.drawer DESC LIMIT 300
     """

@@ -45,6 +45,7 @@ class SavedEntry(BaseModel):
     branch: Masked | None = None
     headless: bool = False
     rewound: bool = False
+    author: Plain | None = None
     # A passage that its project file no longer holds, or a note that has ended.
     outdated: bool = False
     slot: Hash

@@ -82,6 +82,7 @@ def _caption(entry: SavedEntry, place: Place, later: Place | None, here: str) ->
         f"{iso(place.authored_at)[11:16]} UTC",
         place.kind if place.kind == place.role else f"{inline(place.tool or place.role)} {place.kind}",
         f"{inline(entry.source_file or '')}:{entry.source_line}" if place.role == "file" else None,
+        entry.author and f"colleague {inline(entry.author)}",
         "**rewound**" if entry.rewound else None,
         "headless run" if entry.headless else None,
         "**outdated**" if entry.outdated and not later else None,
