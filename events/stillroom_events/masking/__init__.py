@@ -60,6 +60,13 @@ def mask(text: str, speaker: str = "user", found: set[str] | None = None, target
     return _mask(text, find)
 
 
+def is_plain(text: str) -> bool:
+    """Tell whether `mask` without a target and `mask_as_format_1` leave the text alone, whoever speaks."""
+    shown = (compiled(_COLOUR).sub("", text) if "\x1b" in text else text).replace("\0", "\n")
+    spans, lowered = _by_patterns(shown, "user")
+    return not (spans or "<private>" in lowered or any(in_formats(shown, lowered)))
+
+
 def mask_as_format_1(text: str) -> str:
     """Return the text of which a palace of format 1 made its hashes. It is for comparing, never for storing."""
     return _mask(text, lambda shown: _by_patterns(shown.replace("\0", "\n"), "user")[0])
@@ -136,7 +143,8 @@ def _find(text: str, speaker: str, target: str) -> list[Span]:
         from stillroom_events.masking.lookalikes import is_lookalike
 
         spans = [span for span in spans if not is_lookalike(text, *span)]
-    spans += in_formats(text, lowered)
+    if lowered:
+        spans += in_formats(text, lowered)
     if target:
         spans += (span for span in in_output(target, text) if not text.startswith("[masked:", span[0]))
     return spans

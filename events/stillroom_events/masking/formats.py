@@ -111,15 +111,28 @@ _DATA = rf"""{_LINE}([ \t]*)"?(?:string)?data"?: ?\{{?\r?$"""
 _DATUM = rf"""\n{PREFIX}([ \t]*)"?[\w.-]+"?: +["']?([^\s"'|>][^\r\n"']*|[|>][^\n]*)[^\n]*"""
 
 
-def in_formats(text: str, lowered: str) -> Iterator[Span]:
-    for kind, words, regex in _FORMATS:
+def _group_by_stem(*stems: str) -> dict[str, list[tuple[str, int]]]:
+    """Words that share a stem cost one scan between them when the stem is absent."""
+    groups: dict[str, list[tuple[str, int]]] = {}
+    for number, (_, words, _) in enumerate(_FORMATS):
         for word in words:
-            if word in lowered:
-                flags = "(?im)" if "(?m)" in regex else "(?i)"
-                for found in compiled(flags + regex.replace("(?m)", "")).finditer(text):
-                    if _is_value(found[1]):
-                        yield *found.span(1), kind
-                break
+            groups.setdefault(next(filter(word.__contains__, stems), word), []).append((word, number))
+    return groups
+
+
+_WORDS = _group_by_stem(
+    "seed", "recovery", "pass", "432:", "preshared", "secret", "kty", "cred", "login", "-us"
+)
+
+
+def in_formats(text: str, lowered: str) -> Iterator[Span]:
+    named = {number for stem in _WORDS if stem in lowered for word, number in _WORDS[stem] if word in lowered}
+    for number in sorted(named):
+        kind, _, regex = _FORMATS[number]
+        flags = "(?im)" if "(?m)" in regex else "(?i)"
+        for found in compiled(flags + regex.replace("(?m)", "")).finditer(text):
+            if _is_value(found[1]):
+                yield *found.span(1), kind
     if "kind: secret" in lowered or '"kind": "secret"' in lowered:
         yield from _kubernetes_data(text)
 

@@ -4,13 +4,16 @@ import hashlib
 import re
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import lru_cache
 
-from stillroom_events.masking import mask
+from stillroom_events import masking
 from stillroom_events.operations.base import Role
 from stillroom_events.wire.fence import without_recalled
 
 UNNAMED_AGENT = "sidechain"
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+# Filing asks about each text several times, and few hold a secret. Each transaction starts it afresh.
+is_plain = lru_cache(32)(masking.is_plain)
 
 
 class Kind(StrEnum):
@@ -107,12 +110,21 @@ class Abandoned:
 
 def well_formed(text: str) -> str:
     """Replace half surrogate pairs, which hosts produce by cutting text and UTF-8 cannot hold."""
-    return text if text.isascii() else _LONE_SURROGATE.sub("\ufffd", text)
+    try:
+        if not text.isascii():
+            text.encode()
+    except UnicodeEncodeError:
+        return _LONE_SURROGATE.sub("\ufffd", text)
+    return text
 
 
 def storable(text: str, speaker: str = "user") -> str:
     """Return text as it may be stored: secrets masked, and nothing that was recalled from the palace."""
-    return mask(without_recalled(well_formed(text)), speaker)
+    return masked(without_recalled(well_formed(text)), speaker)
+
+
+def masked(text: str, speaker: str, found: set[str] | None = None) -> str:
+    return text if is_plain(text) else masking.mask(text, speaker, found)
 
 
 def stored_text(content: Content) -> str:

@@ -21,6 +21,9 @@ _NAMES = re.compile(r"[^/:@]+"), re.compile(r"[^/:@.]+")
 _CAMEL_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _PLAIN_LETTERS = str.maketrans({"đ": "d", "Đ": "D", "ø": "o", "Ø": "O", "ł": "l", "Ł": "L", "ı": "i"})
 _LONGEST_TERM = 120
+_ASCII = bytes(range(128))
+_SPACED = bytes(byte if re.match(rb"[-\w./:@+#]", bytes([byte])) else ord(" ") for byte in range(256))
+_OF_A_WORD = re.compile(f"[\\w\u0300-\u036f{_CJK}]")
 
 # They are indexed like any word, but a query leaves them out unless it has no others.
 STOP_WORDS = frozenset(
@@ -68,7 +71,8 @@ def expand(token: str) -> tuple[str, ...]:
 
 
 def _word_terms(word: str) -> tuple[str, ...]:
-    parts = _CAMEL_PART.findall(word) if word.isascii() else []
+    is_simple = not word.isascii() or word.isdigit() or (word.isalpha() and word[1:].islower())
+    parts = [] if is_simple else _CAMEL_PART.findall(word)
     # Many short parts mean a hash or an encoded blob, not a name.
     if len(parts) < 2 or len(word) < 2.5 * len(parts):
         return (stem(word),)
@@ -76,7 +80,26 @@ def _word_terms(word: str) -> tuple[str, ...]:
 
 
 def terms(text: str) -> frozenset[str]:
-    return frozenset[str]().union(*map(expand, tokens(text)))
+    """Return the terms of all tokens. Where only ASCII makes words, bytes are cut much faster than text."""
+    raw = ANSI.sub("", text).encode(errors="replace")
+    if not text.isascii():
+        foreign = raw.translate(None, _ASCII).decode()
+        if _OF_A_WORD.search(foreign) or not unicodedata.is_normalized("NFKD", foreign):
+            return frozenset[str]().union(*map(expand, set(tokens(text))))
+    return frozenset[str]().union(*map(_of_run, raw.translate(_SPACED).split()))
+
+
+@lru_cache(maxsize=30_000)
+def _of_run(run: bytes) -> tuple[str, ...]:
+    if run.isalnum():
+        return _word_terms(run[:_LONGEST_TERM].decode())
+    found = _TOKEN.findall(run.decode())
+    return expand(found[0]) if len(found) == 1 else tuple({term for token in found for term in expand(token)})
+
+
+def clear_caches() -> None:
+    expand.cache_clear()
+    _of_run.cache_clear()
 
 
 @lru_cache(maxsize=10_000)

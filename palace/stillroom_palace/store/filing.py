@@ -17,6 +17,7 @@ from stillroom_palace.model.entries import (
     Origin,
     Skip,
     digest,
+    is_plain,
     storable,
     stored_text,
     well_formed,
@@ -58,6 +59,7 @@ class Filing:
     """One write transaction. `touched` collects the drawers whose in-memory copy must follow the commit."""
 
     def __init__(self, db: sqlite3.Connection, embed_roles: Collection[str]) -> None:
+        is_plain.cache_clear()
         self.db = db
         self.touched: set[int] = set()
         self._embed_roles = embed_roles

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from stillroom_events.masking import mask_as_format_1
 from stillroom_events.wire.fence import without_recalled
-from stillroom_palace.model.entries import Content, Origin, Skip, stored_text, well_formed
+from stillroom_palace.model.entries import Content, Origin, Skip, is_plain, stored_text, well_formed
 from stillroom_palace.store import copies, tombstones
 from stillroom_palace.store.filing import DUPLICATE, FORGOTTEN, copy_of, slot_of
 
@@ -41,7 +41,8 @@ def known(db: sqlite3.Connection, read: Content, hidden: Content, origin: Origin
         if in_fork or has_result or db.execute(_SAME_CALL, (*place, "[masked:" in text)).fetchone():
             return Skip(DUPLICATE)
         return None
-    earlier = mask_as_format_1(without_recalled(well_formed(read.text)))
+    if not is_plain(earlier := without_recalled(well_formed(read.text))):
+        earlier = mask_as_format_1(earlier)
     if earlier == stored_text(hidden):
         return None
     slot = slot_of(read, origin, earlier)

@@ -9,6 +9,8 @@ from stillroom_palace.store.database import read_meta, write_meta
 from stillroom_palace.store.drawers import last_number
 from stillroom_palace.store.queries import record
 
+_FETCHED = 64
+
 
 @dataclass(frozen=True)
 class Watermark:
@@ -50,9 +52,11 @@ class Watermark:
         self, db: sqlite3.Connection, most: int, deadline: float, *, spoken: bool = False
     ) -> Iterator[sqlite3.Row]:
         """Yield the next slice's heads until a time on the monotonic clock, and move past those yielded."""
-        taken = self.take(db, most)
-        for head in record.heads(db, *taken, spoken=spoken).fetchall() if taken else ():
-            yield head
-            if time.monotonic() > deadline:
-                self.move(db, head["id"])
-                return
+        after, through = self.take(db, most) or (0, 0)
+        # A few at a time, since the deadline may come long before the slice's end.
+        for start in range(after, through, _FETCHED):
+            for head in record.heads(db, start, min(start + _FETCHED, through), spoken=spoken).fetchall():
+                yield head
+                if time.monotonic() > deadline:
+                    self.move(db, head["id"])
+                    return

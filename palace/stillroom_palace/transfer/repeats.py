@@ -6,9 +6,8 @@ from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 
-from stillroom_events.masking import mask
 from stillroom_events.masking.repeats import without
-from stillroom_palace.model.entries import Content, Kind, Origin
+from stillroom_palace.model.entries import Content, Kind, Origin, masked
 from stillroom_palace.store.cursors import Cursor
 from stillroom_palace.transfer.reading.base import Record, Source
 
@@ -37,7 +36,7 @@ class Repeats:
         for content in record.contents:
             if isinstance(content, Content) and content.kind not in (Kind.FILE, Kind.NOTE):
                 found.update(content.secrets)
-                mask(content.text, content.speaker, found)
+                masked(content.text, content.speaker, found)
         if not found:
             return
         known = self._values.setdefault(session, {})
@@ -55,7 +54,7 @@ class Repeats:
             return content
         return replace(
             content,
-            text=without(mask(content.text, content.speaker), values),
+            text=without(masked(content.text, content.speaker), values),
             target=content.target and without(content.target, values),
             room=without(content.room, values),
         )

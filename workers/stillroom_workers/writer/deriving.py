@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 
 from stillroom_palace.index.embedding import Embedder, EmbedderFailed
 from stillroom_palace.index.nearest import IndexDamaged
@@ -33,7 +32,7 @@ class Deriving:
 
     def __post_init__(self) -> None:
         self._add("marking earlier entries", self._remark)
-        self.curation = self._add("curation", partial(derived.catch_up, self.palace))
+        self.curation = self._add("curation", self._curate)
         self._add("embedding", self._embed)
         self.indexing = self._add("vector indexing", self._index)
 
@@ -52,6 +51,9 @@ class Deriving:
         if more := remarking.catch_up(self.palace, self.intake.refusal):
             self.chores.wake()
         return more
+
+    def _curate(self) -> bool:
+        return derived.catch_up(self.palace, importing=bool(self.intake.imports))
 
     def _embed(self) -> bool:
         if (embedder := self.model.ready()) is None:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from stillroom_palace.knowledge.curation import waiting
 from stillroom_palace.knowledge.curation.speech import Span
 from stillroom_palace.knowledge.language import cues, spelling, wording
+from stillroom_palace.knowledge.language.sieve import words_in
 from stillroom_palace.knowledge.language.topics import Topic, head_of, of_item, settles, words_of
 
 # How far back a report looks for open items, and how far ahead an open item looks for reports.
@@ -15,7 +16,7 @@ _DID = (
     r"(?:fixed|resolved|solved|finished|completed|implemented|added|wrote|written|migrated|rotated|renewed"
     r"|backfilled|merged|shipped|deployed|updated|upgraded|removed|wired up|set up|tested|approved|granted)"
 )
-_DONE = wording.whole_words(
+_DONE = wording.sieved_words(
     rf"^\W*(?:(?:i|we)(?:'ve| have)? )?(?:(?:just|now|also|finally|successfully) )?{_DID}",
     rf"(?:is|are|was|were|been|got|'s) (?:now |all )?(?:{_DID}|done|complete|in place|unblocked|back up|green)",
     r"(?:works?|working|pass(?:es|ing)?|succeeds?|builds?|green) (?:now|again)|now (?:works?|pass(?:es|ing)?)",
@@ -38,6 +39,8 @@ _ARRIVAL = re.compile(
     rf"|(?!(?:i|we)\b)((?:\S+ ){{1,3}}?){_AT_LAST}(?:sent|gave|delivered|provided|shared)(?: us| me)?(?: over)? (.+)"
     r"|(.+) (?:arrived|came in|(?:is|are) here)(?: today| now| yesterday| this morning)?"
 )
+# Every arrival holds one of these.
+_ARRIVES = frozenset("got received have sent gave delivered provided shared arrived came here".split())
 _CHEER = re.compile(
     r"^(?:(?:ok|okay|great|good news|update|fyi|finally)\W+)+"
     r"|(?:,? so |, )(?:we're |we are |i'm )?(?:no longer blocked|not blocked|unblocked).*|,? so (?:let's|we can) .*"
@@ -56,6 +59,8 @@ def reports(sentence: str) -> Iterator[Topic]:
 
 
 def _arrivals(words: str) -> Iterator[Topic]:
+    if _ARRIVES.isdisjoint(words_in(words)):
+        return
     clause = _CHEER.sub("", words.rstrip(".! "))
     # Any other clause may take it back: "they are expired", "only for staging".
     if _CLAUSE_END.search(clause) or not (arrival := _ARRIVAL.fullmatch(clause)):

@@ -3,6 +3,7 @@
 import re
 
 from stillroom_palace.knowledge.language.rubric import Category
+from stillroom_palace.knowledge.language.sieve import Sieved
 from stillroom_palace.knowledge.language.wording import is_asserted, meant, whole_words
 
 _TROUBLE = r"(?:bug|issue|error|problem|failure|crash|leak|blocker|regression|conflict|warning)s?"
@@ -57,12 +58,7 @@ _CUES = (
     (Category.DEPENDENCY, (_PACKAGES,)),
     (Category.PATTERN, (_HABIT,)),
 )
-# Every English cue holds one of these, and most sentences hold none. Add to them when you add a cue.
-_HINTS = """fixed solved repaired block restored gone longer pass work green issue problem cause bug culprit reason
-    turn lesson learn til gotcha beware watch fail broken crash hang stuck timing build compil error leak regression
-    conflict warning architect consists split divided layer organi structured made talk communicat sits dependenc
-    graded bumped pinned requires depends needs installed pattern convention idiom""".split()
-_HINT = re.compile("|".join(_HINTS))
+_ANY = Sieved(re.compile("|".join(english.pattern for _, (english, *_) in _CUES)))
 # Earlier in a clause, these deny what follows or put it in the future.
 _NOT_SO = re.compile(
     r"(?:\b(?:not|no|never|nothing|none|neither|no longer|should|would|will|until|once|if|why|whether|sure|verify"
@@ -89,7 +85,7 @@ BOOSTS = {
 
 def category(sentence: str) -> Category | None:
     words = meant(sentence)
-    if words.isascii() and not _HINT.search(words):
+    if words.isascii() and not _ANY.admits(words):
         return None
     # "Fixed the parser, but the build is failing" is about what comes after the "but".
     for clause in reversed(_BUT.split(words)):

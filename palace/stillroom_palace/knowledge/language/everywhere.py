@@ -27,12 +27,21 @@ _NO_RULE = re.compile(
 
 def without_scope(sentence: str) -> str:
     """Blank the words that say "in all my projects", and keep the rest in its place."""
+    if not _names_projects(sentence):
+        return sentence
     return _SCOPE.sub(lambda scope: " " * len(scope[0]), sentence)
+
+
+def _names_projects(text: str) -> bool:
+    """Every scope does, and few sentences do."""
+    words = text.lower()
+    return "project" in words or "repo" in words or "code" in words or "项目" in words
 
 
 def is_rule(sentence: str, lead_in: str = "") -> bool:
     """Whether a user's sentence, or the list that it is in, lays something down for every project."""
-    said = f"{lead_in} {sentence}".strip()
+    if not _names_projects(said := f"{lead_in} {sentence}".strip()):
+        return False
     if not (scope := _SCOPE.search(wording.without_mentions(said))) or _LIMITED.search(
         scope.string, max(0, scope.start() - 30), scope.start()
     ):

@@ -1,6 +1,7 @@
 """A proposal that the user accepts in the next message is the user's. After a change, raise `wording.VERSION`."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from stillroom_palace.knowledge.language import claims, hearsay
@@ -21,7 +22,7 @@ _MAY_I = re.compile(
     r"(?: it| that| this| so| th(?:e|at|is) (?:change|switch|move))?(?: now)?"
     r"|(?:is that |does that )?(?:ok|okay|sounds? good)(?: with you)?|(?:ok to )?(?:proceed|go ahead)|agreed)\?"
 )
-_ANY_CUE = re.compile(r"recommend|suggest|propos|should|shall|me to", re.IGNORECASE)
+_ANY_CUE = ("recommend", "suggest", "propos", "should", "shall", "me to")
 _ORDERS = {
     **{f"{verb}ing": verb for verb in "switch keep stick adopt go lower revert ditch".split()},
     **{
@@ -66,11 +67,18 @@ class Proposal(NamedTuple):
     is_asked: bool
 
 
+@lru_cache(2)
 def find(text: str) -> Proposal | None:
     """Return the choice that a message ends by proposing, if it proposes nothing else."""
-    if not _ANY_CUE.search(text[-2000:]):
+    if not any(map(text[-2000:].lower().__contains__, _ANY_CUE)):
         return None
-    said = [(each, regular(text[each.start : each.end])) for each in sentences(text, 0, len(text))]
+    whole = list(sentences(text, 0, len(text)))
+    # Only its reasons and a question may follow it.
+    if not any(
+        _PROPOSES.fullmatch(regular(text[one.start : one.end])) for one in whole[-_MOST_REASONS - 2 :]
+    ):
+        return None
+    said = [(each, regular(text[each.start : each.end])) for each in whole]
     is_asked = bool(said and _MAY_I.fullmatch(said[-1][1]))
     ending = said.pop()[0].start if is_asked else len(text)
     proposed = [(n, found) for n, (_, words) in enumerate(said) if (found := _PROPOSES.fullmatch(words))]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 # Of a very long message, only the two ends are read: what lies between is pasted.
 _EDGE_CHARS = 16_000
@@ -37,6 +38,16 @@ class Sentence:
 
 
 def sentences(text: str, start: int, end: int) -> Iterator[Sentence]:
+    return iter(_all(text, start, end)) if len(text) <= _EDGE_CHARS else _at_ends(text, start, end)
+
+
+@lru_cache(4)
+def _all(text: str, start: int, end: int) -> tuple[Sentence, ...]:
+    """Several rules read each message in turn."""
+    return tuple(_at_ends(text, start, end))
+
+
+def _at_ends(text: str, start: int, end: int) -> Iterator[Sentence]:
     if end - start <= 2 * _EDGE_CHARS:
         yield from _in_lines(text, start, end, in_code=False)
         return

@@ -2,6 +2,8 @@
 
 import re
 
+from stillroom_palace.knowledge.language.sieve import words_in
+
 
 def _slips(word: str) -> list[str]:
     """Return the word with an inner letter left out, or swapped with the next."""
@@ -33,9 +35,13 @@ _OPENING = re.compile(
     r"|(?:ill|well)(?= (?:use|go with|switch|stick) ))\b"
 )
 _OPENERS = {"lets": "let's", "were": "we're", "id": "i'd", "ill": "i'll", "well": "we'll"}
+_IRREGULAR = frozenset([*_SPELLED, *_OPENERS])
 
 
 def regular(text: str) -> str:
     """Return the text in lower case, with its apostrophes, and with "ok" for any opening "yeah" or "hmm"."""
-    words = _CASUAL.sub(lambda found: _SPELLED[found[0]], text.lower().replace("’", "'").replace("*", ""))
+    words = text.lower().replace("’", "'").replace("*", "")
+    if _IRREGULAR.isdisjoint(words_in(words)):
+        return _ASSENT.sub("ok ", words)
+    words = _CASUAL.sub(lambda found: _SPELLED[found[0]], words)
     return _OPENING.sub(lambda found: found[1] + _OPENERS[found[2]], _ASSENT.sub("ok ", words))

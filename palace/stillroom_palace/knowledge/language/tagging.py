@@ -2,11 +2,13 @@
 
 import re
 from collections import Counter
+from itertools import repeat
+from string import ascii_lowercase, digits
 
 from stillroom_palace.knowledge.language.technologies import EVERYDAY, NAMES
 
 MOST = 5
-_WORD = re.compile(r"[a-z][a-z0-9]*")
+_SPACED = bytes(byte if chr(byte) in ascii_lowercase + digits else ord(" ") for byte in range(256))
 _FILE = re.compile(r"(?:\S*[/\\])?([\w.-]{1,60}\.[A-Za-z]\w{0,5})")
 _TOPICS = {
     "testing": "test tests testing coverage pytest jest vitest",
@@ -24,16 +26,18 @@ _TOPICS = {
     "styling": "css stylesheet tailwind",
 }
 _TOPIC_OF = {word: topic for topic, words in _TOPICS.items() for word in words.split()}
+_KNOWN = frozenset([*NAMES, *_TOPIC_OF])
 
 
 def tags(text: str, category: str | None, target: str | None) -> list[str]:
-    words = _WORD.findall(text.lower())
-    tools = Counter(NAMES[word] for word in words if word in NAMES and word not in EVERYDAY)
-    topics = Counter(_TOPIC_OF[word] for word in words if word in _TOPIC_OF)
+    runs = text.lower().encode(errors="replace").translate(_SPACED).decode().split()
+    words = list(filter(_KNOWN.__contains__, map(str.lstrip, runs, repeat(digits))))
+    tools = [NAMES[word] for word in words if word in NAMES and word not in EVERYDAY]
+    topics = [_TOPIC_OF[word] for word in words if word in _TOPIC_OF]
     file = _FILE.fullmatch(target) if target and "://" not in target else None
     found = [category, file and file[1].lower(), *_commonest(tools, 3), *_commonest(topics, 2)]
     return list(dict.fromkeys(filter(None, found)))[:MOST]
 
 
-def _commonest(counts: Counter[str], most: int) -> list[str]:
-    return [name for name, _ in counts.most_common(most)]
+def _commonest(names: list[str], most: int) -> list[str]:
+    return [name for name, _ in Counter(names).most_common(most)] if names else []

@@ -5,6 +5,7 @@ from enum import StrEnum
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from stillroom_palace.knowledge.language.sieve import Sieved
 from stillroom_palace.knowledge.language.spelling import regular
 from stillroom_palace.knowledge.language.technologies import EVERYDAY, NAMES
 
@@ -31,10 +32,15 @@ def whole_words(*patterns: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![\w-])(?:{'|'.join(patterns)})(?![\w-])")
 
 
-def _opening(*patterns: str) -> re.Pattern[str]:
+def sieved_words(*patterns: str) -> Sieved:
+    """For the wordings that every sentence is searched for."""
+    return Sieved(whole_words(*patterns))
+
+
+def _opening(*patterns: str) -> Sieved:
     """Match at the start of a clause, where a bare verb is an order."""
     lead = r"(?:(?:ok|okay|so|and|but|then|also|please|just|actually|now|no|yes|instead) ){0,3}"
-    return re.compile(rf"(?:^|[,;:—] ?| - ){lead}(?:{'|'.join(patterns)})(?![\w-])")
+    return Sieved(re.compile(rf"(?:^|[,;:—] ?| - ){lead}(?:{'|'.join(patterns)})(?![\w-])"))
 
 
 _ADVERB = r"(?:(?:just|now|also|all|definitely|finally|instead|only|always|simply|actually|already) )?"
@@ -55,7 +61,7 @@ _REPORTED = (
 )
 _AS_A_RULE = rf"(?:always|never)(?! {_REPORTED})"
 
-_CHOICE = whole_words(
+_CHOICE = sieved_words(
     rf"(?:we|i|team)(?:'ve|'d| have| has| had)? {_ADVERB}(?:decided|chose|chosen|opted|settled on|agreed"
     r"|picked(?! up)|went with|ruled out|landed on|standardi[sz]ed|adopted)",
     r"^(?:decided|agreed (?:to|on|that)|chose|settled on|opted|going with|sticking with)",
@@ -67,14 +73,16 @@ _CHOICE = whole_words(
     r"we(?:'ll| will) (?:use|switch|adopt|store|keep|drop)|(?:i'll|i will|we'll|let's) go with",
     r"from now on|going forward|from here on|henceforth",
 )
-_LABELLED_CHOICE = re.compile(
-    r"(?:^|[,:] )(?:\w+ ){0,2}(?:decision|decided|verdict|convention|policy|rule"
-    r"|chosen)(?: made)? ?(?:[:：]|[—-] )\s*\S"
-    r"|决定(?!于|了?是否)|決定|决策[:：]|选定|敲定|选用|选择了|采用|改用|换成|切换到|迁移到|统一(?:使)?用"
-    r"|弃用|不再(?:使)?用"
-    r"|从现在(?:开始|起)|今后|以后(?:都|一律|不要|请)|一律|(?:我们|咱们)(?:就|将|会|要)?(?:使用|用|选)|就用"
+_LABELLED_CHOICE = Sieved(
+    re.compile(
+        r"(?:^|[,:] )(?:\w+ ){0,2}(?:decision|decided|verdict|convention|policy|rule"
+        r"|chosen)(?: made)? ?(?:[:：]|[—-] )\s*\S"
+        r"|决定(?!于|了?是否)|決定|决策[:：]|选定|敲定|选用|选择了|采用|改用|换成|切换到|迁移到|统一(?:使)?用"
+        r"|弃用|不再(?:使)?用"
+        r"|从现在(?:开始|起)|今后|以后(?:都|一律|不要|请)|一律|(?:我们|咱们)(?:就|将|会|要)?(?:使用|用|选)|就用"
+    )
 )
-_USER_CHOICE = whole_words(
+_USER_CHOICE = sieved_words(
     _WE_WILL + _CHOOSE,
     r"we(?: won't| will not|'re not going to| don't| do not| no longer| never| always| only) (?:be )?"
     r"(?:use|using|support|allow|store|commit|deploy|run)",
@@ -94,7 +102,7 @@ _USER_RULE = _opening(
     r"(?!(?:i|you|it|this|that|what|which|let's|to) )(?:[\w./-]+ ){1,4}(?<!to )(?:go(?:es)?|belongs?|lives?"
     r"|stays?) (?:in|under)",
 )
-_USER_LEANING = whole_words(
+_USER_LEANING = sieved_words(
     _WE_WILL + r"(?:do|call it|not|put|move|rename|replace|leave)",
     r"we must|must (?:be|use|stay|have)",
     r"should (?:use|stay|only|not|go in|live in)|will (?:use|live in|be stored)"
@@ -108,13 +116,13 @@ _USER_ORDER = _opening(
     r"(?:don't|do not)(?! know| think| worry| see| understand| care| have| get|.*:$)",
 )
 _USER_ORDER_ZH = re.compile("不要|别用|禁止|必须|务必|请(?:使)?用|而不是")
-_ASSISTANT_LEANING = whole_words(
+_ASSISTANT_LEANING = sieved_words(
     rf"(?:i|we)(?:'ve| have|'ll| will)? (?:use|used|switched|kept) .{{1,80}} (?:{_AGAINST}|because)",
     r"(?:i|we)(?:'ve| have)? (?:switched|migrated) (?:\S+ ){0,4}(?:to|from)",
 )
 _DECISIONS_HEADING = re.compile(r"\W*(?:\w+ ){0,2}(?:decisions?|decided|conventions|决定|决策)(?: made)?\W*")
 
-_OPEN = whole_words(
+_OPEN = sieved_words(
     r"still (?:needs?|have to|has to|to do|to be|missing|open|pending|outstanding|unresolved|broken"
     r"|fail(?:s|ing)?|(?:doesn't|does not|don't|isn't) work(?:ing)?)",
     r"not yet|yet to|(?:haven't|hasn't|isn't|aren't|not|didn't) .{1,50} yet|left to do|remains? to be",
@@ -126,11 +134,13 @@ _OPEN = whole_words(
     r"(?:is|are|'re|'m) (?:still )?(?:blocked|stuck on)|the blocker is|(?:can't|cannot) .{1,50} until",
     r"don't forget to|remind me to|come back to|haven't decided|undecided|tbd|(?:is|as) a todo",
 )
-_LABELLED_OPEN = re.compile(
-    r"(?:^|[,;:] )(?:todo|to do|to-do|fixme|next steps?|next up|next|open (?:question|item|issue)s?"
-    r"|still open"
-    r"|remaining|blocker|follow-up|known issue) ?(?:[:：]|[—-] )\s*\S|^todo \w|^\[ \] "
-    r"|还需要|仍需|还没|尚未|还未|待办|下一步|待解决|未完成|卡在"
+_LABELLED_OPEN = Sieved(
+    re.compile(
+        r"(?:^|[,;:] )(?:todo|to do|to-do|fixme|next steps?|next up|next|open (?:question|item|issue)s?"
+        r"|still open"
+        r"|remaining|blocker|follow-up|known issue) ?(?:[:：]|[—-] )\s*\S|^todo \w"
+        r"|还需要|仍需|还没|尚未|还未|待办|下一步|待解决|未完成|卡在"
+    )
 )
 _OPEN_HEADING = re.compile(
     r"\W*(?:next steps?|todos?|to do|still (?:to do|open|needed)|what's left|not (?:yet )?done|blockers?"
@@ -235,11 +245,11 @@ def meant(sentence: str) -> str:
 
 
 def without_mentions(words: str) -> str:
-    return _MENTION.sub("x", words)
+    return _MENTION.sub("x", words) if '"' in words or "`" in words or "“" in words else words
 
 
 def as_an_order(words: str) -> str:
-    return _POLITE_ORDER.sub(r"please \1", words)
+    return _POLITE_ORDER.sub(r"please \1", words) if " you " in words else words
 
 
 def without_remarks(sentence: str) -> str:
@@ -285,7 +295,7 @@ def is_task_order(sentence: str) -> bool:
 
 @lru_cache(_SENTENCES_KEPT)
 def _stated(words: str, voice: Voice) -> Reading | None:
-    if _LABELLED_OPEN.search(words):
+    if words.startswith("[ ] ") or _LABELLED_OPEN.search(words):
         return Reading(Category.OPEN, True)
     own = without_remarks(words) if voice == "user" else words
     if _CHOICE.search(own) or _LABELLED_CHOICE.search(own):

@@ -65,8 +65,13 @@ def between(ones: Sequence[Request], others: Sequence[Request]) -> Vectors:
     by_words = np.zeros((len(ones), len(others)), np.float32)
     columns = _holders(others)
     for word, rows in _holders(ones).items():
-        if word in columns:
-            by_words[np.ix_(rows, columns[word])] += 1
+        if word not in columns:
+            continue
+        # Most words have one holder, and plain indexes are many times faster.
+        if len(rows) == len(columns[word]) == 1:
+            by_words[rows[0], columns[word][0]] += 1
+        else:
+            by_words[np.array(rows)[:, None], columns[word]] += 1
     by_words /= np.sqrt([[max(len(one.words), 1)] for one in ones], dtype=np.float32)
     by_words /= np.sqrt([max(len(other.words), 1) for other in others], dtype=np.float32)
     alike = by_words + _WORDS_BONUS
@@ -103,18 +108,25 @@ def groups(requests: Sequence[Request], least: float) -> Iterator[Group]:
     free = ((alike >= least) & (session != session[:, None])).any(axis=1)
 
     def around_centre(holders: list[int]) -> list[int]:
+        if len(holders) < FEWEST_SESSIONS:
+            return []
         among = np.array(holders)[free[holders]][:_MOST_COMPARED]
         if len(among) < FEWEST_SESSIONS:
             return []
-        pairs = alike[np.ix_(among, among)]
-        reach = np.array([len(set(session[among[row]].tolist())) for row in pairs >= least])
+        pairs = alike[among[:, None], among]
+        reached = np.zeros((len(among), session.max() + 1), bool)
+        rows, columns = np.nonzero(pairs >= least)
+        reached[rows, session[among[columns]]] = True
+        reach = reached.sum(axis=1)
+        if reach.max() < FEWEST_SESSIONS:
+            return []
         centre = np.lexsort((-np.where(pairs >= least, pairs, 0).sum(axis=1), -reach))[0]
         members = among[pairs[centre] >= least]
         typical = np.argsort(-alike[np.ix_(members, members)].sum(axis=1), kind="stable")
-        return [int(n) for n in members[typical]] if reach[centre] >= FEWEST_SESSIONS else []
+        return [int(n) for n in members[typical]]
 
     holders = _holders(requests)
-    sizes = {word: len(set(session[around_centre(found)])) for word, found in holders.items()}
+    sizes = {word: len({session[n] for n in around_centre(found)}) for word, found in holders.items()}
     for word in sorted(filter(sizes.get, sizes), key=lambda word: (-sizes[word], word)):
         while members := around_centre(holders[word]):
             free[members] = False

@@ -16,6 +16,7 @@ OPENING_ROWS = 50
 LAST_MOMENT = datetime(9000, 1, 1, tzinfo=UTC).timestamp()
 
 Row = dict[str, Any]
+_DECODER = json.JSONDecoder(strict=False)
 
 
 def rows(path: Path, cursor: Cursor) -> Iterator[Row | Skip]:
@@ -29,7 +30,7 @@ def rows_in(file: IO[bytes], cursor: Cursor) -> Iterator[Row | Skip]:
         too_long = len(line) == LONGEST_LINE and not line.endswith(b"\n")
         while too_long and line and not line.endswith(b"\n"):
             line = file.readline(1 << 20)
-        text = line.decode("utf-8-sig", "replace")
+        text = line.decode(errors="replace").removeprefix("\ufeff")
         row = Skip("too_long") if too_long else _parse(text)
         if not line.endswith(b"\n") and isinstance(row, Skip):
             if text.strip() or too_long:
@@ -52,7 +53,7 @@ def first_rows(path: Path, count: int = OPENING_ROWS) -> Iterator[Row]:
 
 def _parse(text: str) -> Row | Skip:
     try:
-        row = json.loads(text, strict=False)
+        row = _DECODER.decode(text)
     except (ValueError, RecursionError):
         return Skip("malformed")
     return row if isinstance(row, dict) else Skip("malformed")
