@@ -28,7 +28,7 @@ _scan = _json.make_scanner(_Grammar)  # type: ignore[arg-type]
 
 def loads(raw: bytes) -> Any:
     """Parse one JSON value, or raise ValueError."""
-    text = raw.decode("utf-8-sig", "replace").strip()
+    text = raw.decode(errors="replace").removeprefix("\ufeff").strip()
     try:
         value, end = _scan(text, 0)
     except RecursionError:

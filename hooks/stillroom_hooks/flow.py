@@ -10,13 +10,16 @@ import os
 from stillroom_events.home import Home, probes, remove
 from stillroom_hooks import hosts
 from stillroom_hooks.hosts import Event, Host
-from stillroom_hooks.session import Session
+from stillroom_hooks.session import Session, log_failure
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
     from stillroom_hooks.hosts import Payload
+
+# More than this, with no transcript to leave it to, is masked after the hook has returned.
+_MASKED_IN_PASSING = 1_000_000
 
 
 def handle(home: Home, host: Host, payload: Payload, name: str = "") -> Payload | None:
@@ -144,6 +147,22 @@ def _reaches_main_context(event: Event) -> bool:
 
 
 def _capture(session: Session, event: Event, *, ended: bool = False) -> None:
+    is_vast = event.happening is not None and event.happening.has_chars(_MASKED_IN_PASSING)
+    if not is_vast or any(map(os.path.isfile, event.transcripts)):
+        _capture_now(session, event, ended=ended)
+        return
+    from stillroom_events.wire import late_captures
+
+    if late_captures.split_off(session.home):
+        try:
+            _capture_now(session, event, ended=ended)
+        except Exception as error:  # noqa: BLE001 - the hook's entry, for its child
+            log_failure(session.home, "capture", session.id, type(error).__name__, {})
+        finally:
+            os._exit(0)
+
+
+def _capture_now(session: Session, event: Event, *, ended: bool) -> None:
     from stillroom_hooks.actions.capture import capture
 
     capture(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from stillroom_events import deadlines, log
+from stillroom_events import deadlines
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home, launch
 from stillroom_events.home.config import Config
@@ -30,6 +30,8 @@ class Session:
 
     def emit(self, hook: str, event: str, *, ok: bool = True, **data: Any) -> None:
         if self.id and self.config.emits(hook):
+            from stillroom_events import log
+
             log.append(self.home, log.record(hook, event, self.id, ok, None, data))
 
     def skipped(self, hook: str, reason: str, **data: Any) -> None:
@@ -66,5 +68,7 @@ def log_failure(home: Home, hook: str, session_id: str, detail: str, overrides: 
     except StillroomError:
         emits = True
     if emits:
+        from stillroom_events import log
+
         data = {"reason": "hook_error", "detail": detail}
         log.append(home, log.record(hook, f"{hook}_failed", session_id, False, None, data))

@@ -6,6 +6,7 @@ import shutil
 import sqlite3
 import threading
 import time
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 
@@ -35,8 +36,11 @@ def is_due(home: Home, now: float) -> bool:
         return not any(-60 < now - each.st_mtime < DAY_S and each.st_size >= least for each in taken)
 
 
-def take(home: Home, now: float | None = None) -> Path:
-    """Add a snapshot and drop the oldest. A damaged palace raises DatabaseError, and the others stay."""
+def take(home: Home, now: float | None = None, give_up: Callable[[], bool] = lambda: False) -> Path:
+    """Add a snapshot and drop the oldest. A damaged palace raises DatabaseError, and the others stay.
+
+    So does giving up, which is asked about while the copy is checked.
+    """
     now = time.time() if now is None else now
     with _turn:
         folder = Path(home.folder(FOLDER))
@@ -48,7 +52,7 @@ def take(home: Home, now: float | None = None) -> Path:
         number = max((int(path.name[:6]) for path in earlier if path.name[:6].isdecimal()), default=0) + 1
         target = folder / f"{number:06d}-{time.strftime('%Y%m%d', time.localtime(now))}.sqlite3"
         try:
-            _copy_verified(Path(home.palace), draft := folder / "draft")
+            _copy_verified(Path(home.palace), draft := folder / "draft", give_up)
             os.utime(draft, (now, now))
             sync(draft)
             os.replace(draft, target)
@@ -60,26 +64,26 @@ def take(home: Home, now: float | None = None) -> Path:
     return target
 
 
-def start_afresh(home: Home) -> Path | None:
-    """Drop every snapshot, as they hold what has been forgotten, and take one if there were any."""
+def drop_all(home: Home) -> bool:
+    """They hold what has been forgotten. Return whether there were any."""
     with _turn:
         earlier = newest_first(home)
         _remove_drafts(Path(home.join(FOLDER)))
         for path in earlier:
             for suffix in ("", "-wal", "-shm"):
                 Path(f"{path}{suffix}").unlink(missing_ok=True)
-        try:
-            return take(home) if earlier else None
-        except (OSError, sqlite3.DatabaseError):
-            return None  # One is due now, so the schedule tries again and reports the cause.
+        if earlier:
+            sync(Path(home.join(FOLDER)))
+        return bool(earlier)
 
 
-def _copy_verified(palace: Path, draft: Path) -> None:
+def _copy_verified(palace: Path, draft: Path, give_up: Callable[[], bool]) -> None:
     draft.touch(0o600)
     source = sqlite3.connect(f"{palace.as_uri()}?mode=ro", uri=True, timeout=10)
     with closing(source), closing(sqlite3.connect(draft)) as copy:
         source.backup(copy)
         copy.execute("PRAGMA journal_mode = DELETE")
+        copy.set_progress_handler(give_up, 100_000)
         verify(copy)
 
 

@@ -29,6 +29,9 @@ class Happening(Fields):
     input: object = None
     failed: bool = False
 
+    def has_chars(self, least: int) -> bool:
+        return len(self.text) >= least or len(str(vars(self))) >= least
+
 
 class Capture(Fields):
     host: str

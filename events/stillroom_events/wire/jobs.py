@@ -7,7 +7,7 @@ import time
 
 from stillroom_events import deadlines, quickjson
 from stillroom_events.home import Home
-from stillroom_events.wire import resp, spool
+from stillroom_events.wire import resp
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -75,5 +75,7 @@ def enqueue(home: Home, redis_url: str | None, queue: str, actor: str, job: dict
             pass  # Redis may have taken it after all; jobs are idempotent, so spool it too.
         else:
             return "redis"
+    from stillroom_events.wire import spool
+
     spool.put(home, queue, message)
     return "spool"

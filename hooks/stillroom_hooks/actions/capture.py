@@ -102,4 +102,4 @@ def _is_left_to_transcript(happening: Happening) -> bool:
     # A hook may see only a reply's last block, and so not where a private passage began.
     is_reply = happening.type == "message" and happening.role == "assistant"
     may_be_private = is_reply and "</private>" in happening.text.lower()
-    return may_be_private or len(str(vars(happening))) >= _LEFT_TO_TRANSCRIPT
+    return may_be_private or happening.has_chars(_LEFT_TO_TRANSCRIPT)

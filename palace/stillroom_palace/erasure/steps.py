@@ -13,13 +13,14 @@ from stillroom_palace.erasure.selection import Selection
 from stillroom_palace.model import terms
 from stillroom_palace.palace import Palace
 from stillroom_palace.recall.search import spans
-from stillroom_palace.store import erasing, forgotten_lines, tombstones
+from stillroom_palace.store import erasing, forgotten_lines, slack, tombstones
+from stillroom_palace.store.database import Database
 
 Pause = Callable[[], None]
 
 _SLICE_S = 0.1
 _SLICE_ROWS = 1000
-_MERGE_PAGES = 200
+_MERGE_PAGES = 500
 _READERS_S = 60.0
 _UNUSED = "NOT EXISTS (SELECT 1 FROM embeddings WHERE vector = vectors.id)"
 
@@ -120,22 +121,38 @@ def drop_order(palace: Palace) -> None:
         db.execute('UPDATE erasure SET "order" = NULL')
 
 
-def rewrite_file(palace: Palace, renew_copies: Callable[[], object] = lambda: None) -> None:
+def rewrite_file(
+    palace: Palace, drop_copies: Callable[[], object] = lambda: None, *, shrink: bool = False
+) -> None:
     """End the erasure. SQLite zeroes what is deleted, but not the copies left where it once moved a row."""
     spans.of.cache_clear()
-    terms.expand.cache_clear()
+    terms.clear_caches()
+    database = palace.database
     try:
-        palace.database.vacuum()
-    except sqlite3.OperationalError as error:
+        if shrink or database.is_sparse() or not _zero_slack(database):
+            database.vacuum()
+            _outwait_readers(database.empty_log)
+    except (sqlite3.OperationalError, OSError) as error:
         raise StillroomError(
             f"the palace's file could not be rewritten ({error}); this will be retried"
         ) from None
+    # While the erasure is still on record, so that a crash cannot leave an old snapshot.
+    drop_copies()
+    with palace.database.writing() as db:
+        db.execute("DELETE FROM erasure")
+
+
+def _zero_slack(database: Database) -> bool:
+    try:
+        _outwait_readers(database.zero_slack)
+    except slack.UnknownLayout:
+        return False
+    return True
+
+
+def _outwait_readers(attempt: Callable[[], bool]) -> None:
     deadline = time.monotonic() + _READERS_S
-    while not palace.database.empty_log():
+    while not attempt():
         if time.monotonic() > deadline:
             raise StillroomError("a reader keeps the erased text in the palace's log; this will be retried")
         time.sleep(0.05)
-    # While the erasure is still on record, so that a crash cannot leave an old snapshot.
-    renew_copies()
-    with palace.database.writing() as db:
-        db.execute("DELETE FROM erasure")

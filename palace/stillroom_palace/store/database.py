@@ -9,10 +9,12 @@ from queue import Empty, SimpleQueue
 
 from stillroom_events import PALACE_FORMAT
 from stillroom_events.errors import StillroomError
-from stillroom_palace.store import migrations
+from stillroom_palace.store import migrations, slack
 
 # In SQLite's instructions, of which copying a row takes about four.
 _VACUUM_STEP = 2000
+# With more of its pages free than this, the file is worth shrinking.
+_MOST_FREE = 0.25
 
 
 class Database:
@@ -28,6 +30,8 @@ class Database:
         # Rises during a vacuum, which for a long while writes only to a temporary file.
         self.vacuum_steps = 0
         self._thread = threading.local()
+        # It stays open, since closing any descriptor of the file would drop SQLite's locks on it.
+        self._descriptor: int | None = None
         # SQLite gives its side files the mode of the main one.
         os.close(os.open(path, os.O_CREAT | os.O_RDONLY, 0o600))
         self._opened = os.stat(path)
@@ -124,6 +128,28 @@ class Database:
             finally:
                 self._writer.set_progress_handler(None, 0)
 
+    def zero_slack(self) -> bool:
+        """Clear all unused space in the file. Return False if a reader stands in the way; then try again."""
+        with self.write_lock:
+            if not self.empty_log():
+                return False
+            with self.writing() as db:
+                if self._descriptor is None:
+                    self._descriptor = os.open(self._path, os.O_RDWR)
+                # Another process may have written since the log was emptied.
+                if os.path.getsize(f"{os.path.realpath(self._path)}-wal"):
+                    return False
+                roots = db.execute("SELECT rootpage FROM sqlite_master WHERE rootpage").fetchall()
+                slack.zero(self._descriptor, [root for (root,) in roots])
+            # Or a page that is still in memory would bring its old bytes back with its next change.
+            self._writer.execute("PRAGMA shrink_memory")
+        return True
+
+    def is_sparse(self) -> bool:
+        with self.reading() as db:
+            free, whole = (db.execute(f"PRAGMA {name}_count").fetchone()[0] for name in ("freelist", "page"))
+        return bool(free > _MOST_FREE * whole)
+
     def empty_log(self) -> bool:
         """Move the write-ahead log into the file and cut it to nothing. Return False if a reader needs it."""
         with self.write_lock:
@@ -145,6 +171,9 @@ class Database:
             # Closing copies the log into the file, which would turn an emptied one into a damaged one.
             if self.is_in_place():
                 self._writer.close()
+                if self._descriptor is not None:
+                    os.close(self._descriptor)
+                    self._descriptor = None
 
 
 def read_meta(db: sqlite3.Connection, key: str) -> str | None:

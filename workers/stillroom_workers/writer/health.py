@@ -10,6 +10,7 @@ from stillroom_events import __version__, settings
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home, palace_mark, write_atomically
 from stillroom_events.operations.running import State, WorkerState
+from stillroom_events.wire import late_captures
 from stillroom_palace.index.embedding import Embedder
 from stillroom_palace.knowledge.lessons import requests
 from stillroom_palace.palace import Palace
@@ -99,6 +100,7 @@ class Health:
         if self.backfill.failure:
             self.chores.wake()
         while True:
+            masking = late_captures.under_way(self.home)
             handovers = self._handovers()
             settled = self.chores.settled
             queue = self.queue.state()
@@ -112,7 +114,7 @@ class Health:
             awaiting_redis = queue.backend == "spool" and self.queue.expects_redis(since=started)
             if (
                 settled
-                and not (queued or awaiting_model or awaiting_redis)
+                and not (masking or queued or awaiting_model or awaiting_redis)
                 and handovers == self._handovers()
             ):
                 return self.state()

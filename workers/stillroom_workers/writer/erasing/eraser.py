@@ -11,7 +11,7 @@ from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home, snapshots
 from stillroom_events.operations.erasure import Erased
 from stillroom_events.settings import WorkerSettings
-from stillroom_events.wire import jobs
+from stillroom_events.wire import jobs, late_captures
 from stillroom_palace.erasure import handoffs, hints, records, replay, selection, steps
 from stillroom_palace.erasure.order import Order
 from stillroom_palace.palace import Palace
@@ -32,6 +32,7 @@ OUT_OF_REACH = [
 _QUEUE_S, _QUEUE_FOR_PREVIEW_S = 60.0, 3.0
 # The write lock is not fair: without a gap, a waiting writer would never get it.
 _GAP_S = 0.002
+_MASKING_POLL_S = 0.05
 
 
 @dataclass
@@ -49,7 +50,7 @@ class Eraser:
 
     def __post_init__(self) -> None:
         self._turn = threading.Lock()
-        self._resumed_unreported = False
+        self._resumed_unreported = self._owes_snapshot = False
         # Held by whoever writes to the vector index, which an erasure throws away.
         self.index_turn = threading.Lock()
         # Before anything is served from a palace that was restored.
@@ -95,12 +96,28 @@ class Eraser:
         )
 
     def resume(self) -> bool:
-        """The chore that finishes an erasure which a crash or a failure cut off."""
+        """The chore that finishes an erasure which a crash or a failure cut off, and replaces the snapshots."""
         if steps.unfinished(self.palace)[0]:
             with self._turn:
                 self._finish(resumed=True)
             self.chores.wake()
-        return False
+        return self._renew_snapshot()
+
+    def _drop_snapshots(self) -> None:
+        self._owes_snapshot |= snapshots.drop_all(self.home)
+
+    def _renew_snapshot(self) -> bool:
+        """Nobody waits for it, and it gives way to the next erasure. Return whether it is still owed."""
+        if not self._owes_snapshot:
+            return False
+        with self._turn:
+            self._owes_snapshot = False
+        try:
+            snapshots.take(self.home, give_up=self._turn.locked)
+        except (OSError, sqlite3.DatabaseError) as error:
+            # After any other failure one is due, so the schedule tries again and reports the cause.
+            self._owes_snapshot |= getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_INTERRUPT
+        return self._owes_snapshot
 
     def _refuse_a_miss(self, db: sqlite3.Connection, order: Order) -> None:
         """What is forgotten already is no mistake: the call may be a repeat."""
@@ -132,16 +149,19 @@ class Eraser:
             steps.drop_order(self.palace)
         if under_way:
             self._pause()
-            steps.rewrite_file(self.palace, lambda: snapshots.start_afresh(self.home))
+            makes_room = order is not None and order.action == "prune"
+            steps.rewrite_file(self.palace, self._drop_snapshots, shrink=makes_room)
             self._resumed_unreported = resumed and not (order and order.replayed)
         return warnings
 
     def _let_jobs_run(self, patience_s: float) -> list[str]:
         """File what was said before now, so that it is chosen with the rest. Warn of what could not be."""
         queue, deadline = self.queue, time.monotonic() + patience_s
+        while (is_masking := late_captures.under_way(self.home)) and time.monotonic() < deadline:
+            time.sleep(_MASKING_POLL_S)
         queue.nudge()
         # In this order, since captures and the pickup hand work to the bulk queue.
-        captured = queue.await_earlier_jobs(jobs.LIVE, deadline)
+        captured = queue.await_earlier_jobs(jobs.LIVE, deadline) and not is_masking
         # On a full disk it cannot be queued, and erasing is a way to make room.
         with suppress(OSError):
             self.pickup.scan(quiet_s=0)
