@@ -7,6 +7,7 @@ from enum import StrEnum
 from functools import lru_cache
 
 from stillroom_events import masking
+from stillroom_events.masking import mask
 from stillroom_events.operations.base import Role
 from stillroom_events.wire.fence import without_recalled
 
@@ -124,7 +125,7 @@ def storable(text: str, speaker: str = "user") -> str:
 
 
 def masked(text: str, speaker: str, found: set[str] | None = None) -> str:
-    return text if is_plain(text) else masking.mask(text, speaker, found)
+    return text if is_plain(text) else mask(text, speaker, found)
 
 
 def stored_text(content: Content) -> str:

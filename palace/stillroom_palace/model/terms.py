@@ -86,7 +86,7 @@ def terms(text: str) -> frozenset[str]:
         foreign = raw.translate(None, _ASCII).decode()
         if _OF_A_WORD.search(foreign) or not unicodedata.is_normalized("NFKD", foreign):
             return frozenset[str]().union(*map(expand, set(tokens(text))))
-    return frozenset[str]().union(*map(_of_run, raw.translate(_SPACED).split()))
+    return frozenset[str]().union(*map(_of_run, set(raw.translate(_SPACED).split())))
 
 
 @lru_cache(maxsize=30_000)

@@ -5,6 +5,7 @@ import sqlite3
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -19,6 +20,8 @@ OWN_WORDS = 300
 _REASON_GIVEN = re.compile(
     r"(?:the user said:|reason for the rejection:)\s*(.+?)(?=\n\nNote: |\Z)", re.DOTALL
 )
+# Several rules read each message in turn.
+_typed = lru_cache(2)(pasted.typed)
 
 
 class Span(NamedTuple):
@@ -50,7 +53,7 @@ def own_stretches(text: str, kind: str, role: str) -> list[tuple[int, int]]:
     """Return where the speaker's own words lie: without the host's, and without what a user pasted."""
     start, end = prose(text, kind) or (0, 0)
     may_paste = kind != Kind.NOTE and voice_of(kind, role) == "user"
-    found = pasted.typed(text[start:end]) if may_paste else [(0, end - start)]
+    found = _typed(text[start:end]) if may_paste else [(0, end - start)]
     return [(start + first, start + last) for first, last in found if first < last]
 
 

@@ -4,11 +4,11 @@ import re
 
 from stillroom_palace.knowledge.language.rubric import Category
 from stillroom_palace.knowledge.language.sieve import Sieved
-from stillroom_palace.knowledge.language.wording import is_asserted, meant, whole_words
+from stillroom_palace.knowledge.language.wording import is_asserted, meant, sieved_words, whole_words
 
 _TROUBLE = r"(?:bug|issue|error|problem|failure|crash|leak|blocker|regression|conflict|warning)s?"
 _BE = r"(?:is|are|was|were|has been|have been)"
-_RESOLVED = whole_words(
+_RESOLVED = sieved_words(
     r"(?:^\W*|(?:i|we|that|this|which|and)(?:'ve| have| has)? (?:\w+ly |also |now |just )?)"
     r"(?:fixed|resolved|solved|repaired|unblocked)(?! (?:width|size|point|position|height))",
     rf"(?:{_BE} (?:now |all |\w+ly ){{0,2}}|{_TROUBLE} )(?:fixed|resolved|solved|unblocked|restored)(?! at| to| from)",
@@ -16,7 +16,7 @@ _RESOLVED = whole_words(
     r"now pass(?:es|ing)?|(?:pass(?:es|ing)?|works?|working|green) (?:now|again)(?! (?:let|i|we))",
 )
 _RESOLVED_ZH = re.compile("已(?:经)?(?:修复|解决)|修好了|解决了|修复了")
-_CAUSE = whole_words(
+_CAUSE = sieved_words(
     r"(?:the|root) (?:real |actual |underlying )?(?:issue|problem|cause|bug|culprit|reason) (?:here )?"
     r"(?:is|was)(?! (?:now|still|fixed|resolved|gone))",
     r"^the (?:issue|problem)(?=: \S)|root cause|(?:it )?turn(?:s|ed) out|caused by",
@@ -25,7 +25,7 @@ _CAUSE = whole_words(
     r"lessons?(?: learned)?(?=:)|(?:i|we) learn(?:ed|t)|til(?=:)|gotcha(?=:| is)|beware|watch out",
 )
 _CAUSE_ZH = re.compile("原因是|教训|原来是")
-_FAILING = whole_words(
+_FAILING = sieved_words(
     r"(?:is|are|'s|'re|keeps?) (?:still |now |also )?(?:failing|broken|crashing|hanging|blocked|stuck|timing out)",
     r"(?:doesn't|does not|don't|do not|isn't|is not|aren't|are not|won't|didn't|still not) "
     r"(?:work(?:ing)?|build(?:ing)?|compil(?:e|ing))",
@@ -34,23 +34,23 @@ _FAILING = whole_words(
     r"^the (?:\w+ ){1,2}(?:failed|fails|crashes)|(?:can't|cannot) .{1,50} until",
 )
 _FAILING_ZH = re.compile("卡在|仍然失败|还是报错|无法(?:启动|构建|部署)")
-_STRUCTURE = whole_words(
+_STRUCTURE = sieved_words(
     r"(?:the|our|this) (?:\w+ )?architecture (?:is|has|uses|consists|becomes)|^architecture(?=:)",
     r"architectural (?:decision|choice)|(?:system|service|app|application|backend|pipeline) "
     r"(?:consists of|is (?:split|divided|layered|organi[sz]ed|structured|made up))",
     r"abstraction layer|(?:talks?|communicates?) (?:to|with) .{1,50} (?:over|through|via)",
     r"sits (?:between|in front of|behind)",
 )
-_PACKAGES = whole_words(
+_PACKAGES = sieved_words(
     r"(?:added|removed|installed|upgraded|bumped|pinned|updated) .{0,50}(?:dependency|dependencies)",
     r"(?:upgraded|downgraded|bumped|pinned) \S+ (?:from \S+ )?(?:to|at) v?\d+\.[\dx.]+",
     r"(?:requires|depends on|needs) \S+ (?:>=? ?|v|version )?\d+\.[\dx.]+|^\S+ is (?:now )?installed",
 )
-_HABIT = whole_words(
+_HABIT = sieved_words(
     r"(?:the|our) (?:\w+ )?(?:pattern|convention|idiom) (?:here )?is|by convention|^pattern(?=:)",
     r"(?:all|every|each) (?:\w+ ){1,3}follows? the (?:\w+ ){0,2}(?:pattern|convention)",
 )
-_CUES = (
+_CUES: tuple[tuple[Category, tuple[Sieved | re.Pattern[str], ...]], ...] = (
     (Category.RESOLVED_BLOCKER, (_RESOLVED, _RESOLVED_ZH)),
     (Category.LESSON_LEARNED, (_CAUSE, _CAUSE_ZH)),
     (Category.BLOCKER, (_FAILING, _FAILING_ZH)),
@@ -58,7 +58,11 @@ _CUES = (
     (Category.DEPENDENCY, (_PACKAGES,)),
     (Category.PATTERN, (_HABIT,)),
 )
-_ANY = Sieved(re.compile("|".join(english.pattern for _, (english, *_) in _CUES)))
+_ANY = Sieved(
+    re.compile(
+        "|".join(cue.pattern.pattern for cue in (_RESOLVED, _CAUSE, _FAILING, _STRUCTURE, _PACKAGES, _HABIT))
+    )
+)
 # Earlier in a clause, these deny what follows or put it in the future.
 _NOT_SO = re.compile(
     r"(?:\b(?:not|no|never|nothing|none|neither|no longer|should|would|will|until|once|if|why|whether|sure|verify"

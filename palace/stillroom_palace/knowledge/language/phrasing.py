@@ -46,17 +46,17 @@ _RESTRAINT = re.compile(r"\b(?:(?:don['’]?t|do not|never)(?! forget)|stop|befo
 
 def words_of(text: str) -> frozenset[str]:
     """Return the words that could name a subject. Numbers and addresses differ from one time to the next."""
-    return frozenset[str]().union(*map(_names, set(terms.tokens(_ADDRESS.sub(" ", text)))))
+    return frozenset(
+        filter(None, map(_name, terms.terms(_ADDRESS.sub(" ", text) if "://" in text else text)))
+    )
 
 
 @lru_cache(maxsize=30_000)
-def _names(token: str) -> tuple[str, ...]:
+def _name(term: str) -> str | None:
+    if len(term) < 2 or not term.isalpha() or term in _NO_SUBJECT or _HIRAGANA.search(term):
+        return None
     # The stemmer knows only English, so Greek and Cyrillic words are cut short instead.
-    return tuple(
-        root[0] if (root := _INFLECTED.match(term)) else term
-        for term in terms.expand(token)
-        if len(term) > 1 and term.isalpha() and term not in _NO_SUBJECT and not _HIRAGANA.search(term)
-    )
+    return root[0] if (root := _INFLECTED.match(term)) else term
 
 
 def gist(text: str) -> str:
