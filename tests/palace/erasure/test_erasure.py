@@ -20,7 +20,6 @@ from stillroom_palace.model import entries
 from stillroom_palace.model.entries import Content, Kind, Origin
 from stillroom_palace.palace import Palace
 from stillroom_palace.store import keywords
-from stillroom_palace.transfer import repeats
 from stillroom_palace.transfer.ingest import Ingest
 from stillroom_palace.transfer.reading import tools
 from stillroom_palace.transfer.reading.base import Record
@@ -219,7 +218,6 @@ def test_redact_masks_a_secret_across_drawers_keeps_ids_and_files_no_double(pala
     text = f"{FILLER[:700]}<private>{'zorblat is the word. ' * 12}</private>\n{FILLER}"
     with monkeypatch.context() as before_the_pattern_existed:
         before_the_pattern_existed.setattr(entries, "mask", lambda text, *_: text)
-        before_the_pattern_existed.setattr(repeats, "mask", lambda text, *_: text)
         arrive(palace, said("user", text), "r1")
     before = drawers(palace)
     assert erase(palace, Order("redact")) >= 1
