@@ -74,7 +74,7 @@ def _past(kind: Any, value: Any, ways: set[_Way]) -> set[_Way]:
         once = _along(body, ways)
         return (set() if least else ways) | once | (_along(body, _lost(once)) if most > 1 else set())
     if kind is _parser.IN and all(member is _parser.LITERAL for member, _ in value):
-        return {way for literal in value for way in _past(*literal, ways)}
+        return {way for member, code in value for way in _past(member, code, ways)}
     if kind is _parser.IN and not _letters_in(value):
         return _ended(ways)
     if kind is _parser.AT:
