@@ -4,6 +4,7 @@ import re
 import threading
 import unicodedata
 from functools import lru_cache
+from itertools import chain
 
 import Stemmer
 
@@ -66,8 +67,7 @@ def expand(token: str) -> tuple[str, ...]:
         return _word_terms(token)
     whole = token.casefold()
     names = [name for part in _NAMES for name in part.findall(whole.lstrip("-")) if not name.isalnum()]
-    words = [term for word in WORD.findall(token) for term in expand(word)]
-    return tuple(dict.fromkeys([whole, *names, *words]))
+    return tuple(dict.fromkeys(chain((whole,), names, *map(expand, WORD.findall(token)))))
 
 
 def _word_terms(word: str) -> tuple[str, ...]:
@@ -91,9 +91,7 @@ def terms(text: str) -> frozenset[str]:
 
 @lru_cache(maxsize=30_000)
 def _of_run(run: bytes) -> tuple[str, ...]:
-    if run.isalnum():
-        return _word_terms(run[:_LONGEST_TERM].decode())
-    found = _TOKEN.findall(run.decode())
+    found = [run.decode()] if run.isalnum() else _TOKEN.findall(run.decode())
     return expand(found[0]) if len(found) == 1 else tuple({term for token in found for term in expand(token)})
 
 
