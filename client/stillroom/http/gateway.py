@@ -1,6 +1,9 @@
 """The one place where a request becomes a call of `Client`."""
 
+import os
+import re
 from asyncio import CancelledError
+from datetime import timedelta, timezone
 from functools import cache, partial
 from typing import Any
 
@@ -11,25 +14,42 @@ from pydantic import ValidationError
 from stillroom.client import Client
 from stillroom.http.permissions import Permissions
 from stillroom.http.replies import Refused
+from stillroom.local import exclusion
 from stillroom.local.keys import Access
 from stillroom_events import operations
+from stillroom_events.coordination import folder as coordination
 from stillroom_events.home import Home
 from stillroom_events.home.project import NO_PROJECT
 from stillroom_events.operations.base import first_problem
 from stillroom_events.operations.diagnosis import DIAGNOSE
+from stillroom_events.operations.recall import WAKE_UP
+from stillroom_events.times import Clock
 from stillroom_events.wire.callers import HEADER, DistantCaller
 
 _MOST_CALLS, _MOST_READ_ONLY_CALLS = 64, 8
+_ZONE = re.compile(r"([\w+/:-]{1,64}) (-?\d{1,5})", re.ASCII)
+_DAY_S = 86_400
+_FILES_UNREAD = (
+    "a session is also given the project's coordination files."
+    " The server reads them only if the project is in the setting `http_folders`"
+)
 
 
 class Caller(Client):
     """A client that does only what its key permits, and is in no project."""
 
     def __init__(
-        self, home: Home, permissions: Permissions, access: Access, *, is_agent: bool = False
+        self,
+        home: Home,
+        permissions: Permissions,
+        access: Access,
+        *,
+        is_agent: bool = False,
+        clock: Clock | None = None,
     ) -> None:
         super().__init__(home.path, project=NO_PROJECT)
         self._permissions, self._access, self._is_agent = permissions, access, is_agent
+        self._clock = clock
 
     def call(self, op: str, /, **arguments: Any) -> dict[str, Any]:
         operation = operations.named(op)
@@ -37,10 +57,28 @@ class Caller(Client):
         if self._access.read_only and operation is DIAGNOSE:
             # The live calls start the owner's programs and use the owner's key.
             arguments["skip_live"] = True
+        if operation is WAKE_UP and arguments.get("wing") and arguments.get("project") is None:
+            return self._briefing(arguments)
         return super().call(op, **arguments)
 
+    def _briefing(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        """Brief on a wing as a session in its folder would be, as far as the server may read there."""
+        known = super().call("rooms", wing=arguments["wing"])["folders"]
+        folders = [folder for own in known.values() for folder in own]
+        refusals = [exclusion.answer(self._home, WAKE_UP.name, {"project": one}, None) for one in folders]
+        allowed = [folder for folder, refusal in zip(folders, refusals, strict=True) if not refusal]
+        if not allowed and (refusal := next(iter(refusals), None)):
+            return refusal
+        here = [folder for folder in allowed if os.path.isdir(folder)]
+        project = next(filter(self._permissions.allows_project, here), None)
+        briefing = super().call(WAKE_UP.name, **{**arguments, "project": project})
+        if project is None and any(map(coordination.find, here)):
+            briefing["warnings"].append(_FILES_UNREAD)
+        return briefing
+
     def _standpoint(self) -> dict[str, Any]:
-        return {**super()._standpoint(), "read_only": self._access.read_only, "agent": self._is_agent}
+        own = {"read_only": self._access.read_only, "agent": self._is_agent, "clock": self._clock}
+        return super()._standpoint() | own
 
 
 class RelayedCaller(Caller):
@@ -74,7 +112,8 @@ class Gateway:
         if header := request.headers.get(HEADER):
             return RelayedCaller(self.home, self._permissions, request.state.access, header)
         is_agent = getattr(request.state, "is_agent", False)
-        return Caller(self.home, self._permissions, request.state.access, is_agent=is_agent)
+        clock = _clock(zone) if (zone := request.headers.get("X-Time-Zone")) else None
+        return Caller(self.home, self._permissions, request.state.access, is_agent=is_agent, clock=clock)
 
     async def call(self, request: Request, op: str, /, **arguments: Any) -> dict[str, Any]:
         call = partial(self.caller(request).call, op, **arguments)
@@ -84,6 +123,15 @@ class Gateway:
         except CancelledError:
             # Only a stopping server cancels a request.
             raise Refused(503, "the server is stopping; send the call again") from None
+
+
+def _clock(zone: str) -> Clock:
+    given = _ZONE.fullmatch(zone)
+    if not given or abs(ahead_s := int(given[2])) >= _DAY_S:
+        raise Refused(
+            400, "bad X-Time-Zone header: give a zone and its seconds ahead of UTC, as in `Asia/Tokyo 32400`"
+        )
+    return given[1], str(timezone(timedelta(seconds=ahead_s))), ahead_s
 
 
 def _threads_for(access: Access) -> CapacityLimiter:

@@ -52,6 +52,13 @@ class Permissions:
                 for path in value if isinstance(value, list) else [value]:
                     self._check_tree(name, path)
 
+    def allows_project(self, folder: str) -> bool:
+        try:
+            self._check_project("project", folder)
+        except Refused:
+            return False
+        return True
+
     def _check_project(self, name: str, given: str) -> None:
         top = checkout(str(self._resolved(name, given)))
         if top and not self._allows(Path(top)):

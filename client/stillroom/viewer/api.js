@@ -2,7 +2,10 @@
 
 const KEY = "stillroom-key";
 
-/** Fires `refused` for a bad key, `lost` and `found` for the server, and `erased` and `marked` for drawers. */
+/**
+ * Fires `admitted` and `refused` for the key, `lost` and `found` for the server, `restarted` for the worker,
+ * and `erased` and `marked` for drawers.
+ */
 export const news = new EventTarget();
 export const tell = (type, detail) => news.dispatchEvent(new CustomEvent(type, { detail }));
 export const access = { readOnly: true };
@@ -14,6 +17,19 @@ export const hasKey = () => Boolean(sessionStorage.getItem(KEY));
 export const keepKey = (key) => sessionStorage.setItem(KEY, key);
 export const dropKey = () => sessionStorage.removeItem(KEY);
 
+// A tab that a link opens has no key, and gets it from one that has. Only pages of this origin hear the channel.
+const tabs = new BroadcastChannel(KEY);
+export const askOtherTabs = () => tabs.postMessage(null);
+tabs.onmessage = ({ data: key }) => {
+  if (!key && hasKey()) tabs.postMessage(sessionStorage.getItem(KEY));
+  if (!key || hasKey()) return;
+  keepKey(key);
+  tell("admitted");
+};
+
+/** The worker then counts days, and words times, as this browser does. */
+const zone = () => `${new Intl.DateTimeFormat().resolvedOptions().timeZone} ${-60 * new Date().getTimezoneOffset()}`;
+
 let lost = false;
 
 async function request(path, options) {
@@ -22,7 +38,8 @@ async function request(path, options) {
   if (!/^[ -~]+$/.test(key)) throw refusal();
   let response, text;
   try {
-    response = await fetch(path, { ...options, headers: { "Content-Type": "application/json", "X-API-Key": key } });
+    const headers = { "Content-Type": "application/json", "X-API-Key": key, "X-Time-Zone": zone() };
+    response = await fetch(path, { ...options, headers });
     text = await response.text();
   } catch (error) {
     if (options.signal?.aborted) throw error;

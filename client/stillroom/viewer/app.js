@@ -1,9 +1,10 @@
 // Start-up: ask for a key if need be, then show the view that the address names.
 
-import { Refused, checkAccess, dropKey, hasKey, news } from "./api.js";
+import { Refused, askOtherTabs, checkAccess, dropKey, hasKey, news } from "./api.js";
 import { fill, h } from "./dom.js";
 import { listenForKeys } from "./keyboard.js";
 import { gate } from "./parts/gate.js";
+import { keepingPlace } from "./parts/place.js";
 import { reader } from "./parts/reader.js";
 import { sidebar } from "./parts/sidebar.js";
 import { address, current, go } from "./route.js";
@@ -72,7 +73,7 @@ function open(signal) {
     signal,
   });
   news.addEventListener("found", () => fill(offline), { signal });
-  news.addEventListener("erased", () => show({ afresh: true }), { signal });
+  news.addEventListener("erased", () => keepingPlace(main, () => show({ afresh: true })), { signal });
   addEventListener("hashchange", () => show(), { signal });
   listenForKeys(signal);
   show();
@@ -82,4 +83,6 @@ news.addEventListener("refused", () => {
   dropKey();
   lock("That key was refused.");
 });
+news.addEventListener("admitted", start);
+if (!hasKey()) askOtherTabs();
 start();

@@ -12,7 +12,7 @@ const HELP = [
   [["←", "→", "↓", "↑"], "Move through the graph or a chart"],
   [["Enter"], "Open"],
   [["Esc"], "Close the conversation or a dialog"],
-  [["1", "…", String(VIEWS.length)], "Go to a page"],
+  [["1", "…", "9"], "Go to a page"],
   [["?"], "Show this list"],
 ];
 

@@ -34,6 +34,7 @@ class QueueState(Shape):
 
 class ScheduledPass(Shape):
     schedule: str
+    in_words: str = ""
     last_run: str | None
     next_run: str | None
 

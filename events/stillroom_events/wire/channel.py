@@ -43,6 +43,7 @@ def call(
     marks: Mapping[str, float] | None = None,
     read_only: bool = False,
     agent: bool = False,
+    clock: tuple[str, str, int] | None = None,
 ) -> dict[str, Any]:
     """Run an operation, waiting `start_s` for a worker to start and `silence_s` for each line from it.
 
@@ -62,7 +63,7 @@ def call(
         "marks": marks or {},
         "read_only": read_only,
         "agent": agent,
-        "clock": [os.environ.get("TZ", ""), here.tm_zone, here.tm_gmtoff],
+        "clock": clock or [os.environ.get("TZ", ""), here.tm_zone, here.tm_gmtoff],
     }
     request = quickjson.dumps(envelope) + b"\n"
     if len(request) > LARGEST_REQUEST:

@@ -4,10 +4,10 @@ import json
 import sqlite3
 from collections import Counter
 from contextlib import suppress
-from datetime import date
 
 import numpy as np
 
+from stillroom_events import times
 from stillroom_events.operations.browsing import DrawerPage, Drawers, ListedDrawer
 from stillroom_palace.palace import Palace
 from stillroom_palace.recall.search.scope import Filters, Scope
@@ -20,13 +20,13 @@ _RATINGS = {1: "useful", -1: "not-useful"}
 
 
 def days(palace: Palace, wing: str | None) -> dict[str, int]:
-    times = Scope(palace.catalog, Filters(wing)).columns.authored_at
-    quarters, sizes = np.unique(times // _QUARTER_HOUR_S, return_counts=True)
+    moments = Scope(palace.catalog, Filters(wing)).columns.authored_at
+    quarters, sizes = np.unique(moments // _QUARTER_HOUR_S, return_counts=True)
     counted: Counter[str] = Counter()
     for quarter, size in zip(quarters.tolist(), sizes.tolist(), strict=True):
         # An imported time at the very edge of the calendar may have no local date.
         with suppress(ValueError, OverflowError):
-            counted[date.fromtimestamp(quarter * _QUARTER_HOUR_S).isoformat()] += size
+            counted[times.day(quarter * _QUARTER_HOUR_S)] += size
     return dict(counted)
 
 

@@ -3,6 +3,7 @@
 import math
 import sqlite3
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from stillroom_events.operations.upkeep import History, Milestone, Timeline
 from stillroom_palace.knowledge.graph import facts
@@ -10,6 +11,7 @@ from stillroom_palace.knowledge.language.small_talk import is_small_talk
 from stillroom_palace.knowledge.tasks import reading
 from stillroom_palace.store import drawers
 from stillroom_palace.store.queries import decided, summaries, turns
+from stillroom_palace.upkeep.resumptions import resumptions
 from stillroom_palace.upkeep.spans import Span, opening
 
 Period = tuple[float, float]
@@ -42,7 +44,13 @@ def _milestones(
             yield span.drawer, _marked(span, span.drawer)
     for span in notes:
         yield span.drawer, _marked(span, drawers.by_id(db, span.drawer["drawer_id"]))
-    for span in _sessions(db, wing, period, limit):
+    begun = list(_sessions(db, wing, period, limit))
+    listed = {span.drawer["drawer_id"] for span in begun}
+    # Nothing older than `limit` of those can still make the list.
+    moments = sorted(span.drawer["authored_at"] for span in begun)
+    since = moments[-limit] if len(moments) >= limit else period[0]
+    resumed = (row for row in resumptions(db, wing, since, period[1]) if row["drawer_id"] not in listed)
+    for span in [*begun, *(opening("resumed", row) for row in islice(resumed, limit))]:
         yield span.drawer, Milestone(**span.fields())
     for row in summaries.commits(db, facts.OBSERVED, wing, *period, limit):
         text = f"{row['object'].removeprefix('commit:')} {row['context'] or ''}".strip()

@@ -53,6 +53,7 @@ class Timetable:
             slot = _next_slot(cron, min(run["counted_from"], now) if run else now)
             found[task] = ScheduledPass(
                 schedule=cron,
+                in_words="Off" if cron == OFF else CronSim(cron, datetime.fromtimestamp(now)).explain(),
                 last_run=iso(run["succeeded_at"]) if run and run["succeeded_at"] else None,
                 next_run=None if slot is None else iso(max(slot, now)),
             )

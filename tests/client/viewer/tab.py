@@ -65,6 +65,10 @@ class Tab:
     def settle(self):
         self.page.evaluate(_SETTLED, PATIENCE_MS)
 
+    def look_again(self):
+        """Have the page poll at once."""
+        self.page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+
     def type_query(self, query):
         """Type where the focus is, and wait for the answer to the whole of it."""
         self.page.keyboard.type(query)

@@ -4,21 +4,36 @@ It is one module because Playwright holds the thread's event loop while it runs,
 """
 
 import json
+import os
 import re
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from selenium import webdriver
+from selenium.webdriver.common.by import By
 
 from stillroom import Client
 from stillroom_events import log
 from stillroom_events.home import Home
 from stillroom_events.wire import jobs, spool
-from tests.client.viewer.tab import Tab
+from tests.client.viewer.tab import PATIENCE_MS, Tab
 from tests.programs import require
 from tests.rig import Rig
 from tests.served import Served
 
-VIEWS = ["search", "wings", "timeline", "graph", "events", "briefing", "health"]
+VIEWS = [
+    "search",
+    "wings",
+    "timeline",
+    "sessions",
+    "history",
+    "lessons",
+    "graph",
+    "events",
+    "briefing",
+    "health",
+]
 DECISION = "We decided to keep idempotency keys in PostgreSQL, because a key must commit with its refund."
 MARKUP = '<img src=x onerror="alert(1)"><i id=injected>&amp;'
 
@@ -30,10 +45,13 @@ def only_tab(tmp_path_factory):
     rig = Rig(tmp_path_factory.mktemp("viewer")).without_model().unhurried()
     # Or a diagnosis would call whatever this machine's user has installed.
     rig.env["HOME"] = str(rig.root)
+    rig.env["STILLROOM_HTTP_FOLDERS"] = str(rig.root / "orchard")
     try:
         with sync_playwright() as playwright, Served(rig) as running:
             browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
-            yield Tab(browser.new_page(timezone_id="UTC", color_scheme="light"), running).enter()
+            yield Tab(
+                browser.new_context(timezone_id="UTC", color_scheme="light").new_page(), running
+            ).enter()
     finally:
         rig.stop()
 
@@ -104,11 +122,16 @@ def test_typing_finds_dated_highlighted_hits_with_their_reasons_and_filters_narr
 
     tab.page.get_by_label("Who").select_option("Assistant")
     expect(tab.results).to_have_text([re.compile("unique index")])
-    tab.page.get_by_label("From", exact=True).fill("2025-03-06")
+    tab.page.get_by_label("From", exact=True).press_sequentially("03062025")
+    expect(tab.page).to_have_url(re.compile("from=2025-03-06"))
     expect(tab.main).to_contain_text("Nothing matches")
     tab.page.go_back()
     expect(tab.results).to_have_count(1)
     expect(tab.page.get_by_label("From", exact=True)).to_have_value("")
+    tab.open("search", q="keys", until="2025-03-01", **{"from": "2025-03-09"})
+    expect(tab.main).to_contain_text("From is after To")
+    tab.button("Swap the dates").click()
+    expect(tab.results).to_have_count(2)
 
 
 def test_a_slow_answer_never_replaces_a_newer_one(tab, served):
@@ -252,7 +275,7 @@ def test_the_briefing_is_the_real_one_and_looking_leaves_no_trace(tab, served):
 def test_health_follows_the_queue_and_lists_dead_letters(tab, served):
     tab.open("health")
     expect(tab.main).to_contain_text(f"process {served.call('status')['worker']['pid']}")
-    expect(tab.main.get_by_role("row", name="Garden")).to_contain_text("offNot yetNever")
+    expect(tab.main.get_by_role("row", name="Garden")).to_contain_text("OffNot yetNever")
     assert tab.main.get_by_role("progressbar").get_attribute("max") == str(
         served.call("status")["vectors_pending"]
     )
@@ -275,7 +298,11 @@ def test_a_diagnosis_is_charted_saved_and_compared_with_one_that_has_a_defect(ta
     tab.open("diagnose", **wing)
     expect(tab.button("Save this run")).to_be_disabled()
     tab.button("Run").click()
+    expect(tab.button("Run")).to_be_disabled()
+    tab.open("wings")
+    tab.open("diagnose", **wing)
     expect(tab.items("Verdicts")).to_have_count(9)
+    expect(tab.button("Handshake Not measurable")).to_be_visible()
     with tab.page.expect_download() as saving:
         tab.button("Save this run").click()
     saving.value.save_as(saved := tmp_path / "run.json")
@@ -324,6 +351,8 @@ def test_a_drawer_is_pinned_rated_and_forgotten_only_after_a_preview(tab, served
         expect(tab.button(name)).to_have_attribute("aria-pressed", "true")
         assert stored() == [state]
     expect(tab.results.first).to_contain_text("PinnedUseful")
+    tab.page.reload()
+    expect(tab.results.first).to_contain_text("PinnedUseful")
 
     tab.button("Forget").click()
     expect(tab.page.get_by_role("dialog", name="Forget 1 drawer?")).to_contain_text("quokka ledger")
@@ -331,10 +360,196 @@ def test_a_drawer_is_pinned_rated_and_forgotten_only_after_a_preview(tab, served
     expect(tab.page.get_by_role("dialog")).to_be_hidden()
     assert stored()
     tab.button("Forget").click()
-    tab.button("Forget for good").click()
+    held = []
+    tab.page.route(
+        "**/api/forget",
+        lambda route: held.append(route) if "yes" in route.request.post_data else route.continue_(),
+    )
+    with tab.page.expect_request(lambda request: "yes" in (request.post_data or "")):
+        tab.button("Forget for good").click()
+    tab.press("Escape", "Escape")
+    expect(tab.button("Cancel")).to_be_disabled()
+    held[0].continue_()
+    tab.page.unroute_all(behavior="ignoreErrors")
     expect(tab.main).to_contain_text("Nothing matches")
     expect(tab.conversation).to_be_hidden()
     assert not stored()
+
+
+def test_a_link_in_a_new_tab_needs_no_key(tab, served):
+    with tab.page.context.new_page() as other:
+        other.goto(f"{served.url}/#/health")
+        expect(other.get_by_role("heading", name="Health")).to_be_visible()
+
+
+def test_days_are_the_browsers_and_a_continued_session_is_on_each_of_its_days(tab, served):
+    night = served.rig.transcript("night").user(
+        "Rebuild the tide tables for the harbour.", at="2025-06-01T14:00:00Z"
+    )
+    night.assistant("The tide tables are rebuilt.", at="2025-06-01T16:00:00Z")
+    served.local.call("mine", paths=[str(night.path)], wing="harbour")
+    with tab.page.context.browser.new_context(timezone_id="Asia/Tokyo") as context:
+        tokyo = Tab(context.new_page(), served).enter()
+        tokyo.open("timeline", wing="harbour")
+        days = [re.compile("2 June 2025"), re.compile("1 June 2025")]
+        expect(tokyo.main.get_by_role("heading", level=2)).to_have_text(days)
+        expect(tokyo.button("2 Jun 2025: 1 drawer")).to_be_visible()
+        tokyo.main.get_by_role("link", name=re.compile("01:00 Resumed")).click()
+        expect(tokyo.conversation.get_by_role("heading", level=3)).to_have_text(days[::-1])
+        expect(tokyo.conversation).to_contain_text("harbour · 2 Jun 2025")
+
+
+def test_forgetting_keeps_the_place_in_a_list_and_a_sessions_preview_names_dates_and_pins(tab, served):
+    bins = served.rig.transcript("bins")
+    for n in range(40):
+        bins.user(f"Bin {n} is full.", at=f"2025-05-01T09:{n:02}:00Z")
+    served.local.call("mine", paths=[str(bins.path)], wing="yard")
+    tab.open("wings", wing="yard")
+    tab.button("Show more").click()
+    tab.items("Drawers").filter(has_text="Bin 8 ").click()
+    tab.button("Pin").click()
+    expect(tab.button("Pin")).to_have_attribute("aria-pressed", "true")
+    tab.button("Forget the session").click()
+    expect(tab.page.get_by_role("dialog")).to_contain_text(
+        "From 1 May 2025, 09:00 to 1 May 2025, 09:39. This includes 1 pinned drawer."
+    )
+    tab.button("Cancel").click()
+    tab.button("Forget").click()
+    tab.button("Forget for good").click()
+    expect(tab.items("Drawers")).to_have_count(39)
+    expect(tab.items("Drawers").filter(has_text="Bin 7 ")).to_be_in_viewport()
+
+
+def test_a_reminder_shows_its_words_through_a_flood_of_events_until_they_are_forgotten(tab, served):
+    rule = "Never edit ledger/rounding.py by hand, because it is generated."
+    note = served.call("remember", text=rule, wing="books")["drawer_id"]
+    served.local.call("drain")
+    told = served.local.call(
+        "interject", wing="books", session="flooded", text="Please change ledger/rounding.py"
+    )
+    assert told["memory_ids"] == [note]
+    tab.open("events", session="flooded")
+    tab.main.get_by_text("Reminded of").click()
+    quotation = tab.main.get_by_role("link", name=f"“{rule}”")
+    expect(quotation).to_be_visible()
+    for _ in range(70):
+        log.append(
+            Home(served.rig.home), log.record("capture", "capture_skipped", "flooded", False, None, {})
+        )
+    expect(tab.items("Events")).to_have_count(71)
+    expect(quotation).to_be_visible()
+
+    served.local.call("forget", drawer_ids=[note], yes=True)
+    tab.look_again()
+    expect(quotation).to_be_hidden()
+    assert "by hand" not in json.dumps(served.local.call("events", session="flooded", limit=100))
+
+
+def test_open_pages_follow_the_palace_and_a_pin_without_room_is_named(tab, served):
+    tab.open("briefing", wing="attic")
+    for n in range(14):
+        words = " ".join(f"crate{n}x{k}" for k in range(60))
+        served.call("pin", drawer_id=served.call("remember", text=words, wing="attic")["drawer_id"])
+    expect(tab.items("Pinned, but left out").first).to_be_visible()
+    tab.open("graph", wing="attic")
+    for name in ("Loft", "the loft hatch"):
+        served.call("kg-add", wing="attic", subject=name, predicate="holds", object="trunks")
+    served.call("kg-alias", alias="the loft hatch", entity="Loft")
+    expect(tab.page.get_by_role("table", name="Facts").locator("tbody tr")).to_have_count(1)
+
+
+def test_the_briefing_has_the_coordination_files_and_an_excluded_project_has_none(tab, served):
+    project = served.rig.root / "orchard"
+    (project / "project-context").mkdir(parents=True)
+    (project / "project-context" / "GLOSSARY.md").write_text("A windfall is a refund that nobody asked for.")
+    said = served.rig.transcript("orchard").user(
+        "We decided to press the apples on Fridays.", cwd=str(project)
+    )
+    served.local.call("mine", paths=[str(said.path)])
+    tab.open("briefing", wing="orchard")
+    expect(tab.main).to_contain_text("A windfall is a refund")
+    served.rig.configure(f"exclude = {json.dumps([str(project)])}")
+    expect(tab.main).to_contain_text("The setting exclude covers this project")
+    expect(tab.main).not_to_contain_text("apples")
+
+
+def test_a_lesson_leads_to_its_evidence_and_is_dismissed_and_restored(tab, served):
+    for n in range(1, 5):
+        at = (datetime.now(UTC) - timedelta(days=n)).isoformat()
+        work = served.rig.transcript(f"pitfall{n}").user("Go ahead.", at=at)
+        work.tool(
+            "Bash",
+            {"command": "python report.py"},
+            "Exit code 127\nbash: python: command not found",
+            failed=True,
+            at=at,
+        )
+        work.tool("Bash", {"command": "python3 report.py"}, "12 sacks", at=at)
+        served.local.call("mine", paths=[str(work.path)], wing="mill")
+    served.local.call("drain")
+    tab.open("lessons", wing="mill")
+    tab.items("Lessons").get_by_role("link").last.click()
+    expect(tab.chosen).to_contain_text("python")
+    tab.button("Dismiss").click()
+    expect(tab.items("Lessons")).to_contain_text("Dismissed")
+    assert served.call("lessons", wing="mill")["lessons"] == []
+    tab.button("Restore").click()
+    expect(tab.button("Dismiss")).to_be_focused()
+
+
+def test_a_session_is_read_by_task_and_a_files_history_leads_back_to_it(tab, served):
+    work = served.rig.transcript("rounding").user(
+        "Round refunds to whole cents in the ledger.", at="2025-07-01T09:00:00Z"
+    )
+    change = {
+        "file_path": str(served.rig.project / "cents.py"),
+        "old_string": "int(x)",
+        "new_string": "round(x)",
+    }
+    work.tool("Edit", change, "The file has been updated.", at="2025-07-01T09:01:00Z")
+    for n in range(30):
+        work.assistant(f"Case {n} rounds as it should.", at=f"2025-07-02T09:{n:02}:00Z")
+    served.local.call("mine", paths=[str(work.path)], wing="till")
+    served.local.call("drain")
+    tab.open("sessions", wing="till")
+    tab.items("Sessions").get_by_role("link", name=re.compile("Round refunds")).click()
+    turns = tab.page.get_by_role("list", name="Turns")
+    expect(turns.get_by_role("heading")).to_have_text([re.compile("1 July"), re.compile("2 July")])
+    expect(turns).not_to_contain_text("round(x)")
+    turns.locator("summary").click()
+    expect(turns).to_contain_text("round(x)")
+    tab.button("Jump to the end").click()
+    expect(turns.get_by_text("Case 29")).to_be_in_viewport()
+
+    tab.items("Tasks").get_by_text("1 file").click()
+    tab.items("Tasks").get_by_role("link", name=re.compile("cents.py")).click()
+    tab.items("Tasks").get_by_text("Edited").click()
+    expect(tab.main.locator("del, ins")).to_have_text(["int(x)", "round(x)"])
+    tab.items("Tasks").get_by_role("link", name=re.compile("Round refunds")).click()
+    expect(turns.get_by_text("Round refunds")).to_be_in_viewport()
+
+
+def test_health_says_that_it_started_a_stopped_worker(tab, served):
+    tab.open("health")
+    served.local.call("stop")
+    expect(tab.main).to_contain_text("The worker had stopped, and was started again")
+
+
+def test_firefox_searches_opens_a_conversation_and_draws_the_graph(served):
+    options = webdriver.FirefoxOptions()
+    options.binary_location = require("firefox-esr")
+    options.add_argument("-headless")
+    service = webdriver.FirefoxService(
+        require("geckodriver"), env={**os.environ, "HOME": str(served.rig.root)}
+    )
+    with webdriver.Firefox(options, service) as firefox:
+        firefox.implicitly_wait(PATIENCE_MS / 1000)
+        firefox.get(f"{served.url}/#key={served.key}")
+        firefox.find_element(By.ID, "query").send_keys("lanterns")
+        firefox.find_element(By.XPATH, "//a[.//mark='lanterns']").click()
+        assert "Shelf 30 holds" in firefox.find_element(By.CSS_SELECTOR, ".reader li[aria-current]").text
+        firefox.get(f"{served.url}/#/graph?wing=shop")
+        assert firefox.find_element(By.CSS_SELECTOR, "[aria-label='concept: orders']").is_displayed()
 
 
 def test_a_read_only_key_sees_every_page_and_no_button_that_writes(tab, served):
@@ -409,6 +624,6 @@ def test_a_lost_server_is_announced_and_the_page_recovers_by_itself(tab, served)
         expect(tab.page.get_by_role("alert")).to_contain_text("The server is not answering")
     finally:
         tab.page.context.set_offline(False)
-    tab.page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")  # Polls at once.
+    tab.look_again()
     expect(tab.main.get_by_role("heading", name="shop")).to_be_visible()
     expect(tab.page.get_by_role("alert")).to_have_text("")

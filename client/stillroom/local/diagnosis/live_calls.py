@@ -21,6 +21,8 @@ from stillroom_events.readings import brief, category, reading
 
 _WINGS_TRIED = 5
 _SKIPPED = "live calls were skipped, on request or for a read-only key"
+_NO_AGENT = "no agent could be called, and the event log holds too few live sessions; `stillroom install` connects one"
+_HTTP = "live_http"
 # However many requests a server gets, it starts one set of programs at a time.
 _turn = threading.Lock()
 
@@ -40,9 +42,7 @@ _SURFACES = (
     _Surface(
         "live_amplifier", "Amplifier's tool", surfaces.amplifier_tool, "add the bundle to Amplifier again"
     ),
-    _Surface(
-        "live_http", "the HTTP server", surfaces.http_server, "stop it, and run `stillroom serve` again"
-    ),
+    _Surface(_HTTP, "the HTTP server", surfaces.http_server, "stop it, and run `stillroom serve` again"),
 )
 
 
@@ -68,10 +68,13 @@ def with_live_calls(logged: Category, home: Home, request: Diagnose, ask: Ask) -
             outcomes = [_try(hooks, known)]
             outcomes += pool.map(lambda surface: _try(surface, known), others)
     faults = [fault for _, fault in outcomes if fault]
-    reason = "no surface could be called, and the event log holds too few live sessions"
-    return category(
-        "handshake", [*(each for each, _ in outcomes), *logged.readings], [*faults, *logged.examples], reason
-    )
+    readings = [*(each for each, _ in outcomes), *logged.readings]
+    found = category("handshake", readings, [*faults, *logged.examples], _NO_AGENT)
+    # The viewer starts the HTTP server, so its answer does not show that any model gets memory.
+    by_agents = [each for each in readings if each.name != _HTTP]
+    if found.status == "good" and category("handshake", by_agents).status != "good":
+        return found.model_copy(update={"status": "not measurable", "reason": _NO_AGENT})
+    return found
 
 
 def _known(home: Home, wing: str | None, ask: Ask) -> _Known | None:

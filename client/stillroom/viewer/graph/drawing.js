@@ -8,7 +8,7 @@ import { stateAt } from "./facts.js";
 import { layOut } from "./layout.js";
 
 const LABEL_CHARS = 24;
-const CHAR_WIDTH = 6.3;
+const CHAR_WIDTH = 6.8;
 const FEW_LINKS = 16;
 const FEW_ALIKE = 4;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };

@@ -4,7 +4,8 @@ import { call, tell } from "../api.js";
 import { h } from "../dom.js";
 import { counted, number, plain, time } from "../format.js";
 import { change } from "../route.js";
-import { dialog } from "./dialog.js";
+import { erasedMeanwhile } from "../watch.js";
+import { dialog, holding } from "./dialog.js";
 import { icon } from "./icons.js";
 import { action, toast, warnings } from "./widgets.js";
 
@@ -22,20 +23,41 @@ export function drawerActions(drawer) {
       Object.assign(drawer, { pinned, rating });
       toggles.forEach(([, , isOn], n) => (buttons[n].ariaPressed = isOn()));
       tell("marked", drawer);
+      if (pinned && symbol === "pin") await warnIfLeftOut(drawer);
     }),
   );
   const forget = forgetButton("Forget", { drawer_ids: [drawer.drawer_id] });
   return h("div.actions", { role: "group", "aria-label": "This drawer" }, buttons, forget);
 }
 
-export const forgetButton = (label, selectors) =>
-  action("button.danger", {}, [icon("erase"), label], async () => confirm(await call("forget", selectors), selectors));
+async function warnIfLeftOut({ wing, drawer_id: id }) {
+  const { drawer_ids: quoted } = await call("wake-up", { wing });
+  if (!quoted.includes(id)) toast("Pinned, but the briefing leaves it out. The Briefing page says more.");
+}
 
-function confirm(preview, selectors) {
+export const forgetButton = (label, selectors) =>
+  action("button.danger", {}, [icon("erase"), label], async () =>
+    confirm(await call("forget", selectors), await extent(selectors), selectors),
+  );
+
+/** When what would go was written, and how much of it is pinned. */
+async function extent(selectors) {
+  const ask = (filters) => call("drawers", { ...selectors, ...filters, limit: 1 });
+  const [newest, pinned] = await Promise.all([ask(), ask({ pinned: true })]);
+  const oldest = newest.total > 1 && (await ask({ offset: newest.total - 1 }));
+  return [
+    oldest && ["From ", time(oldest.drawers[0].authored_at), " to ", time(newest.drawers[0].authored_at), ". "],
+    pinned.total > 0 && h("strong", null, `This includes ${counted(pinned.total, "pinned drawer")}. `),
+  ];
+}
+
+function confirm(preview, scope, selectors) {
   const failure = h("p.problem", { role: "alert" });
   const erase = action("button.primary.danger", {}, "Forget for good", async () => {
     try {
-      const done = await call("forget", { ...selectors, yes: true });
+      const done = await holding(box, () => call("forget", { ...selectors, yes: true }));
+      // Or the next look would take this for another erasure.
+      await erasedMeanwhile().catch(() => {});
       box.close();
       change({ drawer: null }, { replace: true });
       tell("erased");
@@ -49,7 +71,7 @@ function confirm(preview, selectors) {
     h("li", null, time(sample.authored_at), h("p", null, plain(sample.text))),
   );
   const content = [
-    h("p", null, "This cannot be undone.", selectors.session && " The session will no longer be captured."),
+    h("p", null, scope, "This cannot be undone.", selectors.session && " The session will no longer be captured."),
     h("ul.samples", { tabindex: 0, "aria-label": "Some of what would go" }, samples),
     records.length > 0 && h("p", null, `Also erased: ${records.join(", ")}.`),
     h("p.muted", null, `Out of reach: ${preview.out_of_reach.join("; ")}.`),

@@ -13,3 +13,17 @@ export function dialog(title, content, dismissal, ...buttons) {
   element.showModal();
   return element;
 }
+
+/** Let nothing dismiss a dialog during work that cannot be called off. */
+export async function holding(element, work) {
+  const [dismiss, done] = [element.querySelector("[autofocus]"), new AbortController()];
+  dismiss.disabled = true;
+  // Chromium lets a second Escape through a refused `cancel` event.
+  addEventListener("keydown", (event) => event.key === "Escape" && event.preventDefault(), { signal: done.signal });
+  try {
+    return await work();
+  } finally {
+    dismiss.disabled = false;
+    done.abort();
+  }
+}

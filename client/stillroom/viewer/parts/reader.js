@@ -3,8 +3,9 @@
 import { access, call, news } from "../api.js";
 import { fill, h } from "../dom.js";
 import { clock, counted, day, plain, shortId, time } from "../format.js";
-import { address, change, changed } from "../route.js";
+import { address, change, changed, current } from "../route.js";
 import { drawerActions, forgetButton } from "./curating.js";
+import { dated, divideDays } from "./dates.js";
 import { isProse, marks, speaker, standing } from "./drawer.js";
 import { highlighted } from "./highlight.js";
 import { region } from "./region.js";
@@ -26,11 +27,11 @@ export function reader(lifetime) {
   );
   // The drawers on show, each with its element.
   const turns = new Map();
-  let chosen, query, cameFrom;
+  let chosen, query, cameFrom, total;
 
   async function conversation(id, signal) {
     const page = await call("drawers", { around: id, limit: PAGE }, signal);
-    const list = h("ol.turns", null, page.drawers.map(remembered));
+    const list = divideDays(h("ol.turns", null, page.drawers.map(remembered)));
     let [start, end] = [page.offset, page.offset + page.drawers.length];
     const fetchFrom = async (offset, limit) => (await call("drawers", { around: id, offset, limit }, signal)).drawers;
     const fresh = (drawers) => drawers.filter((drawer) => !turns.has(drawer.drawer_id)).map(remembered);
@@ -38,24 +39,26 @@ export function reader(lifetime) {
     async function earlier() {
       const from = Math.max(0, start - PAGE);
       const drawers = await fetchFrom(from, start - from);
-      const anchor = list.firstChild;
+      const anchor = list.querySelector(".turn");
       const top = anchor.getBoundingClientRect().top;
       list.prepend(...fresh(drawers));
+      divideDays(list);
       body.element.scrollBy(0, anchor.getBoundingClientRect().top - top);
       return (start = from) > 0;
     }
     async function later() {
       list.append(...fresh(await fetchFrom(end, PAGE)));
+      divideDays(list);
       return (end += PAGE) < page.total;
     }
 
-    const { wing, session_id: session, authored_at: at } = turns.get(id)?.drawer ?? page.drawers[0];
-    fill(about, h("bdi", null, wing), ` · ${day(at)} · ${counted(page.total, "drawer")}`);
+    const { wing, session_id: session } = page.drawers[0];
+    total = page.total;
     return [
       start > 0 && more("Show earlier", earlier),
       list,
       end < page.total && more("Show later", later),
-      session && sessionFoot(session),
+      session && sessionFoot(wing, session),
     ];
   }
 
@@ -71,7 +74,8 @@ export function reader(lifetime) {
   }
 
   function reveal(block) {
-    const item = turns.get(chosen)?.item;
+    const { item, drawer } = turns.get(chosen) ?? {};
+    fill(about, drawer && [h("bdi", null, drawer.wing), ` · ${day(drawer.authored_at)} · ${counted(total, "drawer")}`]);
     item?.scrollIntoView({ block: item.offsetHeight > body.element.offsetHeight ? "start" : block });
     item?.querySelector("[data-item]").focus({ preventScroll: true });
   }
@@ -109,6 +113,14 @@ export function reader(lifetime) {
     }
   }
 
+  function reload() {
+    if (!chosen) return;
+    chosen = null;
+    turns.clear();
+    update(current().params);
+  }
+
+  news.addEventListener("erased", reload, { signal: lifetime });
   news.addEventListener("marked", showStanding, { signal: lifetime });
   return { element, update };
 }
@@ -126,7 +138,7 @@ function turn(drawer, isChosen, query) {
   const onclick = (event) => isChosen || event.target.closest("a, button") || !getSelection().isCollapsed || choose();
   return h(
     "li.turn",
-    { "aria-current": isChosen ? "true" : null, "data-role": drawer.role, onclick },
+    { ...dated(drawer.authored_at), "aria-current": isChosen ? "true" : null, "data-role": drawer.role, onclick },
     h(
       "button.meta",
       { "data-item": true, onclick: choose },
@@ -163,11 +175,12 @@ function particulars(drawer) {
   );
 }
 
-const sessionFoot = (session) =>
+const sessionFoot = (wing, session) =>
   h(
     "footer",
     null,
     h("p", null, "Session ", h("code", { title: session }, shortId(session))),
+    h("a", { href: address("sessions", { wing, session }) }, "Read it whole"),
     h("a", { href: address("events", { session }) }, "Its events"),
     h("a", { href: address("search", { session }) }, "Search in it"),
     !access.readOnly && forgetButton("Forget the session", { session }),

@@ -1,13 +1,14 @@
 // The frame: the choice of wing and page, the palace's state, and the theme.
 
-import { access, call, news, poll } from "../api.js";
+import { access, news, poll, tell } from "../api.js";
 import { h, refill } from "../dom.js";
 import { counted } from "../format.js";
 import { showShortcuts } from "../keyboard.js";
 import { change, current, to } from "../route.js";
 import { VIEWS } from "../views/index.js";
+import { askStatus, erasedMeanwhile } from "../watch.js";
 import { icon } from "./icons.js";
-import { badge, field, iconButton, offer } from "./widgets.js";
+import { badge, field, iconButton, offer, toast } from "./widgets.js";
 
 const STATUS_MS = 5000;
 
@@ -22,7 +23,7 @@ export function sidebar(signal) {
 
   async function refresh() {
     try {
-      const status = await call("status", {}, signal);
+      const status = await askStatus(signal);
       wings = Object.keys(status.wings);
       offerWings();
       const troubles = status.warnings.length;
@@ -30,6 +31,7 @@ export function sidebar(signal) {
         troubles ? "warn" : "good",
         troubles ? counted(troubles, "warning") : counted(status.drawers, "drawer"),
       );
+      if (await erasedMeanwhile()) tell("erased");
     } catch {
       showState("bad", "No answer");
     }
@@ -46,6 +48,7 @@ export function sidebar(signal) {
 
   poll(refresh, STATUS_MS, signal);
   news.addEventListener("erased", refresh, { signal });
+  news.addEventListener("restarted", () => toast("The worker had stopped, and was started again."), { signal });
   news.addEventListener("found", refresh, { signal });
   news.addEventListener("lost", () => showState("bad", "No answer"), { signal });
   const element = h(

@@ -37,6 +37,10 @@ const REASONS = {
   judge_unavailable: "the judge gave no verdict in time",
   too_late: "it was ready only after the hook had given up",
   compaction_not_recorded: "a compaction could not be marked",
+  fork_not_recorded: "a fork could not be marked",
+  fork_unread: "what this forked session already knows had not been read yet",
+  hook_error: "the hook met an error",
+  no_recap: "the worker did not say what the session had done",
   trivial: "the session did too little",
   unreadable: "a file could not be read",
   left_alone: "the file was left as it is",
@@ -62,6 +66,11 @@ const PROBLEMS = {
   judge_failed: "The judge failed",
   worker_replaced: "A stalled worker was replaced",
   redis_repaired: "Redis's file was repaired",
+  palace_lost: "The palace's file was missing",
+  vectors_not_reused: "An import's vectors could not be used, and are made again",
+  briefing_failed: "A briefing failed",
+  interject_failed: "A reminder failed",
+  coordination_failed: "The coordination files could not be handled",
   index_damaged: "The vector index was damaged",
 };
 
@@ -83,6 +92,7 @@ const SENTENCES = {
   coordination_scaffolded: (data) => `Created ${some(data.files_created, "coordination file")}`,
   coordination_updated: (data) => `Updated ${some(data.files_updated, "coordination file")}`,
   coordination_skipped: (data) => `Coordination files skipped${because(data)}`,
+  curator_skipped: (data) => `The curator did not run${because(data)}`,
   file_mined: (data) => `Imported ${fileName(data.path)}: ${some(data.stored, "record")} stored`,
   transcript_picked_up: (data) => `Picked up the transcript ${fileName(data.path)}`,
   erasure_completed: (data) =>

@@ -3,13 +3,14 @@
 import { call } from "../api.js";
 import { fill, h } from "../dom.js";
 import { counted } from "../format.js";
-import { opener } from "../parts/drawer.js";
+import { wingChoice } from "../parts/choice.js";
+import { drawerCard } from "../parts/drawer.js";
+import { laidOut } from "../parts/quotations.js";
 import { region } from "../parts/region.js";
-import { empty, emptyPalace, heading, warnings, withCode } from "../parts/widgets.js";
-import { address, change } from "../route.js";
+import { empty, heading, warnings } from "../parts/widgets.js";
+import { change } from "../route.js";
 
-const QUOTATION = /^- (.*?) \[([\da-f]+)\](.*?): (.*)$/;
-const FENCE = /^<\/?stillroom-memory>$/;
+const MOST_PINS = 200;
 
 function mount(root, lifetime) {
   const page = region(lifetime);
@@ -20,55 +21,44 @@ function mount(root, lifetime) {
     exact = Boolean(params.exact);
     toggle.ariaPressed = exact;
     toggle.hidden = !params.wing;
-    page.load((signal) => (params.wing ? briefing(params.wing, exact, signal) : choice(signal)));
+    if (params.wing)
+      page.follow(
+        (signal) => ask(params.wing, signal),
+        (found) => briefing(found, exact),
+      );
+    else page.load((signal) => wingChoice("briefing", "Each project has a briefing of its own.", signal));
   };
 }
 
-async function choice(signal) {
-  const wings = Object.keys((await call("rooms", {}, signal)).wings);
-  if (!wings.length) return emptyPalace("briefing");
-  if (wings.length === 1) return change({ wing: wings[0] }, { replace: true });
-  const links = wings.map((wing) => h("a.button", { href: address("briefing", { wing }), "data-item": true }, wing));
-  return empty("briefing", "Choose a wing", "Each project has a briefing of its own.", h("p.choices", null, links));
+async function ask(wing, signal) {
+  const [found, pins] = await Promise.all([
+    call("wake-up", { wing }, signal),
+    call("drawers", { wing, pinned: true, limit: MOST_PINS }, signal),
+  ]);
+  return { ...found, leftOut: pins.drawers.filter((pin) => !found.drawer_ids.includes(pin.drawer_id)) };
 }
 
-async function briefing(wing, exact, signal) {
-  const found = await call("wake-up", { wing }, signal);
-  if (!found.text) {
-    return [
-      warnings(found.warnings),
-      empty("briefing", "There would be no briefing", "Nothing here is worth telling yet, or `briefing_tokens` is 0."),
-    ];
+function briefing({ text, drawer_ids: cited, token_estimate: tokens, warnings: notices, leftOut }, exact) {
+  if (!text) {
+    const advice = notices.length ? "" : "Nothing here is worth telling yet.";
+    return [warnings(notices), empty("briefing", "There would be no briefing", advice), unquoted(leftOut)];
   }
-  const lines = found.text.split("\n").filter((line) => line && !FENCE.test(line));
   return [
-    warnings(found.warnings),
-    h(
-      "p.tally",
-      null,
-      `About ${counted(found.token_estimate, "token")}, quoting ${counted(found.drawer_ids.length, "drawer")}`,
-    ),
-    exact
-      ? h("pre.card.exact", null, found.text)
-      : h(
-          "article.card.briefing",
-          null,
-          lines.map((line) => laidOut(line, found.drawer_ids)),
-        ),
+    warnings(notices),
+    h("p.tally", null, `About ${counted(tokens, "token")}, quoting ${counted(cited.length, "drawer")}`),
+    exact ? h("pre.card.exact", null, text) : h("article.card.briefing", null, laidOut(text, cited)),
+    unquoted(leftOut),
   ];
 }
 
-function laidOut(line, cited) {
-  if (/^#+ /.test(line)) return h("h2", null, line.replace(/^#+ /, ""));
-  const [, source, id, remark, words] = QUOTATION.exec(line) ?? [];
-  if (!cited.includes(id))
-    return line.startsWith("- ") ? h("p.quotation", null, line.slice(2)) : h("p.muted", null, withCode(line));
-  return opener(
-    "quotation",
-    id,
-    h("span.meta", null, source + remark),
-    h("span.text", { dir: "auto" }, words.replaceAll(" ⏎ ", "\n")),
-  );
+function unquoted(pins) {
+  if (!pins.length) return null;
+  const cards = pins.map((pin) => drawerCard(pin));
+  return [
+    h("h2.label", null, "Pinned, but left out"),
+    warnings(["pins get only part of `briefing_tokens`, and one that was replaced or repeats another is not told"]),
+    h("ol.cards", { "aria-label": "Pinned, but left out" }, cards),
+  ];
 }
 
 export default { name: "briefing", title: "Briefing", icon: "briefing", mount };

@@ -1,6 +1,6 @@
 // Whether the memory works. A run takes a while and starts programs, so it waits to be asked for.
 
-import { call } from "../api.js";
+import { call, news } from "../api.js";
 import { fill, h } from "../dom.js";
 import { dateValue } from "../format.js";
 import { region } from "../parts/region.js";
@@ -8,36 +8,51 @@ import { scorecard } from "../parts/scorecard.js";
 import { empty, heading, toast } from "../parts/widgets.js";
 
 const LARGEST_RUN = 1e6;
+// Each wing's latest run, as a promise. It goes on, and is kept, when the user leaves the page.
+const runs = new Map();
+// A run's examples quote drawers.
+news.addEventListener("erased", () => runs.clear());
 
 function mount(root, lifetime) {
   const page = region(lifetime);
   const progress = h("p.muted", { role: "status" });
   const file = h("input", { type: "file", accept: ".json", hidden: true, onchange: compare });
+  const comparing = h("button", { onclick: () => file.click() }, "Compare with a saved run");
   const saving = h("button", { onclick: save }, "Save this run");
-  const controls = [
-    h("button", { onclick: () => file.click() }, "Compare with a saved run"),
-    saving,
-    h("button.primary", { onclick: () => run() }, "Run"),
-  ];
+  const running = h("button.primary", { onclick: () => run() }, "Run");
   let wing, card;
-  fill(root, heading("Diagnose", "Whether this memory works.", controls, file), progress, page.element);
+  fill(
+    root,
+    heading("Diagnose", "Whether this memory works.", comparing, saving, running, file),
+    progress,
+    page.element,
+  );
 
-  async function run(earlier = null) {
-    await page.load(async (signal) => {
-      hold(null);
-      fill(progress, "Measuring. This can take a minute.");
-      try {
-        hold(await call("diagnose", { wing, earlier }, signal));
-        return scorecard(card);
-      } finally {
-        if (!signal.aborted) fill(progress);
-      }
-    });
+  function run(earlier = null) {
+    runs.set(wing, call("diagnose", { wing, earlier }));
+    page.load(outcome);
   }
 
-  function hold(latest) {
+  async function outcome(signal) {
+    const measured = wing;
+    hold(null, runs.has(wing));
+    if (!runs.has(wing)) return invitation(wing);
+    try {
+      const latest = await runs.get(wing);
+      if (!signal.aborted) hold(latest, false);
+      return scorecard(latest);
+    } catch (error) {
+      runs.delete(measured);
+      if (!signal.aborted) hold(null, false);
+      throw error;
+    }
+  }
+
+  function hold(latest, busy) {
     card = latest;
     saving.disabled = !card;
+    running.disabled = comparing.disabled = busy;
+    fill(progress, busy && "Measuring. This can take a minute.");
   }
 
   async function compare() {
@@ -58,12 +73,15 @@ function mount(root, lifetime) {
 
   return (params) => {
     wing = params.wing;
-    hold(null);
-    fill(progress);
-    const advice =
-      "Run takes nine readings, from lookup to whether memory reaches the model. It needs no LLM and changes nothing. `stillroom diagnose` does the same, and takes your own questions.";
-    page.load(() => empty("diagnose", `Measure ${wing ?? "the whole palace"}`, advice));
+    page.load(outcome);
   };
 }
+
+const invitation = (wing) =>
+  empty(
+    "diagnose",
+    `Measure ${wing ?? "the whole palace"}`,
+    "Run takes nine readings, from lookup to whether memory reaches the model. It needs no LLM and changes nothing. `stillroom diagnose` does the same, and takes your own questions.",
+  );
 
 export default { name: "diagnose", title: "Diagnose", icon: "diagnose", mount };

@@ -5,6 +5,7 @@ import { fill, h } from "../dom.js";
 import { day, seconds, shortId, time } from "../format.js";
 import { drawerCard } from "../parts/drawer.js";
 import { icon } from "../parts/icons.js";
+import { laidOut } from "../parts/quotations.js";
 import { region } from "../parts/region.js";
 import { chip, empty, heading, more } from "../parts/widgets.js";
 import { INJECTIONS, SKIPS, confidence, sentence } from "../parts/wording.js";
@@ -49,7 +50,7 @@ function mount(root, lifetime) {
 }
 
 async function follow(filter, isLive, signal) {
-  const ask = (period) => call("feed", { ...filter, ...period, limit: PAGE }, signal);
+  const ask = (period) => call("feed", { ...filter, limit: PAGE, ...period }, signal);
   const list = h("ol.card.feed", { "aria-label": "Events" });
   const nothing = empty(
     "events",
@@ -92,13 +93,16 @@ async function follow(filter, isLive, signal) {
     if (!isLive()) return;
     const since = events.length ? new Date(Date.parse(events[0].ts) - OVERLAP_MS).toJSON() : null;
     // The frame announces a server that is gone, and the next round tries again.
-    const page = await ask({ since }).catch(() => null);
+    const page = await ask({ since, limit: MOST_ROWS }).catch(() => null);
     if (!page) return;
-    // More happened than one page holds, so what is on show no longer joins up with it.
-    if (page.more && !page.events.some((event) => rows.has(identity(event)))) keepOnly(0);
-    const before = events.length;
+    // More happened than the list holds, so what is on show no longer joins up with it.
+    const apart = page.more && !page.events.some((event) => rows.has(identity(event)));
+    const reading = list.querySelector("details[open]");
+    if (apart && reading) return;
+    if (apart) keepOnly(0);
+    const most = Math.max(events.length, MOST_ROWS);
     merge(page.events);
-    if (events.length > Math.max(before, MOST_ROWS)) keepOnly(Math.max(before, MOST_ROWS));
+    if (events.length > most && !reading) keepOnly(most);
   }
 
   const first = await ask();
@@ -156,7 +160,9 @@ async function particulars({ sid, data: given }, signal) {
   return [
     label &&
       h("h2.label", null, [label, confidence(data), gone && `${gone} since forgotten`].filter(Boolean).join(" · ")),
-    drawers.length > 0 &&
+    data.injected && laidOut(data.injected, ids),
+    !data.injected &&
+      drawers.length > 0 &&
       h(
         "ol.cards",
         null,

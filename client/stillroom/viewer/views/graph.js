@@ -5,10 +5,12 @@ import { fill, h } from "../dom.js";
 import { capital, counted, dateValue, day, moment, spaced, startOf, time } from "../format.js";
 import { drawing } from "../graph/drawing.js";
 import { changesIn, labelled, stateAt } from "../graph/facts.js";
+import { dateInput } from "../parts/dates.js";
 import { opener } from "../parts/drawer.js";
 import { region } from "../parts/region.js";
 import { badge, empty, field, heading, offer, warnings } from "../parts/widgets.js";
-import { change, changed } from "../route.js";
+import { change, changed, current } from "../route.js";
+import { watch } from "../watch.js";
 
 const SIZES = ["30", "75", "200"];
 const EARLIER_STOPS = 40;
@@ -28,8 +30,22 @@ function mount(root, lifetime) {
   const controls = [overview, h("form", { onsubmit }, field("Entity", entity)), field("Facts", size)];
   fill(root, heading("Graph", "What holds, and what used to.", controls), dates.element, page.element);
   let [picture, latest] = [null, null];
+  let watching = new AbortController();
 
-  return async (params) => {
+  async function fetchAndWatch(key, scope, signal) {
+    const map = await call("kg-map", scope, signal);
+    watching.abort();
+    watching = new AbortController();
+    function redraw(map) {
+      if (latest?.key !== key) return;
+      latest = { key, map, undrawn: true };
+      update(current().params);
+    }
+    watch(() => call("kg-map", scope, lifetime), map, redraw, AbortSignal.any([lifetime, watching.signal]));
+    return { key, map };
+  }
+
+  async function update(params) {
     const at = Date.parse(params.at) || Infinity;
     const scope = { wing: params.wing, entity: params.entity, limit: Number(params.limit) || Number(SIZES[0]) };
     entity.value = params.entity ?? "";
@@ -40,7 +56,7 @@ function mount(root, lifetime) {
       String(scope.limit),
     );
     const key = JSON.stringify(scope);
-    if (latest?.key === key && !latest.map.truncated && page.element.ariaBusy !== "true") {
+    if (latest?.key === key && !latest.undrawn && !latest.map.truncated && page.element.ariaBusy !== "true") {
       dates.show(latest.map, at);
       return picture?.showAt(at);
     }
@@ -48,7 +64,8 @@ function mount(root, lifetime) {
     await page.load(async (signal) => {
       // Until the answer is here, the page may show a failure and no picture.
       if (latest?.key !== key) latest = null;
-      latest ??= { key, map: await call("kg-map", scope, signal) };
+      latest ??= await fetchAndWatch(key, scope, signal);
+      latest.undrawn = false;
       let { map } = latest;
       dates.show(map, at);
       // These are only the latest facts, and others were the latest then.
@@ -59,7 +76,8 @@ function mount(root, lifetime) {
       return [warnings(map.warnings), picture?.content ?? nothing(params.entity, latest.map.facts.length)];
     });
     if (hadFocus) root.querySelector(".node[tabindex='0']")?.focus({ preventScroll: true });
-  };
+  }
+  return update;
 }
 
 function nothing(entity, factsLater) {
@@ -87,9 +105,9 @@ function dateControl(preview) {
     },
     onchange: () => choose(stops[slider.value]),
   });
-  const date = h("input", { type: "date", onchange: () => choose(Date.parse(startOf(date.value, 1)) - 1000) });
+  const date = dateInput((value) => choose(Date.parse(startOf(value, 1)) - 1000));
   const present = h("button", { onclick: () => choose(Infinity) }, "Back to now");
-  const element = h("div.card.dates", { hidden: true }, field("As of", date), slider, reading, present);
+  const element = h("div.card.dates", { hidden: true }, field("As of", date.element), slider, reading, present);
 
   function show(map, at) {
     const changes = changesIn(map.facts);
@@ -103,8 +121,7 @@ function dateControl(preview) {
       0,
       stops.findLastIndex((stop) => stop <= at),
     );
-    const value = at < Infinity ? dateValue(at) : "";
-    if (date.value !== value) date.value = value;
+    date.show(at < Infinity ? dateValue(at) : "");
     describe(at);
     if (at === Infinity && document.activeElement === present) slider.focus();
     present.disabled = at === Infinity;

@@ -2,13 +2,15 @@
 
 import { access, call, poll } from "../api.js";
 import { fill, h, refill } from "../dom.js";
-import { capital, counted, duration, number, relative, time } from "../format.js";
+import { capital, counted, duration, moment, number, relative, spaced, time } from "../format.js";
 import { icon } from "../parts/icons.js";
 import { region } from "../parts/region.js";
 import { action, heading, toast, warnings } from "../parts/widgets.js";
+import { askStatus, worker } from "../watch.js";
 
 const POLL_MS = 2000;
 const MOST_JOBS = 50;
+const REMEDY = "`stillroom doctor` finds the cause, and `stillroom doctor --fix` repairs what it can.";
 const PASSES = {
   garden: "Clusters recent drawers and refreshes summaries",
   decay: "Lets old uses lapse",
@@ -22,21 +24,18 @@ function mount(root, lifetime) {
   page.load(async (signal) => {
     const parts = [h("div"), h("ul.tiles"), h("section"), h("section")];
     const progress = backfillProgress();
-    async function refresh() {
-      const status = await call("status", {}, signal);
+    async function contents() {
+      const status = await askStatus(signal);
       const { jobs } = status.queue.dead ? await call("dead-letters", {}, signal) : { jobs: [] };
-      const contents = [verdict(status), tiles(status, progress(status)), deadLetters(jobs), upkeep(status.upkeep)];
-      parts.forEach((part, n) => refill(part, contents[n]));
+      return [[verdict(status), restart()], tiles(status, progress(status)), deadLetters(jobs), upkeep(status.upkeep)];
+    }
+    async function refresh() {
+      // Without an answer nothing is known, least of all that the worker still runs.
+      const latest = await contents().catch((error) => [failure(error)]);
+      parts.forEach((part, n) => refill(part, latest[n]));
     }
     await refresh();
-    poll(
-      () =>
-        refresh().catch((error) =>
-          refill(parts[0], warnings([`these figures are out of date. ${capital(error.message)}`])),
-        ),
-      POLL_MS,
-      signal,
-    );
+    poll(refresh, POLL_MS, signal);
     return parts;
   });
   return () => {};
@@ -56,6 +55,14 @@ const verdict = (status) =>
   status.warnings.length
     ? warnings(status.warnings)
     : h("p.notice", { "data-tone": "good" }, icon("check"), "All is well.");
+
+const failure = ({ message }) => warnings(message.includes("`stillroom ") ? [message] : [message, REMEDY]);
+
+const restart = () =>
+  worker.restartedAt &&
+  warnings([
+    `the worker had stopped, and was started again by ${moment(worker.restartedAt)}. An open viewer starts it, so close this tab before \`stillroom stop\`.`,
+  ]);
 
 const tile = (label, figure, ...notes) =>
   h("li.card", null, h("h2.label", null, label), h("p.figure", null, figure), notes);
@@ -122,7 +129,7 @@ const table = (title, columns, rows) => [
 function deadLetters(jobs) {
   if (!jobs.length) return null;
   const retry = async () => toast(`Put ${counted((await call("retry")).retried, "job")} back on the queue.`);
-  const rows = jobs.slice(0, MOST_JOBS).map((job) => [job.actor, time(job.failed_at), job.error]);
+  const rows = jobs.slice(0, MOST_JOBS).map((job) => [capital(spaced(job.actor)), time(job.failed_at), job.error]);
   return [
     table(`${counted(jobs.length, "job")} failed for good`, ["Job", "Failed", "Error"], rows),
     !access.readOnly && action("button.more", {}, "Retry all", retry),
@@ -132,7 +139,7 @@ function deadLetters(jobs) {
 function upkeep(passes) {
   const rows = Object.entries(passes).map(([name, pass]) => [
     [h("b", null, capital(name)), note(PASSES[name])],
-    h("code", null, pass.schedule),
+    h("span", { title: pass.schedule }, pass.in_words),
     pass.last_run ? time(pass.last_run, relative) : "Not yet",
     pass.next_run ? time(pass.next_run, relative) : "Never",
   ]);

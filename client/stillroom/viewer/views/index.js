@@ -8,8 +8,11 @@ import diagnose from "./diagnose.js";
 import events from "./events.js";
 import graph from "./graph.js";
 import health from "./health.js";
+import history from "./history.js";
+import lessons from "./lessons.js";
 import search from "./search.js";
+import sessions from "./sessions.js";
 import timeline from "./timeline.js";
 import wings from "./wings.js";
 
-export const VIEWS = [search, wings, timeline, graph, events, briefing, health, diagnose];
+export const VIEWS = [search, wings, timeline, sessions, history, lessons, graph, events, briefing, health, diagnose];

@@ -3,6 +3,7 @@
 import { call } from "../api.js";
 import { fill, h } from "../dom.js";
 import { counted, shortId, startOf } from "../format.js";
+import { dateInput } from "../parts/dates.js";
 import { drawerCard } from "../parts/drawer.js";
 import { icon } from "../parts/icons.js";
 import { region } from "../parts/region.js";
@@ -35,9 +36,10 @@ function mount(root, lifetime) {
     spellcheck: "false",
     maxlength: 2000,
   });
-  const filter = (tag, name, type) => h(tag, { type, onchange: ({ target }) => change({ [name]: target.value }) });
-  const [role, room] = [filter("select", "role"), filter("select", "room")];
-  const [from, until] = [filter("input", "from", "date"), filter("input", "until", "date")];
+  const [role, room] = ["role", "room"].map((name) =>
+    h("select", { onchange: ({ target }) => change({ [name]: target.value }) }),
+  );
+  const [from, until] = ["from", "until"].map((name) => dateInput((date, how) => change({ [name]: date }, how)));
 
   let timer = null;
   let typing = false;
@@ -67,7 +69,15 @@ function mount(root, lifetime) {
     root,
     h("h1.unseen", null, "Search"),
     h("form.searchbox", { role: "search", onsubmit }, icon("search"), query, h("kbd", { "aria-hidden": true }, "/")),
-    h("div.filters", null, field("Who", role), field("Room", room), field("From", from), field("To", until), chips),
+    h(
+      "div.filters",
+      null,
+      field("Who", role),
+      field("Room", room),
+      field("From", from.element),
+      field("To", until.element),
+      chips,
+    ),
     tally,
     results.element,
   );
@@ -86,9 +96,8 @@ function mount(root, lifetime) {
 
   return (params) => {
     if (!timer) query.value = params.q ?? "";
-    // Setting a date field that is being typed in would move its cursor.
-    if (from.value !== (params.from ?? "")) from.value = params.from ?? "";
-    if (until.value !== (params.until ?? "")) until.value = params.until ?? "";
+    from.show(params.from);
+    until.show(params.until);
     offer(role, ROLES, params.role);
     if (rooms.wing !== params.wing) learnRooms(params.wing);
     offerRooms();
@@ -97,6 +106,10 @@ function mount(root, lifetime) {
       params.session && chip(`Session ${shortId(params.session)}`, () => change({ session: null })),
       params.tag && chip(`#${params.tag}`, () => change({ tag: null })),
     );
+    if (params.from > params.until) {
+      fill(tally);
+      return results.load(() => backwards(params));
+    }
     results.load((signal) =>
       (params.q?.trim() ? hits : latest)(params, tally, signal).catch((error) => {
         if (!signal.aborted) fill(tally);
@@ -106,11 +119,25 @@ function mount(root, lifetime) {
   };
 }
 
+function backwards({ from, until }) {
+  const swap = h("button", { onclick: () => change({ from: until, until: from }) }, "Swap the dates");
+  return empty("search", "From is after To", "No day lies between them.", swap);
+}
+
+/** A hit does not say whether it is pinned or rated. */
+async function withStanding(found, signal) {
+  const ids = found.results.map((hit) => hit.drawer_id);
+  if (!ids.length) return found;
+  const { drawers } = await call("drawers", { drawer_ids: ids, limit: ids.length }, signal);
+  const listed = new Map(drawers.map((drawer) => [drawer.drawer_id, drawer]));
+  return { ...found, results: found.results.map((hit) => ({ ...listed.get(hit.drawer_id), ...hit })) };
+}
+
 async function hits(params, tally, signal) {
   const { q, wing, room, role, session, tag } = params;
   const period = { since: startOf(params.from), before: startOf(params.until, 1) };
-  const ask = (limit) =>
-    call("search", { query: q, wing, all: !wing, room, role, session, tag, ...period, limit, explain: true }, signal);
+  const wanted = { query: q, wing, all: !wing, room, role, session, tag, ...period, explain: true };
+  const ask = async (limit) => withStanding(await call("search", { ...wanted, limit }, signal), signal);
   const found = await ask(PAGE);
   const list = h("ol.cards", { "aria-label": "Results" });
   const shown = new Set();

@@ -4,6 +4,7 @@ import { call } from "../api.js";
 import { fill, h } from "../dom.js";
 import { capital, clock, dateValue, day, longDay, plain, startOf, time } from "../format.js";
 import { activityChart } from "../parts/activity.js";
+import { dateInput } from "../parts/dates.js";
 import { opener } from "../parts/drawer.js";
 import { region } from "../parts/region.js";
 import { badge, chip, empty, emptyPalace, field, heading, more, warnings } from "../parts/widgets.js";
@@ -13,11 +14,11 @@ const PAGE = 40;
 
 function mount(root, lifetime) {
   const [chart, history] = [region(lifetime), region(lifetime)];
-  const until = h("input", { type: "date", onchange: () => change({ until: until.value }) });
+  const until = dateInput((date, how) => change({ until: date }, how));
   const chips = h("span.chips");
   fill(
     root,
-    heading("Timeline", "Sessions, decisions, notes and commits.", chips, field("Up to", until)),
+    heading("Timeline", "Sessions, decisions, notes and commits.", chips, field("Up to", until.element)),
     chart.element,
     history.element,
   );
@@ -26,7 +27,7 @@ function mount(root, lifetime) {
 
   return (params) => {
     const before = startOf(params.until, 1);
-    if (until.value !== (params.until ?? "")) until.value = params.until ?? "";
+    until.show(params.until);
     fill(chips, before && chip(`Up to ${day(startOf(params.until))}`, () => change({ until: null })));
     drawn?.mark(params.until);
     if (params.wing !== chartedWing) {

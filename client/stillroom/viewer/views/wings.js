@@ -9,6 +9,7 @@ import { empty, emptyPalace, heading, more, warnings } from "../parts/widgets.js
 import { address } from "../route.js";
 
 const PAGE = 25;
+const MOST_PINS = 1000;
 const ROOMS_AT_FIRST = 40;
 const largestFirst = (sizes) => Object.entries(sizes).sort((a, b) => b[1] - a[1]);
 
@@ -25,7 +26,9 @@ function mount(root, lifetime) {
   let here;
   return ({ wing, room, pinned }) => {
     here = address("wings", { wing, room, pinned });
-    if (wing) contents.load((signal) => drawers({ wing, room, pinned: Boolean(pinned) }, signal));
+    if (wing && pinned)
+      contents.follow((signal) => call("drawers", { wing, room, pinned: true, limit: MOST_PINS }, signal), pins);
+    else if (wing) contents.load((signal) => drawers({ wing, room }, signal));
     if (wing !== shownWing) {
       shownWing = wing;
       plan.load((signal) => (wing ? oneWing(wing, contents.element, signal) : allWings(signal))).then(markRoom);
@@ -91,15 +94,19 @@ async function oneWing(wing, contents, signal) {
   ];
 }
 
+function pins({ drawers, total }) {
+  if (!total) return empty("pin", "Nothing is pinned", "A pinned drawer never fades. Open one to pin it.");
+  const cards = drawers.map((drawer) => drawerCard(drawer));
+  return [
+    h("h2.label", null, `${counted(total, "drawer")}, the newest first`),
+    h("ol.cards", { "aria-label": "Drawers" }, cards),
+  ];
+}
+
 async function drawers(filters, signal) {
   const ask = (offset) => call("drawers", { ...filters, offset, limit: PAGE }, signal);
-  const { wing, room, pinned } = filters;
-  const [page, closet] = await Promise.all([ask(0), pinned ? null : call("closet", { wing, room }, signal)]);
-  if (!page.total) {
-    return pinned
-      ? empty("pin", "Nothing is pinned", "A pinned drawer never fades. Open one to pin it.")
-      : empty("wings", "This room is empty", "Choose another.");
-  }
+  const [page, closet] = await Promise.all([ask(0), call("closet", filters, signal)]);
+  if (!page.total) return empty("wings", "This room is empty", "Choose another.");
   const list = h(
     "ol.cards",
     { "aria-label": "Drawers" },
@@ -113,7 +120,7 @@ async function drawers(filters, signal) {
   }
   return [
     warnings(page.warnings),
-    closet?.excerpts.length > 0 && [
+    closet.excerpts.length > 0 && [
       h("h2.label", null, "In brief"),
       h("ul.card.lines", null, closet.excerpts.map(quotation)),
     ],

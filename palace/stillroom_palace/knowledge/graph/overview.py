@@ -13,6 +13,8 @@ from stillroom_palace.store.drawers import iso
 
 # The garden's bookkeeping would bury the rest.
 _OF_INTEREST = "subject_id NOT GLOB 'cluster:*' AND object_id NOT GLOB 'cluster:*'"
+# So many rows are read for each fact that is wanted, since some say the same.
+_REPEATS = 4
 _SESSIONS_PROJECT = "predicate = 'worked_on' AND subject_id IN (SELECT value FROM json_each(:ids))"
 
 
@@ -20,9 +22,11 @@ def lay_out(db: sqlite3.Connection, request: KgMap) -> GraphMap:
     centre = entities.find(db, request.entity, request.wing) if request.entity else []
     if request.entity:
         centre += entities.decisions_naming(db, request.entity, request.wing)
-    chosen: dict[int, sqlite3.Row] = {}
+    chosen: dict[tuple[object, ...], sqlite3.Row] = {}
     for row in _around(db, request, centre) if request.entity else _overall(db, request):
-        chosen.setdefault(row["id"], row)
+        known = chosen.setdefault(claim := _claim(db, row), row)
+        if (row["valid_from"] or -math.inf) < (known["valid_from"] or -math.inf):
+            chosen[claim] = row
         if len(chosen) > request.limit:
             break
     central = {entities.canonical(db, entity_id) for entity_id in centre}
@@ -37,6 +41,13 @@ def lay_out(db: sqlite3.Connection, request: KgMap) -> GraphMap:
         earliest=None if earliest is None else iso(earliest),
         truncated=len(chosen) > request.limit,
     )
+
+
+def _claim(db: sqlite3.Connection, row: sqlite3.Row) -> tuple[object, ...]:
+    """The same is on record once for each wing, spelling or drawer that gave it, and is drawn once."""
+    is_value = takes_value(row["subject_id"], row["predicate"])
+    target = row["object"] if is_value else entities.canonical(db, row["object_id"])
+    return entities.canonical(db, row["subject_id"]), row["predicate"], target, row["valid_to"]
 
 
 def _overall(db: sqlite3.Connection, request: KgMap) -> Iterator[sqlite3.Row]:
@@ -66,7 +77,12 @@ def _select(
         ) ORDER BY {WEIGHTIEST}
     """
     at = request.as_of.timestamp() if request.as_of else math.inf
-    wanted = {"ids": json.dumps(list(ids)), "wing": request.wing, "at": at, "limit": request.limit + 1}
+    wanted = {
+        "ids": json.dumps(list(ids)),
+        "wing": request.wing,
+        "at": at,
+        "limit": request.limit * _REPEATS + 1,
+    }
     return db.execute(query, wanted).fetchall()
 
 

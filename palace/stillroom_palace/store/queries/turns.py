@@ -119,3 +119,13 @@ def during(db: sqlite3.Connection, wing: str, since: float, until: float) -> lis
         HAVING max(authored_at) >= ? AND min(authored_at) < ? ORDER BY min(authored_at) DESC
     """
     return [session_id for (session_id,) in db.execute(query, (wing, since, until))]
+
+
+def newest_first(db: sqlite3.Connection, wing: str, role: str, since: float, until: float) -> sqlite3.Cursor:
+    """Return the time and the session of one speaker's messages in a period."""
+    query = """
+        SELECT session_id, authored_at FROM entries INDEXED BY main_in_wing
+        WHERE wing = ? AND kind = 'message' AND role = ? AND agent_id IS NULL AND session_id IS NOT NULL
+        AND authored_at >= ? AND authored_at < ? ORDER BY authored_at DESC
+    """
+    return db.execute(query, (wing, role, since, until))

@@ -65,6 +65,10 @@ def _parse(line: bytes) -> Event | None:
 
 def _is_outdated(db: sqlite3.Connection, event: Event) -> bool:
     """Tell whether the event quotes a drawer, and the palace no longer has those words."""
+    if event["data"].get("injected"):
+        return any(
+            exposure.text_and_room(db, str(cited)) is None for cited in event["data"].get("memory_ids", [])
+        )
     if event.get("event") != "drawer_filed" or not event.get("preview"):
         return False
     drawer = exposure.text_and_room(db, str(event["data"].get("drawer_id")))
@@ -80,6 +84,9 @@ def _cleaned(event: Event, order: Order, *, blank: bool, stale: bool) -> Event:
         return "" if secret or (isinstance(value, str) and order.finds(value)) else value
 
     data = {key: "" if stale and key == "room" else clean(value) for key, value in event["data"].items()}
+    # A reminder respaces and cuts what it quotes, so a pattern or a secret could hide in it.
+    if data.get("injected") and (stale or order.pattern or order.replayed or order.action == "redact"):
+        data["injected"] = ""
     preview = event.get("preview")
     if isinstance(preview, str) and (blank or clean(preview) != preview):
         # `null` would not fit in the place of a single letter.

@@ -45,6 +45,7 @@ def interject(call: Call, request: Interject, models: Models, uses: Uses) -> Rem
             trigger=request.trigger,
             threshold=call.settings.interject_threshold,
             **reminder.model_dump(exclude={"text", "warnings"}, exclude_none=True),
+            **({"injected": reminder.text} if reminder.text else {}),
         )
     return reminder
 
