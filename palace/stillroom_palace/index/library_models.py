@@ -1,4 +1,4 @@
-"""Any other embedding model, and the cross-encoder, through the sentence-transformers library."""
+"""Embedding models without an ONNX export, and the cross-encoder, through the sentence-transformers library."""
 
 import os
 import threading
@@ -9,25 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stillroom_events.errors import StillroomError
-from stillroom_palace.index.embedding import Embedding, Vectors, unit
+from stillroom_palace.index.centring import Bias, bias_of
+from stillroom_palace.index.embedding import Embedding, unit
 
 NEEDS_EXTRA = "it needs Stillroom's `models` extra"
-# Texts with nothing in common. What their vectors share is the model's bias, not meaning.
-_UNRELATED = (
-    "Whisk the eggs with sugar until pale.",
-    "The index on orders makes this query fast.",
-    "Which train goes to the harbour after midnight?",
-    "TypeError: cannot read properties of undefined",
-    "Glaciers carved these valleys long ago.",
-    "Please rename the variable and run the tests again.",
-    "The referee allowed four minutes of extra time.",
-    "Interest rates fell for a third month.",
-    "She tuned the cello before the concert.",
-    "git rebase --onto main feature",
-    "Why does my cat sleep all afternoon?",
-    "The treaty was signed by both kingdoms.",
-)
-_BIASED = 0.3
 _MOST_TOKENS = 256
 
 
@@ -50,13 +35,8 @@ class LibraryEmbedder:
         self._model.max_seq_length = min(self._model.max_seq_length or _MOST_TOKENS, _MOST_TOKENS)
         # The library's tokenizer cannot be shared between threads.
         self._turn = threading.Lock()
-        self._bias: tuple[Vectors | float, Vectors | float] = (0.0, 0.0)
-        unrelated = self.embed(_UNRELATED)
-        centre = np.mean([embedding.vector for embedding in unrelated], axis=0)
-        # Models such as E5 put all cosines above 0.7. Centred, they fit the scale that ranking expects.
-        if centre @ centre > _BIASED:
-            pieces = np.concatenate([embedding.pieces for embedding in unrelated])
-            self._bias = centre, pieces.mean(axis=0) if len(pieces) else 0.0
+        self._bias = Bias()
+        self._bias = bias_of(self)
 
     def embed(self, texts: Sequence[str], *, query: bool = False) -> list[Embedding]:
         prompts = self._model.prompts
@@ -89,7 +69,7 @@ class LibraryEmbedder:
                 tokens = unit(seen)
                 offsets = [(max(start - len(prompt), 0), max(end - len(prompt), 0)) for start, end in spans]
         unknown = output["input_ids"].tolist().count(self._model.tokenizer.unk_token_id) if offsets else 0
-        return Embedding.of(text, vector - self._bias[0], tokens - self._bias[1], offsets, unknown)
+        return Embedding.of(text, vector - self._bias.vector, tokens - self._bias.pieces, offsets, unknown)
 
 
 class CrossEncoder:
