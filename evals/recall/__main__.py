@@ -12,7 +12,7 @@ from evals.recall.corpus import Corpus
 from evals.recall.run import SYSTEMS, Plan, Run
 from stillroom import StillroomError
 
-SETS = ("locomo", "longmemeval", "coding")
+SETS = ("locomo", "longmemeval", "coding", "histories")
 
 
 def main() -> None:
@@ -42,6 +42,8 @@ def _measure(options: argparse.Namespace, work: Path) -> None:
 def _load(name: str, options: argparse.Namespace, out: Path) -> Corpus:
     data = options.data.resolve()
     try:
+        if name == "histories":
+            return sets.histories(data, options.sample)
         if name == "coding":
             return sets.coding(data, options.questions, options.sample)
         return (sets.locomo if name == "locomo" else sets.longmemeval)(data, out, options.sample)
@@ -53,7 +55,7 @@ def _options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m evals.recall", description=__doc__)
     add = parser.add_argument
     add("data", type=Path, metavar="DATA_FOLDER")
-    add("--sets", type=_some_of(SETS), default=SETS, help=f"some of {','.join(SETS)}; by default all")
+    add("--sets", type=_some_of(SETS), default=SETS[:3], help=f"some of {','.join(SETS)}; by default three")
     add("--systems", type=_some_of(SYSTEMS), help=f"some of {','.join(SYSTEMS)}; by default all that can run")
     add(
         "--work",

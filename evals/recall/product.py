@@ -87,6 +87,15 @@ class Search:
     def within_budget(self, question: Question) -> Answer:
         return self._answer(question, max_chars=BUDGET)
 
+    def flagged(self, questions: Sequence[Question]) -> Row:
+        row = Row("stillroom, weak matches")
+        for question in questions:
+            started = time.perf_counter()
+            weak = self._found(question, max_chars=BUDGET)["weak_match"]
+            row.add(f"{'answerable' if question.answerable else 'unanswerable'} flagged", question, weak)
+            row.seconds.append(time.perf_counter() - started)
+        return row
+
     def stages(self, questions: Sequence[Question]) -> list[str]:
         """The ranking stages that hits name in their explanations."""
         spread = questions[:: len(questions) // _EXPLAINED_QUESTIONS + 1]
@@ -101,12 +110,15 @@ class Search:
         )
 
     def _hits(self, question: Question, **arguments: Any) -> list[dict[str, Any]]:
+        return list(self._found(question, **arguments)["results"])
+
+    def _found(self, question: Question, **arguments: Any) -> dict[str, Any]:
         arguments |= {"all": True} if self.everywhere or not question.wing else {"wing": question.wing}
         if self.without:
             arguments["without"] = [self.without]
         found = self.client.call("search", query=question.query, asked_at=question.asked_at, **arguments)
         self.warnings.update(found["warnings"])
-        return list(found["results"])
+        return dict(found)
 
 
 def interject(client: Client, questions: Sequence[Question], warnings: set[str]) -> Row:

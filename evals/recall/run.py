@@ -65,7 +65,8 @@ class Run:
     def _stillroom(self, client: Client, questions: Sequence[Question]) -> None:
         notes = self._report.notes
         self._score("stillroom", product.Search(client, notes), questions)
-        if self._corpus.name == "coding":
+        if self._corpus.name in ("coding", "histories"):
+            self._report.rows.append(product.Search(client, notes).flagged(questions))
             self._score("stillroom, all wings", product.Search(client, notes, everywhere=True), questions)
         if self._plan.ablate:
             if not (stages := product.Search(client, notes).stages(questions)):

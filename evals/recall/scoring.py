@@ -67,6 +67,6 @@ def score(name: str, system: System, set_name: str, questions: Sequence[Question
                 )
             share = evidence_share(answer.passages, question.evidence)
             # A coding item's strings are alternatives.
-            row.add("grounded", question, share > 0 if set_name == "coding" else share)
+            row.add("grounded", question, share if set_name == "locomo" else share > 0)
         row.seconds.append(answer.seconds)
     return row

@@ -1,4 +1,4 @@
-"""The three sets, read from a data folder. Labels stay in the questions and never reach a transcript."""
+"""The sets, read from a data folder. Labels stay in the questions and never reach a transcript."""
 
 import gzip
 import json
@@ -113,6 +113,13 @@ def coding(data: Path, questions_file: Path | None, sample: int | None) -> Corpu
     return Corpus("coding", _sampled(list(questions), sample), {None: folder})
 
 
+def histories(data: Path, sample: int | None) -> Corpus:
+    """Long histories, each in a folder named after its wing. A question's split is that of its project."""
+    questions = list(_coding_questions(data / "history-questions.jsonl", ()))
+    folders = {q.wing: data / "histories" / str(q.wing) for q in questions}
+    return Corpus("histories", _sampled(questions, sample), folders)
+
+
 def _coding_questions(path: Path, projects: Sequence[str]) -> Iterator[Question]:
     for number, line in enumerate(filter(bytes.strip, path.read_bytes().splitlines()), 1):
         item = json.loads(line)
@@ -122,7 +129,7 @@ def _coding_questions(path: Path, projects: Sequence[str]) -> Iterator[Question]
             id=str(item.get("id", number)),
             query=item["query"],
             kind=item["kind"],
-            split=HELD_OUT,
+            split=item.get("split", HELD_OUT),
             wing=item.get("wing"),
             project=item.get("project") or _project_named(item.get("wing"), projects),
             evidence=tuple(item.get("evidence") or ()),

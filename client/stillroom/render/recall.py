@@ -7,6 +7,8 @@ from stillroom.render.text import Result, counted, drawer_lines, renders
 
 @renders("search")
 def search(result: Result) -> Iterator[str]:
+    if result["weak_match"] and result["results"]:
+        yield "Nothing matches well. These are the closest, and may not answer the question.\n"
     for rank, hit in enumerate(result["results"], 1):
         yield from drawer_lines(hit, f"{rank}. ")
         if hit["why"]:

@@ -100,6 +100,8 @@ class Found(Result):
     results: list[Hit]
     available_in_scope: int
     total_before_filter: int
+    # Nothing in scope matches well, so the results are only the closest.
+    weak_match: bool = False
 
 
 class Get(Request):

@@ -2,6 +2,8 @@
 
 import time
 
+import pytest
+
 from stillroom.render.text import drawer_lines
 from stillroom_palace.knowledge import derived
 from stillroom_palace.knowledge.curation import conflicts
@@ -159,3 +161,37 @@ def test_a_correction_that_follows_at_once_is_no_echo(library):
     curated(library.session("We use npm.", correction := f"Switch to pnpm. {rule}"))
     assert hit_for(library, "We use npm.").superseded_by and not hit_for(library, correction).superseded_by
     assert warned(library, "npm install") == [correction]
+
+
+HOSTED, WHERE = "We decided to host images on Cloudinary.", "where are images hosted?"
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        "We're leaving Cloudinary. Bunny takes over.",
+        "Cloudinary is out, Bunny is in.",
+        "I cancelled our Cloudinary account. It's Bunny from here on.",
+        "We are done with Cloudinary. Bunny it is.",
+        "Bunny takes over from Cloudinary.",
+    ],
+)
+def test_giving_up_a_choice_leads_it_without_a_word_of_the_question(library, later):
+    library.session(HOSTED, on="2025-03-01").session(later, on="2025-04-01")
+    curated(library.sessions([NORTH, "Product images need alt text."]))
+    assert library.texts(WHERE)[:2] == [later, HOSTED]
+    assert library.texts(WHERE, asked_at="2025-03-15T00:00:00Z")[0] == HOSTED
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        "Leave Cloudinary running over the weekend.",
+        "Cloudinary is out of credits.",
+        "We are not leaving Cloudinary.",
+        "Should we be leaving Cloudinary?",
+    ],
+)
+def test_a_mere_mention_does_not_lead_a_decision(library, later):
+    curated(library.session(HOSTED, on="2025-03-01").session(later, on="2025-04-01"))
+    assert library.texts(WHERE)[0] == HOSTED

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from stillroom.render import recall as render
 from stillroom_events.errors import StillroomError
 from stillroom_palace.model.entries import Content, Kind
 from stillroom_palace.recall.search.stages import STAGES
@@ -202,3 +203,23 @@ def test_tool_output_is_found_by_the_words_of_its_call(library):
     assert best.text == "version 10.1.115" and best.why["tool_text"] > max(
         hit.why["tool_text"] for hit in others
     )
+
+
+def test_a_search_says_when_nothing_matches_well(shop):
+    unanswerable = [
+        "zzqxv flurble",
+        "Why did we move the mobile app to Flutter?",
+        "how do I prune a rose bush",
+    ]
+    assert [query for query in unanswerable if not shop.search(query).weak_match] == []
+    assert sum(shop.search(topic.request).weak_match for topic in TOPICS) == 0
+    assert sum(shop.search(topic.question).weak_match for topic in TOPICS) <= len(TOPICS) // 5
+    lines = list(render.search(shop.search(unanswerable[1]).model_dump()))
+    assert lines[0].startswith("Nothing matches well") and len(lines) > 2
+
+
+def test_words_alone_or_a_period_can_make_a_good_match(library):
+    library.session("The invoice layout has two columns.", on="2025-09-16").session("Lunch is at noon.")
+    assert not library.search("invoice layout colours").weak_match
+    assert library.search("is the invoice for the Lisbon conference hotel paid").weak_match
+    assert not library.embed().search("what happened yesterday", asked_at="2025-09-17T12:00:00Z").weak_match

@@ -40,7 +40,9 @@ def recollect(
             return "no_subject"
         by_words_alone = not scripts.is_readable(query.text, embedder)
         scope = Scope(palace.catalog, known.everything_else(wing))
-        ranking = rank(palace, db, scope, query, None if by_words_alone else embedder, depth=_DEPTH)
+        ranking = rank(
+            palace, db, scope, query, None if by_words_alone else embedder, depth=_DEPTH, tool_texts=0
+        )
         if ranking is None:
             return "no_match"
         found = _quotable(db, scope, ranking, about, knowledge)

@@ -15,7 +15,7 @@ from stillroom_palace.index.catalog import ROLES
 from stillroom_palace.model import terms
 from stillroom_palace.recall.reminders.quotable import ASKS_FOR_WORK, Part
 from stillroom_palace.recall.reminders.subject import Subject, content
-from stillroom_palace.recall.search import stages
+from stillroom_palace.recall.search import first_pass
 from stillroom_palace.recall.search.candidates import Candidates
 from stillroom_palace.recall.search.scope import Scope
 from stillroom_palace.recall.search.signals import Scores, Words
@@ -77,29 +77,31 @@ def odds(
 
 def _closeness(scope: Scope, spans: Candidates, quotable: list[int]) -> Scores:
     words = spans.matches.words
-    closest = spans.matches.meaning.cosine[spans.place[quotable]].max()
-    # With more words to match, the same alignment is less likely to be chance.
-    by_meaning = (
-        26.0 * spans.alignment + 7.0 * closest + 2.2 * math.log(np.clip(len(words.weights), 1, 12)) - 16.5
+    weights = spans.matches.weights.reminder
+    by_meaning = weights["alignment"] * spans.alignment + sum(
+        weights[name] * value for name, value in _circumstances(scope, spans, quotable).items()
     )
-    by_meaning += _familiarity(scope, words) - _chance(scope)
     by_words: Scores = np.full(len(spans), -9.0)
     if len(words.weights) > 2:
-        by_words = np.maximum(12 * (spans.mass / sum(words.weights.values()) - 0.7), stages.exact(spans) - 4)
+        exact = 10 * first_pass.exactness(spans.matches, spans.held)
+        by_words = np.maximum(12 * (spans.mass / sum(words.weights.values()) - 0.7), exact - 4)
     return np.where(spans.embedded, np.maximum(by_meaning, np.minimum(by_words, 0)), by_words)
 
 
-def _familiarity(scope: Scope, words: Words) -> float:
-    """Words that the wing has never heard mean a new subject, once it has heard enough."""
-    heard = int(np.bitwise_or.reduce(words.held))
-    unheard = sum(weight for bit, weight in enumerate(words.weights.values()) if not heard >> bit & 1)
-    share = unheard / max(sum(words.weights.values()), 1e-9)
-    return len(scope) / (len(scope) + _YOUNG) * (4.4 - 5.7 * share)
-
-
-def _chance(scope: Scope) -> float:
-    """The more a wing holds, the closer its best match is to any text."""
-    return 2.3 * math.log1p(min(len(scope), _GROWN) / 650)
+def _circumstances(scope: Scope, spans: Candidates, quotable: list[int]) -> dict[str, float]:
+    words, grown = spans.matches.words, len(scope) / (len(scope) + _YOUNG)
+    unheard = sum(words.weights[term] for term in words.unheard) / max(sum(words.weights.values()), 1e-9)
+    return {
+        "base": 1,
+        "cosine": float(spans.matches.meaning.cosine[spans.place[quotable]].max()),
+        # With more words to match, the same alignment is less likely to be chance.
+        "words": math.log(np.clip(len(words.weights), 1, 12)),
+        # Words that the wing has never heard mean a new subject, once it has heard enough.
+        "grown": grown,
+        "unheard": grown * unheard,
+        # The more a wing holds, the closer its best match is to any text.
+        "size": math.log1p(min(len(scope), _GROWN) / 650),
+    }
 
 
 def _covers(scope: Scope, words: Words, subject: Subject, held: frozenset[str]) -> float:

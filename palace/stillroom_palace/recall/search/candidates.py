@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 from stillroom_palace.index.embedding import Embedding, unit, unpack_positions, unpack_signs
 from stillroom_palace.index.matrix import Matrix
 from stillroom_palace.model import terms
-from stillroom_palace.recall.search import spans
+from stillroom_palace.recall.search import spans, wording
 from stillroom_palace.recall.search.query import Query
 from stillroom_palace.recall.search.scope import Scope
 from stillroom_palace.recall.search.signals import Meaning, Scores, Words
+from stillroom_palace.recall.search.weights import Weights
 from stillroom_palace.store import drawers
 
 _PIECES = "SELECT id, positions, signs FROM vectors WHERE id IN (SELECT value FROM json_each(?))"
@@ -39,6 +40,7 @@ class Matches:
     words: Words
     meaning: Meaning
     matrix: Matrix
+    weights: Weights
 
     @cached_property
     def cosine(self) -> Scores:
@@ -92,9 +94,8 @@ class Candidates:
         for term, names in matches.query.other_names.items():
             self.held[[any(name <= span.terms for name in names) for span in self.spans]] |= bits[term]
         self.mass = matches.words.mass_of(self.held)
+        self.coverage: Scores = self.mass / max(sum(matches.words.weights.values()), 1e-9)
 
-        # Kept by `stages.part_of`, since one stage builds on others.
-        self.parts: dict[str, Scores] = {}
         self.embedded = np.zeros(len(self.spans), np.bool_)
         self.cosine = matches.cosine[self.place]
         # How closely each of the query's words is echoed by some word of the span.
@@ -108,6 +109,15 @@ class Candidates:
     def text(self, index: int) -> str:
         span = self.spans[index]
         return str(self.rows[int(self.place[index])]["text"][span.start : span.end])
+
+    @cached_property
+    def side_by_side(self) -> Scores:
+        """The share of the query's neighbouring words that are neighbours in the span too."""
+        asked, found = wording.pairs(self.matches.query.embedded_text), np.zeros(len(self))
+        for index in np.flatnonzero(self.held & (self.held - 1)).tolist():
+            if any(pair <= self.spans[index].terms for pair in asked):
+                found[index] = len(asked & wording.pairs(self.text(index))) / len(asked)
+        return found
 
     def holding(self, place: int, start: int | None) -> list[int]:
         """Return the span in which a drawer's sentence starts, or with None all the drawer's spans."""

@@ -1,13 +1,22 @@
 """Choosing the spans that a reader gets to see."""
 
-from collections.abc import Container, Iterable
+import math
+from collections import Counter
+from collections.abc import Container
 from dataclasses import dataclass
+
+import numpy as np
 
 from stillroom_palace.model import passages, terms
 from stillroom_palace.recall.search.candidates import Candidates
+from stillroom_palace.recall.search.signals import Scores
 
 _NEGATIONS = frozenset({"no", "not", "never", "t"})
 _NEW_WORDS = 0.1
+# The best few spans are shown whatever they cost.
+_SURE = 3
+_LEAST_COST = 50
+_MORE_OF_A_DRAWER = 0.5
 
 
 @dataclass
@@ -20,16 +29,16 @@ class Excerpt:
 
 
 def pack(
-    spans: Candidates, ranked: Iterable[int], max_chars: int, limit: int, disputed: Container[int]
+    spans: Candidates, scores: Scores, max_chars: int, limit: int, disputed: Container[int]
 ) -> list[Excerpt]:
-    """Take spans, best first, for as long as they fit. Those of one drawer join into one excerpt.
+    """Take spans for as long as they fit, and return the best first. Those of one drawer join into one excerpt.
 
     The sides of a conflict may differ by a single word, so a disputed span is never taken for a repeat.
     """
     excerpts: dict[int, Excerpt] = {}
     said: list[frozenset[str]] = []
     room = max_chars
-    for index in ranked:
+    for index in _by_worth(spans, scores):
         span, place = spans.spans[index], int(spans.place[index])
         if not span.terms and not spans.text(index).strip():
             continue
@@ -37,7 +46,11 @@ def pack(
             return [_clipped(spans, index, room)]
         old = excerpts.get(place)
         new = (
-            Excerpt(old.lead, min(old.start, span.start), max(old.end, span.end))
+            Excerpt(
+                max(old.lead, index, key=scores.__getitem__),
+                min(old.start, span.start),
+                max(old.end, span.end),
+            )
             if old
             else Excerpt(index, span.start, span.end)
         )
@@ -50,7 +63,24 @@ def pack(
             continue
         excerpts[place], room = new, room - cost
         said.append(span.terms)
-    return list(excerpts.values())
+    return sorted(excerpts.values(), key=lambda excerpt: -scores[excerpt.lead])
+
+
+def _by_worth(spans: Candidates, scores: Scores) -> list[int]:
+    """Order spans by their chance of being the answer, for each character that they take.
+
+    Tool texts are right or wrong together, as are the spans of one drawer, so each further one adds less.
+    """
+    ranked = np.argsort(-scores, kind="stable")
+    worth = scores - np.log([max(span.end - span.start, _LEAST_COST) for span in spans.spans])
+    tool_text = ranked[~spans.matches.scope.is_dialogue[spans.place[ranked]]]
+    worth[tool_text] -= np.log1p(np.arange(len(tool_text)))
+    taken = Counter[int]()
+    for index, place in zip(ranked.tolist(), spans.place[ranked].tolist(), strict=True):
+        worth[index] -= _MORE_OF_A_DRAWER * math.log1p(taken[place])
+        taken[place] += 1
+    rest = ranked[_SURE:]
+    return [*ranked[:_SURE].tolist(), *rest[np.argsort(-worth[rest], kind="stable")].tolist()]
 
 
 def repeats(span: frozenset[str], other: frozenset[str]) -> bool:

@@ -12,13 +12,15 @@ from numpy.typing import NDArray
 from stillroom_events.errors import StillroomError
 from stillroom_palace.index.embedding import Embedder
 from stillroom_palace.palace import Palace
-from stillroom_palace.recall.search import aliases, currency, disputes, stages
+from stillroom_palace.recall.search import aliases, currency, disputes, first_pass, partings, stages, weights
 from stillroom_palace.recall.search.candidates import Candidates, Matches
 from stillroom_palace.recall.search.narrowing import narrowed
 from stillroom_palace.recall.search.query import Query
 from stillroom_palace.recall.search.scope import Scope
 from stillroom_palace.recall.search.signals import Meaning, Scores, Words, best
+from stillroom_palace.store.database import read_meta
 
+_TOOL_TEXTS = 30
 _RERANKED_SPANS = 40
 _RERANK_WEIGHT = 0.4
 
@@ -57,10 +59,11 @@ def rank(
     embedder: Embedder | None,
     *,
     depth: int,
+    tool_texts: int = _TOOL_TEXTS,
     without: Collection[str] = (),
     reranker: Reranker | None = None,
 ) -> Ranking | None:
-    """Read the `depth` most promising drawers closely. Returns None if nothing has a tie to the query."""
+    """Read the `depth` most promising drawers, and the best tool texts. None if nothing has a tie to the query."""
     names = [*(stage.__name__ for stage in stages.STAGES), "rerank", "currency", "conflict"]
     if unknown := set(without) - set(names):
         raise StillroomError(f"there is no ranking stage {min(unknown)!r}; the stages are {', '.join(names)}")
@@ -68,9 +71,11 @@ def rank(
         return None
     query = aliases.with_other_names(db, query)
     matches = narrowed(db, match(palace, db, scope, query, embedder), depth)
-    first_pass, promising = shortlist(matches, depth)
+    estimates, promising = shortlist(matches, depth, tool_texts)
     replacements = currency.replacements(db, matches.scope, query.about, promising)
-    successors = np.setdiff1d(np.array([found.successor for found in replacements], np.intp), promising)
+    given_up = partings.among(db, matches.scope, query.about, promising)
+    later = np.array([found.successor for found in replacements + given_up], np.intp)
+    successors = np.setdiff1d(later, promising)
     replacements += currency.replacements(db, matches.scope, query.about, successors)
     read = np.concatenate([promising, successors])
     conflicts = disputes.around(db, matches, read)
@@ -82,12 +87,12 @@ def rank(
     replaced = currency.replaced_spans(spans, replacements)
     disputed = disputes.as_spans(spans, conflicts)
     if "currency" not in without:
-        parts["currency"] = currency.lead(spans, scores, replaced)
+        parts["currency"] = currency.lead(spans, scores, currency.replaced_spans(spans, given_up) | replaced)
         scores = scores + parts["currency"]
     if "conflict" not in without:
         parts["conflict"] = disputes.together(scores, disputed)
         scores = scores + parts["conflict"]
-    return Ranking(spans, parts, scores, first_pass, replaced, frozenset[int]().union(*disputed))
+    return Ranking(spans, parts, scores, estimates, replaced, frozenset[int]().union(*disputed))
 
 
 def match(
@@ -104,14 +109,18 @@ def match(
         else:
             [embedding] = embedder.embed([query.embedded_text], query=True)
         meaning = Meaning.match(palace, scope, embedding, words)
-        return Matches(query, scope, words(), meaning, palace.matrix)
+        found = words()
+    fitted = weights.for_model(read_meta(db, "embedding_model"))
+    return Matches(query, scope, found, meaning, palace.matrix, fitted)
 
 
-def shortlist(matches: Matches, depth: int) -> tuple[Scores, NDArray[np.intp]]:
+def shortlist(matches: Matches, depth: int, tool_texts: int = _TOOL_TEXTS) -> tuple[Scores, NDArray[np.intp]]:
     """Return the first pass's scores, and the places of the most promising drawers."""
-    first_pass = stages.first_pass(matches)
-    promising = best(first_pass, depth)
-    return first_pass, promising[np.isfinite(first_pass[promising])]
+    estimates = first_pass.scores(matches)
+    promising = best(estimates, depth)
+    promising = promising[np.isfinite(estimates[promising])]
+    tool_text = first_pass.best_tool_text(matches, tool_texts)
+    return estimates, np.concatenate([promising, tool_text[~np.isin(tool_text, promising)]])
 
 
 def weigh(

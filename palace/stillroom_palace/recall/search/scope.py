@@ -79,15 +79,25 @@ class Scope:
     @cached_property
     def neighbours(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """Return the positions of the dialogue before and after each drawer, or -1 where there is none."""
-        thread = self.columns.session * 2 + self.columns.by_subagent
-        order = np.argsort(thread, kind="stable")
-        found = []
-        for walk in (order, order[::-1]):
-            latest = np.maximum.accumulate(np.where(self.is_dialogue[walk], np.arange(len(walk)), -1))
-            earlier = np.concatenate([[-1], latest])[:-1]
-            neighbour = np.empty(len(walk), np.intp)
-            neighbour[walk] = np.where(
-                (earlier >= 0) & (thread[walk[earlier]] == thread[walk]), walk[earlier], -1
-            )
-            found.append(neighbour)
-        return found[0], found[1]
+        return self._last(self.is_dialogue, self._order), self._last(self.is_dialogue, self._order[::-1])
+
+    @cached_property
+    def requests(self) -> NDArray[np.intp]:
+        """Return the position of the user's last words before each drawer, or -1."""
+        return self._last(self.is_dialogue & (self.columns.role == ROLES["user"]), self._order)
+
+    @cached_property
+    def _thread(self) -> NDArray[np.integer]:
+        return np.asarray(self.columns.session * 2 + self.columns.by_subagent)
+
+    @cached_property
+    def _order(self) -> NDArray[np.intp]:
+        return np.argsort(self._thread, kind="stable")
+
+    def _last(self, wanted: NDArray[np.bool_], walk: NDArray[np.intp]) -> NDArray[np.intp]:
+        latest = np.maximum.accumulate(np.where(wanted[walk], np.arange(len(walk)), -1))
+        earlier = np.concatenate([[-1], latest])[:-1]
+        in_thread = (earlier >= 0) & (self._thread[walk[earlier]] == self._thread[walk])
+        found = np.empty(len(walk), np.intp)
+        found[walk] = np.where(in_thread, walk[earlier], -1)
+        return found

@@ -11,13 +11,13 @@ from stillroom_events import times
 from stillroom_events.operations.recall import Found, Hit, Search
 from stillroom_palace.index.embedding import Embedder
 from stillroom_palace.palace import Palace
-from stillroom_palace.recall.search import packing
+from stillroom_palace.recall.search import answered, packing
 from stillroom_palace.recall.search.candidates import Matches
+from stillroom_palace.recall.search.first_pass import RELATED
 from stillroom_palace.recall.search.query import understand
 from stillroom_palace.recall.search.ranking import Ranking, Reranker, rank
 from stillroom_palace.recall.search.scope import Filters, Scope
 from stillroom_palace.recall.search.signals import best
-from stillroom_palace.recall.search.stages import RELATED
 from stillroom_palace.store import drawers
 
 DEFAULT_LIMIT = 10
@@ -47,12 +47,13 @@ def _search(
     query = understand(request.query, request.asked_at or times.now())
     limit = request.limit or DEFAULT_LIMIT
     depth = depth_to_fill(request.max_chars) if request.max_chars else min(40 + limit, _DEEPEST)
-    found = Found(results=[], available_in_scope=len(scope), total_before_filter=0)
+    found = Found(results=[], available_in_scope=len(scope), total_before_filter=0, weak_match=True)
     with palace.database.reading() as db:
         ranking = rank(
             palace, db, scope, query, embedder, depth=depth, without=request.without, reranker=reranker
         )
         if ranking:
+            found.weak_match = answered.is_weak(ranking.spans)
             found.total_before_filter = int(np.isfinite(ranking.first_pass).sum())
             if request.max_chars:
                 found.results = list(excerpts(ranking, request.max_chars, request.limit or depth))
@@ -79,7 +80,7 @@ def _filters(palace: Palace, request: Search, wing: str | None) -> Filters:
 
 
 def excerpts(ranking: Ranking, max_chars: int, limit: int) -> Iterator[Hit]:
-    for excerpt in packing.pack(ranking.spans, ranking.order.tolist(), max_chars, limit, ranking.disputed):
+    for excerpt in packing.pack(ranking.spans, ranking.scores, max_chars, limit, ranking.disputed):
         hit = _ranked_hit(ranking, excerpt.lead)
         hit.text = hit.text[excerpt.start : excerpt.end].strip()
         yield hit

@@ -41,6 +41,9 @@ class Words:
     mass: Scores
     bm25: Scores
     session_bm25: Scores
+    # The terms that no drawer holds, and the number of drawers, before any narrowing.
+    unheard: frozenset[str]
+    searched: int
 
     @classmethod
     def match(cls, db: sqlite3.Connection, scope: Scope, query: Query) -> "Words":
@@ -50,12 +53,14 @@ class Words:
         sessions = int(np.count_nonzero(lengths))
         damping = _K1 * (1 - _B + _B * lengths * sessions / lengths.sum())
         held, mass, by_session = np.zeros(size, np.int64), np.zeros(size), np.zeros(len(lengths))
-        weights, rarity = {}, {}
+        weights, rarity, unheard = {}, {}, set()
         for bit, (term, term_share) in enumerate(query.terms.items()):
             holders = keywords.holders(db, term)
             for name in query.other_names.get(term, ()):
                 holders = np.union1d(holders, keywords.holders(db, *name))
             places = scope.places(holders)
+            if not len(places):
+                unheard.add(term)
             weights[term] = term_share * idf(len(places), size)
             rarity[term] = min(idf(len(places), size) / idf(1, size), 1)
             held[places] |= 1 << bit
@@ -65,7 +70,8 @@ class Words:
                 term_share * idf(int(np.count_nonzero(counts)), sessions) * counts / (counts + damping)
             )
         bm25 = mass / (1 - _PASSAGE_B + _PASSAGE_B * columns.chars / columns.chars.mean())
-        return cls(weights, rarity, held, mass, relative(bm25), relative(by_session)[columns.session])
+        session_bm25 = relative(by_session)[columns.session]
+        return cls(weights, rarity, held, mass, relative(bm25), session_bm25, frozenset(unheard), size)
 
     def mass_of(self, held: NDArray[np.int64]) -> Scores:
         bits = held[:, None] >> np.arange(len(self.weights)) & 1

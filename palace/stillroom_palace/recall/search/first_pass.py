@@ -1,0 +1,85 @@
+"""Which drawers are worth reading closely, judged from the indexes alone."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from stillroom_palace.index.catalog import ROLES
+from stillroom_palace.model.entries import Kind
+from stillroom_palace.recall.search.candidates import Matches
+from stillroom_palace.recall.search.signals import Scores, best
+
+Places = NDArray[np.intp] | slice
+
+# Below this cosine, two texts have nothing to do with each other.
+RELATED = 0.2
+_DAY_S = 86400
+
+
+def scores(matches: Matches) -> Scores:
+    """Estimate every drawer's score without reading it. Drawers with no tie to the query get minus infinity."""
+    words, everywhere = matches.words, slice(None)
+    before, after = matches.scope.neighbours
+    direct = (words.held != 0) | (matches.meaning.known & (matches.meaning.cosine >= RELATED))
+    timely = timeliness(matches, everywhere)
+    found = (
+        10 * matches.strength
+        + 2 * at(matches.strength, before)
+        + 1 * at(matches.strength, after)
+        + 2 * answers(matches, everywhere)
+        + 1 * words.session_bm25
+        + 0.5 * _prior(matches)
+        + 3 * timely
+    )
+    matching = np.flatnonzero(words.held)
+    found[matching] += 10 * exactness(matches, words.held[matching])
+    beside = matches.scope.is_dialogue & (at(direct, before) | at(direct, after))
+    return np.where(direct | beside | (timely == 1), found, -np.inf)
+
+
+def best_tool_text(matches: Matches, count: int) -> NDArray[np.intp]:
+    """Tool text has only its words to show, so any talk on the topic would crowd it out of a shared list."""
+    words = matches.words
+    places = np.flatnonzero(~matches.scope.is_dialogue & (words.held != 0))
+    mass = words.mass[places] + 0.7 * words.mass_of(added_by_call(matches, places))
+    return places[best(mass / max(words.mass.max(), 1e-9) + 0.1 * _prior(matches)[places], count)]
+
+
+def added_by_call(matches: Matches, places: NDArray[np.intp]) -> NDArray[np.int64]:
+    """Return the query's words that only the drawer before holds. For tool output, that is mostly its call."""
+    held, sessions, before = matches.words.held, matches.scope.columns.session, places - 1
+    return np.asarray(at(held, before) * (sessions[before] == sessions[places]) & ~held[places])
+
+
+def at(values: NDArray[np.generic], places: NDArray[np.intp]) -> Any:
+    return values[places] * (places >= 0)
+
+
+def answers(matches: Matches, places: Places) -> Scores:
+    before = matches.scope.neighbours[0][places]
+    return np.asarray(at(matches.strength, before) * matches.scope.columns.asks[before])
+
+
+def exactness(matches: Matches, held: NDArray[np.int64]) -> Scores:
+    rarity = matches.words.rarity
+    found = (held == (1 << len(rarity)) - 1) * max(rarity.values(), default=0) ** 2
+    for bit, term in enumerate(rarity):
+        if term in matches.query.identifiers:
+            found = found + (held >> bit & 1) * 0.6 * rarity[term] ** 4
+    return np.asarray(np.minimum(found, 1))
+
+
+def timeliness(matches: Matches, places: Places) -> Scores:
+    times, named = matches.scope.columns.authored_at[places], matches.query.period
+    if named is None:
+        return np.zeros(len(times))
+    # People misremember dates by a little, and tell of things some days after they happen.
+    early, late = np.maximum(named.start - times, 0) / _DAY_S, np.maximum(times - named.end, 0) / _DAY_S
+    return np.where(early + late > 0, 0.75 * np.exp(-early / 2 - late / 7), 1.0)
+
+
+def _prior(matches: Matches) -> Scores:
+    columns, weights = matches.scope.columns, matches.weights.stages["kind"]
+    by_kind = np.array([weights.get(kind.value, 0.0) for kind in Kind])
+    return np.asarray(by_kind[columns.kind] + weights["user"] * (columns.role == ROLES["user"]))
