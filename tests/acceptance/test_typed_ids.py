@@ -34,6 +34,21 @@ def test_an_ambiguous_or_unknown_session_is_an_error(rig):
     assert "there is no session 'beta'" in rig.error("recap", "beta")
 
 
+@pytest.mark.parametrize(
+    ("command", "field"), [(["search", "PostgreSQL"], "results"), (["drawers"], "drawers")]
+)
+def test_a_filter_for_an_unknown_session_matches_nothing_and_warns(rig, command, field):
+    result = rig.cli(*command, "--session", "alpha-three")
+    assert result[field] == []
+    assert "there is no session 'alpha-three'; did you mean Alpha-one or alpha-two?" in result["warnings"]
+
+
+def test_recap_finds_a_session_from_outside_its_project(rig, tmp_path):
+    [asked] = rig.cli("recap", "alpha-t", "--project", tmp_path)["asked"]
+    assert "alpha-two" in asked
+    assert repr(rig.project.name) in rig.cli("recap", "alpha-t", "--wing", "another")["warnings"][0]
+
+
 def test_the_preview_of_forget_shows_what_was_meant(rig):
     whole = drawer_of(rig, "alpha-two")
     assert "Session: alpha-two" in printed(rig, "forget", "--session", "alpha-t")

@@ -25,7 +25,9 @@ _CLOSED = "that belongs to a project which the setting `exclude` covers"
 
 
 def for_person(call: Call, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
-    result = perform(call, name, typed_ids.resolved(call, operations.named(name), arguments))
+    arguments, warnings = typed_ids.resolved(call, operations.named(name), arguments)
+    result = perform(call, name, arguments)
+    result.warnings += warnings
     is_unscoped = not any(arguments.get(key) for key in ("wing", "all", "session"))
     widens = issubclass(operations.named(name).request, _WIDENING) and is_unscoped
     if widens and call.cwd != NO_PROJECT and call.palace.catalog.wing_sizes() and call.wing() is None:
@@ -35,7 +37,7 @@ def for_person(call: Call, name: str, arguments: dict[str, Any]) -> dict[str, An
 
 def for_agent(call: Call, name: str, arguments: dict[str, Any]) -> dict[str, Any]:
     operation = operations.named(name)
-    arguments = typed_ids.resolved(call, operation, arguments)
+    arguments, warnings = typed_ids.resolved(call, operation, arguments)
     request, hidden = operation.parse(arguments), _excluded_wings(call)
     if hidden and hidden & _named_wings(call, request):
         raise StillroomError(_CLOSED)
@@ -44,6 +46,7 @@ def for_agent(call: Call, name: str, arguments: dict[str, Any]) -> dict[str, Any
         own = call.wing() or _NO_WING
         arguments = {**arguments, "wing": own}
     result: dict[str, Any] = _without(perform(call, name, arguments).model_dump(), hidden)
+    result["warnings"] += warnings
     if result.get("wing") in hidden:
         raise StillroomError(_CLOSED)
     if operation is graph.TRAVERSE and (own or hidden):

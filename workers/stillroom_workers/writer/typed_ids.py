@@ -5,7 +5,7 @@ from typing import Any
 
 from stillroom_events import ids
 from stillroom_events.errors import NotFound
-from stillroom_events.operations import browsing, erasure, upkeep
+from stillroom_events.operations import browsing, erasure, recall, upkeep
 from stillroom_events.operations.base import Operation, Reach
 from stillroom_palace.store import tombstones
 from stillroom_palace.store.queries import ids as stored
@@ -22,18 +22,23 @@ _KINDS = {
 _BEGINNING = {"drawer": stored.drawers, "session": stored.sessions, "conflict": stored.conflicts}
 # Their `session` names an event log.
 _OF_THE_LOG = (browsing.FEED, upkeep.GARDEN)
+# Their `session` is a filter, which may match nothing.
+_FILTERED = (recall.SEARCH, browsing.DRAWERS)
 # A slip of the hand is taken to leave this much right.
 _NEAR_CHARS = 4
 
 
-def resolved(call: Call, operation: Operation[Any, Any], arguments: dict[str, Any]) -> dict[str, Any]:
+def resolved(
+    call: Call, operation: Operation[Any, Any], arguments: dict[str, Any]
+) -> tuple[dict[str, Any], list[str]]:
+    """Return the arguments with whole ids, and warnings."""
     names = {name for name in _KINDS if arguments.get(name)}
     # A caller's own session is new to the palace at first.
     if operation in _OF_THE_LOG or "session" in operation.marked(Reach.RECORDS):
         names.discard("session")
     if not names:
-        return arguments
-    request, whole = operation.parse(arguments), dict(arguments)
+        return arguments, []
+    request, whole, warnings = operation.parse(arguments), dict(arguments), []
     with call.palace.database.reading() as db:
         for name in names:
             kind, typed = _KINDS[name], getattr(request, name)
@@ -41,9 +46,14 @@ def resolved(call: Call, operation: Operation[Any, Any], arguments: dict[str, An
             may_be_absent = isinstance(typed, list) or operation is erasure.FORGET
             if isinstance(typed, list):
                 whole[name] = [_whole(db, kind, each, may_be_absent=may_be_absent) for each in typed]
-            else:
+                continue
+            try:
                 whole[name] = _whole(db, kind, typed, may_be_absent=may_be_absent)
-    return whole
+            except NotFound as unknown:
+                if kind != "session" or operation not in _FILTERED:
+                    raise
+                warnings.append(str(unknown))
+    return whole, warnings
 
 
 def _whole(db: sqlite3.Connection, kind: str, typed: str, *, may_be_absent: bool) -> str:
