@@ -87,6 +87,7 @@ def test_the_official_client_lists_every_tool_and_calls_every_operation(shared):
         ("browse", "curator-fetch", {"session": "early"}, "PostgreSQL"),
         ("curate", "curator-clear", {"session": "early"}, "Cleared 1 session"),
         ("browse", "curator-list", {}, "1 session awaiting"),
+        ("browse", "open-work", {}, "Nothing is open"),
         ("browse", "lessons", {}, "coming back"),
         ("browse", "show", {"session": "ear"}, "> We use PostgreSQL"),
         ("browse", "history", {"target": "app.py"}, "No task on record changed app.py"),

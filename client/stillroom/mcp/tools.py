@@ -25,7 +25,7 @@ _ADVICE = {
     "search": "Covers this project's past sessions and notes. `get` expands a hit.",
     "get": "",
     "remember": "For decisions, rules and lessons that should last.",
-    "browse": "Read memory without a query. A wing is a project, by default this one. Dates are ISO.",
+    "browse": "Read memory. A wing is a project, by default this one.",
     "facts": "Read the knowledge graph and exact values.",
     "record": "Write facts. `source` is a drawer id; `replaces` is the earlier object.",
     "curate": "Tend memory; nothing is erased. `keep` is a drawer id.",

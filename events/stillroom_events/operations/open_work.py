@@ -45,4 +45,4 @@ class LeftOpen(Result):
     items: list[OpenItem]
 
 
-OPEN_WORK = Operation("open-work", OpenWork, LeftOpen, "read", "Recall", for_agents=Offer())
+OPEN_WORK = Operation("open-work", OpenWork, LeftOpen, "read", "Recall", for_agents=Offer("browse"))
