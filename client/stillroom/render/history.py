@@ -82,7 +82,7 @@ def _listed(result: Result) -> Iterator[str]:
         yield "  ".join(filter(None, (*head, whose)))
         yield f"    {_line(session['about'])}"
     if not result["sessions"]:
-        yield "There are no sessions."
+        yield "There are no more sessions." if result["offset"] else "There are no sessions."
 
 
 def _code(text: str) -> str:

@@ -104,6 +104,26 @@ def test_a_path_is_the_same_in_every_clone_and_worktree(shop):
         assert shop.asked(target, below) == [ROUND, RETRY]
 
 
+def test_the_end_of_a_path_will_do_if_one_file_has_it(shop):
+    shop.two_tasks()
+    story = shop.history("pay.py")
+    assert (story.target, len(story.tasks), shop.asked("ay.py")) == ("src/pay.py", 2, [])
+    shop.file(said("user", RETRY), edit(f"{shop.folder}/lib/pay.py"), session="s2")
+    with pytest.raises(StillroomError, match=r"lib/pay\.py, src/pay\.py"):
+        shop.history("pay.py")
+    (shop.folder / "pay.py").touch()
+    assert shop.asked("pay.py") == []
+
+
+def test_a_range_is_refused_and_not_answered_in_part(shop):
+    shop.git("init")
+    for subject in ("First", "Second"):
+        shop.git("commit", "--allow-empty", "-m", subject)
+    for target in ("HEAD~1..HEAD", "src/pay.py:5-9"):
+        with pytest.raises(StillroomError, match="is a range"):
+            shop.history(target)
+
+
 def test_every_file_of_a_patch_has_its_edits(shop):
     patch = "*** Update File: a.py\n@@\n keep\n-old\n+new\n*** Add File: src/b.py\n+born\n*** End Patch"
     shop.file(said("user", RETRY), tool("apply_patch", "Done", False, file_path="a.py", input=patch))

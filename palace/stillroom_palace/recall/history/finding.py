@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from stillroom_events.errors import NotFound
+from stillroom_events.errors import NotFound, StillroomError
+from stillroom_events.ids import NAMED
 from stillroom_events.operations.history import Edit, History, Story
 from stillroom_palace.knowledge.tasks import changes, reading
 from stillroom_palace.knowledge.tasks.splitting import Task, moment
@@ -18,6 +19,7 @@ from stillroom_palace.store.drawers import iso
 from stillroom_palace.store.queries import work
 
 _LINE = re.compile(r"(.+?):(\d{1,9})(?::\d+)?:?")
+_LINES = re.compile(r".+:\d+[-,]\d+")
 _HASH = re.compile(r"[0-9a-f]{4,64}", re.I)
 _SHORT_HASH = 7
 # The longest that a commit's checks are taken to run, and how far git's clock and a transcript's may differ.
@@ -50,6 +52,10 @@ def history(db: sqlite3.Connection, wing: str, folder: str, request: History) ->
             found, target = finder.writing(line[1], int(line[2])), f"{path}:{line[2]}"
         elif (revision := git.revision(folder, target)) or _HASH.fullmatch(target):
             kind, path, found = "commit", None, finder.behind(target.lower(), revision)
+        elif _LINES.fullmatch(target):
+            raise StillroomError(f"{target!r} is a range; give one line")
+        elif ending := finder.ending_in(target):
+            path, found = ending, finder.changing(ending, request.limit + 1)
     tasks = []
     for each in found[: request.limit]:
         tasks.append(task := each.session.tell(each.task, each.edits if path else ()))
@@ -114,6 +120,17 @@ class _Finder:
                     found.append(_Found(session, task, edits))
             found.sort(key=lambda each: each.at, reverse=True)
         return found[:most]
+
+    def ending_in(self, typed: str) -> str | None:
+        """Return the one changed file whose path ends like this."""
+        end = "/" + typed.replace("\\", "/")
+        targets = work.edited(self._db, self._wing, end.rpartition("/")[2])
+        places = {self._session(session_id).place(target) for session_id, target in targets}
+        fitting = sorted(place for place in places if f"/{place}".endswith(end) and not is_absolute(place))
+        if len(fitting) > 1:
+            named = ", ".join(fitting[:NAMED]) + " and more" * (len(fitting) > NAMED)
+            raise StillroomError(f"more than one file ends in {typed!r}: {named}")
+        return fitting[0] if fitting else None
 
     def _changes(self, found: _Found, wanted: str | None) -> Iterator[tuple[sqlite3.Row, changes.Change]]:
         for edit in found.edits:

@@ -5,6 +5,8 @@ import re
 import subprocess
 from dataclasses import dataclass
 
+from stillroom_events.errors import StillroomError
+
 _PATIENCE_S = 10
 # A repository's own settings must not make git run another program, or fetch.
 _SHOW = (
@@ -42,6 +44,8 @@ def revision(folder: str, name: str) -> Revision | None:
         return None
     if not (head := _HEAD.match(shown)):
         return None
+    if ".." in name:
+        raise StillroomError(f"{name!r} is a range; give one commit")
     added = {}
     for section in shown.split("\ndiff --git ")[1:]:
         path, *lines = section.partition("\n+++ ")[2].split("\n")

@@ -112,6 +112,15 @@ def editing(db: sqlite3.Connection, wing: str, name: str, until: float) -> Itera
     return ((session_id, at) for session_id, at in db.execute(query, (wing, name, until)))
 
 
+def edited(db: sqlite3.Connection, wing: str, name: str) -> list[tuple[str, str]]:
+    """Return each session with the paths that it edited which hold a name."""
+    query = """
+        SELECT DISTINCT session_id, target FROM entries
+        WHERE wing = ? AND kind = 'edit' AND session_id IS NOT NULL AND instr(target, ?)
+    """
+    return [(session_id, target) for session_id, target in db.execute(query, (wing, name))]
+
+
 def printing(db: sqlite3.Connection, wing: str, text: str) -> list[str]:
     """Return the sessions in which a commit's output has this text."""
     query = """
