@@ -60,7 +60,7 @@ def backfill(transcripts: Path, embedders: int, only: bool) -> dict[str, float]:
     with _shared_palace(embedders_only=str(only)) as (client, _), ExitStack() as stack:
         for _ in range(embedders):
             stack.enter_context(_process([installed_command("stillroom"), "embedder"], env=os.environ))
-        client.call("remember", text="This loads the model and starts Chroma.")
+        client.call("remember", text="This loads the model.")
         pid = client.call("drain")["worker"]["pid"]
         if not within(_START_S, lambda: client.call("status")["embedders"] == embedders, 0.5):
             raise RuntimeError("the embedders did not start")

@@ -23,15 +23,25 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 from evals import hook_payloads
 from evals.timing import Timing, against_python_start, idle_cost, seconds
 from stillroom import Client
 from stillroom.hosts import installed_command
+from stillroom_events import deadlines
 from stillroom_events.hosts import HOSTS
 from stillroom_events.wire import fence
+from stillroom_palace.index import idleness
 
 GENERATED_BYTES = 4_000_000
+# As `sitecustomize`, this shortens the time after which the worker releases its memory.
+SHORT_IDLE = """
+import sys
+if "stillroom_workers" in sys.orig_argv:
+    from stillroom_palace.index import idleness
+    idleness.IDLE_S = {seconds}
+"""
 QUERY = "why did the test fail after the timeout was changed"
 PROMPT = "remind me how we decided to measure the speed of the hooks here"
 
@@ -70,6 +80,11 @@ class Bench:
 
     def stillroom(self, *arguments: str) -> Any:
         return json.loads(self._run("stillroom", *arguments, "--json"))
+
+    def start_worker(self, site: str) -> Any:
+        """Only this command gets the folder on its path, so that it slows no measured one."""
+        with mock.patch.dict(self.env, PYTHONPATH=site):
+            return self.stillroom("status")
 
     def capture(self, host: str) -> None:
         self._hook(host, *hook_payloads.command(host, self.project))
@@ -124,11 +139,12 @@ class Bench:
 
 
 @contextmanager
-def running(backend: str) -> Iterator[Bench]:
+def running(backend: str, idle_s: float = idleness.IDLE_S) -> Iterator[Bench]:
     with tempfile.TemporaryDirectory(prefix="stillroom-speed-") as folder:
         bench = Bench(Path(folder).resolve(), backend)
+        Path(folder, "sitecustomize.py").write_text(SHORT_IDLE.format(seconds=idle_s), "utf-8")
         try:
-            found = bench.stillroom("status")["queue"]["backend"]
+            found = bench.start_worker(folder)["queue"]["backend"]
             _expect(found == backend, f"the queue is {found}, not {backend}")
             yield bench
         finally:
@@ -171,14 +187,20 @@ def measure_reads(bench: Bench, rounds: int) -> list[Figure]:
     ]
 
 
-def measure_idle(bench: Bench, duration_s: float) -> list[Figure]:
+def measure_idle(bench: Bench, idle_s: float, duration_s: float) -> list[Figure]:
     pid = bench.settle()["worker"]["pid"]
-    time.sleep(2)  # The inference threads spin for a moment after their last task.
+    bench.search()
+    in_use = idle_cost(pid, 0.1)
+    time.sleep(idle_s + 5)  # The worker looks every few seconds.
     cost = idle_cost(pid, duration_s)
-    detail = f"{cost.processes} processes, {duration_s:g} s, straight after the searches"
+    detail = f"{cost.processes} processes, {duration_s:g} s, after {idle_s:g} idle seconds"
+    # No session start comes before it, as when a user returns to an open session.
+    first_s = seconds(lambda: bench.prompt("claude-code"))
     return [
+        Figure("memory in use", in_use.rss_mb, "MB resident", 500, "straight after a search"),
         Figure("idle CPU", cost.cpu_percent, "% of a core", 1, detail),
-        Figure("idle memory", cost.rss_mb, "MB resident", 500, detail),
+        Figure("idle memory", cost.rss_mb, "MB resident", 150, detail),
+        Figure("first prompt after idling", first_s, "s", deadlines.HOOK_S, "once, with its reminder"),
     ]
 
 
@@ -220,6 +242,9 @@ def main() -> int:
     parser.add_argument("--transcripts", type=Path, help="Claude Code transcripts (default: generated ones)")
     parser.add_argument("--rounds", type=int, default=31, help="samples for each median")
     parser.add_argument("--idle-seconds", type=float, default=30)
+    parser.add_argument(
+        "--release-after", type=float, default=30, help=f"idle seconds, in place of {idleness.IDLE_S:g}"
+    )
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
     if not (shutil.which("redis-server") or shutil.which("valkey-server")):
@@ -227,13 +252,13 @@ def main() -> int:
     for key in [key for key in os.environ if key.startswith("STILLROOM_")]:
         del os.environ[key]  # Measure the defaults, and keep away from the user's own queue.
 
-    with running("redis") as bench:
+    with running("redis", options.release_after) as bench:
         mining = measure_mining(bench, options.transcripts and options.transcripts.resolve())
         print("Waiting for the vectors...", file=sys.stderr)
         warnings = bench.settle()["warnings"]
         figures = [measure_capture(bench, host, options.rounds) for host in HOSTS]
         figures += [*measure_reads(bench, options.rounds), mining]
-        figures += measure_idle(bench, options.idle_seconds)
+        figures += measure_idle(bench, options.release_after, options.idle_seconds)
     with running("spool") as bench:
         figures.insert(len(HOSTS), measure_capture(bench, "claude-code", options.rounds))
 

@@ -35,7 +35,7 @@ class Rig:
         self.env = dict(NO_UPKEEP)
 
     def without_model(self):
-        """Leave the worker no embedding model, which also spares it starting Chroma."""
+        """Leave the worker no embedding model, which spares it loading one."""
         self.env.update(HF_HUB_OFFLINE="1", HF_HOME=str(self.root / "no-models"))
         return self
 

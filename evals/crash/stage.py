@@ -34,6 +34,7 @@ class Stage:
         }
         poison = str(Path(__file__).with_name("poison"))
         self._environment = {**own, "STILLROOM_HOME": self.home.path, "PYTHONPATH": poison}
+        self._environment["CAMPAIGN_RUNS_CHROMA"] = "1"
         self.mounted = False
         # When the disk last stopped being full.
         self.full_until = 0.0

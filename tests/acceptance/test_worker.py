@@ -53,14 +53,14 @@ def test_without_redis_or_the_model_capture_and_keyword_search_work_and_say_so(r
     assert "PostgreSQL" in rig.hook("SessionStart", "s2")
 
 
-def test_the_real_model_finds_a_paraphrase_and_stop_ends_the_index_too(rig):
+def test_the_real_model_finds_a_paraphrase_without_chroma_and_stop_ends_every_process(rig):
     for note in ("My automobile would not start this morning.", "Invoices are sent on the first Monday."):
         rig.cli("remember", note)
     state = rig.cli("drain")
     assert state["vectors_pending"] == 0 and not any("model" in warning for warning in state["warnings"])
     best = rig.cli("search", "car engine trouble")["results"][0]
     assert (best["text"], best["matched_via"]) == ("My automobile would not start this morning.", "vector")
-    assert any("chroma_process" in " ".join(process.cmdline()) for process in rig.processes())
+    assert not any("chroma_process" in " ".join(process.cmdline()) for process in rig.processes())
     rig.stop()
     eventually(lambda: not rig.processes())
 

@@ -1,4 +1,7 @@
-"""On the campaign's PYTHONPATH: a worker dies when it opens `poison.jsonl`, as in a crash of native code."""
+"""On the campaign's PYTHONPATH: a worker dies when it opens `poison.jsonl`, as in a crash of native code.
+
+With `CAMPAIGN_RUNS_CHROMA`, it also keeps Chroma running for the faults to strike, as in a large palace.
+"""
 
 import sys
 
@@ -15,3 +18,12 @@ if "stillroom_workers" in sys.orig_argv:
         return _open(path, *arguments, **options)
 
     Path.open = _open_or_die
+
+    if os.environ.get("CAMPAIGN_RUNS_CHROMA"):
+        from stillroom_workers.runtime import libraries
+
+        libraries.configure()
+        from stillroom_palace.index import idleness, nearest
+
+        nearest.NEEDED_FROM = 0
+        idleness.LastUse.is_recent = True

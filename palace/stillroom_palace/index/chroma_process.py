@@ -10,6 +10,9 @@ from multiprocessing.connection import Connection
 from typing import Any
 from urllib.parse import urlsplit
 
+# With Chroma's defaults, a tight cluster's members link only to each other, and a search that enters one stays there.
+GRAPH = {"space": "cosine", "max_neighbors": 32, "ef_construction": 600, "ef_search": 2000}
+
 
 class _Index:
     def __init__(self, client: Any, name: str) -> None:
@@ -18,7 +21,7 @@ class _Index:
 
     def _open(self) -> None:
         self._collection = self._client.get_or_create_collection(
-            self._name, embedding_function=None, configuration={"hnsw": {"space": "cosine", "num_threads": 1}}
+            self._name, embedding_function=None, configuration={"hnsw": {**GRAPH, "num_threads": 1}}
         )
 
     def clear(self, vectors: Any, detail: None) -> list[list[int]]:

@@ -9,6 +9,7 @@ import simsimd
 from numpy.typing import NDArray
 
 from stillroom_palace.index.embedding import Vectors
+from stillroom_palace.index.idleness import LastUse
 
 _BLOCK = 512
 # Each step of a block waits for the GIL while the worker starts, so loading takes few and large ones.
@@ -43,20 +44,30 @@ def _in_bytes(vectors: Vectors) -> tuple[NDArray[np.int8], NDArray[np.float32]]:
 
 class Matrix:
     """Rows are indexed by vector id. One byte a dimension takes a quarter of the memory, and moves a cosine
-    by less than 0.003."""
+    by less than 0.003. A reader calls `catch_up` first, which also keeps the rows from being released under it."""
 
     def __init__(self) -> None:
         self._rows = np.zeros((0, 0), np.int8), np.zeros(0, np.float32)
-        self._lock = threading.Lock()
+        self._lock, self._use = threading.Lock(), LastUse()
         self.last_id = 0
 
     def catch_up(self, db: sqlite3.Connection) -> None:
         with self._lock:
+            self._use.note()
             (newest,) = db.execute("SELECT max(id) FROM vectors").fetchone()
             for ids, vectors in stored_after(db, self.last_id, _LOADED_AT_ONCE):
                 codes, scales = self._with_room(newest + 1, vectors.shape[1])
                 codes[ids], scales[ids] = _in_bytes(vectors)
                 self._rows, self.last_id = (codes, scales), ids[-1]
+
+    def rest_if_idle(self) -> bool:
+        """Return whether the rows were let go just now."""
+        if not self.last_id or self._use.is_recent:
+            return False
+        with self._lock:
+            if idle := not self._use.is_recent:
+                self._rows, self.last_id = (np.zeros((0, 0), np.int8), np.zeros(0, np.float32)), 0
+            return idle
 
     def blank(self, ids: list[int]) -> None:
         """Overwrite vectors that were erased."""

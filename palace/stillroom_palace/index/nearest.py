@@ -1,8 +1,10 @@
-"""Chroma as a disposable index over the vectors in SQLite. At any doubt it is thrown away and rebuilt."""
+"""Chroma as a disposable index over the vectors in SQLite. At any doubt it is thrown away and rebuilt.
+
+It takes hundreds of megabytes, so it runs only while searches ask for it or it has a backlog to take in.
+"""
 
 import errno
 import os
-import random
 import shutil
 import subprocess
 import sys
@@ -17,7 +19,10 @@ import numpy as np
 
 from stillroom_events.errors import StillroomError
 from stillroom_events.home.locks import ProcessLock
+from stillroom_palace.index import trial
+from stillroom_palace.index.chroma_process import GRAPH
 from stillroom_palace.index.embedding import Vectors
+from stillroom_palace.index.idleness import LastUse
 from stillroom_palace.index.matrix import stored_after
 from stillroom_palace.model.entries import digest
 from stillroom_palace.store.database import Database, read_meta
@@ -29,10 +34,9 @@ _PROBE_EVERY_S = 300.0
 _GLANCE_S = 0.25
 # The last of the disk is left to the record, which cannot be rebuilt.
 _SPARE_BYTES = 16_000_000
-# With this many vectors Chroma takes hundreds of megabytes, and searches still scan exactly. So it runs only
-# to take in a backlog.
-_RESTING = range(50_000, 190_000)
-_BACKLOG = 2000
+# Somewhat below the size at which search first asks, so that the index is built by then.
+NEEDED_FROM = 190_000
+_TRIAL_SHORTLIST = 40
 
 
 class IndexDamaged(Exception):
@@ -45,6 +49,9 @@ class IndexUnreachable(StillroomError):
 
 class VectorIndex:
     """`catch_up` and `close` belong to one thread; `nearest` can be called from any."""
+
+    # So many new vectors are worth starting Chroma for. Until then, search scans them.
+    _BACKLOG = 2000
 
     def __init__(self, folder: str, database: Database, lock: ProcessLock) -> None:
         # Chroma's process holds it, so that one left by a killed worker can be found.
@@ -62,17 +69,35 @@ class VectorIndex:
         self._probed = 0.0
         self._damage: str | None = None
         self._fell_silent = False
+        self._asked = LastUse()
+        self._trial: trial.Trial | None = None
         self.last_id = 0
 
-    def catch_up(self, *, may_rest: bool = False) -> bool:
-        """Add one batch of new vectors, and return whether there was one. Raises IndexDamaged."""
+    def is_needed(self) -> bool:
+        # The span of the ids is never below their number, and takes no counting.
+        span = "SELECT (SELECT max(id) FROM vectors) - (SELECT min(id) FROM vectors) + 1"
         with self._database.reading() as db:
-            model = " ".join([read_meta(db, "embedding_model") or "", *self._server])
+            return bool((db.execute(span).fetchone()[0] or 0) >= NEEDED_FROM)
+
+    def catch_up(self, *, may_rest: bool = False) -> bool:
+        """Add one batch of new vectors, and return whether there was one. Raises IndexDamaged.
+
+        Without `may_rest`, Chroma is started and tried even if no search needs it.
+        """
+        if may_rest and not self.is_needed():
+            if self._folder.exists():
+                self.discard()
+            self._damage = None
+            return False
+        with self._database.reading() as db:
+            model = " ".join(
+                [read_meta(db, "embedding_model") or "", *map(str, GRAPH.values()), *self._server]
+            )
             newest = db.execute("SELECT coalesce(max(id), 0) FROM vectors").fetchone()[0]
         # A server may still hold the vectors of what was erased.
         if not newest and not self._server:
             return False
-        rests = may_rest and newest in _RESTING and not self._server
+        rests = may_rest and not self._is_wanted(newest)
         try:
             if not self._trusted:
                 if rests and self._is_sealed_near(newest, model):
@@ -85,6 +110,8 @@ class VectorIndex:
                 self._damage = None
                 if rests:
                     self.close()
+                elif self._is_untried() and (self._asked.is_recent or not may_rest):
+                    self._try_out()
                 return False
             self._need_space()
             ids, vectors = batch
@@ -101,15 +128,27 @@ class VectorIndex:
 
     def in_doubt(self) -> bool:
         """Tell cheaply whether `catch_up` has something to look into."""
+        if (
+            self._asked.is_recent
+            and self._is_wanted(self.last_id)
+            and (not self._trusted or self._is_untried())
+        ):
+            return True
         return self._fell_silent or (self._trusted and (self._halted() or self._files != self._file_states()))
 
     def warnings(self) -> list[str]:
-        rebuilding = f"the vector index is being rebuilt ({self._damage}), so search may be slower"
-        return [rebuilding] if self._damage else []
+        if self._damage:
+            return [f"the vector index is being rebuilt ({self._damage}), so search may be slower"]
+        if (last := self._trial) and not last.passed:
+            found = f"the vector index finds only {last.recall:.0%} of the nearest vectors"
+            return [f"{found}, so search scans them all and may be slower"]
+        return []
 
     def nearest(self, query: Vectors, count: int) -> list[int] | None:
-        """Return the ids of the nearest vectors, or None if the index cannot answer at once."""
-        if not self._trusted or not self._turn.acquire(timeout=0.02):
+        """Return the ids of the nearest vectors, or None if the index cannot answer at once and well."""
+        self._asked.note()
+        proven = (last := self._trial) and last.passed and last.holds_for(self.last_id)
+        if not self._trusted or not proven or not self._turn.acquire(timeout=0.02):
             return None
         try:
             # It may have been closed during the wait for the turn.
@@ -123,13 +162,32 @@ class VectorIndex:
     def discard(self) -> None:
         self.close()
         self._lock.end_holder(0)
-        self.last_id = 0
+        self.last_id, self._trial = 0, None
         shutil.rmtree(self._folder, ignore_errors=True)
 
     def close(self) -> None:
         self._trusted = self._fell_silent = False
         with self._turn:
             self._end_process()
+
+    def _is_wanted(self, newest: int) -> bool:
+        last = self._trial
+        return self._asked.is_recent and (last is None or last.passed or not last.holds_for(newest))
+
+    def _is_untried(self) -> bool:
+        return (last := self._trial) is None or not last.holds_for(self.last_id)
+
+    def _try_out(self) -> None:
+        """A sound graph can miss whole clusters of similar vectors, and nothing in its answers shows that."""
+
+        def shortlist(query: Vectors) -> list[int]:
+            with self._turn:
+                return self._ask("query", query[None], _TRIAL_SHORTLIST, WRITE_S)[0]
+
+        with self._database.reading() as db:
+            queries = trial.questions(db, self.last_id)
+            truths = trial.true_neighbours(db, self.last_id, queries)
+        self._trial = trial.Trial(trial.recall(queries, truths, shortlist), self.last_id)
 
     def _open(self, model: str) -> None:
         self.close()
@@ -196,7 +254,7 @@ class VectorIndex:
         last_id, *state = self._read_seal()
         return (
             last_id.isdecimal()
-            and 0 <= newest - int(last_id) < _BACKLOG
+            and 0 <= newest - int(last_id) < self._BACKLOG
             and state == [self._file_states(), model]
         )
 
@@ -232,15 +290,13 @@ class VectorIndex:
 
         Searching for them would not do, since a sound graph also misses members of tight clusters.
         """
-        query = "SELECT id, vector FROM vectors WHERE id >= ? AND id <= ? ORDER BY id LIMIT 1"
         with self._database.reading() as db:
             if self.last_id > (db.execute("SELECT max(id) FROM vectors").fetchone()[0] or 0):
                 raise IndexDamaged("the index is ahead of the palace")
-            starts = random.sample(range(1, self.last_id + 1), min(_PROBES, self.last_id))
-            sample = dict(row for start in starts for row in db.execute(query, (start, self.last_id)))
+            sample = trial.sample(db, self.last_id, _PROBES)
         self._probed = time.monotonic()
         if sample:
-            vectors = np.stack([np.frombuffer(vector, np.float32) for vector in sample.values()])
+            vectors = np.stack(list(sample.values()))
             with self._turn:
                 [intact] = self._ask("check", vectors, list(sample), WRITE_S)
             if missed := len(sample) - len(intact):

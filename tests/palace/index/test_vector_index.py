@@ -7,10 +7,12 @@ import numpy as np
 import pytest
 
 from stillroom_events.home import Home
-from stillroom_palace.index import nearest
+from stillroom_events.home.locks import ProcessLock
+from stillroom_palace.index import idleness, nearest
 from stillroom_palace.index.embedding import unit
 from stillroom_palace.index.nearest import IndexDamaged
 from stillroom_palace.palace import Palace
+from stillroom_palace.recall.search import signals
 
 pytestmark = pytest.mark.usefixtures("unhurried_index")
 
@@ -83,21 +85,61 @@ def test_twenty_damages_under_a_running_index_are_noticed_and_take_no_more_disk(
         assert disk_use() < 1.5 * at_first
 
 
-def test_a_large_index_runs_only_to_take_in_a_backlog(tmp_path, monkeypatch):
-    monkeypatch.setattr(nearest, "_RESTING", range(10, 1000))
-    monkeypatch.setattr(nearest, "_BACKLOG", 20)
+def add(palace, start, end):
+    """Store vectors, do what the worker then does, and return how far the index has got."""
+    with palace.database.writing() as db:
+        rows = [(str(number).encode(), VECTORS[number].tobytes()) for number in range(start, end)]
+        db.executemany("INSERT INTO vectors VALUES (NULL, ?, ?, x'', x'')", rows)
+    while palace.index.catch_up(may_rest=True):
+        pass
+    return palace.index.last_id
+
+
+def chroma_runs(tmp_path):
+    return ProcessLock(Home(tmp_path), "index").holder() is not None
+
+
+def test_the_index_is_built_before_search_needs_it():
+    assert nearest.NEEDED_FROM < signals.EXACT_SCAN
+
+
+def test_chroma_runs_only_for_a_large_palaces_backlog_and_while_searches_ask(tmp_path, monkeypatch):
+    monkeypatch.setattr(nearest, "NEEDED_FROM", 40)
+    monkeypatch.setattr(nearest.VectorIndex, "_BACKLOG", 20)
+    (tmp_path / "index").mkdir()
     with closing(Palace(Home(tmp_path))) as palace:
+        assert add(palace, 0, 30) == 0 and not (tmp_path / "index").exists()
+        assert [add(palace, 30, 50), add(palace, 50, 60), add(palace, 60, 80)] == [50, 50, 80]
+        assert not chroma_runs(tmp_path) and not palace.index.in_doubt()
 
-        def add(start, end):
-            with palace.database.writing() as db:
-                rows = [(str(number).encode(), VECTORS[number].tobytes()) for number in range(start, end)]
-                db.executemany("INSERT INTO vectors VALUES (NULL, ?, ?, x'', x'')", rows)
-            while palace.index.catch_up(may_rest=True):
-                pass
-            return palace.index.last_id
+        assert palace.index.nearest(VECTORS[0], 1) is None and palace.index.in_doubt()
+        assert add(palace, 80, 81) == 81 and chroma_runs(tmp_path) and not palace.index.in_doubt()
+        assert palace.index.nearest(VECTORS[80], 1) == [81]
 
-        assert [add(0, 50), add(50, 60), add(60, 80)] == [50, 50, 80]
+        monkeypatch.setattr(idleness, "IDLE_S", 0)
+        add(palace, 0, 0)
+        assert not chroma_runs(tmp_path) and not palace.index.in_doubt()
+
+
+def test_an_index_that_misses_neighbours_is_passed_over_with_a_warning_until_the_palace_has_grown(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setattr(nearest, "NEEDED_FROM", 40)
+    with closing(Palace(Home(tmp_path))) as palace:
+        ask = palace.index._ask
+
+        def blind_to_a_fifth(action, *rest):
+            found = ask(action, *rest)
+            return [[number for number in found[0] if number % 5]] if action == "query" else found
+
+        monkeypatch.setattr(palace.index, "_ask", blind_to_a_fifth)
+        palace.index.nearest(VECTORS[0], 1)
+        add(palace, 0, 200)
         assert palace.index.nearest(VECTORS[0], 1) is None
-        assert not palace.index.in_doubt()
-        catch_up(palace)
-        assert palace.index.nearest(VECTORS[79], 1) == [80]
+        assert "scans them all" in palace.index.warnings()[0]
+        add(palace, 0, 0)
+        assert not chroma_runs(tmp_path) and not palace.index.in_doubt()
+
+        monkeypatch.setattr(palace.index, "_ask", ask)
+        add(palace, 200, 230)
+        assert palace.index.nearest(VECTORS[0], 1) == [1] and not palace.index.warnings()

@@ -35,7 +35,10 @@ def test_a_wide_scope_through_chroma_agrees_with_the_exact_scan(shop, monkeypatc
 
     assert agreement() >= 38 and asked == [None] * 40, "without an index, the exact scan answers"
     shop.palace.index.catch_up()
-    assert agreement() >= 38 and all(asked), "vectors that the index lacks yet are scanned"
+    assert agreement() >= 38 and asked == [None] * 40, "nor is one trusted before its recall is known"
     while shop.palace.index.catch_up():
         pass
     assert agreement() >= 38 and [len(ids) for ids in asked] == [40] * 40
+    monkeypatch.setattr(shop.palace.index, "last_id", 1)
+    monkeypatch.setattr(shop.palace.index, "nearest", lambda *query: [1])
+    assert agreement() >= 38, "vectors that the index lacks yet are scanned"

@@ -1,15 +1,18 @@
 """The models that the settings name, each loaded in the background."""
 
+import threading
 from collections.abc import Callable
 
+from stillroom_events.errors import StillroomError
 from stillroom_events.settings import WorkerSettings
-from stillroom_palace.index.embedding import Embedder
+from stillroom_palace.index.embedding import Embedder, fingerprint, same_model
 from stillroom_palace.index.library_models import CrossEncoder
-from stillroom_palace.palace import Palace
+from stillroom_palace.palace import Palace, model_fingerprint
 from stillroom_workers.events import EventLog
 from stillroom_workers.models import judges
 from stillroom_workers.models.embedding import Guarded
 from stillroom_workers.models.model import Model, cross_encoder, load_embedder
+from stillroom_workers.models.resting import Resting
 
 LOAD_S = 12.0
 
@@ -19,6 +22,7 @@ class Models:
         self, palace: Palace, settings: WorkerSettings, events: EventLog, on_ready: Callable[[], None]
     ) -> None:
         self._palace, self.embedding_name = palace, settings.embedding_model
+        self._resting: Resting | None = None
         self.embedding = Model(
             self._load_embedder,
             events,
@@ -38,6 +42,19 @@ class Models:
     def for_search(self) -> tuple[Embedder | None, CrossEncoder | None]:
         return self.embedding.ready(LOAD_S), self.reranker.ready(LOAD_S) if self.reranker else None
 
+    def wake(self, wait_s: float = 0) -> bool:
+        """Bring back what was let go while idle, and return whether the model is no longer on its way."""
+        if (resting := self._resting) is None:
+            return True
+        if not (awake := resting.wake(0)):
+            threading.Thread(target=self.load_vectors, name="vectors", daemon=True).start()
+        return awake or resting.wake(wait_s)
+
+    def rest_if_idle(self) -> bool:
+        """Return whether anything was let go just now."""
+        model = self._resting is not None and self._resting.rest_if_idle()
+        return self._palace.matrix.rest_if_idle() or model
+
     def load_vectors(self) -> None:
         with self._palace.database.reading() as db:
             self._palace.matrix.catch_up(db)
@@ -47,4 +64,18 @@ class Models:
         # Only now, so that a mistyped name costs no vector.
         self._palace.use_model(self.embedding_name, embedder)
         self.load_vectors()
-        return Guarded(embedder)
+        self._resting = Resting(embedder, self._load_again)
+        return Guarded(self._resting)
+
+    def _load_again(self) -> Embedder:
+        try:
+            embedder = load_embedder(self.embedding_name, download=False)
+            with self._palace.database.reading() as db:
+                if not same_model(model_fingerprint(db), fingerprint(embedder)):
+                    raise StillroomError("its files have changed")
+        except Exception:
+            # As at a start, it is then downloaded, and the vectors are made again if they no longer fit.
+            self._resting = None
+            self.embedding.start_afresh()
+            raise
+        return embedder

@@ -42,6 +42,12 @@ class Model(Generic[ModelT]):
     def start(self) -> None:
         threading.Thread(target=self._keep_trying, name=self._title, daemon=True).start()
 
+    def start_afresh(self) -> None:
+        """The model that was loaded can no longer be used."""
+        self._cache_tried.clear()
+        self._loaded = None
+        self.start()
+
     def ready(self, wait_s: float = 0) -> ModelT | None:
         """Return the model, waiting for it to load from disk but never for a download."""
         self._cache_tried.wait(wait_s)

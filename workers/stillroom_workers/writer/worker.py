@@ -21,7 +21,7 @@ from stillroom_workers.queueing.job_queue import Actor, JobQueue
 from stillroom_workers.runtime import memory
 from stillroom_workers.runtime.daemon import Daemon
 from stillroom_workers.runtime.server import Envelope, Report
-from stillroom_workers.writer import damage, wing_names
+from stillroom_workers.writer import damage, waking, wing_names
 from stillroom_workers.writer.actors import Actors
 from stillroom_workers.writer.deriving import Deriving
 from stillroom_workers.writer.erasing.eraser import Eraser
@@ -82,6 +82,7 @@ class Worker(Daemon):
         call = Call(
             self.home, self.palace, self.settings, self.events, self.foreground, self.parts, envelope, report
         )
+        waking.before(call, self._models)
         with damage.noticed(self.home):
             arguments = wing_names.translated(call, envelope.op, envelope.arguments)
             return (for_agent if envelope.agent else for_person)(call, envelope.op, arguments)
@@ -108,7 +109,7 @@ class Worker(Daemon):
         self._lending.look_around()
         if self.palace.index.in_doubt():
             self._deriving.indexing.wake()
-        if self.chores.have_just_settled():
+        if self._models.rest_if_idle() | self.chores.have_just_settled():
             memory.release_unused()
 
     def _start_background(self) -> None:

@@ -92,6 +92,10 @@ def _vectors(palace: Palace, models: Models, chores: Chores, eraser: Eraser) -> 
         return Finding(
             name=name, ok=False, detail=f"{lost:,} drawers have lost their vector", remedy=_REBUILD
         )
+    if not index.is_needed():
+        return Finding(
+            name=name, ok=True, detail=f"search scans the stored vectors ({stored:,}), and needs none"
+        )
     if not stored or models.embedding.ready() is None:
         return Finding(name=name, ok=True, detail="it is not in use yet")
     try:
@@ -105,6 +109,8 @@ def _vectors(palace: Palace, models: Models, chores: Chores, eraser: Eraser) -> 
         return Finding(name=name, ok=False, detail=str(error), remedy="start it, or correct `chroma_url`")
     finally:
         chores.wake()
+    if passed_over := index.warnings():
+        return Finding(name=name, ok=True, detail=passed_over[0])
     progress = "it is catching up with" if behind else "it finds a sample of"
     return Finding(name=name, ok=True, detail=f"{progress} the stored vectors ({stored:,})")
 
