@@ -191,7 +191,7 @@ def measure_idle(bench: Bench, idle_s: float, duration_s: float) -> list[Figure]
     pid = bench.settle()["worker"]["pid"]
     bench.search()
     in_use = idle_cost(pid, 0.1)
-    time.sleep(idle_s + 5)  # The worker looks every few seconds.
+    time.sleep(idle_s + 20)  # The worker looks every few seconds, and then starts afresh.
     cost = idle_cost(pid, duration_s)
     detail = f"{cost.processes} processes, {duration_s:g} s, after {idle_s:g} idle seconds"
     # No session start comes before it, as when a user returns to an open session.

@@ -40,8 +40,13 @@ loaded.load_embedder = watched
 
 
 def fall_asleep(rig):
+    def starts():
+        return len(rig.events("--event", "worker_started"))
+
+    before, pid = starts(), rig.cli("status")["worker"]["pid"]
     (rig.root / "idle").touch()
-    eventually(lambda: not (rig.root / "model").exists())
+    eventually(lambda: starts() > before)
+    assert not (rig.root / "model").exists() and rig.cli("status")["worker"]["pid"] == pid
     (rig.root / "idle").unlink()
 
 

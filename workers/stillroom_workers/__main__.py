@@ -26,6 +26,7 @@ _HANDOVER_S = 5.0
 _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 # It is followed by the descriptor of the lock, which a worker keeps while it restarts.
 _RESTARTED = "--restarted"
+_IDLE = "--idle"
 
 
 def main() -> NoReturn:
@@ -43,9 +44,9 @@ def main() -> NoReturn:
             heartbeat.start()
             if detached:
                 os.close(launch.START_DESCRIPTOR)
-            if _work(home, heartbeat, replaced, lambda: lock.is_held_by(held), detached=detached):
+            if flags := _work(home, heartbeat, replaced, lambda: lock.is_held_by(held), detached=detached):
                 os.set_inheritable(held, True)
-                os.execv(sys.executable, [*launch.worker_command(), _RESTARTED, str(held)])
+                os.execv(sys.executable, [*launch.worker_command(), *flags, str(held)])
         elif not detached:
             print(
                 f"stillroom: a worker is already running for {home.path}; `stillroom stop` ends it",
@@ -108,8 +109,8 @@ def _work(
     in_charge: Callable[[], bool],
     *,
     detached: bool,
-) -> bool:
-    """Run the worker, and return whether it is to restart."""
+) -> list[str]:
+    """Run the worker, and return the flags to restart it with, or none if it is to end."""
     os.chmod(home.path, 0o700)
     os.environ["STILLROOM_HOME"] = home.path
     # Not the user's project: that could then not be unmounted, and libraries would read its `.env`.
@@ -124,6 +125,7 @@ def _work(
     gc.freeze()
     gc.enable()
     worker = kind(home)
+    worker.starts_idle = _IDLE in sys.argv
     heartbeat.database = worker.database
     if replaced:
         worker.note_replaced(replaced)
@@ -141,12 +143,15 @@ def _work(
     if not detached:
         print(f"Stillroom worker {os.getpid()} is serving {home.path}. Ctrl-C stops it.", file=sys.stderr)
     worker.run(in_charge)
-    if told_to_stop or not (worker.settings.need_restart() and in_charge()):
-        return False
+    outdated = worker.settings.need_restart()
+    if told_to_stop or not ((outdated or worker.ended_idle) and in_charge()):
+        return []
     # From here on, a request that was only noted would be lost in the restart.
     for number in _STOP_SIGNALS:
         signal.signal(number, signal.SIG_DFL)
-    return not told_to_stop
+    if told_to_stop:
+        return []
+    return [_RESTARTED] if outdated else [_IDLE, _RESTARTED]
 
 
 if __name__ == "__main__":

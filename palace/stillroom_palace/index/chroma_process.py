@@ -11,7 +11,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 # With Chroma's defaults, a tight cluster's members link only to each other, and a search that enters one stays there.
-GRAPH = {"space": "cosine", "max_neighbors": 32, "ef_construction": 600, "ef_search": 2000}
+GRAPH = {"space": "cosine", "max_neighbors": 32, "ef_construction": 400, "ef_search": 2000}
 
 
 class _Index:

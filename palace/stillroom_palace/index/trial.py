@@ -39,10 +39,10 @@ def sample(db: sqlite3.Connection, last_id: int, count: int) -> dict[int, Vector
 
 
 def questions(db: sqlite3.Connection, last_id: int) -> Vectors:
-    """A stored vector is too easy to find. Like a real question, the difference of two is close to none."""
+    """A stored vector is too easy to find. Like a real question, the sum of two lies between clusters."""
     drawn = np.array(list(sample(db, last_id, 2 * _QUERIES).values()))
     pairs = len(drawn) // 2
-    return unit(drawn[:pairs] - drawn[pairs : 2 * pairs]) if pairs else drawn
+    return unit(drawn[:pairs] + drawn[pairs : 2 * pairs]) if pairs else drawn
 
 
 def true_neighbours(db: sqlite3.Connection, last_id: int, queries: Vectors) -> list[list[int]]:

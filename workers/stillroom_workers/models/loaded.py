@@ -9,7 +9,7 @@ from stillroom_palace.index.embedding import Embedder, fingerprint, same_model
 from stillroom_palace.index.library_models import CrossEncoder
 from stillroom_palace.palace import Palace, model_fingerprint
 from stillroom_workers.events import EventLog
-from stillroom_workers.models import judges
+from stillroom_workers.models import judges, native_crashes
 from stillroom_workers.models.embedding import Guarded
 from stillroom_workers.models.model import Model, cross_encoder, load_embedder
 from stillroom_workers.models.resting import Resting
@@ -34,8 +34,16 @@ class Models:
         self.reranker = cross_encoder(name, events, "nothing is reranked") if name else None
         self.judge = judges.configured(settings, events)
 
+    def start_resting(self) -> None:
+        self._resting = Resting(None, self._load_again)
+        self.embedding.start_with(Guarded(self._resting))
+
+    @property
+    def have_left_traces(self) -> bool:
+        return self._resting is not None and self._resting.has_left_traces
+
     def start(self) -> None:
-        for model in (self.embedding, self.reranker, self.judge):
+        for model in (None if self._resting else self.embedding, self.reranker, self.judge):
             if model:
                 model.start()
 
@@ -69,6 +77,7 @@ class Models:
 
     def _load_again(self) -> Embedder:
         try:
+            native_crashes.refuse_crashing_model()
             embedder = load_embedder(self.embedding_name, download=False)
             with self._palace.database.reading() as db:
                 if not same_model(model_fingerprint(db), fingerprint(embedder)):

@@ -42,6 +42,10 @@ class Model(Generic[ModelT]):
     def start(self) -> None:
         threading.Thread(target=self._keep_trying, name=self._title, daemon=True).start()
 
+    def start_with(self, model: ModelT) -> None:
+        self._loaded = model
+        self._cache_tried.set()
+
     def start_afresh(self) -> None:
         """The model that was loaded can no longer be used."""
         self._cache_tried.clear()

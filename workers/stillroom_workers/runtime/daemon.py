@@ -21,6 +21,8 @@ class Daemon(ABC):
     # It holds, among other things, how far each transcript has been read.
     database: Database
     queue: JobQueue
+    # Only a new process image is rid of native libraries and a fragmented heap. It loads no model until asked.
+    starts_idle = ended_idle = False
 
     def __init__(self, home: Home) -> None:
         self.home = home
@@ -52,6 +54,9 @@ class Daemon(ABC):
                 if self.settings.need_restart() or not self.database.is_in_place():
                     break
                 self._look_around()
+                if not server.calls and self._has_memory_to_shed() and not self._stopping.is_set():
+                    self.ended_idle = True
+                    break
         finally:
             server.turn_callers_away()
             self._stop()
@@ -62,6 +67,9 @@ class Daemon(ABC):
     def note_replaced(self, pid: int) -> None:
         """This process has taken over from one that had stalled."""
         self.events.problem("worker_replaced", reason="it had stalled", pid=pid)
+
+    def _has_memory_to_shed(self) -> bool:
+        return False
 
     @abstractmethod
     def answer(self, envelope: Envelope, report: Report) -> dict[str, Any]:

@@ -56,6 +56,8 @@ class Server(socketserver.ThreadingUnixStreamServer):
         self._answer, self.nudge, self._request_stop = answer, nudge, request_stop
         self.path = home.socket("worker")
         self._bound: os.stat_result | None = None
+        # The threads that are answering one.
+        self.calls: set[int] = set()
         remove(self.path)
         super().__init__(self.path, _Conversation, bind_and_activate=False)
 
@@ -102,6 +104,7 @@ class _Conversation(socketserver.StreamRequestHandler):
     timeout = 60
 
     def handle(self) -> None:
+        self.server.calls.add(threading.get_ident())
         try:
             if line := self.rfile.readline(LARGEST_REQUEST):
                 self._send(self.server.reply(line, lambda step: self._send({"progress": step})))
@@ -109,6 +112,8 @@ class _Conversation(socketserver.StreamRequestHandler):
                 self.server.nudge()
         except (ConnectionError, TimeoutError):
             pass  # The caller gave up; any job that it started goes on.
+        finally:
+            self.server.calls.discard(threading.get_ident())
 
     def _send(self, reply: dict[str, Any]) -> None:
         self.wfile.write(quickjson.dumps(reply) + b"\n")

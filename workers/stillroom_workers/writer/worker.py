@@ -74,8 +74,11 @@ class Worker(Daemon):
         self.parts: dict[type, object] = {type(part): part for part in offered}
 
     def run(self, in_charge: Callable[[], bool]) -> None:
-        # At once, since it hardly needs the GIL and a first search would wait for it.
-        threading.Thread(target=self._models.load_vectors, name="vectors", daemon=True).start()
+        if self.starts_idle:
+            self._models.start_resting()
+        else:
+            # At once, since it hardly needs the GIL and a first search would wait for it.
+            threading.Thread(target=self._models.load_vectors, name="vectors", daemon=True).start()
         super().run(in_charge)
 
     def answer(self, envelope: Envelope, report: Report) -> dict[str, Any]:
@@ -111,6 +114,10 @@ class Worker(Daemon):
             self._deriving.indexing.wake()
         if self._models.rest_if_idle() | self.chores.have_just_settled():
             memory.release_unused()
+
+    def _has_memory_to_shed(self) -> bool:
+        quiet = self._models.have_left_traces and self.chores.settled and not self._intake.imports
+        return quiet and not self.queue.state().pending and self._models.have_left_traces
 
     def _start_background(self) -> None:
         """Start what no first answer needs, after the caller who started this worker has had theirs."""
