@@ -131,7 +131,9 @@ def vector_recall(home: Path, queries: Sequence[str]) -> Figures:
             cosines = Meaning.match(palace, scope, embedding, partial(Words.match, db, scope, query)).cosine
             found = list(dict.fromkeys(scope.columns.vector[best(cosines, 500)].tolist()))[:10]
             by_search.append(len(exact.intersection(found)) / 10)
-            by_chroma.append(len(exact.intersection(palace.index.nearest(embedding.vector, 400) or ())) / 10)
+            # An index that has failed its trial gives no shortlist.
+            shortlist = palace.index.nearest(embedding.vector, 400)
+            by_chroma.append(float("nan") if shortlist is None else len(exact.intersection(shortlist)) / 10)
     palace.close()
     return {
         "vector recall@10": statistics.mean(by_search),
@@ -155,7 +157,7 @@ def measure(data: Path, folder: Path, drawers: int) -> Figures:
         )
         pid = client.call("drain")["worker"]["pid"]
         figures |= searching(client, queries) | searching_at_once(client, queries)
-        figures["memory with Redis and Chroma, MB"] = resident_mb(pid)
+        figures["memory with Redis, MB"] = resident_mb(pid)
     figures |= vector_recall(home, queries[::3])
     with running(home, {}) as client:
         client.call("drain")
