@@ -81,10 +81,13 @@ class Bench:
     def stillroom(self, *arguments: str) -> Any:
         return json.loads(self._run("stillroom", *arguments, "--json"))
 
-    def start_worker(self, site: str) -> Any:
-        """Only this command gets the folder on its path, so that it slows no measured one."""
-        with mock.patch.dict(self.env, PYTHONPATH=site):
-            return self.stillroom("status")
+    def restart_worker(self, idle_s: float) -> None:
+        """Only the worker gets the folder on its path, so that it slows no measured command."""
+        (site := self.project.parent / "site").mkdir(exist_ok=True)
+        (site / "sitecustomize.py").write_text(SHORT_IDLE.format(seconds=idle_s), "utf-8")
+        self.stillroom("stop")
+        with mock.patch.dict(self.env, PYTHONPATH=str(site)):
+            self.stillroom("status")
 
     def capture(self, host: str) -> None:
         self._hook(host, *hook_payloads.command(host, self.project))
@@ -139,12 +142,11 @@ class Bench:
 
 
 @contextmanager
-def running(backend: str, idle_s: float = idleness.IDLE_S) -> Iterator[Bench]:
+def running(backend: str) -> Iterator[Bench]:
     with tempfile.TemporaryDirectory(prefix="stillroom-speed-") as folder:
         bench = Bench(Path(folder).resolve(), backend)
-        Path(folder, "sitecustomize.py").write_text(SHORT_IDLE.format(seconds=idle_s), "utf-8")
         try:
-            found = bench.start_worker(folder)["queue"]["backend"]
+            found = bench.stillroom("status")["queue"]["backend"]
             _expect(found == backend, f"the queue is {found}, not {backend}")
             yield bench
         finally:
@@ -188,6 +190,7 @@ def measure_reads(bench: Bench, rounds: int) -> list[Figure]:
 
 
 def measure_idle(bench: Bench, idle_s: float, duration_s: float) -> list[Figure]:
+    bench.restart_worker(idle_s)
     pid = bench.settle()["worker"]["pid"]
     bench.search()
     in_use = idle_cost(pid, 0.1)
@@ -252,7 +255,7 @@ def main() -> int:
     for key in [key for key in os.environ if key.startswith("STILLROOM_")]:
         del os.environ[key]  # Measure the defaults, and keep away from the user's own queue.
 
-    with running("redis", options.release_after) as bench:
+    with running("redis") as bench:
         mining = measure_mining(bench, options.transcripts and options.transcripts.resolve())
         print("Waiting for the vectors...", file=sys.stderr)
         warnings = bench.settle()["warnings"]
