@@ -44,6 +44,8 @@ def drawer_lines(drawer: Result, mark: str = "") -> Iterator[str]:
     place = f"{drawer['wing']}/{drawer['room']}"
     if drawer["branch"]:
         place += f" on {drawer['branch']}"
+    if drawer["author"]:
+        who += f" (colleague {drawer['author']})"
     if drawer["headless"]:
         who += " (headless run)"
     yield f"{mark}{when(drawer['authored_at'])}  {who}  {place}  [{drawer['drawer_id']}]"

@@ -57,6 +57,8 @@ class Drawer(Shape):
     headless: bool = False
     # The user went back to before this turn.
     rewound: bool = False
+    # The colleague from whom it came, unless it is your own.
+    author: str | None = None
     # From `search` and `get`: the files that it rests on and that the project no longer has.
     gone_files: list[str] = Field(default_factory=list)
 

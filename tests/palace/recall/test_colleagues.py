@@ -1,5 +1,6 @@
 """A colleague's decisions are shared under their name. Their work and their rules are not the user's."""
 
+from stillroom.render.text import drawer_lines
 from stillroom_palace.knowledge.curation.passes import catch_up
 from stillroom_palace.knowledge.language import everywhere
 from stillroom_palace.knowledge.notes import remember
@@ -46,6 +47,8 @@ def test_a_colleagues_decision_is_briefed_and_exported_under_their_name(project)
     assert "user (colleague ops)" in line
     with project.palace.database.reading() as db:
         assert SavedEntry.load(db, 1).particulars()["author"] == "ops"
+        hit = drawers.as_drawer(drawers.by_number(db, [1])[1]).model_dump()
+    assert "user (colleague ops)" in next(drawer_lines(hit))
 
 
 def test_a_colleagues_rules_are_not_briefed_and_replace_none_of_the_users(project):

@@ -25,6 +25,7 @@ export const marks = (drawer) => [
   drawer.conflicts_with?.length ? badge("In conflict", "warn") : null,
   drawer.outdated && badge("Outdated", "warn"),
   drawer.rewound && badge("Rewound", "warn"),
+  drawer.author && badge(`Colleague ${drawer.author}`),
   drawer.headless && badge("Headless run"),
   drawer.branch && badge(`On ${drawer.branch}`),
   h("span.standing", { "data-standing": drawer.drawer_id }, standing(drawer)),
