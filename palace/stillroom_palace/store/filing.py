@@ -113,10 +113,8 @@ class Filing:
             return Skip(DUPLICATE)
         entry = self._add_entry(slot, nth, content, origin, wing, len(text))
         copies.own(self.db, entry, copy)
-        count = self._add_drawers(entry, slot, nth, content, text)
-        return Filed(
-            drawer_id(slot, nth, 0), count, wing, content.room, content.kind.value, content.tool, text
-        )
+        names = self._add_drawers(entry, slot, nth, content, text)
+        return Filed(names[0], len(names), wing, content.room, content.kind.value, content.tool, text)
 
     def _is_told_elsewhere(self, content: Content, origin: Origin) -> bool:
         target = content.target and storable(content.target, content.speaker)
@@ -238,13 +236,14 @@ class Filing:
             self._rooms[room] = storable(room)
         return self._rooms[room]
 
-    def _add_drawers(self, entry: int, slot: bytes, nth: int, content: Content, text: str) -> int:
+    def _add_drawers(self, entry: int, slot: bytes, nth: int, content: Content, text: str) -> list[str]:
         parts = passages.split(
             text, passages.FILE_DRAWER_CHARS if content.kind == Kind.FILE else passages.DRAWER_CHARS
         )
+        names = [drawer_id(slot, nth, part) for part in range(len(parts))]
         for part, passage in enumerate(parts):
-            self.add_drawer(entry, drawer_id(slot, nth, part), part, passage, content.role, content.kind)
-        return len(parts)
+            self.add_drawer(entry, names[part], part, passage, content.role, content.kind)
+        return names
 
     def add_drawer(self, entry: int, name: str, part: int, text: str, role: str, kind: str) -> int:
         values = (name, entry, part, len(text), text)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from stillroom_events.masking import mask_as_format_1
 from stillroom_events.wire.fence import without_recalled
 from stillroom_palace.model.entries import Content, Origin, Skip, is_plain, stored_text, well_formed
-from stillroom_palace.store import copies, tombstones
+from stillroom_palace.store import copies, entries, tombstones
 from stillroom_palace.store.filing import DUPLICATE, FORGOTTEN, copy_of, slot_of
 
 _SAME_CALL = """
@@ -25,8 +25,10 @@ def known(db: sqlite3.Connection, read: Content, hidden: Content, origin: Origin
     if read.call_id:
         # A call's slot is not made of its words, so its tombstone holds as it is.
         slot, has_masks = slot_of(read, origin, ""), "[masked:" in hidden.text
+        if not (has_masks or entries.next_nth(db, slot)):
+            return None
         place = (slot, origin.source_line, not origin.dated, origin.authored_at)
-        in_fork = copies.has(db, slot) and has_masks
+        in_fork = has_masks and copies.has(db, slot)
         # A call has one result, which an earlier reader may have left in its host's wrapping.
         has_result = (
             read.is_result

@@ -20,7 +20,8 @@ from stillroom_palace.transfer.repeats import REPEATS
 from stillroom_palace.transfer.screening import Screen
 
 # A long file is filed in transactions this short, so that other writers never wait for long.
-_SLICE_S = 0.15
+# A capture or a read ends one at once.
+_SLICE_S = 0.4
 PAUSED = "paused"
 # By project and recorded remote.
 KnownWings = dict[tuple[str | None, str | None], str]
@@ -203,14 +204,13 @@ class Ingest:
                 if isinstance(item, Content):
                     filing.pass_over(item, origin)
             return [Skip(reason)]
-        record = replace(record, contents=[self.screen.passed(item, origin) for item in record.contents])
+        contents = [self.screen.passed(item, origin) for item in record.contents]
         wing = self.wing or origin.wing or known_wings.get((origin.project, origin.remote))
         if not wing:
             wing = wings.assign(filing.db, origin.project, origin.remote) if origin.project else wings.GENERAL
             known_wings[origin.project, origin.remote] = wing
         return [
-            item if isinstance(item, Skip) else _file_once(filing, item, origin, wing)
-            for item in record.contents
+            item if isinstance(item, Skip) else _file_once(filing, item, origin, wing) for item in contents
         ]
 
 
