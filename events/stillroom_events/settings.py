@@ -60,6 +60,15 @@ class WorkerSettings(BaseModel):
     server_ca: str = Field(
         "", description="A PEM file of the authority that signed that server's certificate."
     )
+    postgres_url: str = Field(
+        "",
+        repr=False,
+        pattern=r"^$|^postgres(ql)?://",
+        description="A PostgreSQL database through which to share. It needs the `postgres` extra.",
+    )
+    shared_wings: Annotated[tuple[str, ...], Listed] = Field(
+        (), description="The wings to push whole, or `*` for all. Others send at most their new sessions."
+    )
     chroma_url: str = Field(
         "",
         pattern=r"^$|^https?://[^\s@?#]+$",

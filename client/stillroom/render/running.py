@@ -15,6 +15,10 @@ def status(result: Result) -> Iterator[str]:
     relaying = f", relaying to {result['server']}" if result["server"] else ""
     yield f"Worker   pid {result['worker']['pid']}, version {result['worker']['version']}{relaying}"
     yield f"Queue    {queue['backend']}: {queue['pending']:,} pending{waiting}, {queue['dead']:,} dead"
+    if sharing := result.get("sharing"):
+        out = "read-only" if sharing["read_only"] else f"{sharing['to_push']:,} to push"
+        back = f"{sharing['to_pull']:,} to pull" if sharing["connected"] else "offline"
+        yield f"Sharing  {', '.join(sharing['wings']) or 'no wing yet'}: {out}, {back}"
     for heading, (task, runs) in zip(chain(["Upkeep"], repeat("")), result["upkeep"].items(), strict=False):
         last = f"last ran {when(runs['last_run'])}" if runs["last_run"] else "has not run yet"
         upcoming = f"next {when(runs['next_run'])}" if runs["next_run"] else "not scheduled"

@@ -39,6 +39,15 @@ class ScheduledPass(Shape):
     next_run: str | None
 
 
+class SharingState(Shape):
+    connected: bool
+    read_only: bool
+    wings: list[str]
+    to_push: int
+    # Unknown while the server is out of reach.
+    to_pull: int | None
+
+
 class State(Result):
     drawers: int
     wings: dict[str, int]
@@ -48,12 +57,13 @@ class State(Result):
     queue: QueueState
     upkeep: dict[str, ScheduledPass]
     embedders: int = 0
+    sharing: SharingState | None = None
     # Where the palace is, if it is on another machine. `worker` is then this machine's relay.
     server: str | None = None
 
 
 class Drain(Request):
-    """Wait until no job and no vector is pending."""
+    """Wait until no job and no vector is pending, and nothing is left to push or pull."""
 
     timeout: float | None = Field(None, gt=0, description="Give up with an error after this many seconds.")
 

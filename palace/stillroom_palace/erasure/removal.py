@@ -5,7 +5,7 @@ import math
 import sqlite3
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from stillroom_events.masking import mask
 from stillroom_palace.erasure import redaction, traces
@@ -34,7 +34,7 @@ class _Label(NamedTuple):
         return cls(None, tombstones.plain_room(tool), tool)
 
 
-def carry_out(filing: Filing, order: Order, condemned: sqlite3.Row) -> None:
+def carry_out(filing: Filing, order: Order, condemned: sqlite3.Row | Mapping[str, Any]) -> None:
     db = filing.db
     entry = entries.by_number(db, condemned["entry"])
     parts = entries.parts(db, entry["id"])

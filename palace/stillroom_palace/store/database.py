@@ -59,6 +59,12 @@ class Database:
         connection.execute("PRAGMA fullfsync = ON")  # On macOS, a plain sync stops at the drive's cache.
         return connection
 
+    @property
+    def changes(self) -> int:
+        """A number that rises with every row that is written."""
+        with self.write_lock:
+            return self._writer.total_changes
+
     def is_in_place(self) -> bool:
         """SQLite goes on writing to a file that was deleted, emptied or swapped, and all of that is lost."""
         return bool(self._size_in_place())

@@ -9,6 +9,7 @@ from stillroom_palace.model.entries import digest
 from stillroom_palace.model.terms import ANSI
 from stillroom_palace.palace import Palace
 from stillroom_palace.store import backlog
+from stillroom_palace.store.filing import Filing
 from stillroom_palace.store.queries import record
 
 BATCH = 16
@@ -52,14 +53,22 @@ def store(palace: Palace, batch: Batch, embeddings: Sequence[Packed]) -> None:
     with palace.filing() as filing:
         # A drawer may have been replaced or forgotten while the model ran.
         for now in record.numbered(filing.db, batch.drawers):
-            if digest(_without_colours(now["text"])) != (key := batch.drawers[now["id"]]):
-                continue
-            if key in vectors:
-                row = (key, *vectors.pop(key))
-                filing.db.execute("INSERT OR IGNORE INTO vectors VALUES (NULL, ?, ?, ?, ?)", row)
-            link = "UPDATE embeddings SET vector = (SELECT id FROM vectors WHERE digest = ?) WHERE drawer = ?"
-            filing.db.execute(link, (key, now["id"]))
+            if key_of(now["text"]) == (key := batch.drawers[now["id"]]):
+                give(filing, now["id"], key, vectors.pop(key, None))
         filing.touched.update(batch.drawers)
+
+
+def key_of(text: str) -> bytes:
+    return digest(_without_colours(text))
+
+
+def give(filing: Filing, drawer: int, key: bytes, embedding: Packed | None) -> None:
+    """Give a drawer the vector of its text, which is stored first unless it is there."""
+    if embedding:
+        filing.db.execute("INSERT OR IGNORE INTO vectors VALUES (NULL, ?, ?, ?, ?)", (key, *embedding))
+    link = "UPDATE embeddings SET vector = (SELECT id FROM vectors WHERE digest = ?) WHERE drawer = ?"
+    filing.db.execute(link, (key, drawer))
+    filing.touched.add(drawer)
 
 
 def _without_colours(text: str) -> str:

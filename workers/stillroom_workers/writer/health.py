@@ -19,6 +19,7 @@ from stillroom_palace.store.drawers import iso
 from stillroom_workers.events import EventLog
 from stillroom_workers.models.embedding import Backfill
 from stillroom_workers.models.model import Model
+from stillroom_workers.postgres.sharing import Sharing
 from stillroom_workers.queueing.job_queue import JobQueue
 from stillroom_workers.runtime.chores import Chores
 from stillroom_workers.runtime.live_settings import LiveSettings
@@ -41,6 +42,7 @@ class Health:
     backfill: Backfill
     lending: Lending
     upkeep: Upkeep
+    sharing: Sharing
     # The stalled worker that this one took over from, and when.
     replaced: tuple[int, float] | None = None
 
@@ -58,10 +60,11 @@ class Health:
             worker=WorkerState(pid=os.getpid(), version=__version__),
             queue=queue,
             embedders=self.lending.embedders,
+            sharing=self.sharing.state(),
             upkeep=self.upkeep.timetable.listing(self.upkeep.clock()),
             warnings=[*self.notices(), *loading, *self.queue.warnings(), *unknown],
         )
-        found.warnings += self.palace.index.warnings()
+        found.warnings += self.palace.index.warnings() + self.sharing.warnings()
         if self.replaced and time.monotonic() - self.replaced[1] < _REPLACEMENT_NEWS_S:
             found.warnings.append(f"worker {self.replaced[0]} had stalled and was replaced")
         # For `status` to show if this worker stalls.
@@ -96,6 +99,7 @@ class Health:
     def drain(self, timeout: float | None, report: Report) -> State:
         """Wait until no job or chore has anything left to do."""
         started, most = time.monotonic(), 0
+        quiet: tuple[float, list[int]] | None = None
         self.model.try_again()
         if self.backfill.failure:
             self.chores.wake()
@@ -117,8 +121,16 @@ class Health:
                 and not (masking or queued or awaiting_model or awaiting_redis)
                 and handovers == self._handovers()
             ):
-                return self.state()
+                # Only a round that begins after the rest has settled can have pushed all of it.
+                if quiet is None or quiet[1] != handovers:
+                    quiet = time.monotonic(), handovers
+                if self.sharing.is_settled(since=quiet[0]):
+                    return self.state()
+            else:
+                quiet = None
             if waited > (timeout or math.inf):
+                if quiet:
+                    raise StillroomError(f"all is filed here, but sharing is not done after {timeout:g} s")
                 raise StillroomError(
                     f"{queued} jobs and {vectors} vectors are still pending after {timeout:g} s"
                 )

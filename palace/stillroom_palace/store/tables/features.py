@@ -160,4 +160,6 @@ FILING = (
     ),
 )
 
-TABLES = [*GRAPH, *UPKEEP, *LESSONS, *CURATION, *FILES, *ERASURE, *INDEXES, *FILING]
+SHARING = tuple(map(record, ("held_wings", "shared_entries", "shared_rows")))
+
+TABLES = [*GRAPH, *UPKEEP, *LESSONS, *CURATION, *FILES, *ERASURE, *INDEXES, *FILING, *SHARING]

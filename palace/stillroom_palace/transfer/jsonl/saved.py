@@ -103,15 +103,20 @@ class SavedEntry(BaseModel):
         return tombstones.bars(db, bytes.fromhex(self.slot), content, origin)
 
     def file(self, filing: Filing, wing_override: str | None) -> Skip | None:
-        db, slot = filing.db, bytes.fromhex(self.slot)
+        db = filing.db
         if tombstones.exist(db) and (self._is_forgotten(db) or self._is_pruned(db)):
             return Skip(FORGOTTEN)
         if self._is_stored(db):
             return Skip(DUPLICATE)
+        return None if self.add(filing, wing_override) else Skip("empty")
+
+    def add(self, filing: Filing, wing_override: str | None) -> int | None:
+        """Store it whatever the palace has had, and return its number unless it is empty."""
+        db, slot = filing.db, bytes.fromhex(self.slot)
         nth = entries.next_nth(db, slot) if entries.at(db, slot, self.nth) else self.nth
         drawers = _masked(self.drawers)
         if not (chars := sum(map(len, drawers.values()))):
-            return Skip("empty")
+            return None
         columns = self.model_dump(exclude={"copy_hash", "check", "drawers", "outdated"}) | {
             "slot": slot,
             "nth": nth,
@@ -132,7 +137,7 @@ class SavedEntry(BaseModel):
         if self.kind == Kind.FILE:
             # The file may have moved on since the export, so the next mine must compare them.
             db.execute("DELETE FROM file_versions WHERE path = ?", (self.source_file,))
-        return None
+        return entry
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,8 @@ import sqlite3
 import threading
 import time
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from stillroom_events.errors import StillroomError
@@ -15,6 +16,7 @@ from stillroom_events.wire import jobs, late_captures
 from stillroom_palace.erasure import handoffs, hints, records, replay, selection, steps
 from stillroom_palace.erasure.order import Order
 from stillroom_palace.palace import Palace
+from stillroom_palace.sharing import holding
 from stillroom_palace.store import tombstones, wings
 from stillroom_workers.events import EventLog
 from stillroom_workers.intake.pickup import Pickup
@@ -72,6 +74,7 @@ class Eraser:
                 if not (chosen.entries or others or aside or warnings):
                     self._refuse_a_miss(db, order)
                 warnings += hints.copies(db, order, chosen) + deletions
+                warnings += holding.reach(db, chosen.wings) if self.settings.postgres_url else []
             if confirmed and (chosen.entries or order.action != "prune"):
                 steps.begin(self.palace, order, chosen)
                 try:
@@ -102,6 +105,13 @@ class Eraser:
                 self._finish(resumed=True)
             self.chores.wake()
         return self._renew_snapshot()
+
+    @contextmanager
+    def from_elsewhere(self) -> Iterator[None]:
+        """Give the turn to erasures that another machine made. `resume` finishes what they leave under way."""
+        with self._turn:
+            self._finish(resumed=True)
+            yield
 
     def _drop_snapshots(self) -> None:
         self._owes_snapshot |= snapshots.drop_all(self.home)

@@ -4,6 +4,7 @@ from stillroom_events.errors import StillroomError
 from stillroom_events.operations.wings import WING_MERGE, WING_USE, WingMerge, WingMerged, WingUse, WingUsed
 from stillroom_palace.knowledge.language import everywhere
 from stillroom_palace.model.entries import well_formed
+from stillroom_palace.sharing import joining
 from stillroom_palace.store import former_wings, wings
 from stillroom_palace.transfer.joining import merging
 from stillroom_workers.runtime.chores import Chores
@@ -31,4 +32,5 @@ def wing_use(call: Call, request: WingUse) -> WingUsed:
         name = former_wings.current(db, well_formed(request.name))
         known = wings.spelled(db, name)
         folder = wings.tie(db, call.project(), known or name)
+        joining.choose(db, known or name)
     return WingUsed(wing=known or name, folder=folder, previous=previous, is_new=known is None)

@@ -1,0 +1,74 @@
+"""What travels between a palace and the server."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from stillroom_palace.index.embedding import Packed
+from stillroom_palace.model.entries import digest
+from stillroom_palace.palace import model_fingerprint
+from stillroom_palace.store import entries
+from stillroom_palace.store.database import read_meta
+from stillroom_palace.store.filing import Filing
+from stillroom_palace.store.queries import shared
+from stillroom_palace.transfer.jsonl.saved import SavedEntry
+from stillroom_palace.upkeep import backfill
+
+
+@dataclass
+class Item:
+    """An entry or a stated row. Without a body, it says that the thing is gone."""
+
+    key: str
+    body: str | None
+    # None stands for the person at this machine.
+    author: str | None = None
+    erasures: int = 0
+    # JSON: the hashes that keep an erased entry from being filed again.
+    graves: str | None = None
+    # By the digest of a passage.
+    vectors: dict[bytes, Packed] = field(default_factory=dict)
+
+    def saved(self) -> SavedEntry:
+        return SavedEntry.model_validate_json(self.body or "{}")
+
+    def passages(self) -> Iterator[tuple[bytes, str]]:
+        for text in json.loads(self.body or "{}").get("drawers", {}).values():
+            yield backfill.key_of(text), text
+
+
+def model_name(db: sqlite3.Connection) -> str:
+    return read_meta(db, "embedding_model") or ""
+
+
+def saved_entry(db: sqlite3.Connection, entry: int) -> SavedEntry:
+    """Return it as it is on every machine. Its wing and its author are the server's to say."""
+    saved = SavedEntry.load(db, entry)
+    at = shared.stated_time(db, entry) or saved.authored_at
+    return saved.model_copy(update={"authored_at": at, "wing": "", "author": None})
+
+
+def body_of(saved: SavedEntry) -> str:
+    return saved.model_dump_json(exclude_defaults=True)
+
+
+def fingerprint(body: str | None) -> bytes:
+    return digest(body) if body else b""
+
+
+def of_entry(db: sqlite3.Connection, key: str, entry: int) -> Item:
+    rows = (row for row in shared.vectors_of(db, entry) if row["digest"])
+    vectors = {row["digest"]: Packed(row["vector"], row["positions"], row["signs"]) for row in rows}
+    author = entries.by_number(db, entry)["author"]
+    return Item(key, body_of(saved_entry(db, entry)), author, vectors=vectors)
+
+
+def take_vectors(filing: Filing, entry: int, item: Item) -> None:
+    if not item.vectors:
+        return
+    dimensions = len(model_fingerprint(filing.db)) // 4
+    for row in shared.vectors_of(filing.db, entry):
+        packed = None if row["digest"] else item.vectors.get(key := backfill.key_of(row["text"]))
+        if packed and packed.fits(row["text"], dimensions):
+            backfill.give(filing, row["id"], key, packed)

@@ -1,0 +1,115 @@
+"""What leaves a machine, and who may read it."""
+
+import re
+import time
+import uuid
+from pathlib import Path
+
+import psycopg
+import pytest
+
+from stillroom_events.errors import StillroomError
+from stillroom_palace.knowledge.graph import diary
+from stillroom_workers.postgres import connection
+from tests.sharing.machines import converge
+from tests.sharing.postgres import PASSWORD
+
+MANUAL = (Path(__file__).parents[2] / "docs/sharing.md").read_text()
+
+
+@pytest.fixture
+def role(postgres, database):
+    """Make a role with the statements that the manual gives for it."""
+
+    def make(example):
+        (block,) = [b for b in re.findall(r"```sql\n(.*?)```", MANUAL, re.S) if f"CREATE ROLE {example} " in b]
+        name = f"{example}_{uuid.uuid4().hex[:6]}"
+        postgres.sql(database, block.replace(example, name).replace("choose-one", PASSWORD))
+        return name
+
+    return make
+
+
+def test_a_fresh_clone_pulls_its_own_wing_and_no_other(machine):
+    first = machine("*")
+    first.say("Use Redis for the carts.")
+    first.remember("Water the ferns.", wing="garden")
+    first.sync()
+    second = machine(folder="checkout", remote="git@example.com:team/shop.git").sync()
+    assert second.palace.catalog.wing_sizes() == {"shop": 1}
+
+
+def test_a_wing_that_is_not_named_sends_only_its_new_sessions(machine, on_server):
+    first, second = machine("shop"), machine()
+    first.say("Use Redis for the carts.")
+    first.sync()
+    second.say("An old zebrafish.", session="old", at=time.time() - 3600, record="r1")
+    second.say("The old session goes on about the zebrafish.", session="old")
+    with second.palace.database.writing() as db:
+        diary.write(db, "curator", "A zebrafish diary.", topic="day", wing="shop", now=time.time() - 3600)
+    second.say("Order more tea.", session="new")
+    converge(second, first)
+    assert first.texts() == ["Order more tea.", "Use Redis for the carts."]
+    assert "zebrafish" not in on_server()
+    second.exchange.named = ["shop"]
+    converge(second, first)
+    assert len(first.texts()) == 4 and first.rows("SELECT 1 FROM diaries")
+
+
+@pytest.mark.parametrize(
+    ("folder", "remote", "named"),
+    [("ferns", None, ()), ("shop", None, ()), ("shop", "https://example.com/me/shop", ("*",))],
+)
+def test_a_side_project_stays_here_even_with_the_name_of_the_teams(machine, on_server, folder, remote, named):
+    team, side = machine("shop"), machine(*named, folder=folder, remote=remote)
+    team.say("Use Redis for the carts.")
+    team.sync()
+    side.say("A zebrafish.", session="s2")
+    side.remember("Always feed the zebrafish.")
+    side.sync()
+    assert "zebrafish" not in on_server() and "ferns" not in on_server()
+    assert len(side.texts()) == 2
+
+
+def test_a_limited_role_is_a_colleague_in_its_wing_and_sees_no_other(machine, role):
+    owner = machine("*")
+    owner.say("Use Redis for the carts.")
+    owner.remember("The salaries.", wing="payroll")
+    owner.sync()
+    guest = machine("shop", "payroll", role=(name := role("contractor")))
+    guest.say("Order more tea.", session="s2")
+    converge(guest, owner)
+    authors = "SELECT author FROM entries WHERE wing = 'shop'"
+    assert (owner.rows(authors), guest.rows(authors)) == ([(name,), (None,)], [("admin",), (None,)])
+    assert guest.palace.catalog.wing_sizes() == {"shop": 2}
+    assert guest.exchange.warnings == ["this role may not use the wing 'payroll', so it is not shared"]
+    with guest.server() as server:
+        for table in ("wings", "items", "passages", "stillroom.holding('salari', '{payroll,shop}', 9)"):
+            source = table if "." in table else f"stillroom.{table}"
+            assert not server.connection.execute(f"SELECT 1 FROM {source} WHERE wing != 'shop'").fetchall()
+        with pytest.raises(psycopg.errors.InsufficientPrivilege):
+            server.open_wing("payroll-2", [])
+
+
+def test_a_read_only_role_pulls_and_keeps_its_own_work(machine, role, on_server):
+    owner = machine("shop")
+    owner.say("Use Redis for the carts.")
+    owner.sync()
+    reader = machine("shop", role=role("reader"))
+    reader.say("A zebrafish.", session="s2")
+    assert reader.sync().texts() == ["A zebrafish.", "Use Redis for the carts."]
+    assert "zebrafish" not in on_server()
+
+
+@pytest.mark.parametrize("password", ["se@cret-word", "se/cret-word", "se%zzcret-word"])
+def test_a_password_that_was_not_escaped_is_not_quoted(postgres, password):
+    with pytest.raises(StillroomError, match="as %XX") as refusal:
+        connection.connect(f"postgresql://admin:{password}@/db?host={postgres.folder}")
+    assert "cret-word" not in str(refusal.value)
+
+
+def test_newer_tables_are_refused(machine, postgres, database):
+    one = machine().sync()
+    postgres.sql(database, "UPDATE stillroom.server SET version = 99")
+    with pytest.raises(StillroomError, match="upgrade"):
+        one.sync()

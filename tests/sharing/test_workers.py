@@ -1,0 +1,53 @@
+"""Two real workers and a server."""
+
+import pytest
+
+from tests.rig import Rig, eventually
+from tests.sharing.machines import clone
+from tests.sharing.postgres import PASSWORD
+
+
+@pytest.fixture
+def worker(postgres, database, tmp_path):
+    made = []
+
+    def make(more="", url=None):
+        (root := tmp_path / f"m{len(made)}").mkdir()
+        made.append(rig := Rig(root).unhurried())
+        clone(rig.project, "https://example.com/team/shop.git")
+        rig.configure(f'postgres_url = "{url or postgres.url(database)}"\n{more}')
+        return rig
+
+    yield make
+    for rig in made:
+        rig.stop()
+
+
+def test_a_decision_reaches_another_briefing_unasked_and_forgetting_follows(worker, on_server):
+    one, other = worker('shared_wings = "shop"'), worker()
+    one.cli("remember", "Deploy on Tuesdays.")
+    one.cli("drain")
+    state = other.cli("drain")
+    assert (state["wings"], state["vectors_pending"]) == ({"shop": 1}, 0)
+    assert state["sharing"] == {"connected": True, "read_only": False, "wings": ["shop"], "to_push": 0, "to_pull": 0}
+
+    one.hook("UserPromptSubmit", prompt="We decided to use Zebrafish for the carts.")
+    eventually(lambda: "Zebrafish" in other.cli("wake-up")["text"])
+    assert "every machine" in str(other.cli("forget", "--pattern", "zebrafish", "--yes")["warnings"])
+    other.cli("drain")
+    one.cli("drain")
+    assert not one.files_holding("Zebrafish") and "ebrafish" not in on_server()
+    (finding,) = [check for check in one.cli("verify")["checks"] if check["name"] == "postgres"]
+    assert finding["ok"] and "pgvector" in finding["detail"]
+
+
+def test_a_refused_password_stops_only_sharing_and_is_never_shown(worker, postgres, database):
+    rig = worker('shared_wings = "*"', postgres.url(database, "stranger")).without_model()
+    rig.cli("remember", "Deploy on Tuesdays.")
+    error = rig.error("drain")
+    assert "all is filed here" in error and "password authentication failed" in error
+    state, found = rig.cli("status"), rig.cli("search", "deploy", "--all")
+    assert not state["sharing"]["connected"] and found["results"]
+    secret = PASSWORD.rpartition("/")[2]
+    assert secret not in f"{error}{state}{found}{rig.cli('verify')}"
+    assert {str(path).rpartition("/")[2] for path in rig.files_holding(secret)} <= {"config.toml", "config.cache"}

@@ -1,0 +1,1 @@
+"""Sharing through PostgreSQL. Only `sharing.py` may be imported without the `postgres` extra."""
