@@ -52,7 +52,9 @@ class Machine:
     def sync(self):
         with self.server() as server:
             self.exchange.meet(server)
-            rounds = (self.exchange.round(server, Exclusion(()), [self.project], embeds=False) for _ in range(20))
+            rounds = (
+                self.exchange.round(server, Exclusion(()), [self.project], embeds=False) for _ in range(20)
+            )
             assert not all(rounds), "it never runs out of things to push"
         self._finish_erasure()
         assert not self.exchange.unreadable
@@ -65,7 +67,9 @@ class Machine:
             return filing.file(Content("user", Kind.MESSAGE, text), said, wing)
 
     def remember(self, text, wing=None):
-        note = notes.remember(self.palace, text, wing=wing, room="notes", project=self.project, now=time.time())
+        note = notes.remember(
+            self.palace, text, wing=wing, room="notes", project=self.project, now=time.time()
+        )
         return note.drawer_id
 
     def rows(self, query):

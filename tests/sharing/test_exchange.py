@@ -48,7 +48,7 @@ def test_a_pin_and_a_rating_that_cross_both_hold_and_the_later_push_wins_a_field
     converge(one, other)
     standing.pin(one.palace, note, pinned=True)
     standing.rate(one.palace, note, "useful", time.time() + 9999)
-    standing.rate(other.palace, note, "not_useful", time.time() - 9999)
+    standing.rate(other.palace, note, "not-useful", time.time() - 9999)
     converge(one, other)
     for each in (one, other, machine().sync()):
         assert each.rows("SELECT pinned, rating FROM standing") == [(1, -1)]
@@ -114,7 +114,9 @@ def test_a_redaction_arrives_and_keeps_the_pin(pair, on_server, monkeypatch):
     note = one.remember("The gate opens with zebrafish today.")
     standing.pin(one.palace, note, pinned=True)
     converge(one, other)
-    monkeypatch.setattr("stillroom_palace.erasure.redaction.mask", lambda t, _: t.replace("zebrafish", "[masked:x]"))
+    monkeypatch.setattr(
+        "stillroom_palace.erasure.redaction.mask", lambda t, _: t.replace("zebrafish", "[masked:x]")
+    )
     erase(one.palace, Order("redact"))
     converge(one, other)
     assert other.texts() == ["The gate opens with [masked:x] today."]

@@ -22,7 +22,9 @@ def role(postgres, database):
     """Make a role with the statements that the manual gives for it."""
 
     def make(example):
-        (block,) = [b for b in re.findall(r"```sql\n(.*?)```", MANUAL, re.S) if f"CREATE ROLE {example} " in b]
+        (block,) = [
+            b for b in re.findall(r"```sql\n(.*?)```", MANUAL, re.S) if f"CREATE ROLE {example} " in b
+        ]
         name = f"{example}_{uuid.uuid4().hex[:6]}"
         postgres.sql(database, block.replace(example, name).replace("choose-one", PASSWORD))
         return name

@@ -24,12 +24,27 @@ def worker(postgres, database, tmp_path):
 
 
 def test_a_decision_reaches_another_briefing_unasked_and_forgetting_follows(worker, on_server):
-    one, other = worker('shared_wings = "shop"'), worker()
+    one, other = worker('shared_wings = "*"'), worker('exclude = ["~/office"]')
     one.cli("remember", "Deploy on Tuesdays.")
+    one.cli("remember", "The ferns want water weekly.", "--wing", "garden")
+    one.cli("remember", "Plants in the office are rented.", "--wing", "office")
     one.cli("drain")
     state = other.cli("drain")
     assert (state["wings"], state["vectors_pending"]) == ({"shop": 1}, 0)
-    assert state["sharing"] == {"connected": True, "read_only": False, "wings": ["shop"], "to_push": 0, "to_pull": 0}
+    assert state["sharing"] == {
+        "connected": True,
+        "read_only": False,
+        "wings": ["shop"],
+        "to_push": 0,
+        "to_pull": 0,
+    }
+
+    for query in ("ferns", "irrigating plants"):
+        found = other.cli("search", query, "--all")
+        assert (found["results"][0]["wing"], found["warnings"]) == ("garden", [])
+        assert "rented" not in str(found)
+    assert other.texts("when do we deploy", "--all")[0] == "Deploy on Tuesdays."
+    assert not other.files_holding("ferns want")
 
     one.hook("UserPromptSubmit", prompt="We decided to use Zebrafish for the carts.")
     eventually(lambda: "Zebrafish" in other.cli("wake-up")["text"])
@@ -48,6 +63,10 @@ def test_a_refused_password_stops_only_sharing_and_is_never_shown(worker, postgr
     assert "all is filed here" in error and "password authentication failed" in error
     state, found = rig.cli("status"), rig.cli("search", "deploy", "--all")
     assert not state["sharing"]["connected"] and found["results"]
+    assert "only this machine's wings were searched" in str(found["warnings"])
     secret = PASSWORD.rpartition("/")[2]
     assert secret not in f"{error}{state}{found}{rig.cli('verify')}"
-    assert {str(path).rpartition("/")[2] for path in rig.files_holding(secret)} <= {"config.toml", "config.cache"}
+    assert {str(path).rpartition("/")[2] for path in rig.files_holding(secret)} <= {
+        "config.toml",
+        "config.cache",
+    }

@@ -62,7 +62,9 @@ def held(db: sqlite3.Connection, named: Collection[str]) -> dict[str, Held]:
         wing, since = former_wings.current(db, row["name"]), max(row["since"], began_at)
         # A name that it had does not count: the wing that it was merged into may have a private past.
         is_whole = ALL in named or wing in named
-        found[row["name"]] = Held(row["name"], wing, is_whole, since, last_old, row["version"], row["entries_to"])
+        found[row["name"]] = Held(
+            row["name"], wing, is_whole, since, last_old, row["version"], row["entries_to"]
+        )
     return found
 
 

@@ -64,7 +64,9 @@ class Arrivals:
         known = link["erasures"] if link else 0
         erased_there = item.erasures > known
         # The server knows of fewer erasures than it once did if it was restored from a backup.
-        erased_here = bool(link["erased"] or item.erasures < known) if link else self._was_forgotten(item, theirs)
+        erased_here = (
+            bool(link["erased"] or item.erasures < known) if link else self._was_forgotten(item, theirs)
+        )
         changed = bool(link and link["changed"]) or erased_here
         if entry and not entries.parts(db, entry):
             entry, changed = None, erased_here
@@ -81,7 +83,9 @@ class Arrivals:
             merged = _merged(mine, theirs, changed, erased_here, erased_there)
             entry = self._revise(entry, mine, merged, is_erasure=erased_there)
             changed = erased_here or merged != theirs
-        elif not changed and (link or not (theirs.copy_hash and copies.has(db, bytes.fromhex(theirs.copy_hash)))):
+        elif not changed and (
+            link or not (theirs.copy_hash and copies.has(db, bytes.fromhex(theirs.copy_hash)))
+        ):
             entry = theirs.model_copy(update={"author": item.author}).add(self.filing, self.wing)
         if erased_there:
             self._bury(graves)
@@ -90,7 +94,9 @@ class Arrivals:
         copy = theirs.copy_hash if theirs else graves.copy_hash
         row = {"name": self.name, "key": item.key, "entry": entry, "copy": copy and bytes.fromhex(copy)}
         row |= {"session": theirs and session_hash(theirs.session_id), "sent": items.fingerprint(item.body)}
-        db.execute(_LINK, row | {"erasures": max(item.erasures, known), "changed": changed, "erased": erased_here})
+        db.execute(
+            _LINK, row | {"erasures": max(item.erasures, known), "changed": changed, "erased": erased_here}
+        )
 
     def _find(self, item: Item, theirs: SavedEntry | None, graves: _Graves) -> int | None:
         """This palace may have read the same transcript itself."""
@@ -99,7 +105,10 @@ class Arrivals:
             return owner
         slot, nth, *_ = item.key.split(":")
         twin = entries.at(self.db, bytes.fromhex(slot), int(nth))
-        if twin is None or self.db.execute("SELECT 1 FROM shared_entries WHERE entry = ?", (twin["id"],)).fetchone():
+        if (
+            twin is None
+            or self.db.execute("SELECT 1 FROM shared_entries WHERE entry = ?", (twin["id"],)).fetchone()
+        ):
             return None
         is_another = theirs and copy and twin["has_copy"] and not (theirs.from_hook or twin["from_hook"])
         return None if is_another else int(twin["id"])
@@ -107,7 +116,9 @@ class Arrivals:
     def _was_forgotten(self, item: Item, theirs: SavedEntry | None) -> bool:
         if theirs is None:
             return False
-        is_traced = not item.erasures and tombstones.has_slot(self.db, traces.of("entry", theirs.slot, theirs.nth))
+        is_traced = not item.erasures and tombstones.has_slot(
+            self.db, traces.of("entry", theirs.slot, theirs.nth)
+        )
         return is_traced or tombstones.has_name(self.db, "session", theirs.session_id)
 
     def _bury(self, graves: _Graves) -> None:
@@ -135,10 +146,14 @@ class Arrivals:
 
     def _revise(self, entry: int, mine: SavedEntry, now: SavedEntry, *, is_erasure: bool) -> int | None:
         db = self.db
-        differing = {name: getattr(now, name) for name in _LABELS + _MARKS if getattr(now, name) != getattr(mine, name)}
+        differing = {
+            name: getattr(now, name) for name in _LABELS + _MARKS if getattr(now, name) != getattr(mine, name)
+        }
         if is_erasure and (now.drawers != mine.drawers or differing.keys() & _LABELS):
             # A passage that was only redacted is replaced below, and keeps its pin and its rating.
-            if not self._erase(entry, {part: text for part, text in mine.drawers.items() if part in now.drawers}):
+            if not self._erase(
+                entry, {part: text for part, text in mine.drawers.items() if part in now.drawers}
+            ):
                 return None
             differing |= {name: getattr(now, name) for name in _LABELS}
         if differing:
@@ -173,7 +188,11 @@ def _merged(
     mine: SavedEntry, theirs: SavedEntry, changed: bool, erased_here: bool, erased_there: bool
 ) -> SavedEntry:
     if erased_here and erased_there:
-        both = {part: (text, theirs.drawers[part]) for part, text in mine.drawers.items() if part in theirs.drawers}
+        both = {
+            part: (text, theirs.drawers[part])
+            for part, text in mine.drawers.items()
+            if part in theirs.drawers
+        }
         drawers = {part: max(texts, key=lambda text: text.count("[masked:")) for part, texts in both.items()}
         labels = {name: None for name in ("target", "branch") if getattr(mine, name) != getattr(theirs, name)}
         plain: dict[str, object] = {"room": tombstones.UNNAMED_TOOL} if mine.room != theirs.room else {}
@@ -185,5 +204,3 @@ def _merged(
     if mine.from_hook != theirs.from_hook:
         return theirs if mine.from_hook else mine
     return mine if changed else theirs
-
-

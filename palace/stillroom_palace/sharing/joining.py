@@ -47,6 +47,10 @@ def resolved(listing: Listing, name: str) -> str:
     return name
 
 
+def remotes_of(folder: str) -> list[str]:
+    return [name.removeprefix("remote:") for name in wings.identities(folder) if name.startswith("remote:")]
+
+
 def excluded(db: sqlite3.Connection, exclusion: Exclusion) -> set[str]:
     folders = wings.folders_by_wing(db) if exclusion else {}
     return {wing for wing, own in folders.items() if any(map(exclusion.covers, own))}
@@ -84,8 +88,7 @@ class Joining:
     def visit(self, folders: Collection[str]) -> None:
         """Give a fresh clone a wing if the server knows its remote, so that it joins before anything is said."""
         for folder in folders:
-            remotes = [i.removeprefix("remote:") for i in wings.identities(folder) if i.startswith("remote:")]
-            if self._by_remote(remotes) and not self.exclusion.covers(folder):
+            if self._by_remote(remotes_of(folder)) and not self.exclusion.covers(folder):
                 with self.palace.database.writing() as db:
                     if wings.claimed(db, folder) is None:
                         wings.assign(db, folder)
@@ -118,7 +121,9 @@ class Joining:
             remotes = self.listing[name].remotes if name in self.listing else []
             with self.palace.database.reading() as db:
                 terms = digest(held.is_named, *former_wings.names_of(db, held.wing), *formers, *remotes).hex()
-                if db.execute("SELECT 1 FROM held_wings WHERE name = ? AND terms = ?", (name, terms)).fetchone():
+                if db.execute(
+                    "SELECT 1 FROM held_wings WHERE name = ? AND terms = ?", (name, terms)
+                ).fetchone():
                     continue
             with self.palace.database.writing() as db:
                 for old in formers if held.wing == name else []:
@@ -148,7 +153,9 @@ class Joining:
             remotes, theirs = wings.remotes_by_wing(db).get(wing, []), self.listing[name]
             is_chosen = wing in self.named or read_meta(db, f"chosen:{digest(wing).hex()}") is not None
             # Nobody's folder gave it its name, so someone typed it.
-            is_typed = wing not in {*wings.folders_by_wing(db), wings.GENERAL, everywhere.WING} and not remotes
+            is_typed = (
+                wing not in {*wings.folders_by_wing(db), wings.GENERAL, everywhere.WING} and not remotes
+            )
         if is_chosen or is_typed or theirs.has_any(remotes):
             return True
         return holding.ALL in self.named and not (remotes and theirs.remotes)

@@ -44,7 +44,9 @@ def enrol(palace: Palace, held: Held) -> None:
     """Choose which of the entries that were filed since the last time may leave this machine."""
     while True:
         with palace.database.reading() as db:
-            (after,) = db.execute("SELECT enrolled_to FROM held_wings WHERE name = ?", (held.name,)).fetchone()
+            (after,) = db.execute(
+                "SELECT enrolled_to FROM held_wings WHERE name = ?", (held.name,)
+            ).fetchone()
             through = min(shared.last_entry(db), after + _ENROLLED_AT_ONCE)
         if through <= after:
             return
@@ -114,7 +116,9 @@ def next_batch(db: sqlite3.Connection, name: str) -> Batch:
         if entry:
             receipt["copy"] = bytes.fromhex(entries.by_number(db, entry)["copy_hash"] or "")
             is_own = link["awaits_vector"] or not item.author
-            receipt["awaits_vector"] = is_own and any(not row["digest"] for row in shared.vectors_of(db, entry))
+            receipt["awaits_vector"] = is_own and any(
+                not row["digest"] for row in shared.vectors_of(db, entry)
+            )
         item.erasures = link["erasures"] + bool(link["erased"])
         item.graves = _graves(db, link) if item.erasures else None
         receipt |= {"sent": items.fingerprint(item.body), "erasures": item.erasures}
@@ -130,4 +134,6 @@ def _graves(db: sqlite3.Connection, link: sqlite3.Row) -> str:
     found = db.execute("SELECT * FROM tombstones WHERE hash IN (?, ?)", (slot, link["session"])).fetchall()
     graves = [(row["hash"].hex(), row["at"], bool(row["awaited"])) for row in found]
     # Without a tombstone it was pruned from a file, which may bring it back.
-    return json.dumps({"tombstones": graves, "copy_hash": link["copy"].hex() if graves and link["copy"] else None})
+    return json.dumps(
+        {"tombstones": graves, "copy_hash": link["copy"].hex() if graves and link["copy"] else None}
+    )

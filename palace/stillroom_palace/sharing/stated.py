@@ -46,7 +46,9 @@ def watch(db: sqlite3.Connection, changed: Callable[[], None]) -> None:
 
 def _identity(db: sqlite3.Connection, table: Table) -> list[str]:
     primary = db.execute("SELECT name FROM pragma_table_info(?) WHERE pk ORDER BY pk", (table.name,))
-    return [table.key] if table.key else ["drawer_id" if name == table.drawer else name for (name,) in primary]
+    return (
+        [table.key] if table.key else ["drawer_id" if name == table.drawer else name for (name,) in primary]
+    )
 
 
 def _local(db: sqlite3.Connection, wing: str) -> Iterator[tuple[str, Row]]:
@@ -139,7 +141,9 @@ class Statements:
                 self._arrivals.has_erased |= bool(table.texts)
         elif mine or not is_known or type == _INVALIDATION:
             theirs = {**json.loads(item.body), "type": type}
-            if not self._put(table, mine, theirs, json.loads(base or "") if is_known else None, base == _GONE):
+            if not self._put(
+                table, mine, theirs, json.loads(base or "") if is_known else None, base == _GONE
+            ):
                 return
         acknowledge(self._db, self._arrivals.name, [item])
 

@@ -72,7 +72,9 @@ def _migrate(connection: Connection) -> None:
     with connection.transaction():
         connection.execute("SELECT pg_advisory_xact_lock(%s)", (_MIGRATION_LOCK,))
         if (found := _version(connection)) > VERSION:
-            raise StillroomError(f"its tables have version {found}, and this Stillroom knows {VERSION}; upgrade it")
+            raise StillroomError(
+                f"its tables have version {found}, and this Stillroom knows {VERSION}; upgrade it"
+            )
         for number in range(found + 1, VERSION + 1):
             connection.execute(files(__package__).joinpath("schema", f"{number}.sql").read_bytes())
             connection.execute("UPDATE stillroom.server SET version = %s", (number,))

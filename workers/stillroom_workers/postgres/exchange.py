@@ -49,7 +49,9 @@ class Exchange:
         listing, more = self._agree(server, exclusion, folders), False
         for name in self.held():
             if name not in listing or listing[name].merged_into:
-                self.warnings.append(f"the wing {name!r} is no longer on the server, or not open to this role")
+                self.warnings.append(
+                    f"the wing {name!r} is no longer on the server, or not open to this role"
+                )
                 continue
             if listing[name].version != self.held()[name].version:
                 with server.snapshot(name) as version:

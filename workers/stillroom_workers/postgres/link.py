@@ -2,15 +2,19 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import closing
 
 import psycopg
 
 from stillroom_events.errors import StillroomError
 from stillroom_events.exclusion import Exclusion
+from stillroom_events.operations.recall import Search
+from stillroom_palace.index.embedding import Embedder
+from stillroom_palace.sharing import elsewhere, items
+from stillroom_palace.sharing.items import Item
 from stillroom_workers.events import EventLog, describe
-from stillroom_workers.postgres import connection
+from stillroom_workers.postgres import connection, shortlist
 from stillroom_workers.postgres.exchange import Exchange
 from stillroom_workers.postgres.server import CHANNEL, Server
 
@@ -33,6 +37,8 @@ class Link:
         self._events, self._exclusion, self._embeds = events, exclusion, embeds
         self._asked, self._stopping = threading.Event(), threading.Event()
         self.folders: set[str] = set()
+        self._searching = threading.Lock()
+        self._searcher: Server | None = None
         self.fault: str | None = None
         self.may_write = True
         # When the last round that left nothing to do began, and the last attempt that failed.
@@ -81,8 +87,29 @@ class Link:
                 continue
             self.settled_at = began
             while not list(server.connection.notifies(timeout=_LOOK_S, stop_after=1)):
-                if self._asked.is_set() or database.changes != changes or time.monotonic() > began + _UNPROMPTED_S:
+                if (
+                    self._asked.is_set()
+                    or database.changes != changes
+                    or time.monotonic() > began + _UNPROMPTED_S
+                ):
                     break
+
+    def shortlist(
+        self, request: Search, exclude: Collection[str], embedder: Embedder | None
+    ) -> dict[str, list[Item]]:
+        """Ask the wings that are not held here, on a connection that no push keeps waiting."""
+        with self._searching:
+            if self._searcher is None or not self._searcher.answers():
+                self._searcher = Server(connection.connect(self.url))
+            with self.exchange.palace.database.reading() as db:
+                wings, model = (
+                    elsewhere.searchable(db, self._searcher.listing(), exclude),
+                    items.model_name(db),
+                )
+            if not (wings := [wing for wing in wings if request.wing in (None, wing)]):
+                return {}
+            vector = embedder.embed([request.query], query=True)[0].vector if embedder else None
+            return shortlist.of(self._searcher, wings, request.query, vector, model)
 
     def round_trip(self) -> str:
         """Connect afresh, have the server notify this machine, and say what was found."""

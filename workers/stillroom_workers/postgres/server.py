@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 
 import numpy as np
+import psycopg
 from pgvector import Vector
 
 from stillroom_palace.index.embedding import Packed
@@ -23,7 +24,8 @@ _ABOUT = """
 # By the clock where that is higher, so that a server restored from a backup never gives a number twice.
 _NEXT_VERSION = """
     WITH pushed AS (
-        UPDATE stillroom.wings SET version = greatest(version + 1, (extract(epoch FROM clock_timestamp()) * 1e6)::bigint)
+        UPDATE stillroom.wings
+        SET version = greatest(version + 1, (extract(epoch FROM clock_timestamp()) * 1e6)::bigint)
         WHERE wing = %s RETURNING wing, version
     ) INSERT INTO stillroom.pushes SELECT * FROM pushed RETURNING version
 """
@@ -58,6 +60,13 @@ class Server:
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
         self.id, self.role, self.may_write = connection.execute(_ABOUT).fetchall()[0]
+
+    def answers(self) -> bool:
+        try:
+            self.connection.execute("")
+        except psycopg.OperationalError:
+            self.connection.close()
+        return not self.connection.closed
 
     def listing(self) -> dict[str, ServerWing]:
         query = """
@@ -119,7 +128,9 @@ class Server:
 
     def entries(self, wing: str, keys: list[str], model: str) -> list[Item]:
         query = f"SELECT {_ITEM} FROM stillroom.items WHERE wing = %s AND key = ANY(%s) AND body IS NOT NULL"
-        return self._with_vectors(wing, [Item(*row) for row in self.connection.execute(query, (wing, keys))], model)
+        return self._with_vectors(
+            wing, [Item(*row) for row in self.connection.execute(query, (wing, keys))], model
+        )
 
     def _with_vectors(self, wing: str, items: list[Item], model: str) -> list[Item]:
         by_key = {item.key: item for item in items}

@@ -1,18 +1,24 @@
 """Sharing as the rest of the worker sees it. Without `postgres_url` it does nothing, and imports no driver."""
 
+import shutil
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
 from stillroom_events.errors import StillroomError
 from stillroom_events.exclusion import Exclusion
+from stillroom_events.home import Home
 from stillroom_events.home.project import NO_PROJECT
 from stillroom_events.operations.care import Finding
+from stillroom_events.operations.recall import Found, Search
 from stillroom_events.operations.running import SharingState
+from stillroom_palace.index.embedding import Embedder
 from stillroom_palace.palace import Palace
-from stillroom_palace.sharing import holding, items
+from stillroom_palace.recall.search.ranking import Reranker
+from stillroom_palace.sharing import elsewhere, holding, items
+from stillroom_palace.store import wings
 from stillroom_workers.events import EventLog
 from stillroom_workers.runtime.live_settings import LiveSettings
 
@@ -28,8 +34,10 @@ _MODEL_S = 60.0
 
 
 class Sharing:
-    def __init__(self, palace: Palace, settings: LiveSettings, events: EventLog) -> None:
-        self._palace, self._settings, self._events = palace, settings, events
+    def __init__(self, home: Home, palace: Palace, settings: LiveSettings, events: EventLog) -> None:
+        self._home, self._palace, self._settings, self._events = home, palace, settings, events
+        # What a search left there when its worker was killed.
+        shutil.rmtree(home.join("run", elsewhere.SCRATCH), ignore_errors=True)
         self.is_on = bool(settings.at_start.postgres_url)
         self.link: Link | None = None
         self._folders: set[str] = set()
@@ -130,6 +138,33 @@ class Sharing:
 
     def _fault(self, link: "Link") -> str:
         return f"sharing waits for the server at `postgres_url`: {link.fault}"
+
+    def widen(
+        self,
+        request: Search,
+        found: Found,
+        exclude: Collection[str],
+        embedder: Embedder | None,
+        reranker: Reranker | None,
+    ) -> None:
+        """Add what the server's other wings have to a search of all wings, or of one that is not here."""
+        is_elsewhere = request.wing not in self._palace.catalog.wings if request.wing else request.all
+        if not (self.is_on and is_elsewhere):
+            return
+        link = self.awaited()
+        fault = link.fault if link else _NEEDS_EXTRA
+        try:
+            if link and not fault and (shortlist := link.shortlist(request, exclude, embedder)):
+                found.results = elsewhere.ranked_with(
+                    self._palace, self._home, request, found.results, shortlist, embedder, reranker
+                )
+                found.warnings = [
+                    text for text in found.warnings if text != wings.unknown(request.wing or "")
+                ]
+        except Exception as error:  # noqa: BLE001 - what was found here still stands
+            fault = link.explain(error) if link else fault
+        if fault:
+            found.warnings.append(f"only this machine's wings were searched, not the server's: {fault}")
 
     def findings(self) -> list[Finding]:
         if not self.is_on:

@@ -20,6 +20,7 @@ from stillroom_palace.recall.briefing.compose import Assembled
 from stillroom_palace.recall.search import asking
 from stillroom_palace.store import drawers
 from stillroom_workers.models.loaded import Models
+from stillroom_workers.postgres.sharing import Sharing
 from stillroom_workers.queueing.job_queue import JobQueue
 from stillroom_workers.writer.handlers.call import Call, handles
 from stillroom_workers.writer.health import Health
@@ -30,10 +31,11 @@ _CATCH_UP_S = 0.8
 
 
 @handles(SEARCH)
-def search(call: Call, request: Search, models: Models) -> Found:
+def search(call: Call, request: Search, models: Models, sharing: Sharing) -> Found:
     embedder, reranker = models.for_search()
     with call.foreground.reading():
         found = asking.search(call.palace, request, call.project(), embedder, reranker)
+    sharing.widen(request, found, call.settings.exclude, embedder, reranker)
     found.warnings += models.embedding.warnings() + (models.reranker.warnings() if models.reranker else [])
     return found
 

@@ -1,0 +1,91 @@
+"""Ranking a shortlist from wings that are not held here, together with what this palace found."""
+
+import glob
+import os
+import sqlite3
+import tempfile
+from collections.abc import Collection, Mapping
+from contextlib import closing, suppress
+
+from stillroom_events.exclusion import Exclusion
+from stillroom_events.home import Home
+from stillroom_events.operations.recall import Hit, Search
+from stillroom_palace.index.embedding import Embedder
+from stillroom_palace.palace import Palace
+from stillroom_palace.recall.search import search as retrieval
+from stillroom_palace.recall.search.ranking import Reranker
+from stillroom_palace.sharing import holding, items, joining
+from stillroom_palace.sharing.incoming import Arrivals
+from stillroom_palace.sharing.items import Item
+from stillroom_palace.store import wings
+from stillroom_palace.store.database import read_meta, write_meta
+from stillroom_palace.store.queries import shared
+
+SCRATCH = "shortlists"
+
+
+def searchable(db: sqlite3.Connection, listing: joining.Listing, exclude: Collection[str]) -> list[str]:
+    """Return the server's wings that are neither held here nor the project of an excluded folder."""
+    exclusion, held = Exclusion(list(exclude)), holding.held(db, ())
+    named = [folder for pattern in exclude for folder in glob.glob(os.path.expanduser(pattern))]
+    folders = [*named, *(inner for folder in named for inner in glob.glob(f"{glob.escape(folder)}/*/"))]
+    closed = joining.excluded(db, exclusion) | {os.path.basename(f.rstrip("/")) for f in (*exclude, *folders)}
+    remotes = [remote for wing in closed for remote in wings.remotes_by_wing(db).get(wing, [])]
+    remotes += [remote for folder in folders for remote in joining.remotes_of(folder)]
+    return [
+        name
+        for name, wing in listing.items()
+        if not (wing.merged_into or name in held or name in closed or wing.has_any(remotes))
+    ]
+
+
+def ranked_with(
+    palace: Palace,
+    home: Home,
+    request: Search,
+    own: list[Hit],
+    shortlist: Mapping[str, list[Item]],
+    embedder: Embedder | None,
+    reranker: Reranker | None,
+) -> list[Hit]:
+    """File both in a palace that lasts for one search, so that the one ranking orders them."""
+    with (
+        tempfile.TemporaryDirectory(dir=home.folder("run", SCRATCH)) as folder,
+        closing(Palace(Home(folder))) as scratch,
+        scratch.database.redoable(),
+    ):
+        _fill(scratch, palace, own, shortlist)
+        together = retrieval.search(scratch, request, None, embedder, reranker).results
+    # This palace knows what superseded its own drawers, so they keep their order in the places that they won.
+    waiting, own_wings = iter(own), {hit.wing for hit in own} - set(shortlist)
+    own_ids, hits = {hit.drawer_id for hit in own}, []
+    for hit in together:
+        if hit.wing not in own_wings and hit.drawer_id not in own_ids:
+            hits.append(hit)
+        elif mine := next(waiting, None):
+            hits.append(mine.model_copy(update={"score": hit.score}))
+    return _fitting([*hits, *waiting], request)
+
+
+def _fill(scratch: Palace, palace: Palace, own: list[Hit], shortlist: Mapping[str, list[Item]]) -> None:
+    with palace.database.reading() as db, scratch.filing() as filing:
+        write_meta(filing.db, "embedding_probe", read_meta(db, "embedding_probe") or "")
+        for entry, wing in {shared.entry_of(db, hit.drawer_id): hit.wing for hit in own}.items():
+            if entry and (copy := (item := items.of_entry(db, "", entry)).saved().add(filing, wing)):
+                items.take_vectors(filing, copy, item)
+        for wing, found in shortlist.items():
+            arrivals = Arrivals(filing, wing)
+            for item in found:
+                with suppress(ValueError):
+                    arrivals.take(Item(item.key, item.body, item.author, vectors=item.vectors))
+
+
+def _fitting(hits: list[Hit], request: Search) -> list[Hit]:
+    if not (room := request.max_chars):
+        return hits[: request.limit or retrieval.DEFAULT_LIMIT]
+    fitting = []
+    for hit in hits:
+        if len(hit.text) <= room:
+            fitting.append(hit)
+            room -= len(hit.text)
+    return fitting[: request.limit]
