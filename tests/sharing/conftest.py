@@ -15,7 +15,8 @@ def postgres():
 
 @pytest.fixture
 def database(postgres):
-    return postgres.new_database()
+    postgres.sql("postgres", "DROP SCHEMA IF EXISTS stillroom CASCADE")
+    return "postgres"
 
 
 @pytest.fixture

@@ -57,6 +57,6 @@ class Postgres:
             cursor = connection.execute(statement)
             return cursor.fetchall() if cursor.description else None
 
-    def new_database(self, template="template1"):
-        self.sql("postgres", f"CREATE DATABASE {(name := f'db_{uuid.uuid4().hex[:8]}')} TEMPLATE {template}")
+    def new_database(self, template="template0"):
+        self.sql("template1", f"CREATE DATABASE {(name := f'db_{uuid.uuid4().hex[:8]}')} TEMPLATE {template}")
         return name

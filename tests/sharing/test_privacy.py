@@ -4,6 +4,7 @@ import re
 import time
 import uuid
 from pathlib import Path
+from urllib.parse import quote
 
 import psycopg
 import pytest
@@ -106,7 +107,7 @@ def test_a_read_only_role_pulls_and_keeps_its_own_work(machine, role, on_server)
 @pytest.mark.parametrize("password", ["se@cret-word", "se/cret-word", "se%zzcret-word"])
 def test_a_password_that_was_not_escaped_is_not_quoted(postgres, password):
     with pytest.raises(StillroomError, match="as %XX") as refusal:
-        connection.connect(f"postgresql://admin:{password}@/db?host={postgres.folder}")
+        connection.connect(f"postgresql://admin:{password}@{quote(str(postgres.folder), safe='')}/db")
     assert "cret-word" not in str(refusal.value)
 
 

@@ -17,6 +17,7 @@ from stillroom_workers.intake.intake import Intake
 from stillroom_workers.intake.pickup import Pickup
 from stillroom_workers.models.embedding import Backfill
 from stillroom_workers.models.loaded import Models
+from stillroom_workers.postgres.sharing import Sharing
 from stillroom_workers.queueing.job_queue import Actor, JobQueue
 from stillroom_workers.runtime import memory
 from stillroom_workers.runtime.daemon import Daemon
@@ -69,8 +70,14 @@ class Worker(Daemon):
         self._deriving = Deriving(palace, intake, chores, model, backfill, eraser.index_turn)
         chores.add("lending", lambda: model.ready() is not None and lending.lend())
         chores.add("picking up transcripts", pickup.step)
-        self.health = Health(home, self.settings, palace, queue, chores, model, backfill, lending, upkeep)
-        offered = (queue, chores, intake, models, uses, upkeep, eraser, self._deriving, self.health)
+        self._sharing = sharing = Sharing(home, palace, self.settings, events)
+        self._start_sharing = partial(
+            sharing.start, eraser.from_elsewhere, chores.wake, lambda: not (model.failure or backfill.failure)
+        )
+        self.health = Health(
+            home, self.settings, palace, queue, chores, model, backfill, lending, upkeep, sharing
+        )
+        offered = (queue, chores, intake, models, uses, upkeep, eraser, self._deriving, self.health, sharing)
         self.parts: dict[type, object] = {type(part): part for part in offered}
 
     def run(self, in_charge: Callable[[], bool]) -> None:
@@ -85,6 +92,7 @@ class Worker(Daemon):
         call = Call(
             self.home, self.palace, self.settings, self.events, self.foreground, self.parts, envelope, report
         )
+        self._sharing.visit(envelope.cwd)
         waking.before(call, self._models)
         with damage.noticed(self.home):
             arguments = wing_names.translated(call, envelope.op, envelope.arguments)
@@ -124,6 +132,7 @@ class Worker(Daemon):
         self._stopping.wait(_FIRST_CALLER_S)
         self.foreground.give_way(_FIRST_ANSWER_S)
         self._models.start()
+        self._start_sharing()
         # A first search is waiting for the model, which would load half as fast beside the rest.
         self._models.embedding.ready(_MODEL_ALONE_S)
         self.chores.start()
@@ -132,6 +141,7 @@ class Worker(Daemon):
         schedule.start(self._intake, self.upkeep, self.chores, self.health)
 
     def _stop(self) -> None:
+        self._sharing.stop()
         self._deriving.indexing.stop(patience_s=2)
         # Never released: the other threads stop at their next write, between two transactions.
         self.palace.database.write_lock.acquire()

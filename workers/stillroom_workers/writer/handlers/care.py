@@ -12,6 +12,7 @@ from stillroom_palace.palace import Palace
 from stillroom_palace.store import keywords
 from stillroom_palace.transfer.joining import twins
 from stillroom_workers.models.loaded import Models
+from stillroom_workers.postgres.sharing import Sharing
 from stillroom_workers.runtime.chores import Chores
 from stillroom_workers.writer.erasing.eraser import Eraser
 from stillroom_workers.writer.handlers.call import Call, handles
@@ -27,13 +28,16 @@ _GET_EXTRA = "in a clone, run `pipx install --force '.[models]'` and `stillroom 
 
 
 @handles(VERIFY)
-def verify(call: Call, request: Verify, models: Models, chores: Chores, eraser: Eraser) -> Diagnosis:
+def verify(
+    call: Call, request: Verify, models: Models, chores: Chores, eraser: Eraser, sharing: Sharing
+) -> Diagnosis:
     checks = call.patiently(
         lambda: [
             _model(models),
             _keywords(call.home),
             _vectors(call.palace, models, chores, eraser),
             _chores(chores),
+            *sharing.findings(),
         ]
     )
     with call.palace.database.reading() as db:
