@@ -63,7 +63,7 @@ def test_a_refused_password_stops_only_sharing_and_is_never_shown(worker, postgr
     assert "all is filed here" in error and "password authentication failed" in error
     state, found = rig.cli("status"), rig.cli("search", "deploy", "--all")
     assert not state["sharing"]["connected"] and found["results"]
-    assert "only this machine's wings were searched" in str(found["warnings"])
+    assert found["warnings"][0].startswith("only this machine's wings were searched")
     secret = PASSWORD.rpartition("/")[2]
     assert secret not in f"{error}{state}{found}{rig.cli('verify')}"
     assert {str(path).rpartition("/")[2] for path in rig.files_holding(secret)} <= {

@@ -176,7 +176,7 @@ class Server:
         with self.connection.transaction():
             self.open_wing(into, [])
             query = "SELECT wing, merged_into FROM stillroom.wings WHERE wing IN (%s, %s) ORDER BY wing FOR UPDATE"
-            merged = dict(self.connection.execute(query, (wing, into)).fetchall())
+            merged: dict[str, str | None] = dict(self.connection.execute(query, (wing, into)).fetchall())
             if merged[wing] or merged[into] not in (None, wing):
                 return False
             values = {"wing": wing, "into": into, "version": self._next_version(into)}
