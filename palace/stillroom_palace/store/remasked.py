@@ -1,5 +1,6 @@
 """Knowing a record that was filed or forgotten with other masks or wording, which give it other hashes."""
 
+import re
 import sqlite3
 from dataclasses import replace
 
@@ -14,8 +15,18 @@ _SAME_CALL = """
     WHERE e.slot = ? AND NOT e.from_hook AND e.source_line IS ? AND (? OR e.authored_at = ?)
         AND (? OR instr(d.text, '[masked:'))
 """
-_SAME_RESULT = "SELECT 1 FROM entries WHERE slot = ? AND NOT from_hook AND authored_at = ?"
+_RESULTS = """
+    SELECT group_concat(d.text, '') FROM entries e CROSS JOIN drawers d ON d.entry = e.id
+    WHERE e.slot = ? AND NOT e.from_hook AND e.authored_at = ? GROUP BY e.id
+"""
+_HOW_IT_ENDED = re.compile(r"\A(?:Exit code|Ended by signal) .*")
 _FROM_HOOK = "SELECT 1 FROM entries WHERE slot = ? AND from_hook"
+
+
+def _is_held(db: sqlite3.Connection, slot: bytes, result: Content, origin: Origin) -> bool:
+    """An earlier reader may have left the output in its host's wrapping. One that has grown since is news."""
+    held = db.execute(_RESULTS, (slot, origin.authored_at))
+    return any(_HOW_IT_ENDED.sub("", stored_text(result)).strip() in text for (text,) in held)
 
 
 def known(db: sqlite3.Connection, read: Content, hidden: Content, origin: Origin) -> Skip | None:
@@ -29,12 +40,7 @@ def known(db: sqlite3.Connection, read: Content, hidden: Content, origin: Origin
             return None
         place = (slot, origin.source_line, not origin.dated, origin.authored_at)
         in_fork = has_masks and copies.has(db, slot)
-        # A call has one result, which an earlier reader may have left in its host's wrapping.
-        has_result = (
-            read.is_result
-            and origin.dated
-            and db.execute(_SAME_RESULT, (slot, origin.authored_at)).fetchone()
-        )
+        has_result = read.is_result and origin.dated and _is_held(db, slot, hidden, origin)
         if not (in_fork or has_result or db.execute(_SAME_CALL, (*place, True)).fetchone()):
             return None
         text = stored_text(hidden)

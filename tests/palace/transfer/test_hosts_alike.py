@@ -156,3 +156,11 @@ def test_a_prompt_in_the_hosts_own_name_brings_no_reminder(palace):
     )
     reminders = Reminders(palace, Settings(), Context())
     assert reminders.answer(request, "/shop", None).reason == "not_a_prompt"
+
+
+@pytest.mark.parametrize("later", ["Glaze mixed\nKiln fired", "Cracked"])
+def test_a_result_that_has_grown_or_differs_is_not_taken_for_the_stored_one(palace, tmp_path, later):
+    for output in ("Glaze mixed", later):
+        reply = opencode_reply(("c", "bash", {"input": {"command": "fire"}, "output": output}))
+        mine(palace, histories.opencode_export(tmp_path, "/shop", reply))
+    assert (later,) in stored(palace, "text")

@@ -24,8 +24,6 @@ class Reminders:
     context: Context
     # What another session has been told, which a fork of it knows too.
     shown_to: Callable[[str], list[str]] = lambda session_id: []
-    # Whether a prompt is the user's. Hosts also send some in their own name.
-    is_users: Callable[[str], bool] = is_users
 
     def answer(
         self,
@@ -40,7 +38,7 @@ class Reminders:
         with self.palace.database.reading() as db:
             wing = request.wing or wings.find(db, project)
         known = self._known(request.session, project)
-        by_user = request.trigger == "prompt_submit" and self.is_users(request.text)
+        by_user = request.trigger == "prompt_submit" and is_users(request.text)
         occasion = Occasion(request.trigger, request.text, wing, known, context.cooldown > 0, by_user)
         reminder = remind(self.palace, occasion, settings, embedder, judge)
         if reminder.reason == "cooldown":

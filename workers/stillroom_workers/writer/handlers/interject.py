@@ -6,10 +6,9 @@ from functools import partial
 from stillroom_events import deadlines
 from stillroom_events.home.pauses import Pauses
 from stillroom_events.operations.recall import INTERJECT, Interject, Reminder
-from stillroom_palace.model.entries import Content, storable
+from stillroom_palace.model.entries import storable
 from stillroom_palace.recall.reminders.session import Reminders
 from stillroom_palace.store.filing import is_forgotten_prompt
-from stillroom_palace.transfer.agents.claude_code_wording import user_text
 from stillroom_workers.models.loaded import LOAD_S, Models
 from stillroom_workers.runtime import contexts
 from stillroom_workers.writer.handlers.call import Call, handles
@@ -24,7 +23,7 @@ def interject(call: Call, request: Interject, models: Models, uses: Uses) -> Rem
     models.embedding.ready(_MODEL_LOAD_S if request.session else LOAD_S)
     with call.foreground.reading(), call.context(request.session) as context:
         shown_to = partial(contexts.shown_to, call.home)
-        reminders = Reminders(call.palace, call.settings, context, shown_to, _is_users)
+        reminders = Reminders(call.palace, call.settings, context, shown_to)
         judge = models.judge.approves if models.judge else None
         project = call.project(request.project)
         reminder = reminders.answer(request, project, models.embedding.ready(), judge, deadline)
@@ -48,8 +47,3 @@ def interject(call: Call, request: Interject, models: Models, uses: Uses) -> Rem
             **({"injected": reminder.text} if reminder.text else {}),
         )
     return reminder
-
-
-def _is_users(prompt: str) -> bool:
-    said = user_text(prompt)
-    return isinstance(said, Content) and said.role == "user"
