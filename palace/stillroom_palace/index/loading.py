@@ -1,6 +1,8 @@
 """Which runtime an embedding model runs on."""
 
+import platform
 import shutil
+import sys
 from contextlib import suppress
 from importlib.util import find_spec
 
@@ -13,8 +15,9 @@ from stillroom_palace.index.onnx_model import Export, NoExport, OnnxMiniLM, Onnx
 def load_embedder(name: str, *, download: bool) -> Embedder:
     if name == DEFAULT_MODEL:
         return OnnxMiniLM(download=download)
+    has_gpu = shutil.which("nvidia-smi") or (sys.platform, platform.machine()) == ("darwin", "arm64")
     # Only the library uses a GPU. It cannot load a model that is nothing but an export.
-    if shutil.which("nvidia-smi") and find_spec("sentence_transformers"):
+    if has_gpu and find_spec("sentence_transformers"):
         with suppress(OSError):
             return LibraryEmbedder(name, download=download)
     try:

@@ -108,7 +108,7 @@ def test_no_redis_is_a_note_and_no_model_is_a_failure(rig):
 
 def test_a_model_that_needs_the_extra_is_told_how_to_install_it(rig, tmp_path):
     (tmp_path / "sentence_transformers.py").write_text("raise ImportError")
-    rig.without_model().env.update(PYTHONPATH=str(tmp_path), STILLROOM_EMBEDDING_MODEL="another/model")
+    rig.without_model().env.update(PYTHONPATH=str(tmp_path), STILLROOM_EMBEDDING_MODEL=str(tmp_path))
     checks = json.loads(rig.run("stillroom", "verify", "--json").stdout)["checks"]
     [remedy] = [check["remedy"] for check in checks if check["name"] == "model"]
     assert "[models]" in remedy and "online" not in remedy

@@ -13,9 +13,9 @@ from redis import RedisError
 from stillroom_events.errors import StillroomError
 from stillroom_events.wire import jobs
 from stillroom_palace.index.embedding import EmbedderFailed, fingerprint, same_model
+from stillroom_palace.index.loading import load_embedder
 from stillroom_workers.events import describe
 from stillroom_workers.models.embedding import Guarded
-from stillroom_workers.models.model import load_embedder
 from stillroom_workers.queueing import loans, shared_redis
 
 _LONGEST_POLL_MS = 500

@@ -7,11 +7,12 @@ from stillroom_events.errors import StillroomError
 from stillroom_events.settings import WorkerSettings
 from stillroom_palace.index.embedding import Embedder, fingerprint, same_model
 from stillroom_palace.index.library_models import CrossEncoder
+from stillroom_palace.index.loading import load_embedder
 from stillroom_palace.palace import Palace, model_fingerprint
 from stillroom_workers.events import EventLog
 from stillroom_workers.models import judges, native_crashes
 from stillroom_workers.models.embedding import Guarded
-from stillroom_workers.models.model import Model, cross_encoder, load_embedder
+from stillroom_workers.models.model import Model, cross_encoder
 from stillroom_workers.models.resting import Resting
 
 LOAD_S = 12.0

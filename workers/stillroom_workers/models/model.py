@@ -8,10 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Generic, TypeVar
 
 from stillroom_events.errors import StillroomError
-from stillroom_events.settings import DEFAULT_MODEL
 from stillroom_palace.index.embedding import Embedder, Embedding
-from stillroom_palace.index.library_models import CrossEncoder, LibraryEmbedder
-from stillroom_palace.index.onnx_model import OnnxMiniLM
+from stillroom_palace.index.library_models import CrossEncoder
 from stillroom_workers.events import EventLog, describe
 from stillroom_workers.models import native_crashes
 
@@ -86,12 +84,6 @@ class Model(Generic[ModelT]):
         self.failure = None
         self._cache_tried.set()
         self._on_ready()
-
-
-def load_embedder(name: str, *, download: bool) -> Embedder:
-    return (
-        OnnxMiniLM(download=download) if name == DEFAULT_MODEL else LibraryEmbedder(name, download=download)
-    )
 
 
 def cross_encoder(name: str, events: EventLog, without_it: str) -> Model[CrossEncoder]:

@@ -160,6 +160,7 @@ async function hits(params, tally, signal) {
   const advice = found.available_in_scope ? "Try other words, or fewer filters." : "No drawer passes these filters.";
   return [
     warnings(found.warnings),
+    warnings(found.weak_match && shown.size ? ["Nothing matches well. These are only the closest."] : []),
     shown.size ? list : empty("search", "Nothing matches", advice),
     shown.size === PAGE && more("Show more", extend),
   ];
