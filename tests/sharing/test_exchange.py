@@ -1,5 +1,6 @@
 """What travels between palaces, and how changes that cross are settled."""
 
+import random
 import time
 
 import pytest
@@ -180,3 +181,37 @@ def test_a_merge_reaches_the_others_and_of_two_that_cross_the_first_stands(machi
     for each in (one, other, machine().sync()):
         assert each.palace.catalog.wing_sizes() == {"store": 4}
         assert each.rows("SELECT wing FROM diaries") == [("store",)]
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_any_order_of_changes_and_exchanges_ends_alike_everywhere(machine, on_server, seed):
+    chance, machines = random.Random(seed), [machine("shop").sync() for _ in range(3)]
+    said, forgotten = set(), set()
+    for step in range(60):
+        one, action = (
+            chance.choice(machines),
+            chance.choice(["say", "confirm", "pin", "forget", "sync", "sync"]),
+        )
+        held = one.rows(
+            "SELECT drawer_id, text, session_id, authored_at FROM drawers, entries e ON entry = e.id"
+        )
+        if action == "sync":
+            one.sync()
+        elif action == "say" or not held:
+            said.add(text := f"Words number {step} end here.")
+            one.say(text, session=f"s{step % 4}", at=time.time() - chance.uniform(1, 9999))
+        else:
+            drawer_id, text, session, at = chance.choice(held)
+            if action == "confirm":
+                one.say(text, session=session, at=at - 1, record=text)
+            elif action == "pin":
+                standing.pin(one.palace, drawer_id, pinned=chance.random() < 0.7)
+            else:
+                erase(one.palace, drawer_ids=[drawer_id])
+                forgotten.add(text)
+    converge(*machines)
+    pins = "SELECT drawer_id, pinned FROM standing, drawers d ON drawer = d.id"
+    for each in machines:
+        assert each.texts() == sorted(said - forgotten)
+        assert (each.rows(ENTRIES), each.rows(pins)) == (machines[0].rows(ENTRIES), machines[0].rows(pins))
+    assert forgotten and not any(text in on_server() for text in forgotten)

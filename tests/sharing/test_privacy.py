@@ -11,6 +11,7 @@ import pytest
 
 from stillroom_events.errors import StillroomError
 from stillroom_palace.knowledge.graph import diary
+from stillroom_palace.transfer.joining import merging
 from stillroom_workers.postgres import connection
 from tests.sharing.machines import converge
 from tests.sharing.postgres import PASSWORD
@@ -72,6 +73,17 @@ def test_a_side_project_stays_here_even_with_the_name_of_the_teams(machine, on_s
     side.sync()
     assert "zebrafish" not in on_server() and "ferns" not in on_server()
     assert len(side.texts()) == 2
+
+
+def test_a_private_wing_that_is_merged_into_the_teams_keeps_its_past(machine, on_server):
+    team, member = machine("shop"), machine()
+    team.say("Use Redis for the carts.")
+    converge(team, member)
+    with member.palace.database.writing() as db:
+        diary.write(db, "curator", "A zebrafish diary.", topic="day", wing="ferns", now=time.time() - 3600)
+    merging.merge(member.palace, "ferns", "shop")
+    member.sync()
+    assert "zebrafish" not in on_server() and "ferns" not in on_server()
 
 
 def test_a_limited_role_is_a_colleague_in_its_wing_and_sees_no_other(machine, role):

@@ -120,11 +120,12 @@ class Joining:
             formers = [old for old in self.listing if old != name and resolved(self.listing, old) == name]
             remotes = self.listing[name].remotes if name in self.listing else []
             with self.palace.database.reading() as db:
-                terms = digest(held.is_named, *former_wings.names_of(db, held.wing), *formers, *remotes).hex()
-                if db.execute(
-                    "SELECT 1 FROM held_wings WHERE name = ? AND terms = ?", (name, terms)
-                ).fetchone():
-                    continue
+                merges = digest(*former_wings.names_of(db, held.wing)).hex()
+                (before,) = db.execute("SELECT terms FROM held_wings WHERE name = ?", (name,)).fetchone()
+            if (terms := merges + digest(held.is_named, *formers, *remotes).hex()) == before:
+                continue
+            # A wing that was merged into this one may have brought a private past.
+            has_absorbed = not before.startswith(merges)
             with self.palace.database.writing() as db:
                 for old in formers if held.wing == name else []:
                     if not self._is_here(db, old):
@@ -133,6 +134,8 @@ class Joining:
                     wings.note_remote(db, remote, held.wing)
                 if held.is_named:
                     stated.stop_keeping_private(db, name)
+                elif has_absorbed:
+                    stated.keep_private(db, name, held.since)
                 db.execute("UPDATE held_wings SET enrolled_to = 0, terms = ? WHERE name = ?", (terms, name))
 
     def _held(self) -> dict[str, holding.Held]:

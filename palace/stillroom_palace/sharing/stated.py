@@ -82,7 +82,7 @@ def acknowledge(db: sqlite3.Connection, name: str, items: Collection[Item]) -> N
 
 def keep_private(db: sqlite3.Connection, name: str, since: float) -> None:
     """Set aside what was stated before a wing was joined. What hangs on a drawer goes wherever that goes."""
-    for key, row in list(_local(db, name)):
+    for key, row in list(_local(db, former_wings.current(db, name))):
         table = _types()[row["type"]]
         is_new = table.time and since <= (row[table.time] or 0)
         if not (is_new or (table.drawer and not table.key)):

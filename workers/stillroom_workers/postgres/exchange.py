@@ -12,7 +12,7 @@ from stillroom_palace.sharing.holding import Held
 from stillroom_palace.sharing.incoming import Arrivals
 from stillroom_palace.sharing.items import Item
 from stillroom_palace.sharing.joining import Joining, Listing
-from stillroom_palace.store import wings
+from stillroom_palace.store import former_wings, wings
 from stillroom_workers.postgres.server import Server
 
 
@@ -32,6 +32,7 @@ class Exchange:
         self._statements = 0
         # For each wing, the state in which it last had no stated row to push.
         self._compared: dict[str, object] = {}
+        self._merges: dict[str, str] = {}
         with self.palace.database.writing() as db:
             holding.begin(db, time.time())
             stated.watch(db, self._note_statement)
@@ -58,7 +59,8 @@ class Exchange:
                     self._pull(server, name, version)
             if server.may_write:
                 more = self._push(server, name, listing, embeds=embeds) or more
-        return more
+        with self.palace.database.reading() as db:
+            return more or former_wings.successors(db) != self._merges
 
     def held(self) -> dict[str, Held]:
         with self.palace.database.reading() as db:
@@ -72,6 +74,8 @@ class Exchange:
             return sum(outgoing.count(db, name) + len(stated.changes(db, name, found)) for name in found)
 
     def _agree(self, server: Server, exclusion: Exclusion, folders: Collection[str]) -> Listing:
+        with self.palace.database.reading() as db:
+            self._merges = former_wings.successors(db)
         joining = Joining(self.palace, server.listing(), self.named, exclusion)
         joining.follow_merges()
         for name, into in list(joining.own_merges()) if server.may_write else []:
@@ -94,7 +98,7 @@ class Exchange:
                 joining.listing = server.listing()
             elif wing in self.named:
                 joining.warnings.append(f"this role may not use the wing {wing!r}, so it is not shared")
-        if missing:
+        if missing and server.may_write:
             joining.join()
         joining.settle_terms()
         self.warnings = list(dict.fromkeys(joining.warnings))
@@ -161,6 +165,9 @@ class Exchange:
             # So that nothing is pushed over an erasure, or over a change that this palace has not seen.
             self._pull(server, name, version)
             with database.reading() as db:
+                if former_wings.successors(db) != self._merges:
+                    # What a merge brought in has yet to be sorted into shared and private.
+                    return True
                 batch, model = outgoing.next_batch(db, name), items.model_name(db)
                 rows = stated.changes(db, name, listing) if has_rows else []
             if batch.items or rows:
