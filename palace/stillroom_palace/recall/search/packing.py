@@ -15,8 +15,8 @@ _NEGATIONS = frozenset({"no", "not", "never", "t"})
 _NEW_WORDS = 0.1
 # The best few spans are shown whatever they cost.
 _SURE = 3
-_LEAST_COST = 50
-_MORE_OF_A_DRAWER = 0.5
+_COST, _LEAST_COST = 0.7, 50
+_MORE_OF_A_DRAWER = 0.7
 
 
 @dataclass
@@ -67,12 +67,12 @@ def pack(
 
 
 def _by_worth(spans: Candidates, scores: Scores) -> list[int]:
-    """Order spans by their chance of being the answer, for each character that they take.
+    """Order spans by their chance of being the answer, less a cost for the room that they take.
 
     Tool texts are right or wrong together, as are the spans of one drawer, so each further one adds less.
     """
     ranked = np.argsort(-scores, kind="stable")
-    worth = scores - np.log([max(span.end - span.start, _LEAST_COST) for span in spans.spans])
+    worth = scores - _COST * np.log([max(span.end - span.start, _LEAST_COST) for span in spans.spans])
     tool_text = ranked[~spans.matches.scope.is_dialogue[spans.place[ranked]]]
     worth[tool_text] -= np.log1p(np.arange(len(tool_text)))
     taken = Counter[int]()
