@@ -52,14 +52,6 @@ class WorkerSettings(BaseModel):
         pattern=r"^$|^(redis|rediss|unix)://",
         description="An existing Redis to use instead of a private one. Give each palace its own database.",
     )
-    server_url: str = Field(
-        "",
-        pattern=r"^$|^https?://[^\s@?#]+$",
-        description="The `stillroom serve` of the machine that holds the palace. This home then relays to it.",
-    )
-    server_ca: str = Field(
-        "", description="A PEM file of the authority that signed that server's certificate."
-    )
     postgres_url: str = Field(
         "",
         repr=False,
@@ -113,7 +105,7 @@ class ServerSettings(BaseModel):
     api_key: Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[ -~]*$")] = Field(
         "",
         repr=False,
-        description="The key that `serve` takes, by default a generated one, or that a relay sends.",
+        description="The key that `serve` takes, by default a generated one.",
     )
     http_hosts: Annotated[tuple[str, ...], Listed] = Field(
         (), description="The names that the server answers to, besides loopback's and its own address."
@@ -196,7 +188,7 @@ PER_CALL = frozenset(Settings.model_fields) - {*WorkerSettings.model_fields, *Se
 
 def parse(values: Mapping[str, Any]) -> Settings:
     try:
-        return Settings.model_validate(values)
+        return Settings.model_validate(config.in_effect(values))
     except ValidationError as error:
         raise StillroomError(f"bad setting {first_problem(error)}") from None
 
@@ -212,7 +204,10 @@ def for_server(home: Home) -> ServerSettings:
 
 
 def unknown_keys(home: Home) -> list[str]:
-    return sorted(set(config.from_file(home)) - set(Settings.model_fields))
+    values = config.from_file(home)
+    # These have a notice of their own.
+    retired = {"server_url", "server_ca"} if values.get("server_url") else set()
+    return sorted(set(values) - set(Settings.model_fields) - retired)
 
 
 def unknown_key_warnings(home: Home) -> list[str]:

@@ -70,19 +70,12 @@ def queue_jobs(rig):
 
 
 def leave_parcel(rig):
-    """Fire a hook as on a machine that is offline, so that its relay keeps the parcel."""
-    offline = {
-        "SERVER_URL": "https://palace.invalid",
-        "API_KEY": "none",
-        "REDIS_URL": f"unix://{rig.root}/off",
-    }
-    env = {f"STILLROOM_{key}": value for key, value in offline.items()}
-    words = "The spare tyre is under the counter."
-    rig.hook("Stop", "far", PROJECT, env, last_assistant_message=words, stop_hook_active=True)
-    eventually(
-        lambda: list(rig.home.glob("spool/outbox-*/*.json")) and not list(rig.home.glob("spool/still*/*"))
-    )
-    rig.stop()
+    """Put in the parcel that the released version's relay had yet to send."""
+    with tarfile.open(Path(__file__).with_name("format-1.tar.xz")) as released:
+        for member in released:
+            if "/outbox-" in member.name:
+                (rig.root / member.name).parent.mkdir(parents=True, exist_ok=True)
+                (rig.root / member.name).write_bytes(released.extractfile(member).read())
 
 
 def hide_scratch_folder(rig):

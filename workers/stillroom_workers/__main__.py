@@ -9,18 +9,14 @@ import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
 from stillroom_events import __version__
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home, launch, pulse
-from stillroom_events.home.config import Config
 from stillroom_events.home.locks import ProcessLock
 from stillroom_workers.models import native_crashes
 from stillroom_workers.runtime import libraries, watchdog
-
-if TYPE_CHECKING:
-    from stillroom_workers.runtime.daemon import Daemon
 
 _HANDOVER_S = 5.0
 _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
@@ -92,16 +88,6 @@ def _take_over(home: Home, lock: ProcessLock) -> int | None:
     return None
 
 
-def _kind_for(home: Home) -> type["Daemon"]:
-    if Config(home).text("server_url"):
-        from stillroom_workers.sharing.daemon import Relay
-
-        return Relay
-    from stillroom_workers.writer.worker import Worker
-
-    return Worker
-
-
 def _work(
     home: Home,
     heartbeat: watchdog.Heartbeat,
@@ -121,10 +107,11 @@ def _work(
     sys.setswitchinterval(0.001)
     # Imports leave little garbage, and what they create need never be examined again.
     gc.disable()
-    kind = _kind_for(home)
+    from stillroom_workers.writer.worker import Worker
+
     gc.freeze()
     gc.enable()
-    worker = kind(home)
+    worker = Worker(home)
     worker.starts_idle = _IDLE in sys.argv
     heartbeat.database = worker.database
     if replaced:

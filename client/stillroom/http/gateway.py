@@ -9,7 +9,6 @@ from typing import Any
 
 from anyio import CapacityLimiter, to_thread
 from fastapi import Request
-from pydantic import ValidationError
 
 from stillroom.client import Client
 from stillroom.http.permissions import Permissions
@@ -20,11 +19,9 @@ from stillroom_events import operations
 from stillroom_events.coordination import folder as coordination
 from stillroom_events.home import Home
 from stillroom_events.home.project import NO_PROJECT
-from stillroom_events.operations.base import first_problem
 from stillroom_events.operations.diagnosis import DIAGNOSE
 from stillroom_events.operations.recall import WAKE_UP
 from stillroom_events.times import Clock
-from stillroom_events.wire.callers import HEADER, DistantCaller
 
 _MOST_CALLS, _MOST_READ_ONLY_CALLS = 64, 8
 _ZONE = re.compile(r"([\w+/:-]{1,64}) (-?\d{1,5})", re.ASCII)
@@ -81,27 +78,6 @@ class Caller(Client):
         return super()._standpoint() | own
 
 
-class RelayedCaller(Caller):
-    """A caller on another machine, with the project and the settings that its relay reports."""
-
-    def __init__(self, home: Home, permissions: Permissions, access: Access, header: str) -> None:
-        super().__init__(home, permissions, access)
-        try:
-            self._distant = DistantCaller.model_validate_json(header)
-        except ValidationError as error:
-            raise Refused(400, f"bad {HEADER} header: {first_problem(error)}") from None
-
-    def _standpoint(self) -> dict[str, Any]:
-        distant = self._distant
-        return {
-            "cwd": distant.project,
-            "settings": distant.settings,
-            "relayed": True,
-            "marks": distant.marks.model_dump(),
-            "read_only": distant.read_only or self._access.read_only,
-        }
-
-
 class Gateway:
     def __init__(self, home: Home, permissions: Permissions) -> None:
         self.home, self._permissions = home, permissions
@@ -109,8 +85,9 @@ class Gateway:
         self._threads = cache(_threads_for)
 
     def caller(self, request: Request) -> Caller:
-        if header := request.headers.get(HEADER):
-            return RelayedCaller(self.home, self._permissions, request.state.access, header)
+        # Its project is in that header, so its notes would land in the wrong wing.
+        if "X-Stillroom-Caller" in request.headers:
+            raise Refused(400, "this server takes no calls from a relay; update Stillroom on your machine")
         is_agent = getattr(request.state, "is_agent", False)
         clock = _clock(zone) if (zone := request.headers.get("X-Time-Zone")) else None
         return Caller(self.home, self._permissions, request.state.access, is_agent=is_agent, clock=clock)

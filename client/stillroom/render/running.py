@@ -12,8 +12,7 @@ from stillroom_events import times
 def status(result: Result) -> Iterator[str]:
     queue = result["queue"]
     waiting = f", the oldest for {queue['oldest_s']:g} s" if queue["pending"] else ""
-    relaying = f", relaying to {result['server']}" if result["server"] else ""
-    yield f"Worker   pid {result['worker']['pid']}, version {result['worker']['version']}{relaying}"
+    yield f"Worker   pid {result['worker']['pid']}, version {result['worker']['version']}"
     yield f"Queue    {queue['backend']}: {queue['pending']:,} pending{waiting}, {queue['dead']:,} dead"
     if sharing := result.get("sharing"):
         out = "read-only" if sharing["read_only"] else f"{sharing['to_push']:,} to push"

@@ -26,6 +26,10 @@ DEFAULTS: dict[str, Any] = {
     "curator_delegated": False,
     "emit_events": True,
 }
+RELAY_GONE = (
+    "the relay is gone, so this machine keeps a palace of its own; remove the settings `server_url`, `server_ca`"
+    " and `redis_url`, and set `postgres_url` to share it"
+)
 _FLAGS = {
     **dict.fromkeys(("0", "0.0", "false", "f", "no", "n", "off"), False),
     **dict.fromkeys(("1", "1.0", "true", "t", "yes", "y", "on"), True),
@@ -84,6 +88,11 @@ def _parse(path: str) -> dict[str, Any]:
     return {key.lower().replace("-", "_"): value for key, value in values.items()}
 
 
+def in_effect(values: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Beside `server_url`, `redis_url` names the queue of another machine's palace, which must be left alone."""
+    return {**values, "redis_url": ""} if values.get("server_url") else values
+
+
 def as_list(value: Any) -> list[Any]:
     """Accept a list, or the comma-separated form that an environment variable takes."""
     if isinstance(value, str):
@@ -101,13 +110,17 @@ class Config:
 
     def __init__(self, home: Home, overrides: Mapping[str, Any] | None = None) -> None:
         self.overrides = {**from_environment(), **(overrides or {})}
-        self._values = {**from_file(home), **self.overrides}
+        self._values = in_effect({**from_file(home), **self.overrides})
 
     def value(self, key: str) -> Any:
         return self._values.get(key, DEFAULTS[key])
 
     def text(self, key: str) -> str:
         return str(self._values.get(key) or "")
+
+    @property
+    def was_relay(self) -> bool:
+        return bool(self.text("server_url"))
 
     def flag(self, key: str) -> bool:
         """What spells no boolean counts as on, so that a misspelt `paused` captures nothing."""

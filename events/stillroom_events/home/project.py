@@ -6,7 +6,7 @@ import os
 
 # The project of a caller that is in none. No folder can have this path.
 NO_PROJECT = os.devnull
-# Opens the name of a project that is on another machine.
+# Opens the name of a project whose folder is not looked at, as in a parcel.
 ELSEWHERE = "elsewhere:"
 _WORKTREE_FOLDERS = ("/.claude/worktrees/", "/.worktrees/")
 

@@ -79,8 +79,6 @@ CURATOR_LIST = Operation(
     Awaiting,
     "read",
     "Curation",
-    for_hooks=True,
-    after_captures=True,
     for_agents=Offer("browse"),
 )
 CURATOR_FETCH = Operation(

@@ -41,6 +41,4 @@ class FixFound(Result):
     reason: str | None = None
 
 
-KNOWN_FIX = Operation(
-    "known-fix", KnownFix, FixFound, "read", "Recall", for_hooks=True, for_agents=Offer("browse", "error")
-)
+KNOWN_FIX = Operation("known-fix", KnownFix, FixFound, "read", "Recall", for_agents=Offer("browse", "error"))

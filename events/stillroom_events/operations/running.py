@@ -58,8 +58,6 @@ class State(Result):
     upkeep: dict[str, ScheduledPass]
     embedders: int = 0
     sharing: SharingState | None = None
-    # Where the palace is, if it is on another machine. `worker` is then this machine's relay.
-    server: str | None = None
 
 
 class Drain(Request):
@@ -142,7 +140,7 @@ STATUS = Operation(
     prints_memory=False,
     first_screen=(11, "Show what is stored, and how the worker is doing"),
 )
-DRAIN = Operation("drain", Drain, State, "read", "Running", lengthy=True)
+DRAIN = Operation("drain", Drain, State, "read", "Running")
 DEAD_LETTERS = Operation("dead-letters", DeadLetters, DeadJobs, "read", "Running")
 RETRY = Operation("retry", Retry, Retried, "write", "Running")
 EVENTS = Operation(

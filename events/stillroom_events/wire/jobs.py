@@ -29,9 +29,6 @@ def redis_address(home: Home, queue_setting: str, redis_url: str) -> str | None:
 
 
 def address_for(home: Home, config: Config) -> str | None:
-    """Like `redis_address`. Where the palace is on another machine, jobs go to the relay by the spool."""
-    if config.text("server_url"):
-        return None
     return redis_address(home, config.text("queue"), config.text("redis_url"))
 
 

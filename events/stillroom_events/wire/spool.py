@@ -9,7 +9,7 @@ from stillroom_events.home import Home, write_atomically
 
 
 def outbox(queue: str) -> str:
-    """Name the folder where a relay keeps what it has yet to send to a queue."""
+    """Name the folder where a relay kept what it had yet to send to a queue."""
     return f"outbox-{queue}"
 
 

@@ -7,6 +7,7 @@ import os
 from stillroom_events import deadlines
 from stillroom_events.errors import StillroomError, WorkerUnavailable
 from stillroom_events.home import palace_mark
+from stillroom_events.home.config import RELAY_GONE
 from stillroom_events.wire import jobs, spool
 from stillroom_hooks.actions.coordination import with_project_context
 from stillroom_hooks.session import Session
@@ -25,9 +26,15 @@ def briefing(session: Session) -> str:
 
 
 def _recalled(session: Session, arguments: dict[str, Any], settings: dict[str, int]) -> dict[str, Any]:
-    has_palace = (
-        session.wake_worker() or session.config.text("server_url") or os.path.exists(session.home.palace)
-    )
+    briefing = _asked(session, arguments, settings)
+    # The worker's notices come only with memories, and a home that was a relay may have none.
+    if session.config.was_relay and not briefing.get("text"):
+        return {**briefing, "text": f"Stillroom warning: {RELAY_GONE}."}
+    return briefing
+
+
+def _asked(session: Session, arguments: dict[str, Any], settings: dict[str, int]) -> dict[str, Any]:
+    has_palace = session.wake_worker() or os.path.exists(session.home.palace)
     if not has_palace and not spool.waiting(session.home, jobs.LIVE):
         session.skipped("briefing", "no_content")
         return {}

@@ -77,15 +77,6 @@ class _Project:
         return [f"folder:{self.folder}", *([f"remote:{self.remote}"] if self.remote else [])]
 
 
-def portable(directory: str, recorded_remote: str | None = None) -> str:
-    """Return a stand-in for a project's folder, from which a machine without that folder finds its wing."""
-    if directory == NO_PROJECT:
-        return directory
-    project = _Project.at(directory, recorded_remote)
-    marks = [_PAST] if project.is_past else []
-    return ELSEWHERE + json.dumps([project.folder, project.remote or "", *marks])
-
-
 def find(db: sqlite3.Connection, directory: str) -> str | None:
     """Return the project's wing: its own, or else one that nobody has claimed and that bears its name."""
     if directory == NO_PROJECT:

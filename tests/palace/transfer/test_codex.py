@@ -9,13 +9,8 @@ from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
 from stillroom_palace.palace import Palace
 from stillroom_palace.store import wings
-from stillroom_palace.store.database import Database
 from stillroom_palace.transfer import places, sources
-from stillroom_palace.transfer.ingest import Ingest
 from stillroom_palace.transfer.reading import compressed
-from stillroom_palace.transfer.sources import SOURCES
-from stillroom_workers.intake.parcels import Parcel
-from stillroom_workers.sharing.dispatch import Dispatch, Packing
 from tests.palace import histories
 from tests.palace.histories import ANSWER, ASK, codex_message
 from tests.palace.transfer.test_export import forget, select
@@ -72,7 +67,6 @@ def test_sessions_of_one_repository_share_a_wing_when_their_folders_are_gone(pal
     assert "hunter2" not in repr(
         [select(palace, f"SELECT * FROM {name}") for name in ("cursors", "projects")]
     )
-    assert ', "github.com/acme/invoicer"' in wings.portable(str(tmp_path / "gone"), urls[1])
 
 
 @pytest.mark.parametrize(
@@ -90,19 +84,10 @@ def test_a_folders_own_remote_comes_before_the_recorded_one(palace, tmp_path):
     assert stored(palace, "wing") == [("renamed",), ("invoicer",)]
 
 
-def mine_through_a_relay(palace, path):
-    sent = []
-    with closing(Database(str(path.with_name("relay.sqlite3")))) as cursors:
-        list(Dispatch(Packing(cursors, Parcel(), sent.append)).file(path, SOURCES["codex"]))
-    for parcel in sent:
-        Ingest(palace).records(Parcel.model_validate_json(parcel.model_dump_json()).unpacked())
-
-
-@pytest.mark.parametrize("take_in", [mine, mine_through_a_relay])
-def test_an_old_session_does_not_take_a_folder_from_its_wing(palace, tmp_path, take_in):
+def test_an_old_session_does_not_take_a_folder_from_its_wing(palace, tmp_path):
     (folder := tmp_path / "scratch").mkdir()
     for name, cwd, url in (("a", tmp_path / "gone", URL), ("b", folder, None), ("c", folder, URL)):
-        take_in(palace, session(tmp_path, name, cwd, url))
+        mine(palace, session(tmp_path, name, cwd, url))
     assert stored(palace, "wing") == [("invoicer",), ("scratch",), ("invoicer",)]
     assert wing_of(palace, folder) == "scratch"
 

@@ -12,7 +12,8 @@ from stillroom_events.wire import jobs, spool
 from stillroom_hooks.actions.capture import note_excluded
 from stillroom_hooks.session import Session
 from stillroom_workers.intake import pickup, pruning
-from stillroom_workers.sharing.daemon import Relay
+from stillroom_workers.intake.intake import Intake
+from stillroom_workers.writer.worker import Worker
 from tests.rig import Rig
 
 DAY = 86400
@@ -20,8 +21,7 @@ DAY = 86400
 
 def test_only_the_marks_of_sessions_too_old_to_be_picked_up_are_pruned(tmp_path):
     rig, now = Rig(tmp_path), time.time()
-    # A relay that is not run: it has the writer's pick-up, and needs no palace.
-    rig.configure(f'server_url = "http://127.0.0.1"\napi_key = "k"\nredis_url = "unix://{tmp_path}/off"')
+    rig.configure('queue = "spool"')
     home, project = Home(rig.home), str(rig.project)
     for session, days in {"old": 100, "resumed": 100, "recent": 50, "unreported": 50}.items():
         began = now - days * DAY
@@ -35,10 +35,10 @@ def test_only_the_marks_of_sessions_too_old_to_be_picked_up_are_pruned(tmp_path)
     os.utime(rig.home / "pauses" / "session-paused.json", (1, 1))
     pickup.watch(home, "claude-code", str(rig.transcript("first").path), project, now - 200 * DAY)
 
-    relay = Relay(home)
-    with closing(relay.database):
-        pruning.prune(home, relay.settings.at_start)
-        pickup.Pickup(relay.intake).scan(quiet_s=0)
+    worker = Worker(home)
+    with closing(worker.palace):
+        pruning.prune(home, worker.settings.at_start)
+        pickup.Pickup(worker.parts[Intake]).scan(quiet_s=0)
     assert sorted(os.listdir(rig.home / "excluded")) == ["recent", "resumed"]
     [job] = spool.waiting(home, jobs.BULK)
     assert "unreported.jsonl" in Path(job).read_text()

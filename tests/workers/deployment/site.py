@@ -1,9 +1,7 @@
-"""The servers of a shared palace on loopback, and machines that are homes of their own."""
+"""A palace's own servers on loopback, and machines that are homes of their own."""
 
-import socket
 import subprocess
-import threading
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 
 import httpx
 import redis
@@ -11,53 +9,8 @@ import trustme
 
 from tests.programs import require
 from tests.rig import BIN, Rig, eventually, free_port, listening
-from tests.served import Served
 
 REMOTE = "git@example.org:acme/shop.git"
-
-
-class Cable:
-    """A machine's way to one server. While it is pulled, connections open but nothing comes through.
-
-    It ends the next `drops` connections that are used, as a server does that has just found them idle.
-    """
-
-    def __init__(self, port):
-        self._target, self._open, self._plugged = ("127.0.0.1", port), [], True
-        self.drops = 0
-        self._listener = socket.create_server(("127.0.0.1", 0))
-        self.port = self._listener.getsockname()[1]
-        threading.Thread(target=self._accept, daemon=True).start()
-
-    def plug(self, plugged):
-        self._plugged = plugged
-        while self._open:
-            with self._open.pop() as end, suppress(OSError):
-                end.shutdown(socket.SHUT_RDWR)
-
-    def close(self):
-        self.plug(False)
-        self._listener.shutdown(socket.SHUT_RDWR)
-        self._listener.close()
-
-    def _accept(self):
-        with suppress(OSError):
-            while near := self._listener.accept()[0]:
-                self._open.append(near)
-                if self._plugged:
-                    self._open.append(far := socket.create_connection(self._target))
-                    for ends in ((near, far), (far, near)):
-                        threading.Thread(target=self._carry, args=ends, daemon=True).start()
-
-    def _carry(self, source, sink):
-        with suppress(OSError):
-            while data := source.recv(1 << 16):
-                if self.drops:
-                    self.drops -= 1
-                    break
-                sink.sendall(data)
-        with suppress(OSError):
-            sink.shutdown(socket.SHUT_RDWR)
 
 
 class ChromaServer:
@@ -82,7 +35,7 @@ class ChromaServer:
 
 
 class Site(ExitStack):
-    """A Redis with a password and TLS, a Chroma server, the writer, and its API over HTTPS."""
+    """A Redis with a password and TLS, a Chroma server, and the writer."""
 
     def __init__(self, root):
         super().__init__()
@@ -108,11 +61,10 @@ class Site(ExitStack):
         self.writer.configure(
             f'redis_url = "{self.redis_url()}"\nchroma_url = "{self.chroma.url}"\nembedders_only = true'
         )
-        self.served = self.enter_context(Served(self.writer, "--tls-cert", self._certificate))
         self.writer.cli("status")
 
-    def redis_url(self, port=None, database=0):
-        return f"rediss://:p%40ss%2Fword@127.0.0.1:{port or self.redis_port}/{database}?ssl_ca_certs={self.authority}"
+    def redis_url(self):
+        return f"rediss://:p%40ss%2Fword@127.0.0.1:{self.redis_port}/0?ssl_ca_certs={self.authority}"
 
     def process(self, started):
         self.callback(started.wait)
@@ -126,19 +78,6 @@ class Site(ExitStack):
         (rig.project / ".git").mkdir()
         (rig.project / ".git" / "config").write_text(f'[remote "origin"]\nurl = {REMOTE}\n')
         self.callback(rig.stop)
-        return rig
-
-    def client(self, name, *key_options):
-        """A machine without the model, which reaches the servers by cables that can be pulled."""
-        rig = self.machine(name).without_model()
-        rig.cables = [Cable(self.redis_port), Cable(httpx.URL(self.served.url).port)]
-        for cable in rig.cables:
-            self.callback(cable.close)
-        rig.configure(
-            f'redis_url = "{self.redis_url(rig.cables[0].port)}"\n'
-            f'server_url = "https://127.0.0.1:{rig.cables[1].port}"\n'
-            f'server_ca = "{self.authority}"\napi_key = "{self.writer.cli("key-add", name, *key_options)["key"]}"\n'
-        )
         return rig
 
     def embedder(self, **settings):

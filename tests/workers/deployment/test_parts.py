@@ -1,4 +1,4 @@
-"""The parts of a shared palace, each through the library."""
+"""A shared Redis, embedders and a Chroma server, each through the library."""
 
 import json
 from contextlib import closing
@@ -6,8 +6,6 @@ from contextlib import closing
 import numpy as np
 import pytest
 import redis
-from hypothesis import given
-from hypothesis import strategies as st
 
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home
@@ -19,19 +17,13 @@ from stillroom_palace.index.onnx_model import OnnxMiniLM
 from stillroom_palace.knowledge import notes
 from stillroom_palace.model.entries import Content, Kind, Origin
 from stillroom_palace.palace import Palace
-from stillroom_palace.store import backlog, wings
-from stillroom_palace.store.database import Database
-from stillroom_palace.transfer.ingest import Ingest
-from stillroom_palace.transfer.sources import SOURCES
+from stillroom_palace.store import backlog
 from stillroom_workers.embedder.borrower import Borrower
 from stillroom_workers.events import EventLog
 from stillroom_workers.intake.parcels import Parcel, SentRecord
 from stillroom_workers.queueing import loans, shared_redis
 from stillroom_workers.queueing.claim import Claim, SecondWriter
-from stillroom_workers.sharing.dispatch import Dispatch, Packing
-from stillroom_workers.sharing.outbox import Outbox
 from stillroom_workers.writer.lending import Lending
-from tests.recorded import Recording
 from tests.rig import stored
 from tests.workers.deployment.site import ChromaServer
 
@@ -39,53 +31,6 @@ from tests.workers.deployment.site import ChromaServer
 @pytest.fixture
 def url(redis_server):
     return f"redis://:p%40ss%2Fword@127.0.0.1:{redis_server}"
-
-
-def test_a_relayed_transcript_gives_the_palace_that_mining_it_would(tmp_path):
-    recording, source, sent = Recording(tmp_path / "recorded", tmp_path), SOURCES["claude-code"], []
-    paths = (recording.transcript, recording.subagent, recording.fork)
-    with closing(Database(str(tmp_path / "relay.sqlite3"))) as cursors:
-        dispatch = Dispatch(
-            Packing(cursors, Parcel(), lambda parcel: sent.append(json.dumps(parcel.model_dump(mode="json"))))
-        )
-        for path in paths * 2:
-            list(dispatch.file(path, source))
-    assert len(sent) >= 3 and len(set(sent)) == len(sent)
-    with closing(Palace(Home(tmp_path / "near"))) as near, closing(Palace(Home(tmp_path / "far"))) as far:
-        for path in paths:
-            list(Ingest(near).file(path, source))
-        for message in sent * 2:
-            Ingest(far).records(Parcel.model_validate(json.loads(message)).unpacked())
-        assert far.catalog.wing_sizes() == near.catalog.wing_sizes()
-    assert stored(tmp_path / "far") == stored(tmp_path / "near") != []
-
-
-@given(st.lists(st.integers(0, 150_000), max_size=250))
-def test_parcels_hold_every_record_once_and_in_order(sizes):
-    records = [
-        SentRecord(origin=Origin(number, str(number)), contents=[Content("user", Kind.MESSAGE, "x" * size)])
-        for number, size in enumerate(sizes)
-    ]
-    parcels = list(Parcel(wing="shop").filled_with(records))
-    assert [record for parcel in parcels for record in parcel.records] == records
-    for parcel in parcels:
-        assert parcel.wing == "shop" and sum(len(each.contents[0].text) for each in parcel.records) < 350_000
-
-
-def test_a_project_elsewhere_is_known_by_its_remote_or_else_by_its_path(tmp_path):
-    def project(path, remote=None):
-        (tmp_path / path / ".git").mkdir(parents=True)
-        (tmp_path / path / ".git" / "config").write_text(
-            f'[remote "origin"]\nurl = {remote}' if remote else ""
-        )
-        return str(tmp_path / path)
-
-    here, clone = project("api", "git@example.org:a/api.git"), project("b/x", "https://example.org/a/api")
-    namesake, plain = project("c/api", "git@example.org:c/api.git"), project("Độ 支付")
-    with closing(Palace(Home(tmp_path / "home"))) as palace, palace.database.writing() as db:
-        assert [wings.assign(db, each) for each in (here, plain)] == ["api", "Độ 支付"]
-        found = [wings.assign(db, wings.portable(each)) for each in (clone, namesake, plain)]
-    assert found == ["api", "c-api", "Độ 支付"]
 
 
 def test_a_moved_palace_takes_over_its_queue_once_the_old_writer_has_gone_and_keeps_it(tmp_path, url):
@@ -108,23 +53,6 @@ def test_a_moved_palace_takes_over_its_queue_once_the_old_writer_has_gone_and_ke
     (tmp_path / "new" / "palace.sqlite3").replace(tmp_path / "old" / "palace.sqlite3")
     (back := Claim(client, Home(tmp_path / "old"), "one palace")).renew()
     assert back.held
-
-
-def test_parcels_stay_on_disk_while_nobody_would_take_them_from_redis(tmp_path, url):
-    home, client = Home(tmp_path / "relay"), redis.Redis.from_url(url)
-    outbox = Outbox(home, url, EventLog(home, Settings), lambda: None)
-    outbox.put(jobs.LIVE, Parcel())
-    outbox.put(jobs.BULK, Parcel())
-    assert not outbox.send_some() and "no palace's queue" in outbox.trouble and not client.keys()
-
-    Palace(Home(tmp_path / "writer")).close()
-    writer = Claim(client, Home(tmp_path / "writer"), "a palace")
-    writer.renew()
-    writer.release()
-    client.hset(waiting := f"{jobs.NAMESPACE}:{jobs.BULK}.msgs", mapping=dict.fromkeys(range(500), ""))
-    assert outbox.send_some() and not outbox.send_some() and "writer runs again" in outbox.trouble
-    client.delete(waiting)
-    assert outbox.send_some() and (outbox.trouble, outbox.waiting()) == (None, [])
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from typing import NoReturn
 
 from stillroom_events import settings
 from stillroom_events.errors import StillroomError
-from stillroom_events.home import Home
+from stillroom_events.home import Home, config
 from stillroom_workers.runtime import libraries
 
 
@@ -21,7 +21,9 @@ def main() -> NoReturn:
 
     try:
         own = settings.for_worker(Home())
-        borrower = Borrower(own.redis_url, own.embedding_model)
+        # It works for whichever palace the queue belongs to, so also for one that this home relayed to.
+        named = {**config.from_file(Home()), **config.from_environment()}.get("redis_url", "")
+        borrower = Borrower(settings.parse({"redis_url": named}).redis_url, own.embedding_model)
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: borrower.stopping.set())
         print(

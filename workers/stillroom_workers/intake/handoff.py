@@ -20,6 +20,8 @@ from stillroom_workers.intake.intake import Intake
 from stillroom_workers.queueing.job_queue import JobQueue
 from stillroom_workers.runtime.chores import Foreground
 
+_CAPTURES_S = 10.0
+
 
 class Handoff(BaseModel):
     session_id: str
@@ -36,12 +38,14 @@ def request(queue: JobQueue, session_id: str, project: str, *, emit_events: bool
 
 def hand_off(intake: Intake, palace: Palace, arguments: dict[str, Any]) -> None:
     job = Handoff.model_validate(arguments)
+    # The session's last words may be in a job of the other queue.
+    intake.queue.await_captures(_CAPTURES_S)
 
     def typed(session_id: str) -> list[str]:
         with palace.database.reading() as db:
             return discretion.typed_in(db, session_id)
 
-    write(intake, job, lambda session_id: recap(palace, intake.foreground, session_id, job.project), typed)
+    _write(intake, job, lambda session_id: recap(palace, intake.foreground, session_id, job.project), typed)
 
 
 def recap(
@@ -54,13 +58,9 @@ def recap(
         return account.recap(db, wing, session_id) if wing else Recapped()
 
 
-def write(
-    intake: Intake,
-    job: Handoff,
-    ask: Callable[[str], Recapped],
-    typed: Callable[[str], list[str]] = lambda _: [],
+def _write(
+    intake: Intake, job: Handoff, ask: Callable[[str], Recapped], typed: Callable[[str], list[str]]
 ) -> None:
-    """Update this machine's files with sessions' recaps, which come from wherever the palace is."""
     found, events = folder.find(job.project), intake.events
     if found is None or is_excluded(job.project, intake.settings.latest_valid().exclude):
         return

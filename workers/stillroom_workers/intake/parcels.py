@@ -1,15 +1,17 @@
-"""Records on their way from another machine, read and masked there."""
+"""What a relay of the released version left behind: masked records in parcels, and unwritten handoffs."""
 
-from collections.abc import Iterable, Iterator
+import json
+import shutil
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 from pydantic import BaseModel
 
+from stillroom_events.home import Home
+from stillroom_events.wire import jobs, spool
 from stillroom_palace.model.entries import Content, Origin, storable
 from stillroom_palace.transfer.reading.base import Record
-
-# The writer files a parcel in one transaction, which must stay short.
-_PARCEL_CHARS, _PARCEL_RECORDS = 200_000, 100
 
 
 class SentRecord(BaseModel):
@@ -28,18 +30,19 @@ class Parcel(BaseModel):
     def unpacked(self) -> list[Record]:
         return [Record(record.origin, record.contents) for record in self.records]
 
-    def filled_with(self, records: Iterable[SentRecord]) -> Iterator["Parcel"]:
-        """Yield as many parcels with this one's label as the records need."""
-        held: list[SentRecord] = []
-        chars = 0
-        for record in records:
-            held.append(record)
-            chars += sum(len(content.text) for content in record.contents)
-            if chars >= _PARCEL_CHARS or len(held) >= _PARCEL_RECORDS:
-                yield self.model_copy(update={"records": held})
-                held, chars = [], 0
-        if held:
-            yield self.model_copy(update={"records": held})
+
+def adopt(home: Home) -> None:
+    """Turn what this home had yet to send, or to write, into jobs of its own. They must not be running yet."""
+    for queue in jobs.QUEUES:
+        for unsent in spool.waiting(home, spool.outbox(queue)):
+            shutil.move(unsent, home.folder("spool", queue))
+    for path in map(Path, spool.waiting(home, "handoffs")):
+        with suppress(ValueError):  # It only names a session, and a damaged one names none.
+            jobs.enqueue(home, None, jobs.BULK, "hand_off", json.loads(path.read_bytes()))
+        path.unlink()
+    # How far transcripts were sent says nothing of this palace, and `forget` would not reach the file.
+    for path in Path(home.path).glob("relay.sqlite3*"):
+        path.unlink()
 
 
 def masked(content: Content) -> Content:

@@ -77,7 +77,7 @@ class Claim:
         if_gone = "" if reason == b"running" else f"; if that palace is gone, delete the key {_OWNER}"
         raise SecondWriter(
             f"the queue at `redis_url` {_REFUSALS[reason]} {place.decode(errors='replace')};"
-            f" set `server_url` to share that palace, or give this one another database{if_gone}"
+            f" remove `redis_url`, or give this palace another database{if_gone}"
         )
 
     def release(self) -> None:
@@ -85,14 +85,6 @@ class Claim:
             self._until = 0.0
             with suppress(RedisError):
                 self._client.eval(_RELEASE, 1, _LEASE, self._home_id)
-
-
-def has_owner(client: Any) -> bool:
-    return bool(client.exists(_OWNER))
-
-
-def has_writer(client: Any) -> bool:
-    return bool(client.exists(_LEASE))
 
 
 def _token(home: Home) -> bytes:

@@ -10,8 +10,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from stillroom_events.home import Home, probes, write_atomically
-from stillroom_events.wire.callers import SessionMarks
-from stillroom_palace.recall.reminders.context import Context
+from stillroom_palace.recall.reminders.context import Context, SessionMarks
 
 _KEEP_S = 90 * 86400
 # Parallel tool calls of one session must not each be told the same thing.
@@ -19,15 +18,14 @@ _turns: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
 
 @contextmanager
-def of(home: Home, session_id: str | None, distant: SessionMarks | None = None) -> Iterator[Context]:
-    """`distant` is given for a session on another machine, whose hooks leave no mark here."""
+def of(home: Home, session_id: str | None) -> Iterator[Context]:
     if session_id is None or session_id.startswith(probes.SESSION_PREFIX):
         yield Context()
         return
     path = Path(home.context_file(session_id, "json"))
     with _turns[session_id]:
         context = _read(path)
-        marked = distant or marks(home, session_id)
+        marked = _marks(home, session_id)
         if marked.compacted_at != context.marks.compacted_at:
             context = Context()
         context.marks = marked
@@ -40,7 +38,7 @@ def of(home: Home, session_id: str | None, distant: SessionMarks | None = None) 
                 pass  # With a full disk, a reminder that may repeat is better than no answer.
 
 
-def marks(home: Home, session_id: str | None) -> SessionMarks:
+def _marks(home: Home, session_id: str | None) -> SessionMarks:
     def marked(what: str) -> float:
         mark = Path(home.context_file(session_id, what)) if session_id else None
         return mark.stat().st_mtime if mark and mark.exists() else 0

@@ -13,7 +13,6 @@ from pydantic import BaseModel
 from stillroom_events import quickjson, times
 from stillroom_events.errors import InternalError, StillroomError
 from stillroom_events.home import Home, remove
-from stillroom_events.wire.callers import SessionMarks
 from stillroom_events.wire.channel import LARGEST_REQUEST
 from stillroom_workers.events import EventLog, describe
 from stillroom_workers.runtime.live_settings import LiveSettings
@@ -24,9 +23,6 @@ class Envelope(BaseModel):
     arguments: dict[str, Any] = {}
     settings: dict[str, Any] = {}
     cwd: str = "/"
-    # It came through another machine's relay. The session's hooks leave no mark here, so it brings theirs.
-    relayed: bool = False
-    marks: SessionMarks = SessionMarks()
     # The caller's key only reads, so what it opens does not count as used.
     read_only: bool = False
     # An agent's tool is calling, and sees other projects only if it asks.

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from stillroom_events import __version__, settings
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home, palace_mark, write_atomically
+from stillroom_events.home.config import RELAY_GONE, Config
 from stillroom_events.operations.running import State, WorkerState
 from stillroom_events.wire import late_captures
 from stillroom_palace.index.embedding import Embedder
@@ -88,6 +89,9 @@ class Health:
                         f"{failure}, so some drawers are found by keyword only; the oldest waiting for a vector"
                         f" is {oldest['drawer_id']}, from {iso(oldest['authored_at'])}"
                     )
+        with suppress(StillroomError):  # Every call reports settings that cannot be read.
+            if Config(self.home).was_relay:
+                found.append(RELAY_GONE)
         if self.queue.disk_is_full:
             found.append("the disk is full or failing, so captures wait in the queue")
         if dead := len(self.queue.dead_letters):

@@ -8,11 +8,13 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+from stillroom_events import __version__
 from stillroom_events.home import Home
 from stillroom_events.operations import OPERATIONS
 from stillroom_palace.palace import Palace
 from stillroom_palace.upkeep.timetable import Timetable
-from stillroom_workers.intake import discovery
+from stillroom_workers.events import EventLog
+from stillroom_workers.intake import discovery, parcels
 from stillroom_workers.intake.intake import Intake
 from stillroom_workers.intake.pickup import Pickup
 from stillroom_workers.models.embedding import Backfill
@@ -20,8 +22,9 @@ from stillroom_workers.models.loaded import Models
 from stillroom_workers.postgres.sharing import Sharing
 from stillroom_workers.queueing.job_queue import Actor, JobQueue
 from stillroom_workers.runtime import memory
-from stillroom_workers.runtime.daemon import Daemon
-from stillroom_workers.runtime.server import Envelope, Report
+from stillroom_workers.runtime.chores import Chores, Foreground
+from stillroom_workers.runtime.live_settings import LiveSettings
+from stillroom_workers.runtime.server import Envelope, Report, Server
 from stillroom_workers.writer import damage, waking, wing_names
 from stillroom_workers.writer.actors import Actors
 from stillroom_workers.writer.deriving import Deriving
@@ -32,14 +35,20 @@ from stillroom_workers.writer.lending import Lending
 from stillroom_workers.writer.outlook import for_agent, for_person
 from stillroom_workers.writer.upkeep import Upkeep, Uses
 
+_CHECK_S = 2.0
 _FIRST_CALLER_S = 0.08
 _FIRST_ANSWER_S = 1.5
 _MODEL_ALONE_S = 1.5
 
 
-class Worker(Daemon):
+class Worker:
     def __init__(self, home: Home, clock: Callable[[], float] = time.time) -> None:
-        super().__init__(home)
+        self.home = home
+        self.settings = LiveSettings(home)
+        self.events = EventLog(home, self.settings.latest_valid)
+        self.foreground = Foreground()
+        self.chores = Chores(self.foreground, self.events)
+        self._stopping = threading.Event()
         settings, events, foreground, chores = (
             self.settings.at_start,
             self.events,
@@ -81,12 +90,39 @@ class Worker(Daemon):
         self.parts: dict[type, object] = {type(part): part for part in offered}
 
     def run(self, in_charge: Callable[[], bool]) -> None:
+        """Work until asked to stop, or no longer in charge of the home. The caller must then end the process."""
         if self.starts_idle:
             self._models.start_resting()
         else:
             # At once, since it hardly needs the GIL and a first search would wait for it.
             threading.Thread(target=self._models.load_vectors, name="vectors", daemon=True).start()
-        super().run(in_charge)
+        server = Server(
+            self.home,
+            self.settings,
+            self.events,
+            answer=self.answer,
+            nudge=self.queue.nudge,
+            request_stop=self.request_stop,
+        )
+        try:
+            parcels.adopt(self.home)
+            self.queue.start(self._actors(), in_charge)
+            self._prepare()
+            server.start()
+            self.events.emit("worker", "worker_started", None, version=__version__)
+            self._start_background()
+            # Without its socket or its lock, as when the home is deleted, nobody could reach or stop this worker.
+            while not self._stopping.wait(_CHECK_S) and server.reachable and in_charge():
+                # A file that was lost takes no more writes. The next worker opens what is there now.
+                if self.settings.need_restart() or not self.database.is_in_place():
+                    break
+                self._look_around()
+        finally:
+            server.turn_callers_away()
+            self._stop()
+
+    def request_stop(self) -> None:
+        self._stopping.set()
 
     def answer(self, envelope: Envelope, report: Report) -> dict[str, Any]:
         call = Call(
@@ -99,7 +135,8 @@ class Worker(Daemon):
             return (for_agent if envelope.agent else for_person)(call, envelope.op, arguments)
 
     def note_replaced(self, pid: int) -> None:
-        super().note_replaced(pid)
+        """This process has taken over from one that had stalled."""
+        self.events.problem("worker_replaced", reason="it had stalled", pid=pid)
         self.health.replaced = pid, time.monotonic()
 
     def _actors(self) -> Mapping[str, Actor]:
@@ -110,7 +147,6 @@ class Worker(Daemon):
 
     def _prepare(self) -> None:
         self.health.log_lost_palace(self.events)
-        self.queue.adopt_outbox()
         for operation in OPERATIONS.values():
             if not operation.local:
                 operation.prepare()

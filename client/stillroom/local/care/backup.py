@@ -17,7 +17,6 @@ from stillroom.local.care import palace_file, queued
 from stillroom_events import PALACE_FORMAT, __version__
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home, palace_mark, sync
-from stillroom_events.home.config import Config
 from stillroom_events.operations.care import BackedUp, Backup
 from stillroom_events.wire import channel, jobs
 
@@ -30,8 +29,6 @@ _UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, Va
 
 
 def back_up(home: Home, request: Backup) -> BackedUp:
-    if _is_relay(home):
-        raise StillroomError("run `stillroom backup` on the machine that holds the palace")
     target = _target(request.path)
     if palace_file.is_absent(Path(home.palace)):
         _refuse_if_lost(home, None)
@@ -87,13 +84,6 @@ def unpack(archive: Path, folder: Path, *, title: str) -> int:
     if fault := palace_file.damage(folder / PALACE):
         raise StillroomError(f"{title} is damaged: {fault}")
     return palace_file.drawers(folder / PALACE)
-
-
-def _is_relay(home: Home) -> bool:
-    """Such a home may still hold an earlier palace, which must not pass for the one in use."""
-    with suppress(StillroomError):  # Settings that cannot be read are no reason to go without a backup.
-        return bool(Config(home).text("server_url"))
-    return False
 
 
 def _target(given: str) -> Path:

@@ -2,7 +2,12 @@
 
 from pydantic import BaseModel
 
-from stillroom_events.wire.callers import SessionMarks
+
+class SessionMarks(BaseModel):
+    """What a session's hooks have marked. Each is a Unix time, or 0 for never."""
+
+    compacted_at: float = 0
+    forked_at: float = 0
 
 
 class Context(BaseModel):

@@ -73,7 +73,7 @@ class Call:
         return patience.patiently(work, lambda: self.report(dict(progress or {})), every_s=1)
 
     def context(self, session_id: str | None) -> AbstractContextManager[Context]:
-        return contexts.of(self.home, session_id, self.envelope.marks if self.envelope.relayed else None)
+        return contexts.of(self.home, session_id)
 
 
 HANDLERS: dict[str, Callable[[Call, Any], Any]] = {}

@@ -1,6 +1,6 @@
-"""A shared palace: what embedders add to the backfill, and what each thing costs the one writer.
+"""What embedders add to the backfill, and what each drawer then costs the writer.
 
-python -m evals.sharing --transcripts FOLDER
+python -m evals.embedders --transcripts FOLDER
 """
 
 import argparse
@@ -11,7 +11,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -20,12 +20,6 @@ from evals.recall.product import running
 from evals.timing import cpu_seconds
 from stillroom import Client
 from stillroom.hosts import installed_command
-from stillroom_events.wire import jobs
-from stillroom_palace.store.database import Database
-from stillroom_palace.transfer.sources import SOURCES
-from stillroom_workers.intake.parcels import Parcel
-from stillroom_workers.queueing import shared_redis
-from stillroom_workers.sharing.dispatch import Dispatch, Packing
 
 _START_S = 120
 # Name: how many embedders run, and whether the writer leaves the work to them.
@@ -75,37 +69,10 @@ def backfill(transcripts: Path, embedders: int, only: bool) -> dict[str, float]:
         }
 
 
-def captures(transcripts: Path) -> dict[str, float]:
-    """Send each record in a parcel of its own, as hooks cause them. Only notes get vectors here."""
-    parcels: list[Parcel] = []
-    with tempfile.TemporaryDirectory() as scratch, closing(Database(f"{scratch}/relay.sqlite3")) as database:
-        for path in sorted(transcripts.rglob("*.jsonl")):
-            list(Dispatch(Packing(database, Parcel(), parcels.append)).file(path, SOURCES["claude-code"]))
-    records = [record for parcel in parcels for record in parcel.records]
-    singles = (Parcel(records=[record], session_id=record.origin.session_id) for record in records)
-    messages = [jobs.encode(jobs.LIVE, "file_parcel", parcel.model_dump()) for parcel in singles]
-    with _shared_palace(embed_roles="note") as (client, url):
-        pid, redis = client.call("drain")["worker"]["pid"], shared_redis.connect(url)
-        client.call("search", query="This waits for the model.")
-        cpu, started = cpu_seconds(pid), time.monotonic()
-        for message in messages:
-            shared_redis.push(redis, jobs.LIVE, *message)
-        state = client.call("drain")
-        if state["queue"]["dead"]:
-            raise RuntimeError("some parcels were not filed")
-        return {
-            "records": len(records),
-            "drawers": state["drawers"],
-            "records a second": round(len(records) / (time.monotonic() - started)),
-            "writer's CPU ms a record": round(1000 * (cpu_seconds(pid) - cpu) / len(records), 1),
-        }
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--transcripts", type=Path, required=True, help="A folder of Claude Code sessions.")
     transcripts = parser.parse_args().transcripts.resolve()
-    print("live captures:", json.dumps(captures(transcripts)), flush=True)
     for name, (embedders, only) in _SET_UPS.items():
         print(f"backfill, {name}:", json.dumps(backfill(transcripts, embedders, only)), flush=True)
     return 0

@@ -1,1 +1,0 @@
-"""The worker of a machine whose palace is elsewhere. It sends on what hooks report, and what callers ask."""
