@@ -14,8 +14,8 @@ def before(call: Call, models: Models) -> None:
     envelope = call.envelope
     if envelope.op not in (WAKE_UP.name, INTERJECT.name) or models.wake():
         return
-    # A briefing and a tool's reminder use no model, and a relay passes no sign of life on.
-    if envelope.op == WAKE_UP.name or envelope.arguments.get("trigger") == "tool_pre" or envelope.relayed:
+    # A briefing and a tool's reminder use no model.
+    if envelope.op == WAKE_UP.name or envelope.arguments.get("trigger") == "tool_pre":
         return
     awake, deadline = False, time.monotonic() + deadlines.COLD_START_S - deadlines.ANSWER_S
     with call.foreground.reading():
