@@ -19,6 +19,11 @@ _DOES_SOMETHING = re.compile(r"(?!uses_)[a-z]{3,}(?<![su])s_")
 _SHORTEST_CREDENTIAL = 12
 # Conditions on `dated_facts`.
 HOLDS = "(valid_from IS NULL OR valid_from <= :at) AND (ended_at IS NULL OR ended_at > :at)"
+IS_VALUE = f"origin = '{STATED}' AND predicate = 'has_value' AND subject_id GLOB 'key:*'"
+# A key's value holds from when it is set until it is replaced, whatever the clocks of those who set it said.
+IS_SET = "replaced_by IS NULL AND (ended_at IS NULL OR ended_at > :at)"
+# Machines that were apart may each have set one, and all must choose the same.
+LATEST_FIRST = "valid_from DESC, fact_id"
 IN_WING = "(:wing IS NULL OR wing IS NULL OR wing = :wing)"
 
 
@@ -95,12 +100,13 @@ def clear(db: sqlite3.Connection, origin: str, wing: str | None = None) -> None:
 def current(db: sqlite3.Connection, wing: str, limit: int) -> list[Fact]:
     """Return the stated facts that hold, the latest first."""
     query = f"""
-        SELECT * FROM dated_facts WHERE origin = :stated AND (wing = :wing OR wing IS NULL) AND {HOLDS}
-        ORDER BY valid_from DESC LIMIT :limit
+        SELECT *, iif({IS_VALUE}, subject_id, triple) AS matter FROM dated_facts
+        WHERE origin = :stated AND (wing = :wing OR wing IS NULL) AND iif({IS_VALUE}, {IS_SET}, {HOLDS})
+        ORDER BY {LATEST_FIRST} LIMIT :limit
     """
-    chosen: dict[bytes, sqlite3.Row] = {}
+    chosen: dict[bytes | str, sqlite3.Row] = {}
     for row in db.execute(query, {"stated": STATED, "wing": wing, "at": time.time(), "limit": limit}):
-        chosen.setdefault(row["triple"], row)
+        chosen.setdefault(row["matter"], row)
     return [as_fact(row) for row in chosen.values()]
 
 

@@ -2,11 +2,12 @@
 
 import json
 import sqlite3
+import time
 
 from stillroom_events.errors import NotFound
 from stillroom_events.operations.graph import Fact, KeyValue, KgAdd, KgInvalidate
 from stillroom_palace.knowledge.graph import entities, facts, withdrawals
-from stillroom_palace.knowledge.graph.facts import HOLDS, IN_WING
+from stillroom_palace.knowledge.graph.facts import HOLDS, IN_WING, IS_SET, IS_VALUE, LATEST_FIRST
 from stillroom_palace.knowledge.graph.vocabulary import STATED
 from stillroom_palace.model.entries import storable
 from stillroom_palace.store import drawers
@@ -15,7 +16,6 @@ _MATCHES = """
     subject_id IN (SELECT value FROM json_each(:subjects)) AND predicate = :predicate
     AND object_id IN (SELECT value FROM json_each(:objects))
 """
-_VALUES = f"origin = '{STATED}' AND predicate = 'has_value' AND subject_id GLOB 'key:*'"
 
 
 def add(db: sqlite3.Connection, request: KgAdd, wing: str, now: float) -> tuple[Fact, bool]:
@@ -94,7 +94,9 @@ def _end(db: sqlite3.Connection, row: sqlite3.Row, at: float, successor: str | N
 def set_value(db: sqlite3.Connection, key: str, value: str, wing: str, now: float) -> KeyValue:
     """Set a key. Its earlier value ends, and stays in its history."""
     subject, _, value = facts.storable_words(f"key:{storable(key)}", "has_value", value)
-    query = f"SELECT * FROM dated_facts WHERE subject_id = ? AND +wing = ? AND {_VALUES} AND ended_at IS NULL"
+    query = (
+        f"SELECT * FROM dated_facts WHERE subject_id = ? AND +wing = ? AND {IS_VALUE} AND ended_at IS NULL"
+    )
     earlier = db.execute(query, (entities.normalise(subject), wing)).fetchall()
     if [row["object"] for row in earlier] == [value]:
         return _as_value(facts.as_fact(earlier[0]))
@@ -105,22 +107,25 @@ def set_value(db: sqlite3.Connection, key: str, value: str, wing: str, now: floa
 
 
 def get_value(
-    db: sqlite3.Connection, key: str, wing: str, at: float
+    db: sqlite3.Connection, key: str, wing: str, at: float | None
 ) -> tuple[KeyValue | None, list[KeyValue]]:
-    """Return the value at that time, and every value that the key has had, the latest first."""
-    wanted = {"key": entities.normalise(f"key:{key}"), "wing": wing, "at": at}
-    of_key = f"subject_id = :key AND {IN_WING} AND {_VALUES}"
-    holding = facts.select(db, f"{of_key} AND {HOLDS} ORDER BY valid_from DESC", wanted)
+    """Return the value at that time or else now, and every value that the key has had, the latest first."""
+    wanted = {"key": entities.normalise(f"key:{key}"), "wing": wing, "at": time.time() if at is None else at}
+    of_key = f"subject_id = :key AND {IN_WING} AND {IS_VALUE}"
+    holding = facts.select(
+        db, f"{of_key} AND {IS_SET if at is None else HOLDS} ORDER BY {LATEST_FIRST}", wanted
+    )
     history = facts.select(db, f"{of_key} ORDER BY valid_from DESC LIMIT 100", wanted)
     return _as_value(holding[0]) if holding else None, [_as_value(fact) for fact in history]
 
 
 def values(db: sqlite3.Connection, prefix: str, wing: str | None, at: float) -> list[KeyValue]:
-    condition = (
-        f"{_VALUES} AND instr(subject_id, :prefix) = 1 AND {IN_WING} AND {HOLDS} ORDER BY subject_id, wing"
-    )
-    found = facts.select(db, condition, {"prefix": f"key:{prefix}", "wing": wing, "at": at})
-    return [_as_value(fact) for fact in found]
+    condition = f"{IS_VALUE} AND instr(subject_id, :prefix) = 1 AND {IN_WING} AND {IS_SET}"
+    wanted = {"prefix": f"key:{prefix}", "wing": wing, "at": at}
+    chosen: dict[tuple[str, str | None], KeyValue] = {}
+    for fact in facts.select(db, f"{condition} ORDER BY subject_id, wing, {LATEST_FIRST}", wanted):
+        chosen.setdefault((entities.normalise(fact.subject), fact.wing), _as_value(fact))
+    return list(chosen.values())
 
 
 def _as_value(fact: Fact) -> KeyValue:
