@@ -42,6 +42,9 @@ _MODEL_ALONE_S = 1.5
 
 
 class Worker:
+    # Only a new process image is rid of native libraries and a fragmented heap. It loads no model until asked.
+    starts_idle = ended_idle = False
+
     def __init__(self, home: Home, clock: Callable[[], float] = time.time) -> None:
         self.home = home
         self.settings = LiveSettings(home)
@@ -117,6 +120,9 @@ class Worker:
                 if self.settings.need_restart() or not self.database.is_in_place():
                     break
                 self._look_around()
+                if not server.calls and self._has_memory_to_shed() and not self._stopping.is_set():
+                    self.ended_idle = True
+                    break
         finally:
             server.turn_callers_away()
             self._stop()
