@@ -1,0 +1,1 @@
+"""Sharing through PostgreSQL: a campaign of faults, and what it costs."""

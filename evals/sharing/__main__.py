@@ -1,0 +1,54 @@
+"""Machines that share through a real PostgreSQL: a campaign of faults, and measurements."""
+
+import argparse
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from evals.sharing import measures
+from evals.sharing.campaign import Campaign
+from evals.sharing.team import Team
+
+
+def _report(title: str, figures: dict[str, Any]) -> None:
+    rounded = {
+        name: round(value, 3) if isinstance(value, float) else value for name, value in figures.items()
+    }
+    print(f"{title}: {json.dumps(rounded)}", flush=True)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m evals.sharing", description=__doc__)
+    add = parser.add_argument
+    add("part", choices=("faults", "live", "large", "recall"))
+    add("--data", type=Path, metavar="DIR", help="the benchmarks' data, for `large` and `recall`")
+    add("--drawers", type=int, default=100_000)
+    add("--faults", type=int, default=200)
+    add("--seed", type=int, default=0)
+    add("--no-model", action="store_true", help="run the faults without vectors, which is quicker")
+    options = parser.parse_args()
+    if options.part in ("large", "recall") and not options.data:
+        parser.error(f"{options.part} needs --data")
+    with Team() as team:
+        for name in [name for name in os.environ if name.startswith("STILLROOM_")]:
+            del os.environ[name]
+        if options.part == "faults":
+            os.environ["PYTHONPATH"] = str(Path(__file__).with_name("skewed"))
+            if options.no_model:
+                os.environ.update(HF_HUB_OFFLINE="1", HF_HOME=str(team.root / "no-models"))
+            _report("campaign", outcome := Campaign(team, options.seed).run(options.faults))
+            return int(bool(outcome["findings"]))
+        if options.part == "live":
+            _report("a decision reaches another briefing", measures.live(team))
+        elif options.part == "recall":
+            _report("the coding questions", measures.recall(team, options.data.resolve()))
+        else:
+            for title, figures in measures.large(team, options.data.resolve(), options.drawers):
+                _report(title, figures)
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
