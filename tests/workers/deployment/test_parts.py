@@ -163,3 +163,18 @@ def test_parcels_left_by_a_relay_are_filed_and_forgotten_text_leaves_one_that_fa
     shared.cli("retry")
     shared.cli("drain")
     assert stored(shared.home, wing="far") == [("user", "message", "The mill is open.")]
+
+
+def test_a_handoff_that_a_relay_had_yet_to_write_is_written_here(rig):
+    (context := rig.without_model().project / "project-context").mkdir()
+    for name in ("HANDOFF.md", "PROVENANCE.md"):
+        (context / name).write_text("# Ours\n")
+    rig.cli("init", "--quote")
+    rig.cli("mine", rig.transcript("far").user(decision := "We decided to use Decimal for money.").path)
+    rig.stop()
+    spool.put(
+        Home(rig.home), "handoffs", json.dumps({"session_id": "far", "project": str(rig.project)}).encode()
+    )
+    rig.cli("drain")
+    assert decision in (context / "PROVENANCE.md").read_text()
+    assert not spool.waiting(Home(rig.home), "handoffs")
