@@ -49,3 +49,7 @@ def title(url: str) -> str:
 
 def trouble(url: str, error: redis.RedisError) -> str:
     return f"{title(url)} cannot be used ({describe(error)})"
+
+
+def reply_key(token: str) -> str:
+    return f"stillroom:reply:{token}"
