@@ -1,6 +1,7 @@
 """An operation is declared once, and everything that serves it agrees with the declaration."""
 
 import re
+from typing import get_args
 
 import pytest
 
@@ -10,6 +11,7 @@ from stillroom.mcp.tools import TOOLS
 from stillroom.render import renderer
 from stillroom.render.text import RENDERERS
 from stillroom_events.operations import OPERATIONS
+from stillroom_events.operations.base import Topic
 from stillroom_workers.writer.handlers.call import HANDLERS
 
 
@@ -39,23 +41,51 @@ def explained(capsys, *words):
 
 
 @pytest.mark.parametrize("words", [[], ["--help"], ["-h"], ["help"]])
-def test_the_overview_names_every_command_once_and_fits_a_screen(words, capsys):
+def test_help_shows_eight_commands_and_fits_a_small_screen(words, capsys):
     code, text = explained(capsys, *words)
-    everyday, by_topic = text.split("All commands:")
-    listed = re.findall(r"(?<= )[a-z][a-z-]+", by_topic)
-    assert code == 0 and sorted(listed) == sorted([*OPERATIONS, *parser.FOREGROUND_COMMANDS])
-    assert {"install", "search"} <= set(re.findall(r"^  ([a-z-]+)", everyday, re.M)) <= set(listed)
-    assert len(text.splitlines()) <= 40 and max(map(len, text.splitlines())) < 80
+    assert code == 0
+    assert (
+        listed(text.partition("More:")[0])
+        == "install search history lessons remember forget ui doctor".split()
+    )
+    assert len(text.splitlines()) < 24 and max(map(len, text.splitlines())) < 80
+
+
+def listed(text):
+    return re.findall(r"^  ([a-z-]+)", text, re.M)
+
+
+def test_every_command_is_under_one_topic_and_under_all(capsys):
+    first_screen = explained(capsys, "--help")[1]
+    under_topics = []
+    for topic in get_args(Topic):
+        code, text = explained(capsys, "help", topic.lower())
+        assert code == 0 and text.startswith(f"{topic}:") and topic.lower() in first_screen
+        under_topics += listed(text)
+    everything = explained(capsys, "help", "all")[1]
+    assert listed(everything) == under_topics and max(map(len, everything.splitlines())) < 80
+    assert sorted(under_topics) == sorted([*OPERATIONS, *parser.OTHER_COMMANDS])
 
 
 def test_help_with_a_command_explains_that_command(capsys):
     assert explained(capsys, "help", "search") == explained(capsys, "search", "--help")
 
 
-@pytest.mark.parametrize("words", [["serach"], ["help", "serach"]])
-def test_a_mistyped_command_is_told_the_nearest(words, capsys):
-    code, text = explained(capsys, *words)
-    assert code == 2 and "did you mean `search`?" in text
+@pytest.mark.parametrize(
+    ("line", "meant"),
+    [
+        ("serach", "search"),
+        ("help serach", "search"),
+        ("SEARCH", "search"),
+        ("hlep", "help"),
+        ("help setup", "help set-up"),
+        ("graph", "help graph"),
+        ("search pool --limt 3", "--limit"),
+    ],
+)
+def test_a_mistyped_command_topic_or_flag_is_told_the_nearest(line, meant, capsys):
+    code, text = explained(capsys, *line.split())
+    assert code == 2 and f"did you mean `{meant}`?" in text
 
 
 @pytest.mark.parametrize(

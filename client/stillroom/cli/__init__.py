@@ -32,10 +32,16 @@ def main() -> int:
 
 
 def _dispatch(home: Home) -> int:
-    known = {} if parser.FOREGROUND_COMMANDS.keys() & sys.argv[1:2] else commands.load(home)
+    known = {} if parser.OTHER_COMMANDS.keys() & sys.argv[1:2] else commands.load(home)
     name, arguments = parser.parse(sys.argv[1:], known)
     as_json = arguments.pop("json")
     try:
+        if name == "completion":
+            from stillroom.cli import completion
+
+            script = completion.script(arguments["shell"], commands.load(home) | parser.OTHER_COMMANDS)
+            print(json.dumps({"script": script}) if as_json else script, flush=True)
+            return 0
         if name == "worker":
             os.execv(sys.executable, launch.worker_command())
         if name == "embedder":

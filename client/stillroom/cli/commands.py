@@ -20,6 +20,7 @@ class Argument(TypedDict):
     positional: NotRequired[bool]
     words: NotRequired[bool]
     piped: NotRequired[bool]
+    path: NotRequired[bool]
     longest: NotRequired[int | None]
 
 
@@ -58,7 +59,7 @@ def load(home: Home) -> dict[str, Command]:
 
 def derive() -> dict[str, Command]:
     from stillroom_events.operations import OPERATIONS
-    from stillroom_events.operations.base import Typed
+    from stillroom_events.operations.base import Reach, Typed
 
     commands = {}
     for name, operation in OPERATIONS.items():
@@ -76,6 +77,7 @@ def derive() -> dict[str, Command]:
                 positional=field.get("positional", False),
                 words=key in operation.marked(Typed.WORDS),
                 piped=key in operation.marked(Typed.PIPED),
+                path=any(key in operation.marked(mark) for mark in (Reach.PATH, Reach.PROJECT, Typed.FILE)),
                 longest=value.get("maxLength"),
             )
             arguments.append(argument)

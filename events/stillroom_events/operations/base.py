@@ -11,7 +11,7 @@ from stillroom_events.errors import StillroomError
 Role = Literal["user", "assistant", "tool", "note", "file"]
 # In the order in which help and the reference list them.
 Topic = Literal[
-    "Set-up", "Filing", "Recall", "Graph", "Curation", "Upkeep", "Erasing", "Care", "Running", "Serving"
+    "Set-up", "Storing", "Recall", "Graph", "Curation", "Upkeep", "Erasing", "Care", "Running", "Serving"
 ]
 Lowered = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
@@ -40,6 +40,8 @@ class Typed(Enum):
     WORDS = "words"
     # `-` reads it from standard input.
     PIPED = "piped"
+    # It often names a file, so the shell completes it as one.
+    FILE = "file"
 
 
 Project = Annotated[str | None, Reach.PROJECT]
@@ -97,7 +99,7 @@ class Operation(Generic[RequestT, ResultT]):
     prints_memory: bool = True
     # Without `yes` it only shows what it would do, and the user is asked.
     previews: bool = False
-    # Its place and its summary among the few commands that `--help` begins with.
+    # Its place and its summary among the few commands that `--help` shows.
     first_screen: tuple[int, str] | None = None
 
     def prepare(self) -> None:

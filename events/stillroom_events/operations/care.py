@@ -101,7 +101,7 @@ DOCTOR = Operation(
     "write",
     "Care",
     local=True,
-    first_screen=(12, "Check the installation, and give the remedy for each fault"),
+    first_screen=(8, "Check the installation, and say how to fix each fault"),
 )
 VERIFY = Operation("verify", Verify, Diagnosis, "read", "Care", lengthy=True)
 REBUILD = Operation("rebuild", Rebuild, Rebuilt, "write", "Care")

@@ -93,7 +93,7 @@ FORGET = Operation(
     "Erasing",
     for_agents=Offer("forget", "drawer_ids session pattern"),
     previews=True,
-    first_screen=(9, "Erase something for good"),
+    first_screen=(6, "Erase something for good"),
 )
 PRUNE = Operation("prune", Prune, Erased, "destructive", "Erasing", previews=True)
 REDACT = Operation("redact", Redact, Erased, "destructive", "Erasing", previews=True)

@@ -103,16 +103,15 @@ REMEMBER = Operation(
     Remember,
     Remembered,
     "write",
-    "Filing",
+    "Storing",
     for_agents=Offer("remember", "text room"),
-    first_screen=(7, "File a note, word for word"),
+    first_screen=(5, "Store a note, word for word"),
 )
 MINE = Operation(
     "mine",
     Mine,
     Mined,
     "write",
-    "Filing",
+    "Storing",
     for_agents=Offer(),
-    first_screen=(3, "Import past sessions or files: `stillroom mine --discover`"),
 )

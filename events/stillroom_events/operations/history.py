@@ -13,6 +13,7 @@ from stillroom_events.operations.base import (
     Request,
     Result,
     Shape,
+    Typed,
 )
 
 
@@ -62,7 +63,7 @@ class Task(Shape):
 class History(Request):
     """List the tasks behind a path or PATH:LINE or commit. The newest comes first."""
 
-    target: Annotated[str, Positional] = Field(
+    target: Annotated[str, Positional, Typed.FILE] = Field(
         min_length=1, max_length=4096, description="A file or folder, PATH:LINE, or a commit."
     )
     edits: bool = Field(False, description="Also give each edit's old and new text.")
@@ -148,7 +149,7 @@ HISTORY = Operation(
     "read",
     "Recall",
     for_agents=Offer("browse", "target edits limit"),
-    first_screen=(5, "List the tasks behind a file, a line or a commit"),
+    first_screen=(3, "List the tasks behind a file, a line or a commit"),
 )
 SHOW = Operation(
     "show",
@@ -157,5 +158,4 @@ SHOW = Operation(
     "read",
     "Recall",
     for_agents=Offer("browse", "session offset"),
-    first_screen=(5, "Read a session, or list the recent ones"),
 )

@@ -58,5 +58,5 @@ LESSONS = Operation(
     "read",
     "Recall",
     for_agents=Offer("browse"),
-    first_screen=(6, "List the mistakes and requests that keep coming back"),
+    first_screen=(4, "List the mistakes and requests that keep coming back"),
 )

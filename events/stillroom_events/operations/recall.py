@@ -177,7 +177,7 @@ SEARCH = Operation(
     "read",
     "Recall",
     for_agents=Offer("search", "query wing all role since before limit"),
-    first_screen=(4, "Find passages by their words and their meaning"),
+    first_screen=(2, "Find what was said or done, by its words or its meaning"),
 )
 GET = Operation(
     "get",
@@ -186,7 +186,6 @@ GET = Operation(
     "read",
     "Recall",
     for_agents=Offer("get", "drawer_id neighbours"),
-    first_screen=(5, "Show a passage in its conversation"),
 )
 WAKE_UP = Operation(
     "wake-up",
@@ -197,6 +196,5 @@ WAKE_UP = Operation(
     for_hooks=True,
     after_captures=True,
     for_agents=Offer(),
-    first_screen=(8, "Print what a new session in this project would be told"),
 )
 INTERJECT = Operation("interject", Interject, Reminder, "read", "Recall", for_hooks=True, for_agents=Offer())

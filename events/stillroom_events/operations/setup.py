@@ -103,7 +103,7 @@ INSTALL = Operation(
     "Set-up",
     local=True,
     previews=True,
-    first_screen=(2, "Wire Stillroom into your agents, and import their history"),
+    first_screen=(1, "Connect your coding agents, and import their past sessions"),
 )
 UNINSTALL = Operation("uninstall", Uninstall, Unwired, "write", "Set-up", local=True)
 DEMO = Operation(
@@ -113,5 +113,4 @@ DEMO = Operation(
     "read",
     "Set-up",
     local=True,
-    first_screen=(1, "Watch a session be warned of a mistake, in a throwaway palace"),
 )

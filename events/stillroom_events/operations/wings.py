@@ -33,5 +33,5 @@ class WingUsed(Result):
     is_new: bool
 
 
-WING_MERGE = Operation("wing-merge", WingMerge, WingMerged, "destructive", "Filing")
-WING_USE = Operation("wing-use", WingUse, WingUsed, "destructive", "Filing")
+WING_MERGE = Operation("wing-merge", WingMerge, WingMerged, "destructive", "Storing")
+WING_USE = Operation("wing-use", WingUse, WingUsed, "destructive", "Storing")
