@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from stillroom_events.operations.diagnosis import Better, Category, CategoryName, Reading, Unit
 
 CATEGORIES: dict[CategoryName, str] = {
-    "lookup": "Is a known passage found, inside the budget?",
+    "lookup": "Is a known drawer found, inside the budget?",
     "crossing": "Does recall reach across wings, aliases and hops?",
     "dissonance": "Are conflicting statements both shown, and flagged?",
     "threshold": "Did everything come in whole, and only once?",

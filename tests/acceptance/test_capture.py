@@ -335,7 +335,7 @@ def test_following_events_prints_old_ones_and_then_new_ones(shared, session):
         (["get", "abc"], "no drawer 'abc'"),
         (["mine", "nowhere"], "no file or folder"),
         (["remember", " "], "nothing to remember"),
-        (["retry", "abc"], "no dead letter 'abc'"),
+        (["retry", "abc"], "no failed job 'abc'"),
         (["worker"], "already running"),
     ],
 )
@@ -347,7 +347,7 @@ def test_results_are_readable_without_json(shared, session):
     note = shared.cli("remember", "Ship \x1b[2Jon Fridays")["drawer_id"]
     for words, expected in [
         (["get", note], "Ship on Fridays"),
-        (["remember", "Ship \x1b[2Jon Fridays"], f"Already filed in {shared.project.name}/notes as {note}"),
+        (["remember", "Ship \x1b[2Jon Fridays"], f"Already stored in {shared.project.name}/notes as {note}"),
         (["mine", shared.transcript(session).user(DECISION).path], "1 stored, in 1 new drawer"),
         (["wake-up"], DECISION),
         (["status"], shared.project.name),

@@ -7,7 +7,7 @@ from stillroom.render.text import Result, counted, renders
 
 @renders("remember")
 def remember(result: Result) -> Iterator[str]:
-    verb = "Already filed" if result["already_stored"] else "Filed"
+    verb = "Already stored" if result["already_stored"] else "Stored"
     yield f"{verb} in {result['wing']}/{result['room']} as {result['drawer_id']}."
 
 

@@ -51,7 +51,7 @@ def timeline(result: Result) -> Iterator[str]:
 @renders("decay")
 def decay(result: Result) -> Iterator[str]:
     yield from (f"{result[state]:>9,} {state}" for state in ("fresh", "fading", "faded", "pinned"))
-    yield f"{counted(result['uses_lapsed'], 'use count')} lapsed. Nothing was deleted."
+    yield f"{counted(result['uses_lapsed'], 'use count')} expired. Nothing was deleted."
 
 
 @renders("rate", "pin", "unpin")

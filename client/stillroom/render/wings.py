@@ -14,4 +14,4 @@ def wing_merge(result: Result) -> Iterator[str]:
 def wing_use(result: Result) -> Iterator[str]:
     yield f"{result['folder']} now uses the {'new ' if result['is_new'] else ''}wing {result['wing']}."
     if result["previous"] not in (None, result["wing"]):
-        yield f"What it filed before stays in {result['previous']}. `stillroom wing-merge` moves a whole wing."
+        yield f"What it stored before stays in {result['previous']}. `stillroom wing-merge` moves a whole wing."

@@ -100,7 +100,7 @@ def verify(db: sqlite3.Connection) -> None:
         WHERE chars != (SELECT coalesce(sum(chars), 0) FROM drawers WHERE entry = e.id)
     """
     if count := db.execute(torn).fetchone()[0]:
-        raise _damaged(f"{count:,} entries lack part of their text")
+        raise _damaged(f"{count:,} records lack part of their text")
     # SQLite's own check does not look into a text.
     for chars, raw in db.execute("SELECT chars, CAST(text AS BLOB) FROM drawers"):
         if not _is_whole(chars, raw):

@@ -10,7 +10,7 @@ from stillroom_events.operations.base import Operation, Positional, Reach, Reque
 class Doctor(Request):
     """Check the whole installation, from the hooks to the disk, and give the remedy for each fault."""
 
-    fix: bool = Field(False, description="Apply the remedies that can lose nothing.")
+    fix: bool = Field(False, description="Make the repairs that can lose nothing.")
     start_afresh: bool = Field(
         False, description="Accept that the palace was lost, and go on with the one in its place."
     )

@@ -41,7 +41,7 @@ class _Extent(Request):
     max_chars: int = Field(
         4000, ge=100, le=100_000, description="The budget: the most characters that one search may return."
     )
-    sample: int = Field(60, ge=5, le=1000, description="The most probes to derive for one reading.")
+    sample: int = Field(60, ge=5, le=1000, description="The most test questions to derive for one reading.")
     category: Annotated[list[Annotated[CategoryName, Lowered]], Several] = Field(
         [], description="A category to measure, such as `lookup` or `missing-room`; by default all nine."
     )
@@ -51,7 +51,7 @@ class Diagnose(_Extent):
     """Measure whether the memory works, in nine categories. It changes nothing."""
 
     questions: Annotated[str | None, Reach.PATH] = Field(
-        None, min_length=1, description="A YAML file of your own questions; by default probes are derived."
+        None, min_length=1, description="A YAML file of your own questions; by default they are derived."
     )
     compare: Annotated[str | None, Reach.PATH] = Field(
         None, min_length=1, description="A file with the `--json` output of an earlier run."
@@ -69,7 +69,7 @@ class Measure(_Extent):
         [], max_length=MOST_QUESTIONS, description="A question as a JSON object, with the fields of the file."
     )
     anchor: int | None = Field(
-        None, ge=0, lt=2**62, description="An earlier run's `anchor`, to draw the same probes as it did."
+        None, ge=0, lt=2**62, description="An earlier run's `anchor`, to draw the same questions as it did."
     )
 
 

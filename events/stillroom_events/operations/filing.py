@@ -22,7 +22,7 @@ LONGEST_NOTE = 1_000_000
 
 
 class Remember(Request):
-    """File a note, word for word."""
+    """Store a note, word for word."""
 
     text: Annotated[str, Positional, Typed.WORDS, Typed.PIPED] = Field(
         min_length=1, max_length=LONGEST_NOTE, description="The note."
@@ -49,7 +49,7 @@ class Mine(Request):
     """Import histories, project files or exports. Returns once they can be searched by keyword."""
 
     paths: Annotated[list[str], Several, Positional, Reach.PATH] = Field([], description="Files or folders.")
-    wing: Name | None = Field(None, description="File everything in this wing, not each project's own.")
+    wing: Name | None = Field(None, description="Store everything in this wing, not each project's own.")
     format: Annotated[Name, Lowered] | None = Field(
         None, description="Read as this format, such as `claude-code`."
     )

@@ -222,7 +222,7 @@ class TunnelList(Result):
 
 
 class DiaryWrite(InWing):
-    """Add an entry to an agent's diary. Search never returns it."""
+    """Write in an agent's diary. Search never returns it."""
 
     entry: Annotated[str, Positional, Typed.PIPED] = Field(
         min_length=1, max_length=20_000, description="The entry."
@@ -232,7 +232,7 @@ class DiaryWrite(InWing):
 
 
 class DiaryRead(Scoped):
-    """Show diary entries, the latest first."""
+    """Read a diary, the latest first."""
 
     agent: Name | None = Field(None, description="Only this agent's.")
     limit: int = Field(10, ge=1, le=10_000, description="The most entries.")

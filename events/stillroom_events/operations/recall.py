@@ -70,7 +70,7 @@ class Hit(Drawer):
 
 
 class Search(Request):
-    """Find passages by their words and their meaning."""
+    """Find drawers by their words and their meaning."""
 
     query: Annotated[str, Positional, Typed.WORDS] = Field(
         min_length=1, max_length=LONGEST_QUERY, description="Any text; nothing in it is syntax."

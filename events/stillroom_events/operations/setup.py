@@ -23,13 +23,13 @@ class HostRequest(Request):
 
 
 class Install(HostRequest):
-    """Wire Stillroom into the agents on this machine and import their history, or only wire one host."""
+    """Connect the agents on this machine and import their history, or only connect one host."""
 
     yes: bool = Field(False, description="With no host, go ahead without asking.")
 
 
 class Uninstall(HostRequest):
-    """Unwire Stillroom from every host or from one, and stop the worker after the last. The palace stays."""
+    """Disconnect every host or one, and stop the worker after the last. The palace stays."""
 
 
 class HostOutcome(Shape):

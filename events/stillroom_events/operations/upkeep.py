@@ -23,14 +23,14 @@ Wing = Annotated[Name | None, Field(description="The wing; by default this proje
 
 
 class Garden(Request):
-    """Cluster recent drawers, backfill their importance and refresh the closets."""
+    """Cluster recent drawers, rate their importance and refresh the closets."""
 
     wing: Wing = None
     room: Name | None = Field(None, description="Only this room.")
     lookback_days: int = Field(90, ge=1, le=100_000, description="Cluster drawers from this many days.")
     max_drawers: int = Field(200, ge=1, description="The most drawers to cluster in a wing, capped at 500.")
     cluster_threshold: float = Field(0.80, gt=0, le=1, description="The cosine that joins two drawers.")
-    session: Name | None = Field(None, description="The session whose event log records the pass.")
+    session: Name | None = Field(None, description="The session whose event log records the run.")
 
 
 class GardenScope(Shape):
@@ -103,7 +103,7 @@ class History(Result):
 
 
 class Decay(Request):
-    """Let old use counts lapse, and report how many drawers have faded. Nothing is deleted."""
+    """Let old use counts expire, and report how many drawers have faded. Nothing is deleted."""
 
 
 class Decayed(Result):
@@ -115,7 +115,7 @@ class Decayed(Result):
 
 
 class Rate(Request):
-    """Mark a memory as useful or not, which moves its rank."""
+    """Mark a drawer as useful or not, which moves its rank."""
 
     drawer_id: DrawerId
     rating: Annotated[Rating, Lowered, Positional] = Field(description="The verdict.")

@@ -10,7 +10,7 @@ from stillroom_hooks.session import Session
 
 # It quotes nothing from the palace: recalled text must never arrive as an instruction.
 INSTRUCTION = (
-    "Curate the sessions that await you in this project: file their decisions, correct the graph, "
+    "Curate the sessions that await you in this project: store their decisions, correct the graph, "
     "settle contradictions, update the handoff, and clear each session from your list."
 )
 TURNS_BETWEEN = 10

@@ -40,12 +40,12 @@ def crossing(exam: Examination) -> Category:
         ),
         scored(
             "through_aliases",
-            "Passages found by another name",
+            "Drawers found by another name",
             aliased,
-            reason="no name in a passage has an alias; `stillroom kg-alias` adds one",
+            reason="no name in a drawer has an alias; `stillroom kg-alias` adds one",
             fewest=1,
             threshold=0.7,
-            next_step="search by the name that the passage uses; `stillroom kg-query NAME` lists its aliases",
+            next_step="search by the name that the drawer uses; `stillroom kg-query NAME` lists its aliases",
         ),
         *by_hops,
     ]
@@ -118,7 +118,7 @@ def _through_aliases(exam: Examination) -> tuple[list[Scores], list[str]]:
             {c: any(written <= own and not asked <= own for own in each) for c, each in held.items()}
         )
         if not scores[-1]["b"]:
-            misses.append(f"“{probe.text}” brought no passage that says “{probe.expected[0]}” instead")
+            misses.append(f"“{probe.text}” brought no drawer that says “{probe.expected[0]}” instead")
     return scores, misses
 
 

@@ -156,7 +156,7 @@ def _echoes(sort: str, outcomes: list[Uptake], *, judged: bool) -> list[Reading]
     of_all = partial(
         share,
         whole=len(outcomes),
-        reason=f"it takes {_FEWEST_INJECTIONS} {sort} with a filed turn after them",
+        reason=f"it takes {_FEWEST_INJECTIONS} {sort} with a stored turn after them",
         fewest=_FEWEST_INJECTIONS,
         sampled=True,
     )

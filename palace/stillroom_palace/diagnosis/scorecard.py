@@ -75,11 +75,11 @@ def _caveats(exam: Examination) -> Iterator[str]:
 
 def _described(questions: list[Question]) -> Questions:
     if not questions:
-        note = "Probes were derived from the palace's own words, which is the easier test."
+        note = "Questions were derived from the palace's own words, which is the easier test."
         return Questions(source="derived", count=0, digest=None, note=note)
     return Questions(
         source="file",
         count=len(questions),
         digest=digest(*sorted(question.model_dump_json() for question in questions))[:8].hex(),
-        note="Lookup, Abacus and the hops use your questions. Other probes were derived: the easier test.",
+        note="Lookup, Abacus and the hops use your questions. The others were derived: the easier test.",
     )

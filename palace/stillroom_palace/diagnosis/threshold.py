@@ -73,16 +73,16 @@ def _gaps(exam: Examination) -> Finding:
     gaps = [(gap, count, where) for gap, count, where in rows if gap]
     reading = share(
         "missing_fields",
-        "Entries that lack a field",
+        "Records that lack a field",
         sum(count for _, count, _ in gaps),
         sum(count for _, count, _ in rows),
-        reason=f"it takes {FEWEST} entries",
+        reason=f"it takes {FEWEST} records",
         fewest=FEWEST,
         better="lower",
         threshold=_FLAWED,
         next_step="an example names a damaged source: `stillroom mine` a whole copy, or `stillroom forget` it",
     )
-    return reading, [f"Entries without {gap}: {count:,}, as from {where}" for gap, count, where in gaps]
+    return reading, [f"Records without {gap}: {count:,}, as from {where}" for gap, count, where in gaps]
 
 
 def _commonest_predicate(exam: Examination) -> Finding:

@@ -63,5 +63,5 @@ def _file(palace: Palace, text: str, wing: str | None, room: str, project: str, 
         wing=wing,
         room=storable(room),
         already_stored=isinstance(outcome, Skip),
-        warnings=["a secret or private passage in the note was masked"] if "[masked:" in stored else [],
+        warnings=["a secret or private text in the note was masked"] if "[masked:" in stored else [],
     )

@@ -143,7 +143,7 @@ def _warnings(changes: Changes) -> Iterator[str]:
 
     if changes.kept:
         yield (
-            f"not updated, for holding edits or entries that this palace lacks: {listed(changes.kept)}."
+            f"not updated, for holding edits or records that this palace lacks: {listed(changes.kept)}."
             " They may also hold forgotten text. `stillroom mine` the folder and export again; if they remain,"
             " move them away"
         )

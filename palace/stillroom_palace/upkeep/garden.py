@@ -130,8 +130,8 @@ def _account(result: Gardened) -> str:
         "drawers analysed": result.drawers_analyzed,
         "clusters": len(result.clusters),
         "facts": result.kg_edges_created,
-        "importance backfilled": result.importance_backfilled,
+        "rated for importance": result.importance_backfilled,
         "closets": result.closets_refreshed,
     }
     ending = " It stopped at its time limit." if result.timed_out else ""
-    return f"Garden pass over {place}: {', '.join(f'{name} {n}' for name, n in counts.items())}.{ending}"
+    return f"Garden run over {place}: {', '.join(f'{name} {n}' for name, n in counts.items())}.{ending}"

@@ -46,7 +46,7 @@ class DeadLetters:
         whole = (ids.meant("job", typed, (path.stem for path in every)) or typed for typed in job_ids)
         paths = [self._path(job_id) for job_id in dict.fromkeys(whole)] or every
         if missing := [path.stem for path in paths if not path.exists()]:
-            raise NotFound(f"there is no dead letter {missing[0]!r}")
+            raise NotFound(f"there is no failed job {missing[0]!r}")
         for path in paths:
             with self._turn:
                 if path.exists():

@@ -145,9 +145,9 @@ class JobQueue:
 
     def warnings(self) -> list[str]:
         if self._no_redis_installed:
-            return ["no redis-server or valkey-server is on PATH, so jobs go through the spool"]
+            return ["no redis-server or valkey-server is on PATH, so jobs wait in files on disk"]
         return (
-            [f"Redis {self._redis_fault}, so jobs go through the spool for now"] if self.redis_is_out else []
+            [f"Redis {self._redis_fault}, so jobs wait in files on disk for now"] if self.redis_is_out else []
         )
 
     def keep_redis_up(self) -> None:

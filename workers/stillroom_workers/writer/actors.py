@@ -97,5 +97,5 @@ class Actors:
         try:
             found = trial.files_and_finds(self.palace, records)
         except sqlite3.Error as error:
-            return f"could not be filed ({describe(error)})"
-        return probes.FOUND if found else "could not be found once filed"
+            return f"could not be stored ({describe(error)})"
+        return probes.FOUND if found else "could not be found once stored"

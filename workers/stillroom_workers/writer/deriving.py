@@ -31,7 +31,7 @@ class Deriving:
     index_turn: threading.Lock
 
     def __post_init__(self) -> None:
-        self._add("marking earlier entries", self._remark)
+        self._add("updating earlier sessions", self._remark)
         self.curation = self._add("curation", self._curate)
         self._add("embedding", self._embed)
         self.indexing = self._add("vector indexing", self._index)

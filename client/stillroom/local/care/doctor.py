@@ -39,7 +39,7 @@ def doctor(home: Home, request: Doctor) -> Diagnosis:
         try:
             remedy(home)
         except (StillroomError, OSError) as error:
-            warnings.append(f"a remedy failed: {error}")
+            warnings.append(f"a repair failed: {error}")
         checks = _examine(home)
     for check in checks:
         check.fixed = check.ok and check.name in failed_before
@@ -68,7 +68,7 @@ def _recover(home: Home, warnings: list[str]) -> Recovery | None:
                 _ask(home, "mine", paths=paths)
         _settle(home)
     except (StillroomError, OSError) as error:
-        warnings.append(f"a remedy failed: {error}")
+        warnings.append(f"a repair failed: {error}")
     return recovered
 
 

@@ -86,8 +86,8 @@ def redis(home: Home) -> Finding:
     config = Config(home)
     if (url := queued.redis_url(home)) is None:
         if config.text("queue").lower() == "spool":
-            return Finding(name="redis", ok=True, detail="the settings choose the spool")
-        detail = "none is installed, so jobs go through the spool"
+            return Finding(name="redis", ok=True, detail="the settings keep jobs in files on disk")
+        detail = "none is installed, so jobs wait in files on disk"
         return Finding(name="redis", ok=True, detail=detail, remedy="install redis-server or valkey-server")
     if queued.in_redis(url) is not None:
         return Finding(name="redis", ok=True, detail="it answers")
@@ -95,7 +95,7 @@ def redis(home: Home) -> Finding:
     if not config.text("redis_url"):
         remedy = f"run `stillroom stop`; if it stays down, see {home.join('worker.log')}"
     return Finding(
-        name="redis", ok=False, detail="it does not answer, so jobs go through the spool", remedy=remedy
+        name="redis", ok=False, detail="it does not answer, so jobs wait in files on disk", remedy=remedy
     )
 
 

@@ -97,7 +97,7 @@ def round_trip(home: Home) -> Finding:
     if fault:
         remedy = f"mend the other faults first; then run `stillroom stop`, and see {home.join('worker.log')}"
         return Finding(name="round_trip", ok=False, detail=fault, remedy=remedy)
-    return Finding(name="round_trip", ok=True, detail="a hook's capture was queued, filed, found and undone")
+    return Finding(name="round_trip", ok=True, detail="a hook's capture was queued, stored, found and undone")
 
 
 def _same(path: str, home: Home) -> bool:
@@ -122,7 +122,7 @@ def _trial(home: Home) -> str | None:
         deadline = time.monotonic() + _FILED_S
         while not (outcome := answer.read_text("utf-8")):
             if time.monotonic() > deadline:
-                return f"a hook's capture was not filed within {_FILED_S:g} s"
+                return f"a hook's capture was not stored within {_FILED_S:g} s"
             time.sleep(0.02)
     finally:
         answer.unlink()

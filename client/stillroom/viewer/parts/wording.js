@@ -81,7 +81,7 @@ const some = (count, noun) => counted(Number(count?.length ?? count ?? 0), noun)
 const fileName = (path) => String(path).split("/").at(-1);
 
 const SENTENCES = {
-  drawer_filed: (data) => `Filed in ${data.wing} / ${data.room}`,
+  drawer_filed: (data) => `Stored in ${data.wing} / ${data.room}`,
   capture_skipped: (data) => `Skipped ${some(data.records ?? 1, "record")}${because(data)}`,
   briefing_assembled: (data) =>
     `Briefed on ${data.project} with ${some(data.memory_ids, "drawer")}, about ${some(data.token_estimate, "token")}`,
@@ -101,7 +101,7 @@ const SENTENCES = {
   garden_completed: (data) =>
     `The garden found ${some(data.clusters_found, "cluster")} in ${some(data.drawers_analyzed, "drawer")}`,
   decay_completed: (data) =>
-    `The decay pass counted ${data.fresh} fresh, ${data.fading} fading and ${data.faded} faded`,
+    `Decay counted ${data.fresh} fresh, ${data.fading} fading and ${data.faded} faded`,
   check_completed: (data) => `The contradiction check left ${some(data.conflicts, "conflict")} open`,
   embedders_changed: (data) => `Now helped by ${some(data.embedders, "embedder")}`,
   tool_called: (data) =>

@@ -19,7 +19,7 @@ const OVERLAP_MS = 2000;
 const KINDS = [
   { name: undefined, label: "All", filter: {} },
   { name: "injected", label: "Injected", filter: { event: INJECTIONS } },
-  { name: "filed", label: "Filed", filter: { event: ["drawer_filed", "file_mined"] } },
+  { name: "filed", label: "Stored", filter: { event: ["drawer_filed", "file_mined"] } },
   { name: "skipped", label: "Skipped or failed", filter: { failed: true } },
 ];
 
@@ -36,7 +36,7 @@ function mount(root, lifetime) {
   const tabs = KINDS.map(({ name, label }) => h("button", { onclick: () => change({ kind: name }) }, label));
   fill(
     root,
-    heading("Events", "What was filed, injected and skipped, in every wing.", live),
+    heading("Events", "What was stored, shown and skipped, in every wing.", live),
     h("div.filters", null, h("div.tabs", { role: "group", "aria-label": "Kind of event" }, tabs), chips),
     feed.element,
   );
@@ -148,7 +148,7 @@ async function particulars({ sid, data: given }, signal) {
   const sources = [
     ["Injected", data.memory_ids],
     ["Came closest", data.candidate_ids],
-    ["Filed", data.drawer_id && [data.drawer_id]],
+    ["Stored", data.drawer_id && [data.drawer_id]],
   ];
   const [label, cited] = sources.find(([, ids]) => ids?.length) ?? [];
   const ids = [...new Set(cited)];

@@ -13,7 +13,7 @@ const MOST_JOBS = 50;
 const REMEDY = "`stillroom doctor` finds the cause, and `stillroom doctor --fix` repairs what it can.";
 const PASSES = {
   garden: "Clusters recent drawers and refreshes summaries",
-  decay: "Lets old uses lapse",
+  decay: "Lets unused drawers fade",
   check: "Looks for contradictions",
   discover: "Imports agents' histories",
 };
@@ -79,7 +79,7 @@ function tiles({ drawers, wings, queue, worker, paused, vectors_pending: pending
       queue.pending > 0 && note(`The oldest has waited ${duration(queue.oldest_s)}`),
     ),
     tile(
-      "Backfill",
+      "Embedding",
       pending ? `${number(pending)} to go` : "Up to date",
       pending > 0 && h("progress", { value: done, max: total, "aria-label": "Vectors made since this page opened" }),
       note(

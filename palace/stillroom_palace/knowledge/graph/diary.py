@@ -16,7 +16,7 @@ def write(
 ) -> DiaryEntry:
     agent, entry, topic = storable(agent).casefold(), storable(entry), storable(topic)
     if not entry.strip():
-        raise StillroomError("there is nothing to write: the entry is empty")
+        raise StillroomError("there is nothing to write: the text is empty")
     values = {"agent": agent, "topic": topic, "wing": wing, "now": now, "entry": entry}
     same = f"""
         SELECT * FROM diaries WHERE agent = :agent AND topic = :topic AND wing IS :wing

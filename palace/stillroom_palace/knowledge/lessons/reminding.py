@@ -62,7 +62,7 @@ def for_typed_error(db: sqlite3.Connection, wing: str, typed: str) -> Advice | N
             if advice := _remedy(db, rows, None):
                 return advice
             if (pitfall := pitfalls.among(db, rows)) and not standing.is_dismissed(db, pitfall):
-                return _of_lesson("This error was met before, and has no known remedy.", pitfall)
+                return _of_lesson("This error was met before, and has no known fix.", pitfall)
     return None
 
 

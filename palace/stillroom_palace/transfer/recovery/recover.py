@@ -122,7 +122,7 @@ def _losses(db: sqlite3.Connection, found: tables.Salvage, sketched: set[int]) -
         entry = db.execute("SELECT * FROM entries WHERE id = ?", (number,)).fetchone()
         yield f"the room and source, but not the text, of the {named(entry)}"
     if gone := missing("entries"):
-        yield f"at least {len(gone):,} whole entries, unless their transcripts still exist"
+        yield f"at least {len(gone):,} whole records, unless their transcripts still exist"
     for trace in missing("diaries"):
         yield f"diary entry {trace.get('entry_id', 'of unknown id')}"
     for trace in missing("facts"):

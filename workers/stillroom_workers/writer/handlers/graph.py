@@ -199,5 +199,5 @@ def _at(moment: datetime | None) -> float:
 
 def _noting_masks(result: ResultT) -> ResultT:
     if "[masked:" in result.model_dump_json(exclude={"history"}):
-        result.warnings.append("a secret or private passage was masked")
+        result.warnings.append("a secret or private text was masked")
     return result
