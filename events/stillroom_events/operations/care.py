@@ -8,7 +8,7 @@ from stillroom_events.operations.base import Operation, Positional, Reach, Reque
 
 
 class Doctor(Request):
-    """Check the whole installation, from the hooks to the disk, and give the remedy for each fault."""
+    """Check the whole installation, from the hooks to the disk, and say how to fix each fault."""
 
     fix: bool = Field(False, description="Make the repairs that can lose nothing.")
     start_afresh: bool = Field(

@@ -143,7 +143,7 @@ function upkeep(passes) {
     pass.last_run ? time(pass.last_run, relative) : "Not yet",
     pass.next_run ? time(pass.next_run, relative) : "Never",
   ]);
-  return table("Upkeep", ["Pass", "Schedule", "Last run", "Next run"], rows);
+  return table("Upkeep", ["Job", "Schedule", "Last run", "Next run"], rows);
 }
 
 export default { name: "health", title: "Health", icon: "health", mount };
