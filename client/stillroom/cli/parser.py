@@ -69,7 +69,7 @@ def parse(words: list[str], operations: dict[str, Command]) -> tuple[str, dict[s
     if words[:1] == ["--json"] and len(words) > 1:
         words = [words[1], "--json", *words[2:]]
     if words[:1] == ["help"]:
-        words = [*words[1:2], "--help"]
+        words = [*(word for word in words[1:2] if word != "help"), "--help"]
     if not words or words[0] not in commands:
         _explain(words, commands)
     name, command = words[0], commands[words[0]]

@@ -155,14 +155,14 @@ def test_forgetting_warns_of_the_jobs_that_it_cannot_let_run(worker, server):
     capture = {"host": "claude-code", "session_id": "s", "project": "/shop", "at": 0}
     bury = worker.queue.dead_letters.bury
     bury(jobs.LIVE, "capture", jobs.encode(jobs.LIVE, "capture", capture)[1], "failed")
-    assert "dead letters" not in warnings()
+    assert "failed jobs that name" not in warnings()
     bury(
         jobs.LIVE,
         "capture",
         jobs.encode(jobs.LIVE, "capture", capture | {"transcripts": ["/s"]})[1],
         "failed",
     )
-    assert "dead letters" in warnings()
+    assert "failed jobs that name" in warnings()
     frozen = freeze(server.info()["process_id"])
     try:
         assert "Redis does not answer" in warnings()

@@ -182,7 +182,7 @@ class Eraser:
             warnings.append("Redis does not answer, and what the jobs in it have yet to read is not covered")
         if failed := waiting_jobs.dead_readers(self.home):
             warnings.append(
-                f"dead letters that name files to read are not covered ({failed}); retry them, then do this again"
+                f"failed jobs that name files to read are not covered ({failed}); retry them, then do this again"
             )
         return warnings
 
