@@ -66,7 +66,9 @@ class WorkerSettings(BaseModel):
         pattern=r"^$|^https?://[^\s@?#]+$",
         description="A Chroma server to keep the vector index in, instead of the home.",
     )
-    embedders_only: Flag = Field(False, description="While embedders run, leave the backfill wholly to them.")
+    embedders_only: Flag = Field(
+        False, description="While embedders run, leave the embedding wholly to them."
+    )
     embedding_model: str = Field(
         DEFAULT_MODEL,
         min_length=1,
@@ -88,7 +90,7 @@ class WorkerSettings(BaseModel):
     events_keep_days: float = Field(30, gt=0, description="Event logs older than this are removed.")
     events_max_mb: float = Field(50, gt=0, description="Beyond this size, the oldest event logs go first.")
     garden_schedule: Schedule = Field("30 3 * * *", description="When the garden runs: cron text, or `off`.")
-    decay_schedule: Schedule = Field("0 3 * * *", description="When the decay pass runs.")
+    decay_schedule: Schedule = Field("0 3 * * *", description="When `decay` runs.")
     check_schedule: Schedule = Field("0 4 * * *", description="When the contradiction check runs.")
     discover_schedule: Schedule = Field(OFF, description="When `mine --discover` runs by itself.")
 
@@ -125,7 +127,7 @@ class Settings(ServerSettings, WorkerSettings):
     paused: Flag = Field(
         DEFAULTS["paused"], description="Capture nothing. As a variable, it pauses one session."
     )
-    file_chunk_chars: int = Field(800, ge=100, le=4000, description="The longest passage of a project file.")
+    file_chunk_chars: int = Field(800, ge=100, le=4000, description="The longest drawer of a project file.")
     file_chunk_min_chars: int = Field(
         200, ge=0, description="A file's shorter sections are joined to the next."
     )
@@ -165,7 +167,7 @@ class Settings(ServerSettings, WorkerSettings):
     emit_events: Flag = Field(DEFAULTS["emit_events"], description="Write the event log.")
     capture_emit_events: Flag = Field(True, description="Write the capture hook's events.")
     briefing_emit_events: Flag = Field(True, description="Write the briefing hook's events.")
-    interject_emit_events: Flag = Field(True, description="Write the interject hook's events.")
+    interject_emit_events: Flag = Field(True, description="Write the reminders' events.")
     coordination_emit_events: Flag = Field(
         True, description="Write the events about coordination files and the curator."
     )

@@ -13,7 +13,7 @@ def status(result: Result) -> Iterator[str]:
     queue = result["queue"]
     waiting = f", the oldest for {queue['oldest_s']:g} s" if queue["pending"] else ""
     yield f"Worker   pid {result['worker']['pid']}, version {result['worker']['version']}"
-    yield f"Queue    {queue['backend']}: {queue['pending']:,} pending{waiting}, {queue['dead']:,} dead"
+    yield f"Queue    {queue['backend']}: {queue['pending']:,} pending{waiting}, {queue['dead']:,} failed"
     if sharing := result.get("sharing"):
         out = "read-only" if sharing["read_only"] else f"{sharing['to_push']:,} to push"
         back = f"{sharing['to_pull']:,} to pull" if sharing["connected"] else "offline"

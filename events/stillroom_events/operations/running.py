@@ -82,7 +82,7 @@ class DeadJobs(Result):
 
 
 class Retry(Request):
-    """Put dead letters back on the queue."""
+    """Put failed jobs back on the queue."""
 
     job_ids: Annotated[list[str], Several, Positional] = Field([], description="The jobs; by default all.")
 
@@ -92,7 +92,7 @@ class Retried(Result):
 
 
 class Events(Request):
-    """Show the event log: what was filed, briefed or skipped, and why."""
+    """Show the event log: what was stored, briefed or skipped, and why."""
 
     session: Name | None = Field(None, description="Only this session.")
     hook: Name | None = Field(None, description="Only this hook, such as `capture` or `briefing`.")
@@ -110,7 +110,7 @@ class EventPage(Result):
 
 
 class Pause(Request):
-    """Stop capturing in every session. What is said meanwhile is never filed."""
+    """Stop capturing in every session. What is said meanwhile is never stored."""
 
 
 class Resume(Request):
@@ -138,7 +138,6 @@ STATUS = Operation(
     "Running",
     for_agents=Offer("browse"),
     prints_memory=False,
-    first_screen=(11, "Show what is stored, and how the worker is doing"),
 )
 DRAIN = Operation("drain", Drain, State, "read", "Running")
 DEAD_LETTERS = Operation("dead-letters", DeadLetters, DeadJobs, "read", "Running")
