@@ -8,6 +8,8 @@ import os
 import struct
 from collections.abc import Iterable, Iterator
 
+from stillroom_events.home import sync_descriptor
+
 _INTERIOR, _LEAF = (2, 5), (10, 13)
 _FILE_HEADER = 100
 
@@ -34,7 +36,7 @@ def zero(descriptor: int, roots: Iterable[int]) -> None:
     for number, start, end in stale:
         while start < end:
             start += os.pwrite(descriptor, pages.blank[start:end], (number - 1) * pages.size + start)
-    os.fsync(descriptor)
+    sync_descriptor(descriptor)
 
 
 class _Pages:
