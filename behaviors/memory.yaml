@@ -4,7 +4,7 @@ bundle:
   description: Capture, briefing, reminders, the palace tool and three agents
   namespace_root: ../bundle
 
-# A module's `config` overrides config.toml, so none is set here. See docs/amplifier.md.
+# A module's `config` overrides config.toml, so none is set here. See docs/reference.md.
 hooks:
   - module: hooks-stillroom-briefing
     source: ../bundle/modules/stillroom_module_briefing

@@ -1,4 +1,4 @@
-"""What a third party's source imports. These names are public, and `docs/importing.md` has an example."""
+"""What a third party's source imports. These names are public, and `docs/reference.md` has an example."""
 
 from stillroom_events.errors import StillroomError
 from stillroom_palace.model.entries import Content, Kind, Origin, Skip

@@ -11,7 +11,7 @@ from stillroom_palace.upkeep.timetable import Timetable
 from tests.palace import histories
 from tests.rig import Rig, eventually, stored
 
-DOCS = Path(__file__).parents[2] / "docs" / "importing.md"
+DOCS = Path(__file__).parents[2] / "docs" / "reference.md"
 MOVED_BY = ("CODEX_HOME", "XDG_DATA_HOME", "AMPLIFIER_HOME", "GEMINI_CLI_HOME")
 
 
@@ -20,7 +20,10 @@ def machine(tmp_path_factory):
     """A worker with a home of its own, the plugin from the docs, and a broken plugin."""
     made = Rig(tmp_path_factory.mktemp("machine")).without_model()
     site = made.root / "site"
-    histories.write(site / "jotter_source.py", re.search(r"```python\n(.*?)```", DOCS.read_text(), re.S)[1])
+    histories.write(
+        site / "jotter_source.py",
+        re.search(r"```python\n(from stillroom_palace.*?)```", DOCS.read_text(), re.S)[1],
+    )
     histories.write(site / "jotter-1.dist-info/METADATA", "Name: jotter\nVersion: 1\n")
     histories.write(
         site / "jotter-1.dist-info/entry_points.txt",

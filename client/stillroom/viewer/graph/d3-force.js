@@ -1,4 +1,6 @@
-/*! d3-force 3.0.1, with d3-dispatch, d3-quadtree and d3-timer 3.0.2. docs/viewer.md says how this file is made.
+/*! d3-force 3.0.1, with d3-dispatch, d3-quadtree and d3-timer 3.0.2. To update it, install d3-force and esbuild with npm,
+   and put this command's output below the licence:
+   echo 'export { forceLink, forceManyBody, forceSimulation, forceX, forceY } from "d3-force"' | npx esbuild --bundle --minify --format=esm
 
 Copyright 2010-2026 Mike Bostock
 
