@@ -18,7 +18,7 @@ from stillroom_palace.erasure.order import Order
 from stillroom_palace.knowledge import notes
 from stillroom_palace.palace import Palace
 from tests.programs import require
-from tests.rig import BIN, eventually, stored
+from tests.rig import BIN, UNHURRIED_CODE, eventually, stored
 
 SECRET = "We decided to use Zorblatting for the Quuxified invoices."
 
@@ -47,7 +47,8 @@ def test_the_bytes_leave_every_file_and_nothing_brings_them_back(rig, queue):
         require("redis-server")
     else:
         rig.without_model().configure('queue = "spool"')
-    transcript = rig.unhurried().transcript().user(SECRET).assistant("The shipping labels are printed.")
+    rig.in_the_worker("from stillroom_events.wire import spool; spool.LONGEST_DELAY_S = 7200", UNHURRIED_CODE)
+    transcript = rig.transcript().user(SECRET).assistant("The shipping labels are printed.")
     transcript.tool("Read", {"file_path": "/shop/zorblatting.md"}, "Quuxified = true")
     rig.cli("diary-write", SECRET)
     rig.hook("UserPromptSubmit", prompt=SECRET, transcript_path=transcript.path)

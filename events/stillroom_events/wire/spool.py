@@ -7,6 +7,9 @@ import time
 
 from stillroom_events.home import Home, write_atomically
 
+# More than any retry waits.
+LONGEST_DELAY_S = 10.0
+
 
 def outbox(queue: str) -> str:
     """Name the folder where a relay kept what it had yet to send to a queue."""
@@ -30,5 +33,7 @@ def waiting(home: Home, queue: str) -> list[str]:
 
 
 def due_at(path: str) -> float:
+    """Return 0 if the name does not tell, as when the clock has been set back since the job was put."""
     prefix = os.path.basename(path).partition("-")[0]
-    return int(prefix) / 1e9 if prefix.isdecimal() else 0.0
+    due = int(prefix) / 1e9 if prefix.isdecimal() else 0.0
+    return due if due <= time.time() + LONGEST_DELAY_S else 0.0
