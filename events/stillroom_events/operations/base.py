@@ -87,12 +87,6 @@ class Operation(Generic[RequestT, ResultT]):
     local: bool = False
     # Most local operations steer the machine, so HTTP refuses those without this mark.
     served: bool = False
-    # A hook waits for it, so a relay answers quickly or not at all.
-    for_hooks: bool = False
-    # A hook's answer must cover the session's last words, so a relay sends those first.
-    after_captures: bool = False
-    # A read that may take any time. A relay gives up on the others in the end.
-    lengthy: bool = False
     # An agent's tool may run it. Not for what steers the worker, writes files or serves only the viewer.
     for_agents: Offer | None = None
     # What a read returns may quote memory, so a model is told that it is a record.

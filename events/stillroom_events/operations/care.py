@@ -103,7 +103,7 @@ DOCTOR = Operation(
     local=True,
     first_screen=(8, "Check the installation, and say how to fix each fault"),
 )
-VERIFY = Operation("verify", Verify, Diagnosis, "read", "Care", lengthy=True)
+VERIFY = Operation("verify", Verify, Diagnosis, "read", "Care")
 REBUILD = Operation("rebuild", Rebuild, Rebuilt, "write", "Care")
 BACKUP = Operation("backup", Backup, BackedUp, "write", "Care", local=True)
 RESTORE = Operation("restore", Restore, Restored, "destructive", "Care", local=True)

@@ -155,4 +155,4 @@ class Scorecard(Result):
 
 
 DIAGNOSE = Operation("diagnose", Diagnose, Scorecard, "read", "Care", local=True, served=True)
-MEASURE = Operation("measure", Measure, Scorecard, "read", "Care", lengthy=True)
+MEASURE = Operation("measure", Measure, Scorecard, "read", "Care")

@@ -193,8 +193,6 @@ WAKE_UP = Operation(
     Briefing,
     "read",
     "Recall",
-    for_hooks=True,
-    after_captures=True,
     for_agents=Offer(),
 )
-INTERJECT = Operation("interject", Interject, Reminder, "read", "Recall", for_hooks=True, for_agents=Offer())
+INTERJECT = Operation("interject", Interject, Reminder, "read", "Recall", for_agents=Offer())

@@ -86,6 +86,10 @@ def test_a_former_relay_is_told_so_and_files_everything_itself_beside_the_other_
     assert {text for *_, text in stored(rig.home)} == {decision, "The spare tyre is under the counter."}
     briefing = rig.hook("SessionStart", "next", source="startup")
     assert RELAY_GONE in briefing and decision in briefing
+    checks = json.loads(rig.run("stillroom", "doctor", "--json", env={"HOME": str(rig.root)}).stdout)[
+        "checks"
+    ]
+    assert [check["detail"] for check in checks if check["name"] == "settings"] == [RELAY_GONE]
     assert site.redis.hgetall("stillroom:palace") == owner and not site.writer.files_holding("Decimal")
 
 

@@ -1,7 +1,6 @@
 """The queue as a whole. The same actors drain Redis and the spool, so either can fail without loss."""
 
 import logging
-import shutil
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -27,20 +26,18 @@ _REDIS_START_S, _SHARED_S = 3.0, 1.0
 # The private Redis is restarted within this time. Jobs may be waiting inside it.
 _REDIS_PATIENCE_S = 8.0
 _POLL_S = 0.05
-_REPLY_KEPT_S = 60
 _IDLE_WAKE_MS = 60_000
 
 
 class JobQueue:
-    def __init__(self, home: Home, settings: WorkerSettings, events: EventLog, palace_id: str | None) -> None:
-        """Without a palace, as in a relay, only the spool is drained."""
+    def __init__(self, home: Home, settings: WorkerSettings, events: EventLog, palace_id: str) -> None:
         self._home, self._events = home, events
         self.dead_letters = DeadLetters(home, events)
         self._crash_guard = CrashGuard(home)
         self._retries = BoundedRetries(events)
         middleware = [self._crash_guard, self._retries]
         self._spool = SpoolBroker(home, self.dead_letters, middleware)
-        self._url = jobs.redis_address(home, settings.queue, settings.redis_url) if palace_id else None
+        self._url = jobs.redis_address(home, settings.queue, settings.redis_url)
         self._private: redis_server.PrivateRedis | None = None
         self._no_redis_installed = False
         if self._url and not settings.redis_url:
@@ -50,7 +47,7 @@ class JobQueue:
                 self._url, self._no_redis_installed = None, True
         # A client of the Redis at `redis_url`, if the jobs are there.
         self.shared = shared_redis.connect(self._url, _SHARED_S) if self._url and settings.redis_url else None
-        self._claim = Claim(self.shared, home, palace_id) if self.shared and palace_id else None
+        self._claim = Claim(self.shared, home, palace_id) if self.shared else None
         self._redis = (
             SoleRedisBroker(self._url, self._spool, self.dead_letters, middleware) if self._url else None
         )
@@ -81,19 +78,6 @@ class JobQueue:
         if jobs.enqueue(self._home, self._url if self._redis_was_up else None, queue, actor, job) == "spool":
             self.nudge()
         self.enqueued += 1
-
-    def reply(self, token: str, text: str) -> None:
-        """Answer a relay that is waiting to hear what became of its job."""
-        if self.shared:
-            with suppress(RedisError):  # The relay reports the silence.
-                key = shared_redis.reply_key(token)
-                self.shared.pipeline().rpush(key, text).expire(key, _REPLY_KEPT_S).execute()
-
-    def adopt_outbox(self) -> None:
-        """Take over what this home had yet to send when it was a relay."""
-        for queue in jobs.QUEUES:
-            for path in spool.waiting(self._home, spool.outbox(queue)):
-                shutil.move(path, self._home.folder("spool", queue))
 
     def nudge(self) -> None:
         self._spool.nudge()

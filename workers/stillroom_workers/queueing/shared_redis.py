@@ -49,7 +49,3 @@ def title(url: str) -> str:
 
 def trouble(url: str, error: redis.RedisError) -> str:
     return f"{title(url)} cannot be used ({describe(error)})"
-
-
-def reply_key(token: str) -> str:
-    return f"stillroom:reply:{token}"

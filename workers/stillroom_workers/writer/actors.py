@@ -1,6 +1,5 @@
 """The writer's jobs. Each is idempotent, and gives the same palace in whatever order it runs."""
 
-import os
 import sqlite3
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -80,7 +79,6 @@ class Actors:
         """File what a relay sent. That machine's pauses and exclusions have been applied, and ours do not count."""
         parcel = Parcel.model_validate(arguments)
         if parcel.session_id and parcel.session_id.startswith(probes.SESSION_PREFIX):
-            self.intake.queue.reply(parcel.session_id, f"{os.getpid()} {self._try_out(parcel.unpacked())}")
             return
         if parcel.session_id is None:
             self.intake.foreground.give_way()

@@ -13,7 +13,7 @@ from stillroom.local.care.restore import ASIDE
 from stillroom_events import settings as declared
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home, palace_mark, sync_descriptor
-from stillroom_events.home.config import Config, from_environment, from_file
+from stillroom_events.home.config import RELAY_GONE, Config, from_environment, from_file
 from stillroom_events.operations.care import Finding
 from stillroom_events.wire.jobs import LIVE
 
@@ -28,6 +28,8 @@ def settings(home: Home) -> Finding:
     except StillroomError as error:
         remedy = f"correct it in {home.config}, or in its STILLROOM_ variable"
         return Finding(name="settings", ok=False, detail=str(error), remedy=remedy)
+    if Config(home).was_relay:
+        return Finding(name="settings", ok=True, detail=RELAY_GONE, remedy=f"edit {home.config}")
     if unknown := declared.unknown_keys(home):
         detail = f"unknown, and ignored: {', '.join(unknown)}"
         return Finding(name="settings", ok=True, detail=detail, remedy=f"check the spelling in {home.config}")
@@ -66,8 +68,6 @@ def privacy(home: Home) -> Finding:
 
 
 def store(home: Home) -> Finding:
-    if url := Config(home).text("server_url"):
-        return Finding(name="store", ok=True, detail=f"the palace is at {url}")
     path = Path(home.palace)
     lost = Finding(name="store", ok=False, detail=palace_mark.LOST, remedy=palace_mark.REMEDY)
     if palace_file.is_absent(path):

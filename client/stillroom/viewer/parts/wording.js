@@ -61,7 +61,6 @@ const PROBLEMS = {
   mine_failed: "An import failed",
   redis_unavailable: "Redis was unavailable",
   model_unavailable: "The model was unavailable",
-  server_unavailable: "The shared palace was unavailable",
   loan_failed: "An embedder failed",
   judge_failed: "The judge failed",
   worker_replaced: "A stalled worker was replaced",

@@ -150,7 +150,9 @@ def fact_set(call: Call, request: ops.FactSet) -> ops.Value:
 def fact_get(call: Call, request: ops.FactGet) -> ops.Value:
     wing = request.wing or call.wing() or wings.GENERAL
     with call.palace.database.reading() as db:
-        value, history = stated.get_value(db, request.key, wing, _at(request.as_of))
+        value, history = stated.get_value(
+            db, request.key, wing, _at(request.as_of) if request.as_of else None
+        )
     if value is None:
         raise StillroomError(
             f"{storable(request.key)!r} has no value here; `stillroom fact-list --all` shows the keys"
