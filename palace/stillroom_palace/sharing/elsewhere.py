@@ -4,8 +4,10 @@ import glob
 import os
 import sqlite3
 import tempfile
-from collections.abc import Collection, Mapping
-from contextlib import closing, suppress
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from functools import cache
+from pathlib import Path
 
 from stillroom_events.exclusion import Exclusion
 from stillroom_events.home import Home
@@ -49,11 +51,7 @@ def ranked_with(
     reranker: Reranker | None,
 ) -> list[Hit]:
     """File both in a palace that lasts for one search, so that the one ranking orders them."""
-    with (
-        tempfile.TemporaryDirectory(dir=home.folder("run", SCRATCH)) as folder,
-        closing(Palace(Home(folder))) as scratch,
-        scratch.database.redoable(),
-    ):
+    with _scratch(home) as scratch, scratch.database.redoable():
         _fill(scratch, palace, own, shortlist)
         together = retrieval.search(scratch, request, None, embedder, reranker).results
     # This palace knows what superseded its own drawers, so they keep their order in the places that they won.
@@ -67,6 +65,22 @@ def ranked_with(
     return _fitting([*hits, *waiting], request)
 
 
+@contextmanager
+def _scratch(home: Home) -> Iterator[Palace]:
+    with tempfile.TemporaryDirectory(dir=home.folder("run", SCRATCH)) as folder:
+        Path(Home(folder).palace).write_bytes(_empty_palace())
+        with closing(Palace(Home(folder))) as palace:
+            yield palace
+
+
+@cache
+def _empty_palace() -> bytes:
+    """Making the tables takes longer than the ranking."""
+    with tempfile.TemporaryDirectory() as folder:
+        Palace(Home(folder)).close()
+        return Path(Home(folder).palace).read_bytes()
+
+
 def _fill(scratch: Palace, palace: Palace, own: list[Hit], shortlist: Mapping[str, list[Item]]) -> None:
     with palace.database.reading() as db, scratch.filing() as filing:
         write_meta(filing.db, "embedding_probe", read_meta(db, "embedding_probe") or "")
@@ -78,6 +92,7 @@ def _fill(scratch: Palace, palace: Palace, own: list[Hit], shortlist: Mapping[st
             for item in found:
                 with suppress(ValueError):
                     arrivals.take(Item(item.key, item.body, item.author, vectors=item.vectors))
+            arrivals.finish()
 
 
 def _fitting(hits: list[Hit], request: Search) -> list[Hit]:

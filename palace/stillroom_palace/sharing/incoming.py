@@ -42,9 +42,13 @@ class Arrivals:
         self._order = Order("forget", replayed=True)
         self.has_erased = False
         self._new_graves: set[bytes] = set()
+        self._taken: list[tuple[int, Item]] = []
 
     def finish(self) -> None:
-        """Erase the rest of each session that was forgotten, and leave the erasure for the worker to end."""
+        """Store the vectors, erase the rest of each forgotten session, and leave the erasure for the worker."""
+        # Only now, as each would make the keyword index write out its buffer.
+        for entry, item in self._taken:
+            items.take_vectors(self.filing, entry, item)
         for session_id in erasing.names(self.db, "session_id") if self._new_graves else []:
             if session_hash(session_id) in self._new_graves:
                 for entry in shared.of_session(self.db, session_id):
@@ -90,7 +94,7 @@ class Arrivals:
         if erased_there:
             self._bury(graves)
         if entry:
-            items.take_vectors(self.filing, entry, item)
+            self._taken.append((entry, item))
         copy = theirs.copy_hash if theirs else graves.copy_hash
         row = {"name": self.name, "key": item.key, "entry": entry, "copy": copy and bytes.fromhex(copy)}
         row |= {"session": theirs and session_hash(theirs.session_id), "sent": items.fingerprint(item.body)}
