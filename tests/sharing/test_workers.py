@@ -65,7 +65,9 @@ def test_a_refused_password_stops_only_sharing_and_is_never_shown(worker, postgr
     assert not state["sharing"]["connected"] and found["results"]
     assert found["warnings"][0].startswith("only this machine's wings were searched")
     secret = PASSWORD.rpartition("/")[2]
-    assert secret not in f"{error}{state}{found}{rig.cli('verify')}"
+    checks = rig.run("stillroom", "verify").stdout.decode()
+    assert "password authentication failed" in checks
+    assert secret not in f"{error}{state}{found}{checks}"
     assert {str(path).rpartition("/")[2] for path in rig.files_holding(secret)} <= {
         "config.toml",
         "config.cache",

@@ -100,8 +100,8 @@ class Health:
             found.append("capture is paused; `stillroom resume` starts it again")
         return found
 
-    def drain(self, timeout: float | None, report: Report) -> State:
-        """Wait until no job or chore has anything left to do."""
+    def drain(self, timeout: float | None, report: Report, *, shared: bool = False) -> State:
+        """Wait until no job or chore has anything left to do, and if `shared`, for the server too."""
         started, most = time.monotonic(), 0
         quiet: tuple[float, list[int]] | None = None
         self.model.try_again()
@@ -128,7 +128,7 @@ class Health:
                 # Only a round that begins after the rest has settled can have pushed all of it.
                 if quiet is None or quiet[1] != handovers:
                     quiet = time.monotonic(), handovers
-                if self.sharing.is_settled(since=quiet[0]):
+                if not shared or self.sharing.is_settled(since=quiet[0]):
                     return self.state()
             else:
                 quiet = None

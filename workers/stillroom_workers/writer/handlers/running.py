@@ -28,7 +28,7 @@ def status(call: Call, request: Status, models: Models, health: Health) -> State
 @handles(DRAIN)
 def drain(call: Call, request: Drain, health: Health) -> State:
     health.sharing.visit(call.cwd, again=True)
-    return health.drain(request.timeout, call.report)
+    return health.drain(request.timeout, call.report, shared=True)
 
 
 @handles(DEAD_LETTERS)
