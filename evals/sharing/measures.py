@@ -3,6 +3,7 @@
 import statistics
 import time
 from collections.abc import Iterator
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,9 @@ from evals.recall.metrics import BUDGET
 from evals.scale import palaces
 from evals.sharing.team import Machine, Team
 from evals.timing import against_python_start, cpu_seconds, idle_cost, seconds
+from stillroom_events.home import Home
+from stillroom_palace.knowledge.lessons import requests
+from stillroom_palace.palace import Palace
 
 _DECISIONS, _SEARCHES, _HOOKS = 30, 60, 15
 _LARGE = "archive"
@@ -72,6 +76,12 @@ def large(team: Team, data: Path, drawers: int) -> Iterator[tuple[str, Figures]]
     drawers = source.call("mine", paths=[str(folder)], wing=_LARGE)["drawers_added"]
     source.call("stop")
     palaces.give_vectors(source.home)
+    # Embedding the requests for habits would take minutes, and they are not shared.
+    with closing(Palace(Home(source.home))) as palace:
+        while requests.read_new(palace):
+            pass
+        with palace.database.writing() as db:
+            db.execute("UPDATE requests SET vector = x''")
     source.connect([_LARGE])
     took = seconds(lambda: source.call("drain"))
     yield "pushing", {"drawers": drawers, "s": took, "server's CPU s": _server_cpu(team)["source"]}

@@ -3,12 +3,14 @@
 from stillroom.render.text import drawer_lines
 from stillroom_palace.knowledge.curation.passes import catch_up
 from stillroom_palace.knowledge.language import everywhere
+from stillroom_palace.knowledge.lessons import requests
 from stillroom_palace.knowledge.notes import remember
 from stillroom_palace.recall.briefing import open_work
 from stillroom_palace.recall.briefing.items import Scope
 from stillroom_palace.recall.reminders.memories import quotation
 from stillroom_palace.recall.reminders.quotable import Reading
 from stillroom_palace.store import drawers, marks
+from stillroom_palace.store.queries import asked
 from stillroom_palace.transfer.jsonl.saved import SavedEntry
 from tests.palace.recall.test_briefing import DECISION, assistant, project, tool, user
 from tests.palace.recall.test_briefing_worth import PNPM, TASK
@@ -79,3 +81,13 @@ def test_a_reminder_quotes_a_colleagues_decision_and_not_the_rule_beside_it(proj
         passage = Reading(db, row).passage(0, len(row["text"]))
     line = quotation(row, row["text"][passage.start : passage.end]).line()
     assert "(colleague ops)" in line and DECISION in line and "tabs" not in line
+
+
+def test_a_colleagues_requests_are_neither_embedded_nor_evidence_of_a_habit(project):
+    project.session("theirs", user("Run the linter before you commit."))
+    hand_over(project, "theirs")
+    while requests.read_new(project.palace):
+        pass
+    with project.palace.database.reading() as db:
+        assert db.execute("SELECT 1 FROM requests").fetchone() and not requests.pending(db)
+        assert asked.in_wing(db, "shop", 10, whole=True) == []

@@ -55,7 +55,7 @@ def _record(db: sqlite3.Connection, entry: sqlite3.Row) -> None:
     if entry["kind"] == Kind.MESSAGE:
         spans.append((speech.span(0, len(speech.text)), True))
     for span, whole in spans:
-        by_words = entry["agent_id"] or (whole and len(speech.text) > LONG_MESSAGE)
+        by_words = entry["agent_id"] or entry["author"] or (whole and len(speech.text) > LONG_MESSAGE)
         row = (*span, whole, b"" if by_words else None)
         db.execute("INSERT INTO requests VALUES (NULL, ?, ?, ?, ?, ?)", row)
 
