@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from stillroom_palace.erasure import removal, traces
 from stillroom_palace.erasure.order import Order
-from stillroom_palace.sharing import items
+from stillroom_palace.sharing import items, redactions
 from stillroom_palace.sharing.items import Item
 from stillroom_palace.sharing.outgoing import session_hash
 from stillroom_palace.store import copies, entries, erasing, former_wings, tombstones
@@ -192,12 +192,11 @@ def _merged(
     mine: SavedEntry, theirs: SavedEntry, changed: bool, erased_here: bool, erased_there: bool
 ) -> SavedEntry:
     if erased_here and erased_there:
-        both = {
-            part: (text, theirs.drawers[part])
+        drawers = {
+            part: redactions.combined(text, theirs.drawers[part])
             for part, text in mine.drawers.items()
             if part in theirs.drawers
         }
-        drawers = {part: max(texts, key=lambda text: text.count("[masked:")) for part, texts in both.items()}
         labels = {name: None for name in ("target", "branch") if getattr(mine, name) != getattr(theirs, name)}
         plain: dict[str, object] = {"room": tombstones.UNNAMED_TOOL} if mine.room != theirs.room else {}
         plain |= {"tool": tombstones.UNNAMED_TOOL} if mine.tool != theirs.tool else {}

@@ -120,11 +120,11 @@ class Joining:
             formers = [old for old in self.listing if old != name and resolved(self.listing, old) == name]
             remotes = self.listing[name].remotes if name in self.listing else []
             with self.palace.database.reading() as db:
-                merges = digest(*former_wings.names_of(db, held.wing)).hex()
+                merges = digest(*former_wings.names_of(db, held.wing), held.since).hex()
                 (before,) = db.execute("SELECT terms FROM held_wings WHERE name = ?", (name,)).fetchone()
             if (terms := merges + digest(held.is_named, *formers, *remotes).hex()) == before:
                 continue
-            # A wing that was merged into this one may have brought a private past.
+            # A wing that was merged into this one, or a time without sharing, may have brought a private past.
             has_absorbed = not before.startswith(merges)
             with self.palace.database.writing() as db:
                 for old in formers if held.wing == name else []:

@@ -13,6 +13,7 @@ from typing import Any
 from stillroom_palace.knowledge.graph import withdrawals
 from stillroom_palace.knowledge.language import everywhere
 from stillroom_palace.model.entries import digest
+from stillroom_palace.sharing import redactions
 from stillroom_palace.sharing.incoming import Arrivals
 from stillroom_palace.sharing.items import Item
 from stillroom_palace.store import former_wings
@@ -161,6 +162,10 @@ class Statements:
         for name, mark in _hashes(mine or {}).items():
             if mine and (bool(mine[name]) if base is None else mark != base.get(name)):
                 merged[name] = mine[name]
+                # An erasure wins over what this machine says.
+                is_redacted = name in table.texts and redactions.MASK in (theirs.get(name) or "")
+                if is_redacted and mine[name] and _hashes(theirs)[name] != (base or {}).get(name):
+                    merged[name] = redactions.combined(mine[name], theirs[name])
         saved = rows.read(merged)
         if merged == mine:
             return True
