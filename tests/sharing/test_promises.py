@@ -2,16 +2,19 @@
 
 import time
 
+from stillroom_events.operations.graph import KG_ADD
 from stillroom_palace.erasure.order import Order
-from stillroom_palace.knowledge.graph import diary
+from stillroom_palace.knowledge.graph import diary, stated
 from stillroom_palace.sharing import holding
 from tests.palace.erasure.test_erasure import erase
 from tests.sharing.machines import converge
 
+FACT = {"subject": "shop", "predicate": "uses", "object": "zebrafish"}
 
-def write_diary(machine, text):
+
+def write_diary(machine, text, ago_s=0):
     with machine.palace.database.writing() as db:
-        diary.write(db, "curator", text, topic="day", wing="shop", now=time.time())
+        diary.write(db, "curator", text, topic="day", wing="shop", now=time.time() - ago_s)
 
 
 def test_two_redactions_of_one_text_both_hold(pair, on_server, monkeypatch):
@@ -33,15 +36,16 @@ def test_two_redactions_of_one_text_both_hold(pair, on_server, monkeypatch):
         assert word not in on_server() and not one.has_on_disk(word) and not other.has_on_disk(word)
 
 
-def test_a_diary_written_while_sharing_was_off_stays_here(machine, on_server):
+def test_a_fact_stated_while_sharing_was_off_and_an_old_diary_stay_here(machine, on_server):
     team, member = machine("shop"), machine()
     team.say("Use Redis for the carts.")
     converge(team, member)
-    write_diary(member, "A zebrafish diary.")
     with member.palace.database.writing() as db:
+        stated.add(db, KG_ADD.parse(FACT), "shop", time.time())
         holding.end(db)
         holding.begin(db, time.time() + holding._STARTING_S)
     member.sync()
+    write_diary(member, "An imported zebrafish diary.", ago_s=3600)
     write_diary(member, "An axolotl diary.")
     member.sync()
     assert "zebrafish" not in on_server() and "axolotl" in on_server()

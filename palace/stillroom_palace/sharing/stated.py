@@ -14,6 +14,7 @@ from stillroom_palace.knowledge.graph import withdrawals
 from stillroom_palace.knowledge.language import everywhere
 from stillroom_palace.model.entries import digest
 from stillroom_palace.sharing import redactions
+from stillroom_palace.sharing.holding import Held
 from stillroom_palace.sharing.incoming import Arrivals
 from stillroom_palace.sharing.items import Item
 from stillroom_palace.store import former_wings
@@ -99,11 +100,15 @@ def send_again(db: sqlite3.Connection, name: str) -> None:
     db.execute("UPDATE shared_rows SET base = '{}' WHERE name = ? AND base != ?", (name, _PRIVATE))
 
 
-def changes(db: sqlite3.Connection, name: str, shared_wings: Collection[str]) -> list[Item]:
+def changes(db: sqlite3.Connection, held: Held, shared_wings: Collection[str]) -> list[Item]:
+    name = held.name
     bases, found = _bases(db, name), []
     for key, row in _local(db, former_wings.current(db, name)):
         base = bases.pop(key, None)
         if base in (_PRIVATE, json.dumps(_hashes(row))):
+            continue
+        # An import may bring an old diary after the wing was joined.
+        if base is None and not held.is_named and row.get("written_at", held.since) < held.since:
             continue
         drawers = [row[field] for field in ("drawer_id", "successor_id", "earlier", "later") if field in row]
         # A fact only cites its drawer.

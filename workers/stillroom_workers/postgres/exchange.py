@@ -71,7 +71,9 @@ class Exchange:
         for held in (found := self.held()).values():
             outgoing.enrol(self.palace, held)
         with self.palace.database.reading() as db:
-            return sum(outgoing.count(db, name) + len(stated.changes(db, name, found)) for name in found)
+            return sum(
+                outgoing.count(db, name) + len(stated.changes(db, found[name], found)) for name in found
+            )
 
     def _agree(self, server: Server, exclusion: Exclusion, folders: Collection[str]) -> Listing:
         with self.palace.database.reading() as db:
@@ -155,7 +157,7 @@ class Exchange:
         with database.write_lock:
             state = self._statements, held, tuple(listing)
         with database.reading() as db:
-            has_rows = self._compared.get(name) != state and stated.changes(db, name, listing)
+            has_rows = self._compared.get(name) != state and stated.changes(db, held, listing)
             if not (has_rows or outgoing.changed(db, name, 1)):
                 self._compared[name] = state
                 return False
@@ -169,7 +171,7 @@ class Exchange:
                     # What a merge brought in has yet to be sorted into shared and private.
                     return True
                 batch, model = outgoing.next_batch(db, name), items.model_name(db)
-                rows = stated.changes(db, name, listing) if has_rows else []
+                rows = stated.changes(db, held, listing) if has_rows else []
             if batch.items or rows:
                 version = server.push(name, batch.items, rows, model)
         with database.writing() as db:
