@@ -17,5 +17,6 @@ def combined(mine: str, theirs: str) -> str:
             kept += ours[start:end]
         else:
             sides = ours[start:end], others[other_start:other_end]
-            kept += max(([piece for piece in side if piece.startswith(MASK)] for side in sides), key=len)
+            masks = [[piece for piece in side if piece.startswith(MASK)] for side in sides]
+            kept += masks[0] or masks[1]
     return "".join(kept) or f"{MASK}secret]"
