@@ -109,4 +109,4 @@ def test_mining_again_into_another_wing_says_where_the_entries_stay(machine, tmp
 
     assert told(path, "typo") == told(path, "typo") == []
     assert "the wing 'typo'" in told(path, "kiln")[0]
-    assert "where it was first filed" in told(copy, "kiln")[0]
+    assert "where it was first stored" in told(copy, "kiln")[0]

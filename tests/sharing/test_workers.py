@@ -60,7 +60,7 @@ def test_a_refused_password_stops_only_sharing_and_is_never_shown(worker, postgr
     rig = worker('shared_wings = "*"', postgres.url(database, "stranger")).without_model()
     rig.cli("remember", "Deploy on Tuesdays.")
     error = rig.error("drain")
-    assert "all is filed here" in error and "password authentication failed" in error
+    assert "all is stored here" in error and "password authentication failed" in error
     state, found = rig.cli("status"), rig.cli("search", "deploy", "--all")
     assert not state["sharing"]["connected"] and found["results"]
     assert found["warnings"][0].startswith("only this machine's wings were searched")

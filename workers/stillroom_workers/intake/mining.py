@@ -101,7 +101,7 @@ def left_in_other_wings(db: sqlite3.Connection, wing: str, paths: Set[str], summ
         place = f"the wing{'s' if others[1:] else ''} {', '.join(map(repr, others[:_NAMED]))}{more}"
     elif not (held or summary.stored) and summary.skipped.keys() & {ALREADY_READ, DUPLICATE}:
         # Entries of an export or a copy name another file as their source.
-        place = "the wing where it was first filed"
+        place = "the wing where it was first stored"
     else:
         return
     yield (

@@ -114,7 +114,7 @@ class Sharing:
             return link is not None or not self.is_on
         link.ask()
         if link.fault and link.failed_at > since and time.monotonic() > since + _PATIENCE_S:
-            raise StillroomError(f"all is filed here, but {self._fault(link)}")
+            raise StillroomError(f"all is stored here, but {self._fault(link)}")
         return False
 
     def state(self) -> SharingState | None:

@@ -134,7 +134,7 @@ class Health:
                 quiet = None
             if waited > (timeout or math.inf):
                 if quiet:
-                    raise StillroomError(f"all is filed here, but sharing is not done after {timeout:g} s")
+                    raise StillroomError(f"all is stored here, but sharing is not done after {timeout:g} s")
                 raise StillroomError(
                     f"{queued} jobs and {vectors} vectors are still pending after {timeout:g} s"
                 )
