@@ -156,6 +156,8 @@ class _Finder:
         if not (file.startswith(os.path.join(self._checkout, "")) and os.path.isfile(file)):
             raise NotFound(f"this checkout has no file {place!r}; leave out the line to see its history")
         made = [(each, *pair) for each in self.changing(place) for pair in self._changes(each, place)]
+        if not made:
+            return []  # So a caller can have no file opened but those that the record already shows.
         made.sort(key=lambda one: (not one[1]["rewound"], moment(one[1])))
         nth = lines.writer(lines.read(file, number), [change for _, _, change in made])
         return [] if nth is None else [_Found(made[nth][0].session, made[nth][0].task, [made[nth][1]])]
