@@ -127,7 +127,7 @@ def _fill(
         (state.unfinished, 3, 0.1),
         (recorded.current_facts(scope.db, scope.wing), 5, 0.1),
         (diary, 2, 0.1),
-        (decided.by_programs(scope), 2, 0.05),
+        (decided.by_programs(scope), 6, 0.05),
     ]
     # One of each kind comes first, so that no kind can crowd out another.
     page.fill(state.task[:1])
