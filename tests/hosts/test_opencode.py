@@ -61,7 +61,9 @@ def test_a_session_is_stored_once_and_helps_the_next(rig, version):
     assert [text for _, _, text in entries if "All in order." in text] == ["All in order."]
     assert rig.cli("search", "refunds")["results"][0]["headless"] == (version == 1)
 
-    first, after_failure, after_search = host.run("Go on.", [shell(CHECK), search, "It failed."])
+    # A script is quicker than a model, and could call the MCP server before the host has connected it.
+    script = [shell(CHECK), shell("sleep 5"), search, "It failed."]
+    first, after_failure, _, after_search = host.run("Go on.", script)
     assert "PostgreSQL" in first
     assert first.count("</stillroom-memory>") + 1 == after_failure.count("</stillroom-memory>")
     assert after_failure.count(FIX) > first.count(FIX)
