@@ -12,7 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from stillroom import Client
-from tests.programs import require, unavailable
+from tests.hosts import namespace
+from tests.programs import require
 from tests.rig import NO_UPKEEP, UNHURRIED, eventually, stored
 
 CHECKOUT = Path(__file__).parents[2]
@@ -42,9 +43,7 @@ class Run:
 
 class Amplifier:
     def __init__(self, home, project):
-        self._unshare = [require("unshare"), "-n" if os.geteuid() == 0 else "-rn"]
-        if subprocess.run([*self._unshare, "true"], capture_output=True).returncode:
-            unavailable("this user may not create a network namespace")
+        self._unshare = namespace.unshare()
         self.project, self.palace = project.resolve(), home.resolve() / ".stillroom"
         self.project.mkdir(parents=True, exist_ok=True)
         programs = [str(Path(require("redis-server")).parent), "/usr/bin", "/bin"]

@@ -7,13 +7,13 @@ nothing, a throwaway HOME and a dummy key. The worker's sockets are files, so th
 import json
 import os
 import subprocess
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 from stillroom.hosts import installed_command
+from tests.hosts import namespace
 from tests.hosts.scripted_api import texts
-from tests.programs import require, unavailable
+from tests.programs import require
 from tests.rig import NO_UPKEEP, UNHURRIED
 
 CHECKOUT = Path(__file__).parents[2]
@@ -37,10 +37,8 @@ class ClaudeCode:
     """A user's machine in a folder: a HOME, one git project, Claude Code and Stillroom."""
 
     def __init__(self, folder):
-        self._claude, self._ip, self._git = require("claude"), require("ip"), require("git")
-        self._unshare = [require("unshare"), "-n" if os.geteuid() == 0 else "-rn"]
-        if subprocess.run([*self._unshare, "true"], capture_output=True).returncode:
-            unavailable("this user may not create a network namespace")
+        self._claude, self._git = require("claude"), require("git")
+        self._namespace = namespace.Namespace()
         self.home = folder.resolve()
         self.project = self.home / "project"
         self.settings_file = self.home / ".claude" / "settings.json"
@@ -66,11 +64,9 @@ class ClaudeCode:
             "argv": argv,
             "cwd": str(self.project),
             "env": self.env,
-            "ip": self._ip,
             "script": script or {},
         }
-        inside = [*self._unshare, sys.executable, "-m", "tests.hosts.isolated_run"]
-        report = json.loads(self._run(inside, cwd=CHECKOUT, stdin=json.dumps(plan)))
+        report = self._namespace.run("tests.hosts.isolated_run", plan)
         assert report["code"] == 0, report["stdout"] + report["stderr"]
         return Run(json.loads(report["stdout"])["session_id"], report["requests"])
 
@@ -78,7 +74,7 @@ class ClaudeCode:
         """Run one of the host's own commands, such as `plugin validate`, with no network at all."""
         # With a key, some of them spend a quarter of a minute trying to reach the API.
         keyless = {name: value for name, value in self.env.items() if name != "ANTHROPIC_API_KEY"}
-        return self._run([*self._unshare, self._claude, *arguments], env=keyless)
+        return self._run([*namespace.unshare(), self._claude, *arguments], env=keyless)
 
     def stillroom(self, *arguments):
         """Run a Stillroom command in the project, and return its JSON."""
@@ -91,12 +87,12 @@ class ClaudeCode:
     def git(self, *arguments):
         return self._run([self._git, *arguments])
 
-    def _run(self, argv, cwd=None, stdin="", env=None):
+    def _run(self, argv, env=None):
         done = subprocess.run(
             argv,
-            cwd=cwd or self.project,
+            cwd=self.project,
             env=env or self.env,
-            input=stdin,
+            input="",
             capture_output=True,
             encoding="utf-8",
         )

@@ -6,15 +6,12 @@ dummy key. Run as a module, this file is the inside of that namespace.
 
 import json
 import os
-import socket
-import subprocess
-import sys
-import threading
 import uuid
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
-from tests.programs import require, unavailable
+from tests.hosts import namespace
+from tests.programs import require
 
 SETTINGS = (
     'model_provider="mock"',
@@ -30,10 +27,8 @@ SCRIPTING_MODEL = "gpt-6.3-astra"
 
 class Host:
     def __init__(self, rig):
-        self._program, self._ip = require("codex"), require("ip")
-        self._unshare = [require("unshare"), "-n" if os.geteuid() == 0 else "-rn"]
-        if subprocess.run([*self._unshare, "true"], capture_output=True).returncode:
-            unavailable("this user may not create a network namespace")
+        self._program = require("codex")
+        self._namespace = namespace.Namespace()
         self.rig, self.home = rig, rig.root / "codex-user"
         self.folder = self.home / ".codex"
         for made in (self.folder, self.home / "tmp"):
@@ -64,18 +59,10 @@ class Host:
             "words": [*options, *flags, prompt],
             "cwd": str(self.rig.project),
             "env": env,
-            "ip": self._ip,
             "script": list(script),
         }
-        done = subprocess.run(
-            [*self._unshare, sys.executable, "-m", "tests.hosts.codex"],
-            cwd=Path(__file__).parents[2],
-            input=json.dumps(plan),
-            capture_output=True,
-            encoding="utf-8",
-        )
-        assert done.returncode == 0, done.stderr
-        return [json.dumps(request, ensure_ascii=False) for request in json.loads(done.stdout)]
+        requests = self._namespace.run("tests.hosts.codex", plan)
+        return [json.dumps(request, ensure_ascii=False) for request in requests]
 
 
 def _item(step):
@@ -107,18 +94,11 @@ class _ResponsesAPI(BaseHTTPRequestHandler):
 
 
 def _run_inside(plan):
-    if [name for _, name in socket.if_nameindex()] != ["lo"]:
-        sys.exit("refusing to run the host: there are interfaces other than loopback")
-    subprocess.run([plan["ip"], "link", "set", "lo", "up"], check=True)
-    api = ThreadingHTTPServer(("127.0.0.1", 0), _ResponsesAPI)
-    api.requests, api.steps = [], iter(plan["script"])
-    threading.Thread(target=api.serve_forever, daemon=True).start()
+    api = namespace.serve(_ResponsesAPI, plan["script"])
     provider = "model_providers.mock=" + PROVIDER % f"http://127.0.0.1:{api.server_port}/v1"
     argv = [plan["program"], "exec", *(f"--config={one}" for one in (*SETTINGS, provider)), *plan["words"]]
-    streams = {"stdin": subprocess.DEVNULL, "stdout": sys.stderr}
-    subprocess.run(argv, cwd=plan["cwd"], env=plan["env"], timeout=180, check=True, **streams)
-    json.dump(api.requests, sys.stdout)
+    namespace.run_host(argv, plan["cwd"], plan["env"], api)
 
 
 if __name__ == "__main__":
-    _run_inside(json.load(sys.stdin))
+    _run_inside(namespace.enter())

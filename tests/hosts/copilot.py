@@ -6,23 +6,18 @@ dummy key. Run as a module, this file is the inside of that namespace.
 
 import json
 import os
-import socket
-import subprocess
-import sys
-import threading
 import uuid
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
-from tests.programs import require, unavailable
+from tests.hosts import namespace
+from tests.programs import require
 
 
 class Host:
     def __init__(self, rig):
-        self._program, self._ip = require("copilot"), require("ip")
-        self._unshare = [require("unshare"), "-n" if os.geteuid() == 0 else "-rn"]
-        if subprocess.run([*self._unshare, "true"], capture_output=True).returncode:
-            unavailable("this user may not create a network namespace")
+        self._program = require("copilot")
+        self._namespace = namespace.Namespace()
         self.rig, self.home = rig, rig.root / "copilot-user"
         (self.home / "tmp").mkdir(parents=True, exist_ok=True)
         self.folder = self.home / ".copilot"
@@ -58,18 +53,10 @@ class Host:
             "argv": argv,
             "cwd": str(self.rig.project),
             "env": env,
-            "ip": self._ip,
             "script": list(script),
         }
-        done = subprocess.run(
-            [*self._unshare, sys.executable, "-m", "tests.hosts.copilot"],
-            cwd=Path(__file__).parents[2],
-            input=json.dumps(plan),
-            capture_output=True,
-            encoding="utf-8",
-        )
-        assert done.returncode == 0, done.stderr
-        return [json.dumps(request, ensure_ascii=False) for request in json.loads(done.stdout)]
+        requests = self._namespace.run("tests.hosts.copilot", plan)
+        return [json.dumps(request, ensure_ascii=False) for request in requests]
 
 
 class _ChatAPI(BaseHTTPRequestHandler):
@@ -98,24 +85,10 @@ class _ChatAPI(BaseHTTPRequestHandler):
 
 
 def _run_inside(plan):
-    if [name for _, name in socket.if_nameindex()] != ["lo"]:
-        sys.exit("refusing to run the host: there are interfaces other than loopback")
-    subprocess.run([plan["ip"], "link", "set", "lo", "up"], check=True)
-    api = ThreadingHTTPServer(("127.0.0.1", 0), _ChatAPI)
-    api.requests, api.steps = [], iter(plan["script"])
-    threading.Thread(target=api.serve_forever, daemon=True).start()
+    api = namespace.serve(_ChatAPI, plan["script"])
     env = {**plan["env"], "COPILOT_PROVIDER_BASE_URL": f"http://127.0.0.1:{api.server_port}/v1"}
-    subprocess.run(
-        plan["argv"],
-        cwd=plan["cwd"],
-        env=env,
-        stdin=subprocess.DEVNULL,
-        stdout=sys.stderr,
-        timeout=180,
-        check=True,
-    )
-    json.dump(api.requests, sys.stdout)
+    namespace.run_host(plan["argv"], plan["cwd"], env, api)
 
 
 if __name__ == "__main__":
-    _run_inside(json.load(sys.stdin))
+    _run_inside(namespace.enter())

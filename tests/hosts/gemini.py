@@ -6,14 +6,11 @@ dummy key. Run as a module, this file is the inside of that namespace.
 
 import json
 import os
-import socket
-import subprocess
-import sys
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
-from tests.programs import require, unavailable
+from tests.hosts import namespace
+from tests.programs import require
 
 SETTINGS = {
     "security": {"auth": {"selectedType": "gemini-api-key"}},
@@ -30,10 +27,8 @@ def shell(command):
 
 class Host:
     def __init__(self, rig):
-        self._program, self._ip = require("gemini"), require("ip")
-        self._unshare = [require("unshare"), "-n" if os.geteuid() == 0 else "-rn"]
-        if subprocess.run([*self._unshare, "true"], capture_output=True).returncode:
-            unavailable("this user may not create a network namespace")
+        self._program = require("gemini")
+        self._namespace = namespace.Namespace()
         self.rig, self.home = rig, rig.root / "gemini-user"
         self.folder = self.home / ".gemini"
         for made in (self.folder, self.home / "tmp"):
@@ -66,18 +61,10 @@ class Host:
             "argv": argv,
             "cwd": str(self.rig.project),
             "env": env,
-            "ip": self._ip,
             "script": list(script),
         }
-        done = subprocess.run(
-            [*self._unshare, sys.executable, "-m", "tests.hosts.gemini"],
-            cwd=Path(__file__).parents[2],
-            input=json.dumps(plan),
-            capture_output=True,
-            encoding="utf-8",
-        )
-        assert done.returncode == 0, done.stderr
-        return [json.dumps(request, ensure_ascii=False) for request in json.loads(done.stdout)]
+        requests = self._namespace.run("tests.hosts.gemini", plan)
+        return [json.dumps(request, ensure_ascii=False) for request in requests]
 
 
 class _GeminiAPI(BaseHTTPRequestHandler):
@@ -105,17 +92,10 @@ class _GeminiAPI(BaseHTTPRequestHandler):
 
 
 def _run_inside(plan):
-    if [name for _, name in socket.if_nameindex()] != ["lo"]:
-        sys.exit("refusing to run the host: there are interfaces other than loopback")
-    subprocess.run([plan["ip"], "link", "set", "lo", "up"], check=True)
-    api = ThreadingHTTPServer(("127.0.0.1", 0), _GeminiAPI)
-    api.requests, api.steps = [], iter(plan["script"])
-    threading.Thread(target=api.serve_forever, daemon=True).start()
+    api = namespace.serve(_GeminiAPI, plan["script"])
     env = {**plan["env"], "GOOGLE_GEMINI_BASE_URL": f"http://127.0.0.1:{api.server_port}"}
-    streams = {"stdin": subprocess.DEVNULL, "stdout": sys.stderr}
-    subprocess.run(plan["argv"], cwd=plan["cwd"], env=env, timeout=180, check=True, **streams)
-    json.dump(api.requests, sys.stdout)
+    namespace.run_host(plan["argv"], plan["cwd"], env, api)
 
 
 if __name__ == "__main__":
-    _run_inside(json.load(sys.stdin))
+    _run_inside(namespace.enter())

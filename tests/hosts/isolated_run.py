@@ -4,18 +4,15 @@ The plan arrives as JSON on stdin and the report leaves as JSON on stdout. See `
 """
 
 import json
-import socket
 import subprocess
 import sys
 
+from tests.hosts import namespace
 from tests.hosts.scripted_api import ScriptedAPI
 
 
 def main():
-    plan = json.load(sys.stdin)
-    if [name for _, name in socket.if_nameindex()] != ["lo"]:
-        sys.exit("refusing to run the host: there are interfaces other than loopback")
-    subprocess.run([plan["ip"], "link", "set", "lo", "up"], check=True)
+    plan = namespace.enter()
     api = ScriptedAPI(plan["script"])
     done = subprocess.run(
         plan["argv"],

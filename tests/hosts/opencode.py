@@ -2,11 +2,10 @@
 
 import json
 import os
-import subprocess
-import sys
 from pathlib import Path
 
-from tests.programs import require, unavailable
+from tests.hosts import namespace
+from tests.programs import require
 
 _PROVIDER = {
     "npm": "@ai-sdk/anthropic",
@@ -20,10 +19,8 @@ _OFF = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
 class Host:
     def __init__(self, rig, version=1):
         self.rig, self.version = rig, version
-        self._program, self._ip = require("opencode" if version == 1 else "opencode2"), require("ip")
-        self._unshare = [require("unshare"), "-n" if os.geteuid() == 0 else "-rn"]
-        if subprocess.run([*self._unshare, "true"], capture_output=True).returncode:
-            unavailable("this user may not create a network namespace")
+        self._program = require("opencode" if version == 1 else "opencode2")
+        self._namespace = namespace.Namespace()
         self.home = rig.root / "opencode-user"
         self.folder = self.home / ".config" / "opencode"
         self.database = self.home / ".local" / "share" / "opencode" / "opencode.db"
@@ -63,17 +60,8 @@ class Host:
             "argv": [self._program, "run", *(["--standalone"] if self.version == 2 else []), *flags, *words],
             "cwd": str(self.rig.project),
             "env": env,
-            "ip": self._ip,
             "script": {"script": list(script)},
         }
-        done = subprocess.run(
-            [*self._unshare, sys.executable, "-m", "tests.hosts.isolated_run"],
-            cwd=Path(__file__).parents[2],
-            input=json.dumps(plan),
-            capture_output=True,
-            encoding="utf-8",
-        )
-        assert done.returncode == 0, done.stderr
-        report = json.loads(done.stdout)
+        report = self._namespace.run("tests.hosts.isolated_run", plan)
         assert report["code"] == 0, report["stdout"] + report["stderr"]
         return [json.dumps(sent, ensure_ascii=False) for sent in report["requests"] if sent.get("tools")]
