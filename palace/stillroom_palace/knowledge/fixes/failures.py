@@ -19,23 +19,23 @@ _ADD = """
 
 def record(db: sqlite3.Connection, use: ToolUse, error_lines: list[str]) -> None:
     """Record a command that failed, if its output says how."""
-    command = use.call["target"]
+    command, line = use.call["target"], identity.symptom_line(use.output)
     only_looks = not shell.parse(command).work
     nature = identity.nature(
-        command, use.output, only_looks=only_looks, is_hidden=use.outcome is not Outcome.FAILED
+        command, use.output, line, only_looks=only_looks, is_hidden=use.outcome is not Outcome.FAILED
     )
-    _add(db, use, nature, identity.error_key(use.call["wing"], error_lines))
+    _add(db, use, line, nature, identity.error_key(use.call["wing"], error_lines))
 
 
 def record_refusal(db: sqlite3.Connection, use: ToolUse) -> None:
     """Of the other tools' errors, only a guard's says anything about the project."""
-    if identity.is_refusal(identity.symptom_line(use.output)):
-        _add(db, use, Nature.REFUSAL, None)
+    if identity.is_refusal(line := identity.symptom_line(use.output)):
+        _add(db, use, line, Nature.REFUSAL, None)
 
 
-def _add(db: sqlite3.Connection, use: ToolUse, nature: Nature, cause: bytes | None) -> None:
+def _add(db: sqlite3.Connection, use: ToolUse, line: str, nature: Nature, cause: bytes | None) -> None:
     call = use.call
-    if use.result and (line := identity.symptom_line(use.output)):
+    if use.result and line:
         place = (call["drawer"], use.result["drawer"], call["wing"], call["session_id"], call["authored_at"])
         db.execute(_ADD, (*place, identity.symptom_key(call["wing"], line), cause, nature))
 

@@ -157,8 +157,8 @@ def is_part_of(typed: str, line: str) -> bool:
     return f" {' '.join(_symptom_words(typed))} " in f" {' '.join(_symptom_words(line))} "
 
 
-def nature(command: str, output: str, *, only_looks: bool, is_hidden: bool) -> Nature:
-    line = symptom_line(output)
+def nature(command: str, output: str, line: str, *, only_looks: bool, is_hidden: bool) -> Nature:
+    """`line` is the output's `symptom_line`."""
     is_long = len(_worded_lines(output)) > _SHORT_OUTPUT
     if _FINDING.search(line) or _ROLL_CALL.match(line):
         return Nature.VERDICT

@@ -26,8 +26,8 @@ def find(db: sqlite3.Connection, wing: str) -> list[Lesson]:
     for rows in sorted((met(db, wing, symptom) for (symptom,) in symptoms), key=_sessions, reverse=True):
         if lesson := among(db, rows):
             # A check's several complaints are one lesson if one step mends them all.
-            is_check = _most(rows, Nature.VERDICT) and usual_remedy(rows)
-            by_remedy.setdefault(usual_remedy(rows)[0]["change"] if is_check else rows[0]["symptom"], lesson)
+            mended = usual_remedy(rows) if _most(rows, Nature.VERDICT) else []
+            by_remedy.setdefault(mended[0]["change"] if mended else rows[0]["symptom"], lesson)
     return list(by_remedy.values())
 
 
@@ -41,7 +41,7 @@ def among(db: sqlite3.Connection, rows: Sequence[sqlite3.Row]) -> Lesson | None:
     if _sessions(rows) < _FEWEST_SESSIONS:
         return None
     mended = usual_remedy(rows)
-    if is_ordinary(rows) or not (mended or _most(rows, Nature.MISTAKE, Nature.REFUSAL)):
+    if _is_ordinary(rows, mended) or not (mended or _most(rows, Nature.MISTAKE, Nature.REFUSAL)):
         return None
     example = min(mended or rows[-1:], key=lambda row: (len(row["target"]) // 40, -row["authored_at"]))
     if _is_over(db, rows[-1], example):
@@ -71,12 +71,11 @@ def usual_remedy(rows: Sequence[sqlite3.Row]) -> list[sqlite3.Row]:
     return max(ways, key=standing, default=[])
 
 
-def is_ordinary(rows: Sequence[sqlite3.Row]) -> bool:
+def _is_ordinary(rows: Sequence[sqlite3.Row], usual: Sequence[sqlite3.Row]) -> bool:
     """A check that fails for a new reason each time is mended in a new way each time."""
     faulted = [row for row in rows if row["nature"] == Nature.VERDICT or row["mend"] == Mend.EDITED]
     if 2 * len(faulted) <= len(rows):
         return False
-    usual = usual_remedy(rows)
     return _sessions(usual) < max(2, _sessions(rows) / 3) or usual[0]["mend"] == Mend.RETRIED
 
 

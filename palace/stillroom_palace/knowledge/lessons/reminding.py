@@ -54,10 +54,11 @@ def for_typed_error(db: sqlite3.Connection, wing: str, typed: str) -> Advice | N
     """Return what is known of an error that a person gives, perhaps only in part."""
     if advice := for_failure(db, wing, typed) or _for_pasted(db, wing, typed, None):
         return advice
+    part = identity.symptom_line(typed)
     latest = tool_calls.failed(db, (call for (call,) in db.execute(_LATEST, (wing, _LATEST_ERRORS))))
     for failure in sorted(latest, key=lambda row: -row["authored_at"]):
         line = identity.symptom_line(failures.output_of(db, failure))
-        if identity.is_part_of(identity.symptom_line(typed), line):
+        if identity.is_part_of(part, line):
             rows = pitfalls.met(db, wing, failure["symptom"])
             if advice := _remedy(db, rows, None):
                 return advice
