@@ -12,10 +12,10 @@ from tomlkit.items import InlineTable
 
 from stillroom.hosts import installed_command
 from stillroom.hosts.installer import SERVER, Installer, Wiring, chosen_home
-from stillroom.hosts.json_parts import JsonHooks
+from stillroom.hosts.json_parts import JsonHooks, own_server
+from stillroom.hosts.settings_file import replace_file
 from stillroom_events import deadlines
 from stillroom_events.errors import StillroomError
-from stillroom_events.home import write_atomically
 from stillroom_hooks.hosts.codex import HOST
 
 _SERVERS, _HOME = "mcp_servers", "STILLROOM_HOME"
@@ -50,15 +50,7 @@ class _Config:
 
     @property
     def server(self) -> dict[str, Any] | None:
-        """The entry that `install` wrote, if it is there."""
-        server = self.settings.get(_SERVERS, {}).get(SERVER)
-        is_ours = (
-            isinstance(server, dict)
-            and os.path.basename(str(server.get("command"))) == "stillroom"
-            and server.get("args") == ["mcp"]
-            and isinstance(server.get("env", {}), dict)
-        )
-        return server if is_ours else None
+        return own_server(self.settings.get(_SERVERS, {}))
 
     def add_server(self, server: dict[str, Any]) -> None:
         if isinstance(servers := self.settings.get(_SERVERS), InlineTable):
@@ -78,10 +70,7 @@ class _Config:
             path = self.path.resolve()
             content = text.encode("utf-8-sig" if self._raw.startswith(codecs.BOM_UTF8) else "utf-8")
             try:
-                path.parent.mkdir(parents=True, exist_ok=True)
-                write_atomically(
-                    str(path), content, durable=True, like=path.stat() if path.exists() else None
-                )
+                replace_file(path, content)
             except OSError as error:
                 raise StillroomError(f"cannot write {self.path}: {error.strerror}") from error
         return is_changed

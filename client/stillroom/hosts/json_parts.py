@@ -129,14 +129,7 @@ class JsonServer:
 
     def entry(self) -> Settings | None:
         """Return the entry that `install` wrote, if it is there."""
-        server = self.check().settings.get(self.key, {}).get(SERVER)
-        is_ours = (
-            isinstance(server, dict)
-            and os.path.basename(str(server.get("command"))) == "stillroom"
-            and server.get("args") == ["mcp"]
-            and isinstance(server.get("env", {}), dict)
-        )
-        return server if is_ours else None
+        return own_server(self.check().settings.get(self.key, {}))
 
     def install(self, warnings: list[str]) -> bool:
         file, found = self.check(), self.entry()
@@ -164,6 +157,18 @@ class JsonServer:
             if not settings[self.key]:
                 del settings[self.key]
         return file.save(settings)
+
+
+def own_server(servers: Settings) -> Settings | None:
+    """Return the entry that `install` wrote among a host's MCP servers, if it is there."""
+    server = servers.get(SERVER)
+    is_ours = (
+        isinstance(server, dict)
+        and os.path.basename(str(server.get("command"))) == "stillroom"
+        and server.get("args") == ["mcp"]
+        and isinstance(server.get("env", {}), dict)
+    )
+    return server if is_ours else None
 
 
 def opened(path: Path, key: str, *, comments: bool) -> SettingsFile:

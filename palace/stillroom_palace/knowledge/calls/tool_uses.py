@@ -15,6 +15,7 @@ _NOT_RUN = re.compile(
     r"|<tool_use_error>(?:Sibling tool call|Cancelled)|(?:Exit code \d+\s+)\[Request interrupted"
     r"|(?!Exit code).{0,200}(?:requires? approval|requested permissions)"
 )
+_COMMIT = re.compile(r"^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] (.+)", re.MULTILINE)
 # Of a long output, only this many drawers at each end are read.
 _ENDS = 12
 
@@ -34,9 +35,18 @@ class ToolUse:
     output: str
     outcome: Outcome
 
-    @property
-    def is_command(self) -> bool:
-        return str(self.call["tool"]).lower() in SHELLS
+
+def is_command(call: sqlite3.Row) -> bool:
+    return (call["tool"] or "").lower() in SHELLS
+
+
+def commits_in(output: str) -> list[tuple[str, str]]:
+    """Return the hash and subject of each commit that git reports having made."""
+    return _COMMIT.findall(output)
+
+
+def result_of(db: sqlite3.Connection, call: sqlite3.Row) -> sqlite3.Row | None:
+    return _half(db, call, is_result=True)
 
 
 def around(db: sqlite3.Connection, entry: sqlite3.Row) -> ToolUse | None:
@@ -44,9 +54,9 @@ def around(db: sqlite3.Connection, entry: sqlite3.Row) -> ToolUse | None:
     call = _half(db, entry, is_result=False) if entry["kind"] in RESULT_KINDS else entry
     if call is None or not call["target"]:
         return None
-    result = _half(db, entry, is_result=True)
+    result = result_of(db, entry)
     has_failed = result is not None and result["kind"] == Kind.ERROR
-    if call["kind"] != Kind.EDIT and str(call["tool"]).lower() not in SHELLS and not has_failed:
+    if call["kind"] != Kind.EDIT and not is_command(call) and not has_failed:
         return None
     if result is None:
         return ToolUse(call, None, "", _without_result(db, call))

@@ -23,7 +23,7 @@ def of_pitfall(db: sqlite3.Connection, failure: sqlite3.Row, *, is_mended: bool)
     success = record.drawer(db, failure["success"]) if is_mended else None
     dropped, gained = commands.difference(failure["target"], success["target"] if success else "")
     blamed = {word for word in dropped if word.strip("\"'-,()") in line} or (dropped if success else set())
-    verb = "ran" if str(failure["tool"]).lower() in tool_uses.SHELLS else failure["tool"]
+    verb = "ran" if tool_uses.is_command(failure) else failure["tool"]
     quoted = [_quote(failure, verb, _gist(failure["target"], blamed)), _quote(error, "error", line)]
     if success is None:
         return quoted

@@ -21,7 +21,6 @@ READ = Watermark("activity_rules", "activity_read_to")
 _TABLES = ("runs", "failures", "open_calls", "removals")
 _SLICE_S = 0.03
 _SLICE_DRAWERS = 1000
-_COMMIT = re.compile(r"^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] (.+)", re.MULTILINE)
 # As in `python3.12` and `pip3 install`.
 _VERSIONED = re.compile(r"(?:(?<=^python)|(?<=^pip))[\d.]+(?= |$)")
 
@@ -68,7 +67,7 @@ def _record(db: sqlite3.Connection, entry: sqlite3.Row) -> None:
         return
     _session_did(db, call, "worked_on", f"project:{call['wing']}")
     failures.note_call(db, call)
-    if use.is_command:
+    if tool_uses.is_command(call):
         _record_run(db, use)
     elif use.outcome is Outcome.FAILED:
         failures.record_refusal(db, use)
@@ -93,7 +92,7 @@ def _record_run(db: sqlite3.Connection, use: ToolUse) -> None:
         _session_did(db, call, "met_error", f"error:{identity.error_name(error)}", cited=use.result)
     # git's own report counts even if a later command of the line failed.
     if re.search(r"\bgit\b.* (?:commit|cherry-pick|revert)\b", call["target"]):
-        for commit, subject in _COMMIT.findall(use.output):
+        for commit, subject in tool_uses.commits_in(use.output):
             _session_did(db, call, "committed", f"commit:{commit}", subject[:200].strip(), cited=use.result)
     for command in line.work if passed else ():
         _session_did(db, call, "ran", f"command:{_VERSIONED.sub('', command.name)}")

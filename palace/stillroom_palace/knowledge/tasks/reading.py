@@ -7,15 +7,14 @@ from typing import NamedTuple
 from stillroom_palace.knowledge.calls import tool_uses
 from stillroom_palace.knowledge.curation import speech
 from stillroom_palace.knowledge.tasks.splitting import Task, moment, split
-from stillroom_palace.model.entries import Kind, digest
-from stillroom_palace.store.queries import record, work
+from stillroom_palace.model.entries import Kind
+from stillroom_palace.store.queries import work
 
 # Where hosts keep plans and scratch files, which are no part of the work.
 HOSTS_OWN = re.compile(r"[/\\]\.(?:claude|codex|cursor|gemini)[/\\](?:plans|projects|tmp)[/\\]")
 _COMMITS = r"(?:git(?: -[cC] \S+)*|jj|hg|svn) commit"
 _MAKES_A_COMMIT = re.compile(rf"\b{_COMMITS}\b")
 _HANDS_IN = re.compile(rf"\b(?:{_COMMITS}|git(?: -[cC] \S+)* push|gh pr (?:create|merge))\b")
-_PRINTED = re.compile(r"^\[[^\]\n]{1,200} ([0-9a-f]{7,40})\] (.+)", re.MULTILINE)
 _MESSAGE = re.compile(r"""(?: -a?m|--message)[ =]?(?:"\$\(cat <<.*\n\s*(.+)|"([^"\n]+)|'([^'\n]+)|(\S+))""")
 _TITLE = re.compile(r"^# +(.+)", re.MULTILINE)
 
@@ -46,7 +45,7 @@ def _is_work(call: sqlite3.Row) -> bool:
 
 def hands_in(call: sqlite3.Row) -> bool:
     """Whether a call commits the work, or sends it on."""
-    return (call["tool"] or "").lower() in tool_uses.SHELLS and bool(_HANDS_IN.search(call["target"] or ""))
+    return tool_uses.is_command(call) and bool(_HANDS_IN.search(call["target"] or ""))
 
 
 def commits(db: sqlite3.Connection, task: Task) -> list[Commit]:
@@ -54,12 +53,12 @@ def commits(db: sqlite3.Connection, task: Task) -> list[Commit]:
     for call in task.commits:
         if not (command := _MAKES_A_COMMIT.search(call["target"])):
             continue
-        result = record.head_in_slot(db, digest(call["session_id"], call["call_id"], True))
+        result = tool_uses.result_of(db, call)
         span = call["authored_at"], (result or call)["authored_at"]
-        printed = _PRINTED.findall(tool_uses.text_of(db, result)) if result else []
+        printed = tool_uses.commits_in(tool_uses.text_of(db, result)) if result else []
         given = _MESSAGE.search(call["target"], command.end())
-        for name, subject in printed or [(None, given[given.lastindex or 0] if given else "")]:
-            found.append(Commit(name, subject.strip(), *span))
+        made = [Commit(name, subject.strip(), *span) for name, subject in printed]
+        found += made or [Commit(None, given[given.lastindex or 0].strip() if given else "", *span)]
     return found
 
 

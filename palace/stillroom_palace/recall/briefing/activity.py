@@ -3,6 +3,7 @@
 import re
 import sqlite3
 
+from stillroom_palace.knowledge.calls.tool_uses import is_command
 from stillroom_palace.knowledge.tasks.reading import HOSTS_OWN
 from stillroom_palace.model.entries import Content, Kind, Origin
 from stillroom_palace.recall.briefing import evidence
@@ -66,7 +67,7 @@ def _replayed(db: sqlite3.Connection, calls: list[sqlite3.Row]) -> list[tuple[st
 
 def failing_command(db: sqlite3.Connection, wing: str, session_id: str | None) -> list[Item]:
     """Return a command that the session ended on, if it failed and nothing was edited or run in its place."""
-    calls = filter(evidence.is_command, latest(db, wing, Kind.CALL, "tool", _RECENT_COMMANDS, session_id))
+    calls = filter(is_command, latest(db, wing, Kind.CALL, "tool", _RECENT_COMMANDS, session_id))
     edited = max(map(moment, latest(db, wing, Kind.EDIT, "tool", 1, session_id)), default=(0.0, 0))
     for call in calls:
         result = _result(db, call)

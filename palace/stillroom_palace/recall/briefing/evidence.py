@@ -4,7 +4,7 @@ import re
 import sqlite3
 from contextlib import closing
 
-from stillroom_palace.knowledge.calls.tool_uses import SHELLS
+from stillroom_palace.knowledge.calls.tool_uses import is_command
 from stillroom_palace.knowledge.language.small_talk import is_small_talk
 from stillroom_palace.model.entries import Kind
 from stillroom_palace.recall.briefing.items import Scope, moment
@@ -34,10 +34,6 @@ def edits_after(scope: Scope, message: sqlite3.Row, fewest: int) -> bool:
     """Whether its session went on to make that many edits."""
     edits = latest(scope.db, scope.wing, Kind.EDIT, "tool", fewest, message["session_id"])
     return sum(moment(edit) > moment(message) for edit in edits) == fewest
-
-
-def is_command(call: sqlite3.Row) -> bool:
-    return (call["tool"] or "").lower() in SHELLS
 
 
 def command_of(call: sqlite3.Row) -> str:

@@ -14,7 +14,7 @@ from stillroom_events.errors import StillroomError
 from stillroom_palace.model.entries import Origin, Skip, digest, well_formed
 from stillroom_palace.store import wings
 from stillroom_palace.store.cursors import Cursor
-from stillroom_palace.store.filing import DUPLICATE, FORGOTTEN, Filed, Filing
+from stillroom_palace.store.filing import DUPLICATE, Filing
 from stillroom_palace.transfer.files import selection, versions
 from stillroom_palace.transfer.files.structure import Sizes, passages_of
 from stillroom_palace.transfer.reading import jsonl, projects
@@ -93,9 +93,7 @@ class _Note:
         wing = wing_override or wings.assign(filing.db, origin.project or "", None)
         passages = passages_of(self.text, ".md", self.sizes)
         outcomes = versions.update(filing, origin, wing, _ROOM, passages, version)
-        if any(isinstance(outcome, Filed) for outcome in outcomes):
-            return None
-        return Skip(FORGOTTEN if Skip(FORGOTTEN) in outcomes else DUPLICATE)
+        return versions.why_skipped(outcomes)
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,6 @@ from stillroom_palace.model.entries import Content, Kind, Skip
 from stillroom_palace.transfer.reading import tools, turns
 from stillroom_palace.transfer.reading.jsonl import Row, text_field
 
-_PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
 _EXIT_CODE = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,9})$", re.MULTILINE)
 _RUNNING = re.compile(r"^Process running with session ID (\d+)$", re.MULTILINE)
 _SHELL_HEADERS = ("Exit code: ", "Chunk ID: ", "Wall time: ")
@@ -146,8 +145,8 @@ def _patch(path: str, change: Row) -> str:
 def _arguments(written: object) -> dict[str, Any]:
     """Give a command as one text, and a patch the name of its first file, as other hosts do."""
     fields = dict(turns.mapping(written)) or {"input": written}
-    if patched := _PATCHED_FILE.search(text_field(fields, "input")):
-        return {"file_path": patched[1].strip(), **fields}
+    if (path := tools.patched_file(text_field(fields, "input"))) is not None:
+        return {"file_path": path, **fields}
     command = fields.pop("cmd", None) or fields.pop("command", None)
     if isinstance(command, list):
         words = list(map(str, command))

@@ -22,7 +22,6 @@ _HOSTS_OWN = ("skill", "system", "autopilot", "hook", "instruction", "agent-")
 _NO_PERSON = re.compile(r".{0,200}You are running in non-interactive mode")
 _SYSTEM_PROMPT_WITHIN = 20
 _USUAL_NAMES = {"old_str": "old_string", "new_str": "new_string", "file_text": "content"}
-_PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
 
 
 class Copilot(Source):
@@ -138,6 +137,6 @@ def _prompt(data: Row, *, to_subagent: bool) -> Content | Skip:
 def _arguments(written: object) -> Row:
     """Name an edit's parts and a patch's first file as other hosts do, since remedies and exclusions read them."""
     fields = written if isinstance(written, dict) else turns.mapping(written) or {"input": written}
-    if patched := _PATCHED_FILE.search(text_field(fields, "input")):
-        return {"file_path": patched[1].strip(), **fields}
+    if (path := tools.patched_file(text_field(fields, "input"))) is not None:
+        return {"file_path": path, **fields}
     return {_USUAL_NAMES.get(name, name): value for name, value in fields.items()}

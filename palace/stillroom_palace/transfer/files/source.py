@@ -15,7 +15,7 @@ from stillroom_events.home.project import common_git_dir
 from stillroom_palace.model.entries import Origin, Skip, digest, well_formed
 from stillroom_palace.store import wings
 from stillroom_palace.store.cursors import Cursor
-from stillroom_palace.store.filing import DUPLICATE, FORGOTTEN, Filed, Filing
+from stillroom_palace.store.filing import DUPLICATE, Filing
 from stillroom_palace.transfer.files import selection, versions
 from stillroom_palace.transfer.files.checkouts import Checkout
 from stillroom_palace.transfer.files.structure import Sizes, passages_of
@@ -179,9 +179,7 @@ class _File:
             passages_of(self.text, self.path.suffix, self.sizes),
             version,
         )
-        if any(isinstance(outcome, Filed) for outcome in outcomes):
-            return None
-        return Skip(FORGOTTEN if Skip(FORGOTTEN) in outcomes else DUPLICATE)
+        return versions.why_skipped(outcomes)
 
 
 @dataclass(frozen=True)

@@ -40,6 +40,13 @@ def doubt(db: sqlite3.Connection, path: str) -> None:
     db.execute("DELETE FROM file_versions WHERE path = ?", (path,))
 
 
+def why_skipped(outcomes: list[Filed | Skip]) -> Skip | None:
+    """A file counts as stored if any of its passages was."""
+    if any(isinstance(outcome, Filed) for outcome in outcomes):
+        return None
+    return Skip(FORGOTTEN if Skip(FORGOTTEN) in outcomes else DUPLICATE)
+
+
 def update(
     filing: Filing, origin: Origin, wing: str, room: str, passages: Iterable[Passage], version: bytes
 ) -> list[Filed | Skip]:

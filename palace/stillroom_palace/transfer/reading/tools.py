@@ -29,6 +29,7 @@ _KINDS = {
     for name in names.split()
 }
 _AGENT_FIELDS = ("subagent_type", "agent_type", "agent")
+_PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
 _REFUSAL = "The user doesn't want to proceed with this tool use."
 _GIVES_A_REASON = re.compile(r"the user said:|reason for the rejection:")
 # Any other command may print memory, so one that is added later is covered.
@@ -148,6 +149,11 @@ def locate(tool: str, arguments: object) -> Content:
     path = next((fields[name] for name in PATH_FIELDS if isinstance(fields.get(name), str)), "")
     kind = _KINDS.get(tool.lower(), (Kind.CALL,))[0]
     return Content("tool", kind, "", target=well_formed(path[:LONGEST_TARGET]))
+
+
+def patched_file(patch: str) -> str | None:
+    """Return the first file that a patch names."""
+    return found[1].strip() if (found := _PATCHED_FILE.search(patch)) else None
 
 
 def prints_memory(command: str) -> bool:
