@@ -182,6 +182,23 @@ def test_a_topic_of_several_sessions_is_no_habit(project):
     assert project.habits() == []
 
 
+def test_remarks_on_what_the_agent_just_spoke_of_are_no_habit(project):
+    remarks = ("what about the ledger?", "and the ledger?", "why the ledger?", "is that the ledger?")
+    for (task, path, reply), remark in zip(TASKS, remarks, strict=False):
+        project.session(
+            turn(task, edit(path), reply=f"{reply} It is written to the ledger."),
+            turn(remark, reply="The ledger gets one row for each change, and keeps it."),
+        )
+    assert project.habits() == []
+
+
+def test_asking_for_tests_is_a_habit_though_the_agent_runs_them_in_every_turn(project):
+    for (task, path, reply), asking in zip(TASKS, asking_for_tests(), strict=False):
+        project.session(turn(task, edit(path), run("make test"), reply=f"{reply} All tests pass."), asking)
+    (habit,) = project.habits()
+    assert len(habit.sessions) == 4
+
+
 def test_a_pasted_template_is_no_habit(project):
     template = "Follow the house style. Write tests for each function. Keep every module small."
     for task, path, reply in TASKS:

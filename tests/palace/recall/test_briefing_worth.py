@@ -28,6 +28,10 @@ def commit():
     return tool("Bash", command="git add -A && git commit -m 'Round once'")
 
 
+def plan():
+    return tool("ExitPlanMode", plan="# Round once")
+
+
 def quoted(project, **how):
     return re.findall("“(.*)”", project.briefing(**how).text)
 
@@ -54,11 +58,32 @@ def test_unfinished_work_is_told_by_the_request_that_started_it(project):
     assert quoted(project) == [TASK, "cart.py", DONE]
 
 
-def test_committed_work_takes_one_line(project):
-    project.session("a", user(TASK), *edit(), assistant(f"{DONE} Shall I commit?"))
-    project.session("a", user("commit the changes to this branch please"), *commit(), assistant("Committed."))
+def test_committed_work_takes_one_line_on_its_branch_and_none_on_the_trunk(project):
+    report = f"{DONE} Shall I commit?"
+    for branch in ("main", "rounding"):
+        project.session(branch, user(TASK), *edit(), assistant(report), branch=branch)
+        project.session(branch, user("commit this please"), *commit(), assistant("Committed."), branch=branch)
+        assert quoted(project, branch=branch) == ([report] if branch == "rounding" else [])
+    assert "since committed" in project.briefing(branch="rounding").text
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        [assistant("The cart rounds each line, and the checkout rounds their sum again. " * 6), *plan()],
+        [assistant('API Error: 401 {"type":"error","error":{"message":"The token has expired."}} ' * 2)],
+    ],
+)
+def test_neither_narration_nor_the_hosts_error_is_an_outcome(project, ending):
+    project.session("a", user(TASK), *tool("Read", file_path="/shop/cart.py"), *ending)
     assert quoted(project) == [TASK]
-    assert "since committed" in project.briefing().text
+
+
+def test_finished_work_on_another_branch_is_not_told(project):
+    project.session("a", user(TASK), *edit(), branch="rounding")
+    assert quoted(project, branch="main") == [TASK]
+    project.session("a", assistant(DONE), branch="rounding")
+    assert quoted(project, branch="main") == []
 
 
 def test_a_plan_is_told_by_its_title(project):
@@ -105,6 +130,39 @@ def test_a_decision_or_rule_outlasts_the_work_that_followed_it(project, words):
     project.session("a", user(words), *edit(), assistant("That is changed."))
     move_on(project, 12)
     assert words in quoted(project)
+
+
+@pytest.mark.parametrize(
+    ("words", "lasts"),
+    [
+        ("Let's go with a single retry queue.", False),
+        ("We'll keep the old column because the export reads it.", False),
+        ("We should never show the discount twice.", False),
+        ("Always log this as a warning.", False),
+        ("Always refund the shipping fee for damaged parcels.", False),
+        ("We decided to keep a single retry queue.", True),
+        ("Let's go with PostgreSQL.", True),
+        ("Always run the linter before you commit.", True),
+        ("I prefer table-driven tests.", True),
+        ("From now on, log this as a warning.", True),
+    ],
+)
+def test_what_is_settled_in_the_middle_of_a_task_lasts_only_if_it_is_about_more_than_that_task(
+    project, words, lasts
+):
+    built = tool("Edit", file_path="/shop/a.py", new_string="if parcel.damaged:\n    refund(shipping_fee)")
+    project.session("a", user(TASK), assistant("There are two ways to do it."), user(words), *built)
+    move_on(project, 6)
+    assert (words in quoted(project)) == lasts
+
+
+def test_a_choice_for_a_task_is_told_to_the_next_sessions_on_its_branch(project):
+    choice = "Let's go with a single retry queue."
+    said = user(TASK), assistant("There are two ways to do it."), user(choice), *edit(), assistant(DONE)
+    project.session("a", *said, branch="rounding")
+    move_on(project)
+    assert choice in quoted(project, branch="rounding")
+    assert choice not in quoted(project, branch="main")
 
 
 def test_work_that_was_put_off_is_open_for_a_few_sessions(project):

@@ -13,7 +13,7 @@ from stillroom_events.errors import StillroomError
 from stillroom_events.operations.history import History, Show
 from stillroom_events.operations.upkeep import Timeline
 from stillroom_palace.handoff.account import recap
-from stillroom_palace.knowledge.tasks import changes
+from stillroom_palace.knowledge.calls import changes
 from stillroom_palace.recall.history import finding, sessions
 from stillroom_palace.store import wings
 from stillroom_palace.transfer.exporting import export

@@ -9,7 +9,7 @@ from stillroom_events.home import Home
 from stillroom_events.operations.recall import Interject
 from stillroom_events.settings import Settings
 from stillroom_hooks import hosts
-from stillroom_palace.knowledge.fixes import remedies
+from stillroom_palace.knowledge.calls import changes
 from stillroom_palace.knowledge.lessons import pitfalls
 from stillroom_palace.palace import Palace
 from stillroom_palace.recall.reminders.context import Context
@@ -126,7 +126,7 @@ def test_a_mistake_that_cursors_hooks_report_counts_too(palace):
 @pytest.mark.parametrize("names", [("old_string", "new_string"), ("oldString", "newString")])
 def test_what_an_edit_adds_is_read_under_either_name(names):
     _, edit = describe_call("c", "edit", {"path": "a.py", names[0]: "run()", names[1]: "skip()"})
-    assert remedies.added(edit.text).strip() == "skip()"
+    assert list(changes.replacements("a.py", edit.text, several=False)) == [("a.py", "run()", "skip()")]
 
 
 def test_an_opencode_subagents_report_is_taken_from_its_parent_only_in_an_export(palace, tmp_path):

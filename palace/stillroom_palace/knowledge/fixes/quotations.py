@@ -43,7 +43,7 @@ def of_pitfall(db: sqlite3.Connection, failure: sqlite3.Row, *, is_mended: bool)
 def of_step(db: sqlite3.Connection, call: sqlite3.Row) -> Quotation:
     if call["kind"] != Kind.EDIT:
         return _quote(call, "ran", inert(call["target"]))
-    added, removed = remedies.changed_lines(tool_uses.text_of(db, call))
+    added, removed = remedies.changed_lines(db, call)
     change = "\n".join([*(f"+ {line}" for line in added), *(f"- {line}" for line in removed)])
     return _quote(call, "edited", inert(f"{call['room']}: {change}"[:_LONGEST_STEP]))
 

@@ -1,13 +1,12 @@
 """What followed a failed call in its session: the same call put right, or the steps after which it passed."""
 
 import math
-import re
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from stillroom_palace.knowledge.calls import shell, tool_uses
+from stillroom_palace.knowledge.calls import changes, shell, tool_uses
 from stillroom_palace.knowledge.calls.tool_uses import Outcome
 from stillroom_palace.knowledge.fixes import commands, safeguards
 from stillroom_palace.knowledge.fixes.identity import Nature
@@ -18,11 +17,6 @@ _MOST_CALLS = 80
 # Further from the failure than this, a success says little about what mended it.
 _MOST_STEPS = 12
 _MOST_TRIES = 4
-_OLD, _NEW, _EVERYWHERE = "old_string|oldString", "new_string|newString", "replace_all|replaceAll"
-_NEW_TEXT = re.compile(
-    rf"^(?:{_NEW}|new_source|content):\s(.*?)(?=\n(?:{_EVERYWHERE}|{_OLD}):|\Z)", re.M | re.S
-)
-_OLD_TEXT = re.compile(rf"^(?:{_OLD}):\s(.*?)(?=\n(?:{_EVERYWHERE}|{_NEW}):|\Z)", re.M | re.S)
 
 
 class Mend(StrEnum):
@@ -54,10 +48,13 @@ def after(db: sqlite3.Connection, failure: sqlite3.Row, error: str) -> Remedy:
     remedy = _read_on(db, failure, error)
     failed = tool_uses.text_of(db, failure)
     for call in (*remedy.steps, *filter(None, [remedy.success])):
-        text = tool_uses.text_of(db, call)
-        if safeguards.bypasses(
-            f"{call['target']}\n{added(text)}" if call["kind"] == Kind.EDIT else text, failed
-        ):
+        is_edit = call["kind"] == Kind.EDIT
+        text = (
+            "\n".join([call["target"], *changed_lines(db, call)[0]])
+            if is_edit
+            else tool_uses.text_of(db, call)
+        )
+        if safeguards.bypasses(text, failed):
             return Remedy(reach=remedy.reach)
     return remedy
 
@@ -114,7 +111,7 @@ def _passed(
 ) -> Remedy:
     reach = success["authored_at"]
     if edit := next((step for step in steps if step["kind"] == Kind.EDIT), None):
-        change = digest(*added(tool_uses.text_of(db, edit)).split())
+        change = digest(*" ".join(changed_lines(db, edit)[0]).split())
         return Remedy(Mend.EDITED, steps, success, change, reach)
     if is_changed:
         return replace(_changed(failure, success), steps=steps, reach=reach)
@@ -136,13 +133,13 @@ def _launched_anew(failure: sqlite3.Row, success: sqlite3.Row) -> bool:
     return is_requoted or failure["target"].partition(program)[0] != success["target"].partition(program)[0]
 
 
-def added(edit: str) -> str:
-    return "\n".join(changed_lines(edit)[0])
-
-
-def changed_lines(edit: str) -> tuple[list[str], list[str]]:
+def changed_lines(db: sqlite3.Connection, edit: sqlite3.Row) -> tuple[list[str], list[str]]:
     """Return the lines that an edit added and removed, without those that only locate it."""
-    old, new = ("\n".join(part.findall(edit)).splitlines() for part in (_OLD_TEXT, _NEW_TEXT))
+    made = changes.of(db, edit)
+    old, new = (
+        "\n".join(texts).splitlines()
+        for texts in ([each.old or "" for each in made], [each.new for each in made])
+    )
     kept = set(old) & set(new)
     return (
         [line for line in new if line not in kept and line.strip()],

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from functools import lru_cache
 
 from stillroom_palace.model import terms
@@ -57,6 +57,12 @@ def _name(term: str) -> str | None:
         return None
     # The stemmer knows only English, so Greek and Cyrillic words are cut short instead.
     return root[0] if (root := _INFLECTED.match(term)) else term
+
+
+def is_mostly(text: str, subject: Set[str]) -> bool:
+    """Outside English, the words that name nothing are not known, and so count against it."""
+    words = words_of(text)
+    return (2 if _is_english(text) else 3) * len(words & subject) >= len(words)
 
 
 def gist(text: str) -> str:

@@ -11,7 +11,7 @@ _SMALL_TALK = re.compile(
 )
 _COURTESY = re.compile(
     r"\W*(?:you're welcome|you are welcome|glad|happy to help|no problem|any ?time|hi|hello"
-    r"|no response requested|api error|不客气)\b",
+    r"|no response requested|不客气)\b",
     re.IGNORECASE,
 )
 _ANNOUNCEMENT = re.compile(
@@ -34,6 +34,9 @@ def announces(answer: str) -> bool:
 def is_substantial(answer: str) -> bool:
     """Tell an answer from a courtesy, and from the line that announces a tool call."""
     text = answer.strip()
+    # The host's own words, in place of an answer.
+    if text.startswith("API Error"):
+        return False
     if len(text) > 300:
         return True
     if text.endswith(":"):

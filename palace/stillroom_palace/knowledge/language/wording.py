@@ -1,7 +1,7 @@
 """The wordings that state a decision or leave something open. After a change, raise `VERSION`."""
 
 import re
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -21,6 +21,18 @@ Voice = Literal["user", "assistant"]
 class Category(StrEnum):
     DECISION = "decision"
     OPEN = "open"
+
+
+class Reach(Enum):
+    """How far a decision's own words say that it goes."""
+
+    # "We decided", "from now on".
+    DECLARED = auto()
+    # It says how things are done: "never", "I prefer", "we use".
+    GENERAL = auto()
+    # "Let's go with".
+    CHOICE = auto()
+    ORDER = auto()
 
 
 class Reading(NamedTuple):
@@ -61,7 +73,7 @@ _REPORTED = (
 )
 _AS_A_RULE = rf"(?:always|never)(?! {_REPORTED})"
 
-_CHOICE = sieved_words(
+_DECLARED = sieved_words(
     rf"(?:we|i|team)(?:'ve|'d| have| has| had)? {_ADVERB}(?:decided|chose|chosen|opted|settled on|agreed"
     r"|picked(?! up)|went with|ruled out|landed on|standardi[sz]ed|adopted)",
     r"^(?:decided|agreed (?:to|on|that)|chose|settled on|opted|going with|sticking with)",
@@ -70,8 +82,10 @@ _CHOICE = sieved_words(
     r"(?:we're|we are|i'm|i am|i'll be|we'll be) (?:going with|sticking (?:with|to)|standardi[sz]ing on)",
     r"(?:we're|we are|we'll be) (?:switching|moving (?:to|from|off)|migrating|dropping|adopting|keeping"
     r"|staying)",
-    r"we(?:'ll| will) (?:use|switch|adopt|store|keep|drop)|(?:i'll|i will|we'll|let's) go with",
-    r"from now on|going forward|from here on|henceforth",
+    r"from now on|from here on|henceforth",
+)
+_CHOICE = sieved_words(
+    r"we(?:'ll| will) (?:use|switch|adopt|store|keep|drop)|(?:i'll|i will|we'll|let's) go with|going forward"
 )
 _LABELLED_CHOICE = Sieved(
     re.compile(
@@ -206,13 +220,15 @@ _LASTING = re.compile(
     r"|\b(?:prefer|from now on|going forward|from here on|(?:don't|do not) ever)\b|以后|今后|一律|从现在"
 )
 _WISH_FOR_THE_JOB = re.compile(
-    r"(?<!\bwe )(?<!\byou )\b(?:should|must) (?:always|never)|\bprefer (?:the|th(?:is|at|ese|ose)|it|your|option)\b"
+    r"(?<!\byou )\b(?:should|must) (?:always|never)|\bprefer (?:the|th(?:is|at|ese|ose)|it|your|option)\b"
     r"|(?:'d| would) (?:\w+ )?prefer|(?<=.{100})going forward"
 )
 _HOW_IT_IS = re.compile(
-    rf"\bwe (?:{_ADVERB}use|(?:won't|don't|do not|no longer|only) \w+)\b|\bremember(?: that|:)|\bmust not\b"
-    r"|(?<!should)(?<!to) (?:go(?:es)?|belongs?|lives?) (?:in|under)\b"
+    rf"\bwe (?:{_ADVERB}use|(?:won't|don't|do not|no longer|only) (?:use|support|allow))\b"
+    r"|\bremember(?: that|:)|(?<!should)(?<!to) (?:go(?:es)?|belongs?|lives?) (?:in|under)\b"
+    r"|^\W*(?:(?:please|also|and|ok),? )*(?:(?:don't|do not) use|stop using)\b"
 )
+_BINDING = re.compile(r"\bwe (?:should|must) (?:always|never)\b|\bmust not\b")
 _MENTION = re.compile(r"`[^`]*`|\"[^\"]*\"|“[^”]*”")
 
 
@@ -266,23 +282,20 @@ def is_passing(words: str) -> bool:
     return bool(_FOR_A_WHILE.search(words)) and not _SETTLED.search(words)
 
 
-def is_outright(words: str) -> bool:
-    """Whether it calls itself a decision, or says how things are done here, as an order for one job does not."""
-    return any(cue.search(words) for cue in (_CHOICE, _LABELLED_CHOICE, _HOW_IT_IS))
+def reach(words: str) -> Reach:
+    if _DECLARED.search(words) or _LABELLED_CHOICE.search(words):
+        return Reach.DECLARED
+    # A rule leads with its cue. One that comes late in a sentence is part of an explanation.
+    cue = _LASTING.search(_WISH_FOR_THE_JOB.sub("", words))
+    if (cue and cue.start() <= _LEAD_IN) or _HOW_IT_IS.search(words):
+        return Reach.GENERAL
+    return Reach.CHOICE if _CHOICE.search(words) or _BINDING.search(words) else Reach.ORDER
 
 
 def is_preference(sentence: str) -> bool:
     """Whether a user's decision is a lasting rule or liking."""
     words = meant(sentence)
     return bool(_LASTING.search(words)) and not _FOR_A_WHILE.search(words) and "for now" not in words
-
-
-def is_for_every_task(sentence: str) -> bool:
-    """Whether a preference is about how to work, and is no wish for what is being built."""
-    words = meant(sentence)
-    cue = _LASTING.search(_WISH_FOR_THE_JOB.sub("", words))
-    # A rule leads with its cue. One that comes late in a sentence is part of an explanation.
-    return cue is not None and (cue.start() <= _LEAD_IN or "from now on" in words)
 
 
 def is_task_order(sentence: str) -> bool:
@@ -298,7 +311,7 @@ def _stated(words: str, voice: Voice) -> Reading | None:
     if words.startswith("[ ] ") or _LABELLED_OPEN.search(words):
         return Reading(Category.OPEN, True)
     own = without_remarks(words) if voice == "user" else words
-    if _CHOICE.search(own) or _LABELLED_CHOICE.search(own):
+    if _DECLARED.search(own) or _CHOICE.search(own) or _LABELLED_CHOICE.search(own):
         return Reading(Category.DECISION, True)
     if voice == "user" and (_USER_CHOICE.search(own) or _USER_RULE.search(own)):
         return Reading(Category.DECISION, True)

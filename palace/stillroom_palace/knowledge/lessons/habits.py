@@ -13,13 +13,15 @@ from stillroom_palace.knowledge.lessons.lesson import Lesson
 from stillroom_palace.knowledge.lessons.likeness import FEWEST_SESSIONS, Group, Request, sessions
 from stillroom_palace.knowledge.lessons.recurrences import Evidence
 from stillroom_palace.knowledge.lessons.requests import LONG_MESSAGE
-from stillroom_palace.knowledge.lessons.work import Moment, Turn, Work
+from stillroom_palace.knowledge.lessons.work import Turn, Work
 from stillroom_palace.model.quoting import Quotation
 
 _ALIKE = 0.52
 _MOST_QUOTED, _QUOTED_CHARS = 3, 150
 _MOST_WEIGHED = 30
 _SAME_REQUEST, _BEYOND_CHANCE = 0.7, 6
+# As a share of all sessions.
+_OFTEN = 1 / 6
 # What a session is about stands in this much of its first message.
 _TASK_CHARS = 200
 # A reply with fewer words, such as "Done.", cannot show what a request was about.
@@ -98,38 +100,31 @@ def _is_beyond_chance(group: Group, clauses: Sequence[Request]) -> bool:
     if sessions(asked) >= _BEYOND_CHANCE or likeness.cohesion(asked) >= _SAME_REQUEST:
         return True
     subject = group.subject
-    is_asked = 2 * sum(phrasing.may_ask(one.text) for one in asked) >= len(asked)
-    return is_asked and 3 * len(asked) >= 2 * sum(subject <= one.words for one in clauses)
+    return 3 * len(asked) >= 2 * sum(subject <= one.words for one in clauses)
 
 
 def _is_habit(group: Group, work: Work) -> bool:
     asked = list({one.entry: one for one in group.requests[:_MOST_WEIGHED]}.values())
     subject = group.subject
     # A word that they merely have in common, among much else, is a topic.
-    coverage = [len(subject & one.words) / len(one.words) for one in asked]
     holders = Counter(word for one in asked for word in one.words)
     recurring = {word for word, count in holders.items() if count >= max(2, len(asked) / 2)}
-    if not _most([3 * len(recurring & one.words) >= len(one.words) for one in asked]):
+    if not _most([phrasing.is_mostly(one.text, recurring) for one in asked]):
         return False
     turns = [work.after(one) for one in asked]
     if _keep_document(turns, subject):
         return True
+    if not _most([phrasing.may_ask(one.text) for one in asked]) or _most([*map(_does_grave_deed, turns)]):
+        return False
     asides = [one for one in asked if _is_aside(one, subject, work)]
     if sessions(asides) < FEWEST_SESSIONS or 2 * len(asides) <= len(asked):
         return False
-    reacts = _most([work.moment(one) in (Moment.AFTER_EDITS, Moment.REFUSING) for one in asked])
-    if not (reacts or _most([share >= 1 / 2 for share in coverage])) or _most(
-        [*map(_does_grave_deed, turns)]
-    ):
+    if not _is_left_undone(asides, subject, work):
         return False
+    # Assent and small talk leave no trace in the work that follows, or none that other turns lack.
+    if _most([phrasing.is_request(one.text) for one in asked]):
+        return _most([bool(subject & turn.words) or len(words_of(turn.reply)) < _TERSE for turn in turns])
     others = work.otherwise(group.requests)
-    if _goes_on_with_topic(asked, subject, work, others):
-        return False
-    if _most([len(words_of(turn.reply)) < _TERSE for turn in turns]) and _most(
-        [phrasing.is_request(one.text) for one in asked]
-    ):
-        return True
-    # Assent and small talk leave no trace in the work that follows.
     return any(_marks(word, turns, others) for word in subject)
 
 
@@ -159,15 +154,20 @@ def _is_aside(request: Request, subject: set[str], work: Work) -> bool:
     return bool(task or entry != request.entry) and 2 * len(subject & task) < len(subject)
 
 
-def _goes_on_with_topic(
-    asked: Sequence[Request], subject: set[str], work: Work, others: Sequence[Turn]
-) -> bool:
-    """Tell whether a few loosely related remarks only speak of what the agent was working on."""
-    corrects = any(one.is_refusal or phrasing.restrains(one.text) for one in asked)
-    if corrects or sessions(asked) >= _BEYOND_CHANCE or likeness.cohesion(asked) >= _SAME_REQUEST:
-        return False
-    before = [work.before(one) for one in asked]
-    return all(_marks(word, before, others) for word in subject)
+def _is_left_undone(asked: Sequence[Request], subject: set[str], work: Work) -> bool:
+    """Tell what the agent keeps leaving out, or getting wrong, from remarks on what it was working on."""
+    if _most([one.is_refusal or phrasing.restrains(one.text) for one in asked]):
+        return True
+    # An agent that runs the tests in every turn may still have written none.
+    bare = [one for one in asked if one.words <= subject and phrasing.is_request(one.text)]
+    if sessions(bare) >= max(FEWEST_SESSIONS, work.sessions * _OFTEN):
+        return True
+
+    def is_new(request: Request) -> bool:
+        before, after = work.before(request), work.after(request)
+        return bool(subject - before.words or subject & (after.file_words - before.file_words))
+
+    return 2 * sessions(list(filter(is_new, asked))) > sessions(asked)
 
 
 def _marks(word: str, turns: Sequence[Turn], others: Sequence[Turn]) -> bool:

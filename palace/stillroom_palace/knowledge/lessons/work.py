@@ -11,7 +11,7 @@ from pathlib import PureWindowsPath
 from stillroom_palace.knowledge.calls import shell
 from stillroom_palace.knowledge.calls.shell import Command
 from stillroom_palace.knowledge.language.phrasing import words_of
-from stillroom_palace.knowledge.lessons.likeness import Request
+from stillroom_palace.knowledge.lessons.likeness import Request, sessions
 from stillroom_palace.model.entries import Kind
 from stillroom_palace.store.queries import record, tool_calls, turns
 
@@ -60,10 +60,14 @@ class Turn:
     reply: str
 
     @cached_property
+    def file_words(self) -> frozenset[str]:
+        return words_of("\n".join(self.edited))
+
+    @cached_property
     def words(self) -> frozenset[str]:
         """What it was about, by its closing reply, its files and its commands."""
         commands = (run.text[:_COMMAND_CHARS] for run in self.runs)
-        return words_of("\n".join({self.reply, *self.edited, *commands}))
+        return self.file_words | words_of("\n".join({self.reply, *commands}))
 
 
 class Work:
@@ -71,6 +75,7 @@ class Work:
 
     def __init__(self, db: sqlite3.Connection, wing: str, messages: Sequence[Request]) -> None:
         self._db, self._wing = db, wing
+        self.sessions = sessions(messages)
         self._sample = messages[:: len(messages) // _ORDINARY_TURNS + 1]
         self._turns: dict[tuple[str, float, float], Turn] = {}
 

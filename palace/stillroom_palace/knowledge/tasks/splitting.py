@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from stillroom_palace.knowledge.language.phrasing import words_of
 from stillroom_palace.knowledge.language.small_talk import announces, is_small_talk
-from stillroom_palace.knowledge.language.wording import is_outright, meant
+from stillroom_palace.knowledge.language.wording import Reach, meant, reach
 from stillroom_palace.model.entries import Kind
 from stillroom_palace.store.queries.work import before
 
@@ -133,4 +133,4 @@ def _begins(db: sqlite3.Connection, prompt: sqlite3.Row, work: list[sqlite3.Row]
         return edits and (last.is_committed or was_a_question)
     # Before any edit, a decision settles how to meet the request.
     is_open = not (last.edits or last.commits)
-    return not (is_open and prompt["chars"] <= _SHORT_CHARS and is_outright(meant(text)))
+    return not (is_open and prompt["chars"] <= _SHORT_CHARS and reach(meant(text)) is not Reach.ORDER)

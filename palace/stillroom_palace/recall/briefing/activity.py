@@ -71,7 +71,7 @@ def failing_command(db: sqlite3.Connection, wing: str, session_id: str | None) -
     edited = max(map(moment, latest(db, wing, Kind.EDIT, "tool", 1, session_id)), default=(0.0, 0))
     for call in calls:
         result = _result(db, call)
-        if evidence.PROBE.match(evidence.command_of(call)) or (result and _NOT_RUN.search(result["text"])):
+        if evidence.only_looks(call) or (result and _NOT_RUN.search(result["text"])):
             continue
         if not result or result["kind"] != Kind.ERROR or moment(call) < edited:
             break

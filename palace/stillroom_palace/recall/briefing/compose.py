@@ -80,11 +80,12 @@ def _state(scope: Scope, recent: list[sessions.Session], own: str | None) -> _St
         ours = task.last(scope, here.id)
         if here is recent[0] or not ours.is_committed:
             state = _of(scope, here.id, ours)
-    if recent and here is not recent[0] and not (other := task.last(scope, recent[0].id)).is_committed:
-        state = state._replace(
-            elsewhere=[replace(item, section=Section.ELSEWHERE) for item in other.told[:1]]
-        )
-    return state
+    if not recent or here is recent[0]:
+        return state
+    other = task.last(scope, recent[0].id)
+    if other.is_committed or other.is_reported:
+        return state
+    return state._replace(elsewhere=[replace(item, section=Section.ELSEWHERE) for item in other.told[:1]])
 
 
 def _of(scope: Scope, session_id: str | None, last: task.Task) -> _State:

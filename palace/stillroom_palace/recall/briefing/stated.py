@@ -4,11 +4,11 @@ import sqlite3
 from collections.abc import Collection
 from dataclasses import replace
 
-from stillroom_palace.knowledge.language import everywhere, wording
+from stillroom_palace.knowledge.language import everywhere
 from stillroom_palace.knowledge.language.claims import Claim
 from stillroom_palace.knowledge.language.rivalry import Verdict, weigh
 from stillroom_palace.model.entries import Kind
-from stillroom_palace.recall.briefing import evidence, lapsed, statements
+from stillroom_palace.recall.briefing import evidence, lapsed, lasting, statements
 from stillroom_palace.recall.briefing.items import Item, Scope, Section, quote
 from stillroom_palace.store.queries import record, standing
 from stillroom_palace.store.queries.conversation import latest
@@ -31,19 +31,18 @@ def pinned(scope: Scope) -> list[Item]:
 
 
 def preferences(scope: Scope, lately: Collection[str | None] = ()) -> list[Item]:
-    """A wish that was acted on ("the bar should always show") described that job, unless it is a rule.
+    """One that does not outlive its task is told only while its session is among `lately`, and until it is acted on."""
+    db = scope.db
 
-    One that was not is told only while its session is among those of `lately`.
-    """
+    def is_pending(row: sqlite3.Row) -> bool:
+        return row["session_id"] in lately and not (
+            evidence.was_acted_on(db, row) or evidence.next_edits(db, row)
+        )
+
     rows = [
         row
-        for row in standing.preferences(scope.db, scope.wing, scope.branch, everywhere.WING)
-        if scope.wing == everywhere.WING
-        or wording.is_for_every_task(statements.sentence(row))
-        or (
-            row["session_id"] in lately
-            and not (evidence.was_acted_on(scope.db, row) or evidence.edits_after(scope, row, 1))
-        )
+        for row in standing.preferences(db, scope.wing, scope.branch, everywhere.WING)
+        if scope.wing == everywhere.WING or lasting.lasts(db, row) or is_pending(row)
     ]
     return statements.items(scope, Section.PREFERRED, rows)
 

@@ -19,6 +19,7 @@ _CALLS = 500
 _REQUEST_TOKENS = 60
 _OUTCOME_TOKENS = 90
 _SHORT_TALK = 3
+_STEPS = (Kind.CALL, Kind.EDIT, Kind.PLAN)
 _START, _END = (0.0, 0), (float("inf"), 0)
 
 
@@ -28,6 +29,8 @@ class Task:
     told: Sequence[Item] = ()
     asked_at: float = 0
     is_committed: bool = False
+    # The agent made its edits, and said what came of them.
+    is_reported: bool = False
 
 
 def last(scope: Scope, session_id: str | None) -> Task:
@@ -45,32 +48,30 @@ def last(scope: Scope, session_id: str | None) -> Task:
     edits = [edit for edit in edits if moment(edit) > begun]
     done = moment(edits[0]) if edits else begun
     is_committed = bool(commits) and moment(commits[0]) > done
-    asked = (
-        [_asked(scope, request, is_committed)] if request and (is_talk or words_of(request["text"])) else []
-    )
+    asked = [_asked(scope, request)] if request and (is_talk or words_of(request["text"])) else []
     # The answer to a request that has lapsed would only bring it back.
     if asked and not asked[0].quotation.text:
         return Task(asked_at=begun[0], is_committed=is_committed)
-    answers = _answers(scope, session_id, prompts, done, calls)
+    answers = _answers(scope, session_id, prompts, done)
     if is_committed:
-        # What was said before the commit may ask whether to make it.
-        closing = [answer for answer in answers if moment(answer) > moment(commits[0])]
         # On the trunk, committed work is over. On a branch, it is where the branch stands.
-        is_over = commits[0]["branch"] in TRUNKS
-        return Task([] if is_over else _outcome(scope, closing) or asked, begun[0], is_committed=True)
-    outcome = _outcome(scope, answers)
+        standing = [] if commits[0]["branch"] in TRUNKS else answers
+        # What was said before the commit may ask whether to make it.
+        is_earlier = any(moment(answer) < moment(commits[0]) for answer in standing)
+        speaker = "assistant (since committed)" if is_earlier else "assistant"
+        return Task(_outcome(scope, standing, speaker), begun[0], is_committed=True)
+    outcome = _outcome(scope, answers, "assistant")
     names = {PureWindowsPath(edit["target"]).name for edit in edits}
     are_named = bool(outcome) and any(name in outcome[0].quotation.text for name in names)
     told = [*asked, *outcome, *([] if are_named else activity.edited_files(scope.wing, edits))]
     if is_talk and len(requests) <= _SHORT_TALK:
         # A few words with no work after them were said to be kept, in whatever language.
-        told += [_asked(scope, other, False) for other in requests[1:] if other["chars"] <= SHORT_MESSAGE]
-    return Task([item for item in told if item.quotation.text], begun[0])
+        told += [_asked(scope, other) for other in requests[1:] if other["chars"] <= SHORT_MESSAGE]
+    return Task([item for item in told if item.quotation.text], begun[0], is_reported=bool(edits and outcome))
 
 
-def _asked(scope: Scope, request: sqlite3.Row, is_committed: bool) -> Item:
+def _asked(scope: Scope, request: sqlite3.Row) -> Item:
     speaker, text = in_brief(scope, request)
-    speaker += " (since committed)" if is_committed else ""
     return quote(Section.LEFT_OFF, request, speaker, text, _REQUEST_TOKENS)
 
 
@@ -79,23 +80,20 @@ def in_brief(scope: Scope, request: sqlite3.Row) -> tuple[str, str]:
     return reading.in_brief(standing_text(scope, request), request["kind"])
 
 
-def _outcome(scope: Scope, answers: list[sqlite3.Row]) -> list[Item]:
-    return [
-        quote(Section.LEFT_OFF, a, "assistant", standing_text(scope, a), _OUTCOME_TOKENS) for a in answers
-    ]
+def _outcome(scope: Scope, answers: list[sqlite3.Row], speaker: str) -> list[Item]:
+    return [quote(Section.LEFT_OFF, a, speaker, standing_text(scope, a), _OUTCOME_TOKENS) for a in answers]
 
 
 def _answers(
-    scope: Scope,
-    session_id: str | None,
-    prompts: list[sqlite3.Row],
-    done: tuple[float, int],
-    calls: list[sqlite3.Row],
+    scope: Scope, session_id: str | None, prompts: list[sqlite3.Row], done: tuple[float, int]
 ) -> list[sqlite3.Row]:
     """Return the first message to close a turn once the work was done, if any did. The others report progress."""
-    answers = latest(scope.db, scope.wing, Kind.MESSAGE, "assistant", 60, session_id)
+    db, wing = scope.db, scope.wing
+    answers = latest(db, wing, Kind.MESSAGE, "assistant", 60, session_id)
+    # Writing a plan is no work on the project, but what is said before it is narration all the same.
+    steps = [moment(step) for kind in _STEPS for step in latest(db, wing, kind, "tool", _CALLS, session_id)]
     for end in [*sorted(moment(prompt) for prompt in prompts if moment(prompt) > done), _END]:
-        quiet = max([done, *(moment(call) for call in calls if moment(call) < end)])
+        quiet = max([done, *(step for step in steps if step < end)])
         if closing := [a for a in answers if quiet < moment(a) < end and is_substantial(a["text"])]:
             return closing[:1]
     return []

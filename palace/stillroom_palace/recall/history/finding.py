@@ -11,7 +11,8 @@ from typing import Literal
 from stillroom_events.errors import NotFound, StillroomError
 from stillroom_events.ids import NAMED
 from stillroom_events.operations.history import Edit, History, Story
-from stillroom_palace.knowledge.tasks import changes, reading
+from stillroom_palace.knowledge.calls import changes
+from stillroom_palace.knowledge.tasks import reading
 from stillroom_palace.knowledge.tasks.splitting import Task, moment
 from stillroom_palace.recall.history import git, lines
 from stillroom_palace.recall.history.telling import Session, is_absolute, roots, within

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from stillroom_events.errors import StillroomError
-from stillroom_palace.knowledge.tasks.changes import Change
+from stillroom_palace.knowledge.calls.changes import Change
 
 _TELLING_CHARS = 8
 

@@ -10,8 +10,9 @@ from functools import cached_property
 from stillroom_events.home.project import outside_worktree
 from stillroom_events.hosts import RESUME
 from stillroom_events.operations import history as told
+from stillroom_palace.knowledge.calls import changes
 from stillroom_palace.knowledge.language.small_talk import is_small_talk, is_substantial
-from stillroom_palace.knowledge.tasks import changes, reading
+from stillroom_palace.knowledge.tasks import reading
 from stillroom_palace.knowledge.tasks.splitting import Task, leans, moment
 from stillroom_palace.model.entries import Kind
 from stillroom_palace.store import wings

@@ -8,7 +8,7 @@ from stillroom_palace.store.queries.record import first
 
 # An entry `e` with one of its drawers `d`: all that it takes to quote it.
 QUOTABLE = """
-    e.id, e.wing, e.role, e.kind, e.session_id, e.authored_at, e.tool, e.target, e.call_id, e.chars,
+    e.id, d.entry, e.wing, e.role, e.kind, e.session_id, e.authored_at, e.tool, e.target, e.call_id, e.chars,
     e.branch, e.headless, e.author, d.drawer_id, d.part, d.text
 """
 _HEAD = "CROSS JOIN drawers d ON d.entry = e.id AND d.part = 0"

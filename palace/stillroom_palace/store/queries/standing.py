@@ -56,7 +56,7 @@ def statements(
 def preferences(db: sqlite3.Connection, wing: str, branch: str | None, everywhere: str) -> list[sqlite3.Row]:
     """Return the user's own latest preferences. `everywhere` is the wing of the rules for all projects."""
     query = f"""
-        SELECT {_STATEMENT} FROM preferences p CROSS JOIN statements s USING (drawer, start)
+        SELECT {_STATEMENT}, s.firm FROM preferences p CROSS JOIN statements s USING (drawer, start)
         CROSS JOIN drawers d ON d.id = s.drawer CROSS JOIN entries e ON e.id = d.entry
         WHERE p.wing = :wing AND :wing IN (e.wing, :everywhere) AND NOT e.headless AND e.author IS NULL AND {_STANDS}
         ORDER BY p.authored_at DESC, p.drawer DESC LIMIT 20
@@ -65,13 +65,18 @@ def preferences(db: sqlite3.Connection, wing: str, branch: str | None, everywher
 
 
 def reversals(db: sqlite3.Connection, wing: str, everywhere: str, no_choice: str) -> list[sqlite3.Row]:
-    """Return the user's latest claims that replaced a decision, or any claim other than `no_choice`."""
+    """Return the user's latest claims that replaced a decision, or any claim other than `no_choice`.
+
+    One is `firm` if it replaced a note or a firm decision.
+    """
     query = f"""
-        SELECT {_STATEMENT} FROM (
-            SELECT DISTINCT x.successor FROM supersessions x CROSS JOIN claims c USING (drawer, start)
-            WHERE c.claim != :no_choice OR EXISTS (
-                SELECT 1 FROM statements t WHERE t.drawer = x.drawer AND t.start = x.start AND t.category = 'decision'
-            )
+        SELECT {_STATEMENT}, r.firm FROM (
+            SELECT x.successor, max(was.kind = 'note' OR coalesce(t.firm, 0)) AS firm
+            FROM supersessions x CROSS JOIN claims c USING (drawer, start)
+            CROSS JOIN drawers old ON old.id = x.drawer CROSS JOIN entries was ON was.id = old.entry
+            LEFT JOIN statements t
+            ON t.drawer = x.drawer AND t.start <= x.start AND x.start < t.end AND t.category = 'decision'
+            WHERE c.claim != :no_choice OR t.start = x.start GROUP BY x.successor
         ) r
         CROSS JOIN claims s ON s.drawer = r.successor
         CROSS JOIN drawers d ON d.id = s.drawer CROSS JOIN entries e ON e.id = d.entry

@@ -30,7 +30,7 @@ def paths(db: sqlite3.Connection, edit: sqlite3.Row) -> list[str]:
 
 
 def of(db: sqlite3.Connection, edit: sqlite3.Row) -> list[Change]:
-    text = record.text(db, edit["id"])
+    text = record.text(db, edit["entry"])
     if _is_patch(edit) and (patched := list(_patched(text))):
         return patched
     if not edit["target"]:

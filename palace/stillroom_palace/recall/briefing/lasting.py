@@ -1,0 +1,61 @@
+"""Which of the user's decisions and preferences outlive the task in which they were stated.
+
+In a conversation about a design, "always" and "let's go with" mostly describe what is about to be built. Once it
+is built the code says it better, and a reminder can still bring it to a prompt on that subject.
+"""
+
+import re
+import sqlite3
+
+from stillroom_palace.knowledge.language import phrasing, wording
+from stillroom_palace.knowledge.language.claims import Claim
+from stillroom_palace.knowledge.language.phrases import is_known
+from stillroom_palace.knowledge.language.wording import Reach
+from stillroom_palace.recall.briefing import evidence, statements
+from stillroom_palace.store.queries import turns
+
+# These mean something only beside the message that they answer.
+_PICKS = re.compile(
+    r"\b(?:option|approach|plan|number|solution|alternative|variant) #?(?:\w|one|two|three)\b"
+    r"|\bwith (?:that|this|it|your|the (?:first|second|third|last|former|latter))\b"
+    r"|^\W*(?:\w+\W+){0,2}agreed (?:on|with) (?:all|both|every|th(?:at|is|ose))"
+)
+_POINTS = re.compile(
+    r"\b(?:th(?:is|ese|ose)(?! (?:project|repo|repositor|code ?base|machine|team))|them)\b"
+    r"|^(?:\S+ ){0,4}(?:it|(?<!prefer )(?<!remember )that)\b"
+)
+_CLAIMS = "SELECT claim FROM claims WHERE drawer = :drawer AND start >= :start AND start < :end"
+
+
+def has_a_subject(statement: sqlite3.Row) -> bool:
+    said = statements.sentence(statement)
+    return bool(phrasing.words_of(said)) and not _PICKS.search(wording.meant(said))
+
+
+def claims(db: sqlite3.Connection, statement: sqlite3.Row) -> list[Claim]:
+    return [Claim.unpacked(packed) for (packed,) in db.execute(_CLAIMS, dict(statement)).fetchall()]
+
+
+def lasts(db: sqlite3.Connection, statement: sqlite3.Row) -> bool:
+    said = statements.sentence(statement)
+    words = wording.meant(said)
+    reach, made = wording.reach(words), claims(db, statement)
+    if reach is Reach.DECLARED:
+        return True
+    names_a_tool = any(is_known(claim.chosen) or is_known(claim.dropped) for claim in made)
+    if names_a_tool and statement["firm"]:
+        return True
+    if _POINTS.search(words):
+        return False
+    edits = evidence.next_edits(db, statement)
+    if reach is Reach.GENERAL:
+        return not evidence.was_built(said, edits)
+    if not (names_a_tool or reach is Reach.CHOICE or (made and statement["firm"])):
+        return False
+    if not (edits or evidence.was_acted_on(db, statement)):
+        return True
+    # What a session opens with answers nothing, so it was said for its own sake.
+    opening = turns.opening(db, statement["session_id"])
+    is_opening = opening is not None and opening["entry"] == statement["id"]
+    is_chosen = names_a_tool or reach is Reach.CHOICE or "because" in words
+    return is_opening and is_chosen and statement["chars"] <= statements.SHORT_MESSAGE
