@@ -192,6 +192,30 @@ def test_remarks_on_what_the_agent_just_spoke_of_are_no_habit(project):
     assert project.habits() == []
 
 
+def test_fragments_of_longer_remarks_are_no_habit(project):
+    remarks = (
+        "I looked at it on my phone this morning, and the banner flickers, which seems odd to me",
+        "It is mostly fine on a wide screen as far as I can tell, but the banner jumps",
+        "When the page has loaded and I scroll all the way down, the banner is gone",
+    )
+    turns = (
+        turn(text, edit("/shop/banner.css"), reply="The banner now keeps its place.") for text in remarks
+    )
+    assert project.after_tasks(*turns).habits() == []
+
+
+def test_a_few_like_requests_among_many_on_a_topic_are_no_habit(project):
+    tasks = [
+        (f"Let the ledger {deed} for each of our warehouses", "store.py", "That is in place, and it works.")
+        for deed in ("print totals", "close months", "import invoices", "archive years")
+    ]
+    for task, path, reply in tasks:
+        project.session(turn(task, edit(path), reply=reply))
+    asked = ("please check the ledger", "should we update the ledger too?", "ledger needs a look")
+    turns = (turn(text, edit("/shop/ledger.py"), reply="The ledger now agrees with it.") for text in asked)
+    assert project.after_tasks(*turns).habits() == []
+
+
 def test_asking_for_tests_is_a_habit_though_the_agent_runs_them_in_every_turn(project):
     for (task, path, reply), asking in zip(TASKS, asking_for_tests(), strict=False):
         project.session(turn(task, edit(path), run("make test"), reply=f"{reply} All tests pass."), asking)

@@ -103,9 +103,11 @@ def is_request(text: str) -> bool:
     return _REQUEST.search(text) is not None or restrains(text)
 
 
-def may_ask(text: str) -> bool:
-    """Only in English can a remark be told from a request, and a few words are a correction in any case."""
-    return is_request(text) or "?" in text or len(text) <= _BRIEF or not _is_english(text)
+def may_ask(clause: str, message: str) -> bool:
+    """Only in English can a remark be told from a request, and a message of a few words corrects in any case."""
+    if len(message) <= 2 * _BRIEF or not _is_english(message):
+        return True
+    return is_request(clause) or "".join(wording(clause)[:1]) in _VERBS
 
 
 def only_reports(text: str) -> bool:

@@ -4,7 +4,7 @@ import re
 import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, combinations
 
 from stillroom_palace.knowledge.language import phrasing
 from stillroom_palace.knowledge.language.phrasing import words_of
@@ -19,7 +19,8 @@ from stillroom_palace.model.quoting import Quotation
 _ALIKE = 0.52
 _MOST_QUOTED, _QUOTED_CHARS = 3, 150
 _MOST_WEIGHED = 30
-_SAME_REQUEST, _BEYOND_CHANCE = 0.7, 6
+_SAME_REQUEST, _SAME_WORDING = 0.7, 0.5
+_MANY_SESSIONS = 6
 # As a share of all sessions.
 _OFTEN = 1 / 6
 # What a session is about stands in this much of its first message.
@@ -59,7 +60,7 @@ def detect(clauses: Sequence[Request], work: Work) -> list[list[Evidence]]:
     usable = [
         one
         for one in _typed(clauses)
-        if not (phrasing.asks_for_grave_deed(one.text) or phrasing.only_reports(one.text))
+        if one.may_ask and not (phrasing.asks_for_grave_deed(one.text) or phrasing.only_reports(one.text))
     ]
     habits: list[Group] = []
     for group in likeness.groups(usable, _ALIKE):
@@ -67,7 +68,7 @@ def detect(clauses: Sequence[Request], work: Work) -> list[list[Evidence]]:
         for candidate in chain([group], likeness.groups(group.requests, _SAME_REQUEST)):
             subject = candidate.subject
             is_new = all(2 * len(subject & habit.subject) < len(subject) for habit in habits)
-            if is_new and _is_beyond_chance(candidate, usable) and _is_habit(candidate, work):
+            if is_new and _is_beyond_chance(candidate, work) and _is_habit(candidate, work):
                 habits.append(candidate)
     habits.sort(key=lambda habit: -sessions(habit.requests))
     return [[Evidence.of(one, work.moment(one)) for one in _plainest_first(habit)] for habit in habits]
@@ -94,13 +95,15 @@ def _typed(clauses: Sequence[Request]) -> list[Request]:
     ]
 
 
-def _is_beyond_chance(group: Group, clauses: Sequence[Request]) -> bool:
-    """In a long conversation, a few remarks with a word in common are always to be found."""
-    asked = group.requests
-    if sessions(asked) >= _BEYOND_CHANCE or likeness.cohesion(asked) >= _SAME_REQUEST:
+def _is_beyond_chance(group: Group, work: Work) -> bool:
+    """Among many remarks on one of the project's topics, a few are always alike."""
+    asked = sessions(group.requests)
+    if asked >= work.mentioning(group.subject) / (3 if asked >= _MANY_SESSIONS else 1.5):
         return True
-    subject = group.subject
-    return 3 * len(asked) >= 2 * sum(subject <= one.words for one in clauses)
+    wordings = [set(phrasing.wording(one.text)) for one in group.requests[:_MOST_WEIGHED]]
+    return _most(
+        [len(one & other) >= _SAME_WORDING * len(one | other) for one, other in combinations(wordings, 2)]
+    )
 
 
 def _is_habit(group: Group, work: Work) -> bool:
@@ -114,7 +117,7 @@ def _is_habit(group: Group, work: Work) -> bool:
     turns = [work.after(one) for one in asked]
     if _keep_document(turns, subject):
         return True
-    if not _most([phrasing.may_ask(one.text) for one in asked]) or _most([*map(_does_grave_deed, turns)]):
+    if _most([*map(_does_grave_deed, turns)]):
         return False
     asides = [one for one in asked if _is_aside(one, subject, work)]
     if sessions(asides) < FEWEST_SESSIONS or 2 * len(asides) <= len(asked):

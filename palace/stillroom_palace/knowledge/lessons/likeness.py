@@ -35,6 +35,8 @@ class Request:
     text: str
     words: frozenset[str]
     vector: Vectors | None
+    # False for a clause that is only a remark.
+    may_ask: bool = True
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,11 +93,6 @@ def _holders(requests: Sequence[Request]) -> dict[str, list[int]]:
         for word in request.words:
             holders[word].append(n)
     return holders
-
-
-def cohesion(requests: Sequence[Request]) -> float:
-    """Return how alike two of them usually are."""
-    return float(np.median(between(requests, requests)[np.triu_indices(len(requests), 1)]))
 
 
 def groups(requests: Sequence[Request], least: float) -> Iterator[Group]:

@@ -124,6 +124,7 @@ def of_row(db: sqlite3.Connection, row: sqlite3.Row) -> Request:
         text=text,
         words=phrasing.words_of(compared),
         vector=_unpacked(row["vector"]),
+        may_ask=row["whole"] or phrasing.may_ask(text, row["text"]),
     )
 
 

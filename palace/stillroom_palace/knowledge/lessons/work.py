@@ -75,9 +75,13 @@ class Work:
 
     def __init__(self, db: sqlite3.Connection, wing: str, messages: Sequence[Request]) -> None:
         self._db, self._wing = db, wing
-        self.sessions = sessions(messages)
+        self._messages, self.sessions = messages, sessions(messages)
         self._sample = messages[:: len(messages) // _ORDINARY_TURNS + 1]
         self._turns: dict[tuple[str, float, float], Turn] = {}
+
+    def mentioning(self, words: set[str]) -> int:
+        """Return in how many sessions the user spoke of this at all."""
+        return sessions([message for message in self._messages if words <= message.words])
 
     def after(self, request: Request) -> Turn:
         session, at = request.session_id, request.authored_at
