@@ -11,11 +11,9 @@ from itertools import pairwise
 
 from stillroom_palace.model import passages
 from stillroom_palace.model.entries import storable
+from stillroom_palace.transfer.reading import outline
 
 _MARKDOWN = (".md", ".markdown", ".mdx")
-_HEADING = re.compile(r"#{1,6}[ \t]")
-_UNDERLINE = re.compile(r"([=~^-])\1{2,}\s*")
-_FENCE = re.compile(r" {0,3}(`{3,}|~{3,})(.*)")
 _TOP_LEVEL = re.compile(r"(?!end\b|else\b|elif\b|except\b|finally\b|fi\b|done\b|esac\b)[^\s})\]{]")
 _CLOSED = re.compile(r"[})\]]+;?\s*|end\s*")
 
@@ -65,15 +63,7 @@ def _pieces(text: str, suffix: str, sizes: Sizes) -> Iterator[str]:
 
 
 def _headings(lines: list[str]) -> Iterator[int]:
-    fence = ""
-    for number, line in enumerate(lines):
-        if mark := _FENCE.match(line):
-            closes = mark[1].startswith(fence) and not mark[2].strip()
-            fence = mark[1] if not fence else "" if closes else fence
-        elif not fence and _HEADING.match(line):
-            yield number
-        elif not fence and number > 1 and _UNDERLINE.fullmatch(line) and not lines[number - 2].strip():
-            yield number - 1
+    return (part.start for part in outline.parts(lines) if part.shape == "heading")
 
 
 def _definitions(lines: list[str]) -> Iterator[int]:

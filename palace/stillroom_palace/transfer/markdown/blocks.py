@@ -1,18 +1,16 @@
-"""Cutting a Markdown file into the items that are filed: bullets, paragraphs and exported entries.
+"""Cutting a Markdown file into the items that are filed: bullets, paragraphs and exported entries."""
 
-It goes line by line and keeps each line as written, where a Markdown parser would hold and rewrite every entry.
-"""
-
-import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, islice
+from itertools import chain, dropwhile, groupby, islice
 from typing import Any
+
+import yaml
 
 from stillroom_palace.transfer.markdown import masking, notation
 from stillroom_palace.transfer.markdown.masking import Line
-from stillroom_palace.transfer.reading import private_passages
+from stillroom_palace.transfer.reading import outline, private_passages
 
 DATE_FIELDS = ("valid_from", "date", "created", "created_at", "authored_at")
 _FILING_FIELDS = {*DATE_FIELDS, "wing", "room", "hall", "valid_until", "superseded_by"}
@@ -20,15 +18,11 @@ _EXPORTED_FIELDS = {*_FILING_FIELDS, "drawer_id", "role", "kind", "session_id"}
 _FRONT_MATTER_LINES = 200
 _FIELD = re.compile(r"([\w -]+)[:=](.*)")
 _FENCE = re.compile(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})")
-_HEADING = re.compile(r" {0,3}(#{1,6})\s+(.*)")
-_CLOSING_HASHES = re.compile(r"(?:^|\s)#+$")
-_UNDERLINE = re.compile(r"(={3,}|-{3,})\s*")
-_BULLET = re.compile(r"(?:[-*+•]|\d{1,3}[.)])\s+")
+_HEADING = re.compile(r" {0,3}#{1,6}\s")
+_MARKER = re.compile(r"\S+\s*")
 _ENTRY_HEADING = re.compile(r"\d{4}-\d\d-\d\d-[a-z]+-[0-9a-f]{16}")
-_NO_TEXT = re.compile(r"[-*_\s]*")
 _DERIVED, _DERIVED_HEADING = "<!-- stillroom:derived -->", "<!-- stillroom:derived heading -->"
 _OUR_LINE = re.compile(f"|{_DERIVED}|{_DERIVED_HEADING}|## {_ENTRY_HEADING.pattern}")
-_JSON = json.JSONDecoder()
 
 
 @dataclass
@@ -79,22 +73,21 @@ def _key(written: str) -> str:
 
 
 def fields_of(lines: list[str]) -> dict[str, str]:
-    """People's front matter is often not quite YAML."""
-    pairs = (match.groups() for match in map(_FIELD.fullmatch, lines) if match)
-    fields = {_key(key): _value(text.strip()) for key, text in pairs}
+    """People's front matter is often not quite YAML, so each field that we use is read by itself."""
+    pairs = ((_key(match[1]), match[2]) for match in map(_FIELD.fullmatch, lines) if match)
+    fields = {key: _value(written.strip()) for key, written in pairs if key in _EXPORTED_FIELDS}
     return {key: value for key, value in fields.items() if value}
 
 
 def _value(written: str) -> str:
-    if written.startswith('"'):
-        try:
-            return str(_JSON.raw_decode(written)[0])
-        except ValueError:
-            return written.strip('"')
-    if quoted := re.match("'((?:[^']|'')*)'", written):
-        return quoted[1].replace("''", "'")
-    value = re.sub(r"(?:^|\s+)#(?:\s.*)?$", "", written)
-    return "" if value.lower() in ("null", "none", "~", "[]") else value
+    try:
+        node = yaml.compose(written, yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError):
+        return written
+    if not isinstance(node, yaml.ScalarNode):
+        # Such as a link, `[[note]]`.
+        return written if node and node.value else ""
+    return "" if not node.style and node.value.lower() in ("null", "none", "~") else str(node.value)
 
 
 def blocks(lines: Iterator[Line], *, whole: bool) -> Iterator[Block]:
@@ -113,10 +106,10 @@ def blocks(lines: Iterator[Line], *, whole: bool) -> Iterator[Block]:
         if depth := private_passages.left_open(f"{'<private>' * depth}\n{latest}"):
             piece.is_private, start = True, len(written)
         else:
-            yield from _cut(written, cutter)
+            yield from cutter.cut(written)
             written, start = [], 0
         yield piece
-    yield from _cut(written, cutter)
+    yield from cutter.cut(written)
 
 
 def _apart(lines: Iterator[Line]) -> Iterator[Line | Block]:
@@ -136,22 +129,10 @@ def _apart(lines: Iterator[Line]) -> Iterator[Line | Block]:
             if opening := _FENCE.match(line):
                 fence = _through_closing((number, line), lines, opening[1])
             elif (own := notation.unstamped(line)) is None:
-                yield number, _DERIVED_HEADING if _HEADING.fullmatch(line) else _DERIVED
+                yield number, _DERIVED_HEADING if _HEADING.match(line) else _DERIVED
             else:
                 yield number, _DERIVED_HEADING if own.startswith("<!-- stillroom:seal ") else own
     yield from fence
-
-
-def _cut(written: list[Line], cutter: "_Cutter") -> Iterator[Block]:
-    # Between an export's entries there is mostly nothing to mask, and looking would slow its reading.
-    is_ours = all(_OUR_LINE.fullmatch(line) for _, line in written)
-    lines = iter(written) if is_ours else masking.masked(written)
-    for number, line in lines:
-        if opening := _FENCE.match(line):
-            cutter.attach(_through_closing((number, line), lines, opening[1]))
-        elif line or cutter.is_open:
-            yield from cutter.take(number, line)
-    yield from cutter.end()
 
 
 def _data(line: str) -> dict[str, Any] | None:
@@ -176,59 +157,43 @@ class _Cutter:
     def __init__(self, whole: bool) -> None:
         self._whole = whole
         self._headings: dict[int, str] = {}
-        self._open: Block | None = None
-        # The latest heading, until something comes below it.
-        self._bare: Block | None = None
 
-    @property
-    def is_open(self) -> bool:
-        return self._open is not None
+    def cut(self, written: list[Line]) -> Iterator[Block]:
+        # Between an export's entries there is mostly nothing to mask, and looking would slow its reading.
+        is_ours = all(_OUR_LINE.fullmatch(line) for _, line in written)
+        lines = written if is_ours else masking.masked(written)
+        for is_derived, run in groupby(lines, lambda line: line[1] in (_DERIVED, _DERIVED_HEADING)):
+            if is_derived:
+                self._headings = {} if any(line == _DERIVED_HEADING for _, line in run) else self._headings
+            elif own := list(dropwhile(lambda line: not line[1].strip(), run)):
+                numbers, texts = zip(*own, strict=True)
+                whole = [Block(numbers[0], list(texts), self._headings)]
+                yield from whole if self._whole else self._outlined(numbers, texts)
 
-    def take(self, number: int, line: str) -> Iterator[Block]:
-        if line in (_DERIVED, _DERIVED_HEADING):
-            yield from self.end()
-            if line == _DERIVED_HEADING:
-                self._headings = {}
-        elif self._whole:
-            self.attach([(number, line)] if self._open or line.strip() else [])
-        elif heading := _HEADING.fullmatch(line):
-            title = _CLOSING_HASHES.sub("", heading[2].strip()).strip()
-            yield from self._head(number, len(heading[1]), title)
-        elif (
-            _UNDERLINE.fullmatch(line)
-            and (above := self._open)
-            and len(above.lines) == 1
-            and not above.is_bullet
-        ):
-            self._open = None
-            yield from self._head(above.line, 1 if line[0] == "=" else 2, above.lines[0].strip())
-        elif _NO_TEXT.fullmatch(line):
-            self.attach([(number, "")] if self._open else [])
-        elif bullet := _BULLET.match(line):
-            self._bare = None
-            yield from self.end()
-            self._open = Block(number, [line[bullet.end() :]], self._headings, is_bullet=True)
-        else:
-            if self._open and not self._open.lines[-1].strip() and not line[0].isspace():
-                yield from self.end()
-            self.attach([(number, line)])
-
-    def _head(self, number: int, level: int, title: str) -> Iterator[Block]:
-        is_ours = _ENTRY_HEADING.fullmatch(title)
-        if level > max(self._headings, default=0) and not is_ours:
-            self._bare = None
-        yield from self.end()
-        self._headings = {above: text for above, text in self._headings.items() if above < level}
-        self._headings[level] = title
-        self._bare = None if is_ours else Block(number, headings=self._headings)
-
-    def attach(self, lines: list[Line]) -> None:
-        if lines:
-            self._open = self._open or Block(lines[0][0], headings=self._headings)
-            self._open.lines += [line for _, line in lines]
-
-    def end(self) -> Iterator[Block]:
-        if block := self._open or self._bare:
-            yield block
-        self._bare = None
-        self._open = None
+    def _outlined(self, numbers: Sequence[int], texts: Sequence[str]) -> list[Block]:
+        """A heading with nothing below it is a block by itself."""
+        found: list[Block] = []
+        end = 0
+        for part in outline.parts(texts):
+            last, own = found[-1] if found else None, list(texts[part.start : part.end])
+            is_ours = bool(_ENTRY_HEADING.fullmatch(part.title))
+            is_below = part.shape != "heading" or (
+                part.level > max(self._headings, default=0) and not is_ours
+            )
+            if last and not last.lines and is_below:
+                found.pop()
+            at_margin = not own[0][:1].isspace()
+            is_apart = part.shape == "paragraph" and part.start > end and at_margin
+            if part.shape == "heading":
+                self._headings = {level: text for level, text in self._headings.items() if level < part.level}
+                self._headings[part.level] = part.title
+                found += [] if is_ours else [Block(numbers[part.start], headings=self._headings)]
+            elif part.shape == "item" and at_margin:
+                own[0] = _MARKER.sub("", own[0], count=1)
+                found.append(Block(numbers[part.start], own, self._headings, is_bullet=True))
+            elif last and last.lines and last.headings is self._headings and not is_apart:
+                last.lines += [""] * (part.start - end) + own
+            else:
+                found.append(Block(numbers[part.start], own, self._headings))
+            end = part.end
+        return found
