@@ -60,6 +60,14 @@ def test_two_sessions_make_no_habit_however_often_they_ask(project):
             ("use pnpm, not npm", "we use pnpm here", "No, pnpm please"),
             "I installed it again with pnpm and kept its lockfile.",
         ),
+        (
+            (
+                "no inline styles please",
+                "This works, but you put inline styles in the component again. Move them to the stylesheet.",
+                "Can you get rid of the inline styles? They belong in the stylesheet with everything else.",
+            ),
+            "The inline styles moved to the stylesheet.",
+        ),
         (("you forgot the type hints", "add type hints", "Type hints are missing again"), "Done."),
         (
             ("don't commit yet", "Do not commit until I have looked", "never commit without asking me"),

@@ -143,7 +143,11 @@ def test_a_decision_or_rule_outlasts_the_work_that_followed_it(project, words):
         ("We decided to keep a single retry queue.", True),
         ("Let's go with PostgreSQL.", True),
         ("Always run the linter before you commit.", True),
-        ("I prefer table-driven tests.", True),
+        ("I prefer small functions that do one thing.", True),
+        ("Never push to main, it is protected.", True),
+        ("Always refund shipping fees for damaged parcels.", True),
+        ("Secrets must never be written to the logs.", True),
+        ("The tooltip must never cover the input.", False),
         ("From now on, log this as a warning.", True),
     ],
 )
@@ -154,6 +158,13 @@ def test_what_is_settled_in_the_middle_of_a_task_lasts_only_if_it_is_about_more_
     project.session("a", user(TASK), assistant("There are two ways to do it."), user(words), *built)
     move_on(project, 6)
     assert (words in quoted(project)) == lasts
+
+
+def test_wishes_for_later_tasks_do_not_crowd_out_a_rule(project):
+    project.session("a", user("Never push to main."))
+    for n in range(25):
+        project.session(f"wish{n}", user(f"Panel {n} should always show its title."), *edit())
+    assert "Never push to main." in quoted(project)
 
 
 def test_a_choice_for_a_task_is_told_to_the_next_sessions_on_its_branch(project):

@@ -220,7 +220,8 @@ _LASTING = re.compile(
     r"|\b(?:prefer|from now on|going forward|from here on|(?:don't|do not) ever)\b|以后|今后|一律|从现在"
 )
 _WISH_FOR_THE_JOB = re.compile(
-    r"(?<!\byou )\b(?:should|must) (?:always|never)|\bprefer (?:the|th(?:is|at|ese|ose)|it|your|option)\b"
+    r"(?:(?<!\byou )\bshould|\bthe (?:\S+ ){1,3}must) (?:always|never)"
+    r"|\bprefer (?:the|th(?:is|at|ese|ose)|it|your|option)\b"
     r"|(?:'d| would) (?:\w+ )?prefer|(?<=.{100})going forward"
 )
 _HOW_IT_IS = re.compile(
@@ -228,7 +229,7 @@ _HOW_IT_IS = re.compile(
     r"|\bremember(?: that|:)|(?<!should)(?<!to) (?:go(?:es)?|belongs?|lives?) (?:in|under)\b"
     r"|^\W*(?:(?:please|also|and|ok),? )*(?:(?:don't|do not) use|stop using)\b"
 )
-_BINDING = re.compile(r"\bwe (?:should|must) (?:always|never)\b|\bmust not\b")
+_BINDING = re.compile(r"\bwe should (?:always|never)\b|\bmust not\b")
 _MENTION = re.compile(r"`[^`]*`|\"[^\"]*\"|“[^”]*”")
 
 

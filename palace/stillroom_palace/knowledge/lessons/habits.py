@@ -60,7 +60,7 @@ def detect(clauses: Sequence[Request], work: Work) -> list[list[Evidence]]:
     usable = [
         one
         for one in _typed(clauses)
-        if one.may_ask and not (phrasing.asks_for_grave_deed(one.text) or phrasing.only_reports(one.text))
+        if not (phrasing.asks_for_grave_deed(one.text) or phrasing.only_reports(one.text))
     ]
     habits: list[Group] = []
     for group in likeness.groups(usable, _ALIKE):
@@ -70,6 +70,8 @@ def detect(clauses: Sequence[Request], work: Work) -> list[list[Evidence]]:
             is_new = all(2 * len(subject & habit.subject) < len(subject) for habit in habits)
             if is_new and _is_beyond_chance(candidate, work) and _is_habit(candidate, work):
                 habits.append(candidate)
+                if candidate is group:
+                    break
     habits.sort(key=lambda habit: -sessions(habit.requests))
     return [[Evidence.of(one, work.moment(one)) for one in _plainest_first(habit)] for habit in habits]
 
@@ -108,15 +110,17 @@ def _is_beyond_chance(group: Group, work: Work) -> bool:
 
 def _is_habit(group: Group, work: Work) -> bool:
     asked = list({one.entry: one for one in group.requests[:_MOST_WEIGHED]}.values())
+    if not _is_asked_for(asked, work):
+        return False
     subject = group.subject
+    turns = [work.after(one) for one in asked]
+    if _keep_document(turns, subject):
+        return True
     # A word that they merely have in common, among much else, is a topic.
     holders = Counter(word for one in asked for word in one.words)
     recurring = {word for word, count in holders.items() if count >= max(2, len(asked) / 2)}
     if not _most([phrasing.is_mostly(one.text, recurring) for one in asked]):
         return False
-    turns = [work.after(one) for one in asked]
-    if _keep_document(turns, subject):
-        return True
     if _most([*map(_does_grave_deed, turns)]):
         return False
     asides = [one for one in asked if _is_aside(one, subject, work)]
@@ -129,6 +133,12 @@ def _is_habit(group: Group, work: Work) -> bool:
         return _most([bool(subject & turn.words) or len(words_of(turn.reply)) < _TERSE for turn in turns])
     others = work.otherwise(group.requests)
     return any(_marks(word, turns, others) for word in subject)
+
+
+def _is_asked_for(asked: Sequence[Request], work: Work) -> bool:
+    """A correction is often put as a remark. That counts if it led to edits, and others ask outright."""
+    heeded = [one for one in asked if one.may_ask or work.after(one).edited]
+    return 3 * sum(one.may_ask for one in asked) >= len(asked) and sessions(heeded) >= FEWEST_SESSIONS
 
 
 def _keep_document(turns: Sequence[Turn], subject: set[str]) -> bool:

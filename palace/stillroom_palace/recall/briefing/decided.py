@@ -83,5 +83,5 @@ def _is_news(db: sqlite3.Connection, row: sqlite3.Row) -> bool:
 def _lasts(db: sqlite3.Connection, row: sqlite3.Row) -> bool:
     # A proposal that was accepted and then built was a step of that task.
     if row["role"] == "assistant":
-        return not (evidence.was_acted_on(db, row) or evidence.next_edits(db, row))
+        return not evidence.led_to_work(db, row)
     return lasting.lasts(db, row)

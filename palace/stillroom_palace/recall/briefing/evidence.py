@@ -28,6 +28,11 @@ def was_acted_on(db: sqlite3.Connection, message: sqlite3.Row) -> bool:
     return False
 
 
+def led_to_work(db: sqlite3.Connection, message: sqlite3.Row) -> bool:
+    """Whether it was acted on at once, or its session went on to make edits."""
+    return was_acted_on(db, message) or bool(next_edits(db, message))
+
+
 def next_edits(db: sqlite3.Connection, message: sqlite3.Row) -> list[str]:
     """Return how the first edits after it in its session begin."""
     with closing(work_after(db, message, _FURTHEST)) as later:

@@ -20,10 +20,13 @@ _PICKS = re.compile(
     r"|\bwith (?:that|this|it|your|the (?:first|second|third|last|former|latter))\b"
     r"|^\W*(?:\w+\W+){0,2}agreed (?:on|with) (?:all|both|every|th(?:at|is|ose))"
 )
-_POINTS = re.compile(
-    r"\b(?:th(?:is|ese|ose)(?! (?:project|repo|repositor|code ?base|machine|team))|them)\b"
-    r"|^(?:\S+ ){0,4}(?:it|(?<!prefer )(?<!remember )that)\b"
+_DEMONSTRATIVE = re.compile(
+    r"\b(?:th(?:is|ese|ose)|(?:in|on|for|to|from) that)\b(?! (?:project|repo|code ?base|machine|team))"
 )
+_PRONOUN = re.compile(r"\b(?:it|them|(?<!prefer )(?<!remember )that)\b")
+_CLAUSE_END = re.compile(r"[,;:—] | - | (?:because|since|so) |$")
+# "Always refund the fee" speaks of one thing, and "always validate inputs" of a kind.
+_ONE_THING = re.compile(r"(?:\S+ ){0,3}the ")
 _CLAIMS = "SELECT claim FROM claims WHERE drawer = :drawer AND start >= :start AND start < :end"
 
 
@@ -45,17 +48,29 @@ def lasts(db: sqlite3.Connection, statement: sqlite3.Row) -> bool:
     names_a_tool = any(is_known(claim.chosen) or is_known(claim.dropped) for claim in made)
     if names_a_tool and statement["firm"]:
         return True
-    if _POINTS.search(words):
+    if _points(words):
         return False
-    edits = evidence.next_edits(db, statement)
     if reach is Reach.GENERAL:
-        return not evidence.was_built(said, edits)
+        # An edit that obeys a rule holds its words too.
+        return not (_ONE_THING.match(words) and evidence.was_built(said, evidence.next_edits(db, statement)))
     if not (names_a_tool or reach is Reach.CHOICE or (made and statement["firm"])):
         return False
-    if not (edits or evidence.was_acted_on(db, statement)):
+    if not evidence.led_to_work(db, statement):
         return True
     # What a session opens with answers nothing, so it was said for its own sake.
     opening = turns.opening(db, statement["session_id"])
     is_opening = opening is not None and opening["entry"] == statement["id"]
     is_chosen = names_a_tool or reach is Reach.CHOICE or "because" in words
     return is_opening and is_chosen and statement["chars"] <= statements.SHORT_MESSAGE
+
+
+def _points(words: str) -> bool:
+    """Whether it is about something at hand. A pronoun after a verb and its object stands for that object."""
+
+    def has_named(end: int) -> bool:
+        return len(phrasing.words_of(words[:end])) > 1
+
+    # What follows the rule's own clause is its reason.
+    end = next((joint.start() for joint in _CLAUSE_END.finditer(words) if has_named(joint.start())), None)
+    pronoun = _PRONOUN.search(words[:end])
+    return bool(_DEMONSTRATIVE.search(words[:end]) or (pronoun and not has_named(pronoun.start())))

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Collection
 from dataclasses import replace
+from itertools import islice
 
 from stillroom_palace.knowledge.language import everywhere
 from stillroom_palace.knowledge.language.claims import Claim
@@ -14,6 +15,7 @@ from stillroom_palace.store.queries import record, standing
 from stillroom_palace.store.queries.conversation import latest
 
 _NOTE_TOKENS = 130
+_MOST_PREFERENCES = 20
 _CLAIMS = "SELECT claim FROM claims WHERE drawer = ? AND +wing = ?"
 
 
@@ -35,16 +37,14 @@ def preferences(scope: Scope, lately: Collection[str | None] = ()) -> list[Item]
     db = scope.db
 
     def is_pending(row: sqlite3.Row) -> bool:
-        return row["session_id"] in lately and not (
-            evidence.was_acted_on(db, row) or evidence.next_edits(db, row)
-        )
+        return row["session_id"] in lately and not evidence.led_to_work(db, row)
 
-    rows = [
+    rows = (
         row
         for row in standing.preferences(db, scope.wing, scope.branch, everywhere.WING)
         if scope.wing == everywhere.WING or lasting.lasts(db, row) or is_pending(row)
-    ]
-    return statements.items(scope, Section.PREFERRED, rows)
+    )
+    return statements.items(scope, Section.PREFERRED, list(islice(rows, _MOST_PREFERENCES)))
 
 
 def for_every_project(scope: Scope) -> list[Item]:

@@ -59,7 +59,7 @@ def preferences(db: sqlite3.Connection, wing: str, branch: str | None, everywher
         SELECT {_STATEMENT}, s.firm FROM preferences p CROSS JOIN statements s USING (drawer, start)
         CROSS JOIN drawers d ON d.id = s.drawer CROSS JOIN entries e ON e.id = d.entry
         WHERE p.wing = :wing AND :wing IN (e.wing, :everywhere) AND NOT e.headless AND e.author IS NULL AND {_STANDS}
-        ORDER BY p.authored_at DESC, p.drawer DESC LIMIT 20
+        ORDER BY p.authored_at DESC, p.drawer DESC LIMIT 100
     """
     return db.execute(query, {"wing": wing, "branch": branch, "everywhere": everywhere}).fetchall()
 
