@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from stillroom_events.masking.contexts import CONTEXTS
-from stillroom_events.masking.formats import in_formats
+from stillroom_events.masking.formats import FORMAT_WORDS, in_formats
 from stillroom_events.masking.names import PASSWORD, compiled, kind_of, secrecy
 from stillroom_events.masking.outputs import in_output
 from stillroom_events.masking.patterns import SHORTEST_TOKEN, TOKENS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Container
     from re import Match
     from typing import Any
 
@@ -41,6 +41,15 @@ _CONTEXT_TRIGGERS = _group_by_stem(
 )
 
 
+# All that `is_plain` looks for in lower-cased text before it tries a pattern.
+WORDS = (
+    *_CONTEXT_TRIGGERS,
+    *(trigger for pattern in CONTEXTS for trigger in pattern.triggers),
+    *FORMAT_WORDS,
+    "<private>",
+)
+
+
 def mask(text: str, speaker: str = "user", found: set[str] | None = None, target: str = "") -> str:
     """Return the text with each secret replaced by a marker. Masking the result changes nothing.
 
@@ -60,11 +69,14 @@ def mask(text: str, speaker: str = "user", found: set[str] | None = None, target
     return _mask(text, find)
 
 
-def is_plain(text: str) -> bool:
-    """Tell whether `mask` without a target and `mask_as_format_1` leave the text alone, whoever speaks."""
+def is_plain(text: str, sift: Callable[[str], Container[str]] = str) -> bool:
+    """Tell whether `mask` without a target and `mask_as_format_1` leave the text alone, whoever speaks.
+
+    `sift` says which of `WORDS` a text holds. Outside a hook, a library can find them all in one scan.
+    """
     shown = (compiled(_COLOUR).sub("", text) if "\x1b" in text else text).replace("\0", "\n")
-    spans, lowered = _by_patterns(shown, "user")
-    return not (spans or "<private>" in lowered or any(in_formats(shown, lowered)))
+    spans, words = _by_patterns(shown, "user", sift)
+    return not (spans or "<private>" in words or any(in_formats(shown, words)))
 
 
 def mask_as_format_1(text: str) -> str:
@@ -138,37 +150,40 @@ def mask_named(name: str, value: str, speaker: str = "user", found: set[str] | N
 
 def _find(text: str, speaker: str, target: str) -> list[Span]:
     text = text.replace("\0", "\n")
-    spans, lowered = _by_patterns(text, speaker)
+    spans, words = _by_patterns(text, speaker)
     if spans:
         from stillroom_events.masking.lookalikes import is_lookalike
 
         spans = [span for span in spans if not is_lookalike(text, *span)]
-    if lowered:
-        spans += in_formats(text, lowered)
+    if words:
+        spans += in_formats(text, words)
     if target:
         spans += (span for span in in_output(target, text) if not text.startswith("[masked:", span[0]))
     return spans
 
 
-def _by_patterns(text: str, speaker: str) -> tuple[list[Span], str]:
-    """Also return the text in lower case. What this finds decides the hashes of format 1."""
+def _by_patterns(
+    text: str, speaker: str, sift: Callable[[str], Container[str]] = str
+) -> tuple[list[Span], Container[str]]:
+    """Also return the text in lower case, as `sift` leaves it. What this finds decides the hashes of format 1."""
     if len(text) < 6:
         return [], ""
     # One byte a character keeps offsets true, which `str.lower` alone does not.
     narrow = text.encode("ascii", "replace")
     lowered = narrow.lower().decode("ascii")
-    spans = _private_passages(text, lowered, speaker) if "<private>" in lowered else []
+    words = sift(lowered)
+    spans = _private_passages(text, lowered, speaker) if "<private>" in words else []
     long_words = _long_words(narrow) if len(text) >= SHORTEST_TOKEN else ""
     if long_words:
         for trigger, pattern in _TOKEN_TRIGGERS:
             if trigger in long_words:
                 spans += _scan(pattern, trigger, text, text, word_start=True)
     for stem in _CONTEXT_TRIGGERS:
-        if stem in lowered:
+        if stem in words:
             for trigger, pattern in _CONTEXT_TRIGGERS[stem]:
-                if trigger in lowered and pattern.needs in lowered:
+                if trigger in words and pattern.needs in lowered:
                     spans += _scan(pattern, trigger, text, lowered, word_start=False)
-    return spans, lowered
+    return spans, words
 
 
 def _long_words(narrow: bytes) -> str:

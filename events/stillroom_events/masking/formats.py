@@ -7,7 +7,7 @@ from stillroom_events.masking.names import compiled
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Container, Iterator
 
     from stillroom_events.masking.patterns import Span
 
@@ -123,9 +123,11 @@ def _group_by_stem(*stems: str) -> dict[str, list[tuple[str, int]]]:
 _WORDS = _group_by_stem(
     "seed", "recovery", "pass", "432:", "preshared", "secret", "kty", "cred", "login", "-us"
 )
+_KUBERNETES = ("kind: secret", '"kind": "secret"')
+FORMAT_WORDS = (*_WORDS, *(word for _, words, _ in _FORMATS for word in words), *_KUBERNETES)
 
 
-def in_formats(text: str, lowered: str) -> Iterator[Span]:
+def in_formats(text: str, lowered: Container[str]) -> Iterator[Span]:
     named = {number for stem in _WORDS if stem in lowered for word, number in _WORDS[stem] if word in lowered}
     for number in sorted(named):
         kind, _, regex = _FORMATS[number]
@@ -133,7 +135,7 @@ def in_formats(text: str, lowered: str) -> Iterator[Span]:
         for found in compiled(flags + regex.replace("(?m)", "")).finditer(text):
             if _is_value(found[1]):
                 yield *found.span(1), kind
-    if "kind: secret" in lowered or '"kind": "secret"' in lowered:
+    if _KUBERNETES[0] in lowered or _KUBERNETES[1] in lowered:
         yield from _kubernetes_data(text)
 
 

@@ -10,11 +10,11 @@ from stillroom_events import masking
 from stillroom_events.masking import mask
 from stillroom_events.operations.base import Role
 from stillroom_events.wire.fence import without_recalled
+from stillroom_palace.model.sieve import Sieve
 
 UNNAMED_AGENT = "sidechain"
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
-# Filing asks about each text several times, and few hold a secret. Each transaction starts it afresh.
-is_plain = lru_cache(32)(masking.is_plain)
+_WORDS_OF_SECRETS = Sieve((re.compile(re.escape(word)), word) for word in set(masking.WORDS))
 
 
 class Kind(StrEnum):
@@ -122,6 +122,12 @@ def well_formed(text: str) -> str:
 def storable(text: str, speaker: str = "user") -> str:
     """Return text as it may be stored: secrets masked, and nothing that was recalled from the palace."""
     return masked(without_recalled(well_formed(text)), speaker)
+
+
+@lru_cache(32)
+def is_plain(text: str) -> bool:
+    """Filing asks about each text several times, and few hold a secret. Each transaction clears the cache."""
+    return masking.is_plain(text, _WORDS_OF_SECRETS.admitted)
 
 
 def masked(text: str, speaker: str, found: set[str] | None = None) -> str:

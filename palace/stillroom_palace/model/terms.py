@@ -22,6 +22,7 @@ _NAMES = re.compile(r"[^/:@]+"), re.compile(r"[^/:@.]+")
 _CAMEL_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _PLAIN_LETTERS = str.maketrans({"đ": "d", "Đ": "D", "ø": "o", "Ø": "O", "ł": "l", "Ł": "L", "ı": "i"})
 _LONGEST_TERM = 120
+_RUNS_KEPT = 100_000
 _ASCII = bytes(range(128))
 _SPACED = bytes(byte if re.match(rb"[-\w./:@+#]", bytes([byte])) else ord(" ") for byte in range(256))
 _OF_A_WORD = re.compile(f"[\\w\u0300-\u036f{_CJK}]")
@@ -79,25 +80,40 @@ def _word_terms(word: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(stem(part) for part in [word, *parts] if len(part) > 1))
 
 
-def terms(text: str) -> frozenset[str]:
-    """Return the terms of all tokens. Where only ASCII makes words, bytes are cut much faster than text."""
-    raw = ANSI.sub("", text).encode(errors="replace")
+class _Runs(dict[bytes, str]):
+    """The terms of each run of bytes between separators. It is read several times faster than an `lru_cache`."""
+
+    def __missing__(self, run: bytes) -> str:
+        if len(self) > _RUNS_KEPT:
+            self.clear()
+        found = [run.decode()] if run.isalnum() else _TOKEN.findall(run.decode())
+        spelled = " ".join(chain(*map(expand, found)))
+        if len(run) <= _LONGEST_TERM:
+            self[run] = spelled
+        return spelled
+
+
+_runs = _Runs()
+
+
+def spaced(text: str) -> str:
+    """Return the terms of all tokens between spaces, with repeats."""
+    raw = (ANSI.sub("", text) if "\x1b" in text else text).encode(errors="replace")
     if not text.isascii():
         foreign = raw.translate(None, _ASCII).decode()
         if _OF_A_WORD.search(foreign) or not unicodedata.is_normalized("NFKD", foreign):
-            return frozenset[str]().union(*map(expand, set(tokens(text))))
-    return frozenset[str]().union(*map(_of_run, set(raw.translate(_SPACED).split())))
+            return " ".join(chain(*map(expand, set(tokens(text)))))
+    # Where only ASCII makes words, bytes are cut much faster than text.
+    return " ".join(map(_runs.__getitem__, raw.translate(_SPACED).split()))
 
 
-@lru_cache(maxsize=30_000)
-def _of_run(run: bytes) -> tuple[str, ...]:
-    found = [run.decode()] if run.isalnum() else _TOKEN.findall(run.decode())
-    return expand(found[0]) if len(found) == 1 else tuple({term for token in found for term in expand(token)})
+def terms(text: str) -> frozenset[str]:
+    return frozenset(spaced(text).split())
 
 
 def clear_caches() -> None:
     expand.cache_clear()
-    _of_run.cache_clear()
+    _runs.clear()
 
 
 @lru_cache(maxsize=10_000)

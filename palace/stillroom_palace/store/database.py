@@ -50,6 +50,8 @@ class Database:
         self._writer.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON;"
             "PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 16000000;"
+            # An import writes all over the indexes of hashes. With SQLite's 2 MB it would do so again and again.
+            "PRAGMA cache_size = -16000;"
         )
         migrations.upgrade(self._writer, found)
 

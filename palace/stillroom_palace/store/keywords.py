@@ -13,11 +13,12 @@ _SAMPLE = 200
 
 
 def add(db: sqlite3.Connection, drawer: int, text: str) -> None:
-    db.execute("INSERT INTO keywords (rowid, terms) VALUES (?, ?)", (drawer, " ".join(terms.terms(text))))
+    db.execute("INSERT INTO keywords (rowid, terms) VALUES (?, ?)", (drawer, terms.spaced(text)))
 
 
 def remove(db: sqlite3.Connection, drawer: int, text: str) -> None:
     # The index holds no copy of the text, so it must be told which terms to take out.
+    # Each is named once, as earlier releases added it: FTS5 takes a negative total of terms for damage.
     db.execute(
         "INSERT INTO keywords (keywords, rowid, terms) VALUES ('delete', ?, ?)",
         (drawer, " ".join(terms.terms(text))),

@@ -1,7 +1,7 @@
 """Filing records, and accounting for every one of them."""
 
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, closing
 from dataclasses import dataclass, field, replace
@@ -56,6 +56,8 @@ class Batch:
     # Records that an earlier read of the same file has dealt with.
     records_before: int = 0
     offset: int = 0
+    # The file has more to read.
+    more: bool = False
 
 
 class Store(Protocol):
@@ -89,11 +91,22 @@ class Ingest:
         """File what is new in a file. Each batch commits with its cursor, so a crash repeats nothing."""
         if (stamp := source.stamp(path)) is not None:
             yield from self._one_pass(path, source, stamp)
-            return
-        more = True
-        while more:
-            batch, more = self._slice(path, source)
-            yield batch
+        else:
+            yield from (committed[path] for committed in self.growing_files([path], source))
+
+    def growing_files(self, paths: Iterable[Path], source: Source) -> Iterator[dict[Path, Batch]]:
+        """File those that have no stamp. Short ones share a transaction, which costs more than they do."""
+        waiting = deque(paths)
+        while waiting:
+            with self.palace.filing() as filing:
+                taken: dict[Path, Batch] = {}
+                deadline = time.monotonic() + _SLICE_S
+                while waiting and not (taken and self._must_end(deadline)):
+                    taken[waiting[0]] = batch = self._slice(filing, waiting[0], source, deadline)
+                    if batch.more:
+                        break
+                    waiting.popleft()
+            yield taken
 
     def _one_pass(self, path: Path, source: Source, stamp: str) -> Iterator[Batch]:
         with self.palace.filing() as filing:
@@ -138,26 +151,25 @@ class Ingest:
                 return batch, False, failure
         return batch, item is None, None
 
-    def _slice(self, path: Path, source: Source) -> tuple[Batch, bool]:
-        with self.palace.filing() as filing:
-            cursor, records_before = cursors.load(filing.db, path, source.name)
-            self.screen.follow(cursor.state)
-            REPEATS.catch_up(path, source, cursor.offset)
-            batch, more, start = Batch(records_before=records_before), False, cursor.offset
-            known_wings: KnownWings = {}
-            deadline = time.monotonic() + _SLICE_S
-            with closing(source.read(path, cursor)) as records:
-                for record in records:
-                    self._file(filing, record, batch, known_wings)
-                    if more := record is not PENDING and self._must_end(deadline):
-                        break
-            batch.offset, batch.tally.bytes_read = cursor.offset, cursor.offset - start
-            self._keep_count(filing, path, batch)
-            if cursor.offset != start:
-                settled = records_before + batch.tally.records - batch.tally.pending
-                REPEATS.withhold(cursor)
-                cursors.save(filing.db, path, source.name, cursor, settled)
-        return batch, more
+    def _slice(self, filing: Filing, path: Path, source: Source, deadline: float) -> Batch:
+        cursor, records_before = cursors.load(filing.db, path, source.name)
+        self.screen.follow(cursor.state)
+        REPEATS.catch_up(path, source, cursor.offset)
+        batch, start = Batch(records_before=records_before), cursor.offset
+        known_wings: KnownWings = {}
+        with closing(source.read(path, cursor)) as records:
+            for record in records:
+                self._file(filing, record, batch, known_wings)
+                if record is not PENDING and self._must_end(deadline):
+                    batch.more = True
+                    break
+        batch.offset, batch.tally.bytes_read = cursor.offset, cursor.offset - start
+        self._keep_count(filing, path, batch)
+        if cursor.offset != start:
+            settled = records_before + batch.tally.records - batch.tally.pending
+            REPEATS.withhold(cursor)
+            cursors.save(filing.db, path, source.name, cursor, settled)
+        return batch
 
     def _keep_count(self, filing: Filing, path: Path, batch: Batch) -> None:
         if self.import_id and batch.tally.stored:
@@ -167,7 +179,7 @@ class Ingest:
         return time.monotonic() > deadline or self.cut_short()
 
     def _file(self, filing: Filing, record: Item, batch: Batch, known_wings: KnownWings) -> None:
-        if not isinstance(record, Record | Skip):
+        if not isinstance(record, (Record, Skip)):
             self._let_file(filing, record, batch.tally)
             return
         outcomes = [record] if isinstance(record, Skip) else self._outcomes(filing, record, known_wings)

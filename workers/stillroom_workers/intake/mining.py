@@ -1,11 +1,11 @@
-"""A `mine`: finding the files, queueing one job for each, and reading them."""
+"""A `mine`: finding the files, queueing jobs for them, and reading them."""
 
 import os
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Mapping, Set
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +16,10 @@ from stillroom_events.operations.filing import Mine, Mined
 from stillroom_events.settings import PER_CALL
 from stillroom_palace.store import unreported, wings
 from stillroom_palace.store.filing import DUPLICATE
-from stillroom_palace.transfer.ingest import Ingest, Store, Tally
-from stillroom_palace.transfer.sources import available
+from stillroom_palace.transfer.agents.watched import WatchedSource
+from stillroom_palace.transfer.ingest import Batch, Ingest, Store, Tally
+from stillroom_palace.transfer.reading.base import Source
+from stillroom_palace.transfer.sources import SOURCES, available
 from stillroom_workers.events import describe
 from stillroom_workers.intake import discovery
 from stillroom_workers.intake.intake import Intake
@@ -26,6 +28,7 @@ from stillroom_workers.runtime.imports import ALREADY_READ, Import, MineFile
 from stillroom_workers.runtime.server import Report
 
 _REPORT_S, _NAMED = 0.1, 5
+_FILES_IN_A_JOB = 100
 
 
 class Mining:
@@ -53,7 +56,7 @@ class Mining:
     def run(self, files: Iterable[MineFile]) -> None:
         self._intake.imports[self.running.id] = self.running
         try:
-            for job in files:
+            for job in _grouped(files):
                 job.enqueue(self._intake.queue)
             while not self.running.wait(_REPORT_S):
                 self.report()
@@ -87,6 +90,13 @@ class Mining:
             with self._intake.database.reading() as db:
                 summary.warnings += left_in_other_wings(db, self._request.wing, self.running.paths, summary)
         return summary
+
+
+def _grouped(files: Iterable[MineFile]) -> Iterator[MineFile]:
+    for source, jobs in groupby(files, lambda job: job.source):
+        most = _FILES_IN_A_JOB if isinstance(SOURCES.get(source), WatchedSource) else 1
+        while group := list(islice(jobs, most)):
+            yield group[0].model_copy(update={"others": [job.path for job in group[1:]]})
 
 
 def left_in_other_wings(db: sqlite3.Connection, wing: str, paths: Set[str], summary: Mined) -> Iterator[str]:
@@ -126,6 +136,9 @@ def importing(intake: Intake, job: MineFile, store: Store) -> Ingest:
 def read_queued(intake: Intake, job: MineFile, ingest: Ingest) -> int:
     """Do a `mine_file` job, and return how many drawers it added if it came to its end."""
     watcher, total = intake.imports.get(job.import_id or ""), Tally()
+    if job.others:
+        _read_group(intake, job, ingest, watcher)
+        return 0
     try:
         for tally in read_file(intake, job, ingest, watcher):
             total.add(tally)
@@ -136,24 +149,61 @@ def read_queued(intake: Intake, job: MineFile, ingest: Ingest) -> int:
         if not watcher:
             intake.events.problem("mine_failed", path=job.path, reason=str(error))
         return 0
-    if total.records > total.pending + total.skipped[ALREADY_READ]:
-        intake.events.emit(
-            "tool", "file_mined", None, path=job.path, stored=total.stored, skipped=total.skipped
-        )
+    _announce(intake, job.path, total)
     return total.drawers
+
+
+def _read_group(intake: Intake, job: MineFile, ingest: Ingest, watcher: Import | None) -> None:
+    """After a fault, or a crash that took the watcher, each file that is left gets a job, and so fails alone."""
+    left = {Path(path): Tally() for path in (job.path, *job.others)}
+    if watcher:
+        with suppress(Exception):
+            source = _source_of(intake, job)
+            growing = [path for path in left if source.stamp(path) is None]
+            for committed in ingest.growing_files(growing, source):
+                for path, batch in committed.items():
+                    _note(str(path), batch, watcher, is_first=not left[path].records)
+                    left[path].add(batch.tally)
+                    if not batch.more:
+                        _announce(intake, str(path), left.pop(path))
+                        watcher.finish(str(path))
+                # A pause may have begun since.
+                ingest.refusal = intake.refusal()
+                intake.foreground.give_way()
+    try:
+        for path in left:
+            job.model_copy(update={"path": str(path), "others": []}).enqueue(intake.queue)
+    except OSError as error:
+        if watcher:
+            for path in left:
+                watcher.fail(str(path), describe(error))
+        raise
+
+
+def _announce(intake: Intake, path: str, total: Tally) -> None:
+    if total.records > total.pending + total.skipped[ALREADY_READ]:
+        intake.events.emit("tool", "file_mined", None, path=path, stored=total.stored, skipped=total.skipped)
+
+
+def _source_of(intake: Intake, job: MineFile) -> Source:
+    sources, _ = available(intake.settings.latest_valid().overridden(job.settings))
+    if job.source not in sources:
+        raise StillroomError(f"the source {job.source} is no longer installed")
+    return sources[job.source]
+
+
+def _note(path: str, batch: Batch, watcher: Import | None, *, is_first: bool) -> None:
+    if is_first and batch.records_before:
+        batch.tally.skipped[ALREADY_READ] += batch.records_before
+    if watcher:
+        watcher.advance(path, batch.tally, batch.offset)
 
 
 def read_file(intake: Intake, job: MineFile, ingest: Ingest, watcher: Import | None) -> Iterator[Tally]:
     """File one path, a transaction at a time, and keep its watcher informed."""
     try:
-        sources, _ = available(intake.settings.latest_valid().overridden(job.settings))
-        if job.source not in sources:
-            raise StillroomError(f"the source {job.source} is no longer installed")
-        for number, batch in enumerate(ingest.file(Path(job.path), sources[job.source])):
-            if number == 0 and batch.records_before:
-                batch.tally.skipped[ALREADY_READ] += batch.records_before
-            if watcher:
-                watcher.advance(job.path, batch.tally, batch.offset)
+        for number, batch in enumerate(ingest.file(Path(job.path), _source_of(intake, job))):
+            _note(job.path, batch, watcher, is_first=number == 0)
             yield batch.tally
             intake.foreground.give_way()
     except Exception as error:

@@ -24,6 +24,8 @@ class MineFile(BaseModel):
     import_id: str | None = None
     # The caller's own settings, where they differ from the file's.
     settings: dict[str, Any] = {}
+    # Further transcripts of the same source. A job for each would cost more than reading a short one.
+    others: list[str] = []
 
     def enqueue(self, queue: JobQueue) -> None:
         queue.enqueue(jobs.BULK, "mine_file", self.model_dump())
@@ -63,6 +65,9 @@ class Import:
         with self._changed:
             if path in self._unfinished:
                 self._tally.add(tally)
+                # A second job may go on with a file, and find read what this import has counted.
+                if self._unfinished[path] < self._sizes[path]:
+                    self._tally.skipped -= Counter({ALREADY_READ: tally.skipped[ALREADY_READ]})
                 self._unfinished[path] = max(self._sizes[path] - offset, 0)
 
     def finish(self, path: str) -> None:

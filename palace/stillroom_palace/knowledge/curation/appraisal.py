@@ -13,10 +13,10 @@ from stillroom_palace.knowledge.language import cues, rubric, tagging, wording
 from stillroom_palace.knowledge.language.rubric import Category
 from stillroom_palace.model.entries import Kind
 from stillroom_palace.palace import Palace
-from stillroom_palace.store import drawers
 from stillroom_palace.store.filing import Filing
+from stillroom_palace.store.queries.record import numbered
 
-BATCH = 100
+BATCH = 300
 _INSTALL = re.compile(
     r"(?:^|&& |; )(?:(?:npm|pnpm|yarn|bun|uv|poetry|cargo|bundle) add|npm i(?:nstall)?|(?:uv )?pip3? install|go get)"
     r"(?: -[DgU]| --[a-z-]*dev)* [\"']?[@a-zA-Z]"
@@ -32,8 +32,8 @@ _PRECEDENCE = (
     Category.PATTERN,
 )
 # A copy of a decision that was replaced brings it back, and so is no mere copy.
-_IS_DUPLICATE = """
-    SELECT 1 FROM likenesses l WHERE drawer = ? AND predicate = 'duplicates'
+_DUPLICATES = """
+    SELECT drawer FROM likenesses l WHERE drawer IN (SELECT value FROM json_each(?)) AND predicate = 'duplicates'
     AND NOT EXISTS (SELECT 1 FROM supersessions s WHERE s.drawer = l.other)
 """
 _IS_RESOLVED = "SELECT min(resolver IS NOT NULL) FROM loose_ends WHERE drawer = ? AND NOT closes"
@@ -53,26 +53,25 @@ def appraise(palace: Palace, drawer_numbers: Iterable[int]) -> int:
 def record(filing: Filing, numbers: Iterable[int]) -> int:
     """Appraise drawers, replacing what was recorded of them."""
     db = filing.db
-    rows = sorted(drawers.by_number(db, numbers).values(), key=lambda row: row["entry"])
+    rows = sorted(numbered(db, set(numbers)), key=lambda row: (row["entry"], row["id"]))
+    listed = (json.dumps([row["id"] for row in rows]),)
+    copies = {drawer for (drawer,) in db.execute(_DUPLICATES, listed)}
+    appraised, tagged = [], []
     for _, group in groupby(rows, key=lambda row: row["entry"]):
         parts = list(group)
         found, explicit = _categories(db, parts[0])
         for row in parts:
             by_user = row["id"] in explicit
-            ranked = (category for category in _PRECEDENCE if category in found[row["id"]])
+            ranked = filter(found[row["id"]].__contains__, _PRECEDENCE)
             category = Category.DECISION if by_user else next(ranked, None)
             importance = rubric.importance(
                 category, boosted=_boosted(db, row, category), user_explicit=by_user
             )
-            if db.execute(_IS_DUPLICATE, (row["id"],)).fetchone():
-                importance = rubric.DUPLICATE
-            db.execute(
-                "INSERT OR REPLACE INTO appraisals VALUES (?, ?, ?)", (row["id"], category, importance)
-            )
-            db.execute("DELETE FROM tags WHERE drawer = ?", (row["id"],))
-            tags = tagging.tags(row["text"], category, row["target"])
-            db.executemany("INSERT INTO tags VALUES (?, ?)", [(tag, row["id"]) for tag in tags])
-            filing.touched.add(row["id"])
+            appraised.append((row["id"], category, rubric.DUPLICATE if row["id"] in copies else importance))
+            tagged += [(tag, row["id"]) for tag in tagging.tags(row["text"], category, row["target"])]
+    db.executemany("INSERT OR REPLACE INTO appraisals VALUES (?, ?, ?)", appraised)
+    db.execute("DELETE FROM tags WHERE drawer IN (SELECT value FROM json_each(?))", listed)
+    db.executemany("INSERT INTO tags VALUES (?, ?)", tagged)
     return len(rows)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from stillroom_palace.knowledge.curation import waiting
 from stillroom_palace.knowledge.curation.speech import Span
 from stillroom_palace.knowledge.language import cues, spelling, wording
-from stillroom_palace.knowledge.language.sieve import words_in
+from stillroom_palace.knowledge.language.sieve import Sieved, admitted
 from stillroom_palace.knowledge.language.topics import Topic, head_of, of_item, settles, words_of
 
 # How far back a report looks for open items, and how far ahead an open item looks for reports.
@@ -22,7 +22,7 @@ _DONE = wording.sieved_words(
     r"(?:works?|working|pass(?:es|ing)?|succeeds?|builds?|green) (?:now|again)|now (?:works?|pass(?:es|ing)?)",
     r"no longer (?:blocked|fails?|failing|broken)|came through|went through|signed off|approved|unblocked",
 )
-_DONE_ZH = re.compile("已(?:经)?(?:修复|解决|完成)|修好了|解决了|修复了|完成了")
+_DONE_ZH = Sieved(re.compile("已(?:经)?(?:修复|解决|完成)|修好了|解决了|修复了|完成了"))
 _UNDONE = re.compile(r"\b(?:still|yet|partly|partially|half|some of|except|not|todo|tomorrow|soon)\b|n't\b")
 _CLAUSE_END = re.compile(r"[,;，；—]| (?:but|so) ")
 _HOW = re.compile(r" (?:by|because|after|since|with) ")
@@ -40,7 +40,10 @@ _ARRIVAL = re.compile(
     r"|(.+) (?:arrived|came in|(?:is|are) here)(?: today| now| yesterday| this morning)?"
 )
 # Every arrival holds one of these.
-_ARRIVES = frozenset("got received have sent gave delivered provided shared arrived came here".split())
+_ARRIVES = Sieved(
+    re.compile("got |received|(?:now|ly) have|sent|gave|delivered|provided|shared|arrived|came in| here")
+)
+_REPORTS = frozenset([_DONE, _DONE_ZH, _ARRIVES])
 _CHEER = re.compile(
     r"^(?:(?:ok|okay|great|good news|update|fyi|finally)\W+)+"
     r"|(?:,? so |, )(?:we're |we are |i'm )?(?:no longer blocked|not blocked|unblocked).*|,? so (?:let's|we can) .*"
@@ -51,15 +54,14 @@ _AMISS = re.compile(
 )
 
 
-def reports(sentence: str) -> Iterator[Topic]:
-    """Yield the topic of each clause that reports something done, or come."""
+def reports(sentence: str) -> list[Topic]:
+    """Return the topic of each clause that reports something done, or come."""
     words = wording.meant(sentence.replace("`", ""))
-    yield from _arrivals(words)
-    yield from _things_done(words)
+    return [] if _REPORTS.isdisjoint(admitted(words)) else [*_arrivals(words), *_things_done(words)]
 
 
 def _arrivals(words: str) -> Iterator[Topic]:
-    if _ARRIVES.isdisjoint(words_in(words)):
+    if not _ARRIVES.search(words):
         return
     clause = _CHEER.sub("", words.rstrip(".! "))
     # Any other clause may take it back: "they are expired", "only for staging".
@@ -113,9 +115,10 @@ def record_open(db: sqlite3.Connection, span: Span, sentence: str, wing: str, au
     db.execute("INSERT OR IGNORE INTO loose_ends VALUES (?, ?, ?, 0, ?, ?, ?, ?)", row)
 
 
-def record_reports(db: sqlite3.Connection, span: Span, sentence: str, wing: str, authored_at: float) -> None:
-    if not (terms := "|".join(report.packed() for report in reports(sentence))):
-        return
+def record_reports(
+    db: sqlite3.Connection, span: Span, found: list[Topic], wing: str, authored_at: float
+) -> None:
+    terms = "|".join(report.packed() for report in found)
     # A sentence that also leaves something open starts at the same place, and has the row that starts there.
     row = (span.drawer, span.start + 1, span.end, terms, wing, authored_at)
     db.execute("INSERT OR IGNORE INTO loose_ends VALUES (?, ?, ?, 1, ?, ?, ?, NULL)", row)

@@ -89,7 +89,7 @@ def _record(db: sqlite3.Connection, entry: sqlite3.Row) -> None:
             db.execute("INSERT OR IGNORE INTO preferences VALUES (?, ?, ?, ?)", (*span[:2], holds_in, at))
     for_all = {found.start for found in stated if found.is_for_every_project and entry["kind"] != Kind.NOTE}
     for start, end in speech.own_sentences():
-        span, words = speech.span(start, end), speech.text[start:end]
+        words = speech.text[start:end]
         unscoped = everywhere.without_scope(words)
         blank = len(unscoped) - len(unscoped.lstrip())
         for first, last, claim in claims.find(unscoped.lstrip(), voice):
@@ -105,9 +105,9 @@ def _record(db: sqlite3.Connection, entry: sqlite3.Row) -> None:
         cued = cues.category(words)
         is_remarkable = is_remarkable or cued is not None
         if cued is rubric.Category.BLOCKER:
-            loose_ends.record_open(db, span, words, wing, at)
-        if entry["kind"] != Kind.PLAN:
-            loose_ends.record_reports(db, span, words, wing, at)
+            loose_ends.record_open(db, speech.span(start, end), words, wing, at)
+        if entry["kind"] != Kind.PLAN and (reported := loose_ends.reports(words)):
+            loose_ends.record_reports(db, speech.span(start, end), reported, wing, at)
     if (entry["kind"], entry["role"]) == (Kind.MESSAGE, "user"):
         corrections.record(db, entry, speech)
     if not is_remarkable:

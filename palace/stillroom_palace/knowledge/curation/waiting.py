@@ -42,17 +42,18 @@ def revise(db: sqlite3.Connection, drawers: Iterable[int]) -> None:
 
 
 def due(db: sqlite3.Connection, now: float, limit: int) -> list[int]:
-    """Return waiting drawers of one session that is over."""
+    """Return waiting drawers of the sessions that are over."""
     session_id: str | None = AT_ONCE
-    while session_id is not None:
+    found: list[int] = []
+    while session_id is not None and len(found) < limit:
         last, ended_at = _times(db, session_id)
         # Either way round: a session dated in the future would otherwise never fall quiet.
         is_over = last is None or abs(now - last) > QUIET_S or last <= (ended_at or 0)
-        if is_over and (found := of_session(db, session_id, limit)):
-            return found
+        if is_over:
+            found += of_session(db, session_id, limit - len(found))
         following = "SELECT min(session_id) FROM uncurated WHERE session_id > ?"
         (session_id,) = db.execute(following, (session_id,)).fetchone()
-    return []
+    return found
 
 
 def of_session(db: sqlite3.Connection, session_id: str, limit: int) -> list[int]:

@@ -3,7 +3,7 @@
 import re
 
 from stillroom_palace.knowledge.language.rubric import Category
-from stillroom_palace.knowledge.language.sieve import Sieved
+from stillroom_palace.knowledge.language.sieve import Sieved, admitted
 from stillroom_palace.knowledge.language.wording import is_asserted, meant, sieved_words, whole_words
 
 _TROUBLE = r"(?:bug|issue|error|problem|failure|crash|leak|blocker|regression|conflict|warning)s?"
@@ -15,7 +15,7 @@ _RESOLVED = sieved_words(
     rf"{_TROUBLE} {_BE} gone|no longer (?:blocked|fail(?:s|ing)?|broken|crash(?:es)?|hangs?)",
     r"now pass(?:es|ing)?|(?:pass(?:es|ing)?|works?|working|green) (?:now|again)(?! (?:let|i|we))",
 )
-_RESOLVED_ZH = re.compile("已(?:经)?(?:修复|解决)|修好了|解决了|修复了")
+_RESOLVED_ZH = Sieved(re.compile("已(?:经)?(?:修复|解决)|修好了|解决了|修复了"))
 _CAUSE = sieved_words(
     r"(?:the|root) (?:real |actual |underlying )?(?:issue|problem|cause|bug|culprit|reason) (?:here )?"
     r"(?:is|was)(?! (?:now|still|fixed|resolved|gone))",
@@ -24,7 +24,7 @@ _CAUSE = sieved_words(
     r"(?:fail(?:s|ed|ing)?|broke|breaks|crash(?:es|ed)) because",
     r"lessons?(?: learned)?(?=:)|(?:i|we) learn(?:ed|t)|til(?=:)|gotcha(?=:| is)|beware|watch out",
 )
-_CAUSE_ZH = re.compile("原因是|教训|原来是")
+_CAUSE_ZH = Sieved(re.compile("原因是|教训|原来是"))
 _FAILING = sieved_words(
     r"(?:is|are|'s|'re|keeps?) (?:still |now |also )?(?:failing|broken|crashing|hanging|blocked|stuck|timing out)",
     r"(?:doesn't|does not|don't|do not|isn't|is not|aren't|are not|won't|didn't|still not) "
@@ -33,7 +33,7 @@ _FAILING = sieved_words(
     rf"(?:i|we)(?:'m|'re| am| are| keep| still)* (?:get|getting|seeing) (?:\S+ ){{0,3}}{_TROUBLE}",
     r"^the (?:\w+ ){1,2}(?:failed|fails|crashes)|(?:can't|cannot) .{1,50} until",
 )
-_FAILING_ZH = re.compile("卡在|仍然失败|还是报错|无法(?:启动|构建|部署)")
+_FAILING_ZH = Sieved(re.compile("卡在|仍然失败|还是报错|无法(?:启动|构建|部署)"))
 _STRUCTURE = sieved_words(
     r"(?:the|our|this) (?:\w+ )?architecture (?:is|has|uses|consists|becomes)|^architecture(?=:)",
     r"architectural (?:decision|choice)|(?:system|service|app|application|backend|pipeline) "
@@ -50,7 +50,7 @@ _HABIT = sieved_words(
     r"(?:the|our) (?:\w+ )?(?:pattern|convention|idiom) (?:here )?is|by convention|^pattern(?=:)",
     r"(?:all|every|each) (?:\w+ ){1,3}follows? the (?:\w+ ){0,2}(?:pattern|convention)",
 )
-_CUES: tuple[tuple[Category, tuple[Sieved | re.Pattern[str], ...]], ...] = (
+_CUES: tuple[tuple[Category, tuple[Sieved, ...]], ...] = (
     (Category.RESOLVED_BLOCKER, (_RESOLVED, _RESOLVED_ZH)),
     (Category.LESSON_LEARNED, (_CAUSE, _CAUSE_ZH)),
     (Category.BLOCKER, (_FAILING, _FAILING_ZH)),
@@ -58,11 +58,7 @@ _CUES: tuple[tuple[Category, tuple[Sieved | re.Pattern[str], ...]], ...] = (
     (Category.DEPENDENCY, (_PACKAGES,)),
     (Category.PATTERN, (_HABIT,)),
 )
-_ANY = Sieved(
-    re.compile(
-        "|".join(cue.pattern.pattern for cue in (_RESOLVED, _CAUSE, _FAILING, _STRUCTURE, _PACKAGES, _HABIT))
-    )
-)
+_ANY = frozenset(pattern for _, patterns in _CUES for pattern in patterns)
 # Earlier in a clause, these deny what follows or put it in the future.
 _NOT_SO = re.compile(
     r"(?:\b(?:not|no|never|nothing|none|neither|no longer|should|would|will|until|once|if|why|whether|sure|verify"
@@ -89,7 +85,7 @@ BOOSTS = {
 
 def category(sentence: str) -> Category | None:
     words = meant(sentence)
-    if words.isascii() and not _ANY.admits(words):
+    if _ANY.isdisjoint(admitted(words)):
         return None
     # "Fixed the parser, but the build is failing" is about what comes after the "but".
     for clause in reversed(_BUT.split(words)):

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 # Of a very long message, only the two ends are read: what lies between is pasted.
 _EDGE_CHARS = 16_000
@@ -29,8 +29,7 @@ _SENTENCE_END = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Sentence:
+class Sentence(NamedTuple):
     start: int
     end: int
     # The heading of the list that this sentence starts an item of.
@@ -73,7 +72,7 @@ def _in_lines(text: str, start: int, end: int, *, in_code: bool) -> Iterator[Sen
         first = match.start() + (bullet.end() if bullet else 0)
         last = match.start() + len(line)
         under = heading if bullet and not line[0].isspace() else ""
-        for stop in [*(found.end() for found in _SENTENCE_END.finditer(text, first, last)), last]:
+        for stop in [*map(re.Match.end, _SENTENCE_END.finditer(text, first, last)), last]:
             words = text[first:stop].lstrip()
             if 3 < len(words) <= _LONGEST_SENTENCE:
                 yield Sentence(stop - len(words), stop, under)

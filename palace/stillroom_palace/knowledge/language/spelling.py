@@ -1,8 +1,7 @@
 """Casual typing, spelled the way that the rules expect. After a change, raise `wording.VERSION`."""
 
 import re
-
-from stillroom_palace.knowledge.language.sieve import words_in
+from string import ascii_lowercase
 
 
 def _slips(word: str) -> list[str]:
@@ -35,13 +34,14 @@ _OPENING = re.compile(
     r"|(?:ill|well)(?= (?:use|go with|switch|stick) ))\b"
 )
 _OPENERS = {"lets": "let's", "were": "we're", "id": "i'd", "ill": "i'll", "well": "we'll"}
-_IRREGULAR = frozenset([*_SPELLED, *_OPENERS])
+_IRREGULAR = frozenset(map(str.encode, [*_SPELLED, *_OPENERS]))
+_SPACED = bytes(byte if chr(byte) in ascii_lowercase else ord(" ") for byte in range(256))
 
 
 def regular(text: str) -> str:
     """Return the text in lower case, with its apostrophes, and with "ok" for any opening "yeah" or "hmm"."""
     words = text.lower().replace("’", "'").replace("*", "")
-    if _IRREGULAR.isdisjoint(words_in(words)):
+    if _IRREGULAR.isdisjoint(words.encode(errors="replace").translate(_SPACED).split()):
         return _ASSENT.sub("ok ", words)
     words = _CASUAL.sub(lambda found: _SPELLED[found[0]], words)
     return _OPENING.sub(lambda found: found[1] + _OPENERS[found[2]], _ASSENT.sub("ok ", words))

@@ -1,14 +1,13 @@
 """A few tags for a drawer: its category, its file, the tools that it names and its topics."""
 
 import re
-from collections import Counter
-from itertools import repeat
 from string import ascii_lowercase, digits
 
 from stillroom_palace.knowledge.language.technologies import EVERYDAY, NAMES
 
 MOST = 5
 _SPACED = bytes(byte if chr(byte) in ascii_lowercase + digits else ord(" ") for byte in range(256))
+_LEADING_DIGITS = re.compile(rb" \d+")
 _FILE = re.compile(r"(?:\S*[/\\])?([\w.-]{1,60}\.[A-Za-z]\w{0,5})")
 _TOPICS = {
     "testing": "test tests testing coverage pytest jest vitest",
@@ -26,12 +25,12 @@ _TOPICS = {
     "styling": "css stylesheet tailwind",
 }
 _TOPIC_OF = {word: topic for topic, words in _TOPICS.items() for word in words.split()}
-_KNOWN = frozenset([*NAMES, *_TOPIC_OF])
+_KNOWN = frozenset(map(str.encode, [*NAMES, *_TOPIC_OF]))
 
 
 def tags(text: str, category: str | None, target: str | None) -> list[str]:
-    runs = text.lower().encode(errors="replace").translate(_SPACED).decode().split()
-    words = list(filter(_KNOWN.__contains__, map(str.lstrip, runs, repeat(digits))))
+    spaced = b" " + text.lower().encode(errors="replace").translate(_SPACED)
+    words = list(map(bytes.decode, filter(_KNOWN.__contains__, _LEADING_DIGITS.sub(b" ", spaced).split())))
     tools = [NAMES[word] for word in words if word in NAMES and word not in EVERYDAY]
     topics = [_TOPIC_OF[word] for word in words if word in _TOPIC_OF]
     file = _FILE.fullmatch(target) if target and "://" not in target else None
@@ -40,4 +39,4 @@ def tags(text: str, category: str | None, target: str | None) -> list[str]:
 
 
 def _commonest(names: list[str], most: int) -> list[str]:
-    return [name for name, _ in Counter(names).most_common(most)] if names else []
+    return sorted(dict.fromkeys(names), key=names.count, reverse=True)[:most]

@@ -26,6 +26,15 @@ def has_session(db: sqlite3.Connection, session_id: str, wing: str | None = None
     return db.execute(query, (session_id, wing)).fetchone() is not None
 
 
+def has_message_up_to(db: sqlite3.Connection, session_id: str | None, drawer: int) -> bool:
+    """Tell whether one of a session's messages was filed no later than this drawer."""
+    query = """
+        SELECT 1 FROM entries e INDEXED BY main_in_session CROSS JOIN drawers d ON d.entry = e.id AND d.part = 0
+        WHERE e.session_id = ? AND e.kind = 'message' AND e.agent_id IS NULL AND d.id <= ?
+    """
+    return db.execute(query, (session_id, drawer)).fetchone() is not None
+
+
 def last_active(db: sqlite3.Connection, session_id: str) -> float | None:
     """Return when a session last said or did anything."""
     query = "SELECT max(authored_at) FROM entries WHERE session_id = ?"

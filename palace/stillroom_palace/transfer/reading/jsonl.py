@@ -7,6 +7,8 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
+from pydantic_core import from_json
+
 from stillroom_palace.model.entries import Skip
 from stillroom_palace.store.cursors import Cursor
 from stillroom_palace.transfer.reading.base import PENDING
@@ -15,12 +17,14 @@ LONGEST_LINE = 64_000_000
 OPENING_ROWS = 50
 LAST_MOMENT = datetime(9000, 1, 1, tzinfo=UTC).timestamp()
 
+_BUFFER_BYTES = 1 << 16
+
 Row = dict[str, Any]
 _DECODER = json.JSONDecoder(strict=False)
 
 
 def rows(path: Path, cursor: Cursor) -> Iterator[Row | Skip]:
-    with path.open("rb") as file:
+    with path.open("rb", _BUFFER_BYTES) as file:
         file.seek(cursor.offset)
         yield from rows_in(file, cursor)
 
@@ -30,10 +34,9 @@ def rows_in(file: IO[bytes], cursor: Cursor) -> Iterator[Row | Skip]:
         too_long = len(line) == LONGEST_LINE and not line.endswith(b"\n")
         while too_long and line and not line.endswith(b"\n"):
             line = file.readline(1 << 20)
-        text = line.decode(errors="replace").removeprefix("\ufeff")
-        row = Skip("too_long") if too_long else _parse(text)
-        if not line.endswith(b"\n") and isinstance(row, Skip):
-            if text.strip() or too_long:
+        row = Skip("too_long") if too_long else _parse(line)
+        if not line.endswith(b"\n") and not isinstance(row, dict):
+            if row:
                 yield PENDING
             return
         # A line that was taken before its newline arrived is not counted again.
@@ -41,7 +44,7 @@ def rows_in(file: IO[bytes], cursor: Cursor) -> Iterator[Row | Skip]:
         cursor.offset = file.tell()
         if not line.endswith(b"\n"):
             cursor.state["unterminated"] = True
-        if text.strip() or too_long:
+        if row is not None:
             yield row
 
 
@@ -51,11 +54,18 @@ def first_rows(path: Path, count: int = OPENING_ROWS) -> Iterator[Row]:
         yield from (row for row in islice(rows(path, Cursor()), count) if not isinstance(row, Skip))
 
 
-def _parse(text: str) -> Row | Skip:
+def _parse(line: bytes) -> Row | Skip | None:
+    """Return None for a blank line."""
     try:
-        row = _DECODER.decode(text)
-    except (ValueError, RecursionError):
-        return Skip("malformed")
+        row = from_json(line, cache_strings="keys")
+    except ValueError:
+        # Slower, but it bears with bad bytes, control characters and half surrogate pairs.
+        if not (text := line.decode(errors="replace").removeprefix("\ufeff")).strip():
+            return None
+        try:
+            row = _DECODER.decode(text)
+        except (ValueError, RecursionError):
+            return Skip("malformed")
     return row if isinstance(row, dict) else Skip("malformed")
 
 
