@@ -32,6 +32,9 @@ class LibraryEmbedder:
 
     def __init__(self, name: str, *, download: bool) -> None:
         self._model = _library().SentenceTransformer(os.path.expanduser(name), local_files_only=not download)
+        # A model may be saved in half precision, which most processors only emulate, many times more slowly.
+        if self._model.device.type == "cpu":
+            self._model.float()
         self._model.max_seq_length = min(self._model.max_seq_length or _MOST_TOKENS, _MOST_TOKENS)
         # The library's tokenizer cannot be shared between threads.
         self._turn = threading.Lock()

@@ -70,11 +70,14 @@ def _locate(name: str, file: str, *, download: bool) -> Path | None:
         return folder / file if (folder / file).is_file() else None
     if download:
         from huggingface_hub import hf_hub_download
-        from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
+        from huggingface_hub.errors import EntryNotFoundError, HfHubHTTPError, LocalEntryNotFoundError
 
         try:
             return Path(hf_hub_download(name, file))
-        except LocalEntryNotFoundError:
+        except LocalEntryNotFoundError as error:
+            # A mirror says that a file is missing without the hub's own header for that.
+            if isinstance(error.__cause__, HfHubHTTPError) and error.__cause__.response.status_code == 404:
+                return None
             raise  # The hub could not be reached, so the file may well exist.
         except EntryNotFoundError:
             return None

@@ -17,7 +17,7 @@ RIVALS = """(
 ) AS rivals"""
 SELECT = f"""
     SELECT d.id, d.drawer_id, d.text, d.entry, d.part, e.wing, e.room, e.role, e.kind, e.session_id,
-           e.agent_id, e.source_file, e.source_line, e.authored_at, e.tool, e.target,
+           e.agent_id, e.source_file, e.source_line, e.authored_at, e.tool, e.target, e.call_id,
            e.branch, e.headless, e.rewound, e.author,
            (SELECT category FROM appraisals WHERE drawer = d.id) AS category,
            d.id IN (SELECT drawer FROM outdated) OR d.id IN (SELECT drawer FROM withdrawn) AS outdated,

@@ -45,13 +45,17 @@ def commits_in(output: str) -> list[tuple[str, str]]:
     return _COMMIT.findall(output)
 
 
+def call_of(db: sqlite3.Connection, result: sqlite3.Row) -> sqlite3.Row | None:
+    return _half(db, result, is_result=False)
+
+
 def result_of(db: sqlite3.Connection, call: sqlite3.Row) -> sqlite3.Row | None:
     return _half(db, call, is_result=True)
 
 
 def around(db: sqlite3.Connection, entry: sqlite3.Row) -> ToolUse | None:
     """Return the use that a call or a result is part of, if it is an edit or a command, or if it failed."""
-    call = _half(db, entry, is_result=False) if entry["kind"] in RESULT_KINDS else entry
+    call = call_of(db, entry) if entry["kind"] in RESULT_KINDS else entry
     if call is None or not call["target"]:
         return None
     result = result_of(db, entry)

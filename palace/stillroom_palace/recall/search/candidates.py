@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 
 from stillroom_palace.index.embedding import Embedding, unit, unpack_positions, unpack_signs
 from stillroom_palace.index.matrix import Matrix
+from stillroom_palace.knowledge.calls import tool_uses
 from stillroom_palace.model import terms
+from stillroom_palace.model.entries import Kind
 from stillroom_palace.recall.search import spans, wording
 from stillroom_palace.recall.search.query import Query
 from stillroom_palace.recall.search.scope import Scope
@@ -93,6 +95,11 @@ class Candidates:
         )
         for term, names in matches.query.other_names.items():
             self.held[[any(name <= span.terms for name in names) for span in self.spans]] |= bits[term]
+        calls = {place: _call_terms(db, row) & wanted for place, row in self.rows.items()}
+        # The query's words in the call that a span is the result of.
+        self.held_by_call = np.array(
+            [sum(map(bits.__getitem__, calls[p])) for p in self.place.tolist()], np.int64
+        )
         self.mass = matches.words.mass_of(self.held)
         self.coverage: Scores = self.mass / max(sum(matches.words.weights.values()), 1e-9)
 
@@ -159,3 +166,10 @@ class Candidates:
             known = [rarity[term] for term in terms.terms(word[0]) if term in rarity]
             weights[inside] += max(known, default=0) * (ends - starts)[inside] / len(word[0])
         return np.asarray(weights / weights.sum())
+
+
+def _call_terms(db: sqlite3.Connection, row: sqlite3.Row) -> frozenset[str]:
+    if row["kind"] not in (Kind.OUTPUT, Kind.ERROR, Kind.READ):
+        return frozenset()
+    call = tool_uses.call_of(db, row)
+    return terms.terms(call["text"]) if call else frozenset()

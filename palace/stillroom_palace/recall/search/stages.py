@@ -46,7 +46,7 @@ def keywords(spans: Candidates) -> Signals:
 
 
 def tool_text(spans: Candidates) -> Signals:
-    """Tool text has no vector, so its words count for more, as do those of the call that it follows."""
+    """Tool text has no vector, so its words count for more, as do those of the call that it answers."""
     matches, words = spans.matches, spans.matches.words
     rarest = np.zeros(len(spans))
     for bit, rarity in enumerate(words.rarity.values()):
@@ -58,7 +58,10 @@ def tool_text(spans: Candidates) -> Signals:
         "share": _share(spans, spans.mass),
         "coverage": spans.coverage,
         "side_by_side": spans.side_by_side,
-        "call": _share(spans, words.mass_of(first_pass.added_by_call(matches, spans.place))),
+        "before": _share(spans, words.mass_of(first_pass.added_by_call(matches, spans.place))),
+        "call": _share(spans, words.mass_of(spans.held_by_call & ~spans.held)),
+        "with_call": (words.mass_of(spans.held_by_call | spans.held) / max(sum(words.weights.values()), 1e-9))
+        ** 2,
     }
     # Where nothing has a vector, dialogue is no better off.
     return {name: signal * (wants_none & matches.meaning.known.any()) for name, signal in signals.items()}
