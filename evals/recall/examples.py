@@ -17,6 +17,7 @@ from stillroom_events.home import Home
 from stillroom_palace.index.embedding import Embedder
 from stillroom_palace.model.entries import Content, Kind, Origin
 from stillroom_palace.palace import Palace
+from stillroom_palace.recall.reminders import gate
 from stillroom_palace.recall.search import answered, stages
 from stillroom_palace.recall.search.candidates import Candidates
 from stillroom_palace.recall.search.query import understand
@@ -38,6 +39,7 @@ class Example:
     # Whether each span holds evidence.
     gold: NDArray[np.bool_]
     answered: dict[str, float]
+    reminder: dict[str, float]
 
     @classmethod
     def of(cls, question: Question, spans: Candidates) -> "Example":
@@ -47,7 +49,10 @@ class Example:
             for name, signal in stage(spans).items()
         }
         gold = [_holds(spans, index, question.evidence) for index in range(len(spans))]
-        return cls(question, signals, np.array(gold), answered.signals(spans))
+        spoken = np.flatnonzero(spans.matches.scope.is_dialogue[spans.place]).tolist() or [0]
+        reminder = gate.circumstances(spans.matches.scope, spans, spoken)
+        reminder["alignment"] = float(spans.alignment[spoken].max())
+        return cls(question, signals, np.array(gold), answered.signals(spans), reminder)
 
 
 def candidates(palace: Palace, embedder: Embedder, question: Question) -> Candidates | None:

@@ -1,4 +1,4 @@
-"""Fit the ranking's weights, and the test for a good match, on the tuning part of each set."""
+"""Fit the ranking's weights, the test for a good match and the reminder gate, on the tuning part of each set."""
 
 import argparse
 import json
@@ -44,11 +44,12 @@ def _fit(data: Path, work: Path, model: str, again: bool) -> Path:
         read = [_read(corpus, work / corpus.name / "stillroom", model, embedder) for corpus in corpora]
         kept.write_bytes(pickle.dumps([*read, examples.of_small_set(model, embedder)]))
     histories, locomo, small = pickle.loads(kept.read_bytes())
-    fitted = replace(
-        weights.for_model(model),
-        model=model,
-        stages=fitting.stage_weights([histories, locomo], json.loads(_START.read_bytes())),
+    start = json.loads(_START.read_bytes())
+    fitted = weights.Weights(
+        model,
+        stages=fitting.stage_weights([histories, locomo], start["stages"]),
         answered=fitting.answered_weights([histories, small]),
+        reminder=fitting.reminder_weights([histories, small], start["reminder"]),
     )
     path = weights.FOLDER / f"{Path(model).name}.json"
     path.write_text(json.dumps(asdict(fitted), indent=2) + "\n", "utf-8")

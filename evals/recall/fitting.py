@@ -24,6 +24,8 @@ _BY_HAND = (
     "other_without_vector",
 )
 _STEPS = 12
+# The gate's further tests stop most of these.
+_PASSING = 0.12
 
 
 def stage_weights(
@@ -80,6 +82,16 @@ def answered_weights(sets: Sequence[Sequence[Example]], pull: float = 0.2) -> di
         curve = (signals.T * (shares * chances * (1 - chances))) @ signals + np.diag(stiffness)
         weights -= np.linalg.solve(curve, signals.T @ (shares * (chances - truth)) + stiffness * weights)
     return {name: round(weight, 2) for name, weight in zip(names, weights.tolist(), strict=True)}
+
+
+def reminder_weights(sets: Sequence[Sequence[Example]], start: Mapping[str, float]) -> dict[str, float]:
+    """Move the gate's base until a set share of the unanswerable questions would pass.
+
+    The other weights stay. Fitted to questions that are worded so like their answers, they miss real prompts.
+    """
+    unanswerable = (each for examples in sets for each in examples if not each.question.answerable)
+    odds = [sum(start[name] * value for name, value in each.reminder.items()) for each in unanswerable]
+    return {**start, "base": round(start["base"] - float(np.quantile(odds, 1 - _PASSING)), 1)}
 
 
 def _softmax(scores: Array) -> Array:

@@ -79,7 +79,7 @@ def _closeness(scope: Scope, spans: Candidates, quotable: list[int]) -> Scores:
     words = spans.matches.words
     weights = spans.matches.weights.reminder
     by_meaning = weights["alignment"] * spans.alignment + sum(
-        weights[name] * value for name, value in _circumstances(scope, spans, quotable).items()
+        weights[name] * value for name, value in circumstances(scope, spans, quotable).items()
     )
     by_words: Scores = np.full(len(spans), -9.0)
     if len(words.weights) > 2:
@@ -88,7 +88,7 @@ def _closeness(scope: Scope, spans: Candidates, quotable: list[int]) -> Scores:
     return np.where(spans.embedded, np.maximum(by_meaning, np.minimum(by_words, 0)), by_words)
 
 
-def _circumstances(scope: Scope, spans: Candidates, quotable: list[int]) -> dict[str, float]:
+def circumstances(scope: Scope, spans: Candidates, quotable: list[int]) -> dict[str, float]:
     words, grown = spans.matches.words, len(scope) / (len(scope) + _YOUNG)
     unheard = sum(words.weights[term] for term in words.unheard) / max(sum(words.weights.values()), 1e-9)
     return {
