@@ -5,10 +5,11 @@ import time
 
 import pytest
 
+from stillroom_events.exclusion import Exclusion
 from stillroom_events.operations.graph import KG_ADD, KG_INVALIDATE
 from stillroom_palace.erasure.order import Order
 from stillroom_palace.knowledge.graph import diary, stated
-from stillroom_palace.sharing import outgoing
+from stillroom_palace.sharing import holding, outgoing
 from stillroom_palace.transfer.joining import merging
 from stillroom_palace.upkeep import standing
 from tests.palace.erasure.test_erasure import erase
@@ -215,3 +216,18 @@ def test_any_order_of_changes_and_exchanges_ends_alike_everywhere(machine, on_se
         assert each.texts() == sorted(said - forgotten)
         assert (each.rows(ENTRIES), each.rows(pins)) == (machines[0].rows(ENTRIES), machines[0].rows(pins))
     assert forgotten and not any(text in on_server() for text in forgotten)
+
+
+def test_what_could_not_be_read_is_pulled_again_after_an_upgrade(pair, postgres, database, monkeypatch):
+    one, other = pair
+    one.say("Use Redis for the carts.")
+    one.sync()
+    postgres.sql(database, "UPDATE stillroom.items SET body = '?' || body")
+    with other.server() as server:
+        other.exchange.round(server, Exclusion(()), [other.project], embeds=False)
+    assert (other.exchange.unreadable, other.texts()) == (1, [])
+    postgres.sql(database, "UPDATE stillroom.items SET body = substr(body, 2)")
+    other.exchange.unreadable = 0
+    assert other.sync().texts() == []
+    monkeypatch.setattr(holding, "__version__", "99")
+    assert other.sync().texts() == one.texts()

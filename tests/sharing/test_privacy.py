@@ -10,9 +10,17 @@ import psycopg
 import pytest
 
 from stillroom_events.errors import StillroomError
-from stillroom_palace.knowledge.graph import diary
+from stillroom_events.operations.graph import KG_ADD
+from stillroom_palace.erasure.order import Order
+from stillroom_palace.knowledge.graph import diary, stated
+from stillroom_palace.model.entries import Content, Kind, Origin
+from stillroom_palace.sharing import joining
+from stillroom_palace.store.tables import uses as tables
+from stillroom_palace.transfer.ingest import Ingest
 from stillroom_palace.transfer.joining import merging
+from stillroom_palace.transfer.jsonl import rows
 from stillroom_workers.postgres import connection
+from tests.palace.erasure.test_erasure import erase
 from tests.sharing.machines import converge
 from tests.sharing.postgres import PASSWORD
 
@@ -62,7 +70,11 @@ def test_a_wing_that_is_not_named_sends_only_its_new_sessions(machine, on_server
 
 @pytest.mark.parametrize(
     ("folder", "remote", "named"),
-    [("ferns", None, ()), ("shop", None, ()), ("shop", "https://example.com/me/shop", ("*",))],
+    [
+        ("ferns", None, ()),
+        ("shop", None, ()),
+        *(("shop", "https://example.com/me/shop", (n,)) for n in ("*", "shop")),
+    ],
 )
 def test_a_side_project_stays_here_even_with_the_name_of_the_teams(machine, on_server, folder, remote, named):
     team, side = machine("shop"), machine(*named, folder=folder, remote=remote)
@@ -84,6 +96,47 @@ def test_a_private_wing_that_is_merged_into_the_teams_keeps_its_past(machine, on
     merging.merge(member.palace, "ferns", "shop")
     member.sync()
     assert "zebrafish" not in on_server() and "ferns" not in on_server()
+
+
+def test_a_fork_joins_once_its_user_says_that_it_is_the_same_project(machine):
+    team, fork = machine("shop"), machine("shop", remote="https://example.com/me/shop")
+    team.say("Use Redis for the carts.")
+    fork.say("Order more tea.", session="s2")
+    converge(team, fork)
+    assert "wing-use shop" in fork.exchange.warnings[0]
+    with fork.palace.database.writing() as db:
+        joining.choose(db, "shop")
+    converge(fork, team)
+    assert team.texts() == fork.texts() == ["Order more tea.", "Use Redis for the carts."]
+
+
+def test_old_facts_that_are_imported_after_joining_stay_here_and_those_stated_since_go(machine, on_server):
+    team, member = machine("shop"), machine()
+    team.say("Use Redis for the carts.")
+    converge(team, member)
+    old = {"subject": "shop", "predicate": "sells", "valid_from": "2020-01-01"}
+    with (home := machine()).palace.database.writing() as db:
+        stated.add(db, KG_ADD.parse(old | {"object": "zebrafish"}), "shop", time.time())
+        exported = list(tables.exported(db, "fact", "shop"))
+    Ingest(member.palace).records(map(rows.read, exported))
+    assert home.rows("SELECT object FROM facts") == member.sync().rows("SELECT object FROM facts") != []
+    with member.palace.database.writing() as db:
+        stated.add(db, KG_ADD.parse(old | {"object": "teapots"}), "shop", time.time())
+    member.sync()
+    assert "zebrafish" not in on_server() and "teapots" in on_server()
+
+
+def test_forgetting_a_shared_session_does_not_reach_into_another_machines_private_wing(pair):
+    one, other = pair
+    one.say("Use Redis for the carts.")
+    with one.palace.filing() as filing:
+        filing.file(
+            Content("user", Kind.MESSAGE, "Water the ferns."), Origin(time.time(), None, "s1"), "garden"
+        )
+    converge(one, other)
+    erase(other.palace, Order("forget", session="s1"))
+    converge(other, one)
+    assert one.texts() == ["Water the ferns."]
 
 
 def test_a_limited_role_is_a_colleague_in_its_wing_and_sees_no_other(machine, role):

@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from stillroom_events import __version__
 from stillroom_palace.store import former_wings
 from stillroom_palace.store.database import read_meta, write_meta
 from stillroom_palace.store.queries import shared
@@ -54,6 +55,14 @@ def meet(db: sqlite3.Connection, server_id: str, now: float) -> None:
         begin(db, now)
     if known != server_id:
         write_meta(db, "sharing_server", server_id)
+    if read_meta(db, "unreadable_to") not in (None, __version__):
+        db.execute("UPDATE held_wings SET version = 0, entries_to = 0")
+        db.execute("DELETE FROM meta WHERE key = 'unreadable_to'")
+
+
+def note_unreadable(db: sqlite3.Connection) -> None:
+    """Have the next version of Stillroom pull everything again, since it may understand what this one did not."""
+    write_meta(db, "unreadable_to", __version__)
 
 
 def held(db: sqlite3.Connection, named: Collection[str]) -> dict[str, Held]:

@@ -51,7 +51,7 @@ class Arrivals:
             items.take_vectors(self.filing, entry, item)
         for session_id in erasing.names(self.db, "session_id") if self._new_graves else []:
             if session_hash(session_id) in self._new_graves:
-                for entry in shared.of_session(self.db, session_id):
+                for entry in shared.of_session(self.db, self.wing, session_id):
                     self.db.execute("UPDATE shared_entries SET erased = erased + 1 WHERE entry = ?", (entry,))
                     self._erase(entry, {})
         if self.has_erased:

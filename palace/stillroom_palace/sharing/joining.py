@@ -14,6 +14,7 @@ from stillroom_palace.palace import Palace
 from stillroom_palace.sharing import holding, stated
 from stillroom_palace.store import former_wings, wings
 from stillroom_palace.store.database import read_meta, write_meta
+from stillroom_palace.store.queries import shared
 from stillroom_palace.store.working_copies import same_remote
 from stillroom_palace.transfer.joining import merging
 
@@ -138,6 +139,17 @@ class Joining:
                     stated.keep_private(db, name, held.since)
                 db.execute("UPDATE held_wings SET enrolled_to = 0, terms = ? WHERE name = ?", (terms, name))
 
+    def sort_imports(self) -> None:
+        """Keep what an import has brought of the time before a wing was joined."""
+        with self.palace.database.reading() as db:
+            if not shared.has_imported(db):
+                return
+        with self.palace.database.writing() as db:
+            for name, held in holding.held(db, self.named).items():
+                if not held.is_named:
+                    stated.keep_private(db, name, held.since)
+            shared.settle_import(db)
+
     def _held(self) -> dict[str, holding.Held]:
         with self.palace.database.reading() as db:
             return holding.held(db, self.named)
@@ -154,14 +166,15 @@ class Joining:
         """Tell whether a wing here is the project that the server has under this name."""
         with self.palace.database.reading() as db:
             remotes, theirs = wings.remotes_by_wing(db).get(wing, []), self.listing[name]
-            is_chosen = wing in self.named or read_meta(db, f"chosen:{digest(wing).hex()}") is not None
+            is_chosen = read_meta(db, f"chosen:{digest(wing).hex()}") is not None
             # Nobody's folder gave it its name, so someone typed it.
             is_typed = (
                 wing not in {*wings.folders_by_wing(db), wings.GENERAL, everywhere.WING} and not remotes
             )
         if is_chosen or is_typed or theirs.has_any(remotes):
             return True
-        return holding.ALL in self.named and not (remotes and theirs.remotes)
+        # Two projects may have one name, and the setting may have been meant for the other.
+        return (wing in self.named or holding.ALL in self.named) and not (remotes and theirs.remotes)
 
     def _is_here(self, db: sqlite3.Connection, wing: str) -> bool:
         return wings.exists(db, wing) or wing in wings.folders_by_wing(db)
@@ -183,5 +196,5 @@ class Joining:
     def _clash(self, name: str) -> str:
         return (
             f"the wing {name!r} here and the server's are different projects, so it is not shared;"
-            f" rename yours with `stillroom wing-merge {name} NEW-NAME`"
+            f" rename yours with `stillroom wing-merge {name} NEW-NAME`, or run `stillroom wing-use {name}` in a fork"
         )

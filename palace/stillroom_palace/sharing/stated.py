@@ -103,12 +103,12 @@ def send_again(db: sqlite3.Connection, name: str) -> None:
 def changes(db: sqlite3.Connection, held: Held, shared_wings: Collection[str]) -> list[Item]:
     name = held.name
     bases, found = _bases(db, name), []
+    is_unsorted = not held.is_named and shared.has_imported(db)
     for key, row in _local(db, former_wings.current(db, name)):
         base = bases.pop(key, None)
         if base in (_PRIVATE, json.dumps(_hashes(row))):
             continue
-        # An import may bring an old diary after the wing was joined.
-        if base is None and not held.is_named and row.get("written_at", held.since) < held.since:
+        if base is None and is_unsorted:
             continue
         drawers = [row[field] for field in ("drawer_id", "successor_id", "earlier", "later") if field in row]
         # A fact only cites its drawer.

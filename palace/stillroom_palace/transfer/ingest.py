@@ -15,6 +15,7 @@ from stillroom_palace.store import cursors, entries, marks, remasked, unreported
 from stillroom_palace.store.cursors import Cursor
 from stillroom_palace.store.drawers import last_number
 from stillroom_palace.store.filing import DUPLICATE, Filed, Filing
+from stillroom_palace.store.queries import shared
 from stillroom_palace.transfer.reading.base import PENDING, UNCOUNTED, Item, Record, SelfFiling, Source
 from stillroom_palace.transfer.repeats import REPEATS
 from stillroom_palace.transfer.screening import Screen
@@ -204,6 +205,7 @@ class Ingest:
         else:
             tally.stored += 1
             tally.drawers += entries.count_drawers_after(filing.db, newest)
+            shared.note_import(filing.db)
 
     def _outcomes(self, filing: Filing, record: Record, known_wings: KnownWings) -> list[Filed | Skip]:
         origin = replace(record.origin, project=self.project, remote=None) if self.project else record.origin

@@ -1,5 +1,6 @@
 """One round between a palace and the server: agree on the wings, then pull and push each."""
 
+import sqlite3
 import time
 from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager, nullcontext
@@ -13,6 +14,7 @@ from stillroom_palace.sharing.incoming import Arrivals
 from stillroom_palace.sharing.items import Item
 from stillroom_palace.sharing.joining import Joining, Listing
 from stillroom_palace.store import former_wings, wings
+from stillroom_palace.store.queries import shared
 from stillroom_workers.postgres.server import Server
 
 
@@ -103,6 +105,7 @@ class Exchange:
         if missing and server.may_write:
             joining.join()
         joining.settle_terms()
+        joining.sort_imports()
         self.warnings = list(dict.fromkeys(joining.warnings))
         return joining.listing
 
@@ -121,7 +124,7 @@ class Exchange:
         for through, page in server.entries_after(name, held.entries_to, model):
             with self._turn(any(item.erasures for item in page)), self.palace.filing() as filing:
                 arrivals = Arrivals(filing, name)
-                self._take(arrivals.take, page)
+                self._take(filing.db, arrivals.take, page)
                 arrivals.finish()
                 holding.note_progress(filing.db, name, through)
             self.arrived()
@@ -129,7 +132,7 @@ class Exchange:
         may_erase = any(item.body is None or "[masked:" in item.body for item in rows)
         with self._turn(may_erase), self.palace.filing() as filing:
             statements = stated.Statements(arrivals := Arrivals(filing, name))
-            self._take(statements.take, rows)
+            self._take(filing.db, statements.take, rows)
             statements.finish()
             arrivals.has_erased &= may_erase
             arrivals.finish()
@@ -140,12 +143,13 @@ class Exchange:
     def _turn(self, may_erase: bool) -> AbstractContextManager[object]:
         return self.erasing() if may_erase else nullcontext()
 
-    def _take(self, take: Callable[[Item], None], page: list[Item]) -> None:
+    def _take(self, db: sqlite3.Connection, take: Callable[[Item], None], page: list[Item]) -> None:
         for item in page:
             try:
                 take(item)
             except ValueError:
                 self.unreadable += 1
+                holding.note_unreadable(db)
         self.to_pull = max(self.to_pull - len(page), 0)
 
     def _push(self, server: Server, name: str, listing: Listing, *, embeds: bool) -> bool:
@@ -159,6 +163,8 @@ class Exchange:
         with database.reading() as db:
             has_rows = self._compared.get(name) != state and stated.changes(db, held, listing)
             if not (has_rows or outgoing.changed(db, name, 1)):
+                if shared.has_imported(db):
+                    return True
                 self._compared[name] = state
                 return False
         with server.locked(name) as version:

@@ -28,8 +28,22 @@ def session_start(db: sqlite3.Connection, session_id: str) -> tuple[int, float]:
     return cast(tuple[int, float], tuple(db.execute(query, (session_id,)).fetchone()))
 
 
-def of_session(db: sqlite3.Connection, session_id: str) -> list[int]:
-    return [entry for (entry,) in db.execute("SELECT id FROM entries WHERE session_id = ?", (session_id,))]
+def of_session(db: sqlite3.Connection, wing: str, session_id: str) -> list[int]:
+    query = "SELECT id FROM entries WHERE session_id = ? AND +wing = ?"
+    return [entry for (entry,) in db.execute(query, (session_id, wing))]
+
+
+def note_import(db: sqlite3.Connection) -> None:
+    """An import may bring facts and the like from a wing's private past, which must be sorted out before a push."""
+    db.execute("INSERT OR IGNORE INTO meta VALUES ('imported', '')")
+
+
+def has_imported(db: sqlite3.Connection) -> bool:
+    return db.execute("SELECT 1 FROM meta WHERE key = 'imported'").fetchone() is not None
+
+
+def settle_import(db: sqlite3.Connection) -> None:
+    db.execute("DELETE FROM meta WHERE key = 'imported'")
 
 
 def owner_of(db: sqlite3.Connection, copy: bytes) -> int | None:
