@@ -1,7 +1,6 @@
 """Taking text out of one entry, along with everything that was derived from it."""
 
 import json
-import math
 import sqlite3
 from collections.abc import Mapping
 from dataclasses import replace
@@ -16,6 +15,7 @@ from stillroom_palace.knowledge.graph.entities import normalise
 from stillroom_palace.knowledge.graph.vocabulary import STATED
 from stillroom_palace.model.entries import RESULT_KINDS, Content, Kind, Origin, digest
 from stillroom_palace.store import copies, entries, forgotten_lines, tombstones
+from stillroom_palace.store.drawers import last_number
 from stillroom_palace.store.filing import Filing, slot_of
 from stillroom_palace.store.tables import uses as tables
 
@@ -116,7 +116,7 @@ def _relabel_results(filing: Filing, call: sqlite3.Row, label: _Label) -> None:
 def _refile_proposal(filing: Filing, answer: sqlite3.Row) -> None:
     """A proposal is the user's decision only for as long as the answer to it is on record."""
     db = filing.db
-    for proposer in statements.proposers(db, answer, math.inf):
+    for proposer in statements.proposers(db, [answer], last_number(db)):
         entry = entries.by_number(db, proposer["entry"])
         _refile(filing, entry, _Label.of(entry))
 

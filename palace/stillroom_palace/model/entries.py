@@ -130,8 +130,24 @@ def is_plain(text: str) -> bool:
     return masking.is_plain(text, _WORDS_OF_SECRETS.admitted)
 
 
+@lru_cache(8)
+def _with_values(text: str, speaker: str) -> tuple[str, set[str]]:
+    found: set[str] = set()
+    return mask(text, speaker, found), found
+
+
 def masked(text: str, speaker: str, found: set[str] | None = None) -> str:
-    return text if is_plain(text) else mask(text, speaker, found)
+    if is_plain(text):
+        return text
+    text, values = _with_values(text, speaker)
+    if found is not None:
+        found.update(values)
+    return text
+
+
+def clear_caches() -> None:
+    is_plain.cache_clear()
+    _with_values.cache_clear()
 
 
 def stored_text(content: Content) -> str:

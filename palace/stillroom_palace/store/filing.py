@@ -16,8 +16,8 @@ from stillroom_palace.model.entries import (
     Kind,
     Origin,
     Skip,
+    clear_caches,
     digest,
-    is_plain,
     storable,
     stored_text,
     well_formed,
@@ -59,7 +59,7 @@ class Filing:
     """One write transaction. `touched` collects the drawers whose in-memory copy must follow the commit."""
 
     def __init__(self, db: sqlite3.Connection, embed_roles: Collection[str]) -> None:
-        is_plain.cache_clear()
+        clear_caches()
         self.db = db
         self.touched: set[int] = set()
         self._embed_roles = embed_roles

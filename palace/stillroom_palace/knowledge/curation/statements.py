@@ -43,24 +43,29 @@ def catch_up(palace: Palace) -> bool:
         if READ.adopt(db, str(wording.VERSION)):
             for table in ("statements", "claims", "loose_ends", "unremarkable"):
                 db.execute(f"DELETE FROM {table}")
+        read_to, read = READ.position(db), []
         for entry in READ.unread(db, _SLICE_DRAWERS, time.monotonic() + _SLICE_S, spoken=True):
             _record(db, entry)
-            # The answer to a proposal may be filed before it or after it.
-            for proposer in proposers(db, entry, entry["id"]):
-                for table in ("statements", "claims"):
-                    db.executemany(
-                        f"DELETE FROM {table} WHERE drawer = ?", zip(_speech(db, proposer).drawers)
-                    )
-                _record(db, proposer)
+            read.append(entry)
+        # The answer to a proposal may be filed after the proposal was read.
+        for proposer in proposers(db, read, read_to):
+            for table in ("statements", "claims"):
+                db.executemany(f"DELETE FROM {table} WHERE drawer = ?", zip(_speech(db, proposer).drawers))
+            _record(db, proposer)
         return READ.is_behind(db)
 
 
-def proposers(db: sqlite3.Connection, entry: sqlite3.Row, below: float) -> list[sqlite3.Row]:
-    """Return the message before this one, if it makes a proposal and its drawer's number is lower than `below`."""
-    earlier = turns.beside(db, "before", entry) if entry["kind"] == Kind.MESSAGE else None
-    if earlier is None or earlier["role"] != "assistant" or earlier["id"] >= below:
-        return []
-    return [earlier] if proposals.find(_speech(db, earlier).text) else []
+def proposers(db: sqlite3.Connection, entries: list[sqlite3.Row], read_to: int) -> Iterator[sqlite3.Row]:
+    """Yield each message, up to the drawer `read_to`, that makes a proposal just before one of these entries."""
+    resumed = {
+        each for each in {e["session_id"] for e in entries} if turns.has_message_up_to(db, each, read_to)
+    }
+    for entry in entries:
+        if entry["kind"] == Kind.MESSAGE and entry["session_id"] in resumed:
+            earlier = turns.beside(db, "before", entry)
+            is_read = earlier is not None and earlier["role"] == "assistant" and earlier["id"] <= read_to
+            if earlier and is_read and proposals.find(_speech(db, earlier).text):
+                yield earlier
 
 
 def _speech(db: sqlite3.Connection, entry: sqlite3.Row) -> Speech:

@@ -1,12 +1,11 @@
 """The pass that turns curation's statements of choice into facts."""
 
 import sqlite3
-from functools import cache
 
 from stillroom_palace.knowledge.curation import statements
 from stillroom_palace.knowledge.graph import facts, withdrawals
 from stillroom_palace.palace import Palace
-from stillroom_palace.store.queries import record, turns
+from stillroom_palace.store.queries import record
 from stillroom_palace.store.watermarks import Watermark
 
 VERSION = 1
@@ -38,12 +37,10 @@ def catch_up(palace: Palace) -> bool:
 
 def _answered(db: sqlite3.Connection, read_to: int, reached: int) -> list[int]:
     """Return the drawers, read earlier, whose proposal one of the new messages may have accepted."""
-    is_resumed = cache(lambda session_id: turns.has_message_up_to(db, session_id, read_to))
+    messages = record.heads(db, read_to, reached, spoken=True).fetchall()
     return [
         part["id"]
-        for message in record.heads(db, read_to, reached, spoken=True).fetchall()
-        if is_resumed(message["session_id"])
-        for proposer in statements.proposers(db, message, read_to + 1)
+        for proposer in statements.proposers(db, messages, read_to)
         for part in record.parts(db, proposer["entry"])
     ]
 

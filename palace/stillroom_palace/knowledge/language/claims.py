@@ -8,7 +8,7 @@ from stillroom_palace.knowledge.language import phrases, standing_rules, wording
 from stillroom_palace.knowledge.language.clauses import clauses
 from stillroom_palace.knowledge.language.forms import DROP, FORMS, INSTEAD, IS, MOVE
 from stillroom_palace.knowledge.language.phrases import matter_of, values_of
-from stillroom_palace.knowledge.language.wording import Voice, sieved_words
+from stillroom_palace.knowledge.language.wording import Voice, whole_words
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,20 +55,20 @@ class Claim:
 # "Never use npm instead of pnpm" bans npm alone, and "don't use pnpm with sudo" bans no tool.
 _PREFERRED = re.compile(r" (?:instead of|rather than|in place of|over) .*")
 _QUALIFIED = re.compile(r" (?:with|without|when|where|while|unless|until|via|to|at(?! all)) ")
-_CHANGE = sieved_words(
+_CHANGE = whole_words(
     MOVE,
     r"as of|make \S+ (?:the|our) default|go (?:up|down) to",
     r"now(?<!for now)|instead|no longer|any ?more|back (?:to|in|on)|replac\w+|swap\w*|from now on|going forward",
     r"change of plans?|changed (?:my|our) minds?|on second thoughts?|scra(?:tch|p) that|actually|correction|after all",
 )
-_SWAP = sieved_words(r"switch\w*|migrat\w+|instead|replac\w+|change of plans?|changed (?:my|our) minds?")
+_SWAP = whole_words(r"switch\w*|migrat\w+|instead|replac\w+|change of plans?|changed (?:my|our) minds?")
 # "Now run the tests in Docker" is the next step, and no change of mind.
 _NEXT_STEP = re.compile(
     r"^(?:(?:ok|okay|and|so),? )*now,? (?=(?:please )?(?:run|put|deploy|write|build|implement|let's do) )"
 )
 _CHANGE_ZH = re.compile("改|换|迁移|现在|不再")
-_ADDS = sieved_words(r"also|too(?! \w)|as well|in addition|alongside|additionally")
-_NOT_NOW = sieved_words(
+_ADDS = whole_words(r"also|too(?! \w)|as well|in addition|alongside|additionally")
+_NOT_NOW = whole_words(
     r"used to|previously|originally|formerly|at first|last (?:year|spring|summer|autumn|winter)|tried|try|almost",
     r"would|could|may|someday|eventually|they|(?:an)?other teams?",
     r"says?|said|suggest\w*|propos\w+|consider\w*|evaluat\w+|temporarily",

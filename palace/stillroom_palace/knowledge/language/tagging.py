@@ -7,7 +7,7 @@ from stillroom_palace.knowledge.language.technologies import EVERYDAY, NAMES
 
 MOST = 5
 _SPACED = bytes(byte if chr(byte) in ascii_lowercase + digits else ord(" ") for byte in range(256))
-_LEADING_DIGITS = re.compile(rb" \d+")
+_LEADING_DIGITS = re.compile(rb"\d(?<= \d)\d*")
 _FILE = re.compile(r"(?:\S*[/\\])?([\w.-]{1,60}\.[A-Za-z]\w{0,5})")
 _TOPICS = {
     "testing": "test tests testing coverage pytest jest vitest",

@@ -236,7 +236,7 @@ _MENTION = re.compile(r"`[^`]*`|\"[^\"]*\"|“[^”]*”")
 def read(sentence: str, voice: Voice, heading: str = "") -> Reading | None:
     """Say what a sentence states. Words in quotation marks or code are mentioned, not meant."""
     words = meant(sentence)
-    reading = _stated(words, voice) or (heading and _listed(regular(heading)))
+    reading = _stated(words, voice) or (heading and _listed(heading))
     if not reading or _QUESTION.search(words) or (voice == "assistant" and words.endswith(":")):
         return None
     if reading.category is Category.OPEN and _CLOSED.search(words):
@@ -269,6 +269,7 @@ def as_an_order(words: str) -> str:
     return _POLITE_ORDER.sub(r"please \1", words) if " you " in words else words
 
 
+@lru_cache(_SENTENCES_KEPT)
 def without_remarks(sentence: str) -> str:
     """Blank the clauses that only remark on what was done, and keep the rest in its place."""
     return _REMARK.sub(lambda remark: " " * len(remark[0]), sentence)
@@ -319,15 +320,15 @@ def _stated(words: str, voice: Voice) -> Reading | None:
     if _OPEN.search(words):
         # "It still fails" is a remark in the middle of the work, and is usually dealt with in the next turn.
         return Reading(Category.OPEN, not re.search(r"still (?:fail|broken|\S+ (?:not )?work)", words))
-    passing = (
-        (_USER_LEANING, _USER_WISH, _USER_ORDER, _USER_ORDER_ZH) if voice == "user" else (_ASSISTANT_LEANING,)
-    )
-    if not any(cue.search(own) for cue in passing):
+    if voice == "assistant":
+        return Reading(Category.DECISION, False) if _ASSISTANT_LEANING.search(own) else None
+    if not any(cue.search(own) for cue in (_USER_LEANING, _USER_WISH, _USER_ORDER, _USER_ORDER_ZH)):
         return None
-    return Reading(Category.DECISION, voice == "user" and "because" in words)
+    return Reading(Category.DECISION, "because" in words)
 
 
+@lru_cache(8)
 def _listed(heading: str) -> Reading | None:
-    if _OPEN_HEADING.fullmatch(heading):
+    if _OPEN_HEADING.fullmatch(heading := regular(heading)):
         return Reading(Category.OPEN, True)
     return Reading(Category.DECISION, True) if _DECISIONS_HEADING.fullmatch(heading) else None

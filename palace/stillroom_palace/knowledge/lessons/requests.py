@@ -54,9 +54,10 @@ def _record(db: sqlite3.Connection, entry: sqlite3.Row) -> None:
     spans = [(speech.span(start, end), False) for start, end in _clauses(speech)]
     if entry["kind"] == Kind.MESSAGE:
         spans.append((speech.span(0, len(speech.text)), True))
+    is_wanted = db.execute("SELECT 1 FROM embeddings WHERE drawer = ?", (entry["drawer"],)).fetchone()
     for span, whole in spans:
         by_words = entry["agent_id"] or entry["author"] or (whole and len(speech.text) > LONG_MESSAGE)
-        row = (*span, whole, b"" if by_words else None)
+        row = (*span, whole, None if is_wanted and not by_words else b"")
         db.execute("INSERT INTO requests VALUES (NULL, ?, ?, ?, ?, ?)", row)
 
 

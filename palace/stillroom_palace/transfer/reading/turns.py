@@ -3,7 +3,6 @@
 import json
 import re
 from collections import Counter
-from dataclasses import astuple
 from typing import Any
 
 from stillroom_palace.model.entries import Content, Kind, Skip, digest
@@ -69,7 +68,7 @@ class OpenCalls:
         return content
 
     def keep(self, call_id: str, call: tools.Call) -> None:
-        self._saved[call_id] = astuple(call)
+        self._saved[call_id] = (call.tool, call.target, call.room, call.own)
         if len(self._saved) > _MOST_OPEN_CALLS:
             del self._saved[next(iter(self._saved))]
 
