@@ -43,6 +43,10 @@ def test_a_decision_reaches_another_briefing_unasked_and_forgetting_follows(work
         found = other.cli("search", query, "--all")
         assert (found["results"][0]["wing"], found["warnings"]) == ("garden", [])
         assert "rented" not in str(found)
+    assert [other.cli("search", query, "--all")["weak_match"] for query in ("ferns", "zzqxv")] == [
+        False,
+        True,
+    ]
     assert other.texts("when do we deploy", "--all")[0] == "Deploy on Tuesdays."
     assert not other.files_holding("ferns want")
 

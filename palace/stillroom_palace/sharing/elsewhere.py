@@ -11,7 +11,7 @@ from pathlib import Path
 
 from stillroom_events.exclusion import Exclusion
 from stillroom_events.home import Home
-from stillroom_events.operations.recall import Hit, Search
+from stillroom_events.operations.recall import Found, Hit, Search
 from stillroom_palace.index.embedding import Embedder
 from stillroom_palace.palace import Palace
 from stillroom_palace.recall.search import search as retrieval
@@ -45,24 +45,25 @@ def ranked_with(
     palace: Palace,
     home: Home,
     request: Search,
-    own: list[Hit],
+    own: Found,
     shortlist: Mapping[str, list[Item]],
     embedder: Embedder | None,
     reranker: Reranker | None,
-) -> list[Hit]:
+) -> Found:
     """File both in a palace that lasts for one search, so that the one ranking orders them."""
     with _scratch(home) as scratch, scratch.database.redoable():
-        _fill(scratch, palace, own, shortlist)
-        together = retrieval.search(scratch, request, None, embedder, reranker).results
+        _fill(scratch, palace, own.results, shortlist)
+        together = retrieval.search(scratch, request, None, embedder, reranker)
     # This palace knows what superseded its own drawers, so they keep their order in the places that they won.
-    waiting, own_wings = iter(own), {hit.wing for hit in own} - set(shortlist)
-    own_ids, hits = {hit.drawer_id for hit in own}, []
-    for hit in together:
+    waiting, own_wings = iter(own.results), {hit.wing for hit in own.results} - set(shortlist)
+    own_ids, hits = {hit.drawer_id for hit in own.results}, []
+    for hit in together.results:
         if hit.wing not in own_wings and hit.drawer_id not in own_ids:
             hits.append(hit)
         elif mine := next(waiting, None):
             hits.append(mine.model_copy(update={"score": hit.score}))
-    return _fitting([*hits, *waiting], request)
+    results = _fitting([*hits, *waiting], request)
+    return own.model_copy(update={"results": results, "weak_match": own.weak_match and together.weak_match})
 
 
 @contextmanager
@@ -71,6 +72,7 @@ def _scratch(home: Home) -> Iterator[Palace]:
         Path(Home(folder).palace).write_bytes(_empty_palace())
         with closing(Palace(Home(folder))) as palace:
             yield palace
+            palace.database.abandon()
 
 
 @cache
@@ -82,11 +84,16 @@ def _empty_palace() -> bytes:
 
 
 def _fill(scratch: Palace, palace: Palace, own: list[Hit], shortlist: Mapping[str, list[Item]]) -> None:
+    own_ids = {hit.drawer_id for hit in own}
     with palace.database.reading() as db, scratch.filing() as filing:
         write_meta(filing.db, "embedding_probe", read_meta(db, "embedding_probe") or "")
         for entry, wing in {shared.entry_of(db, hit.drawer_id): hit.wing for hit in own}.items():
-            if entry and (copy := (item := items.of_entry(db, "", entry)).saved().add(filing, wing)):
-                items.take_vectors(filing, copy, item)
+            if entry:
+                saved = (item := items.of_entry(db, "", entry)).saved()
+                parts = zip(saved.drawer_ids, saved.drawers.items(), strict=True)
+                saved.drawers = dict(part for drawer_id, part in parts if drawer_id in own_ids)
+                if copy := saved.add(filing, wing):
+                    items.take_vectors(filing, copy, item)
         for wing, found in shortlist.items():
             arrivals = Arrivals(filing, wing)
             for item in found:

@@ -2,8 +2,9 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from heapq import nlargest
 
 from stillroom_palace.index.embedding import Packed
 from stillroom_palace.model.entries import digest
@@ -36,6 +37,15 @@ class Item:
     def passages(self) -> Iterator[tuple[bytes, str]]:
         for text in json.loads(self.body or "{}").get("drawers", {}).values():
             yield backfill.key_of(text), text
+
+    def narrowed(self, worth: Callable[[bytes, str], float], most: int) -> "Item":
+        """Return an entry with only its best passages. `worth` is given the digest and the text of each."""
+        body = json.loads(self.body or "{}")
+        if len(drawers := body.get("drawers", {})) <= most:
+            return self
+        best = nlargest(most, drawers, key=lambda part: worth(backfill.key_of(drawers[part]), drawers[part]))
+        body["drawers"] = {part: text for part, text in drawers.items() if part in best}
+        return replace(self, body=json.dumps(body))
 
 
 def model_name(db: sqlite3.Connection) -> str:

@@ -167,6 +167,11 @@ class Database:
             finally:
                 self._writer.execute("PRAGMA busy_timeout = 30000")
 
+    def abandon(self) -> None:
+        """Let `close` return without waiting for the disk, since the file is about to be deleted."""
+        with self.write_lock:
+            self._writer.execute("PRAGMA synchronous = OFF")
+
     def close(self) -> None:
         if self._size_in_place() is None:
             # The log belongs to the file that was moved away. Left here, it would damage one put in its place.

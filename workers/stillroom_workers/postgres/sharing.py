@@ -155,9 +155,10 @@ class Sharing:
         fault = link.fault if link else _NEEDS_EXTRA
         try:
             if link and not fault and (shortlist := link.shortlist(request, exclude, embedder)):
-                found.results = elsewhere.ranked_with(
-                    self._palace, self._home, request, found.results, shortlist, embedder, reranker
+                wider = elsewhere.ranked_with(
+                    self._palace, self._home, request, found, shortlist, embedder, reranker
                 )
+                found.results, found.weak_match = wider.results, wider.weak_match
                 found.warnings = [
                     text for text in found.warnings if text != wings.unknown(request.wing or "")
                 ]

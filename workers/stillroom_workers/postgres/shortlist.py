@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
+from contextlib import suppress
 
 from pgvector import Vector
 
@@ -11,12 +12,13 @@ from stillroom_palace.sharing.items import Item
 from stillroom_workers.postgres.server import Server
 
 _BY_MEANING, _BY_WORDS = 40, 25
-_HOLDERS, _TERMS = 300, 12
+_HOLDERS, _TERMS, _PASSAGES = 300, 12, 2
 _SETTINGS = """
     SET LOCAL statement_timeout = '5s'; SET LOCAL hnsw.ef_search = 100; SET LOCAL hnsw.iterative_scan = relaxed_order
 """
 _NEAREST = """
-    SELECT wing, key FROM stillroom.passages WHERE vector_dims(embedding) = {0} AND model = %s AND wing = ANY(%s)
+    SELECT wing, key, digest FROM stillroom.passages
+    WHERE vector_dims(embedding) = {0} AND model = %s AND wing = ANY(%s)
     ORDER BY embedding::halfvec({0}) <#> %s::halfvec({0}) LIMIT %s
 """
 _HOLDING = "SELECT wanted, h.* FROM unnest(%s::text[]) wanted, stillroom.holding(wanted::tsquery, %s, %s) h"
@@ -27,35 +29,60 @@ Place = tuple[str, str]
 def of(
     server: Server, wings: list[str], query: str, vector: Vectors | None, model: str
 ) -> dict[str, list[Item]]:
+    tokens = terms.tokens(query)
+    telling = [token for token in tokens if token.casefold() not in terms.STOP_WORDS] or tokens
+    asked = list(dict.fromkeys(term for token in telling for term in terms.expand(token)[:1]))[:_TERMS]
     keys: dict[str, list[str]] = defaultdict(list)
     with server.connection.transaction():
         server.connection.execute(_SETTINGS)
-        for wing, key in {*_by_words(server, wings, query), *_by_meaning(server, wings, vector, model)}:
+        by_words, weights = _by_words(server, wings, asked)
+        by_meaning = _by_meaning(server, wings, vector, model)
+        for wing, key in {*by_words, *by_meaning}:
             keys[wing].append(key)
-        return {wing: server.entries(wing, sorted(keys[wing]), model) for wing in sorted(keys)}
+        found = {wing: server.entries(wing, sorted(keys[wing]), model) for wing in sorted(keys)}
+
+    def narrowed(wing: str, item: Item) -> Item:
+        """A file that was read may have a hundred passages, and ranking would have to index them all."""
+        close = by_meaning.get((wing, item.key), ())
+
+        def worth(digest: bytes, text: str) -> float:
+            lower = text.lower()
+            return math.inf if digest in close else sum(w for term, w in weights.items() if term in lower)
+
+        with suppress(ValueError):
+            return item.narrowed(worth, max(len(close), _PASSAGES))
+        return item
+
+    return {wing: [narrowed(wing, item) for item in entries] for wing, entries in found.items()}
 
 
-def _by_meaning(server: Server, wings: list[str], vector: Vectors | None, model: str) -> list[Place]:
-    if vector is None:
-        return []
-    values = (model, wings, Vector(vector), _BY_MEANING)
-    return [
-        (w, key) for w, key in server.connection.execute(_NEAREST.format(len(vector)), values, prepare=False)
-    ]
+def _by_meaning(
+    server: Server, wings: list[str], vector: Vectors | None, model: str
+) -> dict[Place, list[bytes]]:
+    """Return the closest entries, each with the digests of the passages that are close."""
+    found = defaultdict(list)
+    if vector is not None:
+        values = (model, wings, Vector(vector), _BY_MEANING)
+        for wing, key, digest in server.connection.execute(
+            _NEAREST.format(len(vector)), values, prepare=False
+        ):
+            found[wing, key].append(digest)
+    return found
 
 
-def _by_words(server: Server, wings: list[str], query: str) -> list[Place]:
+def _by_words(server: Server, wings: list[str], asked: list[str]) -> tuple[list[Place], dict[str, float]]:
     """A term counts by how few hold it. Common ones are sampled, so passages with all the terms are asked for too."""
-    tokens = terms.tokens(query)
-    telling = [token for token in tokens if token.casefold() not in terms.STOP_WORDS] or tokens
-    found = dict.fromkeys(term for token in telling for term in terms.expand(token)[:1])
-    quoted = ["'" + term.replace("\\", "\\\\").replace("'", "''") + "'" for term in found][:_TERMS]
+    quoted = {"'" + term.replace("\\", "\\\\").replace("'", "''") + "'": term for term in asked}
     if not quoted:
-        return []
+        return [], {}
     rows = server.connection.execute(
         _HOLDING, (list({*quoted, " & ".join(quoted)}), wings, _HOLDERS)
     ).fetchall()
-    holders, scores = Counter(wanted for wanted, *_ in rows), defaultdict[Place, float](float)
+    weights = {
+        wanted: math.log(1 + _HOLDERS / count) for wanted, count in Counter(row[0] for row in rows).items()
+    }
+    scores = defaultdict[Place, float](float)
     for wanted, wing, key in set(rows):
-        scores[wing, key] += math.log(1 + _HOLDERS / holders[wanted]) * (1 + wanted.count(" & "))
-    return sorted(scores, key=lambda place: (-scores[place], place))[:_BY_WORDS]
+        scores[wing, key] += weights[wanted] * (1 + wanted.count(" & "))
+    best = sorted(scores, key=lambda place: (-scores[place], place))[:_BY_WORDS]
+    return best, {term: weights.get(wanted, 0) for wanted, term in quoted.items()}
