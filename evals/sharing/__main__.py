@@ -10,6 +10,7 @@ from typing import Any
 from evals.sharing import measures
 from evals.sharing.campaign import Campaign
 from evals.sharing.team import Team
+from stillroom_events.home import Home
 
 
 def _report(title: str, figures: dict[str, Any]) -> None:
@@ -24,13 +25,17 @@ def main() -> int:
     add = parser.add_argument
     add("part", choices=("faults", "live", "large", "recall"))
     add("--data", type=Path, metavar="DIR", help="the benchmarks' data, for `large` and `recall`")
-    add("--drawers", type=int, default=100_000)
+    add("--palace", type=Path, metavar="HOME", help="a stopped home with real sessions, for `large`")
+    add("--drawers", type=int, default=100_000, help="in the wing that a machine joins")
+    add("--in-all", type=int, default=1_000_000, metavar="DRAWERS", help="on the server")
     add("--faults", type=int, default=200)
     add("--seed", type=int, default=0)
     add("--no-model", action="store_true", help="run the faults without vectors, which is quicker")
     options = parser.parse_args()
     if options.part in ("large", "recall") and not options.data:
         parser.error(f"{options.part} needs --data")
+    if options.part == "large" and not (options.palace and Path(Home(options.palace).palace).is_file()):
+        parser.error("large needs --palace, with a palace in it")
     with Team() as team:
         for name in [name for name in os.environ if name.startswith("STILLROOM_")]:
             del os.environ[name]
@@ -45,7 +50,8 @@ def main() -> int:
         elif options.part == "recall":
             _report("the coding questions", measures.recall(team, options.data.resolve()))
         else:
-            for title, figures in measures.large(team, options.data.resolve(), options.drawers):
+            data, sizes = options.data.resolve(), (options.drawers, options.in_all)
+            for title, figures in measures.large(team, data, options.palace, *sizes):
                 _report(title, figures)
     return 0
 

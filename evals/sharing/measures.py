@@ -1,5 +1,6 @@
 """How soon things arrive, and what a large server costs a machine."""
 
+import sqlite3
 import statistics
 import time
 from collections.abc import Iterator
@@ -14,14 +15,12 @@ import psutil
 from evals.crash.stage import within
 from evals.recall import sets
 from evals.recall.metrics import BUDGET
-from evals.scale import palaces
+from evals.sharing import copies
 from evals.sharing.team import Machine, Team
 from evals.timing import against_python_start, cpu_seconds, idle_cost, seconds
 from stillroom_events.home import Home
-from stillroom_palace.knowledge.lessons import requests
-from stillroom_palace.palace import Palace
 
-_DECISIONS, _SEARCHES, _HOOKS = 30, 60, 15
+_DECISIONS, _HOOKS = 30, 15
 _LARGE = "archive"
 Figures = dict[str, Any]
 
@@ -68,33 +67,35 @@ def _footprint(machine: Machine) -> Figures:
     return {"MB": idle_cost(pid, 0.1).rss_mb, "prompt hook, starts": timing.ratio}
 
 
-def large(team: Team, data: Path, drawers: int) -> Iterator[tuple[str, Figures]]:
+def large(team: Team, data: Path, palace: Path, drawers: int, in_all: int) -> Iterator[tuple[str, Figures]]:
+    """`palace` is a home with real sessions and their vectors. The server gets copies of them."""
     small, source = _joined(team, "small", "shop"), team.machine("source", _LARGE)
     yield "a machine, with an empty server", _footprint(small)
-    palaces.write_transcripts(data, folder := team.root / "transcripts", drawers)
-    (source.home / "config.toml").write_text('embed_roles = ["note"]')
-    drawers = source.call("mine", paths=[str(folder)], wing=_LARGE)["drawers_added"]
-    source.call("stop")
-    palaces.give_vectors(source.home)
-    # Embedding the requests for habits would take minutes, and they are not shared.
-    with closing(Palace(Home(source.home))) as palace:
-        while requests.read_new(palace):
-            pass
-        with palace.database.writing() as db:
-            db.execute("UPDATE requests SET vector = x''")
+    with (
+        closing(sqlite3.connect(Home(palace).palace)) as real,
+        closing(sqlite3.connect(Home(source.home).palace)) as db,
+    ):
+        real.backup(db)
+        with db:
+            db.execute("UPDATE entries SET wing = ?", (_LARGE,))
+            # Embedding the requests for habits would take minutes, and they are not shared.
+            db.execute("UPDATE requests SET vector = x'' WHERE vector IS NULL")
     source.connect([_LARGE])
     took = seconds(lambda: source.call("drain"))
-    yield "pushing", {"drawers": drawers, "s": took, "server's CPU s": _server_cpu(team)["source"]}
+    pushed = {"drawers": source.call("status")["drawers"], "s": took}
+    yield "pushing", pushed | {"server's CPU s": _server_cpu(team)["source"]}
     source.call("stop")
-    yield "a machine, with those of another wing on the server", _footprint(small)
-    yield "searching all wings from it", _searches(small, palaces.queries(data)[-_SEARCHES:])
-    yield "joining", _join(team, source, drawers)
+    yield "on the server", (sizes := copies.multiply(team, _LARGE, drawers, in_all))
+    yield "a machine, with those on the server", _footprint(small)
+    questions = sets.coding(data, None, None).questions
+    yield "searching all wings from it", _searches(small, [question.query for question in questions])
+    yield "joining", _join(team, sizes["in the wing"])
 
 
 def _searches(machine: Machine, queries: list[str]) -> Figures:
     def search(query: str) -> None:
         found = machine.call("search", query=query, all=True)
-        if not any(hit["wing"] == _LARGE for hit in found["results"]):
+        if not any(hit["wing"].startswith(_LARGE) for hit in found["results"]):
             raise RuntimeError(f"a search did not reach the server: {found['warnings']}")
 
     search(queries[0])
@@ -102,19 +103,19 @@ def _searches(machine: Machine, queries: list[str]) -> Figures:
     return {"median ms": statistics.median(took), "p95 ms": float(np.percentile(took, 95))}
 
 
-def _join(team: Team, source: Machine, drawers: int) -> Figures:
+def _join(team: Team, drawers: int) -> Figures:
     (joiner := team.machine("joiner", _LARGE)).connect([_LARGE])
     began = time.monotonic()
-    if not within(3600, lambda: joiner.call("status")["drawers"] == drawers, 0.5):
+    if not within(3600, lambda: joiner.call("status")["drawers"] >= drawers, 0.5):
         raise RuntimeError("the wing did not arrive")
-    if not joiner.call("search", query="travel plans", wing=_LARGE)["results"]:
+    if not joiner.call("search", query="failing tests", wing=_LARGE)["results"]:
         raise RuntimeError("the wing cannot be searched")
     took, pid = time.monotonic() - began, joiner.call("status")["worker"]["pid"]
     cpu = cpu_seconds(pid)
-    joiner.call("drain")
-    # Most of the source's vectors are perturbed, so the model would not give them again.
-    own, sent = (set(machine.select("SELECT digest, vector FROM vectors")) for machine in (joiner, source))
-    return {"searchable s": took, "CPU s": cpu, "vectors": len(own), "embedded again": len(own - sent)}
+    ((waiting,),) = joiner.select("SELECT count(*) FROM embeddings WHERE vector IS NULL")
+    # The model gives about 30 vectors a second, so it cannot have made these in the time.
+    ((vectors,),) = joiner.select("SELECT count(*) FROM embeddings WHERE vector IS NOT NULL")
+    return {"searchable s": took, "CPU s": cpu, "drawers with a vector": vectors, "waiting for one": waiting}
 
 
 def recall(team: Team, data: Path) -> Figures:

@@ -122,8 +122,8 @@ _SUCCESSOR = Export(
     "successor",
     {"drawer_id": Plain, "successor_id": Plain},
     source="(SELECT d.drawer_id, later.drawer_id AS successor_id FROM outdated o"
-    " JOIN drawers d ON d.id = o.drawer JOIN drawers later ON later.id = o.successor"
-    " JOIN entries e ON e.id = d.entry WHERE :wing IS NULL OR e.wing = :wing)",
+    " CROSS JOIN drawers d ON d.id = o.drawer CROSS JOIN drawers later ON later.id = o.successor"
+    " CROSS JOIN entries e ON e.id = d.entry WHERE :wing IS NULL OR e.wing = :wing)",
     insert="outdated SELECT o.drawer, later.id FROM outdated o, drawers later"
     f" WHERE o.drawer = {_DRAWER} AND o.successor IS NULL AND later.drawer_id = :successor_id"
     " ON CONFLICT (drawer) DO UPDATE SET successor = excluded.successor",

@@ -20,8 +20,8 @@ def exported(db: sqlite3.Connection, type: str, wing: str | None) -> Iterator[di
     table, export = exports()[type]
     if table.drawer:
         source = f"""(
-            SELECT t.*, d.drawer_id FROM {table.name} t JOIN drawers d ON d.id = t.{table.drawer}
-            JOIN entries e ON e.id = d.entry WHERE :wing IS NULL OR e.wing = :wing)"""
+            SELECT t.*, d.drawer_id FROM {table.name} t CROSS JOIN drawers d ON d.id = t.{table.drawer}
+            CROSS JOIN entries e ON e.id = d.entry WHERE :wing IS NULL OR e.wing = :wing)"""
     else:
         in_wing = "".join(f" OR {column} IS NULL OR {column} = :wing" for column in table.wings)
         source = f"{table.name} WHERE :wing IS NULL{in_wing}"
