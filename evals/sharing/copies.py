@@ -15,11 +15,11 @@ _NOISE = """
 _COPY = """
     INSERT INTO stillroom.wings (wing, version) VALUES ('{into}', 1) ON CONFLICT DO NOTHING;
     INSERT INTO stillroom.items
-    SELECT '{into}', '{mark}' || substr(key, 5), true, version, author, 0, NULL,
-        regexp_replace(i.body, '"(slot|copy_hash|session_id)":"....', '"\\1":"{mark}', 'g')
+    SELECT '{into}', '{mark}' || substr(key, 9), true, version, author, 0, NULL,
+        regexp_replace(i.body, '"(slot|copy_hash|session_id)":"........', '"\\1":"{mark}', 'g')
     FROM stillroom.items i JOIN real USING (key) WHERE wing = '{wing}' AND upto <= {most};
     INSERT INTO stillroom.passages
-    SELECT '{into}', '{mark}' || substr(key, 5), digest, terms, model, l2_normalize(embedding + v), positions, signs
+    SELECT '{into}', '{mark}' || substr(key, 9), digest, terms, model, l2_normalize(embedding + v), positions, signs
     FROM stillroom.passages JOIN real USING (key) JOIN noise ON n = abs(hashtext('{mark}' || digest::text) % 1000)
     WHERE wing = '{wing}' AND upto <= {most}
 """
@@ -37,9 +37,9 @@ def multiply(team: Team, wing: str, in_wing: int, in_all: int) -> dict[str, int]
     for name, _ in (indexes := team.ask(_INDEXES)):
         team.ask(f"DROP INDEX stillroom.{name}")
     for number, held in enumerate(range(real, in_wing, real)):
-        team.ask(_COPY.format(wing=wing, into=wing, mark=f"f{number:03x}", most=in_wing - held))
+        team.ask(_COPY.format(wing=wing, into=wing, mark=f"f{number:07x}", most=in_wing - held))
     for number, held in enumerate(range(max(real, in_wing), in_all, real)):
-        team.ask(_COPY.format(wing=wing, into=f"{wing}-{number}", mark=f"e{number:03x}", most=in_all - held))
+        team.ask(_COPY.format(wing=wing, into=f"{wing}-{number}", mark=f"e{number:07x}", most=in_all - held))
     for _, definition in indexes:
         team.ask(f"SET maintenance_work_mem = '2GB'; {definition}")
     team.ask("VACUUM ANALYZE")

@@ -13,8 +13,10 @@ from stillroom_workers.postgres.server import Server
 
 _BY_MEANING, _BY_WORDS = 40, 25
 _HOLDERS, _TERMS, _PASSAGES = 300, 12, 2
+# Without the fuzzy limit, the index lists every holder of a common word before it gives the first.
 _SETTINGS = """
-    SET LOCAL statement_timeout = '5s'; SET LOCAL hnsw.ef_search = 100; SET LOCAL hnsw.iterative_scan = relaxed_order
+    SET LOCAL statement_timeout = '5s'; SET LOCAL gin_fuzzy_search_limit = 3000;
+    SET LOCAL hnsw.ef_search = 100; SET LOCAL hnsw.iterative_scan = relaxed_order
 """
 _NEAREST = """
     SELECT wing, key, digest FROM stillroom.passages
