@@ -7,6 +7,8 @@ import pytest
 
 from stillroom_events.settings import DEFAULT_MODEL
 from stillroom_palace.index.library_models import CrossEncoder, LibraryEmbedder
+from stillroom_palace.index.loading import load_embedder
+from stillroom_palace.recall.search import weights
 from stillroom_workers.models import judges
 from tests.palace.recall.corpus import TOPICS
 from tests.palace.recall.library import Library, default_model
@@ -41,6 +43,18 @@ def test_a_multilingual_model_finds_across_languages(tmp_path):
     with closing(Library(tmp_path, LibraryEmbedder(MULTILINGUAL, download=True), MULTILINGUAL)) as library:
         library.sessions(ANSWERS).embed()
         assert {question: ANSWERS.index(library.texts(question)[0]) for question in questions} == questions
+
+
+def test_a_multilingual_model_has_weights_of_its_own_and_other_models_borrow_the_defaults():
+    assert weights.for_model(MULTILINGUAL).model == MULTILINGUAL
+    assert weights.for_model("intfloat/e5-small-v2").model == DEFAULT_MODEL
+    own, default = (weights.for_model(name).stages for name in (MULTILINGUAL, DEFAULT_MODEL))
+    assert {stage: set(signals) for stage, signals in own.items()} == {s: set(w) for s, w in default.items()}
+
+
+def test_a_model_without_an_export_loads_by_its_name():
+    (embedding,) = load_embedder("intfloat/e5-small-v2", download=True).embed(["Orders are in PostgreSQL."])
+    assert len(embedding.vector) == 384 and len(embedding.pieces)
 
 
 def test_a_change_of_model_embeds_again_and_never_mixes_spaces(tmp_path):

@@ -1,7 +1,6 @@
 """What little is read from a request's wording. After a change, raise `requests.VERSION`."""
 
 import re
-import unicodedata
 from collections.abc import Iterator, Set
 from functools import lru_cache
 
@@ -76,13 +75,6 @@ def wording(text: str) -> tuple[str, ...]:
 
 def _is_english(text: str) -> bool:
     return any(len(word) > 2 and terms.stem(word) in _NO_SUBJECT for word in wording(text))
-
-
-def model_reads(text: str) -> bool:
-    """To a model that does not know a script, all of its texts are alike."""
-    letters = [letter for letter in text if letter.isalpha()]
-    foreign = sum(not letter.isascii() and "LATIN" not in unicodedata.name(letter, "") for letter in letters)
-    return 5 * foreign < len(letters)
 
 
 def clauses(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:

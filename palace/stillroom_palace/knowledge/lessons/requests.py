@@ -5,6 +5,7 @@ import time
 
 import numpy as np
 
+from stillroom_palace.index import scripts
 from stillroom_palace.index.embedding import Embedder, Vectors
 from stillroom_palace.knowledge.curation.speech import Speech
 from stillroom_palace.knowledge.language import phrasing
@@ -83,7 +84,8 @@ def embed_next(palace: Palace, embedder: Embedder) -> bool:
         }
     if not rows:
         return False
-    texts = list(filter(phrasing.model_reads, {said[row["id"]] for row in rows if row["is_wanted"]}))
+    wanted = {said[row["id"]] for row in rows if row["is_wanted"]}
+    texts = [text for text in wanted if scripts.is_readable(text, embedder)]
     embeddings = likeness.vectors(embedder, texts)
     vectors = {text: one.astype("<f2").tobytes() for text, one in zip(texts, embeddings, strict=True)}
     with palace.database.writing() as db:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import median
 
+from stillroom_palace.index import scripts
 from stillroom_palace.index.embedding import Embedder
 from stillroom_palace.knowledge.calls.shell import Command
 from stillroom_palace.knowledge.fixes import safeguards
@@ -60,7 +61,7 @@ def matching(
         if sessions(earlier) < FEWEST_SESSIONS - 1 or 2 * len(words & subject) <= len(subject):
             continue
         is_long = len(prompt) > requests.LONG_MESSAGE
-        if embedder and asking.vector is None and not is_long and phrasing.model_reads(prompt):
+        if embedder and asking.vector is None and not is_long and scripts.is_readable(prompt, embedder):
             asking = replace(asking, vector=likeness.vectors(embedder, [prompt])[0])
         # The second closest, so that one odd wording attracts nothing.
         score = sorted(likeness.between([asking], earlier)[0])[-2]

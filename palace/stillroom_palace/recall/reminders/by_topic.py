@@ -5,11 +5,12 @@ import sqlite3
 from dataclasses import replace
 from datetime import datetime
 
+from stillroom_palace.index import scripts
 from stillroom_palace.index.embedding import Embedder
 from stillroom_palace.model import terms
 from stillroom_palace.model.entries import Kind
 from stillroom_palace.palace import Palace
-from stillroom_palace.recall.reminders import gate, replies, scripts, subject
+from stillroom_palace.recall.reminders import gate, replies, subject
 from stillroom_palace.recall.reminders.excerpts import Excerpts
 from stillroom_palace.recall.reminders.memories import (
     MOST_MEMORIES,
