@@ -75,6 +75,7 @@ def _islands(exam: Examination, graph: "Graph[str]") -> Finding:
         reason=_TOO_SMALL,
         fewest=FEWEST,
         better="lower",
+        # Beyond this, Structural Memory Evaluation calls a graph concerning.
         threshold=0.2,
         next_step=step,
     )
@@ -95,6 +96,7 @@ def _orphans(exam: Examination, graph: "Graph[str]") -> Finding:
         reason=_TOO_SMALL,
         fewest=FEWEST,
         better="lower",
+        # The bound of Structural Memory Evaluation, as for `isolated`.
         threshold=0.05,
         next_step=(
             "run `stillroom drain`, and if they stay, `stillroom rebuild`"

@@ -16,6 +16,7 @@ from stillroom_palace.knowledge.language import technologies
 from stillroom_palace.knowledge.language.small_talk import is_small_talk
 from stillroom_palace.store.queries import samples
 
+# The 1% is the bound that Structural Memory Evaluation sets for a clean graph.
 _FLAWED, _CROWDED = 0.01, 0.8
 _MOST_ENTRIES, _PROMPTS, _FEWEST_PROMPTS, _HITS = 50_000, 20, 5, 10
 _DAY_S = 86400
