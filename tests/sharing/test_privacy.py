@@ -16,9 +16,11 @@ from stillroom_palace.knowledge.graph import diary, stated
 from stillroom_palace.model.entries import Content, Kind, Origin
 from stillroom_palace.sharing import joining
 from stillroom_palace.store.tables import uses as tables
+from stillroom_palace.transfer.files.source import ProjectFiles
 from stillroom_palace.transfer.ingest import Ingest
 from stillroom_palace.transfer.joining import merging
 from stillroom_palace.transfer.jsonl import rows
+from stillroom_palace.transfer.sources import SOURCES
 from stillroom_workers.postgres import connection
 from tests.palace.erasure.test_erasure import erase
 from tests.sharing.machines import converge
@@ -124,6 +126,22 @@ def test_old_facts_that_are_imported_after_joining_stay_here_and_those_stated_si
         stated.add(db, KG_ADD.parse(old | {"object": "teapots"}), "shop", time.time())
     member.sync()
     assert "zebrafish" not in on_server() and "teapots" in on_server()
+
+
+def test_mining_files_keeps_back_no_statement_that_waits_to_be_pushed(machine, on_server):
+    team, member = machine("shop"), machine()
+    team.say("Use Redis for the carts.")
+    converge(team, member)
+    fact = {"subject": "shop", "predicate": "sells", "object": "teapots", "valid_from": "2020-01-01"}
+    with member.palace.database.writing() as db:
+        stated.add(db, KG_ADD.parse(fact), "shop", time.time())
+    (readme := Path(member.project, "README.md")).write_text("The shop opens at nine.")
+    assert (
+        sum(batch.tally.stored for batch in Ingest(member.palace).file(readme, SOURCES[ProjectFiles.name]))
+        == 1
+    )
+    member.sync()
+    assert "teapots" in on_server()
 
 
 def test_forgetting_a_shared_session_does_not_reach_into_another_machines_private_wing(pair):

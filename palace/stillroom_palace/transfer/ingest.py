@@ -204,8 +204,10 @@ class Ingest:
                 tally.skipped[skip.reason] += 1
         else:
             tally.stored += 1
-            tally.drawers += entries.count_drawers_after(filing.db, newest)
-            shared.note_import(filing.db)
+            tally.drawers += (drawers := entries.count_drawers_after(filing.db, newest))
+            # What has no drawer is a fact, a diary's entry or the like.
+            if not drawers:
+                shared.note_import(filing.db)
 
     def _outcomes(self, filing: Filing, record: Record, known_wings: KnownWings) -> list[Filed | Skip]:
         origin = replace(record.origin, project=self.project, remote=None) if self.project else record.origin
