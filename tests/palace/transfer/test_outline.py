@@ -2,6 +2,8 @@
 
 import random
 
+import pytest
+
 from stillroom_palace.transfer.markdown import blocks
 from stillroom_palace.transfer.reading.outline import parts
 
@@ -34,3 +36,37 @@ def test_front_matter_that_is_not_quite_yaml_is_read_as_typed():
         "a: b: c",
     ]
     assert blocks.fields_of(written) == {"wing": "@acme/web", "room": "bob's", "superseded_by": "[[new]]"}
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        *((text, text) for text in ("#general", "issue #12", "!urgent", "&co", "|")),
+        ("[[new]] # a comment", "[[new]]"),
+        ("# a comment", None),
+        ('"null"', "null"),
+        (r'"\ud83c\udf75 tea"', "🍵 tea"),
+        (r'"C:\docs"', r"C:\docs"),
+        (r'"\UFFFFFFFF"', r"\UFFFFFFFF"),
+    ],
+)
+def test_a_field_loses_no_word_to_yamls_own_signs(written, meant):
+    assert blocks.fields_of([f"room: {written}"]).get("room") == meant
+
+
+def cut(lines):
+    return [(block.titles, block.lines) for block in blocks.blocks(enumerate(lines), whole=False)]
+
+
+def test_a_deep_list_does_not_swallow_what_follows_it():
+    deep = [f"{'  ' * depth}- step" for depth in range(30)]
+    assert cut([*deep, "- last", "# Next", "- one"]) == [
+        ([], ["step", *deep[1:]]),
+        ([], ["last"]),
+        (["Next"], ["one"]),
+    ]
+
+
+def test_only_a_lists_own_marker_is_taken_off():
+    lines = ["•\xa0one", "•\ttwo", "", "3. three", "", "2024. We moved."]
+    assert [own for _, own in cut(lines)] == [["one"], ["two"], ["three"], ["2024. We moved."]]

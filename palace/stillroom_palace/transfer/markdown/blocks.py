@@ -19,7 +19,9 @@ _FRONT_MATTER_LINES = 200
 _FIELD = re.compile(r"([\w -]+)[:=](.*)")
 _FENCE = re.compile(r" {0,3}(`{3,}(?=[^`]*$)|~{3,})")
 _HEADING = re.compile(r" {0,3}#{1,6}\s")
-_MARKER = re.compile(r"\S+\s*")
+# A longer number is part of the text, such as a year.
+_MARKER = re.compile(r"^(?:[-*+•]|\d{1,3}[.)])\s*")
+_COMMENT = re.compile(r"(?:^|\s)#(?:\s.*)?$")
 _ENTRY_HEADING = re.compile(r"\d{4}-\d\d-\d\d-[a-z]+-[0-9a-f]{16}")
 _DERIVED, _DERIVED_HEADING = "<!-- stillroom:derived -->", "<!-- stillroom:derived heading -->"
 _OUR_LINE = re.compile(f"|{_DERIVED}|{_DERIVED_HEADING}|## {_ENTRY_HEADING.pattern}")
@@ -80,14 +82,16 @@ def fields_of(lines: list[str]) -> dict[str, str]:
 
 
 def _value(written: str) -> str:
+    """Only quotations are read as YAML, to which `#general` is a comment and `!urgent` a type."""
+    if not written.startswith(("'", '"')):
+        value = _COMMENT.sub("", written).rstrip()
+        return "" if value.lower() in ("null", "none", "~", "[]") else value
     try:
-        node = yaml.compose(written, yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError):
-        return written
-    if not isinstance(node, yaml.ScalarNode):
-        # Such as a link, `[[note]]`.
-        return written if node and node.value else ""
-    return "" if not node.style and node.value.lower() in ("null", "none", "~") else str(node.value)
+        quoted = next(token for token in yaml.scan(written) if isinstance(token, yaml.ScalarToken))
+        # JSON spells an emoji as two halves, which YAML leaves apart.
+        return str(quoted.value).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    except (yaml.YAMLError, ValueError, OverflowError):
+        return written.strip(written[0])
 
 
 def blocks(lines: Iterator[Line], *, whole: bool) -> Iterator[Block]:
@@ -189,7 +193,7 @@ class _Cutter:
                 self._headings[part.level] = part.title
                 found += [] if is_ours else [Block(numbers[part.start], headings=self._headings)]
             elif part.shape == "item" and at_margin:
-                own[0] = _MARKER.sub("", own[0], count=1)
+                own[0] = _MARKER.sub("", own[0])
                 found.append(Block(numbers[part.start], own, self._headings, is_bullet=True))
             elif last and last.lines and last.headings is self._headings and not is_apart:
                 last.lines += [""] * (part.start - end) + own

@@ -5,11 +5,21 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock, list_block
 
 # With no rule for HTML or link definitions, every line that says something is in some part.
 _PARSER = MarkdownIt("zero").enable(["code", "fence", "heading", "lheading", "hr", "list"]).disable("inline")
 # Word processors write their own bullet.
-_BULLET = re.compile(r"^( *)•(?=\s)")
+_BULLET = re.compile(r"^( *)•\s")
+
+
+def _shallow_list(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """At its limit of nesting, the parser would take the rest of the text for one item."""
+    has_room = state.level + 2 < state.md.options.maxNesting
+    return (has_room or silent) and list_block(state, start, end, silent)
+
+
+_PARSER.block.ruler.at("list", _shallow_list, {"alt": ["paragraph"]})
 
 Shape = Literal["heading", "item", "paragraph", "code"]
 _SHAPES: dict[tuple[str, int], Shape] = {
@@ -32,7 +42,7 @@ class Part(NamedTuple):
 
 def parts(lines: Sequence[str]) -> Iterator[Part]:
     """Yield the outermost parts, in order. Rules and blank lines are in none."""
-    source = "\n".join(_BULLET.sub(r"\1-", line.rstrip("\r\n").replace("\r", " ")) for line in lines)
+    source = "\n".join(_BULLET.sub(r"\1- ", line.rstrip("\r\n").replace("\r", " ")) for line in lines)
     tokens = _PARSER.parse(source)
     for n, token in enumerate(tokens):
         if token.map and (shape := _SHAPES.get((token.type, token.level))):
