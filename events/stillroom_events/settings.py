@@ -72,7 +72,7 @@ class WorkerSettings(BaseModel):
     embedding_model: str = Field(
         DEFAULT_MODEL,
         min_length=1,
-        description="A hub name or a folder. Any other model needs the `models` extra.",
+        description="A hub name or a folder. A model without an ONNX export needs the `models` extra.",
     )
     rerank_model: str = Field(
         "", description="A cross-encoder that reranks searches. It needs the `models` extra."
