@@ -4,12 +4,15 @@ import re
 
 import pytest
 
+from stillroom_events.operations.recall import WakeUp
+from stillroom_events.settings import Settings
 from stillroom_palace.handoff.account import recap
 from stillroom_palace.knowledge import derived
 from stillroom_palace.knowledge.curation.passes import catch_up
 from stillroom_palace.knowledge.language import everywhere
 from stillroom_palace.knowledge.notes import remember
 from stillroom_palace.model.entries import Content, Kind
+from stillroom_palace.recall.briefing import waking
 from stillroom_palace.store import marks
 from tests.palace.recall.test_briefing import DECISION, assistant, project, tool, user
 
@@ -84,6 +87,17 @@ def test_finished_work_on_another_branch_is_not_told(project):
     assert quoted(project, branch="main") == [TASK]
     project.session("a", assistant(DONE), branch="rounding")
     assert quoted(project, branch="main") == []
+
+
+def test_an_empty_briefing_says_that_there_are_past_sessions(project, tmp_path):
+    def woken():
+        return waking.brief(project.palace, WakeUp(wing="shop"), str(tmp_path), Settings()).briefing
+
+    assert not woken().warnings
+    project.session("a", user(TASK), *edit(), assistant(DONE), branch="main")
+    assert woken().text and not woken().warnings
+    project.session("a", user("commit this please"), *commit(), assistant("Committed."), branch="main")
+    assert not woken().text and "past sessions left nothing" in woken().warnings[0]
 
 
 def test_a_plan_is_told_by_its_title(project):

@@ -15,7 +15,9 @@ from stillroom_palace.knowledge.graph import activity
 from stillroom_palace.knowledge.language import everywhere
 from stillroom_palace.knowledge.lessons import standing
 from stillroom_palace.palace import Palace
+from stillroom_palace.recall.briefing import sessions
 from stillroom_palace.recall.briefing.compose import Assembled, compose
+from stillroom_palace.recall.briefing.items import Scope
 from stillroom_palace.store import wings
 
 # Enough for the last words of the session before. An import's backlog is left to the background.
@@ -42,6 +44,7 @@ def brief(
         own = wings.find(db, project)
     wing = request.wing or own
     folder = project if wing == own else None
+    branch = current_branch(folder) if folder else None
     for weighed in filter(None, (wing, everywhere.WING)):
         supersession.weigh_if_quick(palace, weighed)
     assembled = compose(
@@ -51,11 +54,12 @@ def brief(
         session_id=request.session,
         notices=notices,
         weight=settings.briefing_importance_weight,
-        branch=current_branch(folder) if folder else None,
+        branch=branch,
         folder=folder,
     )
     if not assembled.briefing.text:
-        assembled.briefing.warnings += _lack_of_room(palace, settings.briefing_tokens, wing, request.session)
+        cramped = _lack_of_room(palace, settings.briefing_tokens, wing, request.session)
+        assembled.briefing.warnings += cramped or _nothing_to_act_on(palace, wing, branch)
     if request.session and assembled.lessons:
         standing.note_told(palace, assembled.lessons, request.session)
     return assembled
@@ -70,3 +74,12 @@ def _lack_of_room(palace: Palace, tokens: int, wing: str | None, session_id: str
         if ample.briefing.text:
             return ["this project has memories, but the setting `briefing_tokens` leaves no room for any"]
     return []
+
+
+def _nothing_to_act_on(palace: Palace, wing: str | None, branch: str | None) -> list[str]:
+    """Return a warning if there is history, since an empty briefing would look like a failed import."""
+    with palace.database.reading() as db:
+        if not (wing and sessions.recent(Scope(db, wing))):
+            return []
+    where = f" on the branch {branch!r}" if branch else ""
+    return [f"past sessions left nothing for a new one{where} to act on; `stillroom show` lists them"]
