@@ -33,6 +33,7 @@ def main() -> None:
                 stage.settle()
                 step(stage)
             stage.stillroom("drain")
+            stage.stillroom("stop")  # The server has other settings, and would warn of the demo's worker.
             with Served(Rig(stage.folder)) as served:
                 page = playwright.chromium.launch(executable_path=require("chromium")).new_page(**WINDOW)
                 pose(page, served)
