@@ -64,7 +64,7 @@ class WorkerSettings(BaseModel):
     chroma_url: str = Field(
         "",
         pattern=r"^$|^https?://[^\s@?#]+$",
-        description="A Chroma server to keep the vector index in, instead of the home.",
+        description="A Chroma server to keep the vector index in, instead of the palace's folder.",
     )
     embedders_only: Flag = Field(
         False, description="While embedders run, leave the embedding wholly to them."
@@ -122,10 +122,11 @@ class Settings(ServerSettings, WorkerSettings):
     """All settings. Those declared here can differ from one call or hook to the next."""
 
     exclude: Annotated[tuple[str, ...], Listed] = Field(
-        (), description="Folders, or glob patterns for them, that no session captures or recalls."
+        (),
+        description="Folders, or glob patterns for them, in which sessions are not recorded, briefed or reminded.",
     )
     paused: Flag = Field(
-        DEFAULTS["paused"], description="Capture nothing. As a variable, it pauses one session."
+        DEFAULTS["paused"], description="Record nothing. As a variable, it pauses one session."
     )
     file_chunk_chars: int = Field(800, ge=100, le=4000, description="The longest drawer of a project file.")
     file_chunk_min_chars: int = Field(

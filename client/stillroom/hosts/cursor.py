@@ -25,5 +25,5 @@ INSTALLER = Installer(
     others=(JsonServer(lambda: _folder() / "mcp.json", {"type": "stdio"}),),
     sessions=lambda: _folder().glob("projects/*/agent-transcripts/*/*.jsonl"),
     step="Check in Cursor's settings that the hooks are listed and the stillroom MCP server is on:"
-    " this wiring follows Cursor's documents, and is untested.",
+    " this set-up follows Cursor's documents, and is untested.",
 )

@@ -90,7 +90,7 @@ class Installer:
         changes = [part.install(warnings) for part in self._checked_parts()]
         if (wiring := self.hooks.wiring()).disabled:
             warnings.append(
-                f"{wiring.disabled} is set in {wiring.path}: nothing is captured until you remove it"
+                f"{wiring.disabled} is set in {wiring.path}: nothing is recorded until you remove it"
             )
         return {**self._report(changes), "warnings": warnings, "step": self.step}
 

@@ -102,7 +102,7 @@ class Stage:
         deadline = time.monotonic() + PATIENCE_S
         while (status := self.stillroom("status"))["queue"]["pending"]:
             if time.monotonic() > deadline:
-                raise StillroomError(f"the demo's captures were still pending after {PATIENCE_S} s")
+                raise StillroomError(f"the demo's messages were still not stored after {PATIENCE_S} s")
             time.sleep(0.05)
         return status
 

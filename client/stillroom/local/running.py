@@ -33,7 +33,7 @@ def pause(home: Home, request: Pause) -> PauseState:
 def resume(home: Home, request: Resume) -> PauseState:
     Pauses(home).resume()
     still = Config(home).flag("paused")
-    return PauseState(paused=still, warnings=["the `paused` setting keeps capture paused"] if still else [])
+    return PauseState(paused=still, warnings=["the `paused` setting keeps recording paused"] if still else [])
 
 
 def stop(home: Home, request: Stop) -> Stopped:

@@ -33,7 +33,7 @@ def status(home: Home, stall: str) -> dict[str, Any]:
         paused=Pauses(home).active or config.flag("paused"),
         worker=WorkerState(pid=pid, version=version),
         queue=_queue(home, config),
-        warnings=[f"{stall}; {remedy}", f"captures wait in the queue, and {figures}"],
+        warnings=[f"{stall}; {remedy}", f"new messages wait in the queue, and {figures}"],
     ).model_dump()
 
 

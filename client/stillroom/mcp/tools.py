@@ -22,13 +22,13 @@ INSTRUCTIONS = (
 SELECTOR = "operation"
 # Each tool, and what a model is told beside the help of its operations.
 _ADVICE = {
-    "search": "Covers this project's past sessions and notes. `get` expands a hit.",
+    "search": "Covers this project's past sessions and notes. `get` opens a result.",
     "get": "",
     "remember": "For decisions, rules and lessons that should last.",
     "browse": "Read memory. A wing is a project, by default this one.",
     "facts": "Read the knowledge graph and exact values.",
     "record": "Write facts. `source` is a drawer id; `replaces` is the earlier object.",
-    "curate": "Tend memory; nothing is erased. `keep` is a drawer id.",
+    "curate": "Tidy memory; nothing is erased. `keep` is a drawer id.",
     "forget": "",
 }
 

@@ -16,7 +16,7 @@ def doctor(result: Result) -> Iterator[str]:
     yield (
         "\nAll is well."
         if result["ok"]
-        else "\nSomething is wrong. `stillroom doctor --fix` mends what is safe."
+        else "\nSomething is wrong. `stillroom doctor --fix` makes the repairs that can lose nothing."
     )
 
 
@@ -30,7 +30,7 @@ def _recovery(done: Result) -> Iterator[str]:
     yield from (f"Lost: {loss}" for loss in done["lost"])
     if tables := ", ".join(done["damaged_tables"]):
         since = f" that are newer than the snapshot of {done['snapshot_at']}" if done["snapshot_at"] else ""
-        yield f"The damage was in: {tables}. Only rows of these{since} can be missing."
+        yield f"Damaged tables: {tables}. Only their rows{since} can be missing."
     else:
         yield "Every table was read in full."
     yield f"The damaged file is in {done['kept_aside']}."

@@ -45,7 +45,7 @@ def event_line(event: Result) -> str:
 
 @renders("pause", "resume")
 def pause(result: Result) -> Iterator[str]:
-    yield "Capture is paused." if result["paused"] else "Capture is on."
+    yield "Recording is paused." if result["paused"] else "Recording is on."
 
 
 @renders("retry")

@@ -11,7 +11,7 @@ from stillroom.render.upkeep import timeline
 @renders("demo")
 def demo(result: Result) -> Iterator[str]:
     parts = [
-        "Session one. The dialogue is scripted; the hooks that capture it are real.",
+        "Session one. The dialogue is scripted; the hooks that record it are real.",
         _turns(result["first_session"]),
         "Session two makes the same mistake.",
         _turns(result["second_session"]),
@@ -43,7 +43,7 @@ def install(result: Result) -> Iterator[str]:
     effect = (
         f"To switch it on, run:\n  {result['run']}"
         if result["run"]
-        else result["step"] or "New sessions are captured and briefed."
+        else result["step"] or "New sessions are recorded and briefed."
     )
     yield f"{verb} in {result['settings_file']}. {effect}"
 
@@ -53,17 +53,17 @@ def _plan(hosts: list[Result]) -> Iterator[str]:
     for host in hosts:
         yield f"\n  {host['title']}, with {counted(host['sessions'], 'past session')}"
         if host["error"]:
-            yield f"    cannot be wired: {host['error']}"
+            yield f"    cannot be connected: {host['error']}"
         elif host["plugin"]:
             yield "    needs no change: it has the plugin"
         yield from (f"    {file}" for file in host["files"])
     yield "\nThen it will import their history, and any of Amplifier and Aider. All of it stays on this machine."
-    yield "`stillroom uninstall` takes the wiring out again."
+    yield "`stillroom uninstall` disconnects them again."
 
 
 def _installed(result: Result) -> Iterator[str]:
     for host in result["hosts"]:
-        yield _outcome(host, "wired" if host["changed"] else "already wired")
+        yield _outcome(host, "connected" if host["changed"] else "already connected")
     if mined := result["mined"]:
         yield f"Imported {counted(mined['stored'], 'new record')} from {counted(mined['files'], 'history file')}."
         yield from (f"Failed: {failed['path']}: {failed['reason']}" for failed in mined["failed_files"])

@@ -11,7 +11,7 @@ REMEDY = (
     " or go on without it by `stillroom doctor --start-afresh`"
 )
 DAMAGED = (
-    "the palace's file is damaged, so memories may be missing; new captures are kept."
+    "the palace's file is damaged, so memories may be missing; new messages are kept."
     " Run `stillroom doctor --fix` to recover it"
 )
 _NAME, _DAMAGE = "palace-id", "damaged"

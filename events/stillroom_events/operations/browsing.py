@@ -82,7 +82,7 @@ class DrawerPage(Result):
 
 
 class KgMap(Request):
-    """Lay out the weightiest facts, ended ones included, as nodes and the links between them."""
+    """Lay out the most important facts, ended ones included, as nodes and the links between them."""
 
     entity: Annotated[Term | None, Positional] = Field(
         None, description="Only what is within two facts of this."

@@ -41,7 +41,7 @@ class Awaiting(Result):
 
 
 class CuratorFetch(Request):
-    """Show the next page of a session's uncleared dialogue."""
+    """Show the next page of a session that awaits the curator."""
 
     session: Annotated[Name, Positional] = Field(description="The session's id.")
     max_chars: int = Field(16_000, ge=1, description="The page's size. It holds at least one drawer.")

@@ -21,12 +21,12 @@ Yes = Annotated[bool, Field(description="Do it. Without this, only show what wou
 
 
 class Forget(Request):
-    """Erase for good what fits every selector given."""
+    """Erase for good what matches all the options given."""
 
     drawer_ids: Annotated[list[Name], Several, Positional] = Field(
         default_factory=list, description="Drawer ids."
     )
-    session: Name | None = Field(None, description="A session's id. Alone, it also stops its capture.")
+    session: Name | None = Field(None, description="A session's id. Alone, it also stops recording it.")
     wing: Name | None = Field(None, description="A wing; by default all.")
     since: Moment | None = Field(None, description="From this date or time.")
     before: Moment | None = Field(None, description="Before this date or time.")

@@ -23,7 +23,7 @@ class KnownFix(Request):
     error: Annotated[str, Positional, Typed.PIPED] = Field(
         max_length=100_000, description="The failed command's output."
     )
-    wing: Name | None = Field(None, description="The wing to recall from; by default the project's.")
+    wing: Name | None = Field(None, description="The wing to look in; by default the project's.")
     project: Project = Field(None, description="The project's folder; by default the current one.")
     session: Annotated[Name | None, Reach.RECORDS] = Field(
         None, description="The session to tell. It is not told the same fix twice."

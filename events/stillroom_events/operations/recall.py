@@ -152,7 +152,7 @@ class Interject(Request):
     trigger: Literal["prompt_submit", "tool_pre", "orchestrator_complete"] = Field(
         "prompt_submit", description="The moment of the session."
     )
-    wing: Name | None = Field(None, description="The wing to recall from; by default the project's.")
+    wing: Name | None = Field(None, description="The wing to look in; by default the project's.")
     project: Project = Field(None, description="The project's folder; by default the current one.")
     session: Annotated[Name | None, Reach.RECORDS] = Field(
         None, description="The session to remind. It is not told the same thing twice."

@@ -61,7 +61,7 @@ class State(Result):
 
 
 class Drain(Request):
-    """Wait until no job and no vector is pending, and nothing is left to push or pull."""
+    """Wait until everything is stored, searchable by meaning and shared."""
 
     timeout: float | None = Field(None, gt=0, description="Give up with an error after this many seconds.")
 
@@ -110,11 +110,11 @@ class EventPage(Result):
 
 
 class Pause(Request):
-    """Stop capturing in every session. What is said meanwhile is never stored."""
+    """Stop recording in every session. What is said meanwhile is never stored."""
 
 
 class Resume(Request):
-    """Capture again after a pause."""
+    """Record again after a pause."""
 
 
 class PauseState(Result):

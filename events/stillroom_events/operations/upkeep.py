@@ -29,7 +29,9 @@ class Garden(Request):
     room: Name | None = Field(None, description="Only this room.")
     lookback_days: int = Field(90, ge=1, le=100_000, description="Cluster drawers from this many days.")
     max_drawers: int = Field(200, ge=1, description="The most drawers to cluster in a wing, capped at 500.")
-    cluster_threshold: float = Field(0.80, gt=0, le=1, description="The cosine that joins two drawers.")
+    cluster_threshold: float = Field(
+        0.80, gt=0, le=1, description="How alike two drawers must be to join a cluster, as a cosine."
+    )
     session: Name | None = Field(None, description="The session whose event log records the run.")
 
 
@@ -118,7 +120,7 @@ class Rate(Request):
     """Mark a drawer as useful or not, which moves its rank."""
 
     drawer_id: DrawerId
-    rating: Annotated[Rating, Lowered, Positional] = Field(description="The verdict.")
+    rating: Annotated[Rating, Lowered, Positional] = Field(description="The rating.")
 
 
 class Pin(Request):

@@ -115,8 +115,8 @@ def left_in_other_wings(db: sqlite3.Connection, wing: str, paths: Set[str], summ
     else:
         return
     yield (
-        f"what was read earlier stays in {place}: `--wing` applies only to new entries."
-        " Do not `forget` it in order to mine it again, as what is forgotten stays out"
+        f"what was read earlier stays in {place}: `--wing` applies only to new text."
+        " Do not `forget` it in order to import it again, as what is forgotten stays out"
     )
 
 

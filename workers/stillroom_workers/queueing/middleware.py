@@ -140,4 +140,4 @@ class OnlyInCharge(Middleware):
     def before_process_message(self, broker: Broker, message: MessageProxy) -> None:
         if not self._in_charge():
             message.options[KEEP] = True
-            raise SkipMessage("this worker is no longer the home's")
+            raise SkipMessage("this worker no longer serves the palace")

@@ -93,11 +93,11 @@ class Health:
             if Config(self.home).was_relay:
                 found.append(RELAY_GONE)
         if self.queue.disk_is_full:
-            found.append("the disk is full or failing, so captures wait in the queue")
+            found.append("the disk is full or failing, so new messages wait in the queue")
         if dead := len(self.queue.dead_letters):
             found.append(f"failed jobs are waiting ({dead}); `stillroom dead-letters` lists them")
         if self.settings.paused():
-            found.append("capture is paused; `stillroom resume` starts it again")
+            found.append("recording is paused; `stillroom resume` starts it again")
         return found
 
     def drain(self, timeout: float | None, report: Report, *, shared: bool = False) -> State:

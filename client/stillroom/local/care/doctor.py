@@ -107,7 +107,7 @@ def worker(home: Home) -> Finding:
         running = _ask(home, "status")["worker"]
     except (StillroomError, OSError) as error:
         remedy = (
-            f"mend any fault in the settings, disk or store; run `stillroom stop`; see {home.path}/worker.log"
+            f"fix any fault in the settings, disk or store; run `stillroom stop`; see {home.path}/worker.log"
         )
         return Finding(name="worker", ok=False, detail=str(error), remedy=remedy)
     return Finding(name="worker", ok=True, detail=f"version {running['version']}, pid {running['pid']}")
@@ -142,7 +142,7 @@ def _reinstall(home: Home) -> None:
         found, step = hook_checks.of_host(home, host), hook_checks.install_step(host.name)
         if found and found.remedy == step:
             if Home().path != home.path:
-                raise StillroomError(f"to wire in this palace, set STILLROOM_HOME and {step}")
+                raise StillroomError(f"to connect your agents to this palace, set STILLROOM_HOME and {step}")
             host.install()
 
 

@@ -34,7 +34,7 @@ def settings(home: Home) -> Finding:
         detail = f"unknown, and ignored: {', '.join(unknown)}"
         return Finding(name="settings", ok=True, detail=detail, remedy=f"check the spelling in {home.config}")
     if values.paused:
-        return Finding(name="settings", ok=True, detail="capture is paused", remedy="unset `paused`")
+        return Finding(name="settings", ok=True, detail="recording is paused", remedy="unset `paused`")
     return Finding(name="settings", ok=True, detail="they are valid")
 
 
@@ -64,7 +64,7 @@ def privacy(home: Home) -> Finding:
     if os.path.isdir(home.path) and os.stat(home.path).st_mode & 0o077:
         detail = f"other users can enter {home.path}"
         return Finding(name="privacy", ok=False, detail=detail, remedy="set its mode to 700")
-    return Finding(name="privacy", ok=True, detail="only you can enter the home")
+    return Finding(name="privacy", ok=True, detail="only you can open the palace's folder")
 
 
 def store(home: Home) -> Finding:
@@ -107,7 +107,7 @@ def queue(home: Home) -> Finding:
         with suppress(ValueError, KeyError, TypeError, RecursionError):  # The worker will bury it.
             oldest_s = max(oldest_s, time.time() - json.loads(message)["message_timestamp"] / 1000)
     if oldest_s > LONGEST_WAIT_S:
-        detail = f"{len(waiting):,} jobs wait, a capture for {oldest_s / 60:,.0f} minutes"
+        detail = f"{len(waiting):,} jobs wait, one from a session for {oldest_s / 60:,.0f} minutes"
         remedy = "run `stillroom stop`, and then `stillroom drain`"
         return Finding(name="queue", ok=False, detail=detail, remedy=remedy)
     return Finding(name="queue", ok=True, detail=f"{len(waiting):,} waiting" if waiting else "no job waits")

@@ -30,7 +30,7 @@ def hooks(home: Home) -> Finding:
     found = [finding for name in HOSTS if (finding := of_host(home, installers.named(name)))]
     if not found:
         return _finding(
-            True, "no agent is wired in", f"to capture its sessions, {install_step('|'.join(HOSTS))}"
+            True, "no agent is connected", f"to record its sessions, {install_step('|'.join(HOSTS))}"
         )
     if faults := [finding for finding in found if not finding.ok]:
         return faults[0]
@@ -88,16 +88,16 @@ def _is_silent(home: Home, host: Installer) -> bool:
 
 def round_trip(home: Home) -> Finding:
     if Pauses(home).active:
-        remedy = "`stillroom resume` captures again"
-        return Finding(name="round_trip", ok=True, detail="not tried, as capture is paused", remedy=remedy)
+        remedy = "`stillroom resume` records again"
+        return Finding(name="round_trip", ok=True, detail="not tried, as recording is paused", remedy=remedy)
     try:
         fault = _trial(home)
     except (StillroomError, OSError) as error:
         fault = str(error)
     if fault:
-        remedy = f"mend the other faults first; then run `stillroom stop`, and see {home.join('worker.log')}"
+        remedy = f"fix the other faults first; then run `stillroom stop`, and see {home.join('worker.log')}"
         return Finding(name="round_trip", ok=False, detail=fault, remedy=remedy)
-    return Finding(name="round_trip", ok=True, detail="a hook's capture was queued, stored, found and undone")
+    return Finding(name="round_trip", ok=True, detail="a test message was queued, stored, found and removed")
 
 
 def _same(path: str, home: Home) -> bool:
@@ -122,12 +122,12 @@ def _trial(home: Home) -> str | None:
         deadline = time.monotonic() + _FILED_S
         while not (outcome := answer.read_text("utf-8")):
             if time.monotonic() > deadline:
-                return f"a hook's capture was not stored within {_FILED_S:g} s"
+                return f"a test message was not stored within {_FILED_S:g} s"
             time.sleep(0.02)
     finally:
         answer.unlink()
     if outcome != probes.FOUND:
-        return f"a hook's capture reached the worker, but {outcome}"
+        return f"a test message reached the worker, but {outcome}"
     channel.call(home, "search", {"query": word, "all": True}, settings={}, start_s=5, silence_s=30)
     return None
 

@@ -54,7 +54,7 @@ class Errand:
 def hooks(errand: Errand) -> str:
     wiring = claude_code.HOOKS.wiring()
     if not (wiring.commands or wiring.plugin):
-        raise NotTried("Claude Code is not wired in")
+        raise NotTried("Claude Code is not connected")
     errand.require_this_palace(wiring.homes)
     if wiring.disabled:
         raise StillroomError("disableAllHooks is set")

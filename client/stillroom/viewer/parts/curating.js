@@ -71,7 +71,7 @@ function confirm(preview, scope, selectors) {
     h("li", null, time(sample.authored_at), h("p", null, plain(sample.text))),
   );
   const content = [
-    h("p", null, scope, "This cannot be undone.", selectors.session && " The session will no longer be captured."),
+    h("p", null, scope, "This cannot be undone.", selectors.session && " The session will no longer be recorded."),
     h("ul.samples", { tabindex: 0, "aria-label": "Some of what would go" }, samples),
     records.length > 0 && h("p", null, `Also erased: ${records.join(", ")}.`),
     h("p.muted", null, `Out of reach: ${preview.out_of_reach.join("; ")}.`),

@@ -55,7 +55,7 @@ async function follow(filter, isLive, signal) {
   const nothing = empty(
     "events",
     "No events yet",
-    "They appear here as soon as a session is captured, briefed or reminded.",
+    "They appear here as soon as a session is recorded, briefed or reminded.",
   );
   const whole = h("div", null, list, nothing);
   const rows = new Map();

@@ -90,7 +90,7 @@ function tiles({ drawers, wings, queue, worker, paused, vectors_pending: pending
           : "No drawer awaits a vector",
       ),
     ),
-    tile("Capture", paused ? "Paused" : "On", note(`Worker ${worker.version}, process ${worker.pid}`)),
+    tile("Recording", paused ? "Paused" : "On", note(`Worker ${worker.version}, process ${worker.pid}`)),
   ];
 }
 

@@ -132,7 +132,7 @@ class _Page:
             entry = SavedEntry.model_validate(data | {"drawers": _parts(text, data.get("parts"))})
         except ValueError:
             if is_row or not (data or text.strip()):
-                raise _Damaged("the export's comment is damaged; mend or delete it") from None
+                raise _Damaged("the export's comment is damaged; fix or delete it") from None
             # Its particulars are damaged, but the words need not be lost.
             if text.strip():
                 yield self._note(text, block)

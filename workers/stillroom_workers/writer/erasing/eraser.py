@@ -27,7 +27,7 @@ from stillroom_workers.writer.lending import Lending
 from stillroom_workers.writer.upkeep import Uses
 
 OUT_OF_REACH = [
-    "the host's own transcripts and other mined files",
+    "your agent's own transcripts and other imported files",
     "backups and exports",
     "git's history of coordination files, and what people wrote in them",
 ]

@@ -97,9 +97,7 @@ def _vectors(palace: Palace, models: Models, chores: Chores, eraser: Eraser) -> 
             name=name, ok=False, detail=f"{lost:,} drawers have lost their vector", remedy=_REBUILD
         )
     if not index.is_needed():
-        return Finding(
-            name=name, ok=True, detail=f"search scans the stored vectors ({stored:,}), and needs none"
-        )
+        return Finding(name=name, ok=True, detail=f"not needed: search reads all {stored:,} vectors directly")
     if not stored or models.embedding.ready() is None:
         return Finding(name=name, ok=True, detail="it is not in use yet")
     try:
