@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-from evals.curation import pairs, sample
+from evals.curation import pairs
 from stillroom_events.home import Home
 from stillroom_palace.knowledge.curation import passes, sessions
 from stillroom_palace.knowledge.language.rubric import Category
@@ -17,6 +17,8 @@ from stillroom_palace.transfer import sources
 from stillroom_palace.transfer.ingest import Ingest
 
 LABELS = json.loads(Path(__file__).with_name("labels.json").read_text("utf-8"))
+# The labelled drawers: the first 400 messages of the main conversations by their ids, which are hashes.
+SAMPLE = json.loads(Path(__file__).with_name("sample.json").read_text("utf-8"))
 _OTHER_HOSTS = ("codex", "cursor", "gemini-cli", "opencode")
 _CATEGORIES = "SELECT d.drawer_id, a.category FROM appraisals a JOIN drawers d ON d.id = a.drawer"
 _SUPERSEDED = """
@@ -38,7 +40,6 @@ def main() -> None:
         drawers = sum(palace.catalog.wing_sizes().values())
         print(f"Curated {drawers:,} drawers in {time.process_time() - started:.1f} CPU s, without vectors.")
         _categories(palace)
-        # The sample is drawn from Claude Code alone, so the other hosts come after it.
         _mine(palace, (path for host in _OTHER_HOSTS for path in (transcripts / host).rglob("*")))
         # Cursor's messages bear their file's date, so a fresh copy would wait for its session to end.
         sessions.curate(palace, None)
@@ -56,16 +57,13 @@ def _mine(palace: Palace, paths: Iterable[Path]) -> None:
 
 def _categories(palace: Palace) -> None:
     with palace.database.reading() as db:
-        given = dict(map(tuple, db.execute("SELECT drawer, category FROM appraisals")))
-        halves = sample.halves(db)
-    if sample.fingerprint(halves) != LABELS["sample"]:
-        raise SystemExit("These are not the transcripts that were labelled.")
-    for half, rows in halves.items():
+        given = dict(map(tuple, db.execute(_CATEGORIES)))
+    for half, ids in SAMPLE.items():
+        if not set(rows := ids.split()) <= given.keys():
+            raise SystemExit("These are not the transcripts that were labelled.")
         wanted = {drawer_id: category for category, ids in LABELS[half].items() for drawer_id in ids}
-        found = Counter(given[row["id"]] for row in rows if given[row["id"]])
-        right = Counter(
-            given[row["id"]] for row in rows if given[row["id"]] == wanted.get(row["drawer_id"], "")
-        )
+        found = Counter(given[row] for row in rows if given[row])
+        right = Counter(given[row] for row in rows if given[row] == wanted.get(row, ""))
         labelled = Counter(wanted.values())
         print(f"\n{half} ({len(rows)} drawers)")
         for name in Category:

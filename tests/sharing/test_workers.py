@@ -1,7 +1,11 @@
 """Two real workers and a server."""
 
+from pathlib import Path
+
 import pytest
 
+from stillroom_events.home import Home
+from tests.palace.test_forgetting_whole import copy
 from tests.rig import Rig, eventually
 from tests.sharing.machines import clone
 from tests.sharing.postgres import PASSWORD
@@ -58,6 +62,22 @@ def test_a_decision_reaches_another_briefing_unasked_and_forgetting_follows(work
     assert not one.files_holding("Zebrafish") and "ebrafish" not in on_server()
     (finding,) = [check for check in one.cli("verify")["checks"] if check["name"] == "postgres"]
     assert finding["ok"] and "pgvector" in finding["detail"]
+
+
+def test_forgetting_reaches_the_palaces_that_another_machine_has_set_aside(worker):
+    one, other = (worker('shared_wings = "*"').without_model() for _ in range(2))
+    one.cli("remember", "The zebrafish are in the basement.")
+    one.cli("remember", "Deploy on Tuesdays.")
+    one.cli("diary-write", "I fed the zebrafish.", "--agent", "curator")
+    for each in (one, other):
+        each.cli("drain")
+    aside = Home(copy(other.home, other.home / "replaced" / "earlier")).palace
+    assert Path(aside).read_bytes().count(b"zebrafish") > 1
+    one.cli("forget", "--pattern", "zebrafish", "--yes")
+    for each in (one, other):
+        each.cli("drain")
+    eventually(lambda: not other.files_holding("zebrafish"))
+    assert b"Deploy on Tuesdays." in Path(aside).read_bytes()
 
 
 def test_a_refused_password_stops_only_sharing_and_is_never_shown(worker, postgres, database):

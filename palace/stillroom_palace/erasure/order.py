@@ -36,6 +36,8 @@ class Order:
     takes_lines: bool = False
     # It is done again from its traces, after a restore, and has no selectors.
     replayed: bool = False
+    # Another machine gave it, so the palaces that were set aside here have yet to hear of it.
+    from_elsewhere: bool = False
     given_at: float = field(default_factory=time.time)
 
     @classmethod

@@ -66,10 +66,24 @@ def carry_out(db: sqlite3.Connection, order: Order) -> None:
     _clean_branches(db, order)
 
 
+def leave_traces(
+    db: sqlite3.Connection, order: Order, table: Table, where: str, values: dict[str, Any]
+) -> None:
+    """Note the rows that are about to go because another machine erased them."""
+    for row in list(_rows(db, table, where, values)):
+        traces.leave(db, order, *_name(table, row))
+
+
+def _rows(
+    db: sqlite3.Connection, table: Table, where: str, values: dict[str, Any]
+) -> Iterator[dict[str, Any]]:
+    stated = f"FROM {table.name} WHERE NOT ({table.derived_rows or 0}) AND {where}"
+    for found in db.execute(f"SELECT *, {table.time or 'NULL'} AS at {stated}", values):
+        yield {"wing": None, **dict(found)}
+
+
 def _chosen(db: sqlite3.Connection, order: Order, table: Table) -> Iterator[dict[str, Any]]:
-    query = f"SELECT *, {table.time or 'NULL'} AS at FROM {table.name} WHERE NOT ({table.derived_rows or 0})"
-    for found in db.execute(query):
-        row: dict[str, Any] = {"wing": None, **dict(found)}
+    for row in _rows(db, table, "true", {}):
         texts = [row[column] for column in table.texts if row[column]]
         if order.action == "redact":
             if any(text != row[column] for column, text in _masked_texts(table, row).items()):

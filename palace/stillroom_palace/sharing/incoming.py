@@ -39,7 +39,7 @@ class Arrivals:
         self.filing, self.db, self.name = filing, filing.db, name
         self.wing = former_wings.current(self.db, name)
         # An order without selectors. It is what the worker goes by to clear the bytes, logs and indexes.
-        self._order = Order("forget", replayed=True)
+        self.order = Order("forget", replayed=True, from_elsewhere=True)
         self.has_erased = False
         self._new_graves: set[bytes] = set()
         self._taken: list[tuple[int, Item]] = []
@@ -55,8 +55,8 @@ class Arrivals:
                     self.db.execute("UPDATE shared_entries SET erased = erased + 1 WHERE entry = ?", (entry,))
                     self._erase(entry, {})
         if self.has_erased:
-            self.db.execute("INSERT INTO erasure VALUES (1, ?)", (self._order.packed(),))
-            traces.note_carried_out(self.db, self._order)
+            self.db.execute("INSERT INTO erasure VALUES (1, ?)", (self.order.packed(),))
+            traces.note_carried_out(self.db, self.order)
 
     def take(self, item: Item) -> None:
         """Raises `ValueError`, before it changes anything, if the item cannot be read."""
@@ -138,12 +138,12 @@ class Arrivals:
         row, parts = entries.by_number(self.db, entry), entries.parts(self.db, entry)
         going = [part for part in parts if staying.get(part["part"]) != part["text"]]
         self.has_erased = True
-        if row["session_id"] and row["session_id"] not in self._order.sessions:
-            self._order.sessions.append(row["session_id"])
+        if row["session_id"] and row["session_id"] not in self.order.sessions:
+            self.order.sessions.append(row["session_id"])
         for part in going:
             tombstones.bury_name(self.db, "drawer", part["drawer_id"])
         if going:
-            order = Order("forget", [part["drawer_id"] for part in going], given_at=self._order.given_at)
+            order = Order("forget", [part["drawer_id"] for part in going], given_at=self.order.given_at)
             chosen = {"entry": entry, "chars": row["chars"], "parts": json.dumps([p["part"] for p in going])}
             removal.carry_out(self.filing, order, chosen)
         return entry if len(going) < len(parts) else None

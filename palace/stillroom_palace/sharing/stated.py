@@ -10,6 +10,7 @@ from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 from typing import Any
 
+from stillroom_palace.erasure import records
 from stillroom_palace.knowledge.graph import withdrawals
 from stillroom_palace.knowledge.language import everywhere
 from stillroom_palace.model.entries import digest
@@ -143,8 +144,7 @@ class Statements:
         is_known = base not in (None, _GONE, _PRIVATE)
         if item.body is None:
             if mine and (is_known or (table.key and base != _GONE)):
-                self._delete(table, mine)
-                self._arrivals.has_erased |= bool(table.texts)
+                self._delete(table, mine, is_erasure=bool(table.texts))
         elif mine or not is_known or type == _INVALIDATION:
             theirs = {**json.loads(item.body), "type": type}
             if not self._put(
@@ -175,20 +175,23 @@ class Statements:
         if merged == mine:
             return True
         if mine:
-            self._delete(table, mine)
-            self._arrivals.has_erased |= any("[masked:" in (merged[c] or "") != mine[c] for c in table.texts)
+            is_redaction = any("[masked:" in (merged[c] or "") != mine[c] for c in table.texts)
+            self._delete(table, mine, is_erasure=is_redaction)
         if table.key and (mine or is_restated):
             self._db.execute("DELETE FROM erased_ids WHERE id = ?", (merged[table.key],))
         self._has_invalidated |= saved.type == _INVALIDATION
         is_filed = saved.file(self._arrivals.filing, None) is None
         return is_filed or saved.type == _INVALIDATION or tables.is_erased(self._db, table.name, merged)
 
-    def _delete(self, table: Table, row: Row) -> None:
+    def _delete(self, table: Table, row: Row, *, is_erasure: bool) -> None:
         values = {name: row[name] for name in _identity(self._db, table)}
         if table.drawer and "drawer_id" in values:
             values[table.drawer] = drawer = record.number_of(self._db, values.pop("drawer_id"))
             self._arrivals.filing.touched.update([drawer] if drawer else [])
         where = " AND ".join(f"{name} = :{name}" for name in values)
+        if is_erasure:
+            self._arrivals.has_erased = True
+            records.leave_traces(self._db, self._arrivals.order, table, where, values)
         if table.nature == Nature.STATED:
             self._db.execute(f"DELETE FROM {table.name} WHERE {where}", values)
         else:

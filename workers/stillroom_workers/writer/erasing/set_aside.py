@@ -9,7 +9,7 @@ from pathlib import Path
 
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home, snapshots
-from stillroom_palace.erasure import records, selection, steps
+from stillroom_palace.erasure import records, replay, selection, steps
 from stillroom_palace.erasure.order import Order
 from stillroom_palace.palace import Palace
 from stillroom_palace.store.queries import exposure
@@ -40,19 +40,33 @@ def scrub(live: Palace, home: Home, order: Order, pause: Callable[[], None]) -> 
                     file.unlink()
             continue
         with closing(Palace(Home(path.parent))) as palace:
-            if cut_off := steps.unfinished(palace)[1]:
-                steps.remove_text(palace, cut_off, pause)
-            with palace.database.reading() as db:
-                chosen, earlier = _select(db, order), exposure.graves(db)
-            steps.begin(palace, own := replace(order), chosen)
-            steps.remove_text(palace, own, pause)
-            # What only this one held must also stay out of the palace in use, and of what replaces it.
-            with palace.database.reading() as db, live.database.writing() as into:
-                exposure.add_graves(into, exposure.graves(db) - earlier)
+            if order.from_elsewhere:
+                _follow(live, palace)
+            else:
+                _carry_out(live, palace, order, pause)
             steps.remove_vectors(palace, pause)
             steps.merge_keywords(palace, pause)
             steps.drop_order(palace)
             steps.rewrite_file(palace)
+
+
+def _carry_out(live: Palace, palace: Palace, order: Order, pause: Callable[[], None]) -> None:
+    if cut_off := steps.unfinished(palace)[1]:
+        steps.remove_text(palace, cut_off, pause)
+    with palace.database.reading() as db:
+        chosen, earlier = _select(db, order), exposure.graves(db)
+    steps.begin(palace, own := replace(order), chosen)
+    steps.remove_text(palace, own, pause)
+    # What only this one held must also stay out of the palace in use, and of what replaces it.
+    with palace.database.reading() as db, live.database.writing() as into:
+        exposure.add_graves(into, exposure.graves(db) - earlier)
+
+
+def _follow(live: Palace, palace: Palace) -> None:
+    """Another machine's order has no selectors, so go by the traces that it left, as a restored palace does."""
+    with live.database.reading() as db, palace.database.writing() as into:
+        exposure.add_graves(into, exposure.graves(db))
+    replay.catch_up(palace)
 
 
 def _mend(path: Path) -> bool:
@@ -75,8 +89,8 @@ def _with_log(path: Path) -> list[Path]:
 
 
 def _files(home: Home, order: Order) -> list[Path]:
-    """Pruning hides nothing, and what is replayed has left these already."""
-    if order.action == "prune" or order.replayed:
+    """Pruning hides nothing, and what is replayed after a restore has left these already."""
+    if order.action == "prune" or (order.replayed and not order.from_elsewhere):
         return []
     return sorted(Path(home.join("replaced")).rglob("*.sqlite3"))
 
