@@ -109,7 +109,8 @@ def changes(db: sqlite3.Connection, held: Held, shared_wings: Collection[str]) -
         base = bases.pop(key, None)
         if base in (_PRIVATE, json.dumps(_hashes(row))):
             continue
-        if base is None and is_unsorted:
+        is_old = not held.is_named and row.get("written_at", held.since) < held.since
+        if base is None and (is_unsorted or is_old):
             continue
         drawers = [row[field] for field in ("drawer_id", "successor_id", "earlier", "later") if field in row]
         # A fact only cites its drawer.

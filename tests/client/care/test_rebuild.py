@@ -37,17 +37,17 @@ def opened(folder):
 
 def die_halfway(folder):
     """Run in a process of its own: rebuild, search meanwhile, and be killed at the 5,000th drawer."""
-    split, count = terms.terms, iter(range(DRAWERS))
+    split, count = terms.spaced, iter(range(DRAWERS))
     with opened(folder) as library:
 
         def counting(text):
             if next(count) == 5000:
-                terms.terms = split
+                terms.spaced = split
                 print(library.texts("crate_10049")[0], flush=True)
                 os.kill(os.getpid(), signal.SIGKILL)
             return split(text)
 
-        terms.terms = counting
+        terms.spaced = counting
         soundness.rebuild(library.palace)
 
 
