@@ -43,7 +43,15 @@ if "stillroom_workers" in sys.orig_argv:
     idleness.IDLE_S = {seconds}
 """
 QUERY = "why did the test fail after the timeout was changed"
-PROMPT = "remind me how we decided to measure the speed of the hooks here"
+# Each timed prompt is stored. The hosts ask about different notes, or a hundred copies of one would crowd it out.
+TOPICS = (
+    ("We decided to measure the speed of hooks in Python starts.", "how do we measure the speed of hooks?"),
+    ("Refunds go back to the original payment card.", "which card do refunds go back to?"),
+    ("Thumbnails expire from the cache after one day.", "when do thumbnails expire from the cache?"),
+    ("The staging database is called heron.", "what is the staging database called?"),
+    ("Invoices are numbered by year and sequence.", "how are invoices numbered?"),
+    ("Parcels are shipped from the harbour warehouse.", "which warehouse are parcels shipped from?"),
+)
 
 
 @dataclass(frozen=True)
@@ -98,7 +106,8 @@ class Bench:
         _expect(fence.OPENING in printed, "the hook printed no briefing")
 
     def prompt(self, host: str) -> None:
-        printed = self._hook(host, *hook_payloads.prompt(host, self.project, PROMPT))
+        _, question = TOPICS[list(HOSTS).index(host) % len(TOPICS)]
+        printed = self._hook(host, *hook_payloads.prompt(host, self.project, question))
         _expect(fence.OPENING in printed, f"the hook of {host} printed no reminder")
 
     def list_tools(self) -> float:
@@ -166,11 +175,12 @@ def measure_mining(bench: Bench, transcripts: Path | None) -> Figure:
     transcripts = transcripts or generate_transcripts(bench.project)
     megabytes = sum(file.stat().st_size for file in transcripts.rglob("*.jsonl")) / 1e6
     # One wing, so that the briefing and the search that follow face all of it.
-    bench.stillroom("remember", "We decided to measure the speed of hooks in Python starts.")
+    for note, _ in TOPICS:
+        bench.stillroom("remember", note)
     bench.settle()
     [wing] = bench.client.call("status")["wings"]
     elapsed = seconds(lambda: bench.stillroom("mine", str(transcripts), "--wing", wing))
-    drawers = bench.client.call("status")["drawers"] - 1
+    drawers = bench.client.call("status")["drawers"] - len(TOPICS)
     detail = f"{megabytes:.1f} MB of {source} transcripts, {drawers} drawers, {elapsed:.1f} s"
     return Figure("mining", megabytes / elapsed, "MB/s", 2, detail, higher_is_better=True)
 
