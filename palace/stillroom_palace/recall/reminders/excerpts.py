@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations
 
 import numpy as np
@@ -32,6 +32,8 @@ class Excerpts:
     passages: dict[int, Passage]
     # For each request's entry, the first drawer of the reply that closed its turn.
     outcomes: dict[int, sqlite3.Row | None]
+    # As quoted. Each span is tried in many pairs.
+    _lengths: dict[int, int] = field(default_factory=dict)
 
     def row(self, index: int) -> sqlite3.Row:
         return self.ranking.spans.rows[int(self.ranking.spans.place[index])]
@@ -66,11 +68,10 @@ class Excerpts:
     def best_of(self, contenders: list[list[int]], room: int, branch: str | None) -> list[Quotation]:
         """Quote the likeliest pair: two entries that stand alone, or a request with its outcome."""
         alone = [own for own in contenders if not self.is_request(own)]
-        options = [
-            (self.chance(chosen), self.quotations(chosen, room, branch))
-            for group in combinations(alone, min(MOST_MEMORIES, len(alone)))
-            if (chosen := self.fill([index for own in group for index in own], room))
-        ]
+        groups = combinations(alone, min(MOST_MEMORIES, len(alone)))
+        filled = (self.fill([index for own in group for index in own], room) for group in groups)
+        chosen = max(filter(None, filled), key=self.chance, default=None)
+        options = [(self.chance(chosen), self.quotations(chosen, room, branch))] if chosen else []
         for own in contenders:
             if self.is_request(own) and (reply := self.outcomes[self.entry(own[0])]):
                 options.append(self._exchange(own, reply, room, branch))
@@ -99,7 +100,7 @@ class Excerpts:
         for index in ranked:
             joins = any(self._touch(index, other) or self._touch(other, index) for other in chosen)
             opens = all(spans.entry[index] != spans.entry[other] for other in chosen)
-            cost = len(inert(self.text(index))) + (0 if opens else len(LINE_BREAK) if joins else len(_GAP))
+            cost = self._length(index) + (0 if opens else len(LINE_BREAK) if joins else len(_GAP))
             if cost <= room and not any(
                 repeats(spans.spans[index].terms, spans.spans[i].terms) for i in chosen
             ):
@@ -121,6 +122,11 @@ class Excerpts:
                 previous = index
             quotations.append(quotation(self.row(own[0]), inert(text)[:max_chars], branch))
         return quotations
+
+    def _length(self, index: int) -> int:
+        if index not in self._lengths:
+            self._lengths[index] = len(inert(self.text(index)))
+        return self._lengths[index]
 
     def _touch(self, first: int, second: int) -> bool:
         places = self.ranking.spans.place
