@@ -42,9 +42,9 @@ def claims(db: sqlite3.Connection, statement: sqlite3.Row) -> list[Claim]:
 def lasts(db: sqlite3.Connection, statement: sqlite3.Row) -> bool:
     said = statements.sentence(statement)
     words = wording.meant(said)
-    reach, made = wording.reach(words), claims(db, statement)
-    if reach is Reach.DECLARED:
+    if (reach := wording.reach(words)) is Reach.DECLARED:
         return True
+    made = claims(db, statement)
     names_a_tool = any(is_known(claim.chosen) or is_known(claim.dropped) for claim in made)
     if names_a_tool and statement["firm"]:
         return True

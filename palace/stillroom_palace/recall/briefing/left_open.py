@@ -61,7 +61,7 @@ def _was_taken_up(scope: Scope, row: sqlite3.Row) -> bool:
     words = meant(statements.sentence(row))
     if _PUT_OFF.search(words):
         return False
-    if not (evidence.was_acted_on(scope.db, row) or evidence.next_edits(scope.db, row)):
+    if not evidence.led_to_work(scope.db, row):
         return False
     if (row["part"], row["start"]) == (0, 0):
         return evidence.was_acted_on(scope.db, row) or _is_named_later(scope, row, words)

@@ -19,7 +19,6 @@ _CALLS = 500
 _REQUEST_TOKENS = 60
 _OUTCOME_TOKENS = 90
 _SHORT_TALK = 3
-_STEPS = (Kind.CALL, Kind.EDIT, Kind.PLAN)
 _START, _END = (0.0, 0), (float("inf"), 0)
 
 
@@ -52,7 +51,7 @@ def last(scope: Scope, session_id: str | None) -> Task:
     # The answer to a request that has lapsed would only bring it back.
     if asked and not asked[0].quotation.text:
         return Task(asked_at=begun[0], is_committed=is_committed)
-    answers = _answers(scope, session_id, prompts, done)
+    answers = _answers(scope, session_id, prompts, done, calls)
     if is_committed:
         # On the trunk, committed work is over. On a branch, it is where the branch stands.
         standing = [] if commits[0]["branch"] in TRUNKS else answers
@@ -85,13 +84,18 @@ def _outcome(scope: Scope, answers: list[sqlite3.Row], speaker: str) -> list[Ite
 
 
 def _answers(
-    scope: Scope, session_id: str | None, prompts: list[sqlite3.Row], done: tuple[float, int]
+    scope: Scope,
+    session_id: str | None,
+    prompts: list[sqlite3.Row],
+    done: tuple[float, int],
+    calls: list[sqlite3.Row],
 ) -> list[sqlite3.Row]:
     """Return the first message to close a turn once the work was done, if any did. The others report progress."""
     db, wing = scope.db, scope.wing
     answers = latest(db, wing, Kind.MESSAGE, "assistant", 60, session_id)
     # Writing a plan is no work on the project, but what is said before it is narration all the same.
-    steps = [moment(step) for kind in _STEPS for step in latest(db, wing, kind, "tool", _CALLS, session_id)]
+    edits, plans = (latest(db, wing, kind, "tool", _CALLS, session_id) for kind in (Kind.EDIT, Kind.PLAN))
+    steps = [moment(step) for step in (*calls, *edits, *plans)]
     for end in [*sorted(moment(prompt) for prompt in prompts if moment(prompt) > done), _END]:
         quiet = max([done, *(step for step in steps if step < end)])
         if closing := [a for a in answers if quiet < moment(a) < end and is_substantial(a["text"])]:

@@ -3,6 +3,8 @@
 import sqlite3
 from typing import cast
 
+from stillroom_palace.store.database import read_meta, write_meta
+
 _LACKS_VECTOR = """EXISTS (
     SELECT 1 FROM drawers d CROSS JOIN embeddings m ON m.drawer = d.id WHERE d.entry = e.id AND +m.vector IS NULL
 )"""
@@ -35,11 +37,11 @@ def of_session(db: sqlite3.Connection, wing: str, session_id: str) -> list[int]:
 
 def note_import(db: sqlite3.Connection) -> None:
     """An import may bring facts and the like from a wing's private past, which must be sorted out before a push."""
-    db.execute("INSERT OR IGNORE INTO meta VALUES ('imported', '')")
+    write_meta(db, "imported", "")
 
 
 def has_imported(db: sqlite3.Connection) -> bool:
-    return db.execute("SELECT 1 FROM meta WHERE key = 'imported'").fetchone() is not None
+    return read_meta(db, "imported") is not None
 
 
 def settle_import(db: sqlite3.Connection) -> None:
