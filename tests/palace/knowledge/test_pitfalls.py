@@ -219,6 +219,29 @@ def test_a_lesson_fades_only_in_sessions_that_were_not_told_of_it(sessions, told
     assert states(sessions) == ["current"]
 
 
+def test_a_lesson_that_was_rare_before_anyone_was_told_fades_though_it_is_told(sessions):
+    for n in range(24):
+        if n > 12:
+            assert states(sessions) == ["current" if n < 23 else "faded"]
+            standing.note_told(sessions.palace, read(sessions, pitfalls.find), f"s{n}")
+        steps = mistake() if n in (0, 12) else [run("make")]
+        sessions.file(said("user", "Tidy the cart page"), *steps, session=f"s{n}")
+
+
+def test_an_error_that_went_away_by_itself_once_is_no_pitfall(sessions):
+    locked = "fatal: Unable to create 'index.lock': File exists."
+    sessions.file(fail("git pull", locked), run("git pull"), session="s1")
+    sessions.file(fail("git pull", locked), session="s2")
+    assert quoted(sessions) == []
+
+
+def test_a_word_that_a_command_already_held_can_be_what_mended_it(sessions):
+    error = "error: unrecognized subcommand 'cargo'"
+    twice(sessions, lambda: (fail("proxy cargo test", error), run("proxy test cargo test")))
+    [lesson] = read(sessions, pitfalls.find)
+    assert (lesson.quotations[-1].speaker, lesson.quotations[-1].text) == ("worked", "proxy test cargo test")
+
+
 @pytest.mark.parametrize("name", ["CLAUDE.md", "AGENTS.md"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_a_lesson_in_the_instructions_takes_no_room_unless_the_mistake_goes_on(

@@ -14,7 +14,7 @@ from stillroom_palace.knowledge.notes import remember
 from stillroom_palace.model.entries import Content, Kind
 from stillroom_palace.recall.briefing import waking
 from stillroom_palace.store import marks
-from tests.palace.recall.test_briefing import DECISION, assistant, project, tool, user
+from tests.palace.recall.test_briefing import DECISION, MORNING, assistant, project, tool, user
 
 __all__ = ["project"]
 
@@ -57,8 +57,62 @@ def rewind(project, words):
 
 def test_unfinished_work_is_told_by_the_request_that_started_it(project):
     project.session("a", user(TASK), assistant("Shall I start with the cart?"), user("yes do it"), *edit())
-    project.session("a", assistant("Let me run it."), *tool("Bash", command="pytest"), assistant(DONE))
-    assert quoted(project) == [TASK, "cart.py", DONE]
+    project.session("a", assistant("Let me run it."), *tool("Bash", command="pytest"))
+    assert quoted(project) == [TASK, "cart.py"]
+
+
+@pytest.mark.parametrize(
+    ("report", "told"), [(DONE, [DONE]), ("That is changed.", [TASK, "That is changed."])]
+)
+def test_finished_work_is_told_by_its_report_and_by_its_request_only_if_that_names_no_subject(
+    project, report, told
+):
+    project.session("a", user(TASK), *edit(), assistant(report))
+    assert quoted(project) == told
+
+
+def test_a_report_beside_a_failing_command_is_no_finished_work(project):
+    failed = tool("Bash", "Exit code 1\nAssertionError: 3 != 4", failed=True, command="pytest")
+    project.session("a", user(TASK), *edit(), *failed, assistant(DONE))
+    assert quoted(project)[:2] == [TASK, DONE] and "pytest" in project.section("Left open")
+
+
+@pytest.mark.parametrize("command", ["pgrep -f server", "command -v ruff", "kill -0 4312"])
+def test_a_command_that_fails_to_answer_no_is_not_left_open(project, command):
+    project.session("a", user(TASK), *edit(), *tool("Bash", "Exit code 1", failed=True, command=command))
+    assert not project.section("Left open")
+
+
+def test_a_report_is_not_displaced_by_the_acknowledgement_of_a_background_job(project):
+    project.session("a", user(TASK), *edit(), assistant(DONE), assistant("That was the test run."))
+    assert quoted(project) == [DONE]
+
+
+@pytest.mark.parametrize(("files", "told"), [("aaaaaaa", [DONE]), ("abcdefg", []), ("abc", [DONE])])
+def test_finished_work_is_told_unless_the_branchs_sessions_mostly_start_something_new(project, files, told):
+    for n, name in enumerate(files):
+        project.session(
+            f"s{n}", user(TASK), *tool("Edit", file_path=f"/clone{n}/shop/{name}.py"), assistant(DONE)
+        )
+    assert quoted(project) == told
+    project.session("cut-off", user("Sort the product list by price."), *edit())
+    assert quoted(project) == ["Sort the product list by price.", "cart.py"]
+
+
+def test_a_compacted_session_is_told_its_task_only_while_that_is_unfinished(project):
+    project.session("a", user(TASK), *edit())
+    assert quoted(project, session_id="a") == [TASK, "cart.py"]
+    project.session("a", assistant(DONE))
+    assert quoted(project, session_id="a") == []
+
+
+def test_a_session_that_opens_with_a_plan_is_not_told_the_request_for_it(project, monkeypatch):
+    project.session("a", user(TASK), *tool("Read", file_path="/shop/cart.py"), *plan())
+    assert quoted(project) == [TASK]
+    monkeypatch.setattr("time.time", lambda: MORNING + 10)
+    assert quoted(project) == []
+    project.session("a", user("yes"), *edit())
+    assert quoted(project) == [TASK, "cart.py"]
 
 
 def test_committed_work_takes_one_line_on_its_branch_and_none_on_the_trunk(project):
@@ -70,15 +124,9 @@ def test_committed_work_takes_one_line_on_its_branch_and_none_on_the_trunk(proje
     assert "since committed" in project.briefing(branch="rounding").text
 
 
-@pytest.mark.parametrize(
-    "ending",
-    [
-        [assistant("The cart rounds each line, and the checkout rounds their sum again. " * 6), *plan()],
-        [assistant('API Error: 401 {"type":"error","error":{"message":"The token has expired."}} ' * 2)],
-    ],
-)
-def test_neither_narration_nor_the_hosts_error_is_an_outcome(project, ending):
-    project.session("a", user(TASK), *tool("Read", file_path="/shop/cart.py"), *ending)
+def test_narration_is_no_outcome(project):
+    narration = assistant("The cart rounds each line, and the checkout rounds their sum again. " * 6)
+    project.session("a", user(TASK), *tool("Read", file_path="/shop/cart.py"), narration, *plan())
     assert quoted(project) == [TASK]
 
 
@@ -102,8 +150,8 @@ def test_an_empty_briefing_says_that_there_are_past_sessions(project, tmp_path):
 
 def test_a_plan_is_told_by_its_title(project):
     plan = "Implement the following plan:\n\n# Round once\n\nAlways use floats. TODO: tell finance"
-    project.session("a", Content("assistant", Kind.PLAN, plan), *edit(), assistant(DONE))
-    assert quoted(project) == ["Round once […]", "cart.py", DONE]
+    project.session("a", Content("assistant", Kind.PLAN, plan), *edit())
+    assert quoted(project) == ["Round once […]", "cart.py"]
 
 
 def test_a_pasted_post_is_not_quoted(project):
@@ -215,7 +263,7 @@ def test_a_rewound_turn_is_neither_briefed_nor_handed_over(project):
     rewind(project, dropped)
     with project.palace.database.reading() as db:
         assert "audit" not in recap(db, "shop", "a").model_dump_json()
-    assert quoted(project) == [TASK, "cart.py", DONE]
+    assert quoted(project) == [DONE]
 
 
 def test_a_rewound_yes_accepts_nothing(project):
@@ -299,6 +347,6 @@ def test_a_correction_replaces_the_instruction_that_it_is_about(project, later, 
 
 def test_with_only_headless_runs_the_newest_is_where_work_left_off(project):
     project.session("run1", user("Sort the product list by price."), *edit(), headless=True)
-    project.session("run2", user(TASK), *edit(), assistant(DONE), headless=True)
+    project.session("run2", user(TASK), *edit(), headless=True)
     text = project.briefing().text
     assert TASK in text and "user, in a headless run" in text and "by price" not in text

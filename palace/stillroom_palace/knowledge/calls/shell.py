@@ -21,9 +21,11 @@ _HAS_SUBCOMMANDS = re.compile(
 )
 # They look around or set the scene: no news for the graph, and no fix for anything.
 _IDLE = re.compile(
-    r"cd|pwd|ls|cat|head|tail|less|grep|rg|find|fd|tree|wc|echo|printf|which|type|file|stat|du|df|ps|lsof|sort"
+    r"cd|pwd|ls|cat|head|tail|less|grep|rg|find|fd|tree|wc|echo|printf|which|type|file|stat|du|df|ps|pgrep|lsof|sort"
     r"|uniq|cut|awk|jq|diff|date|sleep|true|test|set|source|export|git (?:status|log|diff|show|branch|add|rev-parse)"
 )
+# With this option, so do these.
+_ONLY_ASKS = {"sed": "-n", "command": "-v", "kill": "-0"}
 # After a pipe, these too only reshape what is printed.
 _FILTER = re.compile(
     r"sed|tr|column|nl|tac|rev|more|paste|fold|xxd|base64|yq|json\.tool|python[\d.]*|node|perl"
@@ -61,7 +63,7 @@ class Command:
             return False
         if (launched := self._launched()) is not None:
             return (command := _command(launched)) is None or command.idle
-        return bool(_IDLE.fullmatch(self.name)) or (self.name == "sed" and "-n" in self.words)
+        return bool(_IDLE.fullmatch(self.name)) or _ONLY_ASKS.get(self.name) in self.words
 
     def _launched(self) -> list[str] | None:
         """Return the words that `xargs` or a search runs for each item, if this is one that does."""

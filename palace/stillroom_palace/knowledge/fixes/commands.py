@@ -1,6 +1,7 @@
 """What makes two commands the same, or one a corrected form of the other."""
 
 import re
+from collections import Counter
 from difflib import get_close_matches
 
 from stillroom_palace.knowledge.calls.shell import Line, without_documents
@@ -42,10 +43,10 @@ def words(command: str) -> list[str]:
 def difference(failed: str, passed: str) -> tuple[set[str], set[str]]:
     """Return the words that were dropped, and those that were added."""
     before, after = (
-        {word for word in words(command) if not _ONLY_REPORTING.fullmatch(word)}
+        Counter(word for word in words(command) if not _ONLY_REPORTING.fullmatch(word))
         for command in (failed, passed)
     )
-    return before - after, after - before
+    return set(before - after), set(after - before)
 
 
 def corrects(failed: str, passed: str, error: str, *, is_verdict: bool) -> bool:

@@ -97,8 +97,15 @@ def _corrects(failure: sqlite3.Row, call: sqlite3.Row, error: str) -> bool:
 
 
 def _changed(failure: sqlite3.Row, success: sqlite3.Row) -> Remedy:
+    # A check's own fixer is one remedy, whether or not the check was run again after it.
+    if failure["nature"] == Nature.VERDICT and _names(success) != _names(failure):
+        return Remedy(Mend.CHANGED, (), success, digest(*_names(success)))
     dropped, gained = commands.difference(failure["target"], success["target"])
     return Remedy(Mend.CHANGED, (), success, digest(sorted(dropped), sorted(gained)))
+
+
+def _names(call: sqlite3.Row) -> list[str]:
+    return [command.name for command in shell.parse(call["target"]).work]
 
 
 def _passed(
@@ -116,8 +123,7 @@ def _passed(
     if is_changed:
         return replace(_changed(failure, success), steps=steps, reach=reach)
     if steps:
-        change = digest(*(command.name for command in shell.parse(steps[-1]["target"]).work))
-        return Remedy(Mend.PREPARED, steps, success, change, reach)
+        return Remedy(Mend.PREPARED, steps, success, digest(*_names(steps[-1])), reach)
     return Remedy(Mend.RETRIED, (), success, digest(Mend.RETRIED), reach)
 
 

@@ -34,9 +34,6 @@ def announces(answer: str) -> bool:
 def is_substantial(answer: str) -> bool:
     """Tell an answer from a courtesy, and from the line that announces a tool call."""
     text = answer.strip()
-    # The host's own words, in place of an answer.
-    if text.startswith("API Error"):
-        return False
     if len(text) > 300:
         return True
     if text.endswith(":"):

@@ -43,6 +43,9 @@ def among(db: sqlite3.Connection, rows: Sequence[sqlite3.Row]) -> Lesson | None:
     mended = usual_remedy(rows)
     if _is_ordinary(rows, mended) or not (mended or _most(rows, Nature.MISTAKE, Nature.REFUSAL)):
         return None
+    # It comes and goes, and nothing was found to do about it.
+    if not mended and {row["mend"] for row in rows} - {None} == {Mend.RETRIED}:
+        return None
     example = min(mended or rows[-1:], key=lambda row: (len(row["target"]) // 40, -row["authored_at"]))
     if _is_over(db, rows[-1], example):
         return None

@@ -15,9 +15,9 @@ from stillroom_palace.store.queries import record, turns
 State = Literal["current", "written", "faded", "dismissed"]
 
 # In sessions that were not told of a lesson and did not repeat it.
-_LEAST_PATIENCE, _MOST_PATIENCE = 10, 30
-# So many of its usual gaps must pass.
-_GAPS = 3
+_LEAST_PATIENCE = 10
+# So many of its usual gaps must pass, unless they are longer than this.
+_GAPS, _RARE_GAP = 3, 10
 _LATEST_PROMPTS = 3000
 _OF_EVIDENCE = "WHERE drawer IN (SELECT value FROM json_each(?))"
 
@@ -47,9 +47,12 @@ def _standing(
         row[0] for row in db.execute(f"SELECT session_id FROM tellings {_OF_EVIDENCE}", _evidence(lesson))
     }
     untold = [began for session, began in sessions.items() if session not in told]
-    quiet = sum(began > lesson.last_at for began in untold)
     during = sum(lesson.occurrences[0].authored_at < began <= lesson.last_at for began in untold)
-    patience = min(max(_GAPS * during / max(len(lesson.sessions) - 1, 1), _LEAST_PATIENCE), _MOST_PATIENCE)
+    gap = during / max(len(lesson.sessions) - 1, 1)
+    # What was rare before anyone was told would stay away just as well untold.
+    is_rare = gap > _RARE_GAP
+    quiet = sum(began > lesson.last_at for began in (sessions.values() if is_rare else untold))
+    patience = _LEAST_PATIENCE if is_rare else max(_GAPS * gap, _LEAST_PATIENCE)
     state: State = "current"
     if is_dismissed(db, lesson):
         state = "dismissed"

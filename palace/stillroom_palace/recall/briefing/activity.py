@@ -3,13 +3,12 @@
 import re
 import sqlite3
 
-from stillroom_palace.knowledge.calls.tool_uses import is_command
+from stillroom_palace.knowledge.calls.tool_uses import is_command, result_of
 from stillroom_palace.knowledge.tasks.reading import HOSTS_OWN
-from stillroom_palace.model.entries import Content, Kind, Origin
+from stillroom_palace.model.entries import Kind
 from stillroom_palace.recall.briefing import evidence
 from stillroom_palace.recall.briefing.items import Item, Section, moment, quote, text_of
-from stillroom_palace.store.filing import slot_of
-from stillroom_palace.store.queries.conversation import in_slot, latest
+from stillroom_palace.store.queries.conversation import latest
 
 _FILES = 5
 _EDITS = 200
@@ -60,7 +59,9 @@ def _replayed(db: sqlite3.Connection, calls: list[sqlite3.Row]) -> list[tuple[st
         if (number := fields.get("taskId")) in tasks:
             subject, status = tasks[number]
             tasks[number] = (fields.get("subject", subject), fields.get("status", status))
-        elif not number and (receipt := _result(db, call)) and (given := re.search(r"\d+", receipt["text"])):
+        elif (
+            not number and (receipt := result_of(db, call)) and (given := re.search(r"\d+", receipt["text"]))
+        ):
             tasks[given[0]] = (fields.get("subject", ""), "pending")
     return list(tasks.values())
 
@@ -70,7 +71,7 @@ def failing_command(db: sqlite3.Connection, wing: str, session_id: str | None) -
     calls = filter(is_command, latest(db, wing, Kind.CALL, "tool", _RECENT_COMMANDS, session_id))
     edited = max(map(moment, latest(db, wing, Kind.EDIT, "tool", 1, session_id)), default=(0.0, 0))
     for call in calls:
-        result = _result(db, call)
+        result = result_of(db, call)
         if evidence.only_looks(call) or (result and _NOT_RUN.search(result["text"])):
             continue
         if not result or result["kind"] != Kind.ERROR or moment(call) < edited:
@@ -80,14 +81,8 @@ def failing_command(db: sqlite3.Connection, wing: str, session_id: str | None) -
     return []
 
 
-def _result(db: sqlite3.Connection, call: sqlite3.Row) -> sqlite3.Row | None:
-    result = Content("tool", Kind.OUTPUT, "", call_id=call["call_id"], is_result=True)
-    slot = slot_of(result, Origin(call["authored_at"], None, call["session_id"]), "")
-    return in_slot(db, slot, call["wing"])
-
-
 def went_through(db: sqlite3.Connection, call: sqlite3.Row) -> bool:
-    result = _result(db, call)
+    result = result_of(db, call)
     return result is None or not (
         result["kind"] in (Kind.ERROR, Kind.FEEDBACK) or result["text"].startswith("The user doesn't")
     )

@@ -1,7 +1,7 @@
 """Choosing what goes into a briefing."""
 
+import time
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from stillroom_events.operations.recall import Briefing
@@ -11,8 +11,8 @@ from stillroom_palace.knowledge.lessons import choice, instructions
 from stillroom_palace.knowledge.lessons.lesson import Lesson
 from stillroom_palace.model.quoting import estimate_tokens
 from stillroom_palace.palace import Palace
-from stillroom_palace.recall.briefing import decided, left_open, open_work, recorded, sessions, stated, task
-from stillroom_palace.recall.briefing.items import Item, Scope, Section
+from stillroom_palace.recall.briefing import decided, left_off, left_open, recorded, sessions, stated
+from stillroom_palace.recall.briefing.items import Item, Scope
 from stillroom_palace.recall.briefing.page import Page
 from stillroom_palace.recall.briefing.ranking import Ranking
 
@@ -48,8 +48,8 @@ def compose(
         page = Page(tokens, notices, branch, GoneFiles(db))
         scope = Scope(db, wing or everywhere.WING, branch)
         recent = sessions.recent(scope)
-        state = _state(scope, recent, session_id)
-        ranking = Ranking(db, state.task, weight)
+        state = left_off.state(scope, recent, session_id, time.time())
+        ranking = Ranking(db, state.topic, weight)
         lessons = choice.choose(db, scope.wing, instructions.of_project(folder))
         if scope.wing == everywhere.WING:
             page.fill(stated.for_every_project(scope))
@@ -61,51 +61,11 @@ def compose(
     return Assembled(briefing, len(ranking.candidates), kept, [*page.lessons, *lessons.written])
 
 
-class _State(NamedTuple):
-    """Where the work stands."""
-
-    task: Sequence[Item] = ()
-    unfinished: Sequence[Item] = ()
-    elsewhere: Sequence[Item] = ()
-
-
-def _state(scope: Scope, recent: list[sessions.Session], own: str | None) -> _State:
-    if own and sessions.prompts(scope, own) and (mine := task.last(scope, own)).told:
-        return _of(scope, own, mine)
-    state = _State()
-    here = next(
-        (session for session in recent[: open_work.WORK_SESSIONS] if scope.is_here(session.branch)), None
-    )
-    if here:
-        ours = task.last(scope, here.id)
-        if here is recent[0] or not ours.is_committed:
-            state = _of(scope, here.id, ours)
-    if not recent or here is recent[0]:
-        return state
-    other = task.last(scope, recent[0].id)
-    if other.is_committed or other.is_reported:
-        return state
-    return state._replace(elsewhere=[replace(item, section=Section.ELSEWHERE) for item in other.told[:1]])
-
-
-def _of(scope: Scope, session_id: str | None, last: task.Task) -> _State:
-    put_off = left_open.by_the_assistant(scope, session_id)[:1]
-    if last.is_committed:
-        return _State(last.told, put_off)
-    unfinished = [
-        *open_work.unfinished_tasks(scope, session_id),
-        *put_off,
-        *open_work.failing_command(scope, session_id),
-        *decided.in_the_task(scope, session_id, last.asked_at)[:1],
-    ]
-    return _State(last.told, unfinished)
-
-
 def _fill(
     page: Page,
     scope: Scope,
     recent: list[sessions.Session],
-    state: _State,
+    state: left_off.State,
     ranked: Ranking,
     lessons: Sequence[Lesson],
 ) -> None:

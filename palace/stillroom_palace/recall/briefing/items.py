@@ -59,19 +59,19 @@ class Item:
 
 
 def moment(entry: sqlite3.Row) -> tuple[float, int]:
-    return entry["authored_at"], entry["id"]
+    return entry["authored_at"], entry["entry"]
 
 
 def text_of(db: sqlite3.Connection, entry: sqlite3.Row) -> str:
     """Return an entry's text, without the middle if it is very long."""
     if entry["chars"] <= len(entry["text"]):
         return str(entry["text"])
-    parts = conversation.parts(db, entry["id"], _EDGE_PARTS)
+    parts = conversation.parts(db, entry["entry"], _EDGE_PARTS)
     return "".join(("" if n == 0 or n - 1 in parts else " […] ") + parts[n] for n in parts)
 
 
 def quote(section: Section, entry: sqlite3.Row, speaker: str, text: str, tokens: int, start: int = 0) -> Item:
     quotation = Quotation(entry["drawer_id"], entry["authored_at"], speaker, text, entry["author"])
     return Item(
-        section, quotation, tokens, (entry["id"], start), True, entry["branch"], bool(entry["headless"])
+        section, quotation, tokens, (entry["entry"], start), True, entry["branch"], bool(entry["headless"])
     )

@@ -3,8 +3,8 @@
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import PureWindowsPath
 
+from stillroom_palace.knowledge.calls import tool_uses
 from stillroom_palace.knowledge.language.phrasing import words_of
 from stillroom_palace.knowledge.language.small_talk import is_small_talk, is_substantial
 from stillroom_palace.knowledge.tasks import reading, splitting
@@ -13,12 +13,14 @@ from stillroom_palace.recall.briefing import activity, sessions
 from stillroom_palace.recall.briefing.items import TRUNKS, Item, Scope, Section, moment, quote
 from stillroom_palace.recall.briefing.lapsed import standing_text
 from stillroom_palace.recall.briefing.statements import SHORT_MESSAGE
+from stillroom_palace.store.queries import conversation
 from stillroom_palace.store.queries.conversation import latest
 
 _CALLS = 500
 _REQUEST_TOKENS = 60
 _OUTCOME_TOKENS = 90
 _SHORT_TALK = 3
+_HANDOVER_S = 60
 _START, _END = (0.0, 0), (float("inf"), 0)
 
 
@@ -27,9 +29,11 @@ class Task:
     # The line that says best what it was comes first.
     told: Sequence[Item] = ()
     asked_at: float = 0
+    # What the agent said had come of its work, if it got that far.
+    report: Sequence[Item] = ()
     is_committed: bool = False
-    # The agent made its edits, and said what came of them.
-    is_reported: bool = False
+    # On the trunk, committed work is over. On a branch, it is where the branch stands.
+    is_over: bool = False
 
 
 def last(scope: Scope, session_id: str | None) -> Task:
@@ -53,20 +57,26 @@ def last(scope: Scope, session_id: str | None) -> Task:
         return Task(asked_at=begun[0], is_committed=is_committed)
     answers = _answers(scope, session_id, prompts, done, calls)
     if is_committed:
-        # On the trunk, committed work is over. On a branch, it is where the branch stands.
-        standing = [] if commits[0]["branch"] in TRUNKS else answers
         # What was said before the commit may ask whether to make it.
-        is_earlier = any(moment(answer) < moment(commits[0]) for answer in standing)
+        is_earlier = any(moment(answer) < moment(commits[0]) for answer in answers)
         speaker = "assistant (since committed)" if is_earlier else "assistant"
-        return Task(_outcome(scope, standing, speaker), begun[0], is_committed=True)
+        report = _outcome(scope, answers, speaker)
+        return Task((), begun[0], report, is_committed=True, is_over=commits[0]["branch"] in TRUNKS)
     outcome = _outcome(scope, answers, "assistant")
-    names = {PureWindowsPath(edit["target"]).name for edit in edits}
-    are_named = bool(outcome) and any(name in outcome[0].quotation.text for name in names)
-    told = [*asked, *outcome, *([] if are_named else activity.edited_files(scope.wing, edits))]
+    told = [*asked, *(outcome or activity.edited_files(scope.wing, edits))]
     if is_talk and len(requests) <= _SHORT_TALK:
         # A few words with no work after them were said to be kept, in whatever language.
         told += [_asked(scope, other) for other in requests[1:] if other["chars"] <= SHORT_MESSAGE]
-    return Task([item for item in told if item.quotation.text], begun[0], is_reported=bool(edits and outcome))
+    return Task([item for item in told if item.quotation.text], begun[0], report=() if is_talk else outcome)
+
+
+def is_handed_over(scope: Scope, session_id: str | None, now: float) -> bool:
+    """Whether a session has just ended on a plan. A host clears the context then, and opens the next one with it."""
+    for plan in latest(scope.db, scope.wing, Kind.PLAN, "tool", 1, session_id):
+        answer = tool_uses.result_of(scope.db, plan) or plan
+        later = conversation.roles_after(scope.db, answer, 1) if answer is not plan else []
+        return not {"user", "tool"} & set(later) and abs(now - answer["authored_at"]) < _HANDOVER_S
+    return False
 
 
 def _asked(scope: Scope, request: sqlite3.Row) -> Item:
@@ -80,7 +90,8 @@ def in_brief(scope: Scope, request: sqlite3.Row) -> tuple[str, str]:
 
 
 def _outcome(scope: Scope, answers: list[sqlite3.Row], speaker: str) -> list[Item]:
-    return [quote(Section.LEFT_OFF, a, speaker, standing_text(scope, a), _OUTCOME_TOKENS) for a in answers]
+    said = [(answer, standing_text(scope, answer)) for answer in answers]
+    return [quote(Section.LEFT_OFF, answer, speaker, text, _OUTCOME_TOKENS) for answer, text in said if text]
 
 
 def _answers(
@@ -99,5 +110,6 @@ def _answers(
     for end in [*sorted(moment(prompt) for prompt in prompts if moment(prompt) > done), _END]:
         quiet = max([done, *(step for step in steps if step < end)])
         if closing := [a for a in answers if quiet < moment(a) < end and is_substantial(a["text"])]:
-            return closing[:1]
+            # After its report, an agent may still acknowledge its background jobs one by one.
+            return [max(closing, key=lambda answer: answer["chars"]) if steps else closing[0]]
     return []

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from stillroom_palace.model import terms
+from stillroom_palace.model.entries import Kind
 from stillroom_palace.model.quoting import Quotation, disputed, fenced
 from stillroom_palace.recall.search import spans
 from stillroom_palace.recall.search.packing import repeats
@@ -55,9 +56,11 @@ class InContext:
         texts += [text for stretch in self._turns for text in last_texts(db, stretch, _LATEST)]
         said = [span.terms for text in texts for span in spans.of(text, dialogue=True)]
         talk = [text for stretch in self._turns for text in last_texts(db, stretch, _LATEST, talk=True)]
-        # A compaction leaves a summary, so the session goes on from before it.
-        replied = any(has_replied(db, name, last) for name, _, last in self._turns)
-        return Knowledge({row["entry"] for row in shown}, said, talk, replied)
+        return Knowledge({row["entry"] for row in shown}, said, talk, self.has_replied(db))
+
+    def has_replied(self, db: sqlite3.Connection) -> bool:
+        """A compaction leaves a summary, so the session goes on from before it."""
+        return any(has_replied(db, name, last) for name, _, last in self._turns)
 
 
 @dataclass(frozen=True)
@@ -85,6 +88,8 @@ def quotation(row: sqlite3.Row, text: str, branch: str | None = None) -> Quotati
         speaker = f"{row['tool'] or 'tool'} {row['kind']}"
     if row["role"] == "file":
         speaker = f"file {row['source_file']}:{row['source_line']}"
+    if row["kind"] == Kind.PLAN:
+        speaker = "plan"
     if branch and row["branch"] and row["branch"] != branch:
         speaker += f" on branch {row['branch']}"
     if row["superseded_by"]:

@@ -10,7 +10,7 @@ from stillroom_palace.knowledge.calls.gone_files import GoneFiles
 from stillroom_palace.knowledge.lessons import reminding, standing
 from stillroom_palace.model.entries import storable
 from stillroom_palace.palace import Palace
-from stillroom_palace.recall.reminders import by_name, by_topic
+from stillroom_palace.recall.reminders import by_name, by_topic, last_task
 from stillroom_palace.recall.reminders.memories import InContext, Recollection, Silence, reminder_text
 
 # Given a prompt and the memories: whether they help, or None if there was no verdict in time.
@@ -54,6 +54,11 @@ def remind(
     reminder = _weighed(
         palace, by_topic.recollect(palace, wing, text, known, room, embedder), text, settings, judge
     )
+    if occasion.trigger == "prompt_submit" and reminder.reason in ("below_threshold", "nothing_to_quote"):
+        with palace.database.reading() as db:
+            taken_up = last_task.recollect(db, wing, storable(text), known, room)
+        if taken_up:
+            return _weighed(palace, taken_up, text, settings, None)
     if reminder.reason == "below_threshold" and embedder is None:
         reminder.reason = "no_embedding"
     return reminder

@@ -42,12 +42,6 @@ def latest(
     return db.execute(query, {**values, "headless": headless}).fetchall()
 
 
-def in_slot(db: sqlite3.Connection, slot: bytes, wing: str) -> sqlite3.Row | None:
-    """Return a wing's first entry in a slot, with its first drawer."""
-    query = f"SELECT {QUOTABLE} FROM entries e {_HEAD} WHERE e.slot = ? AND +e.wing = ?"
-    return first(db.execute(query, (slot, wing)))
-
-
 def parts(db: sqlite3.Connection, entry: int, at_each_end: int | None = None) -> dict[int, str]:
     """Return the texts of an entry's drawers by their part, in order: all, or so many at each end."""
     query = "SELECT part, text FROM drawers WHERE entry = ? ORDER BY part {} LIMIT ?"

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 COLUMNS = """
     d.id, d.id AS drawer, d.drawer_id, d.entry, d.part, d.text, e.wing, e.room, e.role, e.kind, e.session_id,
     e.agent_id, e.authored_at, e.tool, e.target, e.call_id, e.chars, e.from_hook, e.headless, e.rewound,
-    e.author
+    e.author, e.branch
 """
 _DRAWERS = f"SELECT {COLUMNS} FROM drawers d CROSS JOIN entries e ON e.id = d.entry"
 _NUMBERED = (

@@ -12,6 +12,10 @@ Moment = tuple[float, float]
 _PROMPTS = """
     entries INDEXED BY main_in_wing WHERE wing = ? AND kind = 'message' AND role = 'user' AND agent_id IS NULL
 """
+# A host may open a session with a plan that the user approved.
+_PLANS = """
+    entries INDEXED BY main_in_wing WHERE wing = ? AND kind = 'plan' AND role = 'assistant' AND agent_id IS NULL
+"""
 _TEXTS = {
     "all": "e.session_id = ?",
     "answers": "e.session_id = ? AND e.role = 'assistant' AND e.kind = 'message'",
@@ -115,10 +119,12 @@ def starts(db: sqlite3.Connection, wing: str, prompts: int) -> dict[str, float]:
     """Return when each of a person's sessions began, going by so many of the wing's latest prompts."""
     query = f"""
         SELECT session_id, min(authored_at) FROM (
-            SELECT session_id, authored_at FROM {_PROMPTS} AND NOT headless ORDER BY authored_at DESC LIMIT ?
+            SELECT session_id, authored_at FROM {_PROMPTS} AND NOT headless
+            UNION ALL SELECT session_id, authored_at FROM {_PLANS} AND NOT headless
+            ORDER BY authored_at DESC LIMIT ?
         ) GROUP BY session_id
     """
-    return dict(db.execute(query, (wing, prompts)).fetchall())
+    return dict(db.execute(query, (wing, wing, prompts)).fetchall())
 
 
 def during(db: sqlite3.Connection, wing: str, since: float, until: float) -> list[str]:

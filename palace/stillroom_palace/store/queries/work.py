@@ -26,6 +26,16 @@ def steps(db: sqlite3.Connection, session_id: str, wing: str) -> list[sqlite3.Ro
     return db.execute(query, {"session": session_id, "wing": wing}).fetchall()
 
 
+def latest_edits(db: sqlite3.Connection, wing: str, limit: int) -> sqlite3.Cursor:
+    """Return the session, branch and path of the user's own edits, newest first."""
+    query = """
+        SELECT session_id, branch, target FROM entries INDEXED BY main_in_wing
+        WHERE wing = ? AND kind = 'edit' AND role = 'tool' AND agent_id IS NULL AND author IS NULL
+        AND target != '' AND NOT headless ORDER BY authored_at DESC LIMIT ?
+    """
+    return db.execute(query, (wing, limit))
+
+
 def refused(db: sqlite3.Connection, session_id: str) -> set[str]:
     """Return the ids of a session's calls that failed or were turned down."""
     query = """

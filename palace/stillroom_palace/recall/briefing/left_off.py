@@ -1,0 +1,76 @@
+"""Where the work stands: what is unfinished in full, and what is finished in a line, if it is likely to matter."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import PureWindowsPath
+from typing import NamedTuple
+
+from stillroom_palace.knowledge.language.phrasing import words_of
+from stillroom_palace.knowledge.tasks.reading import HOSTS_OWN
+from stillroom_palace.recall.briefing import decided, left_open, open_work, sessions, task
+from stillroom_palace.recall.briefing.items import Item, Scope, Section
+from stillroom_palace.store.queries import work
+
+# How many of a branch's sessions show whether its work carries on from one to the next.
+_FEWEST_FOLLOWERS, _MOST_FOLLOWERS = 5, 10
+_LATEST_EDITS = 1000
+
+
+class State(NamedTuple):
+    task: Sequence[Item] = ()
+    unfinished: Sequence[Item] = ()
+    elsewhere: Sequence[Item] = ()
+    # What the last task was about, whether or not it is told.
+    topic: Sequence[Item] = ()
+
+
+def state(scope: Scope, recent: Sequence[sessions.Session], own: str | None, now: float) -> State:
+    if own and sessions.prompts(scope, own) and ((mine := task.last(scope, own)).told or mine.is_committed):
+        # A session that is resumed or compacted knows what it has finished.
+        return _of(scope, own, mine, tells_finished=False)
+    if not recent or task.is_handed_over(scope, recent[0].id, now):
+        return State()
+    found = State()
+    here = next((each for each in recent[: open_work.WORK_SESSIONS] if scope.is_here(each.branch)), None)
+    if here:
+        ours = task.last(scope, here.id)
+        if here is recent[0] or not ours.is_committed:
+            matters = bool(ours.report) and not ours.is_over and _carries_on(scope)
+            found = _of(scope, here.id, ours, tells_finished=matters)
+    if here is recent[0] or (other := task.last(scope, recent[0].id)).is_committed or other.report:
+        return found
+    return found._replace(elsewhere=[replace(item, section=Section.ELSEWHERE) for item in other.told[:1]])
+
+
+def _of(scope: Scope, session_id: str | None, last: task.Task, *, tells_finished: bool) -> State:
+    put_off, topic = left_open.by_the_assistant(scope, session_id)[:1], last.told or last.report
+    report = last.report if tells_finished else ()
+    if last.is_committed:
+        return State(report, put_off, topic=topic)
+    tasks, failing = (
+        open_work.unfinished_tasks(scope, session_id),
+        open_work.failing_command(scope, session_id),
+    )
+    unfinished = [*tasks, *put_off, *failing]
+    if last.report and not unfinished:
+        # "That is changed" says nothing without its request.
+        named = words_of(last.report[0].quotation.text) & words_of(last.told[0].quotation.text)
+        return State(last.told if report and not named else report, topic=topic)
+    return State(
+        last.told, [*unfinished, *decided.in_the_task(scope, session_id, last.asked_at)[:1]], topic=topic
+    )
+
+
+def _carries_on(scope: Scope) -> bool:
+    """Whether sessions on this branch mostly edit what the one before them did, or it is too early to say."""
+    files: dict[str, set[tuple[str, ...]]] = {}
+    for session_id, branch, path in work.latest_edits(scope.db, scope.wing, _LATEST_EDITS):
+        if scope.is_here(branch) and not HOSTS_OWN.search(path):
+            # Clones and worktrees differ in how their paths begin.
+            files.setdefault(session_id, set()).add(PureWindowsPath(path).parts[-2:])
+            if len(files) > _MOST_FOLLOWERS + 1:
+                del files[session_id]
+                break
+    followed = [3 * len(later & earlier) >= len(later) for later, earlier in pairwise(files.values())]
+    return len(followed) < _FEWEST_FOLLOWERS or 2 * sum(followed) >= len(followed)

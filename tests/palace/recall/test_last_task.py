@@ -1,0 +1,41 @@
+"""A session that opens on the subject of the last one's finished task is reminded of its report."""
+
+import pytest
+
+from stillroom_events.settings import Settings
+from stillroom_palace.recall.reminders.memories import InContext
+from stillroom_palace.recall.reminders.policy import Occasion, remind
+from tests.palace.recall.test_briefing import assistant, project, tool, user
+
+__all__ = ["project"]
+
+REPORT = "The invoice exporter now writes its rows in batches of 500."
+AGAIN = "The invoice exporter is still slow for large customers, with their many attachments"
+
+
+@pytest.fixture
+def reminded(project):
+    steps = *tool("Edit", file_path="/shop/export.py"), *tool("Bash", command="git commit -am Batch")
+    project.session("a", user("Speed up the monthly run"), *steps, assistant(REPORT), branch="main")
+
+    def reminded(prompt, shown=(), branch="main"):
+        occasion = Occasion("prompt_submit", prompt, "shop", InContext("b", 0, shown, branch=branch))
+        return remind(project.palace, occasion, Settings(), None)
+
+    return reminded
+
+
+def test_the_report_comes_although_the_briefing_left_it_out(project, reminded):
+    assert REPORT not in project.briefing(branch="main").text
+    assert REPORT in reminded(AGAIN).text
+
+
+def test_it_does_not_come_for_another_subject_or_branch_or_twice(reminded):
+    assert not reminded("Translate the invoice footer into French").text
+    assert not reminded(AGAIN, branch="spike").text
+    assert reminded(AGAIN, shown=reminded(AGAIN).memory_ids).reason == "already_in_context"
+
+
+def test_it_comes_only_at_the_opening(project, reminded):
+    project.session("b", user("Translate the footer"), assistant("It is French now."))
+    assert not reminded(AGAIN).text
