@@ -9,7 +9,7 @@ from stillroom_events.home.config import Config
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping
+    from collections.abc import Callable, Mapping
     from typing import Any
 
 
@@ -44,6 +44,7 @@ class Session:
         *,
         start_s: float = 0,
         settings: Mapping[str, Any] | None = None,
+        meanwhile: Callable[[], object] = lambda: None,
     ) -> dict[str, Any]:
         """Call the worker on behalf of this session."""
         from stillroom_events.wire import channel
@@ -55,6 +56,7 @@ class Session:
             settings={**self.config.overrides, **(settings or {})},
             start_s=start_s,
             silence_s=deadlines.ANSWER_S,
+            meanwhile=meanwhile,
         )
 
     def wake_worker(self) -> bool:

@@ -37,6 +37,7 @@ def call(
     start_s: float,
     silence_s: float,
     on_progress: Progress | None = None,
+    meanwhile: Callable[[], object] = lambda: None,
     cwd: str | None = None,
     outwait_stall: bool = True,
     read_only: bool = False,
@@ -70,6 +71,7 @@ def call(
         try:
             line = _Line(connection, home, silence_s, stall_s)
             line.send(request)
+            meanwhile()
             reply = _final_reply(line, on_progress)
         except TimeoutError:
             raise WorkerUnavailable(

@@ -66,7 +66,13 @@ def _ask(session: Session, trigger: str, text: str) -> str:
     # The worker refuses half a surrogate pair, which hosts produce by cutting text.
     arguments = {"trigger": trigger, "text": text[:_LONGEST_TEXT].encode(errors="replace").decode()}
     try:
-        return str(session.ask("interject", arguments)["text"])
+        meanwhile = _load_capture if trigger == "prompt_submit" else lambda: None
+        return str(session.ask("interject", arguments, meanwhile=meanwhile)["text"])
     except StillroomError as error:
         session.skipped("interject", "mempalace_unavailable", trigger=trigger, detail=str(error))
         return ""
+
+
+def _load_capture() -> None:
+    """The prompt is captured next, and loading that code takes a good part of the time that the worker does."""
+    from stillroom_hooks.actions import capture, masking  # noqa: F401

@@ -20,8 +20,8 @@ OWN_WORDS = 300
 _REASON_GIVEN = re.compile(
     r"(?:the user said:|reason for the rejection:)\s*(.+?)(?=\n\nNote: |\Z)", re.DOTALL
 )
-# Several rules read each message in turn.
-_typed = lru_cache(2)(pasted.typed)
+# Several rules read each message in turn, and a long paste matches prompt after prompt.
+_typed = lru_cache(32)(pasted.typed)
 
 
 class Span(NamedTuple):

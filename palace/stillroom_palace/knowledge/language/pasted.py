@@ -1,6 +1,7 @@
 """Telling what a user typed from what they pasted. In doubt it is pasted. After a change, raise `wording.VERSION`."""
 
 import re
+from itertools import accumulate
 
 from stillroom_palace.knowledge.language.sentences import BULLET, MACHINE_LINE, sentences
 from stillroom_palace.knowledge.language.spelling import regular
@@ -123,7 +124,10 @@ def _laid_out(lines: list[re.Match[str]]) -> int | None:
 def _too_long(text: str, lines: list[re.Match[str]]) -> int | None:
     if len(lines) < 3 or len(text) <= _LONGEST_TYPED:
         return None
-    if sum(said.end - said.start for said in sentences(text, 0, len(text))) <= _LONGEST_TYPED:
+    if all(
+        prose <= _LONGEST_TYPED
+        for prose in accumulate(s.end - s.start for s in sentences(text, 0, len(text)))
+    ):
         return None
     first = lines[0][0].strip()
     is_remark = first[0].islower() or first.endswith(("?", ":")) or _TALKS.search(regular(first))

@@ -2,11 +2,14 @@
 
 import math
 import sqlite3
+from collections.abc import Iterator, Set
 from dataclasses import replace
 from datetime import datetime
+from functools import cache
 
 from stillroom_palace.index import scripts
 from stillroom_palace.index.embedding import Embedder
+from stillroom_palace.knowledge.curation.speech import voice_of
 from stillroom_palace.model import terms
 from stillroom_palace.model.entries import Kind
 from stillroom_palace.palace import Palace
@@ -26,7 +29,9 @@ from stillroom_palace.recall.search.query import understand
 from stillroom_palace.recall.search.ranking import Ranking, rank
 from stillroom_palace.recall.search.scope import Scope
 
-_DEPTH = 48
+_DEPTH = 32
+# Reading an entry in its conversation is most of the wait, and only two are quoted.
+_MOST_ENTRIES = 6
 # What the gate finds close counts in the order too, as a reminder has room for so little.
 _GATES_SAY = 0.5
 
@@ -75,9 +80,8 @@ def _quotable(
 ) -> Excerpts:
     wanted, spans = gate.parts_wanted(about, ranking.spans), ranking.spans
     found = Excerpts(ranking, {}, {})
-    for index, passage in _passages(db, ranking).items():
-        if passage.part not in wanted:
-            continue
+    entries: set[int] = set()
+    for index, passage in _passages(db, ranking, wanted, entries):
         if passage.part in (*ASKED, Part.REMARK) and found.row(index)["kind"] == Kind.MESSAGE:
             if (entry := int(spans.entry[index])) not in found.outcomes:
                 found.outcomes[entry] = replies.closing(db, scope, found.row(index), knowledge)
@@ -89,25 +93,33 @@ def _quotable(
                     continue
                 passage = replace(passage, part=Part.REMARK)
         found.passages[index] = passage
+        entries.add(found.entry(index))
     return found
 
 
-def _passages(db: sqlite3.Connection, ranking: Ranking) -> dict[int, Passage]:
-    """Return what may be quoted of each span that says something, best first."""
+def _passages(
+    db: sqlite3.Connection, ranking: Ranking, wanted: Set[Part], taken: Set[int]
+) -> Iterator[tuple[int, Passage]]:
+    """Yield what may be quoted of each span that says something, best first, until enough entries are taken."""
     spans, stale, asked = ranking.spans, _stale(ranking), terms.terms(ranking.spans.matches.query.text)
-    readings = {place: Reading(db, row) for place, row in spans.rows.items()}
-    found = {}
+    reading = cache(lambda place: Reading(db, spans.rows[place]))
     for index in ranking.order.tolist():
         span, place = spans.spans[index], int(spans.place[index])
+        row = spans.rows[place]
+        if len(taken) >= _MOST_ENTRIES and row["entry"] not in taken:
+            continue
         # An earlier asking of the same thing matches perfectly, and tells nothing.
         if index in stale or spans.rating[index] < 0 or repeats(span.terms, asked):
             continue
-        if passage := readings[place].passage(span.start, span.end):
-            said = terms.terms(spans.rows[place]["text"][passage.start : passage.end])
-            # "Done, all checks pass" was true for a moment.
-            if passage.part is Part.RULE or subject.content(said):
-                found[index] = passage
-    return found
+        if Part.FINDING not in wanted and voice_of(row["kind"], row["role"]) != "user":
+            continue
+        if (passage := reading(place).passage(span.start, span.end)) is None or passage.part not in wanted:
+            continue
+        # "Done, all checks pass" was true for a moment.
+        if passage.part is Part.RULE or subject.content(
+            terms.terms(row["text"][passage.start : passage.end])
+        ):
+            yield index, passage
 
 
 def _stale(ranking: Ranking) -> set[int]:
