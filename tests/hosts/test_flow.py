@@ -50,9 +50,3 @@ def test_a_call_that_is_left_to_the_transcript_gets_its_remedy_and_only_the_path
     event = {"happening": use, "is_command": True, "transcripts": ("chat.jsonl",)}
     assert fire(hosts.AFTER_TOOL, **event, left_to_transcript=True) == "A remedy."
     assert [(job["happenings"], job["transcripts"]) for job in queued] == [([], ("chat.jsonl",))]
-
-
-@pytest.mark.parametrize(("reply", "is_kept"), [("API Error: 401 expired", False), ("The API errs.", True)])
-def test_claude_codes_own_error_is_not_taken_for_the_agents_reply(reply, is_kept):
-    event = hosts.named("claude-code").read("Stop", {"session_id": "s", "last_assistant_message": reply})
-    assert (event.happening is not None) == is_kept

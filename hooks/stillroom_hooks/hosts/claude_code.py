@@ -49,9 +49,7 @@ def _read(name: str, payload: Payload) -> Event | None:
     # Compaction reports its summary as a subagent without a type.
     elif name == "Stop" or (name == "SubagentStop" and text(payload, "agent_type")):
         # The transcript lags at this point, so the last message travels as text.
-        reply = text(payload, "last_assistant_message")
-        # The host's own words, in place of an answer. Only the transcript marks them as such.
-        event.happening = None if reply.startswith("API Error") else said("assistant", reply)
+        event.happening = said("assistant", text(payload, "last_assistant_message"))
         event.agent_id = None if name == "Stop" else agent_id
     return event
 

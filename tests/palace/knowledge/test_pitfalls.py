@@ -233,6 +233,8 @@ def test_an_error_that_went_away_by_itself_once_is_no_pitfall(sessions):
     sessions.file(fail("git pull", locked), run("git pull"), session="s1")
     sessions.file(fail("git pull", locked), session="s2")
     assert quoted(sessions) == []
+    sessions.file(fail("git pull", locked), session="s3")
+    assert quoted(sessions) == [["git pull", locked]]
 
 
 def test_a_word_that_a_command_already_held_can_be_what_mended_it(sessions):

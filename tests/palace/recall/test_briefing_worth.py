@@ -99,6 +99,40 @@ def test_finished_work_is_told_unless_the_branchs_sessions_mostly_start_somethin
     assert quoted(project) == ["Sort the product list by price.", "cart.py"]
 
 
+@pytest.mark.parametrize(
+    "steps",
+    [
+        lambda: [
+            *tool("Read", file_path="/shop/a.py"),
+            assistant("I can round the total or each line. Which?"),
+        ],
+        lambda: [
+            *edit(),
+            assistant("The cart total is rounded, but so is each line. " * 8 + "Now I'll fix that."),
+        ],
+        lambda: [*edit(), assistant(DONE), user("it's still a cent off"), *tool("Bash", command="make")],
+    ],
+)
+def test_work_that_awaits_an_answer_or_was_cut_off_is_not_finished(project, steps):
+    project.session("a", user(TASK), *steps())
+    assert TASK in quoted(project, session_id="a")
+
+
+def test_work_that_was_undone_is_not_reported_as_done(project):
+    project.session("a", user(TASK), *edit(), *commit(), assistant(DONE), user("Revert that"), branch="x")
+    project.session("a", *tool("Bash", command="git revert HEAD"), assistant("Reverted."), branch="x")
+    assert quoted(project, branch="x") == [TASK, "Reverted."]
+
+
+def test_later_news_of_the_task_displaces_a_longer_report(project):
+    hope, news = (
+        "The suite is running, and I expect it to pass. " * 4,
+        "It failed: the cart total is off by one.",
+    )
+    project.session("a", user(TASK), *edit(), assistant(hope), assistant(news))
+    assert quoted(project) == [news]
+
+
 def test_a_compacted_session_is_told_its_task_only_while_that_is_unfinished(project):
     project.session("a", user(TASK), *edit())
     assert quoted(project, session_id="a") == [TASK, "cart.py"]
@@ -124,9 +158,15 @@ def test_committed_work_takes_one_line_on_its_branch_and_none_on_the_trunk(proje
     assert "since committed" in project.briefing(branch="rounding").text
 
 
-def test_narration_is_no_outcome(project):
-    narration = assistant("The cart rounds each line, and the checkout rounds their sum again. " * 6)
-    project.session("a", user(TASK), *tool("Read", file_path="/shop/cart.py"), narration, *plan())
+@pytest.mark.parametrize(
+    "ending",
+    [
+        [assistant("The cart rounds each line, and the checkout rounds their sum again. " * 6), *plan()],
+        [assistant('API Error: 401 {"type":"error","error":{"message":"The token has expired."}} ' * 2)],
+    ],
+)
+def test_neither_narration_nor_the_hosts_error_is_an_outcome(project, ending):
+    project.session("a", user(TASK), *tool("Read", file_path="/shop/cart.py"), *ending)
     assert quoted(project) == [TASK]
 
 

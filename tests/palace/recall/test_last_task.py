@@ -30,6 +30,21 @@ def test_the_report_comes_although_the_briefing_left_it_out(project, reminded):
     assert REPORT in reminded(AGAIN).text
 
 
+@pytest.mark.parametrize(
+    "prompt", [AGAIN, "The monthly run has got no more speed", "pick up where we left off"]
+)
+def test_it_comes_by_the_report_the_request_or_on_asking_whatever_came_between(project, reminded, prompt):
+    project.session("hi", user("hi"), assistant("What would you like to work on?"), branch="main")
+    project.session("spike", user("Try a dark theme"), assistant("The theme is dark now."), branch="spike")
+    assert REPORT in reminded(prompt).text
+
+
+def test_the_small_words_of_another_language_are_no_subject(project, reminded):
+    report = assistant("Das ist erledigt: der Export ist auf 500 Zeilen begrenzt.")
+    project.session("de", user("Begrenze den Export"), *tool("Edit", file_path="/shop/a.py"), report)
+    assert not reminded("Das Logo ist auf der Startseite zu klein").text
+
+
 def test_it_does_not_come_for_another_subject_or_branch_or_twice(reminded):
     assert not reminded("Translate the invoice footer into French").text
     assert not reminded(AGAIN, branch="spike").text

@@ -61,7 +61,7 @@ def _name(term: str) -> str | None:
 def is_mostly(text: str, subject: Set[str]) -> bool:
     """Outside English, the words that name nothing are not known, and so count against it."""
     words = words_of(text)
-    return (2 if _is_english(text) else 3) * len(words & subject) >= len(words)
+    return (2 if is_english(text) else 3) * len(words & subject) >= len(words)
 
 
 def gist(text: str) -> str:
@@ -73,13 +73,13 @@ def wording(text: str) -> tuple[str, ...]:
     return tuple(terms.WORD.findall(text.casefold()))
 
 
-def _is_english(text: str) -> bool:
+def is_english(text: str) -> bool:
     return any(len(word) > 2 and terms.stem(word) in _NO_SUBJECT for word in wording(text))
 
 
 def clauses(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     """Split a sentence where it asks for something else, and not between the items of a list."""
-    english = _is_english(text[start:end])
+    english = is_english(text[start:end])
     # "No pip, we use uv" says one thing.
     is_brief = english and end - start <= _BRIEF and not _GRAVE.search(text, start, end)
     for joint in () if is_brief else _JOINT.finditer(text, start, end):
@@ -97,7 +97,7 @@ def is_request(text: str) -> bool:
 
 def may_ask(clause: str, message: str) -> bool:
     """Only in English can a remark be told from a request, and a message of a few words corrects in any case."""
-    if len(message) <= 2 * _BRIEF or not _is_english(message):
+    if len(message) <= 2 * _BRIEF or not is_english(message):
         return True
     return is_request(clause) or "".join(wording(clause)[:1]) in _VERBS
 

@@ -28,12 +28,15 @@ def is_small_talk(text: str) -> bool:
 def announces(answer: str) -> bool:
     """Whether it ends by saying what the agent is about to do."""
     ending = re.split(r"[.!?]\s+|\n", answer.strip()[-300:])[-1]
-    return ending.endswith(":") or bool(_ANNOUNCEMENT.match(ending))
+    return ending.endswith((":", "：")) or bool(_ANNOUNCEMENT.match(ending))
 
 
 def is_substantial(answer: str) -> bool:
     """Tell an answer from a courtesy, and from the line that announces a tool call."""
     text = answer.strip()
+    # The host's own words, in place of an answer. A transcript marks them as such, but a hook does not.
+    if text.startswith("API Error"):
+        return False
     if len(text) > 300:
         return True
     if text.endswith(":"):

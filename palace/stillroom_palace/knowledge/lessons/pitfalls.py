@@ -44,7 +44,7 @@ def among(db: sqlite3.Connection, rows: Sequence[sqlite3.Row]) -> Lesson | None:
     if _is_ordinary(rows, mended) or not (mended or _most(rows, Nature.MISTAKE, Nature.REFUSAL)):
         return None
     # It comes and goes, and nothing was found to do about it.
-    if not mended and {row["mend"] for row in rows} - {None} == {Mend.RETRIED}:
+    if not mended and 2 * sum(row["mend"] == Mend.RETRIED for row in rows) >= len(rows):
         return None
     example = min(mended or rows[-1:], key=lambda row: (len(row["target"]) // 40, -row["authored_at"]))
     if _is_over(db, rows[-1], example):

@@ -5,6 +5,8 @@ import sqlite3
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
+from statistics import median_low
 from typing import Literal
 
 from stillroom_palace.knowledge.lessons.instructions import Instructions
@@ -18,7 +20,7 @@ State = Literal["current", "written", "faded", "dismissed"]
 _LEAST_PATIENCE = 10
 # So many of its usual gaps must pass, unless they are longer than this.
 _GAPS, _RARE_GAP = 3, 10
-_LATEST_PROMPTS = 3000
+_LATEST_PROMPTS, _LATEST_TIMES = 3000, 8
 _OF_EVIDENCE = "WHERE drawer IN (SELECT value FROM json_each(?))"
 
 
@@ -47,8 +49,11 @@ def _standing(
         row[0] for row in db.execute(f"SELECT session_id FROM tellings {_OF_EVIDENCE}", _evidence(lesson))
     }
     untold = [began for session, began in sessions.items() if session not in told]
-    during = sum(lesson.occurrences[0].authored_at < began <= lesson.last_at for began in untold)
-    gap = during / max(len(lesson.sessions) - 1, 1)
+    times = sorted({each.session_id: each.authored_at for each in lesson.occurrences}.values())
+    gap = median_low(
+        [sum(one < began <= other for began in untold) for one, other in pairwise(times[-_LATEST_TIMES:])]
+        or [0]
+    )
     # What was rare before anyone was told would stay away just as well untold.
     is_rare = gap > _RARE_GAP
     quiet = sum(began > lesson.last_at for began in (sessions.values() if is_rare else untold))

@@ -15,6 +15,7 @@ HOSTS_OWN = re.compile(r"[/\\]\.(?:claude|codex|cursor|gemini)[/\\](?:plans|proj
 _COMMITS = r"(?:git(?: -[cC] \S+)*|jj|hg|svn) commit"
 _MAKES_A_COMMIT = re.compile(rf"\b{_COMMITS}\b")
 _HANDS_IN = re.compile(rf"\b(?:{_COMMITS}|git(?: -[cC] \S+)* push|gh pr (?:create|merge))\b")
+_UNDOES = re.compile(r"\bgit (?:revert|restore(?! --staged)|reset --hard|checkout (?:\S+ )?(?:--|\.)(?: |$))")
 _MESSAGE = re.compile(r"""(?: -a?m|--message)[ =]?(?:"\$\(cat <<.*\n\s*(.+)|"([^"\n]+)|'([^'\n]+)|(\S+))""")
 _TITLE = re.compile(r"^# +(.+)", re.MULTILINE)
 
@@ -46,6 +47,10 @@ def _is_work(call: sqlite3.Row) -> bool:
 def hands_in(call: sqlite3.Row) -> bool:
     """Whether a call commits the work, or sends it on."""
     return tool_uses.is_command(call) and bool(_HANDS_IN.search(call["target"] or ""))
+
+
+def undoes(call: sqlite3.Row) -> bool:
+    return tool_uses.is_command(call) and bool(_UNDOES.search(call["target"] or ""))
 
 
 def commits(db: sqlite3.Connection, task: Task) -> list[Commit]:

@@ -29,37 +29,48 @@ def state(scope: Scope, recent: Sequence[sessions.Session], own: str | None, now
     if own and sessions.prompts(scope, own) and ((mine := task.last(scope, own)).told or mine.is_committed):
         # A session that is resumed or compacted knows what it has finished.
         return _of(scope, own, mine, tells_finished=False)
-    if not recent or task.is_handed_over(scope, recent[0].id, now):
-        return State()
     found = State()
-    here = next((each for each in recent[: open_work.WORK_SESSIONS] if scope.is_here(each.branch)), None)
-    if here:
+    if here := last_here(scope, recent):
+        if task.is_handed_over(scope, here.id, now):
+            return found
         ours = task.last(scope, here.id)
         if here is recent[0] or not ours.is_committed:
             matters = bool(ours.report) and not ours.is_over and _carries_on(scope)
             found = _of(scope, here.id, ours, tells_finished=matters)
-    if here is recent[0] or (other := task.last(scope, recent[0].id)).is_committed or other.report:
+    if (
+        not recent
+        or here is recent[0]
+        or (other := task.last(scope, recent[0].id)).is_committed
+        or other.report
+    ):
         return found
     return found._replace(elsewhere=[replace(item, section=Section.ELSEWHERE) for item in other.told[:1]])
 
 
+def last_here(scope: Scope, recent: Sequence[sessions.Session]) -> sessions.Session | None:
+    return next((each for each in recent[: open_work.WORK_SESSIONS] if scope.is_here(each.branch)), None)
+
+
 def _of(scope: Scope, session_id: str | None, last: task.Task, *, tells_finished: bool) -> State:
-    put_off, topic = left_open.by_the_assistant(scope, session_id)[:1], last.told or last.report
-    report = last.report if tells_finished else ()
+    put_off = left_open.by_the_assistant(scope, session_id)[:1]
+    finished = _in_a_line(last) if tells_finished else ()
     if last.is_committed:
-        return State(report, put_off, topic=topic)
+        return State(finished, put_off, topic=last.told)
     tasks, failing = (
         open_work.unfinished_tasks(scope, session_id),
         open_work.failing_command(scope, session_id),
     )
     unfinished = [*tasks, *put_off, *failing]
     if last.report and not unfinished:
-        # "That is changed" says nothing without its request.
-        named = words_of(last.report[0].quotation.text) & words_of(last.told[0].quotation.text)
-        return State(last.told if report and not named else report, topic=topic)
-    return State(
-        last.told, [*unfinished, *decided.in_the_task(scope, session_id, last.asked_at)[:1]], topic=topic
-    )
+        return State(finished, topic=last.told)
+    answered = decided.in_the_task(scope, session_id, last.asked_at)[:1]
+    return State(last.told, [*unfinished, *answered], topic=last.told)
+
+
+def _in_a_line(last: task.Task) -> Sequence[Item]:
+    """A report such as "That is changed" needs its request beside it."""
+    asked = words_of(last.told[0].quotation.text)
+    return [last.report] if last.report and asked & words_of(last.report.quotation.text) else last.told
 
 
 def _carries_on(scope: Scope) -> bool:

@@ -1,44 +1,61 @@
 """The reminder for a session that opens by taking up what the one before it finished."""
 
+import re
 import sqlite3
 from dataclasses import replace
 
 from stillroom_palace.knowledge.curation.speech import own_words
-from stillroom_palace.knowledge.language.phrasing import words_of
-from stillroom_palace.model.entries import Kind
+from stillroom_palace.knowledge.language.phrasing import is_english, words_of
 from stillroom_palace.model.quoting import inert
-from stillroom_palace.recall.briefing import task
+from stillroom_palace.recall.briefing import left_off, sessions, task
 from stillroom_palace.recall.briefing.items import Scope
 from stillroom_palace.recall.reminders.memories import InContext, Recollection
 from stillroom_palace.recall.reminders.subject import content
 from stillroom_palace.recall.search import spans
-from stillroom_palace.store.queries.conversation import latest
 
 # A prompt names its subject at its start.
 _OPENING_CHARS = 300
 _FEWEST_SHARED, _LEAST_SHARE = 2, 0.25
 # It is one text and not the best of thousands, so a few words in common are no chance.
 _CONFIDENCE = 0.75
+_LONG_WORD = 5
+_RESUMES = re.compile(
+    r"\b(?:(?:pick up )?where (?:did )?we (?:left|leave) off|where were we|(?:last|previous) session)\b", re.I
+)
 _GAP = " […] "
 
 
 def recollect(
     db: sqlite3.Connection, wing: str, prompt: str, known: InContext, room: int
 ) -> Recollection | None:
-    """Quote the report that ended the branch's last task, if the session's first prompt shares its words."""
-    about = content(words_of(own_words(prompt)[:_OPENING_CHARS]))
-    if len(about) < _FEWEST_SHARED or not known.session_id or known.has_replied(db):
+    """Quote the report that ended the branch's last task, if the session's first prompt is about that task."""
+    opening = own_words(prompt)[:_OPENING_CHARS]
+    about, resumes = _subject(opening), _RESUMES.search(opening)
+    if not (resumes or len(about) >= _FEWEST_SHARED) or not known.session_id or known.has_replied(db):
         return None
     scope = Scope(db, wing, known.branch)
-    for reply in latest(db, wing, Kind.MESSAGE, "assistant", 1, headless=False):
-        for item in task.last(scope, reply["session_id"]).report if scope.is_here(reply["branch"]) else ():
-            report = item.quotation
-            if len(about & words_of(report.text)) >= max(_FEWEST_SHARED, _LEAST_SHARE * len(about)):
-                new = [replace(report, text=_bearing_on(about, report.text, room))]
-                return Recollection(
-                    _CONFIDENCE, [report.drawer_id], [] if report.drawer_id in known.shown else new
-                )
-    return None
+    before = left_off.last_here(
+        scope, [each for each in sessions.recent(scope) if each.id != known.session_id]
+    )
+    if before is None or (last := task.last(scope, before.id)).report is None:
+        return None
+    shared = about & words_of("\n".join(item.quotation.text for item in last.told))
+    if len(shared) < max(_FEWEST_SHARED, _LEAST_SHARE * len(about)) and not (
+        resumes and len(about) < _FEWEST_SHARED
+    ):
+        return None
+    asked, report = last.told[0].quotation, last.report.quotation
+    # "Reverted." says nothing without its request.
+    needed = [] if asked is report or about & words_of(report.text) else [asked]
+    each = room // (len(needed) + 1)
+    quoted = [replace(one, text=_bearing_on(about, one.text, each)) for one in (*needed, report)]
+    return Recollection(_CONFIDENCE, [report.drawer_id], [] if report.drawer_id in known.shown else quoted)
+
+
+def _subject(opening: str) -> frozenset[str]:
+    """Outside English the words that name nothing are not known, but most of them are short."""
+    shortest = 0 if is_english(opening) else _LONG_WORD
+    return frozenset(word for word in content(words_of(_RESUMES.sub("", opening))) if len(word) >= shortest)
 
 
 def _bearing_on(about: frozenset[str], report: str, room: int) -> str:

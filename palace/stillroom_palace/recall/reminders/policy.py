@@ -54,7 +54,7 @@ def remind(
     reminder = _weighed(
         palace, by_topic.recollect(palace, wing, text, known, room, embedder), text, settings, judge
     )
-    if occasion.trigger == "prompt_submit" and reminder.reason in ("below_threshold", "nothing_to_quote"):
+    if occasion.trigger == "prompt_submit" and not reminder.text and reminder.reason != "already_in_context":
         with palace.database.reading() as db:
             taken_up = last_task.recollect(db, wing, storable(text), known, room)
         if taken_up:
