@@ -51,9 +51,7 @@ class Task:
     @property
     def requests(self) -> list[sqlite3.Row]:
         """Its request, and the follow-ups that can be understood alone and do more than wrap it up."""
-        return self.prompts[:1] + [
-            p for p in self.prompts[1:] if not (leans(p) or _WRAPS_UP.search(p["text"]))
-        ]
+        return self.prompts[:1] + [p for p in self.prompts[1:] if not (leans(p) or wraps_up(p))]
 
     @property
     def is_committed(self) -> bool:
@@ -88,6 +86,10 @@ def is_slight(prompt: sqlite3.Row) -> bool:
     """Whether it says too little to be understood alone."""
     text = prompt["text"]
     return len(text) <= _SHORT_CHARS and (is_small_talk(text) or len(words_of(text)) < _SUBJECT_WORDS)
+
+
+def wraps_up(prompt: sqlite3.Row) -> bool:
+    return bool(_WRAPS_UP.search(prompt["text"]))
 
 
 def leans(prompt: sqlite3.Row) -> bool:
@@ -127,7 +129,7 @@ def _begins(db: sqlite3.Connection, prompt: sqlite3.Row, work: list[sqlite3.Row]
     if prompt["kind"] != Kind.PLAN and not last.is_committed and _interrupts(db, prompt):
         return False
     if is_slight(prompt):
-        return edits and last.is_committed and not _WRAPS_UP.search(text)
+        return edits and last.is_committed and not wraps_up(prompt)
     if _STEERS.match(text):
         was_a_question = request is not None and not last.edits and "?" in request["text"]
         return edits and (last.is_committed or was_a_question)

@@ -70,7 +70,7 @@ def last(scope: Scope, session_id: str | None) -> Task:
         # A few words with no work after them were said to be kept, in whatever language.
         told += [_asked(scope, other) for other in requests[1:] if other["chars"] <= SHORT_MESSAGE]
     if outcome and not is_talk:
-        if requests and moment(requests[0]) > moment(closings[-1][0]):
+        if requests and moment(requests[0]) > moment(closings[-1][0]) and not splitting.wraps_up(requests[0]):
             # The user came back to it, and the agent has yet to answer.
             told.append(_asked(scope, requests[0]))
         elif _ends_it(outcome.quotation.text, has_edits=bool(edits)):
@@ -109,7 +109,7 @@ def _outcome(scope: Scope, answer: sqlite3.Row | None, speaker: str) -> Item | N
 
 def _plainest(closing: list[sqlite3.Row], request: sqlite3.Row | None) -> sqlite3.Row:
     """After its report an agent may still speak of its background jobs, which is news only if it is on the subject."""
-    subject = words_of(request["text"]) if request else frozenset()
+    subject = words_of(request["text"][:SHORT_MESSAGE]) if request else frozenset()
     news = (answer for answer in closing if len(subject & words_of(answer["text"])) > 1)
     return next(news, None) or max(closing, key=lambda answer: answer["chars"])
 
