@@ -5,8 +5,8 @@ import random
 import sqlite3
 from pathlib import Path
 
-from stillroom_palace.knowledge.tasks.splitting import moment
 from stillroom_palace.recall.history.telling import Session
+from stillroom_palace.store.queries.record import moment
 
 _SESSIONS = "SELECT DISTINCT wing, session_id FROM entries WHERE kind = 'edit' ORDER BY 1, 2"
 

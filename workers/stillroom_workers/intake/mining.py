@@ -157,7 +157,7 @@ def _read_group(intake: Intake, job: MineFile, ingest: Ingest, watcher: Import |
     """After a fault, or a crash that took the watcher, each file that is left gets a job, and so fails alone."""
     left = {Path(path): Tally() for path in (job.path, *job.others)}
     if watcher:
-        with suppress(Exception):
+        try:
             source = _source_of(intake, job)
             growing = [path for path in left if source.stamp(path) is None]
             for committed in ingest.growing_files(growing, source):
@@ -170,6 +170,8 @@ def _read_group(intake: Intake, job: MineFile, ingest: Ingest, watcher: Import |
                 # A pause may have begun since.
                 ingest.refusal = intake.refusal()
                 intake.foreground.give_way()
+        except Exception as error:  # noqa: BLE001 - the job boundary, for the files that get jobs below
+            intake.events.problem("job_failed", actor="mine_file", reason=describe(error))
     try:
         for path in left:
             job.model_copy(update={"path": str(path), "others": []}).enqueue(intake.queue)

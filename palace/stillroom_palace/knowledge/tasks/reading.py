@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from stillroom_palace.knowledge.calls import tool_uses
 from stillroom_palace.knowledge.curation import speech
-from stillroom_palace.knowledge.tasks.splitting import Task, moment, split
+from stillroom_palace.knowledge.tasks.splitting import Task, split
 from stillroom_palace.model.entries import Kind
 from stillroom_palace.store.queries import work
+from stillroom_palace.store.queries.record import moment
 
 # Where hosts keep plans and scratch files, which are no part of the work.
 HOSTS_OWN = re.compile(r"[/\\]\.(?:claude|codex|cursor|gemini)[/\\](?:plans|projects|tmp)[/\\]")

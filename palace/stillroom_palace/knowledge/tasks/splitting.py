@@ -9,6 +9,7 @@ from stillroom_palace.knowledge.language.phrasing import words_of
 from stillroom_palace.knowledge.language.small_talk import announces, is_small_talk
 from stillroom_palace.knowledge.language.wording import Reach, meant, reach
 from stillroom_palace.model.entries import Kind
+from stillroom_palace.store.queries.record import moment
 from stillroom_palace.store.queries.work import before
 
 # A follow-up with fewer words of substance than this leans on the request before it.
@@ -23,10 +24,6 @@ _STEERS = re.compile(
     re.I,
 )
 _WRAPS_UP = re.compile(r"\b(?:commit|push|pr|pull request|merge)\b", re.I)
-
-
-def moment(entry: sqlite3.Row) -> tuple[float, int]:
-    return entry["authored_at"], entry["id"]
 
 
 @dataclass(slots=True)

@@ -7,8 +7,9 @@ from stillroom_palace.knowledge.calls.tool_uses import is_command, result_of
 from stillroom_palace.knowledge.tasks.reading import HOSTS_OWN
 from stillroom_palace.model.entries import Kind
 from stillroom_palace.recall.briefing import evidence
-from stillroom_palace.recall.briefing.items import Item, Section, moment, quote, text_of
+from stillroom_palace.recall.briefing.items import Item, Section, quote, text_of
 from stillroom_palace.store.queries.conversation import latest
+from stillroom_palace.store.queries.record import moment
 
 _FILES = 5
 _EDITS = 200

@@ -10,9 +10,10 @@ from stillroom_palace.knowledge.language.claims import Claim
 from stillroom_palace.knowledge.language.wording import Category, Reach
 from stillroom_palace.model.entries import Kind
 from stillroom_palace.recall.briefing import evidence, lasting, statements
-from stillroom_palace.recall.briefing.items import TRUNKS, Item, Scope, Section, moment
+from stillroom_palace.recall.briefing.items import TRUNKS, Item, Scope, Section
 from stillroom_palace.recall.briefing.sessions import Session
 from stillroom_palace.store.queries import standing
+from stillroom_palace.store.queries.record import moment
 
 # What does not outlive its task is told to this many later sessions, which may be going on with it.
 _TASK_SESSIONS = 3

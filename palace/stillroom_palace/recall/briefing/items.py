@@ -58,10 +58,6 @@ class Item:
         return line if self.quotation.authored_at else line.replace(times.shown(0), "undated", 1)
 
 
-def moment(entry: sqlite3.Row) -> tuple[float, int]:
-    return entry["authored_at"], entry["entry"]
-
-
 def text_of(db: sqlite3.Connection, entry: sqlite3.Row) -> str:
     """Return an entry's text, without the middle if it is very long."""
     if entry["chars"] <= len(entry["text"]):

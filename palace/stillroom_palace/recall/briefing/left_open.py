@@ -8,8 +8,9 @@ from stillroom_palace.knowledge.language.topics import words_of
 from stillroom_palace.knowledge.language.wording import Category, meant
 from stillroom_palace.model.entries import Kind
 from stillroom_palace.recall.briefing import evidence, statements
-from stillroom_palace.recall.briefing.items import Item, Scope, Section, moment
+from stillroom_palace.recall.briefing.items import Item, Scope, Section
 from stillroom_palace.store.queries.conversation import latest
+from stillroom_palace.store.queries.record import moment
 from stillroom_palace.store.queries.standing import is_closed
 
 # It is for another day or waits for someone else, so the work that follows is on something else.

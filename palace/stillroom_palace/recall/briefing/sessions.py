@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from stillroom_palace.knowledge.language.small_talk import is_small_talk
 from stillroom_palace.model.entries import Kind
-from stillroom_palace.recall.briefing.items import Scope, moment
+from stillroom_palace.recall.briefing.items import Scope
 from stillroom_palace.store.queries.conversation import latest
+from stillroom_palace.store.queries.record import moment
 
 _FURTHEST = 500
 

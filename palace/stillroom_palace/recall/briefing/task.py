@@ -11,11 +11,12 @@ from stillroom_palace.knowledge.language.small_talk import announces, is_small_t
 from stillroom_palace.knowledge.tasks import reading, splitting
 from stillroom_palace.model.entries import Kind
 from stillroom_palace.recall.briefing import activity, sessions
-from stillroom_palace.recall.briefing.items import TRUNKS, Item, Scope, Section, moment, quote
+from stillroom_palace.recall.briefing.items import TRUNKS, Item, Scope, Section, quote
 from stillroom_palace.recall.briefing.lapsed import standing_text
 from stillroom_palace.recall.briefing.statements import SHORT_MESSAGE
 from stillroom_palace.store.queries import conversation
 from stillroom_palace.store.queries.conversation import latest
+from stillroom_palace.store.queries.record import moment
 
 _CALLS = 500
 _REQUEST_TOKENS = 60

@@ -13,11 +13,12 @@ from stillroom_events.ids import NAMED
 from stillroom_events.operations.history import Edit, History, Story
 from stillroom_palace.knowledge.calls import changes
 from stillroom_palace.knowledge.tasks import reading
-from stillroom_palace.knowledge.tasks.splitting import Task, moment
+from stillroom_palace.knowledge.tasks.splitting import Task
 from stillroom_palace.recall.history import git, lines
 from stillroom_palace.recall.history.telling import Session, is_absolute, roots, within
 from stillroom_palace.store.drawers import iso
 from stillroom_palace.store.queries import work
+from stillroom_palace.store.queries.record import moment
 
 _LINE = re.compile(r"(.+?):(\d{1,9})(?::\d+)?:?")
 _LINES = re.compile(r".+:\d+[-,]\d+")

@@ -10,11 +10,11 @@ from typing import Literal
 from stillroom_events.errors import NotFound
 from stillroom_events.operations.history import Show, Shown, Turn
 from stillroom_palace.knowledge.curation import speech
-from stillroom_palace.knowledge.tasks.splitting import moment
 from stillroom_palace.model.entries import RESULT_KINDS, Kind
 from stillroom_palace.recall.history.telling import Session, roots
 from stillroom_palace.store.drawers import iso
 from stillroom_palace.store.queries import record, work
+from stillroom_palace.store.queries.record import moment
 
 _LISTED = 10
 # A plan and the user's answer to it travel as a call and its result, but are dialogue.

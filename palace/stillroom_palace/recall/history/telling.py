@@ -13,11 +13,12 @@ from stillroom_events.operations import history as told
 from stillroom_palace.knowledge.calls import changes
 from stillroom_palace.knowledge.language.small_talk import is_small_talk, is_substantial
 from stillroom_palace.knowledge.tasks import reading
-from stillroom_palace.knowledge.tasks.splitting import Task, leans, moment
+from stillroom_palace.knowledge.tasks.splitting import Task, leans
 from stillroom_palace.model.entries import Kind
 from stillroom_palace.store import wings
 from stillroom_palace.store.drawers import iso
 from stillroom_palace.store.queries import places, record, work
+from stillroom_palace.store.queries.record import moment
 
 _BRIEF_CHARS = 300
 _REQUEST_PARTS = 2

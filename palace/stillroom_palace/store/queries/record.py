@@ -81,6 +81,11 @@ def text_at_ends(db: sqlite3.Connection, entry: int, ends: int) -> str:
     return "".join(row[0] for row in db.execute(query, (entry, ends)))
 
 
+def moment(row: sqlite3.Row) -> tuple[float, int]:
+    """Return an entry's place in time. Its number orders those of one instant."""
+    return row["authored_at"], row["entry"]
+
+
 def head_in_slot(db: sqlite3.Connection, slot: bytes) -> sqlite3.Row | None:
     """Return the head of the slot's last entry."""
     query = f"""

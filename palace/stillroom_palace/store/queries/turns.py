@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from typing import Literal
 
+from stillroom_palace.store.queries import record
 from stillroom_palace.store.queries.record import COLUMNS, first
 
 # A time and an entry's number, which orders the entries of one instant.
@@ -94,14 +95,10 @@ def beside(db: sqlite3.Connection, side: Literal["before", "after"], head: sqlit
         row
         for role in ("user", "assistant")
         for row in messages(
-            db, head["wing"], head["session_id"], role, side, _moment(head), with_rewound=False
+            db, head["wing"], head["session_id"], role, side, record.moment(head), with_rewound=False
         )
     ]
-    return (max if side == "before" else min)(found, key=_moment) if found else None
-
-
-def _moment(head: sqlite3.Row) -> Moment:
-    return head["authored_at"], head["entry"]
+    return (max if side == "before" else min)(found, key=record.moment) if found else None
 
 
 def opening(db: sqlite3.Connection, session_id: str) -> sqlite3.Row | None:
