@@ -13,6 +13,7 @@ from stillroom_palace.diagnosis.examination import Examination
 from stillroom_palace.recall.search import ranking
 from stillroom_palace.recall.search.candidates import Candidates
 from stillroom_palace.recall.search.narrowing import narrowed
+from stillroom_palace.recall.search.outline import Outline
 from stillroom_palace.recall.search.query import understand
 from stillroom_palace.recall.search.scope import Filters, Scope
 from stillroom_palace.recall.search.search import depth_to_fill, excerpts, search
@@ -28,7 +29,7 @@ def piped(exam: Examination, text: str, wing: str | None) -> Sequence[Drawer]:
 
 
 def unstructured(exam: Examination, text: str) -> Sequence[Drawer]:
-    """Rank each drawer alone: it has no wing, neighbours, session, successor, rival or other name."""
+    """Rank each drawer alone: it has no wing, neighbours, task, session, successor, rival or other name."""
     exam.step()
     request, room = _request(exam, text), exam.request.max_chars
     scope, depth = _WithoutNeighbours(exam.palace.catalog, Filters()), depth_to_fill(room)
@@ -42,7 +43,7 @@ def unstructured(exam: Examination, text: str) -> Sequence[Drawer]:
         first_pass, promising = ranking.shortlist(matches, depth)
         if not len(spans := Candidates(db, matches, promising, {})):
             return []
-        parts, scores = ranking.weigh(spans, ("exchange", "session"), exam.reranker)
+        parts, scores = ranking.weigh(spans, ("exchange", "task", "session"), exam.reranker)
     return list(excerpts(ranking.Ranking(spans, parts, scores, first_pass, {}, frozenset()), room, depth))
 
 
@@ -50,6 +51,10 @@ class _WithoutNeighbours(Scope):
     @cached_property
     def neighbours(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         return np.full(len(self), -1, np.intp), np.full(len(self), -1, np.intp)
+
+    @cached_property
+    def outline(self) -> Outline:
+        return Outline.flat(len(self._everything.chars))
 
 
 def _request(exam: Examination, text: str) -> Search:

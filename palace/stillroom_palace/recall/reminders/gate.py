@@ -84,13 +84,13 @@ def _closeness(scope: Scope, spans: Candidates, quotable: list[int]) -> Scores:
     by_words: Scores = np.full(len(spans), -9.0)
     if len(words.weights) > 2:
         exact = 10 * first_pass.exactness(spans.matches, spans.held)
-        by_words = np.maximum(12 * (spans.mass / sum(words.weights.values()) - 0.7), exact - 4)
+        by_words = np.maximum(12 * (spans.coverage - 0.7), exact - 4)
     return np.where(spans.embedded, np.maximum(by_meaning, np.minimum(by_words, 0)), by_words)
 
 
 def circumstances(scope: Scope, spans: Candidates, quotable: list[int]) -> dict[str, float]:
     words, grown = spans.matches.words, len(scope) / (len(scope) + _YOUNG)
-    unheard = sum(words.weights[term] for term in words.unheard) / max(sum(words.weights.values()), 1e-9)
+    unheard = sum(words.weights[term] for term in words.unheard) / words.whole
     return {
         "base": 1,
         "cosine": float(spans.matches.meaning.cosine[spans.place[quotable]].max()),

@@ -31,16 +31,15 @@ def is_weak(spans: Candidates) -> bool:
 def signals(spans: Candidates) -> dict[str, float]:
     """Absolute measures of the best that was found."""
     words, size = spans.matches.words, spans.matches.words.searched
-    whole = max(sum(words.weights.values()), 1e-9)
     unheard = [words.weights[term] for term in words.unheard]
     grown = size / (size + _YOUNG)
     return {
         "base": 1.0,
         "alignment": float(spans.alignment.max()),
         "cosine": float(spans.cosine.max()),
-        "drawer_coverage": float(words.mass.max() / whole),
+        "drawer_coverage": float(words.mass.max() / words.whole),
         "side_by_side": float(spans.side_by_side.max()),
-        "unheard": grown * sum(unheard) / whole,
+        "unheard": grown * sum(unheard) / words.whole,
         "unheard_name": float(bool(words.unheard & spans.matches.query.names)),
         "words": math.log(np.clip(len(words.weights), 1, 12)),
         "size": math.log1p(min(size, _GROWN) / _YOUNG),

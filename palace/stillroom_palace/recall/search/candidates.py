@@ -18,6 +18,7 @@ from stillroom_palace.recall.search import spans, wording
 from stillroom_palace.recall.search.query import Query
 from stillroom_palace.recall.search.scope import Scope
 from stillroom_palace.recall.search.signals import Meaning, Scores, Words
+from stillroom_palace.recall.search.tasks import Tasks
 from stillroom_palace.recall.search.weights import Weights
 from stillroom_palace.store import drawers
 
@@ -49,7 +50,7 @@ class Matches:
         """Each drawer's cosine, guessed from its words while it waits for a vector among others that have one."""
         columns, words = self.scope.columns, self.words
         waiting = columns.wants_vector & (columns.vector == 0) & self.meaning.known.any()
-        coverage = words.mass / max(sum(words.weights.values()), 1e-9)
+        coverage = words.mass / words.whole
         return np.asarray(self.meaning.cosine + waiting * _ALL_WORDS_COSINE * coverage)
 
     @cached_property
@@ -57,6 +58,10 @@ class Matches:
         """Each drawer's own match, for its neighbours and its session to borrow."""
         closeness = np.maximum(self.cosine - self.meaning.typical, 0)
         return np.asarray(0.35 * self.words.bm25 + closeness)
+
+    @cached_property
+    def tasks(self) -> Tasks:
+        return Tasks.match(self.scope, self.words.held, self.strength)
 
 
 class Candidates:
@@ -101,7 +106,7 @@ class Candidates:
             [sum(map(bits.__getitem__, calls[p])) for p in self.place.tolist()], np.int64
         )
         self.mass = matches.words.mass_of(self.held)
-        self.coverage: Scores = self.mass / max(sum(matches.words.weights.values()), 1e-9)
+        self.coverage = matches.words.coverage(self.held)
 
         self.embedded = np.zeros(len(self.spans), np.bool_)
         self.cosine = matches.cosine[self.place]

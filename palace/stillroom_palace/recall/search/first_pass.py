@@ -29,21 +29,32 @@ def scores(matches: Matches) -> Scores:
         + 1 * at(matches.strength, after)
         + 2 * answers(matches, everywhere)
         + 1 * words.session_bm25
-        + 0.5 * _prior(matches)
+        + 3 * matches.tasks.peak
+        + 2 * matches.tasks.outcome
+        + 1 * _prior(matches)
         + 3 * timely
     )
     matching = np.flatnonzero(words.held)
     found[matching] += 10 * exactness(matches, words.held[matching])
     beside = matches.scope.is_dialogue & (at(direct, before) | at(direct, after))
-    return np.where(direct | beside | (timely == 1), found, -np.inf)
+    came_of_it = matches.tasks.closes & (matches.tasks.asked != 0)
+    return np.where(direct | beside | came_of_it | (timely == 1), found, -np.inf)
 
 
 def best_tool_text(matches: Matches, count: int) -> NDArray[np.intp]:
-    """Tool text has only its words to show, so any talk on the topic would crowd it out of a shared list."""
-    words = matches.words
-    places = np.flatnonzero(~matches.scope.is_dialogue & (words.held != 0))
-    mass = words.mass[places] + 0.7 * words.mass_of(added_by_call(matches, places))
-    return places[best(mass / max(words.mass.max(), 1e-9) + 0.1 * _prior(matches)[places], count)]
+    """Tool text has no vector, so any talk on the topic would crowd it out of a shared list."""
+    words, scope, tasks = matches.words, matches.scope, matches.tasks
+    held = words.held | at(words.held, scope.calls)
+    places = np.flatnonzero(~scope.is_dialogue & (held != 0))
+    found = (
+        8 * matches.strength[places]
+        + 7.5 * words.coverage(held[places] | tasks.asked[places])
+        + 5 * words.coverage(held[places]) * tasks.peak[places]
+        + 4.5 * at(matches.strength, scope.neighbours[0][places])
+        + 2.5 * _prior(matches)[places]
+        - 0.6 * np.log1p(scope.columns.part[places])
+    )
+    return places[best(found, count)]
 
 
 def added_by_call(matches: Matches, places: NDArray[np.intp]) -> NDArray[np.int64]:

@@ -4,12 +4,13 @@ import sqlite3
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from stillroom_palace.recall.search.candidates import Matches
 from stillroom_palace.recall.search.signals import best
 
 WIDE = 12_000
-_BY_WORDS, _BY_MEANING, _BY_TIME = 500, 300, 300
+_BY_WORDS, _BY_MEANING, _BY_TIME, _REQUESTS = 500, 300, 300, 30
 # The drawers on each side come too: they may be the question or the answer.
 _AROUND = np.arange(-3, 4)
 _BROUGHT_ALONG = """
@@ -38,7 +39,7 @@ def narrowed(db: sqlite3.Connection, matches: Matches, depth: int) -> Matches:
         )
     kept = np.zeros(len(scope), np.bool_)
     kept[np.clip(np.concatenate(chosen)[:, None] + _AROUND, 0, len(scope) - 1)] = True
-    places = np.flatnonzero(kept)
+    places = np.flatnonzero(kept | _ends_of_tasks(matches, kept))
     if not len(places):
         return matches
     return replace(
@@ -53,3 +54,12 @@ def narrowed(db: sqlite3.Connection, matches: Matches, depth: int) -> Matches:
         ),
         meaning=replace(meaning, known=meaning.known[places], cosine=meaning.cosine[places]),
     )
+
+
+def _ends_of_tasks(matches: Matches, kept: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Mark the requests behind what is kept, and the replies that closed the best of them."""
+    outline, drawers, words = matches.scope.outline, matches.scope.drawers, matches.words
+    task = outline.task[drawers]
+    requests = outline.requests[drawers] & (words.held != 0) & np.isin(task, task[kept], kind="table")
+    leading = task[requests][best(words.bm25[requests], _REQUESTS)]
+    return np.asarray(requests | (outline.closes[drawers] & np.isin(task, leading, kind="table")))

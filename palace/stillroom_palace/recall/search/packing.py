@@ -69,12 +69,10 @@ def pack(
 def _by_worth(spans: Candidates, scores: Scores) -> list[int]:
     """Order spans by their chance of being the answer, less a cost for the room that they take.
 
-    Tool texts are right or wrong together, as are the spans of one drawer, so each further one adds less.
+    The spans of one drawer are right or wrong together, so each further one adds less.
     """
     ranked = np.argsort(-scores, kind="stable")
     worth = scores - _COST * np.log([max(span.end - span.start, _LEAST_COST) for span in spans.spans])
-    tool_text = ranked[~spans.matches.scope.is_dialogue[spans.place[ranked]]]
-    worth[tool_text] -= np.log1p(np.arange(len(tool_text)))
     taken = Counter[int]()
     for index, place in zip(ranked.tolist(), spans.place[ranked].tolist(), strict=True):
         worth[index] -= _MORE_OF_A_DRAWER * math.log1p(taken[place])

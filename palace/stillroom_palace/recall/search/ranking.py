@@ -20,7 +20,7 @@ from stillroom_palace.recall.search.scope import Scope
 from stillroom_palace.recall.search.signals import Meaning, Scores, Words, best
 from stillroom_palace.store.database import read_meta
 
-_TOOL_TEXTS = 30
+_TOOL_TEXTS = 40
 _RERANKED_SPANS = 40
 _RERANK_WEIGHT = 0.4
 
@@ -119,7 +119,7 @@ def shortlist(matches: Matches, depth: int, tool_texts: int = _TOOL_TEXTS) -> tu
     estimates = first_pass.scores(matches)
     promising = best(estimates, depth)
     promising = promising[np.isfinite(estimates[promising])]
-    tool_text = first_pass.best_tool_text(matches, tool_texts)
+    tool_text = first_pass.best_tool_text(matches, tool_texts) if tool_texts else promising[:0]
     return estimates, np.concatenate([promising, tool_text[~np.isin(tool_text, promising)]])
 
 

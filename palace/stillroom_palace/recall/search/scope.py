@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from stillroom_palace.index.catalog import ROLES, Catalog, Columns, Selection
 from stillroom_palace.model.entries import Kind
+from stillroom_palace.recall.search.outline import Outline
 
 _IS_DIALOGUE = np.array([kind in (Kind.MESSAGE, Kind.NOTE, Kind.FEEDBACK, Kind.PLAN) for kind in Kind])
 
@@ -60,7 +61,7 @@ class Scope:
 
     def only(self, places: NDArray[np.intp]) -> "Scope":
         part = object.__new__(type(self))
-        part._everything = self._everything
+        part._everything, part.outline = self._everything, self.outline
         part._cover(self.drawers[places])
         return part
 
@@ -82,9 +83,13 @@ class Scope:
         return self._last(self.is_dialogue, self._order), self._last(self.is_dialogue, self._order[::-1])
 
     @cached_property
-    def requests(self) -> NDArray[np.intp]:
-        """Return the position of the user's last words before each drawer, or -1."""
-        return self._last(self.is_dialogue & (self.columns.role == ROLES["user"]), self._order)
+    def outline(self) -> Outline:
+        return Outline.of(self._everything, self.columns.session)
+
+    @cached_property
+    def calls(self) -> NDArray[np.intp]:
+        """Return the position of each result's call, or -1."""
+        return np.asarray(self._places[self.outline.call[self.drawers]])
 
     @cached_property
     def _thread(self) -> NDArray[np.integer]:

@@ -77,6 +77,13 @@ class Words:
         bits = held[:, None] >> np.arange(len(self.weights)) & 1
         return np.asarray(bits @ np.array(list(self.weights.values())), float)
 
+    def coverage(self, held: NDArray[np.int64]) -> Scores:
+        return self.mass_of(held) / self.whole
+
+    @property
+    def whole(self) -> float:
+        return max(sum(self.weights.values()), 1e-9)
+
 
 @dataclass(frozen=True)
 class Meaning:

@@ -22,6 +22,9 @@ from stillroom_palace.recall.search.signals import Scores, best, relative
 Signals = dict[str, Scores | NDArray[np.bool_]]
 Stage = Callable[[Candidates], Signals]
 
+# In words.
+_SHORT_QUERY = 3
+
 
 def meaning(spans: Candidates) -> Signals:
     """The span is about what the query is about."""
@@ -36,17 +39,16 @@ def alignment(spans: Candidates) -> Signals:
 
 
 def keywords(spans: Candidates) -> Signals:
-    """It holds the query's words side by side. Without a vector, its rare words stand in for the stages above."""
+    """Without a vector, the query's rare words stand in for the stages above."""
     share, spoken = _share(spans, spans.mass), spans.matches.scope.is_dialogue[spans.place]
     return {
         "dialogue_without_vector": share * (~spans.embedded & spoken),
         "other_without_vector": share * (~spans.embedded & ~spoken),
-        "side_by_side": spans.side_by_side,
     }
 
 
 def tool_text(spans: Candidates) -> Signals:
-    """Tool text has no vector, so its words count for more, as do those of the call that it answers."""
+    """Tool text has no vector, so its words count for more, as do those of its call and its request."""
     matches, words = spans.matches, spans.matches.words
     rarest = np.zeros(len(spans))
     for bit, rarity in enumerate(words.rarity.values()):
@@ -60,8 +62,9 @@ def tool_text(spans: Candidates) -> Signals:
         "side_by_side": spans.side_by_side,
         "before": _share(spans, words.mass_of(first_pass.added_by_call(matches, spans.place))),
         "call": _share(spans, words.mass_of(spans.held_by_call & ~spans.held)),
-        "with_call": (words.mass_of(spans.held_by_call | spans.held) / max(sum(words.weights.values()), 1e-9))
-        ** 2,
+        "with_request": words.coverage(
+            spans.held_by_call | words.held[spans.place] | matches.tasks.asked[spans.place]
+        ),
     }
     # Where nothing has a vector, dialogue is no better off.
     return {name: signal * (wants_none & matches.meaning.known.any()) for name, signal in signals.items()}
@@ -69,19 +72,28 @@ def tool_text(spans: Candidates) -> Signals:
 
 def exact(spans: Candidates) -> Signals:
     """It holds a rare identifier just as it was typed, or every word of a query with a rare one."""
-    return {"exact": first_pass.exactness(spans.matches, spans.held)}
+    # In a long question, a name is only where to look.
+    brevity = min(_SHORT_QUERY / max(len(spans.matches.query.text.split()), 1), 1)
+    return {"exact": first_pass.exactness(spans.matches, spans.held) * brevity}
 
 
 def exchange(spans: Candidates) -> Signals:
     """The turns around it match: a reply often lacks the words of its question."""
     matches, words = spans.matches, spans.matches.words
     before, after = (at(words.held, places[spans.place]) for places in matches.scope.neighbours)
-    request = matches.scope.requests[spans.place]
     return {
         "together": relative(words.mass_of(words.held[spans.place] | before | after)),
         "answers": first_pass.answers(matches, spans.place),
         "nearby": _best_nearby(spans),
-        "request_words": _share(spans, words.mass_of(at(words.held, request) & ~words.held[spans.place])),
+    }
+
+
+def task(spans: Candidates) -> Signals:
+    """The request that it came of matches, which counts most for the reply that closed the task."""
+    tasks, words, place = spans.matches.tasks, spans.matches.words, spans.place
+    return {
+        "request_words": _share(spans, words.mass_of(tasks.asked[place] & ~words.held[place])),
+        "outcome": tasks.outcome[place],
     }
 
 
@@ -130,6 +142,9 @@ def answer(spans: Candidates) -> Signals:
         "reason": has(wording.GIVES_A_REASON.search, spoken & why),
         "why_of_a_tool": ~spoken & why,
         "announcement": has(wording.ANNOUNCES.match, spoken & ~by_user),
+        "outcome": spans.matches.tasks.closes[spans.place] & bool(wording.ASKS_WHAT_WAS_DONE.search(asked)),
+        "trouble": has(wording.TROUBLE.search, ~spoken & bool(wording.TROUBLE.search(asked))),
+        "figure": has(wording.GIVES_A_FIGURE.search, ~spoken & bool(wording.ASKS_HOW_MUCH.search(asked))),
         "own_words": by_user & bool(wording.ASKS_OWN_WORDS.search(asked)),
     }
 
@@ -167,6 +182,7 @@ STAGES: tuple[Stage, ...] = (
     tool_text,
     exact,
     exchange,
+    task,
     session,
     theme,
     kind,
@@ -179,7 +195,7 @@ STAGES: tuple[Stage, ...] = (
 
 
 def part_of(stage: Stage, spans: Candidates) -> Scores:
-    weights = spans.matches.weights.stages[stage.__name__]
+    weights = spans.matches.weights.stages.get(stage.__name__, {})
     return sum((weights.get(name, 0) * signal for name, signal in stage(spans).items()), np.zeros(len(spans)))
 
 

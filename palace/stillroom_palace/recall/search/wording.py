@@ -9,6 +9,19 @@ ASKS_WHY = re.compile(r"\b(?:why|how come|reasons?|caus(?:e|ed|ing)|what (?:was|
 ASKS_OWN_WORDS = re.compile(
     r"\b(?:did|have|had|was) i\b|\bi (?:said|asked|told|wanted|gave|mentioned)\b", re.I
 )
+ASKS_WHAT_WAS_DONE = re.compile(r"\b(?:(?:how|what) (?:did|have) (?:we|you|i)|how (?:was|were))\b", re.I)
+ASKS_HOW_MUCH = re.compile(
+    r"\bhow (?:many|much|big|long|large|far|fast|slow|often)\b"
+    r"|\b(?:what|which)\b.{0,40}\b(?:count|number|size|version|port|limit)s?\b",
+    re.I,
+)
+# Not the number of a line in a listing.
+GIVES_A_FIGURE = re.compile(r"(?<![\w/:-])\d++(?![\t→:])")
+TROUBLE = re.compile(
+    r"(?<!\b0 )(?:error|exception|\b(?:fail(?!over)|crash|warn|complain|wrong|broken?\b|refus|reject|denied"
+    r"|fatal|panic|traceback))",
+    re.I,
+)
 GIVES_A_REASON = re.compile(
     r"\b(?:because|since|due to|caus(?:e|es|ed|ing)|reason|so that|which means|that's why|to (?:avoid|prevent)"
     r"|the (?:issue|problem|bug|culprit))\b",
