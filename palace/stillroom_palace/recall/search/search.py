@@ -21,7 +21,7 @@ from stillroom_palace.recall.search.signals import best
 from stillroom_palace.store import drawers
 
 DEFAULT_LIMIT = 10
-_DEPTH, _DEEPEST = 80, 400
+_DEPTH, _DEEPEST = 160, 400
 # Excerpts come only from drawers that were read closely, and reading costs the square of their number.
 _DEEPEST_PACKED = 1500
 _CHARS_A_DRAWER = 100
