@@ -332,7 +332,7 @@ def test_following_events_prints_old_ones_and_then_new_ones(shared, session):
         (["search", "x", "--limit", "0"], "`limit`"),
         (["search", "x", "--since", "01/02/2026"], "year first"),
         (["search", "x", "--wing", "a", "--all"], "not both"),
-        (["get", "abc"], "no drawer 'abc'"),
+        (["get", "abcdef012345"], "no drawer 'abcdef012345'"),
         (["mine", "nowhere"], "no file or folder"),
         (["remember", " "], "nothing to remember"),
         (["retry", "abc"], "no failed job 'abc'"),

@@ -12,6 +12,8 @@ def test_it_is_stored_whole_and_masked_and_forgetting_it_renews_the_snapshot(rig
     rig.hook("PostToolUse", **use, tool_response={"stdout": output})
     rig.cli("drain")
     assert output.replace(token, "[masked:github-token]") in "".join(text for *_, text in stored(rig.home))
+    # Or the worker might be taking its own.
+    rig.cli("stop")
     snapshots.take(home := Home(rig.home))
     rig.cli("forget", "--pattern", "quokka", "--yes")
     rig.cli("drain")

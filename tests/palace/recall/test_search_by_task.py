@@ -64,6 +64,7 @@ def test_tool_output_is_found_by_the_request_that_it_came_of(library):
             assistant("Now the suite."),
             call("make check"),
             output(f"{passed} tests passed"),
+            assistant("All done."),
         )
         library.session(f"Rewrite the {feature}", *steps, name="one long day")
     texts = library.embed().texts("how many tests passed after the voucher redemption rewrite?")
