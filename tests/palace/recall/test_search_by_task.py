@@ -69,3 +69,22 @@ def test_tool_output_is_found_by_the_request_that_it_came_of(library):
         library.session(f"Rewrite the {feature}", *steps, name="one long day")
     texts = library.embed().texts("how many tests passed after the voucher redemption rewrite?")
     assert next(text for text in texts if text.endswith("passed")) == "57 tests passed"
+
+
+def test_thinking_that_is_filed_late_does_not_hide_an_outcome(library):
+    library.session(REQUEST, *work(2), assistant(OUTCOME), Content("assistant", Kind.THINKING, "Hm."))
+    assert OUTCOME in library.texts(ASKED)
+
+
+def test_a_short_request_in_chinese_finds_its_outcome(library):
+    library.session(
+        "Translate the imprint", assistant("Done."), "加快优惠券页面", *work(2), assistant(OUTCOME)
+    )
+    assert OUTCOME in library.texts("优惠券页面")
+
+
+def test_a_figure_in_a_project_file_is_not_taken_for_a_measurement(library):
+    passage = "Failed uploads are retried with backoff. Requires Node 18."
+    library.session(Content("file", Kind.FILE, passage))
+    [hit] = library.search("how many times are failed uploads retried?", explain=True).results
+    assert hit.why["answer"] == 0

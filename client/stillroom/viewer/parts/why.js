@@ -12,7 +12,11 @@ const STAGES = {
     "Few of the query's words have counterparts",
   ],
   keywords: ["has your words", "It holds the query's words"],
-  tool_text: ["tool text with your words", "It, its call or its request holds the query's rare words"],
+  tool_text: [
+    "tool text with your words",
+    "It, its call or its request holds the query's rare words",
+    "It is tool text with few of the query's words",
+  ],
   exact: ["exact match", "It holds a rare name as typed, or every word"],
   exchange: ["nearby turns match", "The turns around it match too"],
   task: ["its request matches", "The request that it came of matches"],

@@ -21,7 +21,7 @@ class Outline:
 
     # The first drawer of the task that it belongs to.
     task: NDArray[np.intp]
-    # It is the start of that task's request.
+    # It is the start of that task's request, or of what steered it: in Chinese, a whole request is as short.
     requests: NDArray[np.bool_]
     # It is of a reply with which the agent ended its turn.
     closes: NDArray[np.bool_]
@@ -53,9 +53,11 @@ class Outline:
         steers = is_message & (columns.chars <= np.where(np.roll(columns.asks, 1), _ANSWERS, _STEERS))
         opens = begins | (asks & is_first & ~steers)
         outline.task[walk] = walk[_latest(opens)]
-        outline.requests[walk] = asks & opens[_latest(is_first)] & (columns.part < _OPENING_PARTS)
-        ends_turn = np.append((asks | begins)[is_first][1:], True)
-        outline.closes[walk] = by_agent & is_message & ends_turn[np.cumsum(is_first) - 1]
+        outline.requests[walk] = asks & (columns.part < _OPENING_PARTS)
+        # A hook may file the reply before the transcript shows the thinking that led to it.
+        steps = begins | (is_first & (columns.kind != KINDS[Kind.THINKING]))
+        ends_turn = np.append((asks | begins)[steps][1:], True)
+        outline.closes[walk] = by_agent & is_message & ends_turn[np.cumsum(steps) - 1]
         is_result = _IS_RESULT[columns.kind]
         call = _latest(begins | asks | (by_tool & ~is_result))
         outline.call[walk] = walk[call] * (is_result & (by_tool & ~is_result)[call])

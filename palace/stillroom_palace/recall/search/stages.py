@@ -10,7 +10,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from stillroom_palace.index.catalog import ROLES
+from stillroom_palace.index.catalog import KINDS, ROLES
 from stillroom_palace.index.embedding import unit
 from stillroom_palace.model.entries import Kind
 from stillroom_palace.recall.search import first_pass, wording
@@ -89,7 +89,7 @@ def exchange(spans: Candidates) -> Signals:
 
 
 def task(spans: Candidates) -> Signals:
-    """The request that it came of matches, which counts most for the reply that closed the task."""
+    """The request that it came of matches, which counts most for a reply that ended a turn."""
     tasks, words, place = spans.matches.tasks, spans.matches.words, spans.place
     return {
         "request_words": _share(spans, words.mass_of(tasks.asked[place] & ~words.held[place])),
@@ -134,6 +134,7 @@ def answer(spans: Candidates) -> Signals:
     """It is the sort of text that the question asks for, such as a reason, and no announcement of work."""
     asked, spoken = spans.matches.query.embedded_text, spans.matches.scope.is_dialogue[spans.place]
     why, by_user = bool(wording.ASKS_WHY.search(asked)), _by_user(spans)
+    of_work = ~spoken & (spans.matches.scope.columns.kind[spans.place] != KINDS[Kind.FILE])
 
     def has(cue: Callable[[str], re.Match[str] | None], among: NDArray[np.bool_]) -> NDArray[np.bool_]:
         return np.array([bool(wanted and cue(spans.text(index))) for index, wanted in enumerate(among)])
@@ -143,8 +144,8 @@ def answer(spans: Candidates) -> Signals:
         "why_of_a_tool": ~spoken & why,
         "announcement": has(wording.ANNOUNCES.match, spoken & ~by_user),
         "outcome": spans.matches.tasks.closes[spans.place] & bool(wording.ASKS_WHAT_WAS_DONE.search(asked)),
-        "trouble": has(wording.TROUBLE.search, ~spoken & bool(wording.TROUBLE.search(asked))),
-        "figure": has(wording.GIVES_A_FIGURE.search, ~spoken & bool(wording.ASKS_HOW_MUCH.search(asked))),
+        "trouble": has(wording.TROUBLE.search, of_work & bool(wording.TROUBLE.search(asked))),
+        "figure": has(wording.GIVES_A_FIGURE.search, of_work & bool(wording.ASKS_HOW_MUCH.search(asked))),
         "own_words": by_user & bool(wording.ASKS_OWN_WORDS.search(asked)),
     }
 
