@@ -17,6 +17,7 @@ from stillroom_events.settings import DEFAULT_MODEL
 from stillroom_palace.index.embedding import Embedding, unit
 from stillroom_palace.index.onnx_model import OnnxMiniLM
 from stillroom_palace.knowledge import derived
+from stillroom_palace.knowledge.lessons import requests
 from stillroom_palace.model import passages
 from stillroom_palace.palace import Palace
 from stillroom_palace.upkeep import backfill
@@ -80,14 +81,14 @@ class _Perturbing:
 
 
 def give_vectors(home: Path) -> None:
-    """Give every drawer a vector, which is more than a palace of coding sessions has."""
+    """Give every drawer and request a vector, which is more than a palace of coding sessions has."""
     palace, model = Palace(Home(home)), OnnxMiniLM(download=True)
     palace.use_model(DEFAULT_MODEL, model)
     with palace.database.writing() as db:
         db.execute("INSERT OR IGNORE INTO embeddings SELECT id, 9, NULL FROM drawers")
     embedder = _Perturbing(model)
     with palace.database.redoable():
-        while backfill.embed_next(palace, embedder):
+        while backfill.embed_next(palace, embedder) or requests.embed_next(palace, embedder):
             pass
         # Made-up vectors are not worth searching for duplicates.
         while derived.catch_up(palace):
