@@ -81,7 +81,7 @@ def main() -> None:
     parser.add_argument("--megabytes", type=float, default=1, help="of text in the smaller run")
     arguments = parser.parse_args()
     if missing := SOURCES.keys() - {name.partition(".")[0] for name in FORMATS}:
-        sys.exit(f"nothing writes the format {', '.join(sorted(missing))}")
+        print(f"Not measured, since nothing here writes them: {', '.join(sorted(missing))}")
     # Its idle threads spin, which would count as the reader's time.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     small, large = (measure(arguments.data, arguments.megabytes * times) for times in (1, LARGER))
