@@ -106,7 +106,7 @@ class Candidates:
             [sum(map(bits.__getitem__, calls[p])) for p in self.place.tolist()], np.int64
         )
         self.mass = matches.words.mass_of(self.held)
-        self.coverage = matches.words.coverage(self.held)
+        self.coverage: Scores = self.mass / matches.words.whole
 
         self.embedded = np.zeros(len(self.spans), np.bool_)
         self.cosine = matches.cosine[self.place]

@@ -40,7 +40,7 @@ class Outline:
         wanted = np.zeros(everything.session.max() + 1, np.bool_)
         wanted[sessions] = True
         drawers = np.flatnonzero(wanted[everything.session] & (everything.chars > 0))
-        threads = everything.session[drawers] * 2 + everything.by_subagent[drawers]
+        threads = threads_of(Selection(everything, drawers))
         order = np.argsort(threads, kind="stable")
         walk, outline = drawers[order], cls.flat(len(everything.chars))
         columns, begins = Selection(everything, walk), np.diff(threads[order], prepend=-1) != 0
@@ -52,18 +52,24 @@ class Outline:
         )
         steers = is_message & (columns.chars <= np.where(np.roll(columns.asks, 1), _ANSWERS, _STEERS))
         opens = begins | (asks & is_first & ~steers)
-        outline.task[walk] = walk[_latest(opens)]
+        outline.task[walk] = walk[last_marked(opens)]
         outline.requests[walk] = asks & (columns.part < _OPENING_PARTS)
         # A hook may file the reply before the transcript shows the thinking that led to it.
         steps = begins | (is_first & (columns.kind != KINDS[Kind.THINKING]))
         ends_turn = np.append((asks | begins)[steps][1:], True)
         outline.closes[walk] = by_agent & is_message & ends_turn[np.cumsum(steps) - 1]
         is_result = _IS_RESULT[columns.kind]
-        call = _latest(begins | asks | (by_tool & ~is_result))
-        outline.call[walk] = walk[call] * (is_result & (by_tool & ~is_result)[call])
+        is_call = by_tool & ~is_result
+        call = last_marked(begins | asks | is_call)
+        outline.call[walk] = walk[call] * (is_result & is_call[call])
         return outline
 
 
-def _latest(marked: NDArray[np.bool_]) -> NDArray[np.intp]:
-    """Return the position of the last mark at or before each position."""
-    return np.maximum.accumulate(np.where(marked, np.arange(len(marked)), 0))
+def threads_of(columns: Columns) -> NDArray[np.integer]:
+    """Number the conversations: a session's subagents have one of their own."""
+    return np.asarray(columns.session * 2 + columns.by_subagent)
+
+
+def last_marked(marked: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """Return the position of the last mark at or before each position, or -1."""
+    return np.maximum.accumulate(np.where(marked, np.arange(len(marked)), -1))

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from stillroom_palace.index.catalog import ROLES, Catalog, Columns, Selection
 from stillroom_palace.model.entries import Kind
-from stillroom_palace.recall.search.outline import Outline
+from stillroom_palace.recall.search.outline import Outline, last_marked, threads_of
 
 _IS_DIALOGUE = np.array([kind in (Kind.MESSAGE, Kind.NOTE, Kind.FEEDBACK, Kind.PLAN) for kind in Kind])
 
@@ -93,15 +93,14 @@ class Scope:
 
     @cached_property
     def _thread(self) -> NDArray[np.integer]:
-        return np.asarray(self.columns.session * 2 + self.columns.by_subagent)
+        return threads_of(self.columns)
 
     @cached_property
     def _order(self) -> NDArray[np.intp]:
         return np.argsort(self._thread, kind="stable")
 
     def _last(self, wanted: NDArray[np.bool_], walk: NDArray[np.intp]) -> NDArray[np.intp]:
-        latest = np.maximum.accumulate(np.where(wanted[walk], np.arange(len(walk)), -1))
-        earlier = np.concatenate([[-1], latest])[:-1]
+        earlier = np.concatenate([[-1], last_marked(wanted[walk])])[:-1]
         in_thread = (earlier >= 0) & (self._thread[walk[earlier]] == self._thread[walk])
         found = np.empty(len(walk), np.intp)
         found[walk] = np.where(in_thread, walk[earlier], -1)
