@@ -20,6 +20,7 @@ LARGER = 5
 _MOST_MISFILED = 0.002
 
 Costs = dict[str, dict[str, Any]]
+UNMEASURED = {"claude-code-memory", "copilot"}
 
 
 def mine_in_turns(written: Path, homes: Path) -> Costs:
@@ -80,8 +81,9 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder that holds longmemeval/")
     parser.add_argument("--megabytes", type=float, default=1, help="of text in the smaller run")
     arguments = parser.parse_args()
-    if missing := SOURCES.keys() - {name.partition(".")[0] for name in FORMATS}:
-        print(f"Not measured, since nothing here writes them: {', '.join(sorted(missing))}")
+    if missing := SOURCES.keys() - {name.partition(".")[0] for name in FORMATS} - UNMEASURED:
+        sys.exit(f"nothing writes the format {', '.join(sorted(missing))}")
+    print(f"Not measured, since nothing here writes them: {', '.join(sorted(UNMEASURED))}")
     # Its idle threads spin, which would count as the reader's time.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     small, large = (measure(arguments.data, arguments.megabytes * times) for times in (1, LARGER))
