@@ -30,6 +30,7 @@ class Command(TypedDict):
     arguments: list[Argument]
     first_screen: NotRequired[tuple[int, str] | None]
     previews: NotRequired[bool]
+    fenced: NotRequired[bool]
     # Where its renderer was found, so that a run imports no other.
     rendered_in: NotRequired[str]
 
@@ -60,6 +61,7 @@ def load(home: Home) -> dict[str, Command]:
 def derive() -> dict[str, Command]:
     from stillroom_events.operations import OPERATIONS
     from stillroom_events.operations.base import Reach, Typed
+    from stillroom_events.operations.printing import PRINTS_NO_MEMORY, PRINTS_RECEIPT
 
     commands = {}
     for name, operation in OPERATIONS.items():
@@ -87,6 +89,7 @@ def derive() -> dict[str, Command]:
             arguments=arguments,
             first_screen=operation.first_screen,
             previews=operation.previews,
+            fenced=operation.access == "read" and name not in PRINTS_NO_MEMORY | PRINTS_RECEIPT,
             rendered_in=render.renderer(name).__module__,
         )
     return commands

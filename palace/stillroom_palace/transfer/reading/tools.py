@@ -8,7 +8,9 @@ from stillroom_events.hosts import OWN_AGENTS
 from stillroom_events.masking import mask, mask_fields
 from stillroom_events.masking.outputs import PATH_FIELDS, TARGET_FIELDS, in_output
 from stillroom_events.operations import OPERATIONS
+from stillroom_events.operations.printing import PRINTS_NO_MEMORY, PRINTS_RECEIPT
 from stillroom_events.wire.amplifier_messages import OWN_TOOL
+from stillroom_events.wire.fence import CLOSING, OPENING, PRINTED, without_recalled
 from stillroom_palace.model.entries import Content, Kind, Skip, storable, well_formed
 
 RECALLED = Skip("recalled_memory")
@@ -32,26 +34,16 @@ _AGENT_FIELDS = ("subagent_type", "agent_type", "agent")
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
 _REFUSAL = "The user doesn't want to proceed with this tool use."
 _GIVES_A_REASON = re.compile(r"the user said:|reason for the rejection:")
-# Any other command may print memory, so one that is added later is covered.
-_PRINTS_NO_MEMORY = {"drain", "init", "install", "pause", "resume", "status", "stop", "uninstall"}
-# Beside other work, the little that these print is kept with it.
-_PRINTS_RECEIPT = {
-    *("backup", "decay", "diary-write", "doctor", "export", "fact-set", "kg-add", "kg-alias", "mine", "pin"),
-    *(
-        "rate",
-        "rebuild",
-        "remember",
-        "restore",
-        "retry",
-        "tunnel-add",
-        "unpin",
-        "verify",
-        "wing-merge",
-        "wing-use",
-    ),
-}
-_PRINTS_DRAWERS = {"search", "get", "list"}
-_PRINTED_DRAWER = re.compile(r"(?m)^.{0,300}  \[[\da-f]{16}\]\r?$(?:\n(?:    .*|\r?$))*\n?")
+_PRINTED_FENCE = re.compile(rf"{OPENING}\r?\n{re.escape(PRINTED)}.*?(?:\n{CLOSING}|\Z)", re.DOTALL)
+# What these print is known without a fence, as in an old transcript.
+_SHAPES = dict.fromkeys(
+    ("search", "get", "drawers"), r"^.{0,300}  \[[\da-f]{16}\]\r?$(?:\n(?:    .*|\r?$))*\n?"
+)
+_SHAPES["recap"] = (
+    r"^(?:Asked|Last asked|Done|Said before the work was cut off|Edited|(?:Open|Decided) \(.*?\)): .*\n?"
+)
+# If such a call fails, ours did not run or printed only an error. With `--follow` it prints until it is killed.
+_LAST_IF_ALL_IS_WELL = re.compile(r"&&\s*stillroom (?!.*--follow)[^;&|\n]*$")
 _RESHAPED = re.compile(
     r"stillroom [^;&\n]{0,1000}?(?:--json|\|(?!\|| ?head))|stillroom +--json|\$\(stillroom"
 )
@@ -118,15 +110,14 @@ def describe_call(call_id: str, tool: str, arguments: object) -> tuple[Call, Con
 
 
 def describe_result(call_id: str, call: Call, output: str, *, failed: bool) -> Content | Skip:
-    if call.own:
+    if call.own or (work := _without_memory(call.target or "", output, failed=failed)) is None:
         return RECALLED
+    output = work
     kind = _KINDS.get(call.tool.lower(), (Kind.CALL, Kind.OUTPUT))[1]
     if failed and output.startswith(_REFUSAL):
         kind = Kind.FEEDBACK if _GIVES_A_REASON.search(output) else Kind.RECEIPT
     elif failed:
         kind = Kind.ERROR
-    if call.target and _own_commands(call.target) & _PRINTS_DRAWERS:
-        output = _PRINTED_DRAWER.sub("", output)
     found: set[str] = set()
     if call.target and any(in_output(call.target, output)):
         output = mask(output, "tool", found, call.target)
@@ -160,9 +151,9 @@ def prints_memory(command: str) -> bool:
     return bool(_own_commands(command))
 
 
-def _own_commands(command: str) -> set[str]:
+def _own_commands(command: str) -> list[str]:
     names = _COMMAND.findall(_as_run(command)) if "stillroom" in command else ()
-    return {name for name in names if name in OPERATIONS and name not in _PRINTS_NO_MEMORY}
+    return [name for name in names if name in OPERATIONS and name not in PRINTS_NO_MEMORY]
 
 
 def _as_run(command: str) -> str:
@@ -171,12 +162,26 @@ def _as_run(command: str) -> str:
 
 
 def _can_be_told_apart(command: str) -> bool:
-    """Tell whether any memory in the output will have a shape by which it can be left out."""
-    printers = _own_commands(command) - _PRINTS_RECEIPT
+    """Tell whether any memory will reach the output as it was printed, so that it can be left out."""
+    printers = set(_own_commands(command)) - PRINTS_RECEIPT
     if not printers:
         return True
     is_plain = len(command) <= LONGEST_TARGET and not _RESHAPED.search(_as_run(command).replace("2>&1", ""))
-    return is_plain and printers <= _PRINTS_DRAWERS
+    return is_plain and all(OPERATIONS[name].access == "read" for name in printers)
+
+
+def _without_memory(command: str, output: str, *, failed: bool) -> str | None:
+    """Return what the other commands printed, or None if memory may be left in that."""
+    if not (printers := [name for name in _own_commands(command) if name not in PRINTS_RECEIPT]):
+        return output
+    rest, fences = _PRINTED_FENCE.subn("", output)
+    # A host that shortens the output can cut off a fence's opening.
+    if fences >= len(printers) and CLOSING not in without_recalled(rest):
+        return rest
+    if _SHAPES.keys() >= set(printers):
+        return re.sub("|".join(sorted({_SHAPES[name] for name in printers})), "", rest, flags=re.MULTILINE)
+    never_printed = failed and len(printers) == 1 and _LAST_IF_ALL_IS_WELL.search(_as_run(command))
+    return rest if never_printed else None
 
 
 def _does_more(command: str) -> bool:
