@@ -18,9 +18,10 @@ from stillroom_palace.knowledge import notes
 from stillroom_palace.model.entries import Content, Kind, Origin
 from stillroom_palace.palace import Palace
 from stillroom_palace.store import backlog
+from stillroom_palace.transfer.reading.base import Record
 from stillroom_workers.embedder.borrower import Borrower
 from stillroom_workers.events import EventLog
-from stillroom_workers.intake.parcels import Parcel, SentRecord
+from stillroom_workers.intake.parcels import Parcel
 from stillroom_workers.queueing import loans, shared_redis
 from stillroom_workers.queueing.claim import Claim, SecondWriter
 from stillroom_workers.writer.lending import Lending
@@ -147,9 +148,7 @@ def test_a_chroma_server_that_was_away_is_caught_up_and_one_that_lost_its_data_i
 def test_parcels_left_by_a_relay_are_filed_and_forgotten_text_leaves_one_that_failed(shared):
     def message(*texts):
         origin = Origin(1.0, None, "far", wing="far")
-        records = [
-            SentRecord(origin=origin, contents=[Content("user", Kind.MESSAGE, text)]) for text in texts
-        ]
+        records = [Record(origin=origin, contents=[Content("user", Kind.MESSAGE, text)]) for text in texts]
         return jobs.encode(jobs.LIVE, "file_parcel", Parcel(records=records).model_dump(mode="json"))[1]
 
     home = Home(shared.home)

@@ -10,25 +10,17 @@ from pydantic import BaseModel
 
 from stillroom_events.home import Home
 from stillroom_events.wire import jobs, spool
-from stillroom_palace.model.entries import Content, Origin, storable
+from stillroom_palace.model.entries import Content, storable
 from stillroom_palace.transfer.reading.base import Record
 
 
-class SentRecord(BaseModel):
-    origin: Origin
-    contents: list[Content]
-
-
 class Parcel(BaseModel):
-    records: list[SentRecord] = []
+    records: list[Record] = []
     wing: str | None = None
     # The live session that sent it. An import has none.
     session_id: str | None = None
     emit_events: bool = True
     ended_at: float | None = None
-
-    def unpacked(self) -> list[Record]:
-        return [Record(record.origin, record.contents) for record in self.records]
 
 
 def adopt(home: Home) -> None:

@@ -82,7 +82,7 @@ class Actors:
             return
         if parcel.session_id is None:
             self.intake.foreground.give_way()
-        batch = Ingest(self.palace, wing=parcel.wing).records(parcel.unpacked())
+        batch = Ingest(self.palace, wing=parcel.wing).records(parcel.records)
         capturing.announce(
             self.intake.events, parcel.session_id if parcel.emit_events else None, batch, "relay"
         )

@@ -105,16 +105,16 @@ def _goes(db: sqlite3.Connection, order: Order, content: Content, origin: Origin
 def _records_left(db: sqlite3.Connection, order: Order, parcel: Parcel) -> list[dict[str, Any]] | None:
     """Return a parcel's records without what is forgotten, or None if they hold none of it."""
     before = parcel.model_dump(mode="json")["records"]
-    for record in parcel.records:
+    for place, record in enumerate(parcel.records):
         origin = record.origin
         wing = (
             parcel.wing
             or origin.wing
             or (wings.find(db, origin.project) if origin.project else wings.GENERAL)
         )
-        record.contents = [
-            masked(each) for each in record.contents if not _goes(db, order, each, origin, wing)
-        ]
+        contents = (each for each in record.contents if isinstance(each, Content))
+        left = [masked(each) for each in contents if not _goes(db, order, each, origin, wing)]
+        parcel.records[place] = replace(record, contents=left)
     after: list[dict[str, Any]] = parcel.model_dump(mode="json")["records"]
     return None if after == before else after
 
