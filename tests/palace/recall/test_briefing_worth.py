@@ -8,6 +8,7 @@ from stillroom_events.operations.recall import WakeUp
 from stillroom_events.settings import Settings
 from stillroom_palace.handoff.account import recap
 from stillroom_palace.knowledge import derived
+from stillroom_palace.knowledge.curation import sessions
 from stillroom_palace.knowledge.curation.passes import catch_up
 from stillroom_palace.knowledge.language import everywhere
 from stillroom_palace.knowledge.notes import remember
@@ -149,6 +150,17 @@ def test_a_session_that_opens_with_a_plan_is_not_told_the_request_for_it(project
     assert quoted(project) == [TASK, "cart.py"]
 
 
+def test_a_task_is_marked_while_its_session_may_still_be_running(project, monkeypatch):
+    def is_marked(at):
+        monkeypatch.setattr("time.time", lambda: MORNING + at)
+        return "may still be running" in project.briefing().text
+
+    project.session("a", user(TASK), *edit())
+    assert is_marked(30) and not is_marked(3600)
+    sessions.end(project.palace, "a", MORNING + 20)
+    assert not is_marked(30)
+
+
 def test_committed_work_takes_one_line_on_its_branch_and_none_on_the_trunk(project):
     report = f"{DONE} Shall I commit?"
     for branch in ("main", "rounding"):
@@ -251,6 +263,12 @@ def test_a_decision_or_rule_outlasts_the_work_that_followed_it(project, words):
         ("Secrets must never be written to the logs.", True),
         ("The tooltip must never cover the input.", False),
         ("From now on, log this as a warning.", True),
+        ("We should never log tokens.", True),
+        ("Don't mock the database in tests.", True),
+        ("Ask me before adding any dependency to this repo.", True),
+        ("Don't change anything yet.", False),
+        ("You can always commit with --no-verify in this repo, I never mind.", False),
+        ("We agreed that this ticket only covers the cart.", False),
     ],
 )
 def test_what_is_settled_in_the_middle_of_a_task_lasts_only_if_it_is_about_more_than_that_task(
@@ -260,6 +278,23 @@ def test_what_is_settled_in_the_middle_of_a_task_lasts_only_if_it_is_about_more_
     project.session("a", user(TASK), assistant("There are two ways to do it."), user(words), *built)
     move_on(project, 6)
     assert (words in quoted(project)) == lasts
+
+
+def test_a_rule_without_a_cue_is_a_preference_that_can_be_lifted(project):
+    rule = "Don't mock the database in tests."
+    project.session("a", user(TASK), *edit(), user(rule), *edit())
+    assert rule in project.section("Standing preferences")
+    project.session("b", user("From now on you can mock the database in tests."), *edit())
+    assert rule not in quoted(project)
+
+
+def test_the_requirements_of_a_long_request_are_no_rules(project):
+    rule = "Ask me before adding any dependency to this repo."
+    project.session(
+        "a", user(f"{rule} {'Then sort the list by price, and show it in two columns. ' * 12}"), *edit()
+    )
+    move_on(project)
+    assert rule not in project.briefing().text
 
 
 def test_wishes_for_later_tasks_do_not_crowd_out_a_rule(project):

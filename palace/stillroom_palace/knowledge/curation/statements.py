@@ -8,7 +8,18 @@ from dataclasses import dataclass, replace
 
 from stillroom_palace.knowledge.curation import corrections, loose_ends
 from stillroom_palace.knowledge.curation.speech import OWN_WORDS, Speech, own_sentences, prose, voice_of
-from stillroom_palace.knowledge.language import claims, cues, everywhere, proposals, rubric, stance, wording
+from stillroom_palace.knowledge.fixes import safeguards
+from stillroom_palace.knowledge.language import (
+    claims,
+    cues,
+    everywhere,
+    generality,
+    proposals,
+    rubric,
+    stance,
+    wording,
+)
+from stillroom_palace.knowledge.language.phrasing import words_of
 from stillroom_palace.knowledge.language.wording import Category, Reading, Voice
 from stillroom_palace.model.entries import Kind
 from stillroom_palace.palace import Palace
@@ -20,6 +31,10 @@ _SLICE_S = 0.05
 _SLICE_DRAWERS = 5000
 # A bare order that runs on for longer than this describes the job at hand.
 _LONGEST_ORDER = 200
+# A longer message sets out a piece of work, and what sounds like a rule in it is one of its requirements.
+_LONGEST_TALK = 600
+# With fewer words that name something, it only steers.
+_FEWEST_NAMED = 2
 
 _ANSWER = re.compile(r'"[^"]+"="(.+?)"(?=, "|\.? |\.?$)', re.DOTALL)
 _GIVES_THE_REASON = re.compile(r"(?:because|reason|the reason|that way|otherwise|it|it's)\b|因为|原因", re.I)
@@ -35,6 +50,8 @@ class Statement:
     voice: Voice
     reading: Reading
     is_for_every_project: bool = False
+    # It reads as a rule, though no wording marks it as one.
+    is_offhand_rule: bool = False
 
 
 def catch_up(palace: Palace) -> bool:
@@ -89,7 +106,9 @@ def _record(db: sqlite3.Connection, entry: sqlite3.Row) -> None:
         row = (*span, found.reading.category, found.voice, found.reading.firm, wing, at)
         db.execute(_ADD_STATEMENT, row)
         is_decision = (voice, found.reading.category) == ("user", Category.DECISION)
-        if found.is_for_every_project or (is_decision and wording.is_preference(words)):
+        if found.is_for_every_project or (
+            is_decision and (found.is_offhand_rule or wording.is_preference(words))
+        ):
             holds_in = everywhere.WING if found.is_for_every_project else wing
             db.execute("INSERT OR IGNORE INTO preferences VALUES (?, ?, ?, ?)", (*span[:2], holds_in, at))
     for_all = {found.start for found in stated if found.is_for_every_project and entry["kind"] != Kind.NOTE}
@@ -151,7 +170,9 @@ def _in_prose(text: str, start: int, end: int, kind: str, role: str) -> list[Sta
     for sentence in own_sentences(text, kind, role):
         words = text[sentence.start : sentence.end]
         reading = wording.read(words.replace("\n", " "), voice, sentence.heading)
-        if for_all := voice == "user" and everywhere.is_rule(words, sentence.heading):
+        for_all = voice == "user" and everywhere.is_rule(words, sentence.heading)
+        is_offhand = voice == "user" and end - start <= _LONGEST_TALK and _is_offhand_rule(words, reading)
+        if for_all or is_offhand:
             reading = Reading(Category.DECISION, True)
         is_a_choice = reading and reading.category is Category.DECISION
         if is_a_choice and stance.is_disowned(text, sentence.start, sentence.end):
@@ -161,7 +182,19 @@ def _in_prose(text: str, start: int, end: int, kind: str, role: str) -> list[Sta
             continue
         in_the_middle = start + OWN_WORDS < sentence.start and sentence.end < end - OWN_WORDS
         if reading and (reading.firm or voice == "assistant" or not in_the_middle):
-            found.append(Statement(sentence.start, sentence.end, voice, reading, for_all))
+            found.append(Statement(sentence.start, sentence.end, voice, reading, for_all, is_offhand))
         elif found and text[found[-1].end : sentence.start] in ("", " ") and _GIVES_THE_REASON.match(words):
             found[-1] = replace(found[-1], end=sentence.end)
     return found
+
+
+def _is_offhand_rule(sentence: str, reading: Reading | None) -> bool:
+    if reading and (reading.firm or reading.category is Category.OPEN):
+        return False
+    if generality.odds(sentence) < (generality.LIKELY if reading else generality.SURE):
+        return False
+    words = wording.meant(sentence)
+    # A permission is given for one occasion, however it is worded.
+    if wording.is_question(words) or wording.is_passing(words) or safeguards.bypasses(sentence):
+        return False
+    return len(words_of(sentence)) >= _FEWEST_NAMED and not stance.is_stopgap(sentence, 0, len(sentence))

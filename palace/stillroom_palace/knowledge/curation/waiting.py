@@ -35,6 +35,12 @@ def _times(db: sqlite3.Connection, session_id: str) -> tuple[float | None, float
     return turns.last_active(db, session_id), ended[0] if ended else None
 
 
+def is_over(db: sqlite3.Connection, session_id: str, now: float, quiet_s: float = QUIET_S) -> bool:
+    last, ended_at = _times(db, session_id)
+    # Either way round: a session dated in the future would otherwise never fall quiet.
+    return last is None or abs(now - last) > quiet_s or last <= (ended_at or 0)
+
+
 def revise(db: sqlite3.Connection, drawers: Iterable[int]) -> None:
     """Have drawers appraised again, if they have been once."""
     again = "INSERT OR REPLACE INTO uncurated SELECT drawer, '' FROM appraisals WHERE drawer = ?"
@@ -46,10 +52,7 @@ def due(db: sqlite3.Connection, now: float, limit: int) -> list[int]:
     session_id: str | None = AT_ONCE
     found: list[int] = []
     while session_id is not None and len(found) < limit:
-        last, ended_at = _times(db, session_id)
-        # Either way round: a session dated in the future would otherwise never fall quiet.
-        is_over = last is None or abs(now - last) > QUIET_S or last <= (ended_at or 0)
-        if is_over:
+        if is_over(db, session_id, now):
             found += of_session(db, session_id, limit - len(found))
         following = "SELECT min(session_id) FROM uncurated WHERE session_id > ?"
         (session_id,) = db.execute(following, (session_id,)).fetchone()

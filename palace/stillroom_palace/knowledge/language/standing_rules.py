@@ -6,6 +6,7 @@ An order for the moment must never undo one, so both sides have to say that they
 import re
 from typing import NamedTuple
 
+from stillroom_palace.knowledge.language import generality
 from stillroom_palace.model.terms import WORD, stem
 
 _FOR_GOOD = re.compile(
@@ -37,7 +38,7 @@ def find(words: str) -> Rule | None:
     if not rule or _EXCEPTION.match(rule["aside"] or ""):
         return None
     lasts = bool(_FOR_GOOD.search(words[: rule.end("deed")]))
-    if not lasts and rule["ban"] != "stop ":
+    if not (lasts or rule["ban"] == "stop " or (rule["ban"] and generality.odds(words) >= generality.LIKELY)):
         return None
     deed = [stem(word) for word in WORD.findall(_FOR_GOOD.sub("", rule["deed"])) if word not in _FILLER]
     # An "x" stands for something quoted, which two rules need not have in common.

@@ -9,7 +9,7 @@ from stillroom_palace.knowledge.language.sieve import Sieved
 from stillroom_palace.knowledge.language.spelling import regular
 from stillroom_palace.knowledge.language.technologies import EVERYDAY, NAMES
 
-VERSION = 16
+VERSION = 17
 
 # Several rules read each sentence of a message in turn.
 _SENTENCES_KEPT = 1024
@@ -76,7 +76,7 @@ _AS_A_RULE = rf"(?:always|never)(?! {_REPORTED})"
 _DECLARED = sieved_words(
     rf"(?:we|i|team)(?:'ve|'d| have| has| had)? {_ADVERB}(?:decided|chose|chosen|opted|settled on|agreed"
     r"|picked(?! up)|went with|ruled out|landed on|standardi[sz]ed|adopted)",
-    r"^(?:decided|agreed (?:to|on|that)|chose|settled on|opted|going with|sticking with)",
+    r"^(?:decided|agreed (?:to|on|that)|chose|settled on|opted)",
     r"(?:it was|it's|it is|it's been|it has been) (?:decided|agreed|settled)",
     r"(?:the|our|my|final) (?:decision|choice|convention|policy|rule|verdict) (?:here )?(?:is|was)",
     r"(?:we're|we are|i'm|i am|i'll be|we'll be) (?:going with|sticking (?:with|to)|standardi[sz]ing on)",
@@ -85,7 +85,8 @@ _DECLARED = sieved_words(
     r"from now on|from here on|henceforth",
 )
 _CHOICE = sieved_words(
-    r"we(?:'ll| will) (?:use|switch|adopt|store|keep|drop)|(?:i'll|i will|we'll|let's) go with|going forward"
+    r"we(?:'ll| will) (?:use|switch|adopt|store|keep|drop)|(?:i'll|i will|we'll|let's) go with|going forward",
+    r"^(?:going|sticking) with",
 )
 _LABELLED_CHOICE = Sieved(
     re.compile(
@@ -220,7 +221,7 @@ _LASTING = re.compile(
     r"|\b(?:prefer|from now on|going forward|from here on|(?:don't|do not) ever)\b|以后|今后|一律|从现在"
 )
 _WISH_FOR_THE_JOB = re.compile(
-    r"(?:(?<!\byou )\bshould|\bthe (?:\S+ ){1,3}must) (?:always|never)"
+    r"(?:(?<!\byou )(?<!\bwe )\bshould|\bthe (?:\S+ ){1,3}must) (?:always|never)"
     r"|\bprefer (?:the|th(?:is|at|ese|ose)|it|your|option)\b"
     r"|(?:'d| would) (?:\w+ )?prefer|(?<=.{100})going forward"
 )
@@ -229,7 +230,6 @@ _HOW_IT_IS = re.compile(
     r"|\bremember(?: that|:)|(?<!should)(?<!to) (?:go(?:es)?|belongs?|lives?) (?:in|under)\b"
     r"|^\W*(?:(?:please|also|and|ok),? )*(?:(?:don't|do not) use|stop using)\b"
 )
-_BINDING = re.compile(r"\bwe should (?:always|never)\b|\bmust not\b")
 _MENTION = re.compile(r"`[^`]*`|\"[^\"]*\"|“[^”]*”")
 
 
@@ -275,6 +275,10 @@ def without_remarks(sentence: str) -> str:
     return _REMARK.sub(lambda remark: " " * len(remark[0]), sentence)
 
 
+def is_question(words: str) -> bool:
+    return bool(_QUESTION.search(words))
+
+
 def is_asserted(words: str) -> bool:
     return not (_QUESTION.search(words) or _SUPPOSED.search(words))
 
@@ -291,7 +295,7 @@ def reach(words: str) -> Reach:
     cue = _LASTING.search(_WISH_FOR_THE_JOB.sub("", words))
     if (cue and cue.start() <= _LEAD_IN) or _HOW_IT_IS.search(words):
         return Reach.GENERAL
-    return Reach.CHOICE if _CHOICE.search(words) or _BINDING.search(words) else Reach.ORDER
+    return Reach.CHOICE if _CHOICE.search(words) else Reach.ORDER
 
 
 def is_preference(sentence: str) -> bool:

@@ -1,11 +1,10 @@
 """The decisions worth telling: those that outlive the task in which they were made."""
 
-import re
 import sqlite3
 from collections.abc import Sequence
 
 from stillroom_palace.knowledge.curation.speech import prose
-from stillroom_palace.knowledge.language import everywhere, wording
+from stillroom_palace.knowledge.language import everywhere, generality, wording
 from stillroom_palace.knowledge.language.claims import Claim
 from stillroom_palace.knowledge.language.wording import Category, Reach
 from stillroom_palace.model.entries import Kind
@@ -17,7 +16,6 @@ from stillroom_palace.store.queries.record import moment
 
 # What does not outlive its task is told to this many later sessions, which may be going on with it.
 _TASK_SESSIONS = 3
-_FORBIDS = re.compile(r"\W*(?:(?:please|also|and|ok),? )*(?:don't|do not|avoid|stop using)\b|不要|别用|禁止")
 
 
 def by_the_user(scope: Scope, recent: Sequence[Session]) -> list[Item]:
@@ -72,13 +70,12 @@ def _reach(row: sqlite3.Row) -> Reach:
 
 
 def _is_news(db: sqlite3.Connection, row: sqlite3.Row) -> bool:
-    """An order that was carried out is none, even to the next session."""
-    if row["role"] == "assistant" or _reach(row) is not Reach.ORDER:
+    """What was built is none, even to the next session, unless it was a choice or may be a rule."""
+    if row["role"] == "assistant" or _reach(row) in (Reach.DECLARED, Reach.CHOICE):
         return True
-    # Nothing carries out a prohibition. After an order, though, it only says how to do that job.
-    if _FORBIDS.match(wording.meant(statements.sentence(row))) and (row["part"], row["start"]) == (0, 0):
+    if generality.odds(statements.sentence(row)) >= (generality.PLAUSIBLE if row["firm"] else 0):
         return True
-    return bool(row["firm"] or lasting.claims(db, row)) and not evidence.was_acted_on(db, row)
+    return bool(row["firm"] or lasting.claims(db, row)) and not evidence.led_to_work(db, row)
 
 
 def _lasts(db: sqlite3.Connection, row: sqlite3.Row) -> bool:

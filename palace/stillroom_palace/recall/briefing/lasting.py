@@ -7,7 +7,7 @@ is built the code says it better, and a reminder can still bring it to a prompt 
 import re
 import sqlite3
 
-from stillroom_palace.knowledge.language import phrasing, wording
+from stillroom_palace.knowledge.language import generality, phrasing, wording
 from stillroom_palace.knowledge.language.claims import Claim
 from stillroom_palace.knowledge.language.phrases import is_known
 from stillroom_palace.knowledge.language.wording import Reach
@@ -25,8 +25,6 @@ _DEMONSTRATIVE = re.compile(
 )
 _PRONOUN = re.compile(r"\b(?:it|them|(?<!prefer )(?<!remember )that)\b")
 _CLAUSE_END = re.compile(r"[,;:—] | - | (?:because|since|so) |$")
-# "Always refund the fee" speaks of one thing, and "always validate inputs" of a kind.
-_ONE_THING = re.compile(r"(?:\S+ ){0,3}the ")
 _CLAIMS = "SELECT claim FROM claims WHERE drawer = :drawer AND start >= :start AND start < :end"
 
 
@@ -42,26 +40,36 @@ def claims(db: sqlite3.Connection, statement: sqlite3.Row) -> list[Claim]:
 def lasts(db: sqlite3.Connection, statement: sqlite3.Row) -> bool:
     said = statements.sentence(statement)
     words = wording.meant(said)
-    if (reach := wording.reach(words)) is Reach.DECLARED:
-        return True
-    made = claims(db, statement)
+    reach, made = wording.reach(words), claims(db, statement)
     names_a_tool = any(is_known(claim.chosen) or is_known(claim.dropped) for claim in made)
-    if names_a_tool and statement["firm"]:
+    if (names_a_tool and statement["firm"]) or _is_a_rule(said, reach, is_firm=statement["firm"]):
         return True
-    if _points(words):
+    if _points(words) or any(claim.is_stopgap for claim in made):
         return False
-    if reach is Reach.GENERAL:
-        # An edit that obeys a rule holds its words too.
-        return not (_ONE_THING.match(words) and evidence.was_built(said, evidence.next_edits(db, statement)))
-    if not (names_a_tool or reach is Reach.CHOICE or (made and statement["firm"])):
+    if reach is Reach.DECLARED:
+        return True
+    is_chosen = names_a_tool or reach is not Reach.ORDER
+    if not (is_chosen or (made and statement["firm"])):
         return False
     if not evidence.led_to_work(db, statement):
         return True
     # What a session opens with answers nothing, so it was said for its own sake.
     opening = turns.opening(db, statement["session_id"])
     is_opening = opening is not None and opening["entry"] == statement["id"]
-    is_chosen = names_a_tool or reach is Reach.CHOICE or "because" in words
-    return is_opening and is_chosen and statement["chars"] <= statements.SHORT_MESSAGE
+    return is_opening and (is_chosen or "because" in words) and statement["chars"] <= statements.SHORT_MESSAGE
+
+
+def _is_a_rule(said: str, reach: Reach, *, is_firm: bool) -> bool:
+    """The weights know only English. Elsewhere, and after "from now on", the wording is taken at its word."""
+    is_foreign = not (said.isascii() or phrasing.is_english(said))
+    if (reach is Reach.DECLARED or is_foreign) and wording.is_preference(said):
+        return True
+    odds = generality.odds(said)
+    if reach is not Reach.DECLARED and _points(wording.meant(said)):
+        return odds >= generality.SURE
+    if reach in (Reach.DECLARED, Reach.GENERAL):
+        return odds >= generality.PLAUSIBLE
+    return is_firm and odds >= generality.LIKELY
 
 
 def _points(words: str) -> bool:

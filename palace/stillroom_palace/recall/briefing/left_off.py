@@ -6,6 +6,7 @@ from itertools import pairwise
 from pathlib import PureWindowsPath
 from typing import NamedTuple
 
+from stillroom_palace.knowledge.curation import waiting
 from stillroom_palace.knowledge.language.phrasing import words_of
 from stillroom_palace.knowledge.tasks.reading import HOSTS_OWN
 from stillroom_palace.recall.briefing import decided, left_open, open_work, sessions, task
@@ -15,6 +16,8 @@ from stillroom_palace.store.queries import work
 # How many of a branch's sessions show whether its work carries on from one to the next.
 _FEWEST_FOLLOWERS, _MOST_FOLLOWERS = 5, 10
 _LATEST_EDITS = 1000
+# An agent at work is seldom silent for longer.
+_WORKING_S = 300
 
 
 class State(NamedTuple):
@@ -37,6 +40,8 @@ def state(scope: Scope, recent: Sequence[sessions.Session], own: str | None, now
         if here is recent[0] or not ours.is_committed:
             matters = bool(ours.report) and not ours.is_over and _carries_on(scope)
             found = _of(scope, here.id, ours, tells_finished=matters)
+            if not ours.report and here.id and not waiting.is_over(scope.db, here.id, now, _WORKING_S):
+                found = found._replace(task=[*map(_under_way, found.task[:1]), *found.task[1:]])
     if (
         not recent
         or here is recent[0]
@@ -45,6 +50,12 @@ def state(scope: Scope, recent: Sequence[sessions.Session], own: str | None, now
     ):
         return found
     return found._replace(elsewhere=[replace(item, section=Section.ELSEWHERE) for item in other.told[:1]])
+
+
+def _under_way(item: Item) -> Item:
+    """Two agents must not both finish one task."""
+    speaker = f"{item.quotation.speaker}, in a session that may still be running"
+    return replace(item, quotation=replace(item.quotation, speaker=speaker))
 
 
 def last_here(scope: Scope, recent: Sequence[sessions.Session]) -> sessions.Session | None:

@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import chain, islice, pairwise
 
 from stillroom_palace.knowledge.calls import tool_uses
 from stillroom_palace.knowledge.language.phrasing import words_of
@@ -51,8 +51,8 @@ def last(scope: Scope, session_id: str | None) -> Task:
         return Task(is_committed=bool(commits))
     begun = moment(request) if request else _START
     edits = [edit for edit in edits if moment(edit) > begun]
-    undone = [call for call in calls if reading.undoes(call) and activity.went_through(db, call)]
-    done = max([begun, *map(moment, edits[:1] + undone[:1])])
+    undone = (call for call in calls if reading.undoes(call) and activity.went_through(db, call))
+    done = max([begun, *map(moment, [*edits[:1], *islice(undone, 1)])])
     is_committed = bool(commits) and moment(commits[0]) > done
     asked = [_asked(scope, request)] if request and (is_talk or words_of(request["text"])) else []
     # The answer to a request that has lapsed would only bring it back.
