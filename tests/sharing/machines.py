@@ -29,6 +29,7 @@ class Machine:
         self.root, self.url = Path(root), url
         self.project = str(clone(self.root / folder, remote))
         self.palace = Palace(Home(self.root / "home"))
+        self.exclude = []
         self.exchange = Exchange(self.palace, named, self._erasing, lambda: None)
 
     @contextmanager
@@ -53,7 +54,8 @@ class Machine:
         with self.server() as server:
             self.exchange.meet(server)
             rounds = (
-                self.exchange.round(server, Exclusion(()), [self.project], embeds=False) for _ in range(20)
+                self.exchange.round(server, Exclusion(self.exclude), [self.project], embeds=False)
+                for _ in range(20)
             )
             assert not all(rounds), "it never runs out of things to push"
         self._finish_erasure()

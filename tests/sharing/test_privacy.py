@@ -44,6 +44,17 @@ def role(postgres, database):
     return make
 
 
+def state_backdated(machine, goods):
+    fact = {"subject": "shop", "predicate": "sells", "object": goods, "valid_from": "2020-01-01"}
+    with machine.palace.database.writing() as db:
+        stated.add(db, KG_ADD.parse(fact), "shop", time.time())
+
+
+def import_facts(machine, source):
+    with source.palace.database.reading() as db:
+        Ingest(machine.palace).records(map(rows.read, tables.exported(db, "fact", "shop")))
+
+
 def test_a_fresh_clone_pulls_its_own_wing_and_no_other(machine):
     first = machine("*")
     first.say("Use Redis for the carts.")
@@ -116,16 +127,39 @@ def test_old_facts_that_are_imported_after_joining_stay_here_and_those_stated_si
     team, member = machine("shop"), machine()
     team.say("Use Redis for the carts.")
     converge(team, member)
-    old = {"subject": "shop", "predicate": "sells", "valid_from": "2020-01-01"}
-    with (home := machine()).palace.database.writing() as db:
-        stated.add(db, KG_ADD.parse(old | {"object": "zebrafish"}), "shop", time.time())
-        exported = list(tables.exported(db, "fact", "shop"))
-    Ingest(member.palace).records(map(rows.read, exported))
+    state_backdated(home := machine(), "zebrafish")
+    import_facts(member, home)
     assert home.rows("SELECT object FROM facts") == member.sync().rows("SELECT object FROM facts") != []
-    with member.palace.database.writing() as db:
-        stated.add(db, KG_ADD.parse(old | {"object": "teapots"}), "shop", time.time())
+    state_backdated(member, "teapots")
     member.sync()
     assert "zebrafish" not in on_server() and "teapots" in on_server()
+
+
+@pytest.mark.parametrize("stated_first", [True, False])
+def test_an_import_keeps_back_no_backdated_fact_that_waits_to_be_pushed(machine, on_server, stated_first):
+    team, member, home = machine("shop"), machine(), machine()
+    team.say("Use Redis for the carts.")
+    converge(team, member)
+    state_backdated(home, "zebrafish")
+    steps = [lambda: state_backdated(member, "teapots"), lambda: import_facts(member, home)]
+    for step in steps if stated_first else reversed(steps):
+        step()
+    member.sync()
+    assert "teapots" in on_server() and "zebrafish" not in on_server()
+    member.exchange.named = ["shop"]
+    member.sync()
+    assert "zebrafish" in on_server()
+
+
+def test_an_import_that_an_earlier_version_left_unsorted_stays_here(machine, on_server):
+    team, member = machine("shop"), machine()
+    team.say("Use Redis for the carts.")
+    converge(team, member)
+    state_backdated(member, "zebrafish")
+    with member.palace.database.writing() as db:
+        db.execute("INSERT INTO meta VALUES ('imported', '')")
+    member.sync()
+    assert "zebrafish" not in on_server()
 
 
 def test_mining_files_keeps_back_no_statement_that_waits_to_be_pushed(machine, on_server):

@@ -55,6 +55,9 @@ def meet(db: sqlite3.Connection, server_id: str, now: float) -> None:
         begin(db, now)
     if known != server_id:
         write_meta(db, "sharing_server", server_id)
+    # An earlier version's mark for an import that it had yet to sort into shared and private.
+    if db.execute("DELETE FROM meta WHERE key = 'imported'").rowcount:
+        db.execute("UPDATE held_wings SET terms = ''")
     if read_meta(db, "unreadable_to") not in (None, __version__):
         db.execute("UPDATE held_wings SET version = 0, entries_to = 0")
         db.execute("DELETE FROM meta WHERE key = 'unreadable_to'")
@@ -66,14 +69,12 @@ def note_unreadable(db: sqlite3.Connection) -> None:
 
 
 def held(db: sqlite3.Connection, named: Collection[str]) -> dict[str, Held]:
-    found, (began_at, last_old) = {}, began(db)
+    found, since, last_old = {}, shared.held_since(db), began(db)[1]
     for row in db.execute("SELECT * FROM held_wings").fetchall():
-        wing, since = former_wings.current(db, row["name"]), max(row["since"], began_at)
+        wing = former_wings.current(db, name := row["name"])
         # A name that it had does not count: the wing that it was merged into may have a private past.
         is_whole = ALL in named or wing in named
-        found[row["name"]] = Held(
-            row["name"], wing, is_whole, since, last_old, row["version"], row["entries_to"]
-        )
+        found[name] = Held(name, wing, is_whole, since[name], last_old, row["version"], row["entries_to"])
     return found
 
 

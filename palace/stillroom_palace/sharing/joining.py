@@ -11,11 +11,11 @@ from stillroom_events.exclusion import Exclusion
 from stillroom_palace.knowledge.language import everywhere
 from stillroom_palace.model.entries import digest
 from stillroom_palace.palace import Palace
-from stillroom_palace.sharing import holding, stated
+from stillroom_palace.sharing import holding
 from stillroom_palace.store import former_wings, wings
 from stillroom_palace.store.database import read_meta, write_meta
-from stillroom_palace.store.queries import shared
 from stillroom_palace.store.working_copies import same_remote
+from stillroom_palace.transfer import stated_rows
 from stillroom_palace.transfer.joining import merging
 
 
@@ -55,6 +55,10 @@ def remotes_of(folder: str) -> list[str]:
 def excluded(db: sqlite3.Connection, exclusion: Exclusion) -> set[str]:
     folders = wings.folders_by_wing(db) if exclusion else {}
     return {wing for wing, own in folders.items() if any(map(exclusion.covers, own))}
+
+
+def _keep_past_private(db: sqlite3.Connection, name: str) -> None:
+    stated_rows.keep_private(db, [row for row in stated_rows.older(db) if row[0] == name])
 
 
 @dataclass
@@ -133,22 +137,9 @@ class Joining:
                         former_wings.record(db, old, name)
                 for remote in remotes:
                     wings.note_remote(db, remote, held.wing)
-                if held.is_named:
-                    stated.stop_keeping_private(db, name)
-                elif has_absorbed:
-                    stated.keep_private(db, name, held.since)
+                if has_absorbed and not held.is_named:
+                    _keep_past_private(db, name)
                 db.execute("UPDATE held_wings SET enrolled_to = 0, terms = ? WHERE name = ?", (terms, name))
-
-    def sort_imports(self) -> None:
-        """Keep what an import has brought of the time before a wing was joined."""
-        with self.palace.database.reading() as db:
-            if not shared.has_imported(db):
-                return
-        with self.palace.database.writing() as db:
-            for name, held in holding.held(db, self.named).items():
-                if not held.is_named:
-                    stated.keep_private(db, name, held.since)
-            shared.settle_import(db)
 
     def _held(self) -> dict[str, holding.Held]:
         with self.palace.database.reading() as db:
@@ -156,7 +147,7 @@ class Joining:
 
     def _hold(self, db: sqlite3.Connection, name: str, since: float) -> None:
         if db.execute("INSERT OR IGNORE INTO held_wings (name, since) VALUES (?, ?)", (name, since)).rowcount:
-            stated.keep_private(db, name, max(since, holding.began(db)[0]))
+            _keep_past_private(db, name)
 
     def _by_remote(self, remotes: Collection[str]) -> str | None:
         found = sorted((-w.age_s, w.name) for w in self.listing.values() if w.has_any(remotes))

@@ -6,13 +6,11 @@ machines that change different fields, such as a pin and a rating, both have the
 
 import json
 import sqlite3
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 from functools import cached_property
-from typing import Any
 
 from stillroom_palace.erasure import records
 from stillroom_palace.knowledge.graph import withdrawals
-from stillroom_palace.knowledge.language import everywhere
 from stillroom_palace.model.entries import digest
 from stillroom_palace.sharing import redactions
 from stillroom_palace.sharing.holding import Held
@@ -22,52 +20,24 @@ from stillroom_palace.store import former_wings
 from stillroom_palace.store.queries import record, shared
 from stillroom_palace.store.tables import uses as tables
 from stillroom_palace.store.tables.declaration import Nature, Table
+from stillroom_palace.transfer import stated_rows
 from stillroom_palace.transfer.jsonl import rows
+from stillroom_palace.transfer.stated_rows import INVALIDATION, PRIVATE, Row
 
-Row = dict[str, Any]
-# In a base's place: the server knows that the row is gone; it was here before the wing was joined, and stays here.
-_GONE, _PRIVATE = "gone", "private"
-_INVALIDATION = "invalidation"
-
-
-def _types() -> dict[str, Table]:
-    found = tables.exports().items()
-    return {type: table for type, (table, _) in found if table.nature == Nature.STATED or table.drawer}
+# In a base's place: the server knows that the row is gone.
+_GONE = "gone"
 
 
 def watch(db: sqlite3.Connection, changed: Callable[[], None]) -> None:
     """Have the writing connection call back whenever a stated row may have changed."""
     db.create_function("stated_changed", 0, changed)
-    for table in _types().values():
+    for table in stated_rows.types().values():
         for event, row in (("INSERT", "new"), ("UPDATE", "new"), ("DELETE", "old")):
             is_derived = (table.derived_rows or "0").replace("+", f"{row}.")
             db.execute(
                 f"CREATE TEMP TRIGGER IF NOT EXISTS watch_{table.name}_{event} AFTER {event} ON {table.name}"
                 f" WHEN NOT ({is_derived}) BEGIN SELECT stated_changed(); END"
             )
-
-
-def _identity(db: sqlite3.Connection, table: Table) -> list[str]:
-    primary = db.execute("SELECT name FROM pragma_table_info(?) WHERE pk ORDER BY pk", (table.name,))
-    return (
-        [table.key] if table.key else ["drawer_id" if name == table.drawer else name for (name,) in primary]
-    )
-
-
-def _local(db: sqlite3.Connection, wing: str) -> Iterator[tuple[str, Row]]:
-    """What holds in every wing travels with the wing of rules for every project."""
-    own = (wing, None) if wing == everywhere.WING else (wing,)
-    for type, table in _types().items():
-        identity = _identity(db, table)
-        for row in tables.exported(db, type, wing):
-            if row.get("wing", wing) in own:
-                yield f"{type}:{digest(*(row[name] for name in identity)).hex()}", row
-    if wing == everywhere.WING:
-        for triple, at in db.execute(
-            "SELECT * FROM invalidations WHERE triple IN (SELECT triple FROM facts WHERE wing IS NULL)"
-        ):
-            row = {"type": _INVALIDATION, "triple": triple.hex(), "ended_at": at}
-            yield f"{_INVALIDATION}:{digest(triple.hex(), at).hex()}", row
 
 
 def _hashes(row: Row) -> dict[str, str]:
@@ -83,34 +53,18 @@ def acknowledge(db: sqlite3.Connection, name: str, items: Collection[Item]) -> N
     db.executemany("INSERT OR REPLACE INTO shared_rows VALUES (?, ?, ?)", bases)
 
 
-def keep_private(db: sqlite3.Connection, name: str, since: float) -> None:
-    """Set aside what was stated before a wing was joined. What hangs on a drawer goes wherever that goes."""
-    for key, row in list(_local(db, former_wings.current(db, name))):
-        table = _types()[row["type"]]
-        is_new = table.time and since <= (row[table.time] or 0)
-        if not (is_new or (table.drawer and not table.key)):
-            db.execute("INSERT OR IGNORE INTO shared_rows VALUES (?, ?, ?)", (name, key, _PRIVATE))
-
-
-def stop_keeping_private(db: sqlite3.Connection, name: str) -> None:
-    db.execute("DELETE FROM shared_rows WHERE name = ? AND base = ?", (name, _PRIVATE))
-
-
 def send_again(db: sqlite3.Connection, name: str) -> None:
     """Count every row as changed here, and every deletion as news."""
-    db.execute("UPDATE shared_rows SET base = '{}' WHERE name = ? AND base != ?", (name, _PRIVATE))
+    db.execute("UPDATE shared_rows SET base = '{}' WHERE name = ? AND base != ?", (name, PRIVATE))
 
 
 def changes(db: sqlite3.Connection, held: Held, shared_wings: Collection[str]) -> list[Item]:
     name = held.name
     bases, found = _bases(db, name), []
-    is_unsorted = not held.is_named and shared.has_imported(db)
-    for key, row in _local(db, former_wings.current(db, name)):
+    for key, row in stated_rows.of_wing(db, former_wings.current(db, name)):
         base = bases.pop(key, None)
-        if base in (_PRIVATE, json.dumps(_hashes(row))):
-            continue
-        is_old = not held.is_named and row.get("written_at", held.since) < held.since
-        if base is None and (is_unsorted or is_old):
+        is_old = base == PRIVATE or (base is None and row.get("written_at", held.since) < held.since)
+        if base == json.dumps(_hashes(row)) or (is_old and not held.is_named):
             continue
         drawers = [row[field] for field in ("drawer_id", "successor_id", "earlier", "later") if field in row]
         # A fact only cites its drawer.
@@ -118,8 +72,8 @@ def changes(db: sqlite3.Connection, held: Held, shared_wings: Collection[str]) -
         if is_placed and row.get("to_wing", name) in shared_wings:
             found.append(Item(key, json.dumps(row, ensure_ascii=False)))
     # An invalidation is never taken back. It only seems gone while its fact is being derived again.
-    gone = (key for key, base in bases.items() if base not in (_GONE, _PRIVATE))
-    return found + [Item(key, None) for key in gone if not key.startswith(_INVALIDATION)]
+    gone = (key for key, base in bases.items() if base not in (_GONE, PRIVATE))
+    return found + [Item(key, None) for key in gone if not key.startswith(INVALIDATION)]
 
 
 class Statements:
@@ -131,7 +85,7 @@ class Statements:
 
     @cached_property
     def _mine(self) -> dict[str, Row]:
-        return dict(_local(self._db, self._arrivals.wing))
+        return dict(stated_rows.of_wing(self._db, self._arrivals.wing))
 
     @cached_property
     def _bases(self) -> dict[str, str]:
@@ -139,14 +93,14 @@ class Statements:
 
     def take(self, item: Item) -> None:
         """Raises `ValueError` if the row cannot be read."""
-        if (table := _types().get(type := item.key.partition(":")[0])) is None:
+        if (table := stated_rows.types().get(type := item.key.partition(":")[0])) is None:
             raise ValueError("a newer version stated it")
         mine, base = self._mine.get(item.key), self._bases.get(item.key)
-        is_known = base not in (None, _GONE, _PRIVATE)
+        is_known = base not in (None, _GONE, PRIVATE)
         if item.body is None:
             if mine and (is_known or (table.key and base != _GONE)):
                 self._delete(table, mine, is_erasure=bool(table.texts))
-        elif mine or not is_known or type == _INVALIDATION:
+        elif mine or not is_known or type == INVALIDATION:
             theirs = {**json.loads(item.body), "type": type}
             if not self._put(
                 table, mine, theirs, json.loads(base or "") if is_known else None, base == _GONE
@@ -180,12 +134,12 @@ class Statements:
             self._delete(table, mine, is_erasure=is_redaction)
         if table.key and (mine or is_restated):
             self._db.execute("DELETE FROM erased_ids WHERE id = ?", (merged[table.key],))
-        self._has_invalidated |= saved.type == _INVALIDATION
+        self._has_invalidated |= saved.type == INVALIDATION
         is_filed = saved.file(self._arrivals.filing, None) is None
-        return is_filed or saved.type == _INVALIDATION or tables.is_erased(self._db, table.name, merged)
+        return is_filed or saved.type == INVALIDATION or tables.is_erased(self._db, table.name, merged)
 
     def _delete(self, table: Table, row: Row, *, is_erasure: bool) -> None:
-        values = {name: row[name] for name in _identity(self._db, table)}
+        values = {name: row[name] for name in stated_rows.identity(self._db, table)}
         if table.drawer and "drawer_id" in values:
             values[table.drawer] = drawer = record.number_of(self._db, values.pop("drawer_id"))
             self._arrivals.filing.touched.update([drawer] if drawer else [])

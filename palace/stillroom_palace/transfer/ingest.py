@@ -3,7 +3,7 @@
 import time
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, closing
+from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
@@ -15,7 +15,7 @@ from stillroom_palace.store import cursors, entries, marks, remasked, unreported
 from stillroom_palace.store.cursors import Cursor
 from stillroom_palace.store.drawers import last_number
 from stillroom_palace.store.filing import DUPLICATE, Filed, Filing
-from stillroom_palace.store.queries import shared
+from stillroom_palace.transfer import stated_rows
 from stillroom_palace.transfer.reading.base import PENDING, UNCOUNTED, Item, Record, SelfFiling, Source
 from stillroom_palace.transfer.repeats import REPEATS
 from stillroom_palace.transfer.screening import Screen
@@ -79,10 +79,21 @@ class Ingest:
     screen: Screen = field(default_factory=Screen)
     # The `mine` that is to report what is stored.
     import_id: str | None = None
+    # The old facts and the like that were there before this transaction imported anything.
+    _stated: set[tuple[str, str]] | None = field(default=None, init=False)
+
+    @contextmanager
+    def _filing(self) -> Iterator[Filing]:
+        """An import may bring a shared wing's private past. No date tells that from what was stated here."""
+        with self.palace.filing() as filing:
+            self._stated = None
+            yield filing
+            if self._stated is not None:
+                stated_rows.keep_private(filing.db, stated_rows.older(filing.db) - self._stated)
 
     def records(self, records: Iterable[Item]) -> Batch:
         batch = Batch()
-        with self.palace.filing() as filing:
+        with self._filing() as filing:
             known_wings: KnownWings = {}
             for record in records:
                 self._file(filing, record, batch, known_wings)
@@ -99,7 +110,7 @@ class Ingest:
         """File those that have no stamp. Short ones share a transaction, which costs more than they do."""
         waiting = deque(paths)
         while waiting:
-            with self.palace.filing() as filing:
+            with self._filing() as filing:
                 taken: dict[Path, Batch] = {}
                 deadline = time.monotonic() + _SLICE_S
                 while waiting and not (taken and self._must_end(deadline)):
@@ -110,7 +121,7 @@ class Ingest:
             yield taken
 
     def _one_pass(self, path: Path, source: Source, stamp: str) -> Iterator[Batch]:
-        with self.palace.filing() as filing:
+        with self._filing() as filing:
             settled, finished = cursors.load_pass(filing.db, path, source.name, stamp)
         if settled or finished:
             yield Batch(records_before=settled)
@@ -124,7 +135,7 @@ class Ingest:
             while not finished:
                 # Outside the transaction, because the first item may cost the parsing of a whole document.
                 item = next(items, None)
-                with self.palace.filing() as filing:
+                with self._filing() as filing:
                     batch, finished, failure = self._take(filing, item, items)
                     self._keep_count(filing, path, batch)
                     # The count must stop before a pending record, which is to be read again.
@@ -196,6 +207,8 @@ class Ingest:
             batch.tally.skipped[DUPLICATE if DUPLICATE in reasons else reasons[0]] += 1
 
     def _let_file(self, filing: Filing, item: SelfFiling, tally: Tally) -> None:
+        if self._stated is None:
+            self._stated = stated_rows.older(filing.db)
         newest = last_number(filing.db)
         origin = getattr(item, "origin", None)
         refused = self.refusal(origin) if isinstance(origin, Origin) else None
@@ -204,10 +217,7 @@ class Ingest:
                 tally.skipped[skip.reason] += 1
         else:
             tally.stored += 1
-            tally.drawers += (drawers := entries.count_drawers_after(filing.db, newest))
-            # What has no drawer is a fact, a diary's entry or the like.
-            if not drawers:
-                shared.note_import(filing.db)
+            tally.drawers += entries.count_drawers_after(filing.db, newest)
 
     def _outcomes(self, filing: Filing, record: Record, known_wings: KnownWings) -> list[Filed | Skip]:
         origin = replace(record.origin, project=self.project, remote=None) if self.project else record.origin

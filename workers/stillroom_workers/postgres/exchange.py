@@ -14,7 +14,6 @@ from stillroom_palace.sharing.incoming import Arrivals
 from stillroom_palace.sharing.items import Item
 from stillroom_palace.sharing.joining import Joining, Listing
 from stillroom_palace.store import former_wings, wings
-from stillroom_palace.store.queries import shared
 from stillroom_workers.postgres.server import Server
 
 
@@ -105,7 +104,6 @@ class Exchange:
         if missing and server.may_write:
             joining.join()
         joining.settle_terms()
-        joining.sort_imports()
         self.warnings = list(dict.fromkeys(joining.warnings))
         return joining.listing
 
@@ -163,8 +161,6 @@ class Exchange:
         with database.reading() as db:
             has_rows = self._compared.get(name) != state and stated.changes(db, held, listing)
             if not (has_rows or outgoing.changed(db, name, 1)):
-                if shared.has_imported(db):
-                    return True
                 self._compared[name] = state
                 return False
         with server.locked(name) as version:

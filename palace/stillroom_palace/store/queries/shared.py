@@ -3,8 +3,6 @@
 import sqlite3
 from typing import cast
 
-from stillroom_palace.store.database import read_meta, write_meta
-
 _LACKS_VECTOR = """EXISTS (
     SELECT 1 FROM drawers d CROSS JOIN embeddings m ON m.drawer = d.id WHERE d.entry = e.id AND +m.vector IS NULL
 )"""
@@ -35,17 +33,12 @@ def of_session(db: sqlite3.Connection, wing: str, session_id: str) -> list[int]:
     return [entry for (entry,) in db.execute(query, (session_id, wing))]
 
 
-def note_import(db: sqlite3.Connection) -> None:
-    """An import may bring facts and the like from a wing's private past, which must be sorted out before a push."""
-    write_meta(db, "imported", "")
-
-
-def has_imported(db: sqlite3.Connection) -> bool:
-    return read_meta(db, "imported") is not None
-
-
-def settle_import(db: sqlite3.Connection) -> None:
-    db.execute("DELETE FROM meta WHERE key = 'imported'")
+def held_since(db: sqlite3.Connection) -> dict[str, float]:
+    """Return the time from which each held wing's things are new. None is held while sharing is off."""
+    query = """
+        SELECT name, max(since, json_extract(value, '$[0]')) FROM held_wings, meta WHERE key = 'sharing_began'
+    """
+    return dict(map(tuple, db.execute(query)))
 
 
 def owner_of(db: sqlite3.Connection, copy: bytes) -> int | None:
