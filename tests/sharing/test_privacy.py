@@ -162,6 +162,34 @@ def test_an_import_that_an_earlier_version_left_unsorted_stays_here(machine, on_
     assert "zebrafish" not in on_server()
 
 
+def test_an_excluded_wing_is_neither_pulled_nor_pushed_until_it_is_let_in_again(pair, on_server):
+    one, other = pair
+    one.say("An axolotl.", session="s0")
+    converge(one, other)
+    other.say("A zebrafish.", session="s2")
+    other.exclude = [other.project]
+    state_backdated(other, "teapots")
+    one.say("Use Redis for the carts.")
+    erase(one.palace, Order("forget", session="s0"))
+    converge(one, other)
+    assert "zebrafish" not in on_server() and "teapots" not in on_server()
+    assert other.texts() == ["A zebrafish.", "An axolotl."]
+    assert "`exclude` covers the wing 'shop'" in other.exchange.warnings[0]
+    other.exclude = []
+    converge(other, one)
+    assert one.texts() == other.texts() == ["A zebrafish.", "Use Redis for the carts."]
+    assert "teapots" in on_server() and not other.exchange.warnings
+
+
+def test_the_server_hears_of_no_new_name_for_an_excluded_wing(pair, on_server):
+    one, _ = pair
+    one.say("Use Redis for the carts.")
+    one.sync().exclude = [one.project]
+    merging.merge(one.palace, "shop", "zebrafish")
+    one.sync()
+    assert "zebrafish" not in on_server()
+
+
 def test_mining_files_keeps_back_no_statement_that_waits_to_be_pushed(machine, on_server):
     team, member = machine("shop"), machine()
     team.say("Use Redis for the carts.")

@@ -57,6 +57,14 @@ def excluded(db: sqlite3.Connection, exclusion: Exclusion) -> set[str]:
     return {wing for wing, own in folders.items() if any(map(exclusion.covers, own))}
 
 
+def exchanged(
+    db: sqlite3.Connection, named: Collection[str], exclusion: Exclusion
+) -> dict[str, holding.Held]:
+    """Return the held wings but for the excluded. Those keep their place, and catch up as if they had been offline."""
+    closed = excluded(db, exclusion)
+    return {name: held for name, held in holding.held(db, named).items() if held.wing not in closed}
+
+
 def _keep_past_private(db: sqlite3.Connection, name: str) -> None:
     stated_rows.keep_private(db, [row for row in stated_rows.older(db) if row[0] == name])
 
@@ -71,7 +79,7 @@ class Joining:
 
     def follow_merges(self) -> None:
         """The server's merges come first, so of two that contradict each other the earlier stands."""
-        for name in self._held():
+        for name in self.exchanged():
             if (into := resolved(self.listing, name)) != name and into in self.listing:
                 with self.palace.database.reading() as db:
                     wing = former_wings.current(db, name)
@@ -79,7 +87,7 @@ class Joining:
                     self.moved(name, into)
 
     def own_merges(self) -> Iterator[tuple[str, str]]:
-        for name, held in self._held().items():
+        for name, held in self.exchanged().items():
             if held.wing != name and name in self.listing and not self.listing[name].merged_into:
                 into = resolved(self.listing, held.wing)
                 yield name, held.wing if into == name else into
@@ -140,6 +148,10 @@ class Joining:
                 if has_absorbed and not held.is_named:
                     _keep_past_private(db, name)
                 db.execute("UPDATE held_wings SET enrolled_to = 0, terms = ? WHERE name = ?", (terms, name))
+
+    def exchanged(self) -> dict[str, holding.Held]:
+        with self.palace.database.reading() as db:
+            return exchanged(db, self.named, self.exclusion)
 
     def _held(self) -> dict[str, holding.Held]:
         with self.palace.database.reading() as db:

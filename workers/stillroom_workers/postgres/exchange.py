@@ -12,7 +12,7 @@ from stillroom_palace.sharing import holding, items, outgoing, stated
 from stillroom_palace.sharing.holding import Held
 from stillroom_palace.sharing.incoming import Arrivals
 from stillroom_palace.sharing.items import Item
-from stillroom_palace.sharing.joining import Joining, Listing
+from stillroom_palace.sharing.joining import Joining, Listing, exchanged
 from stillroom_palace.store import former_wings, wings
 from stillroom_workers.postgres.server import Server
 
@@ -49,7 +49,13 @@ class Exchange:
     def round(self, server: Server, exclusion: Exclusion, folders: Collection[str], *, embeds: bool) -> bool:
         """Return whether there may be more to do."""
         listing, more = self._agree(server, exclusion, folders), False
+        admitted = self.exchanged(exclusion)
         for name in self.held():
+            if name not in admitted:
+                self.warnings.append(
+                    f"`exclude` covers the wing {name!r}, so nothing of it is pushed or pulled, not even erasures"
+                )
+                continue
             if name not in listing or listing[name].merged_into:
                 self.warnings.append(
                     f"the wing {name!r} is no longer on the server, or not open to this role"
@@ -67,9 +73,13 @@ class Exchange:
         with self.palace.database.reading() as db:
             return holding.held(db, self.named)
 
-    def to_push(self) -> int:
+    def exchanged(self, exclusion: Exclusion) -> dict[str, Held]:
+        with self.palace.database.reading() as db:
+            return exchanged(db, self.named, exclusion)
+
+    def to_push(self, exclusion: Exclusion) -> int:
         """Count what waits. It needs no server."""
-        for held in (found := self.held()).values():
+        for held in (found := self.exchanged(exclusion)).values():
             outgoing.enrol(self.palace, held)
         with self.palace.database.reading() as db:
             return sum(
@@ -91,7 +101,7 @@ class Exchange:
         missing = joining.join()
         with self.palace.database.reading() as db:
             remotes = wings.remotes_by_wing(db)
-        for name, held in self.held().items():
+        for name, held in joining.exchanged().items():
             known = joining.listing.get(name)
             if held.is_named and not (known and set(remotes.get(name, [])) <= set(known.remotes)):
                 missing.append(name)

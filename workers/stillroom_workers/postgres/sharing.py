@@ -123,8 +123,8 @@ class Sharing:
         return SharingState(
             connected=link.fault is None,
             read_only=not link.may_write,
-            wings=sorted(link.exchange.held()),
-            to_push=link.exchange.to_push() if link.may_write else 0,
+            wings=sorted(link.exchange.exchanged(self._exclusion())),
+            to_push=link.exchange.to_push(self._exclusion()) if link.may_write else 0,
             to_pull=None if link.fault else link.exchange.to_pull,
         )
 
