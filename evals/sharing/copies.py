@@ -16,14 +16,17 @@ _COPY = """
     INSERT INTO stillroom.wings (wing, version) VALUES ('{into}', 1) ON CONFLICT DO NOTHING;
     INSERT INTO stillroom.items
     SELECT '{into}', '{mark}' || substr(key, 9), true, version, author, 0, NULL,
-        regexp_replace(i.body, '"(slot|copy_hash|session_id)":"........', '"\\1":"{mark}', 'g')
+        regexp_replace(i.body, '"(slot|copy_hash|session_id)":"........', '"\\1":"{mark}', 'g'),
+        '{mark}'::bytea || thread, said_at, line, step, call_id, '{{}}'
     FROM stillroom.items i JOIN real USING (key) WHERE wing = '{wing}' AND upto <= {most};
     INSERT INTO stillroom.passages
     SELECT '{into}', '{mark}' || substr(key, 9), digest, terms, model, l2_normalize(embedding + v), positions, signs
     FROM stillroom.passages JOIN real USING (key) JOIN noise ON n = abs(hashtext('{mark}' || digest::text) % 1000)
     WHERE wing = '{wing}' AND upto <= {most}
 """
-_INDEXES = "SELECT indexname, indexdef FROM pg_indexes WHERE indexname LIKE 'passages_by_%'"
+_INDEXES = (
+    "SELECT indexname, indexdef FROM pg_indexes WHERE indexname ~ '^(passages_by|items_by|items_in_thread)'"
+)
 _DRAWERS = """
     SELECT count(*) FROM stillroom.items, json_object_keys(body::json -> 'drawers') WHERE is_entry AND wing = '{}'
 """

@@ -222,7 +222,7 @@ def test_forgetting_a_shared_session_does_not_reach_into_another_machines_privat
 def test_a_limited_role_is_a_colleague_in_its_wing_and_sees_no_other(machine, role):
     owner = machine("*")
     owner.say("Use Redis for the carts.")
-    owner.remember("The salaries.", wing="payroll")
+    salaries = owner.remember("The salaries.", wing="payroll")
     owner.sync()
     guest = machine("shop", "payroll", role=(name := role("contractor")))
     guest.say("Order more tea.", session="s2")
@@ -235,6 +235,7 @@ def test_a_limited_role_is_a_colleague_in_its_wing_and_sees_no_other(machine, ro
         for table in ("wings", "items", "passages", "stillroom.holding('salari', '{payroll,shop}', 9)"):
             source = table if "." in table else f"stillroom.{table}"
             assert not server.connection.execute(f"SELECT 1 FROM {source} WHERE wing != 'shop'").fetchall()
+        assert not server.connection.execute("SELECT * FROM stillroom.owning(%s)", (salaries,)).fetchall()
         with pytest.raises(psycopg.errors.InsufficientPrivilege):
             server.open_wing("payroll-2", [])
 

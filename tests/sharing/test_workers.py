@@ -64,6 +64,24 @@ def test_a_decision_reaches_another_briefing_unasked_and_forgetting_follows(work
     assert finding["ok"] and "pgvector" in finding["detail"]
 
 
+def test_get_opens_what_a_search_found_on_the_server(worker):
+    one, other = (worker(more).without_model() for more in ('shared_wings = "*"', 'exclude = ["~/office"]'))
+    note = one.cli("remember", "The ferns want water weekly.", "--wing", "garden")
+    closed = one.cli("remember", "Plants in the office are rented.", "--wing", "office")
+    one.cli("drain")
+    (hit,) = other.cli("search", "ferns", "--all")["results"]
+    assert hit["drawer_id"] == note["drawer_id"]
+    for typed in (hit["drawer_id"], f"[{hit['drawer_id'][:6].upper()}]"):
+        drawer = other.cli("get", typed)["drawer"]
+        assert (drawer["drawer_id"], drawer["wing"], drawer["text"]) == (
+            hit["drawer_id"],
+            "garden",
+            hit["text"],
+        )
+    assert "there is no drawer" in other.error("get", closed["drawer_id"])
+    assert not other.files_holding("ferns want")
+
+
 def test_forgetting_reaches_the_palaces_that_another_machine_has_set_aside(worker):
     one, other = (worker('shared_wings = "*"').without_model() for _ in range(2))
     one.cli("remember", "The zebrafish are in the basement.")
@@ -88,6 +106,7 @@ def test_a_refused_password_stops_only_sharing_and_is_never_shown(worker, postgr
     state, found = rig.cli("status"), rig.cli("search", "deploy", "--all")
     assert not state["sharing"]["connected"] and found["results"]
     assert found["warnings"][0].startswith("only this machine's wings were searched")
+    assert "could not be asked" in (error := error + rig.error("get", "0123456789abcdef"))
     secret = PASSWORD.rpartition("/")[2]
     checks = rig.run("stillroom", "verify").stdout.decode()
     assert "password authentication failed" in checks

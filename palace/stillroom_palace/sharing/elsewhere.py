@@ -1,4 +1,4 @@
-"""Ranking a shortlist from wings that are not held here, together with what this palace found."""
+"""Wings that are not held here: ranking their shortlist with what this palace found, and opening a drawer."""
 
 import glob
 import os
@@ -11,16 +11,16 @@ from pathlib import Path
 
 from stillroom_events.exclusion import Exclusion
 from stillroom_events.home import Home
-from stillroom_events.operations.recall import Found, Hit, Search
+from stillroom_events.operations.recall import Found, Hit, Opened, Search
 from stillroom_palace.index.embedding import Embedder
 from stillroom_palace.palace import Palace
 from stillroom_palace.recall.search import search as retrieval
 from stillroom_palace.recall.search.ranking import Reranker
 from stillroom_palace.sharing import holding, items, joining
-from stillroom_palace.sharing.incoming import Arrivals
 from stillroom_palace.sharing.items import Item
-from stillroom_palace.store import wings
+from stillroom_palace.store import drawers, entries, wings
 from stillroom_palace.store.database import read_meta, write_meta
+from stillroom_palace.store.filing import Filing
 from stillroom_palace.store.queries import shared
 
 SCRATCH = "shortlists"
@@ -66,6 +66,12 @@ def ranked_with(
     return own.model_copy(update={"results": results, "weak_match": own.weak_match and together.weak_match})
 
 
+def opened(home: Home, drawer_id: str, around: Mapping[str, list[Item]], neighbours: int) -> Opened:
+    with _scratch(home) as scratch, scratch.database.redoable(), scratch.filing() as filing:
+        _file(filing, around)
+        return drawers.with_neighbours(filing.db, drawer_id, neighbours)
+
+
 @contextmanager
 def _scratch(home: Home) -> Iterator[Palace]:
     with tempfile.TemporaryDirectory(dir=home.folder("run", SCRATCH)) as folder:
@@ -94,12 +100,19 @@ def _fill(scratch: Palace, palace: Palace, own: list[Hit], shortlist: Mapping[st
                 saved.drawers = dict(part for drawer_id, part in parts if drawer_id in own_ids)
                 if copy := saved.add(filing, wing):
                     items.take_vectors(filing, copy, item)
-        for wing, found in shortlist.items():
-            arrivals = Arrivals(filing, wing)
-            for item in found:
-                with suppress(ValueError):
-                    arrivals.take(Item(item.key, item.body, item.author, vectors=item.vectors))
-            arrivals.finish()
+        _file(filing, shortlist)
+
+
+def _file(filing: Filing, found: Mapping[str, list[Item]]) -> None:
+    for wing, item in ((wing, item) for wing, own in found.items() for item in own):
+        with suppress(ValueError):
+            saved = item.saved()
+            saved.author = item.author
+            # One whose place is taken would get ids that the server does not know.
+            if saved.is_known(filing.db) or entries.at(filing.db, bytes.fromhex(saved.slot), saved.nth):
+                continue
+            if entry := saved.add(filing, wing):
+                items.take_vectors(filing, entry, item)
 
 
 def _fitting(hits: list[Hit], request: Search) -> list[Hit]:

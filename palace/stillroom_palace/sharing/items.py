@@ -5,9 +5,10 @@ import sqlite3
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from heapq import nlargest
+from typing import NamedTuple
 
 from stillroom_palace.index.embedding import Packed
-from stillroom_palace.model.entries import digest
+from stillroom_palace.model.entries import Kind, digest
 from stillroom_palace.palace import model_fingerprint
 from stillroom_palace.store import entries
 from stillroom_palace.store.database import read_meta
@@ -15,6 +16,20 @@ from stillroom_palace.store.filing import Filing
 from stillroom_palace.store.queries import shared
 from stillroom_palace.transfer.jsonl.saved import SavedEntry
 from stillroom_palace.upkeep import backfill
+
+REQUEST, TALK, TOOL = "request", "talk", "tool"
+_DIALOGUE = (Kind.MESSAGE, Kind.NOTE, Kind.FEEDBACK)
+
+
+class Position(NamedTuple):
+    """The server's columns by which it finds an entry and those around it. Nothing of an erased one stays."""
+
+    thread: bytes | None = None
+    said_at: float | None = None
+    line: int | None = None
+    step: str | None = None
+    call_id: str | None = None
+    drawer_ids: list[str] | None = None
 
 
 @dataclass
@@ -33,6 +48,25 @@ class Item:
 
     def saved(self) -> SavedEntry:
         return SavedEntry.model_validate_json(self.body or "{}")
+
+    def position(self) -> Position:
+        try:
+            saved = self.saved()
+        except ValueError:
+            return Position(drawer_ids=None if self.body is None else [])
+        # A plan, and a subagent's instructions, stand in for the user's words.
+        asks = saved.kind in (Kind.PLAN, Kind.DELEGATION) or (saved.role, saved.kind) == (
+            "user",
+            Kind.MESSAGE,
+        )
+        return Position(
+            digest(saved.session_id, saved.agent_id) if saved.session_id else None,
+            saved.authored_at,
+            saved.source_line or 0,
+            REQUEST if asks else TALK if saved.kind in _DIALOGUE else TOOL,
+            saved.call_id and digest(saved.call_id)[:8].hex(),
+            saved.drawer_ids,
+        )
 
     def passages(self) -> Iterator[tuple[bytes, str]]:
         for text in json.loads(self.body or "{}").get("drawers", {}).values():

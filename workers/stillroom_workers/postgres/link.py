@@ -2,19 +2,19 @@
 
 import threading
 import time
-from collections.abc import Callable, Collection
-from contextlib import closing
+from collections.abc import Callable, Collection, Iterator
+from contextlib import closing, contextmanager
 
 import psycopg
 
 from stillroom_events.errors import StillroomError
 from stillroom_events.exclusion import Exclusion
-from stillroom_events.operations.recall import Search
+from stillroom_events.operations.recall import Get, Search
 from stillroom_palace.index.embedding import Embedder
 from stillroom_palace.sharing import elsewhere, items
 from stillroom_palace.sharing.items import Item
 from stillroom_workers.events import EventLog, describe
-from stillroom_workers.postgres import connection, shortlist
+from stillroom_workers.postgres import connection, shortlist, surroundings
 from stillroom_workers.postgres.exchange import Exchange
 from stillroom_workers.postgres.server import CHANNEL, Server
 
@@ -94,22 +94,30 @@ class Link:
                 ):
                     break
 
-    def shortlist(
-        self, request: Search, exclude: Collection[str], embedder: Embedder | None
-    ) -> dict[str, list[Item]]:
-        """Ask the wings that are not held here, on a connection that no push keeps waiting."""
+    @contextmanager
+    def _other_wings(self, exclude: Collection[str]) -> Iterator[tuple[Server, list[str]]]:
+        """Yield the wings that are not held here, and a connection that no push keeps waiting."""
         with self._searching:
             if self._searcher is None or not self._searcher.answers():
                 self._searcher = Server(connection.connect(self.url))
             with self.exchange.palace.database.reading() as db:
-                wings, model = (
-                    elsewhere.searchable(db, self._searcher.listing(), exclude),
-                    items.model_name(db),
-                )
+                wings = elsewhere.searchable(db, self._searcher.listing(), exclude)
+            yield self._searcher, wings
+
+    def shortlist(
+        self, request: Search, exclude: Collection[str], embedder: Embedder | None
+    ) -> dict[str, list[Item]]:
+        with self._other_wings(exclude) as (server, wings):
             if not (wings := [wing for wing in wings if request.wing in (None, wing)]):
                 return {}
+            with self.exchange.palace.database.reading() as db:
+                model = items.model_name(db)
             vector = embedder.embed([request.query], query=True)[0].vector if embedder else None
-            return shortlist.of(self._searcher, wings, request.query, vector, model)
+            return shortlist.of(server, wings, request.query, vector, model)
+
+    def around(self, request: Get, exclude: Collection[str]) -> tuple[str, dict[str, list[Item]]]:
+        with self._other_wings(exclude) as (server, wings):
+            return surroundings.of_drawer(server, wings, request.drawer_id, request.neighbours)
 
     def round_trip(self) -> str:
         """Connect afresh, have the server notify this machine, and say what was found."""

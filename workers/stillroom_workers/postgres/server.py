@@ -9,7 +9,7 @@ from pgvector import Vector
 
 from stillroom_palace.index.embedding import Packed
 from stillroom_palace.model import terms
-from stillroom_palace.sharing.items import Item
+from stillroom_palace.sharing.items import Item, Position
 from stillroom_palace.sharing.joining import ServerWing
 from stillroom_workers.postgres.connection import Connection
 
@@ -30,9 +30,11 @@ _NEXT_VERSION = """
     ) INSERT INTO stillroom.pushes SELECT * FROM pushed RETURNING version
 """
 _PUT_ITEM = """
-    INSERT INTO stillroom.items VALUES (%s, %s, %s, %s, coalesce(%s, session_user::text), %s, %s, %s)
+    INSERT INTO stillroom.items
+    VALUES (%s, %s, %s, %s, coalesce(%s, session_user::text), %s, %s, %s, %s, %s, %s, %s, %s, %s)
     ON CONFLICT (wing, key) DO UPDATE SET version = excluded.version, erasures = excluded.erasures,
-        graves = excluded.graves, body = excluded.body,
+        graves = excluded.graves, body = excluded.body, thread = excluded.thread, said_at = excluded.said_at,
+        line = excluded.line, step = excluded.step, call_id = excluded.call_id, drawer_ids = excluded.drawer_ids,
         author = CASE WHEN items.body IS NULL THEN excluded.author ELSE items.author END
 """
 _DROP_PASSAGES = "DELETE FROM stillroom.passages WHERE wing = %s AND key = %s AND digest != ALL(%s::bytea[])"
@@ -126,11 +128,17 @@ class Server:
             place = rows[-1][:2]
             yield place[0] - 1, self._with_vectors(wing, [Item(*row[1:]) for row in rows], model)
 
-    def entries(self, wing: str, keys: list[str], model: str) -> list[Item]:
-        query = f"SELECT {_ITEM} FROM stillroom.items WHERE wing = %s AND key = ANY(%s) AND body IS NOT NULL"
-        return self._with_vectors(
-            wing, [Item(*row) for row in self.connection.execute(query, (wing, keys))], model
-        )
+    def entries(self, places: Collection[tuple[str, str]], model: str) -> dict[str, list[Item]]:
+        """Return the entries with these wings and keys, by wing and in the order in which they were said."""
+        query = f"""
+            SELECT {_ITEM} FROM stillroom.items WHERE wing = %s AND key = ANY(%s) AND body IS NOT NULL
+            ORDER BY said_at, line, key
+        """
+        found = {}
+        for wing in sorted({wing for wing, _ in places}):
+            rows = self.connection.execute(query, (wing, [key for own, key in places if own == wing]))
+            found[wing] = self._with_vectors(wing, [Item(*row) for row in rows], model)
+        return found
 
     def _with_vectors(self, wing: str, items: list[Item], model: str) -> list[Item]:
         by_key = {item.key: item for item in items}
@@ -156,6 +164,7 @@ class Server:
         version = self._next_version(wing)
         items = [
             (wing, item.key, is_entry, version, item.author, item.erasures, item.graves, item.body)
+            + (item.position() if is_entry else Position())
             for is_entry, group in ((True, entries), (False, rows))
             for item in group
         ]

@@ -7,12 +7,12 @@ from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
-from stillroom_events.errors import StillroomError
+from stillroom_events.errors import NotFound, StillroomError
 from stillroom_events.exclusion import Exclusion
 from stillroom_events.home import Home
 from stillroom_events.home.project import NO_PROJECT
 from stillroom_events.operations.care import Finding
-from stillroom_events.operations.recall import Found, Search
+from stillroom_events.operations.recall import Found, Get, Opened, Search
 from stillroom_events.operations.running import SharingState
 from stillroom_palace.index.embedding import Embedder
 from stillroom_palace.palace import Palace
@@ -166,6 +166,25 @@ class Sharing:
             fault = link.explain(error) if link else fault
         if fault:
             found.warnings.append(f"only this machine's wings were searched, not the server's: {fault}")
+
+    def open(self, request: Get, exclude: Collection[str], unknown: NotFound) -> Opened:
+        """Look in the server's other wings for a drawer that is not here, or raise `unknown`."""
+        if not self.is_on:
+            raise unknown
+        link = self.awaited()
+        fault = link.fault if link else _NEEDS_EXTRA
+        if link and not fault:
+            try:
+                drawer_id, around = link.around(request, exclude)
+            except StillroomError:
+                raise
+            except Exception as error:  # noqa: BLE001 - the driver's errors may quote the password
+                fault = link.explain(error)
+            else:
+                if not around:
+                    raise unknown
+                return elsewhere.opened(self._home, drawer_id, around, request.neighbours)
+        raise NotFound(f"{unknown} (the server's wings could not be asked: {fault})")
 
     def findings(self) -> list[Finding]:
         if not self.is_on:

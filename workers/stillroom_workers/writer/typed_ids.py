@@ -19,13 +19,10 @@ _KINDS = {
     "session": "session",
     "conflict_id": "conflict",
 }
-_BEGINNING = {"drawer": stored.drawers, "session": stored.sessions, "conflict": stored.conflicts}
 # Their `session` names an event log.
 _OF_THE_LOG = (browsing.FEED, upkeep.GARDEN)
 # Their `session` is a filter, which may match nothing.
 _FILTERED = (recall.SEARCH, browsing.DRAWERS)
-# A slip of the hand is taken to leave this much right.
-_NEAR_CHARS = 4
 
 
 def resolved(
@@ -42,8 +39,9 @@ def resolved(
     with call.palace.database.reading() as db:
         for name in names:
             kind, typed = _KINDS[name], getattr(request, name)
-            # A page lists what is left of its ids. An erasure also looks in queues and palaces set aside.
-            may_be_absent = isinstance(typed, list) or operation is erasure.FORGET
+            # A page lists what is left of its ids. An erasure also looks in queues and palaces set aside,
+            # and `get` on the server.
+            may_be_absent = isinstance(typed, list) or operation in (erasure.FORGET, recall.GET)
             if isinstance(typed, list):
                 whole[name] = [_whole(db, kind, each, may_be_absent=may_be_absent) for each in typed]
                 continue
@@ -57,7 +55,7 @@ def resolved(
 
 
 def _whole(db: sqlite3.Connection, kind: str, typed: str, *, may_be_absent: bool) -> str:
-    start, beginning = ids.bare(typed), _BEGINNING[kind]
+    start, beginning = ids.bare(typed), stored.BEGINNING[kind]
     # A host's id may itself look dressed.
     if start != typed and typed in beginning(db, typed, 1):
         return typed
@@ -69,5 +67,4 @@ def _whole(db: sqlite3.Connection, kind: str, typed: str, *, may_be_absent: bool
     # A conflict is derived, and its handler catches up first.
     if may_be_absent or kind == "conflict":
         return start
-    near = beginning(db, start[:_NEAR_CHARS], ids.NAMED)
-    raise NotFound(f"there is no {kind} {start!r}" + f"; did you mean {' or '.join(near)}?" * bool(near))
+    raise stored.unknown(db, kind, start)

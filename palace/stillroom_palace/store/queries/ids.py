@@ -3,6 +3,9 @@
 import sqlite3
 from collections.abc import Iterator
 
+from stillroom_events.errors import NotFound
+from stillroom_events.ids import NAMED
+
 _BEGUN = "SELECT {0} FROM {1} WHERE {0} >= ?1 AND {0} < ?1 || char(0x10ffff) ORDER BY 1 LIMIT ?2"
 
 
@@ -35,3 +38,13 @@ def _every_session(db: sqlite3.Connection) -> Iterator[str]:
         0
     ]:
         yield last
+
+
+BEGINNING = {"drawer": drawers, "session": sessions, "conflict": conflicts}
+# A slip of the hand is taken to leave this much right.
+_NEAR_CHARS = 4
+
+
+def unknown(db: sqlite3.Connection, kind: str, start: str) -> NotFound:
+    near = BEGINNING[kind](db, start[:_NEAR_CHARS], NAMED)
+    return NotFound(f"there is no {kind} {start!r}" + f"; did you mean {' or '.join(near)}?" * bool(near))

@@ -2,6 +2,7 @@
 
 import time
 
+from stillroom_events.errors import NotFound
 from stillroom_events.operations.recall import (
     GET,
     SEARCH,
@@ -19,6 +20,7 @@ from stillroom_palace.recall.briefing import waking
 from stillroom_palace.recall.briefing.compose import Assembled
 from stillroom_palace.recall.search import asking
 from stillroom_palace.store import drawers
+from stillroom_palace.store.queries import ids
 from stillroom_workers.models.loaded import Models
 from stillroom_workers.postgres.sharing import Sharing
 from stillroom_workers.queueing.job_queue import JobQueue
@@ -41,10 +43,15 @@ def search(call: Call, request: Search, models: Models, sharing: Sharing) -> Fou
 
 
 @handles(GET)
-def get(call: Call, request: Get, uses: Uses) -> Opened:
-    with call.palace.database.reading() as db:
-        opened = drawers.with_neighbours(db, request.drawer_id, request.neighbours)
-        GoneFiles(db).mark([*opened.before, opened.drawer, *opened.after])
+def get(call: Call, request: Get, uses: Uses, sharing: Sharing) -> Opened:
+    try:
+        with call.palace.database.reading() as db:
+            opened = drawers.with_neighbours(db, request.drawer_id, request.neighbours)
+            GoneFiles(db).mark([*opened.before, opened.drawer, *opened.after])
+    except NotFound:
+        with call.palace.database.reading() as db:
+            unknown = ids.unknown(db, "drawer", request.drawer_id)
+        return sharing.open(request, call.settings.exclude, unknown)
     if not call.envelope.read_only:
         uses.note([opened.drawer.drawer_id])
     return opened
