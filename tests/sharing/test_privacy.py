@@ -44,6 +44,17 @@ def role(postgres, database):
     return make
 
 
+def state_backdated(machine, goods):
+    fact = {"subject": "shop", "predicate": "sells", "object": goods, "valid_from": "2020-01-01"}
+    with machine.palace.database.writing() as db:
+        stated.add(db, KG_ADD.parse(fact), "shop", time.time())
+
+
+def import_facts(machine, source):
+    with source.palace.database.reading() as db:
+        Ingest(machine.palace).records(map(rows.read, tables.exported(db, "fact", "shop")))
+
+
 def test_a_fresh_clone_pulls_its_own_wing_and_no_other(machine):
     first = machine("*")
     first.say("Use Redis for the carts.")
@@ -116,16 +127,67 @@ def test_old_facts_that_are_imported_after_joining_stay_here_and_those_stated_si
     team, member = machine("shop"), machine()
     team.say("Use Redis for the carts.")
     converge(team, member)
-    old = {"subject": "shop", "predicate": "sells", "valid_from": "2020-01-01"}
-    with (home := machine()).palace.database.writing() as db:
-        stated.add(db, KG_ADD.parse(old | {"object": "zebrafish"}), "shop", time.time())
-        exported = list(tables.exported(db, "fact", "shop"))
-    Ingest(member.palace).records(map(rows.read, exported))
+    state_backdated(home := machine(), "zebrafish")
+    import_facts(member, home)
     assert home.rows("SELECT object FROM facts") == member.sync().rows("SELECT object FROM facts") != []
-    with member.palace.database.writing() as db:
-        stated.add(db, KG_ADD.parse(old | {"object": "teapots"}), "shop", time.time())
+    state_backdated(member, "teapots")
     member.sync()
     assert "zebrafish" not in on_server() and "teapots" in on_server()
+
+
+@pytest.mark.parametrize("stated_first", [True, False])
+def test_an_import_keeps_back_no_backdated_fact_that_waits_to_be_pushed(machine, on_server, stated_first):
+    team, member, home = machine("shop"), machine(), machine()
+    team.say("Use Redis for the carts.")
+    converge(team, member)
+    state_backdated(home, "zebrafish")
+    steps = [lambda: state_backdated(member, "teapots"), lambda: import_facts(member, home)]
+    for step in steps if stated_first else reversed(steps):
+        step()
+    member.sync()
+    assert "teapots" in on_server() and "zebrafish" not in on_server()
+    member.exchange.named = ["shop"]
+    member.sync()
+    assert "zebrafish" in on_server()
+
+
+def test_an_import_that_an_earlier_version_left_unsorted_stays_here(machine, on_server):
+    team, member = machine("shop"), machine()
+    team.say("Use Redis for the carts.")
+    converge(team, member)
+    state_backdated(member, "zebrafish")
+    with member.palace.database.writing() as db:
+        db.execute("INSERT INTO meta VALUES ('imported', '')")
+    member.sync()
+    assert "zebrafish" not in on_server()
+
+
+def test_an_excluded_wing_is_neither_pulled_nor_pushed_until_it_is_let_in_again(pair, on_server):
+    one, other = pair
+    one.say("An axolotl.", session="s0")
+    converge(one, other)
+    other.say("A zebrafish.", session="s2")
+    other.exclude = [other.project]
+    state_backdated(other, "teapots")
+    one.say("Use Redis for the carts.")
+    erase(one.palace, Order("forget", session="s0"))
+    converge(one, other)
+    assert "zebrafish" not in on_server() and "teapots" not in on_server()
+    assert other.texts() == ["A zebrafish.", "An axolotl."]
+    assert "`exclude` covers the wing 'shop'" in other.exchange.warnings[0]
+    other.exclude = []
+    converge(other, one)
+    assert one.texts() == other.texts() == ["A zebrafish.", "Use Redis for the carts."]
+    assert "teapots" in on_server() and not other.exchange.warnings
+
+
+def test_the_server_hears_of_no_new_name_for_an_excluded_wing(pair, on_server):
+    one, _ = pair
+    one.say("Use Redis for the carts.")
+    one.sync().exclude = [one.project]
+    merging.merge(one.palace, "shop", "zebrafish")
+    one.sync()
+    assert "zebrafish" not in on_server()
 
 
 def test_mining_files_keeps_back_no_statement_that_waits_to_be_pushed(machine, on_server):
@@ -160,7 +222,7 @@ def test_forgetting_a_shared_session_does_not_reach_into_another_machines_privat
 def test_a_limited_role_is_a_colleague_in_its_wing_and_sees_no_other(machine, role):
     owner = machine("*")
     owner.say("Use Redis for the carts.")
-    owner.remember("The salaries.", wing="payroll")
+    salaries = owner.remember("The salaries.", wing="payroll")
     owner.sync()
     guest = machine("shop", "payroll", role=(name := role("contractor")))
     guest.say("Order more tea.", session="s2")
@@ -173,6 +235,7 @@ def test_a_limited_role_is_a_colleague_in_its_wing_and_sees_no_other(machine, ro
         for table in ("wings", "items", "passages", "stillroom.holding('salari', '{payroll,shop}', 9)"):
             source = table if "." in table else f"stillroom.{table}"
             assert not server.connection.execute(f"SELECT 1 FROM {source} WHERE wing != 'shop'").fetchall()
+        assert not server.connection.execute("SELECT * FROM stillroom.owning(%s)", (salaries,)).fetchall()
         with pytest.raises(psycopg.errors.InsufficientPrivilege):
             server.open_wing("payroll-2", [])
 
