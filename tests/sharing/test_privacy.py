@@ -151,17 +151,6 @@ def test_an_import_keeps_back_no_backdated_fact_that_waits_to_be_pushed(machine,
     assert "zebrafish" in on_server()
 
 
-def test_an_import_that_an_earlier_version_left_unsorted_stays_here(machine, on_server):
-    team, member = machine("shop"), machine()
-    team.say("Use Redis for the carts.")
-    converge(team, member)
-    state_backdated(member, "zebrafish")
-    with member.palace.database.writing() as db:
-        db.execute("INSERT INTO meta VALUES ('imported', '')")
-    member.sync()
-    assert "zebrafish" not in on_server()
-
-
 def test_an_excluded_wing_is_neither_pulled_nor_pushed_until_it_is_let_in_again(pair, on_server):
     one, other = pair
     one.say("An axolotl.", session="s0")

@@ -55,9 +55,6 @@ def meet(db: sqlite3.Connection, server_id: str, now: float) -> None:
         begin(db, now)
     if known != server_id:
         write_meta(db, "sharing_server", server_id)
-    # An earlier version's mark for an import that it had yet to sort into shared and private.
-    if db.execute("DELETE FROM meta WHERE key = 'imported'").rowcount:
-        db.execute("UPDATE held_wings SET terms = ''")
     if read_meta(db, "unreadable_to") not in (None, __version__):
         db.execute("UPDATE held_wings SET version = 0, entries_to = 0")
         db.execute("DELETE FROM meta WHERE key = 'unreadable_to'")
