@@ -54,3 +54,12 @@ def test_it_does_not_come_for_another_subject_or_branch_or_twice(reminded):
 def test_it_comes_only_at_the_opening(project, reminded):
     project.session("b", user("Translate the footer"), assistant("It is French now."))
     assert not reminded(AGAIN).text
+
+
+def test_the_projects_everyday_words_are_no_subject(project, reminded):
+    for n in range(40):
+        project.session(f"old{n}", user(f"Invoice exporter chore {n}"), branch="chores")
+    steps = tool("Edit", file_path="/shop/export.py")
+    project.session("c", user("Speed up the monthly run"), *steps, assistant(REPORT), branch="main")
+    assert REPORT not in reminded("Give the invoice exporter a logo").text
+    assert REPORT in reminded("Make the invoice batches smaller").text

@@ -7,15 +7,20 @@ from dataclasses import replace
 from stillroom_palace.knowledge.curation.speech import own_words
 from stillroom_palace.knowledge.language.phrasing import is_english, words_of
 from stillroom_palace.model.quoting import inert
+from stillroom_palace.palace import Palace
 from stillroom_palace.recall.briefing import left_off, sessions, task
 from stillroom_palace.recall.briefing.items import Scope
 from stillroom_palace.recall.reminders.memories import InContext, Recollection
 from stillroom_palace.recall.reminders.subject import content
 from stillroom_palace.recall.search import spans
+from stillroom_palace.recall.search.scope import Filters
+from stillroom_palace.recall.search.scope import Scope as Drawers
+from stillroom_palace.store import keywords
 
 # A prompt names its subject at its start.
 _OPENING_CHARS = 300
 _FEWEST_SHARED, _LEAST_SHARE = 2, 0.25
+_FEW_DRAWERS, _RARE = 30, 0.02
 # It is one text and not the best of thousands, so a few words in common are no chance.
 _CONFIDENCE = 0.75
 _LONG_WORD = 5
@@ -26,7 +31,7 @@ _GAP = " […] "
 
 
 def recollect(
-    db: sqlite3.Connection, wing: str, prompt: str, known: InContext, room: int
+    palace: Palace, db: sqlite3.Connection, wing: str, prompt: str, known: InContext, room: int
 ) -> Recollection | None:
     """Quote the report that ended the branch's last task, if the session's first prompt is about that task."""
     opening = own_words(prompt)[:_OPENING_CHARS]
@@ -40,9 +45,8 @@ def recollect(
     if before is None or (last := task.last(scope, before.id)).report is None:
         return None
     shared = about & words_of("\n".join(item.quotation.text for item in last.told))
-    if len(shared) < max(_FEWEST_SHARED, _LEAST_SHARE * len(about)) and not (
-        resumes and len(about) < _FEWEST_SHARED
-    ):
+    is_about_it = len(shared) >= max(_FEWEST_SHARED, _LEAST_SHARE * len(about))
+    if not ((is_about_it and _has_a_rare_one(palace, db, wing, shared)) or len(about) < _FEWEST_SHARED):
         return None
     asked, report = last.told[0].quotation, last.report.quotation
     # "Reverted." says nothing without its request.
@@ -50,6 +54,13 @@ def recollect(
     each = room // (len(needed) + 1)
     quoted = [replace(one, text=_bearing_on(about, one.text, each)) for one in (*needed, report)]
     return Recollection(_CONFIDENCE, [report.drawer_id], [] if report.drawer_id in known.shown else quoted)
+
+
+def _has_a_rare_one(palace: Palace, db: sqlite3.Connection, wing: str, words: frozenset[str]) -> bool:
+    """Any two tasks of a project share its everyday words."""
+    drawers = Drawers(palace.catalog, Filters(wing))
+    most = max(_FEW_DRAWERS, _RARE * len(drawers))
+    return any(len(drawers.places(keywords.holders(db, word))) <= most for word in words)
 
 
 def _subject(opening: str) -> frozenset[str]:

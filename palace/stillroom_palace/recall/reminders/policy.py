@@ -56,7 +56,7 @@ def remind(
     )
     if occasion.trigger == "prompt_submit" and not reminder.text and reminder.reason != "already_in_context":
         with palace.database.reading() as db:
-            taken_up = last_task.recollect(db, wing, storable(text), known, room)
+            taken_up = last_task.recollect(palace, db, wing, storable(text), known, room)
         if taken_up:
             return _weighed(palace, taken_up, text, settings, None)
     if reminder.reason == "below_threshold" and embedder is None:
