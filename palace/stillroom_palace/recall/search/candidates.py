@@ -101,7 +101,7 @@ class Candidates:
         for term, names in matches.query.other_names.items():
             self.held[[any(name <= span.terms for name in names) for span in self.spans]] |= bits[term]
         calls = {place: _call_terms(db, row) & wanted for place, row in self.rows.items()}
-        # The query's words in the call that a span is the result of.
+        # The query's words in the call that a span is the result of. The outline only guesses among parallel calls.
         self.held_by_call = np.array(
             [sum(map(bits.__getitem__, calls[p])) for p in self.place.tolist()], np.int64
         )

@@ -57,12 +57,6 @@ def best_tool_text(matches: Matches, count: int) -> NDArray[np.intp]:
     return places[best(found, count)]
 
 
-def added_by_call(matches: Matches, places: NDArray[np.intp]) -> NDArray[np.int64]:
-    """Return the query's words that only the drawer before holds. For tool output, that is mostly its call."""
-    held, sessions, before = matches.words.held, matches.scope.columns.session, places - 1
-    return np.asarray(at(held, before) * (sessions[before] == sessions[places]) & ~held[places])
-
-
 def at(values: NDArray[np.generic], places: NDArray[np.intp]) -> Any:
     return values[places] * (places >= 0)
 

@@ -14,7 +14,7 @@ from stillroom_palace.index.catalog import KINDS, ROLES
 from stillroom_palace.index.embedding import unit
 from stillroom_palace.model.entries import Kind
 from stillroom_palace.recall.search import first_pass, wording
-from stillroom_palace.recall.search.candidates import Candidates
+from stillroom_palace.recall.search.candidates import Candidates, Matches
 from stillroom_palace.recall.search.decay import freshness
 from stillroom_palace.recall.search.first_pass import at
 from stillroom_palace.recall.search.signals import Scores, best, relative
@@ -60,7 +60,7 @@ def tool_text(spans: Candidates) -> Signals:
         "share": _share(spans, spans.mass),
         "coverage": spans.coverage,
         "side_by_side": spans.side_by_side,
-        "before": _share(spans, words.mass_of(first_pass.added_by_call(matches, spans.place))),
+        "before": _share(spans, words.mass_of(_added_by_previous(matches, spans.place))),
         "call": _share(spans, words.mass_of(spans.held_by_call & ~spans.held)),
         "with_request": words.coverage(
             spans.held_by_call | words.held[spans.place] | matches.tasks.asked[spans.place]
@@ -202,6 +202,12 @@ def part_of(stage: Stage, spans: Candidates) -> Scores:
 
 def _share(spans: Candidates, mass: Scores) -> Scores:
     return np.asarray(mass / max(spans.matches.words.mass.max(), 1e-9))
+
+
+def _added_by_previous(matches: Matches, places: NDArray[np.intp]) -> NDArray[np.int64]:
+    """Return the query's words that only the drawer before holds, such as the first part of a long output."""
+    held, sessions, before = matches.words.held, matches.scope.columns.session, places - 1
+    return np.asarray(at(held, before) * (sessions[before] == sessions[places]) & ~held[places])
 
 
 def _by_user(spans: Candidates) -> NDArray[np.bool_]:
