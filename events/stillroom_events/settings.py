@@ -211,7 +211,3 @@ def unknown_keys(home: Home) -> list[str]:
     # These have a notice of their own.
     retired = {"server_url", "server_ca"} if values.get("server_url") else set()
     return sorted(set(values) - set(Settings.model_fields) - retired)
-
-
-def unknown_key_warnings(home: Home) -> list[str]:
-    return [f"config.toml has an unknown setting `{key}`" for key in unknown_keys(home)]

@@ -9,8 +9,7 @@ from datetime import datetime
 from pathlib import Path
 
 from stillroom_events.home import Home
-from stillroom_events.log import session_log
-from stillroom_events.log.reader import Event, logged_session, parse
+from stillroom_events.log.reader import Event, log_files, logged_session, parse
 from stillroom_events.operations.browsing import Feed, FeedPage
 
 _BLOCK_BYTES = 32_768
@@ -55,7 +54,7 @@ def _time(event: Event) -> float:
 def _logs(home: Home, session_id: str | None) -> list[tuple[float, Path]]:
     """Return the logs with the time of their last change, the latest first."""
     found = []
-    for path in [Path(session_log(home, session_id))] if session_id else Path(home.events).glob("*.jsonl"):
+    for path in log_files(home, session_id):
         with suppress(FileNotFoundError):
             found.append((path.stat().st_mtime, path))
     return sorted(found, reverse=True)

@@ -36,11 +36,7 @@ class EventReader:
             time.sleep(0.2)
 
     def _unread(self) -> Iterator[Event]:
-        if self.session_id:
-            paths = [Path(session_log(self._home, self.session_id))]
-        else:
-            paths = sorted(Path(self._home.events).glob("*.jsonl"))
-        for path in paths:
+        for path in log_files(self._home, self.session_id):
             try:
                 yield from self._read(path)
             except FileNotFoundError:
@@ -66,17 +62,22 @@ class EventReader:
         return self._hook in (None, hook) and self._event in (None, event.get("event"))
 
 
+def log_files(home: Home, session_id: str | None = None) -> list[Path]:
+    """Return every log, or the one session's, which may not exist yet."""
+    return [Path(session_log(home, session_id))] if session_id else sorted(Path(home.events).glob("*.jsonl"))
+
+
 def logged_session(home: Home, typed: str | None) -> str | None:
     """Return the id of the session that was meant. One that has no log yet can still be followed."""
     if not typed or Path(session_log(home, typed)).exists():
         return typed
-    logged = (path.stem for path in Path(home.events).glob("*.jsonl"))
+    logged = (path.stem for path in log_files(home))
     return ids.meant("session", typed, logged) or ids.bare(typed)
 
 
 def prune(home: Home, keep_days: float, max_mb: float) -> None:
     """Remove logs that are too old, then the oldest of the rest until they fit."""
-    logs = [(path.stat(), path) for path in Path(home.events).glob("*.jsonl")]
+    logs = [(path.stat(), path) for path in log_files(home)]
     cutoff, room = time.time() - keep_days * 86400, max_mb * 1e6
     for found, path in sorted(logs, key=lambda log: -log[0].st_mtime):
         room -= found.st_size

@@ -1,6 +1,5 @@
 """The end of a session in a project that has coordination files."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,6 @@ from stillroom_palace.handoff.update import earlier_accounts, update
 from stillroom_palace.knowledge.curation import passes
 from stillroom_palace.palace import Palace
 from stillroom_palace.store import wings
-from stillroom_workers.events import EventLog
 from stillroom_workers.intake.intake import Intake
 from stillroom_workers.queueing.job_queue import JobQueue
 from stillroom_workers.runtime.chores import Foreground
@@ -40,12 +38,36 @@ def hand_off(intake: Intake, palace: Palace, arguments: dict[str, Any]) -> None:
     job = Handoff.model_validate(arguments)
     # The session's last words may be in a job of the other queue.
     intake.queue.await_captures(_CAPTURES_S)
+    found = folder.find(job.project)
+    if found is None or is_excluded(job.project, intake.settings.latest_valid().exclude):
+        return
 
-    def typed(session_id: str) -> list[str]:
+    def announce(event: str, *, ok: bool, **data: Any) -> None:
+        if job.emit_events:
+            intake.events.emit("coordination", event, job.session_id, ok=ok, **data)
+
+    def shareable(session_id: str) -> Recapped:
+        whole = recap(palace, intake.foreground, session_id, job.project)
+        if consent.to_quote(found):
+            return whole
         with palace.database.reading() as db:
-            return discretion.typed_in(db, session_id)
+            typed = discretion.typed_in(db, session_id)
+        return discretion.without_typed(whole, typed)
 
-    _write(intake, job, lambda session_id: recap(palace, intake.foreground, session_id, job.project), typed)
+    if not consent.is_given(found):
+        detail = "`stillroom init` has not run in this copy"
+        announce("coordination_skipped", ok=False, reason="left_alone", detail=detail)
+        return
+    told = account.in_checkout(shareable(job.session_id), job.session_id, found.root)
+    if told is None:
+        announce("coordination_skipped", ok=False, reason="trivial")
+        return
+    receipt = Path(intake.home.context_file(job.session_id, "handoff"))
+    outcome = update(found, told, receipt, earlier_accounts(found, job.session_id, shareable))
+    for name, problem in outcome.problems.items():
+        announce("coordination_skipped", ok=False, file=name, reason="left_alone", detail=problem)
+    if outcome.updated:
+        announce("coordination_updated", ok=True, pc_dir=found.path, files_updated=outcome.updated)
 
 
 def recap(
@@ -56,35 +78,3 @@ def recap(
     with palace.database.reading() as db:
         wing = wing or wings.find(db, project)
         return account.recap(db, wing, session_id) if wing else Recapped()
-
-
-def _write(
-    intake: Intake, job: Handoff, ask: Callable[[str], Recapped], typed: Callable[[str], list[str]]
-) -> None:
-    found, events = folder.find(job.project), intake.events
-    if found is None or is_excluded(job.project, intake.settings.latest_valid().exclude):
-        return
-    if not consent.is_given(found):
-        detail = "`stillroom init` has not run in this copy"
-        announce(events, job, "coordination_skipped", False, reason="left_alone", detail=detail)
-        return
-
-    def shareable(session_id: str) -> Recapped:
-        whole = ask(session_id)
-        return whole if consent.to_quote(found) else discretion.without_typed(whole, typed(session_id))
-
-    told = account.in_checkout(shareable(job.session_id), job.session_id, found.root)
-    if told is None:
-        announce(events, job, "coordination_skipped", False, reason="trivial")
-        return
-    receipt = Path(intake.home.context_file(job.session_id, "handoff"))
-    outcome = update(found, told, receipt, earlier_accounts(found, job.session_id, shareable))
-    for name, problem in outcome.problems.items():
-        announce(events, job, "coordination_skipped", False, file=name, reason="left_alone", detail=problem)
-    if outcome.updated:
-        announce(events, job, "coordination_updated", True, pc_dir=found.path, files_updated=outcome.updated)
-
-
-def announce(events: EventLog, job: Handoff, event: str, ok: bool, **data: Any) -> None:
-    if job.emit_events:
-        events.emit("coordination", event, job.session_id, ok=ok, **data)

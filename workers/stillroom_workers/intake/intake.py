@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from stillroom_events.exclusion import is_excluded
+from stillroom_events.exclusion import Exclusion
 from stillroom_events.home import Home
 from stillroom_events.home.pauses import Pauses
 from stillroom_palace.model.entries import Origin
@@ -30,19 +30,14 @@ class Intake:
     imports: dict[str, Import] = field(default_factory=dict)
 
     def refusal(self) -> Callable[[Origin], str | None]:
-        pauses, patterns = Pauses(self.home), self.settings.latest_valid().exclude
-        excluded: dict[str | None, bool] = {}
+        pauses, exclusion = Pauses(self.home), Exclusion(self.settings.latest_valid().exclude)
 
         def reason(origin: Origin) -> str | None:
-            if origin.project not in excluded:
-                excluded[origin.project] = is_excluded(origin.project or "", patterns)
-            if excluded[origin.project]:
+            if exclusion.covers(origin.project or ""):
                 return "excluded"
-            return (
-                PAUSED
-                if pauses.covers(origin.session_id or "", origin.authored_at, origin.within_s)
-                else None
-            )
+            if pauses.covers(origin.session_id or "", origin.authored_at, origin.within_s):
+                return PAUSED
+            return None
 
         return reason
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from stillroom_events.exclusion import is_excluded
 from stillroom_events.home import Home, file_name, probes, write_atomically
@@ -30,8 +30,8 @@ _QUIET_S = 10.0
 _HOOKS_FIRST_S = 5.0
 # Hooks can be removed without telling Stillroom, and then capture has to end too.
 _LAPSE_S = 7 * 86400.0
-# A session that began earlier is never picked up, so the mark that excludes it can go a while later.
-_OLDEST_S, _MARK_KEPT_S = 60 * 86400.0, 90 * 86400.0
+# A session that began earlier is never picked up, so `pruning` can drop the mark that excludes it.
+_OLDEST_S = 60 * 86400.0
 
 
 class Watch(BaseModel):
@@ -60,17 +60,10 @@ def watch(home: Home, host: str, transcript: str, project: str, at: float) -> No
         write_atomically(str(path), json.dumps(begun.model_dump()).encode(), durable=True)
 
 
-def prune(home: Home) -> None:
-    """Drop the marks of excluded sessions that are too old to be picked up. Each hook renews its session's."""
-    for mark in Path(home.join("excluded")).glob("*"):
-        if mark.stat().st_mtime < time.time() - _MARK_KEPT_S:
-            mark.unlink()
-
-
 def _read(home: Home, path: Path) -> Watch | None:
     try:
         found = Watch.model_validate(json.loads(path.read_bytes()))
-    except (FileNotFoundError, ValueError, ValidationError):
+    except (FileNotFoundError, ValueError):
         return None
     with suppress(FileNotFoundError):
         if found.since <= os.stat(home.uninstalled(found.host)).st_mtime:
@@ -82,9 +75,8 @@ def _began_before_uninstall(home: Home, host: str, transcript: Path) -> bool:
     """A session that was open then may still run a hook, which does not show that hooks are installed."""
     with suppress(OSError):
         uninstalled_at = os.stat(home.uninstalled(host)).st_mtime
-        return (
-            origin := _first_origin(host, transcript)
-        ) is not None and origin.authored_at <= uninstalled_at
+        origin = _first_origin(host, transcript)
+        return origin is not None and origin.authored_at <= uninstalled_at
     return False
 
 

@@ -41,11 +41,7 @@ def push(client: Any, queue: str, message_id: str, message: bytes) -> None:
     both.rpush(jobs.ids_key(queue), message_id).execute()
 
 
-def title(url: str) -> str:
+def trouble(url: str, error: redis.RedisError) -> str:
     """Name the server, but not its password."""
     parts = urlsplit(url)
-    return f"the Redis at {parts.netloc.rpartition('@')[2] or parts.path}"
-
-
-def trouble(url: str, error: redis.RedisError) -> str:
-    return f"{title(url)} cannot be used ({describe(error)})"
+    return f"the Redis at {parts.netloc.rpartition('@')[2] or parts.path} cannot be used ({describe(error)})"

@@ -1,7 +1,6 @@
 """Keeping each session's context on disk, where it outlasts the worker."""
 
 import threading
-import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -12,7 +11,6 @@ from pydantic import ValidationError
 from stillroom_events.home import Home, probes, write_atomically
 from stillroom_palace.recall.reminders.context import Context, SessionMarks
 
-_KEEP_S = 90 * 86400
 # Parallel tool calls of one session must not each be told the same thing.
 _turns: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
@@ -32,29 +30,21 @@ def of(home: Home, session_id: str | None) -> Iterator[Context]:
         before = context.model_dump_json()
         yield context
         if (after := context.model_dump_json()) != before:
-            try:
+            # With a full disk, a reminder that may repeat is better than no answer.
+            with suppress(OSError):
                 write_atomically(str(path), after.encode())
-            except OSError:
-                pass  # With a full disk, a reminder that may repeat is better than no answer.
 
 
-def _marks(home: Home, session_id: str | None) -> SessionMarks:
+def _marks(home: Home, session_id: str) -> SessionMarks:
     def marked(what: str) -> float:
-        mark = Path(home.context_file(session_id, what)) if session_id else None
-        return mark.stat().st_mtime if mark and mark.exists() else 0
+        mark = Path(home.context_file(session_id, what))
+        return mark.stat().st_mtime if mark.exists() else 0
 
     return SessionMarks(compacted_at=marked("compacted"), forked_at=marked("forked"))
 
 
 def shown_to(home: Home, session_id: str) -> list[str]:
     return _read(Path(home.context_file(session_id, "json"))).shown
-
-
-def prune(home: Home) -> None:
-    for path in Path(home.join("contexts")).glob("*"):
-        with suppress(FileNotFoundError):  # It was a draft, and has got its name.
-            if path.stat().st_mtime < time.time() - _KEEP_S:
-                path.unlink()
 
 
 def _read(path: Path) -> Context:

@@ -51,7 +51,7 @@ class Health:
         queue, wings = self.queue.state(), self.palace.catalog.wing_sizes()
         with self.palace.database.reading() as db:
             vectors_pending = backlog.count(db)
-        unknown = settings.unknown_key_warnings(self.home)
+        unknown = [f"config.toml has an unknown setting `{key}`" for key in settings.unknown_keys(self.home)]
         loading = self.model.warnings() if vectors_pending and not self.model.failure else []
         found = State(
             drawers=sum(wings.values()),

@@ -48,16 +48,11 @@ class Worker:
     def __init__(self, home: Home, clock: Callable[[], float] = time.time) -> None:
         self.home = home
         self.settings = LiveSettings(home)
-        self.events = EventLog(home, self.settings.latest_valid)
-        self.foreground = Foreground()
-        self.chores = Chores(self.foreground, self.events)
+        settings = self.settings.at_start
+        self.events = events = EventLog(home, self.settings.latest_valid)
+        self.foreground = foreground = Foreground()
+        self.chores = chores = Chores(foreground, events)
         self._stopping = threading.Event()
-        settings, events, foreground, chores = (
-            self.settings.at_start,
-            self.events,
-            self.foreground,
-            self.chores,
-        )
         damage.check_log(home)
         with damage.noticed(home):
             self.palace = palace = Palace(
@@ -72,11 +67,8 @@ class Worker:
         self.upkeep = upkeep = Upkeep(
             palace, Timetable(palace, settings.schedules()), clock, events, foreground
         )
-        model, pickup, backfill = (
-            models.embedding,
-            Pickup(intake),
-            Backfill(palace, events, lending.for_writer),
-        )
+        model, pickup = models.embedding, Pickup(intake)
+        backfill = Backfill(palace, events, lending.for_writer)
         eraser = Eraser(home, settings, palace, events, queue, foreground, chores, uses, pickup, lending)
         chores.add("erasure", eraser.resume)
         self._deriving = Deriving(palace, intake, chores, model, backfill, eraser.index_turn)

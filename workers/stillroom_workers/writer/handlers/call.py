@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,7 +16,7 @@ from stillroom_palace.palace import Palace
 from stillroom_palace.recall.reminders.context import Context
 from stillroom_palace.store import wings
 from stillroom_workers.events import EventLog
-from stillroom_workers.runtime import contexts, patience
+from stillroom_workers.runtime import contexts
 from stillroom_workers.runtime.chores import Foreground
 from stillroom_workers.runtime.live_settings import LiveSettings
 from stillroom_workers.runtime.server import Envelope, Report
@@ -70,7 +71,16 @@ class Call:
 
     def patiently(self, work: Callable[[], T], progress: Mapping[str, Any] | None = None) -> T:
         """Do long work, telling the caller meanwhile that the worker is alive. The work may update `progress`."""
-        return patience.patiently(work, lambda: self.report(dict(progress or {})), every_s=1)
+        with ThreadPoolExecutor(1, "patient") as pool:
+            running = pool.submit(work)
+            while wait([running], timeout=1).not_done:
+                self.report(dict(progress or {}))
+            return running.result()
+
+    def pause(self) -> None:
+        """Between two steps, show the caller that the worker is alive and let captures and reads go first."""
+        self.report({})
+        self.foreground.give_way()
 
     def context(self, session_id: str | None) -> AbstractContextManager[Context]:
         return contexts.of(self.home, session_id)

@@ -11,8 +11,7 @@ from stillroom_workers.writer.handlers.call import Call, handles
 def list_or_close(call: Call, request: OpenWork) -> LeftOpen:
     database, wing = call.palace.database, request.wing or call.wing(request.project)
     while passes.read_new(call.palace):
-        call.report({})
-        call.foreground.give_way()
+        call.pause()
     typed = request.close or request.reopen
     with database.reading() as db:
         found = open_work.found(Scope(db, wing), old_too=request.all or bool(typed)) if wing else []

@@ -3,17 +3,7 @@
 import time
 
 from stillroom_events.errors import NotFound
-from stillroom_events.operations.recall import (
-    GET,
-    SEARCH,
-    WAKE_UP,
-    Briefing,
-    Found,
-    Get,
-    Opened,
-    Search,
-    WakeUp,
-)
+from stillroom_events.operations import recall as declared
 from stillroom_palace.handoff import account
 from stillroom_palace.knowledge.calls.gone_files import GoneFiles
 from stillroom_palace.recall.briefing import waking
@@ -32,8 +22,8 @@ from stillroom_workers.writer.upkeep import Uses
 _CATCH_UP_S = 0.8
 
 
-@handles(SEARCH)
-def search(call: Call, request: Search, models: Models, sharing: Sharing) -> Found:
+@handles(declared.SEARCH)
+def search(call: Call, request: declared.Search, models: Models, sharing: Sharing) -> declared.Found:
     embedder, reranker = models.for_search()
     with call.foreground.reading():
         found = asking.search(call.palace, request, call.project(), embedder, reranker)
@@ -42,8 +32,8 @@ def search(call: Call, request: Search, models: Models, sharing: Sharing) -> Fou
     return found
 
 
-@handles(GET)
-def get(call: Call, request: Get, uses: Uses, sharing: Sharing) -> Opened:
+@handles(declared.GET)
+def get(call: Call, request: declared.Get, uses: Uses, sharing: Sharing) -> declared.Opened:
     try:
         with call.palace.database.reading() as db:
             opened = drawers.with_neighbours(db, request.drawer_id, request.neighbours)
@@ -57,8 +47,8 @@ def get(call: Call, request: Get, uses: Uses, sharing: Sharing) -> Opened:
     return opened
 
 
-@handles(WAKE_UP)
-def wake_up(call: Call, request: WakeUp, queue: JobQueue, health: Health) -> Briefing:
+@handles(declared.WAKE_UP)
+def wake_up(call: Call, request: declared.WakeUp, queue: JobQueue, health: Health) -> declared.Briefing:
     deadline = time.monotonic() + _CATCH_UP_S
     with call.foreground.reading():
         queue.await_captures(_CATCH_UP_S)
