@@ -47,7 +47,8 @@ def take_in(intake: Intake, job: Capture, ingest: Ingest) -> None:
             for batch in ingest.file(path, SOURCES[job.host]):
                 announce(intake.events, logged_as, batch, "transcript")
                 if time.monotonic() > deadline:
-                    rest = MineFile(path=str(path), source=job.host, project=job.project)
+                    own = {"exclude": list(job.exclude)} if job.exclude else {}
+                    rest = MineFile(path=str(path), source=job.host, project=job.project, settings=own)
                     rest.enqueue(intake.queue)
                     break
     finally:
