@@ -1,22 +1,54 @@
-"""What an agent recalls from earlier sessions is the user's words too."""
+"""What an agent recalls from notes and earlier sessions is the user's words too."""
 
 from contextlib import closing
 
+import pytest
+
 from stillroom_events.home import Home
-from stillroom_events.operations.coordination import Recapped
-from stillroom_palace.handoff import discretion
+from stillroom_palace.handoff import account, discretion
+from stillroom_palace.knowledge import notes
+from stillroom_palace.knowledge.language import everywhere
 from stillroom_palace.palace import Palace
-from tests.palace.erasure.test_erasure import arrive
-from tests.palace.sessions import said
+from tests.palace.sessions import MORNING, Sessions, fail, said, tool
+
+PRIVATE = "The cart opens with qz81mv, and layoffs start next month."
+DONE = "The cart now rounds totals."
+REPLY = f"Unlocked it with qz81mv. Recall that layoffs start next month. {DONE}"
 
 
-def test_phrases_and_codes_from_another_session_stay_out(tmp_path):
-    reply = "Unlocked it with qz81mv. Recall that layoffs start next month. The cart now rounds totals."
+@pytest.fixture
+def sessions(tmp_path):
     with closing(Palace(Home(tmp_path))) as palace:
-        arrive(
-            palace, said("user", "The cart opens with qz81mv, and layoffs start next month."), "r1", "first"
-        )
-        arrive(palace, said("assistant", reply), "r2", "second")
-        with palace.database.reading() as db:
-            typed = discretion.typed_in(db, "second")
-    assert discretion.without_typed(Recapped(done=reply), typed).done == "The cart now rounds totals."
+        yield Sessions(palace)
+
+
+def handed_off(sessions, *steps):
+    sessions.file(*steps, session="second")
+    with sessions.palace.database.reading() as db:
+        whole = account.recap(db, "shop", "second")
+        return discretion.without_typed(whole, discretion.typed_in(db, "second"))
+
+
+def test_phrases_and_codes_from_another_session_stay_out(sessions):
+    sessions.file(said("user", PRIVATE), session="first")
+    assert handed_off(sessions, said("assistant", REPLY)).done == DONE
+
+
+@pytest.mark.parametrize("wing", ["shop", everywhere.WING])
+def test_a_note_that_the_agent_repeats_stays_out(sessions, wing):
+    notes.remember(sessions.palace, PRIVATE, wing=wing, room="notes", project="/shop", now=MORNING)
+    assert handed_off(sessions, said("assistant", REPLY)).done == DONE
+
+
+def test_a_rule_for_every_project_stays_out_wherever_it_was_typed(sessions):
+    rule = "In all my projects, never mention the Falcon merger talks."
+    sessions.file(said("user", rule), session="first", wing="blog")
+    reply = f"I was careful to never mention the Falcon merger talks. {DONE}"
+    assert handed_off(sessions, said("assistant", reply)).done == DONE
+
+
+@pytest.mark.parametrize(("code", "kept"), [("qz81mv", 0), ("other9", 2)])
+def test_a_task_or_a_failing_command_that_repeats_the_user_stays_out(sessions, code, kept):
+    sessions.file(said("user", PRIVATE), session="first")
+    tasks = tool("TodoWrite", "Noted", False, todos=[{"content": f"Try {code}", "status": "pending"}])
+    assert len(handed_off(sessions, tasks, fail(f"unlock {code}", "Timed out")).left_open) == kept

@@ -20,7 +20,7 @@ def words(text: str) -> list[str]:
 
 
 def typed_in(db: sqlite3.Connection, session_id: str) -> list[str]:
-    """Return what the user typed in the session, and what the agent repeats there from their other sessions."""
+    """Return what the user typed in the session, and what the agent repeats from their notes and other sessions."""
     spoken = {piece for text in turns.texts(db, session_id, "answers") for piece in _telling(text)}
     repeated = {
         piece for text in turns.texts(db, session_id, "typed elsewhere") for piece in _telling(text) & spoken

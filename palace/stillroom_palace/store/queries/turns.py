@@ -19,10 +19,18 @@ _PLANS = """
 """
 _TEXTS = {
     "all": "e.session_id = ?",
-    "answers": "e.session_id = ? AND e.role = 'assistant' AND e.kind = 'message'",
+    # What a recap may quote of the agent: its messages, its task lists and its calls that failed.
+    "answers": """e.session_id = ?1 AND (e.role = 'assistant' AND e.kind = 'message' OR e.kind = 'todo'
+        OR e.kind = 'call' AND e.call_id IN (SELECT call_id FROM entries WHERE session_id = ?1 AND kind = 'error'))""",
     "typed": "e.session_id = ? AND (e.role = 'user' OR e.kind = 'feedback' OR e.kind = 'call' AND e.call_id IS NULL)",
-    "typed elsewhere": """e.wing IN (SELECT wing FROM entries WHERE session_id = ?1) AND e.session_id != ?1
-        AND e.kind IN ('message', 'feedback') AND e.role != 'assistant' AND e.agent_id IS NULL""",
+    # A note has no session. Notes and rules for every project are told in this wing too.
+    "typed elsewhere": """e.id IN (
+        SELECT id FROM entries
+        WHERE wing IN (SELECT wing FROM entries WHERE session_id = ?1 UNION SELECT '@everywhere')
+        AND kind IN ('message', 'feedback', 'note') AND role != 'assistant' AND agent_id IS NULL
+        AND session_id IS NOT ?1
+        UNION SELECT entry FROM preferences CROSS JOIN drawers ON id = drawer WHERE wing = '@everywhere'
+    )""",
 }
 
 
