@@ -10,7 +10,7 @@ from stillroom_palace.knowledge import derived
 from stillroom_palace.knowledge.calls import packages, shell
 from stillroom_palace.knowledge.graph import diary, entities, facts, queries, stated, traversal, tunnels
 from stillroom_palace.palace import Palace
-from tests.palace.sessions import MORNING, Sessions, edit, fail, run, said
+from tests.palace.sessions import MORNING, Sessions, edit, fail, run, said, tool
 
 
 @pytest.fixture
@@ -52,6 +52,12 @@ def test_only_what_succeeded_counts_as_done_in_any_order_of_arrival(sessions, ba
         "error:ERROR: No matching distribution found for ghost",
     }
     assert all(fact.drawer_id for fact in everything(sessions))
+
+
+def test_a_patch_edits_each_of_its_files(sessions):
+    patch = "*** Update File: a.py\n@@\n-old\n+new\n*** Add File: src/b.py\n+born\n*** End Patch"
+    sessions.file(tool("apply_patch", "Done", False, file_path="a.py", input=patch))
+    assert holding(sessions, "edited") == {"file:shop/a.py", "file:shop/src/b.py"}
 
 
 def test_silence_is_success_only_once_the_agent_goes_on_and_a_late_failure_overrules_it(sessions):

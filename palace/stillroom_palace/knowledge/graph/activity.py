@@ -6,7 +6,7 @@ import sqlite3
 import time
 
 from stillroom_events.home.project import outside_worktree
-from stillroom_palace.knowledge.calls import packages, shell, tool_uses
+from stillroom_palace.knowledge.calls import changes, packages, shell, tool_uses
 from stillroom_palace.knowledge.calls.tool_uses import Outcome, ToolUse
 from stillroom_palace.knowledge.fixes import failures, identity
 from stillroom_palace.knowledge.graph import facts
@@ -16,7 +16,7 @@ from stillroom_palace.palace import Palace
 from stillroom_palace.store.queries import places, record
 from stillroom_palace.store.watermarks import Watermark
 
-VERSION = 7
+VERSION = 8
 READ = Watermark("activity_rules", "activity_read_to")
 _TABLES = ("runs", "failures", "open_calls", "removals")
 _SLICE_S = 0.03
@@ -72,7 +72,8 @@ def _record(db: sqlite3.Connection, entry: sqlite3.Row) -> None:
     elif use.outcome is Outcome.FAILED:
         failures.record_refusal(db, use)
     else:
-        _session_did(db, call, "edited", _file(db, call["wing"], call["target"]))
+        for path in changes.paths(db, call):
+            _session_did(db, call, "edited", _file(db, call["wing"], path))
 
 
 def _record_run(db: sqlite3.Connection, use: ToolUse) -> None:
@@ -96,30 +97,17 @@ def _record_run(db: sqlite3.Connection, use: ToolUse) -> None:
             _session_did(db, call, "committed", f"commit:{commit}", subject[:200].strip(), cited=use.result)
     for command in line.work if passed else ():
         _session_did(db, call, "ran", f"command:{_VERSIONED.sub('', command.name)}")
-        for package in packages.added(command):
-            _depends(db, call, package, command.name)
-        for package in packages.removed(command):
-            triple = facts.triple_of(
-                call["wing"], f"project:{call['wing']}", "depends_on", f"package:{package}"
-            )
-            db.execute(
-                "INSERT OR IGNORE INTO removals VALUES (?, ?, ?)",
-                (call["drawer"], triple, call["authored_at"]),
-            )
+        _record_packages(db, call, command)
 
 
-def _depends(db: sqlite3.Connection, call: sqlite3.Row, package: str, manager: str) -> None:
-    facts.add(
-        db,
-        f"project:{call['wing']}",
-        "depends_on",
-        f"package:{package}",
-        origin=OBSERVED,
-        wing=call["wing"],
-        context=manager,
-        valid_from=call["authored_at"],
-        source=call["drawer"],
-    )
+def _record_packages(db: sqlite3.Connection, call: sqlite3.Row, command: shell.Command) -> None:
+    wing, at, drawer = call["wing"], call["authored_at"], call["drawer"]
+    for package in packages.added(command):
+        words = f"project:{wing}", "depends_on", f"package:{package}"
+        facts.add(db, *words, origin=OBSERVED, wing=wing, context=command.name, valid_from=at, source=drawer)
+    for package in packages.removed(command):
+        triple = facts.triple_of(wing, f"project:{wing}", "depends_on", f"package:{package}")
+        db.execute("INSERT OR IGNORE INTO removals VALUES (?, ?, ?)", (drawer, triple, at))
 
 
 def _session_did(
@@ -132,20 +120,11 @@ def _session_did(
     cited: sqlite3.Row | None = None,
 ) -> None:
     """Record it once a session. The fact cites the drawer that its words come from."""
-    subject, wing = f"session:{call['session_id']}", call["wing"]
+    words = f"session:{call['session_id']}", predicate, object
+    wing, at, source = call["wing"], call["authored_at"], (cited or call)["drawer"]
     known = "SELECT 1 FROM facts WHERE triple = ? AND +origin = ?"
-    if not db.execute(known, (facts.triple_of(wing, subject, predicate, object), OBSERVED)).fetchone():
-        facts.add(
-            db,
-            subject,
-            predicate,
-            object,
-            origin=OBSERVED,
-            wing=wing,
-            context=context,
-            valid_from=call["authored_at"],
-            source=(cited or call)["drawer"],
-        )
+    if not db.execute(known, (facts.triple_of(wing, *words), OBSERVED)).fetchone():
+        facts.add(db, *words, origin=OBSERVED, wing=wing, context=context, valid_from=at, source=source)
 
 
 def _file(db: sqlite3.Connection, wing: str, path: str) -> str:
