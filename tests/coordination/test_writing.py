@@ -6,12 +6,14 @@ import pytest
 from stillroom_events.coordination import folder
 from stillroom_events.coordination.sections import BEGIN, END
 from stillroom_events.home import Home
+from stillroom_events.operations.coordination import Recapped, Remark
 from stillroom_hooks.actions.scaffold import scaffold
 from stillroom_palace.handoff import account
-from stillroom_palace.handoff.account import Account, Said
+from stillroom_palace.handoff.account import Account
 from stillroom_palace.handoff.rewriting import rewrite
 from stillroom_palace.handoff.update import earlier_accounts, update
 from stillroom_palace.palace import Palace
+from stillroom_palace.store.drawers import iso
 from tests.palace.sessions import MORNING, Sessions, edit, fail, said
 
 
@@ -23,7 +25,7 @@ class Shop:
         self.handoff, self.provenance = (self.root / folder.NAME / n for n in ("HANDOFF.md", "PROVENANCE.md"))
 
     def end(self, told, receipt=None):
-        return update(folder.find(str(self.root)), told, self.root.parent / (receipt or told.session_id))
+        return update(folder.find(str(self.root)), told, self.root.parent / (receipt or told.session_id), {})
 
 
 @pytest.fixture
@@ -31,15 +33,22 @@ def shop(tmp_path):
     return Shop(tmp_path)
 
 
-def told(n, text=None):
-    decision = Said(MORNING + n, "user", text or f"Use choice {n}.")
-    return Account(f"s{n}", MORNING + n, [text or f"Request {n}."], f"Answer {n}.", True, [], [], [decision])
+def told(n, text=None, *, done=None, later=0):
+    decision = Remark(at=iso(MORNING + n), speaker="user", text=text or f"Use choice {n}.")
+    recap = Recapped(
+        last_at=iso(MORNING + n + later),
+        asked=[text or f"Request {n}."],
+        done=done or f"Answer {n}.",
+        finished=True,
+        decisions=[decision],
+    )
+    return Account(f"s{n}", recap, [])
 
 
 def test_a_repeated_end_changes_nothing_and_a_resumed_session_keeps_one_entry(shop):
     assert shop.end(told(1)).updated == ["HANDOFF.md", "PROVENANCE.md"]
     assert shop.end(told(1)).updated == shop.end(told(1), receipt="lost").updated == []
-    shop.end(replace(told(1), at=MORNING + 99, done="Finished."))
+    shop.end(told(1, done="Finished.", later=99))
     text = shop.handoff.read_text()
     assert text.count("Request 1.") == 1 and "Finished." in text and "Answer 1." not in text
 
@@ -153,10 +162,11 @@ def test_an_account_holds_only_its_own_sessions_work(tmp_path):
         )
     palace.close()
     assert trivial == [None, None]
-    assert found.asked == ["Why is the cart total a cent off?", "We decided to use Decimal for money."]
-    assert (found.done, found.finished, found.files) == ("It is rounded twice.", False, ["src/cart.py"])
-    assert [item.text for item in found.decisions] == ["We decided to use Decimal for money."]
-    assert [item.text.split()[0] for item in found.left_open] == ["pytest"]
+    assert found.told.asked == ["Why is the cart total a cent off?", "We decided to use Decimal for money."]
+    assert (found.told.done, found.told.finished) == ("It is rounded twice.", False)
+    assert found.files == ["src/cart.py"]
+    assert [item.text for item in found.told.decisions] == ["We decided to use Decimal for money."]
+    assert [item.text.split()[0] for item in found.told.left_open] == ["pytest"]
 
 
 CHOSEN = "We decided to use MongoDB for the orders store because the schema changes weekly."

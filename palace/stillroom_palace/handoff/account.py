@@ -9,7 +9,7 @@ from datetime import datetime
 
 from stillroom_events.operations.coordination import Recapped, Remark
 from stillroom_palace.knowledge.curation import speech
-from stillroom_palace.knowledge.language import small_talk
+from stillroom_palace.knowledge.language.small_talk import is_small_talk, is_substantial
 from stillroom_palace.knowledge.language.wording import Category
 from stillroom_palace.knowledge.tasks import reading
 from stillroom_palace.model.entries import Kind
@@ -29,25 +29,17 @@ _CUTS = re.compile(r"\[…\](?: ?\[…\])+")
 
 
 @dataclass(frozen=True, slots=True)
-class Said:
-    at: float
-    speaker: str
-    text: str
-
-
-@dataclass(frozen=True, slots=True)
 class Account:
     """A recap as one checkout sees it."""
 
     session_id: str
-    # When it last said or did something, so that a repeated end changes nothing.
-    at: float
-    asked: list[str]
-    done: str
-    finished: bool
+    told: Recapped
     files: list[str]
-    left_open: list[Said]
-    decisions: list[Said]
+
+    @property
+    def at(self) -> int:
+        """When it last said or did something, so that a repeated end changes nothing."""
+        return int(datetime.fromisoformat(self.told.last_at).timestamp()) if self.told.last_at else 0
 
 
 def in_checkout(told: Recapped, session_id: str, root: str) -> Account | None:
@@ -56,17 +48,7 @@ def in_checkout(told: Recapped, session_id: str, root: str) -> Account | None:
     files = list(
         dict.fromkeys(os.path.relpath(path, root) for path in paths if path.startswith(root + os.sep))
     )
-    return None if told.trivial and not files else of_recap(told, session_id, files)
-
-
-def of_recap(told: Recapped, session_id: str, files: list[str]) -> Account:
-    left_open, decisions = (
-        [Said(_moment(remark.at), remark.speaker, remark.text) for remark in remarks]
-        for remarks in (told.left_open, told.decisions)
-    )
-    return Account(
-        session_id, _moment(told.last_at), told.asked, told.done, told.finished, files, left_open, decisions
-    )
+    return None if told.trivial and not files else Account(session_id, told, files)
 
 
 def on_record(db: sqlite3.Connection, wing: str, session_ids: Iterable[str]) -> list[str]:
@@ -75,40 +57,33 @@ def on_record(db: sqlite3.Connection, wing: str, session_ids: Iterable[str]) -> 
 
 def recap(db: sqlite3.Connection, wing: str, session_id: str) -> Recapped:
     """Apart from the decisions, it leaves out what has been replaced or resolved since."""
-    requests = [
-        turn
-        for turn in sessions.prompts(Scope(db, wing), session_id)
-        if not small_talk.is_small_talk(turn["text"])
-    ]
+    scope = Scope(db, wing)
+    requests = [turn for turn in sessions.prompts(scope, session_id) if not is_small_talk(turn["text"])]
     answers = latest(db, wing, Kind.MESSAGE, "assistant", _FURTHEST, session_id)
-    answer = next((turn for turn in answers if small_talk.is_substantial(turn["text"])), None)
+    answer = next((turn for turn in answers if is_substantial(turn["text"])), None)
     edits = latest(db, wing, Kind.EDIT, "tool", 1, session_id)
     calls = latest(db, wing, Kind.CALL, "tool", 1, session_id) + edits
     times = [entry["authored_at"] for entry in (*requests, *answers, *calls)]
     openings = [turn for each in reading.of_session(db, wing, session_id) for turn in each.requests]
     # Where nothing was done, there is no task for later words to steer.
     openings = [turn for turn in openings if not turn["rewound"]] if calls else requests[::-1]
-    asked = {
-        turn["text"]: task.in_brief(Scope(db, wing), turn)[1] for turn in (*openings[:1], *openings[-1:])
-    }
+    asked = {turn["text"]: task.in_brief(scope, turn)[1] for turn in (*openings[:1], *openings[-1:])}
     # The answer to a request that has lapsed would only bring it back.
     has_lapsed = bool(openings) and not asked[openings[-1]["text"]]
     told = Recapped(
         last_at=iso(max(times)) if times else None,
         asked=list(filter(None, asked.values())),
-        done=standing_text(Scope(db, wing), answer) if answer and not has_lapsed else "",
+        done=standing_text(scope, answer) if answer and not has_lapsed else "",
         finished=answer is not None and _follows(answer, requests + edits),
         edited=tool_calls.edited(db, session_id),
-        left_open=_left_open(db, wing, session_id),
+        left_open=_left_open(scope, session_id),
         decisions=list(_decisions(db, wing, session_id)),
     )
     worked = bool(requests and calls)
     talked = bool(requests and answer) and sum(map(len, [*told.asked, told.done])) >= _TRIVIAL_CHARS
     told.trivial = not (worked or talked or told.left_open or told.decisions)
     # A bare "Done." says little, but work that ends with it was not cut off.
-    is_closed = (
-        answers and small_talk.is_small_talk(answers[0]["text"]) and _follows(answers[0], requests + calls)
-    )
+    is_closed = answers and is_small_talk(answers[0]["text"]) and _follows(answers[0], requests + calls)
     if is_closed and told.done and not told.finished:
         told.done, told.finished = answers[0]["text"], True
     return told
@@ -118,12 +93,7 @@ def _follows(answer: sqlite3.Row, others: Iterable[sqlite3.Row]) -> bool:
     return all(other["authored_at"] <= answer["authored_at"] for other in others)
 
 
-def _moment(time: str | None) -> float:
-    return datetime.fromisoformat(time).timestamp() if time else 0
-
-
-def _left_open(db: sqlite3.Connection, wing: str, session_id: str) -> list[Remark]:
-    scope = Scope(db, wing)
+def _left_open(scope: Scope, session_id: str) -> list[Remark]:
     items = [
         *open_work.unfinished_tasks(scope, session_id),
         *left_open.by_the_user(scope, [session_id]),
@@ -135,7 +105,7 @@ def _left_open(db: sqlite3.Connection, wing: str, session_id: str) -> list[Remar
         Remark(
             at=iso(quoted.authored_at),
             speaker=quoted.speaker,
-            text=_only(db, Category.OPEN, quoted.drawer_id, quoted.text),
+            text=_only(scope.db, Category.OPEN, quoted.drawer_id, quoted.text),
         )
         for quoted in (item.quotation for item in items)
         if quoted.text
@@ -144,10 +114,8 @@ def _left_open(db: sqlite3.Connection, wing: str, session_id: str) -> list[Remar
 
 def _decisions(db: sqlite3.Connection, wing: str, session_id: str) -> Iterator[Remark]:
     for row in decided.in_session(db, wing, session_id):
-        whole = (row["role"], row["kind"]) == ("user", Kind.MESSAGE) and row[
-            "chars"
-        ] <= statements.SHORT_MESSAGE
-        whole = whole and speech.own_words(row["text"]) == row["text"].strip()
+        is_short = row["kind"] == Kind.MESSAGE and row["chars"] <= statements.SHORT_MESSAGE
+        whole = is_short and row["role"] == "user" and speech.own_words(row["text"]) == row["text"].strip()
         text = row["text"] if whole else row["text"][row["start"] : row["end"]]
         text = _only(db, Category.DECISION, row["drawer_id"], text)
         yield Remark(at=iso(row["authored_at"]), speaker=statements.speaker_of(row), text=text)

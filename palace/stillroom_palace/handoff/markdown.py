@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from stillroom_events.coordination import sections
 from stillroom_events.home import file_name
 from stillroom_events.masking import mask
-from stillroom_palace.handoff.account import Account, Said
+from stillroom_palace.handoff.account import Account
 from stillroom_palace.model.quoting import inert, shortened
 
 _SESSIONS_KEPT = 3
@@ -18,7 +18,7 @@ TOUCHED = "- Files touched: "
 def with_session(section: str, newline: str, account: Account) -> str:
     """Return the handoff's section with this session in it. An entry that a person edited always stays."""
     lead, entries = sections.entries(section)
-    new = _entry(account, int(account.at), _files(account), newline)
+    new = _entry(account, account.at, _files(account), newline)
     if any((entry.session, entry.checksum) == (new.session, new.checksum) for entry in entries):
         return section
     ours = [entry for entry in entries if not entry.edited and entry.session != new.session]
@@ -34,7 +34,7 @@ def revised(section: str, newline: str, accounts: Mapping[str, Account]) -> str:
 
 def _revised(entry: sections.Entry, account: Account | None, newline: str) -> sections.Entry:
     # A session that has been resumed writes its entry when it ends again.
-    if account is None or entry.edited or int(account.at) > entry.at:
+    if account is None or entry.edited or account.at > entry.at:
         return entry
     # Only the checkout that the session ran in could name its files.
     files = [line for line in entry.text.splitlines() if line.startswith(TOUCHED)]
@@ -45,10 +45,10 @@ def _revised(entry: sections.Entry, account: Account | None, newline: str) -> se
 def decision_lines(account: Account) -> dict[str, str]:
     """Return each decision's line, by a key that the line carries and that outlasts a correction to it."""
     lines: dict[str, str] = {}
-    for decision in account.decisions:
-        quoted = _quoted(decision.text, 140)
+    for decision in account.told.decisions:
+        quoted, day = _quoted(decision.text, 140), datetime.fromisoformat(decision.at).date()
         own = key(account.session_id, quoted)
-        lines.setdefault(own, f"- {_time(decision.at):%Y-%m-%d}, {decision.speaker}: {quoted} <!-- {own} -->")
+        lines.setdefault(own, f"- {day}, {decision.speaker}: {quoted} <!-- {own} -->")
     return lines
 
 
@@ -63,15 +63,17 @@ def with_decisions(section: str, newline: str, lines: dict[str, str]) -> str:
 
 
 def _entry(account: Account, at: int, files: list[str], newline: str) -> sections.Entry:
+    told, ended = account.told, datetime.fromtimestamp(at, UTC)
     lines = [
         f"- {label}: {_quoted(request, 90)}"
-        for label, request in zip(("Asked", "Last asked"), account.asked, strict=False)
+        for label, request in zip(("Asked", "Last asked"), told.asked, strict=False)
     ]
-    if account.done:
-        label = "Done" if account.finished else "Said before the work was cut off"
-        lines.append(f"- {label}: {_quoted(account.done, 220)}")
-    lines += [*files, *map(_open_item, account.left_open)]
-    body = "\n".join([f"### Session of {_time(at):%Y-%m-%d %H:%M} UTC", "", *lines, "", ""])
+    if told.done:
+        label = "Done" if told.finished else "Said before the work was cut off"
+        lines.append(f"- {label}: {_quoted(told.done, 220)}")
+    lines += files
+    lines += [f"- Open ({item.speaker}): {_quoted(item.text, 110)}" for item in told.left_open]
+    body = "\n".join([f"### Session of {ended:%Y-%m-%d %H:%M} UTC", "", *lines, "", ""])
     entry = sections.Entry.new(file_name(account.session_id), at, body)
     entry.text = entry.text.replace("\n", newline)
     return entry
@@ -82,10 +84,6 @@ def _files(account: Account) -> list[str]:
     return [f"{TOUCHED}{_quoted(', '.join(account.files[:_FILES]), 400)}{more}"] if account.files else []
 
 
-def _open_item(item: Said) -> str:
-    return f"- Open ({item.speaker}): {_quoted(item.text, 110)}"
-
-
 def _quoted(text: str, tokens: int) -> str:
     """Put text on one line where it can open no comment, and so pose as no marker."""
     # Masked again: taking out invisible characters can join the halves of a secret.
@@ -94,7 +92,3 @@ def _quoted(text: str, tokens: int) -> str:
 
 def _recency(entry: sections.Entry) -> tuple[int, str]:
     return entry.at, entry.session
-
-
-def _time(moment: float) -> datetime:
-    return datetime.fromtimestamp(moment, UTC)

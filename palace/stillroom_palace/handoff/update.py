@@ -10,7 +10,7 @@ from stillroom_events.errors import StillroomError
 from stillroom_events.home import file_name, write_atomically
 from stillroom_events.operations.coordination import Recapped
 from stillroom_palace.handoff import markdown
-from stillroom_palace.handoff.account import Account, of_recap
+from stillroom_palace.handoff.account import Account
 from stillroom_palace.handoff.rewriting import Change, rewrite
 
 
@@ -32,12 +32,10 @@ def earlier_accounts(folder: Folder, session_id: str, recap: Callable[[str], Rec
     told = {
         entry.session: recap(entry.session) for entry in entries if entry.session != file_name(session_id)
     }
-    return {other: of_recap(recapped, other, []) for other, recapped in told.items() if recapped.last_at}
+    return {other: Account(other, recapped, []) for other, recapped in told.items() if recapped.last_at}
 
 
-def update(
-    folder: Folder, account: Account, receipt: Path, earlier: dict[str, Account] | None = None
-) -> Outcome:
+def update(folder: Folder, account: Account, receipt: Path, earlier: dict[str, Account]) -> Outcome:
     """Update the files that exist. `receipt` lists the decisions written, so that a deleted one stays deleted."""
     outcome = Outcome()
     written = receipt.read_text().split() if receipt.exists() else []
@@ -53,7 +51,7 @@ def update(
         return path is not None
 
     def hand_off(section: str, newline: str) -> str:
-        return markdown.with_session(markdown.revised(section, newline, earlier or {}), newline, account)
+        return markdown.with_session(markdown.revised(section, newline, earlier), newline, account)
 
     apply(HANDOFF, hand_off)
     if lines and apply(PROVENANCE, lambda section, newline: markdown.with_decisions(section, newline, lines)):
