@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from stillroom_events.operations.diagnosis import Category
 from stillroom_palace.diagnosis import hops, probes
-from stillroom_palace.diagnosis.advice import verdict
+from stillroom_palace.diagnosis.advice import Finding, verdict
 from stillroom_palace.diagnosis.conditions import Condition, Probe, Scores, ask, scored
 from stillroom_palace.diagnosis.examination import FEWEST, Examination
 from stillroom_palace.knowledge.graph import entities
@@ -26,33 +26,11 @@ _CROWD = 5
 
 
 def crossing(exam: Examination) -> Category:
-    across, across_misses = _across_wings(exam)
-    aliased, alias_misses = _through_aliases(exam)
-    by_hops, hop_misses = hops.by_depth(exam)
-    readings = [
-        scored(
-            "across_wings",
-            "Wings heard from on a topic that they share",
-            across,
-            reason=f"it takes {FEWEST} topics that two or three wings share",
-            threshold=0.7,
-            next_step="one wing crowds out the others: ask each with `stillroom search --wing W`",
-        ),
-        scored(
-            "through_aliases",
-            "Drawers found by another name",
-            aliased,
-            reason="no name in a drawer has an alias; `stillroom kg-alias` adds one",
-            fewest=1,
-            threshold=0.7,
-            next_step="search by the name that the drawer uses; `stillroom kg-query NAME` lists its aliases",
-        ),
-        *by_hops,
-    ]
-    return verdict("crossing", list(zip(readings, [across_misses, alias_misses, *hop_misses], strict=True)))
+    by_hops = hops.of_questions if exam.request.questions else hops.of_graph
+    return verdict("crossing", [_across_wings(exam), _through_aliases(exam), *by_hops(exam)])
 
 
-def _across_wings(exam: Examination) -> tuple[list[Scores], list[str]]:
+def _across_wings(exam: Examination) -> Finding:
     with exam.palace.database.reading() as db:
         topics = list(islice(_shared_topics(exam, db), exam.half_sample))
     scores, misses = list[Scores](), []
@@ -64,7 +42,15 @@ def _across_wings(exam: Examination) -> tuple[list[Scores], list[str]]:
         }
         scores.append({condition: 1 - len(own) / len(wings) for condition, own in silent.items()})
         misses += [f"“{word}” in all wings brought nothing from {wing}" for wing in sorted(silent["b"])]
-    return scores, misses
+    found = scored(
+        "across_wings",
+        "Wings heard from on a topic that they share",
+        scores,
+        reason=f"it takes {FEWEST} topics that two or three wings share",
+        threshold=0.7,
+        next_step="one wing crowds out the others: ask each with `stillroom search --wing W`",
+    )
+    return found, misses
 
 
 def _shared_topics(exam: Examination, db: sqlite3.Connection) -> Iterator[tuple[str, set[str]]]:
@@ -97,7 +83,7 @@ def _has_copies(scope: Scope, places: NDArray[np.intp]) -> bool:
     return len(set(texts)) < len(set(zip(texts, columns.wing[places].tolist(), strict=True)))
 
 
-def _through_aliases(exam: Examination) -> tuple[list[Scores], list[str]]:
+def _through_aliases(exam: Examination) -> Finding:
     scope = Scope(exam.palace.catalog, Filters(exam.wing))
     with exam.palace.database.reading() as db:
         pairs = [pair for names in entities.aliased_names(db) for pair in permutations(names[:10], 2)]
@@ -119,7 +105,16 @@ def _through_aliases(exam: Examination) -> tuple[list[Scores], list[str]]:
         )
         if not scores[-1]["b"]:
             misses.append(f"“{probe.text}” brought no drawer that says “{probe.expected[0]}” instead")
-    return scores, misses
+    reading = scored(
+        "through_aliases",
+        "Drawers found by another name",
+        scores,
+        reason="no name in a drawer has an alias; `stillroom kg-alias` adds one",
+        fewest=1,
+        threshold=0.7,
+        next_step="search by the name that the drawer uses; `stillroom kg-query NAME` lists its aliases",
+    )
+    return reading, misses
 
 
 def _renamed(

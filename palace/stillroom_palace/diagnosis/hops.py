@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from stillroom_events.operations.diagnosis import Reading
 from stillroom_events.operations.graph import Traverse
 from stillroom_events.operations.recall import Drawer
 from stillroom_events.readings import brief
 from stillroom_palace.diagnosis import probes
+from stillroom_palace.diagnosis.advice import Finding
 from stillroom_palace.diagnosis.conditions import Scores, Trial, scored, scores
 from stillroom_palace.diagnosis.examination import FEWEST, Examination
 from stillroom_palace.diagnosis.retrieval import flat, unstructured
@@ -39,38 +39,28 @@ class _Chains:
     ends: dict[int, str]
 
 
-def by_depth(exam: Examination) -> tuple[list[Reading], list[list[str]]]:
-    """Return a reading for each depth, and each one's misses."""
-    return _of_questions(exam) if exam.request.questions else _of_graph(exam)
-
-
-def _of_questions(exam: Examination) -> tuple[list[Reading], list[list[str]]]:
-    readings, misses = [], []
+def of_questions(exam: Examination) -> Iterator[Finding]:
     # One hop is a lookup, and is judged there.
     for depth, threshold in zip(DEPTHS, (None, 0.5, 0.3), strict=True):
         trials = [each for each in exam.once(probes.trials) if min(max(each.probe.hops, 1), 3) == depth]
-        readings.append(
-            scored(
-                f"hops_{depth}",
-                f"Expected text returned, {_hops(depth)} away",
-                scores(trials, Trial.recall),
-                reason=f"no question has `min_hops: {depth}`",
-                fewest=1,
-                threshold=threshold,
-                next_step="search takes one step at a time: `stillroom remember` the conclusion in one note",
-            )
+        reading = scored(
+            f"hops_{depth}",
+            f"Expected text returned, {_hops(depth)} away",
+            scores(trials, Trial.recall),
+            reason=f"no question has `min_hops: {depth}`",
+            fewest=1,
+            threshold=threshold,
+            next_step="search takes one step at a time: `stillroom remember` the conclusion in one note",
         )
-        misses.append(
-            [
-                f"{trial.probe.name} ({_hops(depth)}) missed “{brief(missing[0])}”"
-                for trial in trials
-                if (missing := trial.probe.missing(trial.results["b"]))
-            ]
-        )
-    return readings, misses
+        misses = [
+            f"{trial.probe.name} ({_hops(depth)}) missed “{brief(missing[0])}”"
+            for trial in trials
+            if (missing := trial.probe.missing(trial.results["b"]))
+        ]
+        yield reading, misses
 
 
-def _of_graph(exam: Examination) -> tuple[list[Reading], list[list[str]]]:
+def of_graph(exam: Examination) -> Iterator[Finding]:
     found: dict[int, list[Scores]] = {depth: [] for depth in DEPTHS}
     misses: dict[int, list[str]] = {depth: [] for depth in DEPTHS}
     with exam.palace.database.reading() as db:
@@ -84,8 +74,8 @@ def _of_graph(exam: Examination) -> tuple[list[Reading], list[list[str]]]:
                 found[depth][-1]["a"] = _names(by_vector, end)
             if end not in walked[depth]:
                 misses[depth].append(f"{_hops(depth)} from {brief(chains.start)} did not reach {brief(end)}")
-    readings = [
-        scored(
+    for depth, threshold in zip(DEPTHS, (0.9, 0.7, 0.5), strict=True):
+        reading = scored(
             f"hops_{depth}",
             f"Entities reached, {_hops(depth)} away",
             found[depth],
@@ -93,9 +83,7 @@ def _of_graph(exam: Examination) -> tuple[list[Reading], list[list[str]]]:
             threshold=threshold,
             next_step=f"the walk ends at its limit: `stillroom traverse NAME --max-hops {depth} --limit 500`",
         )
-        for depth, threshold in zip(DEPTHS, (0.9, 0.7, 0.5), strict=True)
-    ]
-    return readings, list(misses.values())
+        yield reading, misses[depth]
 
 
 def _chains(exam: Examination, db: sqlite3.Connection) -> Iterator[_Chains]:
@@ -123,10 +111,8 @@ def _links(exam: Examination, db: sqlite3.Connection) -> dict[str | None, Links]
     by_wing: dict[str | None, Links] = {None: {}}
     for wing, subject, predicate, object in db.execute(_FACTS, {"wing": exam.wing, "at": exam.now}):
         one, other = aliases.get(subject, subject), aliases.get(object, object)
-        if not takes_value(subject, predicate) and not {*map(entities.type_of, (one, other))} & {
-            *HUBS,
-            *_UNNAMED,
-        }:
+        types = {entities.type_of(one), entities.type_of(other)}
+        if not takes_value(subject, predicate) and types.isdisjoint((*HUBS, *_UNNAMED)):
             links = by_wing.setdefault(wing, {})
             links.setdefault(one, set()).add(other)
             links.setdefault(other, set()).add(one)

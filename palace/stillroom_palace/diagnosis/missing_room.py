@@ -25,8 +25,9 @@ _FEWEST_CLUSTERS, _MOST_CLUSTERED = 5, 20_000
 
 def missing_room(exam: Examination) -> Category:
     graph = _graph(exam)
-    found = [measure(exam, graph) for measure in (_islands, _orphans, _bridges)] + [_unlinked(exam)]
-    return verdict("missing-room", found)
+    return verdict(
+        "missing-room", [_islands(exam, graph), _orphans(graph), _bridges(exam, graph), _unlinked(exam)]
+    )
 
 
 def _graph(exam: Examination) -> "Graph[str]":
@@ -85,7 +86,7 @@ def _islands(exam: Examination, graph: "Graph[str]") -> Finding:
     ]
 
 
-def _orphans(exam: Examination, graph: "Graph[str]") -> Finding:
+def _orphans(graph: "Graph[str]") -> Finding:
     orphans = sorted(node for node in graph if not graph[node])
     sessions = sum(node.startswith("session:") for node in orphans)
     found = share(

@@ -138,6 +138,5 @@ def _commonest_kind(exam: Examination) -> Finding:
         threshold=_CROWDED,
         next_step="search with `--role user` or `--role assistant`, or `stillroom forget` what is mere bulk",
     )
-    return reading, [
-        f"Drawers of the kind {kind} took {count} of {kinds.total()} hits"
-    ] if reading.weak else []
+    example = f"Drawers of the kind {kind} took {count} of {kinds.total()} hits"
+    return reading, [example] if reading.weak else []
