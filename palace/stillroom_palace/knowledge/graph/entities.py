@@ -110,6 +110,8 @@ def find(db: sqlite3.Connection, name: str, wing: str | None) -> list[str]:
 
 def decisions_naming(db: sqlite3.Connection, name: str, wing: str | None) -> list[str]:
     """Return the decisions that hold the name, or an alias of it, as whole words."""
+    if type_of(name) not in (CONCEPT, "package"):
+        return []
     query = """
         SELECT DISTINCT object_id FROM facts WHERE object_id > 'decision:' AND object_id < 'decision;'
         AND instr(substr(object_id, 10), :word) AND (:wing IS NULL OR wing = :wing)
@@ -119,4 +121,4 @@ def decisions_naming(db: sqlite3.Connection, name: str, wing: str | None) -> lis
         whole = re.compile(rf"(?<![a-z0-9]){re.escape(word)}(?![a-z0-9])")
         rows = db.execute(query, {"word": word, "wing": wing})
         found += [row[0] for row in rows if whole.search(row[0], len("decision:"))]
-    return found if type_of(name) in (CONCEPT, "package") else []
+    return found

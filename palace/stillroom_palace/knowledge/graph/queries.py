@@ -10,7 +10,7 @@ from stillroom_events import ids as typed_ids
 from stillroom_events.operations.graph import Entity, Fact, GraphStats, Link, Node, WholeGraph
 from stillroom_palace.knowledge.graph import entities, facts
 from stillroom_palace.knowledge.graph.facts import HOLDS, IN_WING
-from stillroom_palace.knowledge.graph.vocabulary import takes_value
+from stillroom_palace.knowledge.graph.vocabulary import VALUE, takes_value
 from stillroom_palace.model.entries import digest
 from stillroom_palace.store.drawers import iso
 from stillroom_palace.store.queries import ids as stored_ids
@@ -108,9 +108,9 @@ def whole(db: sqlite3.Connection, wing: str | None, limit: int) -> WholeGraph:
     nodes: dict[str, Node] = {}
 
     def node(entity_id: str, name: str, *, is_value: bool = False) -> str:
-        main = f"value:{name}" if is_value else aliases.get(entity_id, entity_id)
+        main = f"{VALUE}:{name}" if is_value else aliases.get(entity_id, entity_id)
         if main not in nodes:
-            kind = "value" if is_value else entities.type_of(main)
+            kind = VALUE if is_value else entities.type_of(main)
             nodes[main] = Node(id=main, name=name if is_value or main == entity_id else main, type=kind)
         return main
 

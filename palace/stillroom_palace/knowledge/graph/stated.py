@@ -21,29 +21,21 @@ _MATCHES = """
 def add(db: sqlite3.Connection, request: KgAdd, wing: str, now: float) -> tuple[Fact, bool]:
     """Return the fact, and whether it was known already."""
     since = request.valid_from.timestamp() if request.valid_from else now
-    subject, predicate, object = facts.storable_words(request.subject, request.predicate, request.object)
-    wanted = {"triple": facts.triple_of(wing, subject, predicate, object), "origin": STATED, "at": since}
+    words = facts.storable_words(request.subject, request.predicate, request.object)
+    subject, predicate, _ = words
+    wanted = {"triple": facts.triple_of(wing, *words), "origin": STATED, "at": since}
     same = f"triple = :triple AND +origin = :origin AND ({HOLDS} OR valid_from = :at)"
     known = facts.select(db, same, wanted)
     replaced = _matching(db, subject, predicate, request.replaces, wing, since) if request.replaces else []
     if request.replaces and not (replaced or known):
         raise NotFound("there is no such fact to replace; `stillroom kg-query` shows what holds")
     source = drawers.by_id(db, request.source)["id"] if request.source else None
-    fact_id = (
-        known[0].fact_id
-        if known
-        else facts.add(
-            db,
-            subject,
-            predicate,
-            object,
-            origin=STATED,
-            wing=wing,
-            context=request.context,
-            valid_from=since,
-            source=source,
+    if known:
+        fact_id = known[0].fact_id
+    else:
+        fact_id = facts.add(
+            db, *words, origin=STATED, wing=wing, context=request.context, valid_from=since, source=source
         )
-    )
     db.execute("UPDATE facts SET source = ? WHERE fact_id = ? AND source IS NULL", (source, fact_id))
     for row in replaced:
         if row["fact_id"] != fact_id:

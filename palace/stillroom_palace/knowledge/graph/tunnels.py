@@ -8,23 +8,19 @@ from stillroom_palace.model.entries import storable
 from stillroom_palace.store.queries import places
 
 _ADDED = """
-    SELECT * FROM tunnels WHERE ((:wing IS NULL OR wing = :wing) AND (:room IS NULL OR room = :room))
+    SELECT wing, room, to_wing, to_room, label FROM tunnels
+    WHERE ((:wing IS NULL OR wing = :wing) AND (:room IS NULL OR room = :room))
     OR ((:wing IS NULL OR to_wing = :wing) AND (:room IS NULL OR to_room = :room))
 """
 
 
 def find(db: sqlite3.Connection, wing: str | None = None, room: str | None = None) -> list[Tunnel]:
-    shared = places.shared_rooms(db, wing, room)
-    return added(db, wing, room) + [Tunnel(room=name, wings=wings) for name, wings in shared.items()]
-
-
-def added(db: sqlite3.Connection, wing: str | None, room: str | None) -> list[Tunnel]:
-    return [
-        Tunnel(
-            room=row["room"], wings=[row["wing"], row["to_wing"]], to_room=row["to_room"], label=row["label"]
-        )
-        for row in db.execute(_ADDED, {"wing": wing, "room": room})
+    added = [
+        Tunnel(room=here, wings=[in_wing, to_wing], to_room=there, label=label)
+        for in_wing, here, to_wing, there, label in db.execute(_ADDED, {"wing": wing, "room": room})
     ]
+    shared = places.shared_rooms(db, wing, room)
+    return added + [Tunnel(room=name, wings=wings) for name, wings in shared.items()]
 
 
 def add(db: sqlite3.Connection, request: TunnelAdd, wing: str) -> Tunnel:

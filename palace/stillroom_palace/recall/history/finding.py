@@ -102,6 +102,11 @@ class _Finder:
         found: list[_Found] = []
         read = set()
         name = "" if wanted == "." else wanted.rpartition("/")[2]
+
+        def touches(session: Session, edit: sqlite3.Row) -> bool:
+            paths = changes.paths(self._db, edit)
+            return any(name in path and self._is_about(session, path, wanted) for path in paths)
+
         for session_id, at in work.editing(self._db, self._wing, name, until):
             if session_id in read:
                 continue
@@ -110,15 +115,8 @@ class _Finder:
             read.add(session_id)
             session = self._session(session_id)
             for task in session.tasks:
-                if edits := [
-                    edit
-                    for edit in task.edits
-                    if edit["authored_at"] <= until
-                    and any(
-                        name in p and self._is_about(session, p, wanted)
-                        for p in changes.paths(self._db, edit)
-                    )
-                ]:
+                made = (edit for edit in task.edits if edit["authored_at"] <= until)
+                if edits := [edit for edit in made if touches(session, edit)]:
                     found.append(_Found(session, task, edits))
             found.sort(key=lambda each: each.at, reverse=True)
         return found[:most]
@@ -180,14 +178,13 @@ class _Finder:
             for task in session.tasks
             if any(map(is_it, reading.commits(self._db, task)))
         ]
-        found = {each.task.opening["id"]: each for each in [*self._in_lines(revision), *making]}
+        held = self._in_lines(revision) if revision else ()
+        found = {each.task.opening["id"]: each for each in [*held, *making]}
         # A task that only made the commit says less than those whose work it holds.
         worked = [each for each in found.values() if each.edits]
         return sorted(worked or found.values(), key=lambda each: each.at, reverse=True)
 
-    def _in_lines(self, revision: git.Revision | None) -> Iterator[_Found]:
-        if not revision:
-            return
+    def _in_lines(self, revision: git.Revision) -> Iterator[_Found]:
         for path, added in revision.added.items():
             unclaimed = set(filter(lines.is_telling, added))
             for each in self.changing(path, _COMPARED, revision.committed_at + _SLACK_S):
