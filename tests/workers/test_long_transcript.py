@@ -1,4 +1,4 @@
-"""A capture leaves the rest of a long transcript to a bulk job."""
+"""A capture leaves the rest of a long transcript, and what no hook reports, to a bulk job."""
 
 import json
 import time
@@ -8,7 +8,8 @@ from pathlib import Path
 from stillroom_events.home import Home
 from stillroom_events.wire import jobs, spool
 from stillroom_palace.transfer import ingest
-from stillroom_workers.intake import capturing
+from stillroom_workers.intake import capturing, pickup
+from stillroom_workers.intake.intake import Intake
 from stillroom_workers.writer.worker import Worker
 from tests.rig import stored
 
@@ -36,3 +37,17 @@ def test_the_sessions_own_exclusions_hold_for_the_rest(rig, monkeypatch):
         [rest] = spool.waiting(worker.home, jobs.BULK)
         actors["mine_file"](*json.loads(Path(rest).read_bytes())["args"])
     assert [text for _, _, text in stored(rig.home)] == ["Compare the two price lists.", "Ours are lower."]
+
+
+def test_they_hold_for_what_is_picked_up_too(rig):
+    rig.configure('queue = "spool"')
+    transcript = rig.transcript().user("Compare the two price lists.")
+    transcript.tool("Bash", {"command": f"cat {rig.root}/acme/prices.txt"}, "Acme pays 40 a crate.")
+    worker = Worker(Home(rig.home))
+    for exclude in ((), (f"{rig.root}/acme",), ()):
+        pickup.watch(worker.home, "claude-code", str(transcript.path), str(rig.project), time.time(), exclude)
+    with closing(worker.palace):
+        pickup.Pickup(worker.parts[Intake]).scan(quiet_s=0)
+        [job] = spool.waiting(worker.home, jobs.BULK)
+        worker._actors()["mine_file"](*json.loads(Path(job).read_bytes())["args"])
+    assert [text for _, _, text in stored(rig.home)] == ["Compare the two price lists."]

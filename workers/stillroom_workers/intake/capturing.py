@@ -38,7 +38,7 @@ def take_in(intake: Intake, job: Capture, ingest: Ingest) -> None:
     logged_as = job.session_id if job.emit_events else None
     try:
         if job.transcripts:
-            pickup.watch(intake.home, job.host, job.transcripts[0], job.project, job.at)
+            pickup.watch(intake.home, job.host, job.transcripts[0], job.project, job.at, job.exclude)
             lag_s = SOURCES[job.host].lag_s
             # Counted from the hook, so a backlog does not wait at all.
             time.sleep(max(0, min(lag_s, job.at + lag_s - time.time())))

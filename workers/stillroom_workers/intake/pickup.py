@@ -4,7 +4,7 @@ import json
 import os
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -21,6 +21,7 @@ from stillroom_palace.transfer import sources
 from stillroom_palace.transfer.agents.watched import WatchedSource
 from stillroom_palace.transfer.reading.base import LARGEST_FILE, Record
 from stillroom_workers.intake.intake import Intake
+from stillroom_workers.runtime.imports import MineFile
 
 _SOURCES = {name: source for name, source in sources.SOURCES.items() if isinstance(source, WatchedSource)}
 # Just under the scheduler's tick, which wakes the chore.
@@ -43,21 +44,30 @@ class Watch(BaseModel):
     first_transcript: str = ""
     # A watch of format 1 names none.
     host: str = "claude-code"
+    # What its sessions exclude by settings of their own. It holds for all that is picked up here.
+    exclude: list[str] = []
 
 
-def watch(home: Home, host: str, transcript: str, project: str, at: float) -> None:
+def watch(
+    home: Home, host: str, transcript: str, project: str, at: float, exclude: Collection[str] = ()
+) -> None:
     """Note that a hook has reported this transcript."""
     if host not in _SOURCES:
         return
     named = Path(transcript).resolve()
     path = Path(home.folder("watched"), f"{digest(named.parent, project).hex()}.json")
-    if _read(home, path) and time.time() - path.stat().st_mtime < _LAPSE_S:
-        path.touch()
-    elif not _began_before_uninstall(home, host, named):
-        begun = Watch(
+    found = _read(home, path)
+    if not (found and time.time() - path.stat().st_mtime < _LAPSE_S):
+        if _began_before_uninstall(home, host, named):
+            return
+        found = Watch(
             folder=str(named.parent), project=project, since=at, first_transcript=named.name, host=host
         )
-        write_atomically(str(path), json.dumps(begun.model_dump()).encode(), durable=True)
+    elif set(exclude) <= set(found.exclude):
+        path.touch()
+        return
+    found.exclude = sorted({*found.exclude, *exclude})
+    write_atomically(str(path), json.dumps(found.model_dump()).encode(), durable=True)
 
 
 def _read(home: Home, path: Path) -> Watch | None:
@@ -162,7 +172,8 @@ class Pickup:
             return
         # Two projects can share a folder, whose name keeps only letters and digits.
         if Path(project_root(origin.project)).is_relative_to(project_root(found.project)):
-            self._intake.queue.enqueue(jobs.BULK, "mine_file", {"path": str(path), "source": source.name})
+            own = {"exclude": found.exclude} if found.exclude else {}
+            MineFile(path=str(path), source=source.name, settings=own).enqueue(self._intake.queue)
             self._intake.events.emit("worker", "transcript_picked_up", None, path=str(path))
             self._queued = {name: at for name, at in self._queued.items() if os.path.exists(name)}
             self._queued[str(path)] = size
