@@ -26,7 +26,7 @@ def handed_off(sessions, *steps):
     sessions.file(*steps, session="second")
     with sessions.palace.database.reading() as db:
         whole = account.recap(db, "shop", "second")
-        return discretion.without_typed(whole, discretion.typed_in(db, "second"))
+        return discretion.without_typed(db, "second", whole)
 
 
 def test_phrases_and_codes_from_another_session_stay_out(sessions):
@@ -52,3 +52,14 @@ def test_a_task_or_a_failing_command_that_repeats_the_user_stays_out(sessions, c
     sessions.file(said("user", PRIVATE), session="first")
     tasks = tool("TodoWrite", "Noted", False, todos=[{"content": f"Try {code}", "status": "pending"}])
     assert len(handed_off(sessions, tasks, fail(f"unlock {code}", "Timed out")).left_open) == kept
+
+
+def test_a_failing_commands_output_that_repeats_the_user_stays_out(sessions):
+    sessions.file(said("user", PRIVATE), session="first")
+    assert not handed_off(sessions, said("user", "Open it."), fail("unlock", "qz81mv is wrong")).left_open
+
+
+def test_every_file_of_a_patch_is_named(sessions):
+    patch = "*** Update File: a.py\n@@\n-old\n+new\n*** Add File: src/b.py\n+born\n*** End Patch"
+    patched = tool("apply_patch", "Done", False, file_path="a.py", input=patch)
+    assert handed_off(sessions, patched).edited == ["a.py", "src/b.py"]

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from stillroom_events.operations.coordination import Recapped, Remark
+from stillroom_palace.knowledge.calls import changes
 from stillroom_palace.knowledge.curation import speech
 from stillroom_palace.knowledge.language.small_talk import is_small_talk, is_substantial
 from stillroom_palace.knowledge.language.wording import Category
@@ -75,7 +76,7 @@ def recap(db: sqlite3.Connection, wing: str, session_id: str) -> Recapped:
         asked=list(filter(None, asked.values())),
         done=standing_text(scope, answer) if answer and not has_lapsed else "",
         finished=answer is not None and _follows(answer, requests + edits),
-        edited=tool_calls.edited(db, session_id),
+        edited=changes.files(db, tool_calls.edits_made(db, session_id)),
         left_open=_left_open(scope, session_id),
         decisions=list(_decisions(db, wing, session_id)),
     )

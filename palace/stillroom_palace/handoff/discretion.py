@@ -2,7 +2,6 @@
 
 import re
 import sqlite3
-from collections.abc import Iterable
 
 from stillroom_events.operations.coordination import Recapped, Remark
 from stillroom_palace.model.terms import STOP_WORDS
@@ -19,9 +18,10 @@ def words(text: str) -> list[str]:
     return _WORD.findall(text.casefold())
 
 
-def typed_in(db: sqlite3.Connection, session_id: str) -> list[str]:
+def _typed(db: sqlite3.Connection, session_id: str, told: Recapped) -> list[str]:
     """Return what the user typed in the session, and what the agent repeats from their notes and other sessions."""
-    spoken = {piece for text in turns.texts(db, session_id, "answers") for piece in _telling(text)}
+    quoted = [told.done, *(remark.text for remark in (*told.left_open, *told.decisions))]
+    spoken = {piece for text in quoted for piece in _telling(text)}
     repeated = {
         piece for text in turns.texts(db, session_id, "typed elsewhere") for piece in _telling(text) & spoken
     }
@@ -35,10 +35,10 @@ def _telling(text: str) -> set[tuple[str, ...]]:
     return phrases | {(word,) for word in own if _CODE.match(word)}
 
 
-def without_typed(told: Recapped, typed: Iterable[str]) -> Recapped:
+def without_typed(db: sqlite3.Connection, session_id: str, told: Recapped) -> Recapped:
     """Keep the agent's sentences that share no telling word with the user, apart from the edited files' names."""
     remarks = [remark.text for remark in (*told.left_open, *told.decisions) if _is_users(remark)]
-    said = [words(text) for text in (*typed, *told.asked, *remarks)]
+    said = [words(text) for text in (*_typed(db, session_id, told), *told.asked, *remarks)]
     private = {word for text in said for word in text} - STOP_WORDS - set(words(" ".join(told.edited)))
     runs = {run for text in said for run in _runs(text)}
 

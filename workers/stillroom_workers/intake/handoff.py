@@ -51,8 +51,7 @@ def hand_off(intake: Intake, palace: Palace, arguments: dict[str, Any]) -> None:
         if consent.to_quote(found):
             return whole
         with palace.database.reading() as db:
-            typed = discretion.typed_in(db, session_id)
-        return discretion.without_typed(whole, typed)
+            return discretion.without_typed(db, session_id, whole)
 
     if not consent.is_given(found):
         detail = "`stillroom init` has not run in this copy"

@@ -2,7 +2,7 @@
 
 import re
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from stillroom_palace.store.queries import record
@@ -27,6 +27,10 @@ def paths(db: sqlite3.Connection, edit: sqlite3.Row) -> list[str]:
     if _is_patch(edit):
         return list(dict.fromkeys(change.path for change in of(db, edit)))
     return [edit["target"]] if edit["target"] else []
+
+
+def files(db: sqlite3.Connection, edits: Iterable[sqlite3.Row]) -> list[str]:
+    return list(dict.fromkeys(path for edit in edits for path in paths(db, edit)))
 
 
 def of(db: sqlite3.Connection, edit: sqlite3.Row) -> list[Change]:

@@ -67,18 +67,19 @@ def first_passed(db: sqlite3.Connection, call: int) -> float | None:
     return at
 
 
-def edited(db: sqlite3.Connection, session_id: str) -> list[str]:
-    """Return the files that a session or its subagents succeeded in editing, newest first."""
+def edits_made(db: sqlite3.Connection, session_id: str) -> list[sqlite3.Row]:
+    """Return the edits in which a session or its subagents succeeded, newest first."""
     refusals = """
         SELECT e.call_id FROM entries e CROSS JOIN drawers d ON d.entry = e.id AND d.part = 0
         WHERE e.session_id = ? AND (e.kind IN ('error', 'feedback') OR d.text LIKE 'The user doesn''t%')
     """
     edits = """
-        SELECT target, call_id FROM entries WHERE session_id = ? AND +kind = 'edit' AND target != '' AND NOT rewound
+        SELECT id AS entry, tool, target, call_id FROM entries
+        WHERE session_id = ? AND +kind = 'edit' AND target != '' AND NOT rewound
         ORDER BY authored_at DESC, id DESC
     """
     refused = {call_id for (call_id,) in db.execute(refusals, (session_id,))}
-    return list(dict.fromkeys(path for path, call in db.execute(edits, (session_id,)) if call not in refused))
+    return [edit for edit in db.execute(edits, (session_id,)) if edit["call_id"] not in refused]
 
 
 def latest(db: sqlite3.Connection, wing: str, limit: int) -> sqlite3.Cursor:

@@ -19,9 +19,6 @@ _PLANS = """
 """
 _TEXTS = {
     "all": "e.session_id = ?",
-    # What a recap may quote of the agent: its messages, its task lists and its calls that failed.
-    "answers": """e.session_id = ?1 AND (e.role = 'assistant' AND e.kind = 'message' OR e.kind = 'todo'
-        OR e.kind = 'call' AND e.call_id IN (SELECT call_id FROM entries WHERE session_id = ?1 AND kind = 'error'))""",
     "typed": "e.session_id = ? AND (e.role = 'user' OR e.kind = 'feedback' OR e.kind = 'call' AND e.call_id IS NULL)",
     # A note has no session. Notes and rules for every project are told in this wing too.
     "typed elsewhere": """e.id IN (
@@ -64,7 +61,7 @@ def drawers_of(db: sqlite3.Connection, session_id: str) -> list[int]:
 def texts(
     db: sqlite3.Connection,
     session_id: str,
-    which: Literal["all", "answers", "typed", "typed elsewhere"] = "all",
+    which: Literal["all", "typed", "typed elsewhere"] = "all",
 ) -> Iterator[str]:
     """Yield whole texts of a session's entries, or of what the user typed in its wings' other sessions."""
     query = f"""
