@@ -13,11 +13,12 @@ from pathlib import Path
 from stillroom_events.errors import StillroomError
 from stillroom_palace.model.entries import Content, Kind, Origin, Skip
 from stillroom_palace.palace import Palace
-from stillroom_palace.store import cursors, entries, marks
+from stillroom_palace.store import cursors, entries, marks, remasked
 from stillroom_palace.store.cursors import Cursor
 from stillroom_palace.store.filing import Filing
 from stillroom_palace.transfer.agents.claude_code_queue import QUEUED
 from stillroom_palace.transfer.reading.base import Record, Source
+from stillroom_palace.transfer.repeats import Repeats
 from stillroom_palace.transfer.sources import SOURCES
 
 _HOST_TEXT = (Skip("host_boilerplate"), Skip("task_notification"))
@@ -30,6 +31,7 @@ class _Reading:
     origins: dict[int | None, Origin] = field(default_factory=dict)
     senders: dict[int | None, tuple[str, Kind]] = field(default_factory=dict)
     missed: list[Record] = field(default_factory=list)
+    repeats: Repeats = field(default_factory=Repeats)
     last_rewind: Record | None = None
 
     def take(self, item: Record | Skip) -> None:
@@ -42,6 +44,7 @@ class _Reading:
             self.senders[line] = ("tool", Kind.RECEIPT)
         if isinstance(item, Record):
             self.origins[line] = item.origin
+            self.repeats.learn(item)
             if (item.origin.record_id or "").startswith(QUEUED):
                 self.missed.append(item)
             if item.abandoned:
@@ -63,7 +66,9 @@ def catch_up(palace: Palace, refusal: Callable[[], Callable[[Origin], str | None
             for record in reading.missed:
                 for content in () if refuses(record.origin) else record.contents:
                     if isinstance(content, Content):
-                        filing.file(content, record.origin, wing)
+                        hidden = reading.repeats.hidden(content, record.origin)
+                        if not remasked.known(filing.db, content, hidden, record.origin):
+                            filing.file(hidden, record.origin, wing)
         if (rewind := reading.last_rewind) and rewind.abandoned:
             marks.rewind(filing.db, rewind.origin, rewind.abandoned)
         with suppress(OSError):

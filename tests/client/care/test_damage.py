@@ -97,6 +97,22 @@ def test_gaps_are_filled_with_the_same_ids(home, transcript, table, source):
     assert not recover(home).lost and rows(home) == before
 
 
+# The first is as long as its marker, so that its length does not tell the two texts apart.
+@pytest.mark.parametrize("value", ["Vt47" + "hpRw93ksQ2x", "Vt47" + "hpRw93ks"])
+def test_text_from_a_transcript_is_masked_as_it_was_when_filed(home, transcript, value):
+    transcript.user(f"DB_PASSWORD={value}")
+    transcript.tool("Bash", {"command": f"./connect {value}"}, "unclosed: <private>\nconnected")
+    transcript.user(f"Try {value} again.")
+    with closing(Palace(home)) as palace:
+        mine(palace, transcript, [])
+    before = rows(home)
+    with closing(sqlite3.connect(home.palace)) as db, db:
+        db.execute("DELETE FROM drawers WHERE id > 120")
+    report = recover(home)
+    assert value not in str(rows(home))
+    assert not report.lost and {row[1:] for row in rows(home)} == {row[1:] for row in before}
+
+
 @pytest.mark.parametrize("share", [0, 0.5, 0.9])
 def test_a_truncated_file_is_filled_from_the_snapshot(home, share):
     before = rows(home)

@@ -60,3 +60,14 @@ def test_a_missed_prompt_is_added_unless_capture_was_paused(palace, tmp_path):
         as_format_1_left_it(palace, "DELETE FROM copies", "DELETE FROM entries WHERE source_line = 4")
         remark(palace, refusal)
         assert texts(palace, "role = 'user' AND wing = 'shop'") == ["Rename the module.", *added]
+
+
+def test_a_missed_prompt_does_not_bring_a_masked_value_back(palace, tmp_path):
+    chat, value = Chat(tmp_path, "queued-secret"), "Vt47" + "hpRw93ks"
+    chat.turn(f"DB_PASSWORD={value}")
+    chat.queue("enqueue", content=f"Try {value} again.")
+    chat.queue("remove")
+    mine(palace, chat.path)
+    as_format_1_left_it(palace, "DELETE FROM copies", "DELETE FROM entries WHERE source_line = 4")
+    remark(palace)
+    assert texts(palace, "source_line = 4") == ["Try [masked:secret] again."]

@@ -1,13 +1,14 @@
 """Filling what the pages did not give: from a snapshot, from the indexes and from transcripts."""
 
 import sqlite3
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
 from stillroom_events.errors import StillroomError
 from stillroom_palace.model import passages
-from stillroom_palace.model.entries import UNNAMED_AGENT, Content, Kind, storable
+from stillroom_palace.model.entries import UNNAMED_AGENT, Content, Kind, Origin, storable, stored_text
 from stillroom_palace.store import entries as stored
 from stillroom_palace.store import tombstones, wings
 from stillroom_palace.store.cursors import Cursor
@@ -16,6 +17,7 @@ from stillroom_palace.store.tables.uses import insert, is_erased
 from stillroom_palace.transfer import sources
 from stillroom_palace.transfer.reading.base import Record
 from stillroom_palace.transfer.recovery.tables import Salvage
+from stillroom_palace.transfer.repeats import Repeats
 
 TORN = (
     "SELECT * FROM entries e WHERE chars != (SELECT coalesce(sum(chars), 0) FROM drawers WHERE entry = e.id)"
@@ -97,47 +99,53 @@ def from_transcripts(db: sqlite3.Connection, found: Salvage, sketched: set[int])
     for session in {entry["session_id"] for entries in wanted.values() for entry in entries}:
         paths.update(path for (path,) in db.execute(_FILES_OF_SESSION, (session,)))
     numbers = {trace.get("drawer_id"): number for number, trace in found.traces.get("drawers", {}).items()}
-    for path in sorted(filter(None, paths)):
-        with suppress(
-            OSError, StillroomError
-        ):  # It may be gone. What it would have given is reported as lost.
-            if source := sources.detect(Path(path)):
-                with closing(source.read(Path(path), Cursor())) as records:
-                    for record in records:
-                        if isinstance(record, Record):
-                            _complete(db, record, wanted, sketched, numbers)
+    repeats = Repeats()
+    for record in _records(sorted(filter(None, paths))):
+        repeats.learn(record)
+        origin = record.origin
+        for read in (item for item in record.contents if isinstance(item, Content)):
+            content = repeats.hidden(read, origin)
+            # Format 1 did not mask a value where its session repeated it.
+            for text in (stored_text(content), storable(read.text)):
+                in_slot = wanted.get(slot_of(content, origin, text), ())
+                if fitting := [entry for entry in in_slot if entry["chars"] == len(text)]:
+                    break
+            for entry in fitting:
+                if entry["id"] in sketched:
+                    sketched.remove(entry["id"])
+                    stored.change(db, entry["id"], **_details(content, origin))
+                _add_drawers(db, entry, content.kind, text, numbers)
 
 
-def _complete(
-    db: sqlite3.Connection,
-    record: Record,
-    wanted: dict[bytes, list[sqlite3.Row]],
-    sketched: set[int],
-    numbers: dict[Any, int],
+def _records(paths: list[str]) -> Iterator[Record]:
+    for path in map(Path, paths):
+        # It may be gone. What it would have given is reported as lost.
+        with suppress(OSError, StillroomError):
+            if source := sources.detect(path):
+                with closing(source.read(path, Cursor())) as items:
+                    yield from (item for item in items if isinstance(item, Record))
+
+
+def _details(content: Content, origin: Origin) -> dict[str, object]:
+    return {
+        "room": storable(content.room),
+        "role": content.role,
+        "agent_id": origin.agent_id,
+        "source_file": origin.source_file,
+        "source_line": origin.source_line,
+        "tool": content.tool,
+        "target": content.target and storable(content.target),
+        "call_id": content.call_id,
+        "branch": origin.branch,
+        "headless": bool(origin.headless),
+    }
+
+
+def _add_drawers(
+    db: sqlite3.Connection, entry: sqlite3.Row, kind: Kind, text: str, numbers: dict[Any, int]
 ) -> None:
-    origin = record.origin
-    for content in (item for item in record.contents if isinstance(item, Content)):
-        text = storable(content.text)
-        for entry in wanted.get(slot_of(content, origin, text), ()):
-            if entry["chars"] != len(text):
-                continue
-            if entry["id"] in sketched:
-                sketched.remove(entry["id"])
-                details = {
-                    "room": storable(content.room),
-                    "role": content.role,
-                    "agent_id": origin.agent_id,
-                    "source_file": origin.source_file,
-                    "source_line": origin.source_line,
-                    "tool": content.tool,
-                    "target": content.target and storable(content.target),
-                    "call_id": content.call_id,
-                    "branch": origin.branch,
-                    "headless": bool(origin.headless),
-                }
-                stored.change(db, entry["id"], **details)
-            size = passages.FILE_DRAWER_CHARS if content.kind == Kind.FILE else passages.DRAWER_CHARS
-            for part, passage in enumerate(passages.split(text, size)):
-                name = drawer_id(entry["slot"], entry["nth"], part)
-                drawer = {"id": numbers.get(name), "drawer_id": name, "entry": entry["id"], "part": part}
-                insert(db, "drawers", drawer | {"chars": len(passage), "text": passage})
+    size = passages.FILE_DRAWER_CHARS if kind == Kind.FILE else passages.DRAWER_CHARS
+    for part, passage in enumerate(passages.split(text, size)):
+        name = drawer_id(entry["slot"], entry["nth"], part)
+        drawer = {"id": numbers.get(name), "drawer_id": name, "entry": entry["id"], "part": part}
+        insert(db, "drawers", drawer | {"chars": len(passage), "text": passage})
