@@ -24,8 +24,6 @@ from stillroom_palace.transfer.screening import Screen
 # A capture or a read ends one at once.
 _SLICE_S = 0.4
 PAUSED = "paused"
-# By project and recorded remote.
-KnownWings = dict[tuple[str | None, str | None], str]
 
 
 @dataclass
@@ -59,6 +57,8 @@ class Batch:
     offset: int = 0
     # The file has more to read.
     more: bool = False
+    # The wings that it has looked up, by project and recorded remote.
+    known_wings: dict[tuple[str | None, str | None], str] = field(default_factory=dict)
 
 
 class Store(Protocol):
@@ -94,9 +94,8 @@ class Ingest:
     def records(self, records: Iterable[Item]) -> Batch:
         batch = Batch()
         with self._filing() as filing:
-            known_wings: KnownWings = {}
             for record in records:
-                self._file(filing, record, batch, known_wings)
+                self._file(filing, record, batch)
         return batch
 
     def file(self, path: Path, source: Source) -> Iterator[Batch]:
@@ -128,10 +127,9 @@ class Ingest:
         if finished:
             return
         cursor, complete = Cursor(), True
-        with closing(source.read(path, cursor)) as all_items:
-            for earlier in islice(all_items, settled):
+        with closing(source.read(path, cursor)) as items:
+            for earlier in islice(items, settled):
                 REPEATS.learn(earlier)
-            items = all_items
             while not finished:
                 # Outside the transaction, because the first item may cost the parsing of a whole document.
                 item = next(items, None)
@@ -152,9 +150,8 @@ class Ingest:
     ) -> tuple[Batch, bool, StillroomError | None]:
         """File one transaction's worth. Also return whether that was all, and why the reader gave up."""
         batch, deadline = Batch(), time.monotonic() + _SLICE_S
-        known_wings: KnownWings = {}
         while item is not None:
-            self._file(filing, item, batch, known_wings)
+            self._file(filing, item, batch)
             if self._must_end(deadline):
                 break
             try:
@@ -168,10 +165,9 @@ class Ingest:
         self.screen.follow(cursor.state)
         REPEATS.catch_up(path, source, cursor.offset)
         batch, start = Batch(records_before=records_before), cursor.offset
-        known_wings: KnownWings = {}
         with closing(source.read(path, cursor)) as records:
             for record in records:
-                self._file(filing, record, batch, known_wings)
+                self._file(filing, record, batch)
                 if record is not PENDING and self._must_end(deadline):
                     batch.more = True
                     break
@@ -190,11 +186,11 @@ class Ingest:
     def _must_end(self, deadline: float) -> bool:
         return time.monotonic() > deadline or self.cut_short()
 
-    def _file(self, filing: Filing, record: Item, batch: Batch, known_wings: KnownWings) -> None:
+    def _file(self, filing: Filing, record: Item, batch: Batch) -> None:
         if not isinstance(record, (Record, Skip)):
             self._let_file(filing, record, batch.tally)
             return
-        outcomes = [record] if isinstance(record, Skip) else self._outcomes(filing, record, known_wings)
+        outcomes = [record] if isinstance(record, Skip) else self._outcomes(filing, record, batch)
         filed = [outcome for outcome in outcomes if isinstance(outcome, Filed)]
         reasons = [outcome.reason for outcome in outcomes if isinstance(outcome, Skip)] or ["empty"]
         if filed:
@@ -219,7 +215,7 @@ class Ingest:
             tally.stored += 1
             tally.drawers += entries.count_drawers_after(filing.db, newest)
 
-    def _outcomes(self, filing: Filing, record: Record, known_wings: KnownWings) -> list[Filed | Skip]:
+    def _outcomes(self, filing: Filing, record: Record, batch: Batch) -> list[Filed | Skip]:
         origin = replace(record.origin, project=self.project, remote=None) if self.project else record.origin
         REPEATS.learn(record)
         if record.abandoned:
@@ -231,10 +227,10 @@ class Ingest:
                     filing.pass_over(item, origin)
             return [Skip(reason)]
         contents = [self.screen.passed(item, origin) for item in record.contents]
-        wing = self.wing or origin.wing or known_wings.get((origin.project, origin.remote))
+        wing = self.wing or origin.wing or batch.known_wings.get((origin.project, origin.remote))
         if not wing:
             wing = wings.assign(filing.db, origin.project, origin.remote) if origin.project else wings.GENERAL
-            known_wings[origin.project, origin.remote] = wing
+            batch.known_wings[origin.project, origin.remote] = wing
         return [
             item if isinstance(item, Skip) else _file_once(filing, item, origin, wing) for item in contents
         ]

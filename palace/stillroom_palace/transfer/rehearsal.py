@@ -11,7 +11,7 @@ _PAGES_A_STEP = 4096
 
 
 class Rehearsal:
-    def __init__(self, palace: Palace, still_copying: Callable[[], object] = lambda: None) -> None:
+    def __init__(self, palace: Palace, still_copying: Callable[[], object]) -> None:
         # A database without a name is a file that SQLite unlinks at once, so even a crash leaves no copy.
         self._db = sqlite3.connect("", isolation_level=None)
         self._db.row_factory = sqlite3.Row

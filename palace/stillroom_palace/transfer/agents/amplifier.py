@@ -4,7 +4,6 @@ Texts and ids are made as the capture module makes them, so that a captured sess
 """
 
 from collections.abc import Generator
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -45,22 +44,15 @@ class Amplifier(RewrittenSource):
                 yield tools.RECALLED
             else:
                 contents = _contents(row, calls, to_subagent=session.agent_id is not None)
-                written = jsonl.moment(
-                    turns.mapping(row.get("metadata")).get("timestamp") or row.get("timestamp")
-                )
+                metadata = turns.mapping(row.get("metadata"))
+                written = jsonl.moment(metadata.get("timestamp") or row.get("timestamp"))
                 at = written or at
                 # A fork copies its rows with their times, which therefore serve as ids.
                 record_id = f"amplifier:{written}" if written else repeats.id_of(contents)
-                yield Record(
-                    replace(
-                        session,
-                        authored_at=at,
-                        dated=bool(written),
-                        record_id=record_id,
-                        source_line=cursor.line,
-                    ),
-                    contents,
+                origin = replace(
+                    session, authored_at=at, dated=bool(written), record_id=record_id, source_line=cursor.line
                 )
+                yield Record(origin, contents)
 
 
 def _session(path: Path) -> Origin:
@@ -87,9 +79,7 @@ def _session(path: Path) -> Origin:
 
 
 def _notes(folder: Path) -> Row:
-    with suppress(OSError, ValueError):
-        return turns.mapping((folder / "metadata.json").read_bytes())
-    return {}
+    return turns.mapping_in(folder / "metadata.json")
 
 
 def _contents(row: Row, calls: turns.OpenCalls, *, to_subagent: bool) -> list[Content | Skip]:
@@ -113,18 +103,12 @@ def _reply(row: Row, said: str, calls: turns.OpenCalls) -> list[Content | Skip]:
     # A call is listed among the blocks, beside them, or both.
     listed = [part for part in parts if part.get("type") in ("tool_call", "tool_use")]
     asked = {text_field(call, "id"): call for call in (*listed, *turns.blocks(row.get("tool_calls")))}
-    return [
-        *(Content("assistant", Kind.THINKING, thought) for thought in thoughts),
-        Content("assistant", Kind.MESSAGE, said),
-        *(
-            calls.open(
-                call_id,
-                text_field(call, "tool") or text_field(call, "name"),
-                call.get("arguments", call.get("input")),
-            )
-            for call_id, call in asked.items()
-        ),
-    ]
+    contents: list[Content | Skip] = [Content("assistant", Kind.THINKING, thought) for thought in thoughts]
+    contents.append(Content("assistant", Kind.MESSAGE, said))
+    for call_id, call in asked.items():
+        tool = text_field(call, "tool") or text_field(call, "name")
+        contents.append(calls.open(call_id, tool, call.get("arguments", call.get("input"))))
+    return contents
 
 
 def _result(row: Row, calls: turns.OpenCalls) -> Content | Skip:

@@ -58,7 +58,7 @@ class _Transcript:
         self._main = path.parent.parent if path.parent.name == "subagents" else path.with_suffix("")
         # The parent's transcript names an agent's type only when it starts, and by its id from then on.
         self._own_agents: list[str] = cursor.state.setdefault("own_agents", [])
-        self._subagent = _subagent_notes(path)
+        self._subagent = turns.mapping_in(path.with_suffix(".meta.json"))
         self._rewinds, self._queue = Rewinds(path, cursor), Queue(path, cursor)
         self._next_row_at = cursor.offset
 
@@ -149,8 +149,8 @@ class _Transcript:
             case "tool_result":
                 return self._result(row, block)
             case "image" | "document":
-                return Skip("not_text")
-        return Skip("unknown_block")
+                return turns.NOT_TEXT
+        return turns.UNKNOWN_BLOCK
 
     def _typed(self, row: Row, text: str, origin: Origin) -> Content | Skip:
         """The output of a user's `! command` has no id: it belongs to the command before it."""
@@ -199,14 +199,6 @@ class _Transcript:
         return None
 
 
-def _subagent_notes(transcript: Path) -> Row:
-    """Return what the host noted beside a subagent's transcript, such as its type."""
-    try:
-        return turns.mapping(transcript.with_suffix(".meta.json").read_bytes())
-    except OSError:
-        return {}
-
-
 def _reason_to_skip(row: Row) -> str | None:
     if row.get("type") == "api-request-blob":
         return "bookkeeping"  # The host's copy of a message that it sent to the model.
@@ -240,12 +232,10 @@ def _is_sent_by_host(row: Row) -> bool:
 def _as_user_row(row: Row) -> Row | None:
     """What a user types while the agent is working is recorded only as an attachment."""
     typed = row.get("attachment")
-    if not isinstance(typed, dict) or (typed.get("type"), typed.get("commandMode")) != (
-        "queued_command",
-        "prompt",
-    ):
+    if not isinstance(typed, dict) or typed.get("type") != "queued_command":
         return None
-    if typed.get("isMeta") or text_field(typed.get("origin"), "kind") not in _PEOPLE:
+    is_persons = not typed.get("isMeta") and text_field(typed.get("origin"), "kind") in _PEOPLE
+    if typed.get("commandMode") != "prompt" or not is_persons:
         return None
     return {**row, "type": "user", "message": {"content": typed.get("prompt")}}
 

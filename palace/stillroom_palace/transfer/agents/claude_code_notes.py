@@ -92,8 +92,7 @@ class _Note:
             return Skip(DUPLICATE)
         wing = wing_override or wings.assign(filing.db, origin.project or "", None)
         passages = passages_of(self.text, ".md", self.sizes)
-        outcomes = versions.update(filing, origin, wing, _ROOM, passages, version)
-        return versions.why_skipped(outcomes)
+        return versions.update(filing, origin, wing, _ROOM, passages, version)
 
 
 @dataclass(frozen=True)

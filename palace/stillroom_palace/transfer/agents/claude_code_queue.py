@@ -79,15 +79,13 @@ class Queue:
 
     def _rows(self, offset: int, count: int) -> list[Row]:
         """Return the rows from there, as far as the next reply."""
-        with self._path.open("rb") as file:
-            file.seek(offset)
-            found = []
-            for row in islice(jsonl.rows_in(file, Cursor()), count):
-                if not isinstance(row, Skip):
-                    found.append(row)
-                    if row.get("type") == "assistant":
-                        break
-            return found
+        found = []
+        for row in islice(jsonl.rows(self._path, Cursor(offset)), count):
+            if not isinstance(row, Skip):
+                found.append(row)
+                if row.get("type") == "assistant":
+                    break
+        return found
 
 
 def _key(content: object) -> str:

@@ -164,13 +164,8 @@ class _Rollout:
             case "agent_message":
                 return [Content("assistant", Kind.DELEGATION, text_of(item.get("content")))]
             case "reasoning":
-                return [
-                    Content(
-                        "assistant",
-                        Kind.THINKING,
-                        text_of(item.get("content")) or text_of(item.get("summary")),
-                    )
-                ]
+                thought = text_of(item.get("content")) or text_of(item.get("summary"))
+                return [Content("assistant", Kind.THINKING, thought)]
             case "function_call" | "custom_tool_call" | "local_shell_call":
                 return [self._calls.opened(call_id, item)]
             case "web_search_call":

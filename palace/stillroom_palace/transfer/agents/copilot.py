@@ -33,7 +33,6 @@ class Copilot(Source):
         return any(
             row.get("type") == "session.start" and "copilotVersion" in turns.mapping(row.get("data"))
             for row in jsonl.first_rows(path)
-            if not isinstance(row, Skip)
         )
 
     def read(self, path: Path, cursor: Cursor) -> Generator[Item]:
@@ -106,14 +105,12 @@ class _Session:
                     Content("assistant", of, text) for of, key in parts if (text := text_field(data, key))
                 ]
             case "tool.execution_start":
-                return [
-                    self._calls.open(call_id, text_field(data, "toolName"), _arguments(data.get("arguments")))
-                ]
+                arguments = _arguments(data.get("arguments"))
+                return [self._calls.open(call_id, text_field(data, "toolName"), arguments)]
             case "tool.execution_complete":
                 call = self._calls.close(call_id)
-                written = text_field(data.get("error"), "message") or text_field(
-                    data.get("result"), "content"
-                )
+                error = text_field(data.get("error"), "message")
+                written = error or text_field(data.get("result"), "content")
                 output, failed = outcome(call.tool, _GUIDANCE.split(written, 1)[0])
                 failed = failed or data.get("success") is False
                 return [tools.describe_result(call_id, call, output, failed=failed)]

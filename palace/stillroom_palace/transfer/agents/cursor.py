@@ -82,7 +82,7 @@ def _content(role: str, part: Row, *, to_subagent: bool) -> Content | Skip:
             return wording.call(text_field(part, "id"), text_field(part, "name"), part.get("input"))[1]
         case "image":
             return turns.NOT_TEXT
-    return Skip("unknown_block")
+    return turns.UNKNOWN_BLOCK
 
 
 def _project(path: Path) -> str | None:

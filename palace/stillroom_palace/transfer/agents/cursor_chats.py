@@ -14,21 +14,14 @@ from stillroom_palace.transfer.reading import databases, projects, tools, turns
 from stillroom_palace.transfer.reading.base import Record
 from stillroom_palace.transfer.reading.jsonl import Row, text_field
 
-NAME = "store.db"
+NAME, _TABLES = "store.db", {"blobs", "meta"}
 # The other blobs are Protocol Buffers.
 _JSON_BLOBS = "SELECT id, data FROM blobs WHERE CAST(substr(data, 1, 1) AS TEXT) = '{' ORDER BY rowid"
 _WORKSPACE = re.compile(r"^Workspace Path: (.+)$", re.MULTILINE)
 
 
 def recognises(path: Path) -> bool:
-    if path.name != NAME or not databases.is_database(path):
-        return False
-    try:
-        with databases.opened(path, "Cursor's chat") as db:
-            return {("blobs",), ("meta",)} <= set(db.execute("SELECT name FROM sqlite_master"))
-    except StillroomError:
-        # By its place it is ours, and reading it will name the fault.
-        return "chats" in path.parts
+    return path.name == NAME and databases.has_tables(path, _TABLES, if_unreadable="chats" in path.parts)
 
 
 def read(path: Path) -> Generator[Record | Skip]:
@@ -109,13 +102,12 @@ def _content(
             return wording.result(call_id, calls.close(call_id), part.get("result"), failed=failed)
         case "image" | "file" | "redacted-reasoning":
             return turns.NOT_TEXT
-    return Skip("unknown_block")
+    return turns.UNKNOWN_BLOCK
 
 
 def _project(path: Path, messages: list[Row]) -> str | None:
-    with suppress(OSError):
-        if cwd := projects.recorded(turns.mapping(path.with_name("meta.json").read_bytes()).get("cwd")):
-            return cwd
+    if cwd := projects.recorded(turns.mapping_in(path.with_name("meta.json")).get("cwd")):
+        return cwd
     for text in map(_text, messages):
         if text.lstrip().startswith("<user_info>") and (named := _WORKSPACE.search(text)):
             return projects.recorded(named[1].strip())

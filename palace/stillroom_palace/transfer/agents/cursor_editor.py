@@ -15,7 +15,7 @@ from stillroom_palace.transfer.reading import databases, projects, turns
 from stillroom_palace.transfer.reading.base import PENDING, Record
 from stillroom_palace.transfer.reading.jsonl import Row, text_field
 
-NAME = "state.vscdb"
+NAME, _TABLES = "state.vscdb", {"cursorDiskKV"}
 _WHAT = "Cursor's editor chats"
 _CHATS = "SELECT key FROM cursorDiskKV WHERE key GLOB 'composerData:*' AND value IS NOT NULL ORDER BY key"
 _USER, _ASSISTANT = 1, 2
@@ -37,14 +37,7 @@ _PATHS = ("target_file", "targetFile", "relativeWorkspacePath")
 
 
 def recognises(path: Path) -> bool:
-    if path.name != NAME or not databases.is_database(path):
-        return False
-    try:
-        with databases.opened(path, _WHAT) as db:
-            return ("cursorDiskKV",) in set(db.execute("SELECT name FROM sqlite_master"))
-    except StillroomError:
-        # By its place it is ours, and reading it will name the fault.
-        return "Cursor" in path.parts
+    return path.name == NAME and databases.has_tables(path, _TABLES, if_unreadable="Cursor" in path.parts)
 
 
 def read(path: Path) -> Generator[Record | Skip]:
@@ -97,9 +90,8 @@ def _chat(
         if is_growing and time.time() - origin.authored_at < _STREAMING_S:
             yield PENDING
         else:
-            yield from wording.records(
-                origin, _contents(bubble, project, to_subagent=bool(parent_id)), repeats
-            )
+            contents = _contents(bubble, project, to_subagent=bool(parent_id))
+            yield from wording.records(origin, contents, repeats)
 
 
 def _contents(bubble: Row, project: str | None, *, to_subagent: bool) -> list[Content | Skip]:

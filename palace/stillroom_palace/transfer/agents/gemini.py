@@ -69,9 +69,8 @@ class Gemini(RewrittenSource):
             origin = Origin(at, record_id, session_id, agent_id, project, str(path), line or None)
             first_lines.setdefault(record_id, line)
             if gemini_lines.REWIND in message:
-                rewound = rewound.union(
-                    range(first_lines.get(text_field(message, gemini_lines.REWIND), line), line)
-                )
+                since = first_lines.get(text_field(message, gemini_lines.REWIND), line)
+                rewound = rewound.union(range(since, line))
                 yield Record(origin, [turns.BOOKKEEPING], None if agent_id else Abandoned(rewound))
             else:
                 yield Record(origin, _contents(message, record_id, to_subagent=agent_id is not None))

@@ -8,7 +8,6 @@ from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
 
-from stillroom_events.errors import StillroomError
 from stillroom_events.wire.opencode_messages import is_headless, outcome, prompt_text, tool_name
 from stillroom_palace.model.entries import Content, Kind, Origin, Skip
 from stillroom_palace.store.cursors import Cursor
@@ -51,14 +50,9 @@ class OpenCode(RewrittenSource):
     def recognises(self, path: Path) -> bool:
         if json_document.opens_with(path, "info", "messages"):
             return bool(json_document.value(path, "info.directory"))
-        if path.suffix.lower() != ".db" or not databases.is_database(path):
-            return False
-        try:
-            with databases.opened(path, _WHAT) as db:
-                return (tables := _tables(db)) >= _VERSION_1 or tables >= _VERSION_2
-        except StillroomError:
-            # By its name it is ours, and reading it will name the fault.
-            return path.name.startswith("opencode")
+        return path.suffix.lower() == ".db" and databases.has_tables(
+            path, _VERSION_1, _VERSION_2, if_unreadable=path.name.startswith("opencode")
+        )
 
     def read(self, path: Path, cursor: Cursor) -> Generator[Record | Skip]:
         # An export holds one session, without its subagents' own.
@@ -90,13 +84,9 @@ class OpenCode(RewrittenSource):
                 yield Record(origin, contents)
 
 
-def _tables(db: sqlite3.Connection) -> set[str]:
-    return {name for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
-
-
 def _stored(path: Path) -> Iterator[Message]:
     with databases.opened(path, _WHAT) as db:
-        tables = _tables(db)
+        tables = databases.tables(db)
         if has_old := tables >= _VERSION_1 or not tables >= _VERSION_2:
             yield from _version_1(db)
         if tables >= _VERSION_2:

@@ -91,10 +91,8 @@ class _Rules:
 
     def ignores(self, path: Path, *, is_folder: bool) -> bool:
         for folder, spec in self.specs:
-            verdict = spec.check_file(
-                "/".join(path.parts[len(folder.parts) :]) + ("/" if is_folder else "")
-            ).include
-            if verdict is not None:
+            below = "/".join(path.parts[len(folder.parts) :]) + ("/" if is_folder else "")
+            if (verdict := spec.check_file(below).include) is not None:
                 return verdict
         return False
 

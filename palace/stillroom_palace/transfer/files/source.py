@@ -171,15 +171,10 @@ class _File:
         if versions.is_current(filing.db, path, version := digest(self.text, self.sizes)):
             return Skip(DUPLICATE)
         *folders, _ = self.path.parts[len(self.project.parts) :]
-        outcomes = versions.update(
-            filing,
-            Origin(self.modified_at, None, source_file=path),
-            checkout.wing,
-            folders[0] if folders else wings.GENERAL,
-            passages_of(self.text, self.path.suffix, self.sizes),
-            version,
-        )
-        return versions.why_skipped(outcomes)
+        room = folders[0] if folders else wings.GENERAL
+        origin = Origin(self.modified_at, None, source_file=path)
+        passages = passages_of(self.text, self.path.suffix, self.sizes)
+        return versions.update(filing, origin, checkout.wing, room, passages, version)
 
 
 @dataclass(frozen=True)

@@ -20,9 +20,9 @@ _CLOSED = re.compile(r"[})\]]+;?\s*|end\s*")
 
 @dataclass(frozen=True, slots=True)
 class Sizes:
-    longest: int = passages.DRAWER_CHARS
+    longest: int
     # A shorter section is joined to the next.
-    shortest: int = 200
+    shortest: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,9 +34,7 @@ class Passage:
 def passages_of(text: str, suffix: str, sizes: Sizes) -> Iterator[Passage]:
     """Mask a file's text as a whole, since a cut could hide a secret, and then split it."""
     # Only in prose is an unclosed `<private>` the writer's wish to hide the rest.
-    masked = storable(
-        text, "user" if suffix.lower() in (".md", ".markdown", ".mdx", ".rst", ".txt") else "tool"
-    )
+    masked = storable(text, "user" if suffix.lower() in (*_MARKDOWN, ".rst", ".txt") else "tool")
     line_in_file, lines = _line_numbers(text, masked), 0
     for piece in _pieces(masked, suffix, sizes):
         if piece.strip():

@@ -40,17 +40,10 @@ def doubt(db: sqlite3.Connection, path: str) -> None:
     db.execute("DELETE FROM file_versions WHERE path = ?", (path,))
 
 
-def why_skipped(outcomes: list[Filed | Skip]) -> Skip | None:
-    """A file counts as stored if any of its passages was."""
-    if any(isinstance(outcome, Filed) for outcome in outcomes):
-        return None
-    return Skip(FORGOTTEN if Skip(FORGOTTEN) in outcomes else DUPLICATE)
-
-
 def update(
     filing: Filing, origin: Origin, wing: str, room: str, passages: Iterable[Passage], version: bytes
-) -> list[Filed | Skip]:
-    """Make these the current passages of the file that `origin` names."""
+) -> Skip | None:
+    """Make these the current passages of the file that `origin` names. It counts as stored if any of them was."""
     db, path = filing.db, origin.source_file or ""
     before = db.execute(_STORED, (path,)).fetchall()
     known = {row["text"].strip(): row for row in before}
@@ -73,17 +66,15 @@ def update(
             db.execute("DELETE FROM outdated WHERE drawer = ?", (row["id"],))
     was_current = {row["id"]: row["text"] for row in before if not row["outdated"]}
     if left := {drawer: text for drawer, text in was_current.items() if drawer not in kept}:
-        now = db.execute(_STORED, (path,))
-        _outdate(
-            db,
-            left,
-            {row["id"]: row["text"] for row in now if not (row["outdated"] or row["id"] in was_current)},
-        )
+        arrived = {drawer: text for drawer, text in _current(db, path).items() if drawer not in was_current}
+        _outdate(db, left, arrived)
     doubt(db, path)
     # A file with a forgotten passage is compared at each mine, which then gives the same reason.
     if Skip(FORGOTTEN) not in outcomes:
         db.execute("INSERT INTO file_versions VALUES (?, ?)", (path, version))
-    return outcomes or [Skip(DUPLICATE)]
+    if any(isinstance(outcome, Filed) for outcome in outcomes):
+        return None
+    return Skip(FORGOTTEN if Skip(FORGOTTEN) in outcomes else DUPLICATE)
 
 
 def _with_remainders(
@@ -106,7 +97,7 @@ def _with_remainders(
 
 def withdraw(db: sqlite3.Connection, path: str) -> None:
     """Outdate all of a file that is gone, or no longer holds text."""
-    _outdate(db, {row["id"]: row["text"] for row in db.execute(_STORED, (path,)) if not row["outdated"]}, {})
+    _outdate(db, _current(db, path), {})
     doubt(db, path)
 
 
@@ -123,6 +114,10 @@ def any_below(db: sqlite3.Connection, folder: Path) -> bool:
 
 def current_below(db: sqlite3.Connection, folder: Path) -> list[str]:
     return [path for (path,) in db.execute(_CURRENT_BELOW, {"folder": well_formed(str(folder)).rstrip("/")})]
+
+
+def _current(db: sqlite3.Connection, path: str) -> dict[int, str]:
+    return {row["id"]: row["text"] for row in db.execute(_STORED, (path,)) if not row["outdated"]}
 
 
 def _outdate(db: sqlite3.Connection, left: Mapping[int, str], arrived: Mapping[int, str]) -> None:

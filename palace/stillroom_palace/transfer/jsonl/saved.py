@@ -11,15 +11,7 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from stillroom_events.operations.base import Role
 from stillroom_palace.model import passages
-from stillroom_palace.model.entries import (
-    RESULT_KINDS,
-    Content,
-    Kind,
-    Origin,
-    Skip,
-    digest,
-    storable,
-)
+from stillroom_palace.model.entries import RESULT_KINDS, Content, Kind, Origin, Skip, digest, storable
 from stillroom_palace.store import copies, entries, forgotten_lines, former_wings, tombstones, wings
 from stillroom_palace.store.filing import DUPLICATE, FORGOTTEN, Filing, drawer_id, slot_of
 from stillroom_palace.store.tables.declaration import Count, Hash, Moment, Plain

@@ -26,9 +26,7 @@ class JsonlExport(RewrittenSource):
     def recognises(self, path: Path) -> bool:
         if path.is_dir():
             return (path / MARKER).is_file() and (path / FILE).is_file()
-        return path.suffix.lower() == ".jsonl" and any(
-            row.get("type") == HEADER for row in jsonl.first_rows(path, 1)
-        )
+        return any(row.get("type") == HEADER for row in jsonl.first_rows(path, 1))
 
     def stamp(self, path: Path) -> str:
         return stamp_of([_file(path)])

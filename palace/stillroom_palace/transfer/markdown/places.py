@@ -97,9 +97,8 @@ def of_entry(db: sqlite3.Connection, entry: int) -> Place:
 
 
 def of_drawer(db: sqlite3.Connection, drawer_id: str) -> Place:
-    return of_entry(
-        db, db.execute("SELECT entry FROM drawers WHERE drawer_id = ?", (drawer_id,)).fetchone()[0]
-    )
+    (entry,) = db.execute("SELECT entry FROM drawers WHERE drawer_id = ?", (drawer_id,)).fetchone()
+    return of_entry(db, entry)
 
 
 def successor(db: sqlite3.Connection, entry: int) -> Place | None:

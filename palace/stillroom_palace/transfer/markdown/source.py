@@ -45,16 +45,19 @@ class MarkdownPalace(RewrittenSource):
             raise StillroomError("a Markdown palace is a folder")
         if marker_of(path).get("version", VERSION) != VERSION:
             raise StillroomError(f"only version {VERSION} of the export can be read; upgrade Stillroom")
-        named, count = [], 0
+        problems = []
         for file in _in_order(path):
             try:
                 yield from items(path, file)
             except StillroomError as error:
-                count += 1
-                named += [f"{file.relative_to(path)}: {error}"] if count <= _NAMED else []
-        if count:
-            more = f"; and {count - _NAMED:,} more files" if count > _NAMED else ""
-            raise StillroomError(f"{'; '.join(named)}{more}. The rest was read")
+                problems.append(f"{file.relative_to(path)}: {error}")
+        if problems:
+            raise StillroomError(f"{_first_of(problems, 'files')}. The rest was read")
+
+
+def _first_of(problems: list[str], others: str) -> str:
+    more = f"; and {len(problems) - _NAMED:,} more {others}" if problems[_NAMED:] else ""
+    return "; ".join(problems[:_NAMED]) + more
 
 
 def _in_order(root: Path) -> Iterator[Path]:
@@ -93,8 +96,7 @@ def items(root: Path, file: Path) -> Iterator[Item]:
     except OSError as error:
         problems = [error.strerror or "unreadable"]
     if problems:
-        more = f"; and {len(problems) - _NAMED:,} more in this file" if problems[_NAMED:] else ""
-        raise StillroomError("; ".join(problems[:_NAMED]) + more)
+        raise StillroomError(_first_of(problems, "in this file"))
 
 
 @dataclass
@@ -146,10 +148,10 @@ class _Page:
                     yield replace(item, has_ended=True)
 
     def _written(self, block: Block) -> Item | None:
-        first, *rest = block.lines or [""]
-        text = (
-            f"{first}\n{textwrap.dedent(chr(10).join(rest))}" if block.is_bullet else "\n".join(block.lines)
-        )
+        text = "\n".join(block.lines)
+        if block.is_bullet:
+            first, _, rest = text.partition("\n")
+            text = f"{first}\n{textwrap.dedent(rest)}"
         # The headings are part of the note: they find it, and tell it from the same words under others.
         titles = "\n".join(title for title in block.titles if not self._only_names_the_file(title))
         is_headed = bool(titles and text.strip())

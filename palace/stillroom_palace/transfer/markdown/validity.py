@@ -31,10 +31,8 @@ def edits(front_matter: list[str], as_exported: object) -> dict[str, str]:
     """Return the fields that a person has set in an exported drawer file."""
     if _UNSET.issubset(front_matter):
         return {}
-    fields, ours = (
-        blocks.fields_of(front_matter),
-        as_exported if isinstance(as_exported, dict) else {},
-    )
+    fields = blocks.fields_of(front_matter)
+    ours = as_exported if isinstance(as_exported, dict) else {}
     return {
         name: fields[name] for name in FIELDS if name in fields and not _is_same(fields[name], ours.get(name))
     }

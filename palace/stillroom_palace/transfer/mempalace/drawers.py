@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import PurePosixPath
-from typing import Any, NamedTuple
+from typing import Any
 
 from stillroom_events.errors import StillroomError
 from stillroom_events.operations.base import Role
@@ -36,6 +36,8 @@ _SEGMENTS = """
 """
 WING_PREFIX = "wing_"
 _TEXT = "chroma:document"
+_TIMES = ("timestamp", "authored_at", "source_mtime", "content_date", "filed_at", "date", "created_at")
+_MARKS_OF_FILES = {"line_start", "source_mtime", "normalize_version"}
 _CHUNK = re.compile(r"_chunk_\d{6}$")
 
 
@@ -58,22 +60,14 @@ class Drawer:
             return "registry"
         if self.is_diary and self.value("topic") in ("checkpoint", "auto-save"):
             return "checkpoint"
-        if self._speaker[0] == "file" and _source(self.value("source_file")).is_secret:
+        if self._speaker[0] == "file" and selection.is_secret(PurePosixPath(self.value("source_file"))):
             return "secret_file"
         return None if self.text.strip() else "empty"
 
     @property
     def time(self) -> float:
         """The best that MemPalace knows. A time without a zone is local, as MemPalace wrote it."""
-        for key in (
-            "timestamp",
-            "authored_at",
-            "source_mtime",
-            "content_date",
-            "filed_at",
-            "date",
-            "created_at",
-        ):
+        for key in _TIMES:
             if (value := self.metadata.get(key)) is None:
                 continue
             if isinstance(value, float):
@@ -92,8 +86,8 @@ class Drawer:
         session = None
         if self._speaker[1] is Kind.MESSAGE:
             # Apart from the session's own id, in case its transcript is mined too.
-            session = f"mempalace:{self.value('session_id') or _source(source or self.id).stem}"
-        project = _source(source).folder if source and self._speaker[0] == "file" else None
+            session = f"mempalace:{self.value('session_id') or PurePosixPath(source or self.id).stem}"
+        project = str(PurePosixPath(source).parent) if source and self._speaker[0] == "file" else None
         line = line if isinstance(line, int) else None
         return Origin(self.time, f"mempalace:{self.id}", session, None, project, source, line)
 
@@ -104,26 +98,9 @@ class Drawer:
             return "user" if self.value("role") == "user" else "assistant", Kind.MESSAGE
         if self.value("added_by").endswith("-capture"):
             return "tool", Kind.OUTPUT
-        if self.value("source_file") and self.metadata.keys() & {
-            "line_start",
-            "source_mtime",
-            "normalize_version",
-        }:
+        if self.value("source_file") and self.metadata.keys() & _MARKS_OF_FILES:
             return "file", Kind.FILE
         return "note", Kind.NOTE
-
-
-class _Source(NamedTuple):
-    stem: str
-    folder: str
-    is_secret: bool
-
-
-# The drawers of one file follow each other.
-@lru_cache(maxsize=1)
-def _source(written: str) -> _Source:
-    path = PurePosixPath(written)
-    return _Source(path.stem, str(path.parent), selection.is_secret(path))
 
 
 def closets(db: sqlite3.Connection) -> int:

@@ -80,10 +80,8 @@ class Layout:
         if not self.drawers.is_file():
             return False
         with reading(self.drawers) as db:
-            return (
-                db.execute("SELECT 1 FROM collections WHERE name = ?", (self.collection,)).fetchone()
-                is not None
-            )
+            query = "SELECT 1 FROM collections WHERE name = ?"
+            return db.execute(query, (self.collection,)).fetchone() is not None
 
 
 def _config_folders() -> list[Path]:
@@ -98,10 +96,9 @@ def _holds_drawers(folder: Path) -> bool:
 
 def _config(folder: Path) -> dict[str, Any]:
     # Like MemPalace, which falls back on its defaults. Most files of this name are some other program's.
+    file = folder / "config.json"
     try:
-        config = (
-            json.loads((folder / "config.json").read_bytes()) if (folder / "config.json").is_file() else {}
-        )
+        config = json.loads(file.read_bytes()) if file.is_file() else {}
     except (OSError, ValueError):
         return {}
     return config if isinstance(config, dict) else {}

@@ -120,9 +120,8 @@ class _Fact:
 
     def file(self, filing: Filing, wing_override: str | None) -> Skip | None:
         db = filing.db
-        if not copies.add(
-            db, digest("mempalace", *facts.storable_words(*self.words), self.valid_from, self.valid_to)
-        ):
+        copy = digest("mempalace", *facts.storable_words(*self.words), self.valid_from, self.valid_to)
+        if not copies.add(db, copy):
             return Skip(DUPLICATE)
         try:
             fact_id = facts.add(

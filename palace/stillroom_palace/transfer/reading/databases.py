@@ -1,7 +1,7 @@
 """Reading a host's SQLite file, which the host may be writing."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -15,6 +15,24 @@ def is_database(path: Path) -> bool:
         return False
     with path.open("rb") as file:
         return file.read(len(_SQLITE)) == _SQLITE
+
+
+def has_tables(path: Path, *layouts: Set[str], if_unreadable: bool) -> bool:
+    """Tell whether this is a database with all the tables of one of the layouts.
+
+    An unreadable one is worth claiming if its name or place gives it away, since reading it will name the fault.
+    """
+    if not is_database(path):
+        return False
+    try:
+        with opened(path, "a database") as db:
+            return any(layout <= tables(db) for layout in layouts)
+    except StillroomError:
+        return if_unreadable
+
+
+def tables(db: sqlite3.Connection) -> set[str]:
+    return {name for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
 
 
 @contextmanager

@@ -90,23 +90,15 @@ def describe_call(call_id: str, tool: str, arguments: object) -> tuple[Call, Con
         or (lead == "command" and prints_memory(target) and not _does_more(target))
         or (kind is Kind.DELEGATION and any(fields.get(name) in OWN_AGENTS for name in _AGENT_FIELDS))
     )
-    call = Call(tool, target[:LONGEST_TARGET] or None, (room or tool.lower())[:100] or "tool", own)
     if own:
         return Call(tool, None, "tool", own), RECALLED
+    room, start = (room or tool.lower())[:100] or "tool", target[:LONGEST_TARGET] or None
+    text = "\n".join([f"{tool} {target}".rstrip(), *_lines("", fields)])
+    content = Content("tool", kind, text, room, tool, start, call_id or None, secrets=frozenset(found))
     if lead == "command" and not _can_be_told_apart(target):
         # The call is work, and is kept. Its output would bring memory back in.
-        call = Call(tool, None, call.room, True)
-    text = "\n".join([f"{tool} {target}".rstrip(), *_lines("", fields)])
-    return call, Content(
-        "tool",
-        kind,
-        text,
-        call.room,
-        tool,
-        target[:LONGEST_TARGET] or None,
-        call_id or None,
-        secrets=frozenset(found),
-    )
+        return Call(tool, None, room, own=True), content
+    return Call(tool, start, room, own=False), content
 
 
 def describe_result(call_id: str, call: Call, output: str, *, failed: bool) -> Content | Skip:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from pathlib import Path
 from typing import Any
 
 from stillroom_palace.model.entries import Content, Kind, Skip, digest
@@ -15,15 +16,16 @@ MALFORMED = Skip("malformed")
 NOT_TEXT = Skip("not_text")
 SLASH_COMMAND = Skip("slash_command")
 SUMMARY = Skip("compaction_summary")
+UNKNOWN_BLOCK = Skip("unknown_block")
 UNKNOWN_TYPE = Skip("unknown_type")
 _MOST_OPEN_CALLS = 200
-BARE_COMMAND = re.compile(r"/[\w:-]*")
+_BARE_COMMAND = re.compile(r"/[\w:-]*")
 _OPENING_TAG = re.compile(r"\s*<([\w-]+)(?:\s[^<>]{0,2000})?>")
 
 
 def prompt(text: str, *, to_subagent: bool = False) -> Content | Skip:
     """A subagent is prompted by its parent, and not by the user."""
-    if BARE_COMMAND.fullmatch(text.strip()):
+    if _BARE_COMMAND.fullmatch(text.strip()):
         return SLASH_COMMAND
     return Content("assistant", Kind.DELEGATION, text) if to_subagent else Content("user", Kind.MESSAGE, text)
 
@@ -54,6 +56,14 @@ def mapping(value: object) -> Row:
         except (ValueError, RecursionError):
             return {}
     return value if isinstance(value, dict) else {}
+
+
+def mapping_in(file: Path) -> Row:
+    """Return what a host noted in a JSON file beside a transcript, if that can be read."""
+    try:
+        return mapping(file.read_bytes())
+    except (OSError, ValueError):
+        return {}
 
 
 class OpenCalls:

@@ -12,7 +12,7 @@ from typing import Any
 
 from stillroom_palace.transfer.recovery.log import PAGE, Log
 
-_INDEX_INTERIOR, _TABLE_INTERIOR, _INDEX_LEAF, _TABLE_LEAF = 2, 5, 10, 13
+_INDEX_INTERIOR, _TABLE_INTERIOR, _INDEX_LEAF, _TABLE_LEAF = _KINDS = 2, 5, 10, 13
 _INTEGER_BYTES = (0, 1, 2, 3, 4, 6, 8)
 _GARBLED = (ValueError, IndexError, struct.error)
 _EMPTY = bytes(PAGE)
@@ -50,7 +50,7 @@ class Pages:
 
     def node(self, number: int) -> Node:
         page, start = self.page(number), 100 if number == 1 else 0
-        if len(page) < start + 12 or page[start] not in (2, 5, 10, 13):
+        if len(page) < start + 12 or page[start] not in _KINDS:
             return Node(is_whole=False)
         kind, node = page[start], Node()
         is_interior = kind in (_INDEX_INTERIOR, _TABLE_INTERIOR)
