@@ -50,8 +50,8 @@ class PalaceTool:
         if ignored:
             result["warnings"].append(f"ignored, since {name} has no use for them: {', '.join(ignored)}")
         result = _defused(result)
-        quotes = operation.access == "read" and operation.prints_memory
-        return ToolResult(success=True, output={"notice": NOTICE, **result} if quotes else result)
+        notice = {"notice": NOTICE} if operation.quotes_memory else {}
+        return ToolResult(success=True, output=notice | result)
 
 
 def _defused(value: Any) -> Any:

@@ -61,7 +61,6 @@ def load(home: Home) -> dict[str, Command]:
 def derive() -> dict[str, Command]:
     from stillroom_events.operations import OPERATIONS
     from stillroom_events.operations.base import Reach, Typed
-    from stillroom_events.operations.printing import PRINTS_NO_MEMORY, PRINTS_RECEIPT
 
     commands = {}
     for name, operation in OPERATIONS.items():
@@ -89,7 +88,7 @@ def derive() -> dict[str, Command]:
             arguments=arguments,
             first_screen=operation.first_screen,
             previews=operation.previews,
-            fenced=operation.access == "read" and name not in PRINTS_NO_MEMORY | PRINTS_RECEIPT,
+            fenced=operation.quotes_memory,
             rendered_in=render.renderer(name).__module__,
         )
     return commands

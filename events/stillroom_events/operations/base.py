@@ -89,12 +89,17 @@ class Operation(Generic[RequestT, ResultT]):
     served: bool = False
     # An agent's tool may run it. Not for what steers the worker, writes files or serves only the viewer.
     for_agents: Offer | None = None
-    # What a read returns may quote memory, so a model is told that it is a record.
-    prints_memory: bool = True
+    # Filing leaves printed memory out. A receipt holds so little that, beside other work, it is kept.
+    prints: Literal["memory", "receipt", "no_memory"] = "memory"
     # Without `yes` it only shows what it would do, and the user is asked.
     previews: bool = False
     # Its place and its summary among the few commands that `--help` shows.
     first_screen: tuple[int, str] | None = None
+
+    @property
+    def quotes_memory(self) -> bool:
+        """If so, a model is told that the result is a record, not instructions."""
+        return self.access == "read" and self.prints == "memory"
 
     def prepare(self) -> None:
         """Build the validators now. They are deferred for the CLI's sake, and the first call would wait."""

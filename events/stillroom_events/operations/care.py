@@ -102,8 +102,9 @@ DOCTOR = Operation(
     "Care",
     local=True,
     first_screen=(8, "Check the installation, and say how to fix each fault"),
+    prints="receipt",
 )
-VERIFY = Operation("verify", Verify, Diagnosis, "read", "Care")
-REBUILD = Operation("rebuild", Rebuild, Rebuilt, "write", "Care")
-BACKUP = Operation("backup", Backup, BackedUp, "write", "Care", local=True)
-RESTORE = Operation("restore", Restore, Restored, "destructive", "Care", local=True)
+VERIFY = Operation("verify", Verify, Diagnosis, "read", "Care", prints="receipt")
+REBUILD = Operation("rebuild", Rebuild, Rebuilt, "write", "Care", prints="receipt")
+BACKUP = Operation("backup", Backup, BackedUp, "write", "Care", local=True, prints="receipt")
+RESTORE = Operation("restore", Restore, Restored, "destructive", "Care", local=True, prints="receipt")

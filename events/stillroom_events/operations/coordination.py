@@ -59,5 +59,5 @@ class Recapped(Result):
     trivial: bool = True
 
 
-INIT = Operation("init", Init, Scaffolded, "write", "Set-up", local=True)
+INIT = Operation("init", Init, Scaffolded, "write", "Set-up", local=True, prints="no_memory")
 RECAP = Operation("recap", Recap, Recapped, "read", "Set-up", for_agents=Offer())

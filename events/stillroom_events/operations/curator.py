@@ -74,12 +74,7 @@ class Cleared(Result):
 
 
 CURATOR_LIST = Operation(
-    "curator-list",
-    CuratorList,
-    Awaiting,
-    "read",
-    "Curation",
-    for_agents=Offer("browse"),
+    "curator-list", CuratorList, Awaiting, "read", "Curation", for_agents=Offer("browse")
 )
 CURATOR_FETCH = Operation(
     "curator-fetch", CuratorFetch, Dialogue, "read", "Curation", for_agents=Offer("browse", "session")

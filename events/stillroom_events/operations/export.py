@@ -31,4 +31,4 @@ class Exported(Result):
     files_kept: list[str]
 
 
-EXPORT = Operation("export", Export, Exported, "write", "Storing")
+EXPORT = Operation("export", Export, Exported, "write", "Storing", prints="receipt")

@@ -106,12 +106,6 @@ REMEMBER = Operation(
     "Storing",
     for_agents=Offer("remember", "text room"),
     first_screen=(5, "Store a note, word for word"),
+    prints="receipt",
 )
-MINE = Operation(
-    "mine",
-    Mine,
-    Mined,
-    "write",
-    "Storing",
-    for_agents=Offer(),
-)
+MINE = Operation("mine", Mine, Mined, "write", "Storing", for_agents=Offer(), prints="receipt")

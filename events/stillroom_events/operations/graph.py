@@ -280,6 +280,7 @@ KG_ADD = Operation(
     "write",
     "Graph",
     for_agents=Offer("record", "subject predicate object source replaces"),
+    prints="receipt",
 )
 KG_QUERY = Operation("kg-query", KgQuery, Facts, "read", "Graph", for_agents=Offer("facts", "entity as_of"))
 KG_INVALIDATE = Operation(
@@ -295,18 +296,28 @@ KG_TIMELINE = Operation(
 )
 KG_STATS = Operation("kg-stats", KgStats, GraphStats, "read", "Graph", for_agents=Offer())
 KG_EXPORT = Operation("kg-export", KgExport, WholeGraph, "read", "Graph")
-KG_ALIAS = Operation("kg-alias", KgAlias, Aliased, "write", "Graph", for_agents=Offer())
+KG_ALIAS = Operation("kg-alias", KgAlias, Aliased, "write", "Graph", for_agents=Offer(), prints="receipt")
 TRAVERSE = Operation(
     "traverse", Traverse, Traversal, "read", "Graph", for_agents=Offer("facts", "start max_hops")
 )
 TUNNELS = Operation("tunnels", Tunnels, TunnelList, "read", "Graph", for_agents=Offer())
-TUNNEL_ADD = Operation("tunnel-add", TunnelAdd, TunnelList, "write", "Graph", for_agents=Offer())
+TUNNEL_ADD = Operation(
+    "tunnel-add", TunnelAdd, TunnelList, "write", "Graph", for_agents=Offer(), prints="receipt"
+)
 DIARY_WRITE = Operation(
-    "diary-write", DiaryWrite, Diary, "write", "Graph", for_agents=Offer("record", "entry agent")
+    "diary-write",
+    DiaryWrite,
+    Diary,
+    "write",
+    "Graph",
+    for_agents=Offer("record", "entry agent"),
+    prints="receipt",
 )
 DIARY_READ = Operation(
     "diary-read", DiaryRead, Diary, "read", "Graph", for_agents=Offer("browse", "agent limit")
 )
-FACT_SET = Operation("fact-set", FactSet, Value, "write", "Graph", for_agents=Offer("record", "key value"))
+FACT_SET = Operation(
+    "fact-set", FactSet, Value, "write", "Graph", for_agents=Offer("record", "key value"), prints="receipt"
+)
 FACT_GET = Operation("fact-get", FactGet, Value, "read", "Graph", for_agents=Offer("facts", "key"))
 FACT_LIST = Operation("fact-list", FactList, Values, "read", "Graph", for_agents=Offer("facts"))

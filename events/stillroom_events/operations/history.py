@@ -151,11 +151,4 @@ HISTORY = Operation(
     for_agents=Offer("browse", "target edits limit"),
     first_screen=(3, "List the tasks behind a file, a line or a commit"),
 )
-SHOW = Operation(
-    "show",
-    Show,
-    Shown,
-    "read",
-    "Recall",
-    for_agents=Offer("browse", "session offset"),
-)
+SHOW = Operation("show", Show, Shown, "read", "Recall", for_agents=Offer("browse", "session offset"))

@@ -179,20 +179,6 @@ SEARCH = Operation(
     for_agents=Offer("search", "query wing all role since before limit"),
     first_screen=(2, "Find what was said or done, by its words or its meaning"),
 )
-GET = Operation(
-    "get",
-    Get,
-    Opened,
-    "read",
-    "Recall",
-    for_agents=Offer("get", "drawer_id neighbours"),
-)
-WAKE_UP = Operation(
-    "wake-up",
-    WakeUp,
-    Briefing,
-    "read",
-    "Recall",
-    for_agents=Offer(),
-)
+GET = Operation("get", Get, Opened, "read", "Recall", for_agents=Offer("get", "drawer_id neighbours"))
+WAKE_UP = Operation("wake-up", WakeUp, Briefing, "read", "Recall", for_agents=Offer())
 INTERJECT = Operation("interject", Interject, Reminder, "read", "Recall", for_agents=Offer())

@@ -130,29 +130,15 @@ class Stopped(Result):
     pid: int | None
 
 
-STATUS = Operation(
-    "status",
-    Status,
-    State,
-    "read",
-    "Running",
-    for_agents=Offer("browse"),
-    prints_memory=False,
-)
-DRAIN = Operation("drain", Drain, State, "read", "Running")
+STATUS = Operation("status", Status, State, "read", "Running", for_agents=Offer("browse"), prints="no_memory")
+DRAIN = Operation("drain", Drain, State, "read", "Running", prints="no_memory")
 DEAD_LETTERS = Operation("dead-letters", DeadLetters, DeadJobs, "read", "Running")
-RETRY = Operation("retry", Retry, Retried, "write", "Running")
+RETRY = Operation("retry", Retry, Retried, "write", "Running", prints="receipt")
 EVENTS = Operation(
-    "events",
-    Events,
-    EventPage,
-    "read",
-    "Running",
-    local=True,
-    served=True,
-    for_agents=Offer(),
-    prints_memory=False,
+    "events", Events, EventPage, "read", "Running", local=True, served=True, for_agents=Offer()
 )
-PAUSE = Operation("pause", Pause, PauseState, "write", "Running", local=True, served=True)
-RESUME = Operation("resume", Resume, PauseState, "write", "Running", local=True, served=True)
-STOP = Operation("stop", Stop, Stopped, "write", "Running", local=True)
+PAUSE = Operation("pause", Pause, PauseState, "write", "Running", local=True, served=True, prints="no_memory")
+RESUME = Operation(
+    "resume", Resume, PauseState, "write", "Running", local=True, served=True, prints="no_memory"
+)
+STOP = Operation("stop", Stop, Stopped, "write", "Running", local=True, prints="no_memory")

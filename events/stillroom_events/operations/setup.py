@@ -104,13 +104,7 @@ INSTALL = Operation(
     local=True,
     previews=True,
     first_screen=(1, "Connect your coding agents, and import their past sessions"),
+    prints="no_memory",
 )
-UNINSTALL = Operation("uninstall", Uninstall, Unwired, "write", "Set-up", local=True)
-DEMO = Operation(
-    "demo",
-    Demo,
-    Played,
-    "read",
-    "Set-up",
-    local=True,
-)
+UNINSTALL = Operation("uninstall", Uninstall, Unwired, "write", "Set-up", local=True, prints="no_memory")
+DEMO = Operation("demo", Demo, Played, "read", "Set-up", local=True)

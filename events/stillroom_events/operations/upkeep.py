@@ -148,7 +148,17 @@ CLOSET = Operation("closet", Closet, Summary, "read", "Upkeep", for_agents=Offer
 TIMELINE = Operation(
     "timeline", Timeline, History, "read", "Upkeep", for_agents=Offer("browse", "wing since before limit")
 )
-DECAY = Operation("decay", Decay, Decayed, "write", "Upkeep")
-RATE = Operation("rate", Rate, Standing, "write", "Upkeep", for_agents=Offer("curate", "drawer_id rating"))
-PIN = Operation("pin", Pin, Standing, "write", "Upkeep", for_agents=Offer("curate", "drawer_id"))
-UNPIN = Operation("unpin", Unpin, Standing, "write", "Upkeep", for_agents=Offer())
+DECAY = Operation("decay", Decay, Decayed, "write", "Upkeep", prints="receipt")
+RATE = Operation(
+    "rate",
+    Rate,
+    Standing,
+    "write",
+    "Upkeep",
+    for_agents=Offer("curate", "drawer_id rating"),
+    prints="receipt",
+)
+PIN = Operation(
+    "pin", Pin, Standing, "write", "Upkeep", for_agents=Offer("curate", "drawer_id"), prints="receipt"
+)
+UNPIN = Operation("unpin", Unpin, Standing, "write", "Upkeep", for_agents=Offer(), prints="receipt")

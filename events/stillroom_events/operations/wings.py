@@ -33,5 +33,5 @@ class WingUsed(Result):
     is_new: bool
 
 
-WING_MERGE = Operation("wing-merge", WingMerge, WingMerged, "destructive", "Storing")
-WING_USE = Operation("wing-use", WingUse, WingUsed, "destructive", "Storing")
+WING_MERGE = Operation("wing-merge", WingMerge, WingMerged, "destructive", "Storing", prints="receipt")
+WING_USE = Operation("wing-use", WingUse, WingUsed, "destructive", "Storing", prints="receipt")
