@@ -66,13 +66,8 @@ class _Config:
             text = text.replace("\r\n", "\n").replace("\n", "\r\n")
         is_changed = tomlkit.parse(text).unwrap() != tomlkit.parse(self._raw.decode("utf-8-sig")).unwrap()
         if is_changed:
-            # Dotfile managers link this file: replace the link's target, never the link.
-            path = self.path.resolve()
-            content = text.encode("utf-8-sig" if self._raw.startswith(codecs.BOM_UTF8) else "utf-8")
-            try:
-                replace_file(path, content)
-            except OSError as error:
-                raise StillroomError(f"cannot write {self.path}: {error.strerror}") from error
+            encoding = "utf-8-sig" if self._raw.startswith(codecs.BOM_UTF8) else "utf-8"
+            replace_file(self.path, text.encode(encoding))
         return is_changed
 
 

@@ -8,8 +8,6 @@ from stillroom_events.hosts import HOSTS
 
 
 def named(name: str) -> Installer:
-    if name not in HOSTS:
-        raise StillroomError(f"there is no installer for {name}")
     installer: Installer = import_module(f"stillroom.hosts.{name.replace('-', '_')}").INSTALLER
     return installer
 

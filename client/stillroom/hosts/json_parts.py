@@ -131,23 +131,20 @@ class JsonServer:
         """Return the entry that `install` wrote, if it is there."""
         return own_server(self.check().settings.get(self.key, {}))
 
+    def updated(self, found: Settings, program: str) -> Settings:
+        """Return the entry that runs this program."""
+        server = {**self.fields, "args": ["mcp"], **found, "command": program}
+        server["env"] = with_chosen_home(server.pop("env", {}))
+        return server
+
     def install(self, warnings: list[str]) -> bool:
         file, found = self.check(), self.entry()
         servers = file.settings.get(self.key, {})
         if SERVER in servers and not found:
             warnings.append(f"{file.path} has an MCP server of yours named {SERVER}; it was kept")
             return False
-        server = {
-            **self.fields,
-            "args": ["mcp"],
-            **(found or {}),
-            "command": str(installed_command("stillroom")),
-        }
-        # The server and the hooks must agree on the palace.
-        env = {key: value for key, value in server.pop("env", {}).items() if key != _HOME}
-        if home := chosen_home():
-            env[_HOME] = home
-        return file.save({**file.settings, self.key: {**servers, SERVER: {**server, "env": env}}})
+        server = self.updated(found or {}, str(installed_command("stillroom")))
+        return file.save({**file.settings, self.key: {**servers, SERVER: server}})
 
     def uninstall(self) -> bool:
         file = self.check()
@@ -157,6 +154,14 @@ class JsonServer:
             if not settings[self.key]:
                 del settings[self.key]
         return file.save(settings)
+
+
+def with_chosen_home(env: Settings) -> Settings:
+    """The server and the hooks must agree on the palace."""
+    env = {key: value for key, value in env.items() if key != _HOME}
+    if home := chosen_home():
+        env[_HOME] = home
+    return env
 
 
 def own_server(servers: Settings) -> Settings | None:

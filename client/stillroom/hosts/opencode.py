@@ -10,13 +10,12 @@ from pathlib import Path
 
 from stillroom.hosts import installed_command
 from stillroom.hosts.installer import HOOK_COMMAND, SERVER, Installer, Wiring, chosen_home
-from stillroom.hosts.json_parts import opened
-from stillroom.hosts.settings_file import Settings, SettingsFile, replace_file
+from stillroom.hosts.json_parts import JsonServer, opened, with_chosen_home
+from stillroom.hosts.settings_file import Settings, replace_file
 from stillroom_events import deadlines
 from stillroom_events.errors import StillroomError
 from stillroom_hooks.hosts.opencode import HOST
 
-_HOME = "STILLROOM_HOME"
 _WIRING = re.compile(r"^const WIRING = (\{.*\});$", re.MULTILINE)
 
 
@@ -53,11 +52,8 @@ class _Plugin:
         }
         source = Path(__file__).with_name("opencode_plugin.js").read_text("utf-8")
         wanted = _WIRING.sub(lambda _: f"const WIRING = {json.dumps(wiring)};", source)
-        try:
-            if wanted != found:
-                replace_file(self.path().resolve(), wanted.encode())
-        except OSError as error:
-            raise StillroomError(f"cannot write {self.path()}: {error.strerror}") from error
+        if wanted != found:
+            replace_file(self.path(), wanted.encode())
         return wanted != found
 
     def uninstall(self) -> bool:
@@ -81,47 +77,25 @@ class _Plugin:
             ) from None
 
 
-class _Server:
-    """In version 1's form, which version 2 also reads. What the user has added to the entry is kept."""
-
-    def path(self) -> Path:
-        return self.check().path
-
-    def check(self) -> SettingsFile:
-        """OpenCode merges both files. Return the one that names our server, or else one that exists."""
-        paths = [config_folder() / name for name in ("opencode.json", "opencode.jsonc")]
-        files = [opened(path, "mcp", comments=True) for path in list(filter(Path.exists, paths)) or paths]
-        return next((file for file in files if SERVER in file.settings.get("mcp", {})), files[0])
-
-    def install(self, warnings: list[str]) -> bool:
-        file = self.check()
-        servers, found = file.settings.get("mcp", {}), _our_entry(file)
-        if SERVER in servers and not found:
-            warnings.append(f"{file.path} has an MCP server of yours named {SERVER}; it was kept")
-            return False
-        # The server and the hooks must agree on the palace.
-        env = {key: value for key, value in found.get("environment", {}).items() if key != _HOME}
-        if home := chosen_home():
-            env[_HOME] = home
-        command = [str(installed_command("stillroom")), "mcp"]
-        server = {"type": "local", **found, "command": command, "environment": env}
-        return file.save({**file.settings, "mcp": {**servers, SERVER: server}})
-
-    def uninstall(self) -> bool:
-        if not _our_entry(file := self.check()):
-            return False
-        servers = {name: server for name, server in file.settings["mcp"].items() if name != SERVER}
-        settings = {**file.settings, "mcp": servers}
-        if not servers:
-            del settings["mcp"]
-        return file.save(settings)
+def _settings_file() -> Path:
+    """OpenCode merges both files. Return the one that names our server, or else one that exists."""
+    paths = [config_folder() / name for name in ("opencode.json", "opencode.jsonc")]
+    files = [opened(path, "mcp", comments=True) for path in list(filter(Path.exists, paths)) or paths]
+    return next((file for file in files if SERVER in file.settings.get("mcp", {})), files[0]).path
 
 
-def _our_entry(file: SettingsFile) -> Settings:
-    match server := file.settings.get("mcp", {}).get(SERVER):
-        case {"command": [str(program), "mcp"]} if os.path.basename(program) == "stillroom":
-            return server if isinstance(server.get("environment", {}), dict) else {}
-    return {}
+class _Server(JsonServer):
+    """In version 1's form, which version 2 also reads."""
+
+    def entry(self) -> Settings | None:
+        match server := self.check().settings.get(self.key, {}).get(SERVER):
+            case {"command": [str(program), "mcp"]} if os.path.basename(program) == "stillroom":
+                return server if isinstance(server.get("environment", {}), dict) else None
+        return None
+
+    def updated(self, found: Settings, program: str) -> Settings:
+        env = with_chosen_home(found.get("environment", {}))
+        return {"type": "local", **found, "command": [program, "mcp"], "environment": env}
 
 
 def _databases() -> Iterator[Path]:
@@ -154,7 +128,7 @@ INSTALLER = Installer(
     HOST.name,
     "OpenCode",
     _Plugin(),
-    others=(_Server(),),
+    others=(_Server(_settings_file, key="mcp", comments=True),),
     sessions=_databases,
     used_at=_last_message,
     count_in=_session_count,

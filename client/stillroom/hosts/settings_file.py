@@ -38,11 +38,7 @@ class SettingsFile:
         """Write `settings` if they differ from the file's, and say whether they did."""
         if settings == self.settings:
             return False
-        try:
-            # Dotfile managers link this file: replace the link's target, never the link.
-            replace_file(self.path.resolve(), self._encode(settings))
-        except OSError as error:
-            raise StillroomError(f"cannot write {self.path}: {error.strerror}") from error
+        replace_file(self.path, self._encode(settings))
         return True
 
     def _encode(self, settings: Settings) -> bytes:
@@ -67,5 +63,10 @@ class SettingsFile:
 
 def replace_file(path: Path, content: bytes) -> None:
     """Swap the file in whole: a running host reloads its settings whenever they change."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(str(path), content, durable=True, like=path.stat() if path.exists() else None)
+    # Dotfile managers link this file: replace the link's target, never the link.
+    target = path.resolve()
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(str(target), content, durable=True, like=target.stat() if target.exists() else None)
+    except OSError as error:
+        raise StillroomError(f"cannot write {path}: {error.strerror}") from error
