@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from stillroom.render.running import event_line
 from stillroom.render.text import Result, counted, drawer_lines, renders
 
 
@@ -28,8 +27,3 @@ def drawers(result: Result) -> Iterator[str]:
     shown, offset = len(result["drawers"]), result["offset"]
     place = f"{offset + 1:,} to {offset + shown:,}" if shown else "None"
     yield f"{place} of {counted(result['total'], 'drawer')}."
-
-
-@renders("feed")
-def feed(result: Result) -> Iterator[str]:
-    yield from [event_line(event) for event in result["events"]] or ["No events."]

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 
-from stillroom.render.text import Result, renders
+from stillroom.render.text import Result, one_line, renders
 
 
 @renders("init")
@@ -22,5 +22,5 @@ def recap(result: Result) -> Iterator[str]:
     lines.append(("Edited", ", ".join(result["edited"])))
     for label, remarks in (("Open", result["left_open"]), ("Decided", result["decisions"])):
         lines += [(f"{label} ({remark['speaker']})", remark["text"]) for remark in remarks]
-    shown = [f"{label}: {' '.join(text.split())}" for label, text in lines if text]
+    shown = [f"{label}: {one_line(text)}" for label, text in lines if text]
     yield from shown or ["This wing holds nothing to tell of that session."]

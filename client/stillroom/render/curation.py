@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from stillroom.render.text import Result, counted, renders, when
+from stillroom.render.text import Result, counted, one_line, renders, when
 
 
 @renders("curate")
@@ -18,7 +18,7 @@ def check(result: Result) -> Iterator[str]:
     for conflict in result["conflicts"]:
         yield f"Conflict {conflict['conflict_id']} in {conflict['wing']}"
         for side in (conflict["earlier"], conflict["later"]):
-            text = " ".join(side["text"].split())
+            text = one_line(side["text"])
             yield f"    {when(side['authored_at'])}  {side['role']}  [{side['drawer_id']}]  “{text}”"
         yield ""
     if result["conflicts"]:

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from stillroom.render.text import Result, counted, drawer_lines, renders, when
+from stillroom.render.text import Result, counted, drawer_lines, one_line, renders, when
 
 
 @renders("curator-list")
 def curator_list(result: Result) -> Iterator[str]:
     for session in result["sessions"]:
         yield f"{when(session['last_at'])}  {session['session_id']}  {counted(session['prompts'], 'prompt')}"
-        yield f"    {' '.join(session['opening'].split())}"
+        yield f"    {one_line(session['opening'])}"
     yield f"{counted(result['total'], 'session')} awaiting the curator."
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from stillroom.render.text import Result, counted, renders, when
+from stillroom.render.text import Result, counted, one_line, renders, when
 
 
 @renders("forget", "prune")
@@ -27,8 +27,8 @@ def _account(result: Result, verb: str) -> Iterator[str]:
         yield f"Named: {' '.join(f'[{drawer_id}]' for drawer_id in result['drawer_ids'])}"
     yield from (f"{count:>9,} in {wing}" for wing, count in result["wings"].items())
     yield from (f"{count:>9,} more among the {kind}" for kind, count in result["records"].items())
-    yield from (f"    {' '.join(text.split())}" for text in result["record_samples"])
+    yield from (f"    {one_line(text)}" for text in result["record_samples"])
     for sample in result["samples"]:
         yield f"{when(sample['authored_at'])}  {sample['wing']}  [{sample['drawer_id']}]"
-        yield f"    {' '.join(sample['text'].split())}"
+        yield f"    {one_line(sample['text'])}"
     yield f"Out of reach: {'; '.join(result['out_of_reach'])}."

@@ -3,19 +3,15 @@
 from collections.abc import Iterator
 from textwrap import indent
 
-from stillroom.render.text import Result, counted, renders, when
+from stillroom.render.text import Result, counted, one_line, renders, when
 from stillroom_events import times
 
 _MORE = "There are more; raise --limit to see them."
 
 
-def _one_line(text: str) -> str:
-    return " ".join(text.split())
-
-
 def _fact(fact: Result) -> Iterator[str]:
     since = times.day(fact["valid_from"]) if fact["valid_from"] else "undated   "
-    yield _one_line(f"{since} {fact['subject']} → {fact['predicate']} → {fact['object']}")
+    yield one_line(f"{since} {fact['subject']} → {fact['predicate']} → {fact['object']}")
     notes = [
         fact["valid_to"] and f"ended {times.day(fact['valid_to'])}",
         fact["superseded_by"] and f"superseded by {fact['superseded_by']}",
@@ -23,7 +19,7 @@ def _fact(fact: Result) -> Iterator[str]:
         fact["wing"] and f"wing {fact['wing']}",
         fact["drawer_id"] and f"drawer {fact['drawer_id']}",
     ]
-    yield " " * 11 + _one_line(", ".join([*filter(None, notes), fact["origin"]]))
+    yield " " * 11 + one_line(", ".join([*filter(None, notes), fact["origin"]]))
 
 
 @renders("kg-add")
@@ -68,7 +64,7 @@ def traverse(result: Result) -> Iterator[str]:
     def below(parent: str | None, hops: int) -> Iterator[str]:
         for node in result["nodes"]:
             if (node["parent"], node["hops"]) == (parent, hops):
-                yield "  " * hops + _one_line(node["name"]) + (f" ({node['via']})" if node["via"] else "")
+                yield "  " * hops + one_line(node["name"]) + (f" ({node['via']})" if node["via"] else "")
                 yield from below(node["name"], hops + 1)
 
     yield from below(None, 0)
@@ -116,6 +112,6 @@ def fact_get(result: Result) -> Iterator[str]:
 def fact_list(result: Result) -> Iterator[str]:
     several_wings = len({fact["wing"] for fact in result["facts"]}) > 1
     for fact in result["facts"]:
-        yield f"{fact['key']} = {_one_line(fact['value'])}" + f"  ({fact['wing']})" * several_wings
+        yield f"{fact['key']} = {one_line(fact['value'])}" + f"  ({fact['wing']})" * several_wings
     if not result["facts"]:
         yield "No key has a value."

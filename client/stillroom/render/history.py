@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from stillroom.render.text import Result, counted, printable, renders, when
+from stillroom.render.text import Result, counted, one_line, printable, renders, when
 
 _FILES = 6
 _LINE_CHARS = 110
@@ -15,7 +15,7 @@ _NOTHING = {
 
 
 def _line(text: str, most: int = _LINE_CHARS) -> str:
-    line = " ".join(text.split())
+    line = one_line(text)
     return line if len(line) <= most else f"{line[: most - 1]}…"
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from stillroom.render.text import Result, renders, when
+from stillroom.render.text import Result, one_line, renders, when
 
 _SOURCES = {
     "user": "you said",
@@ -22,7 +22,7 @@ def open_work(result: Result) -> Iterator[str]:
     for origin, items in groupby(result["items"], key=_origin):
         yield origin
         for item in items:
-            yield f"    {item['item_id']}  {'(closed) ' * item['closed']}{' '.join(item['text'].split())}"
+            yield f"    {item['item_id']}  {'(closed) ' * item['closed']}{one_line(item['text'])}"
     if any(not item["closed"] for item in result["items"]):
         yield "\n`stillroom open-work --close ID` closes one."
 

@@ -53,7 +53,7 @@ def retry(result: Result) -> Iterator[str]:
     yield f"Queued {counted(result['retried'], 'job')} again."
 
 
-@renders("events")
+@renders("events", "feed")
 def events(result: Result) -> Iterator[str]:
     yield from [event_line(event) for event in result["events"]] or ["No events."]
 

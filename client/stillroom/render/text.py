@@ -31,6 +31,10 @@ def when(moment: str) -> str:
     return times.shown(moment)
 
 
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
@@ -59,7 +63,7 @@ def drawer_lines(drawer: Result, mark: str = "") -> Iterator[str]:
     if drawer["rewound"]:
         yield "    (rewound: the user went back to before this)"
     for part in drawer["superseded_parts"]:
-        yield f"    (one part is superseded by {part['superseded_by']}: “{' '.join(part['text'].split())}”)"
+        yield f"    (one part is superseded by {part['superseded_by']}: “{one_line(part['text'])}”)"
     if drawer["superseded_by"] and not drawer["superseded_parts"]:
         yield f"    (superseded by {drawer['superseded_by']})"
     if drawer["conflicts_with"]:

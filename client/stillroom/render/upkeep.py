@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from stillroom.render.text import Result, counted, renders
+from stillroom.render.text import Result, counted, one_line, renders
 from stillroom_events import times
 
 _ROOMS_SHOWN = 12
@@ -62,4 +62,4 @@ def rate(result: Result) -> Iterator[str]:
 
 def _quoted(excerpt: Result) -> str:
     speaker = "assistant: " if excerpt["role"] == "assistant" else ""
-    return f"{excerpt['kind']:8}  {speaker}{' '.join(excerpt['text'].split())}  [{excerpt['drawer_id']}]"
+    return f"{excerpt['kind']:8}  {speaker}{one_line(excerpt['text'])}  [{excerpt['drawer_id']}]"
