@@ -8,7 +8,6 @@ from stillroom.connection import Connection
 from stillroom.local import exclusion, handlers
 from stillroom_events.errors import StillroomError, WorkerStalled
 from stillroom_events.home import Home, config, launch
-from stillroom_events.home.project import NO_PROJECT
 
 
 class Client:
@@ -42,12 +41,7 @@ class Client:
             if name == "wake-up":
                 from stillroom.local.coordination import wake_up
 
-                if arguments.get("project") is None:
-                    if self._project == NO_PROJECT:
-                        return connection.ask(name, arguments)
-                    if not arguments.get("wing"):
-                        arguments["project"] = self._project
-                return wake_up(connection, arguments)
+                return wake_up(connection, arguments, self._project)
             return connection.ask(name, arguments)
         except WorkerStalled as stall:
             if name != "status":

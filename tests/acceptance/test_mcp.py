@@ -191,7 +191,7 @@ def test_a_destructive_operation_runs_only_when_the_user_confirms(shared, mode):
             return types.ElicitResult(action=action, content=content)
 
         async def call():
-            server = build_server(palace, tools=[tool])
+            server = build_server(lambda _: palace, tools=[tool])
             async with mcp.Client(
                 server, mode=mode, elicitation_callback=answer if action else None
             ) as client:

@@ -4,16 +4,18 @@ import os
 from typing import Any
 
 from stillroom.connection import Connection
+from stillroom_events.home.project import NO_PROJECT
 from stillroom_events.wire.prompt_text import estimate_tokens
 from stillroom_hooks.actions.coordination import with_project_context
 from stillroom_hooks.session import Session
 
 
-def wake_up(connection: Connection, arguments: dict[str, Any]) -> dict[str, Any]:
+def wake_up(connection: Connection, arguments: dict[str, Any], cwd: str | None) -> dict[str, Any]:
     """Join the project's files to the worker's briefing, as the hook does. A wing alone names no folder."""
-    project = arguments.get("project")
-    if arguments.get("wing") and project is None:
-        return connection.ask("wake-up", arguments)
+    if (project := arguments.get("project")) is None:
+        if arguments.get("wing") or cwd == NO_PROJECT:
+            return connection.ask("wake-up", arguments)
+        project = arguments["project"] = cwd
     answer: dict[str, Any] = {}
 
     def recall(further: dict[str, Any], settings: dict[str, int]) -> dict[str, Any]:

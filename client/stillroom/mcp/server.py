@@ -33,13 +33,13 @@ _MOST_SEARCH_CHARS = 15_000
 
 
 def build_server(
-    client: Client | Callable[[Any], Client],
+    client_for: Callable[[Any], Client],
     *,
     read_only: bool = False,
     tools: Sequence[Tool] = TOOLS,
     log: CallLog | None = None,
 ) -> Server[Any]:
-    """Return a server for any transport. A function is given each call's HTTP request."""
+    """Return a server for any transport. `client_for` is given each call's HTTP request."""
     offered = {tool.name: tool for tool in tools if tool.access == "read" or not read_only}
     listing = [types.Tool.model_validate(tool.listing()) for tool in offered.values()]
     confirmations = Confirmations()
@@ -59,8 +59,7 @@ def build_server(
                 if question := await confirmations.require(context, call, operation, arguments):
                     return question
                 arguments = confirmed(operation, arguments)
-            caller = client(context.request) if callable(client) else client
-            text = await asyncio.to_thread(_perform, caller, operation, arguments)
+            text = await asyncio.to_thread(_perform, client_for(context.request), operation, arguments)
         except StillroomError as error:
             text, failure = defused(str(error)), error
         if log:
@@ -96,7 +95,8 @@ class _Resumed:
 def take_over(
     incoming: TextIO, outgoing: TextIO, opening: list[str], answered: bool, *, read_only: bool
 ) -> None:
-    server = build_server(AgentClient(os.getcwd()), read_only=read_only, log=CallLog(Home(), "mcp"))
+    client = AgentClient(os.getcwd())
+    server = build_server(lambda _: client, read_only=read_only, log=CallLog(Home(), "mcp"))
     wire = anyio.wrap_file(cast(TextIO, _Resumed(incoming, outgoing, opening, answered)))
 
     async def serve() -> None:
