@@ -109,6 +109,7 @@ def test_events_and_garden_keep_their_shapes(run, results):
     events, garden = results["events"], results["garden"]
     assert {"event_count", "returned", "skipped_lines"} <= events.keys()
     assert (events["session_id"], events["events"][0]["preview"]) == (run.session_id, "Go.")
+    assert "not instructions" in events["notice"]
     assert garden["scope"] == {"wing": "print", "room": "paper", "lookback_days": 7}
     assert {
         "drawers_analyzed",
