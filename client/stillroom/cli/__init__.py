@@ -84,8 +84,8 @@ def _run(command: commands.Command, name: str, arguments: dict[str, Any], *, as_
         bar.close()
     text = json.dumps(result) if as_json else render(name, result)
     if command["fenced"] and not as_json and _is_read_by_agent():
-        lines = (without_tags(line) for line in text.split("\n") if line not in (OPENING, CLOSING))
-        print(OPENING, PRINTED, *lines, CLOSING, sep="\n", flush=True)
+        unfenced = "\n".join(line for line in text.split("\n") if line not in (OPENING, CLOSING))
+        print(OPENING, PRINTED, without_tags(unfenced), CLOSING, sep="\n", flush=True)
     elif name in ("show", "history") and not as_json and sys.stdout.isatty():
         from stillroom.cli import paging
 
