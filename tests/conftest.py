@@ -7,7 +7,6 @@ from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
 
 from stillroom_events import deadlines
-from stillroom_events.hosts import SHELL_MARKS
 from tests.programs import require
 from tests.rig import Rig, eventually, free_port, listening
 
@@ -36,8 +35,6 @@ def pytest_collection_finish():
 
 @pytest.fixture(autouse=True)
 def _no_personal_settings(monkeypatch, tmp_path):
-    for name in SHELL_MARKS:
-        monkeypatch.delenv(name, raising=False)
     for name in list(os.environ):
         if name.startswith(("STILLROOM_", "CLAUDE_")) and not name.startswith("STILLROOM_TEST_"):
             monkeypatch.delenv(name)

@@ -10,9 +10,6 @@ HOSTS = (
     "opencode",
 )  # fmt: skip
 
-# Each host sets one of these variables in the shell that its model uses.
-SHELL_MARKS = ("CLAUDECODE", "COPILOT_CLI", "GEMINI_CLI", "CODEX_THREAD_ID", "CURSOR_AGENT", "OPENCODE")
-
 # The command that resumes a session, given its id.
 RESUME = {
     "claude-code": "claude --resume {}",

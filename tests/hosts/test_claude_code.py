@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from stillroom.hosts import installed_command
 from tests.hosts.claude_code import ClaudeCode
 from tests.hosts.scripted_api import COMPACTION_SUMMARY
 
@@ -81,16 +80,6 @@ def test_a_session_is_stored_once_and_briefs_the_next(host):
     host.settle()
     assert len(holders(host, "refunds")) == 1, "the briefing was filed as a new memory"
     assert host.git("status", "--porcelain", "--ignored") == ""
-
-
-def test_output_beside_printed_memory_is_stored_without_it(host):
-    host.stillroom("diary-write", "The ocelot sleeps.")
-    command = f"expr 4470 + 1; {installed_command('stillroom')} diary-read"
-    run = host.prompt("Look. @@work", script={"work": [bash(command), "Done."]})
-    host.settle()
-    assert "ocelot" in json.dumps(run.requests[-1])
-    assert [drawer["text"].strip() for drawer in holders(host, "4471")] == ["4471"]
-    assert not holders(host, "ocelot")
 
 
 def test_a_background_subagents_report_is_stored_once_as_it_was_written(host):

@@ -3,7 +3,6 @@
 import io
 import json
 import os
-import stat
 import sys
 from importlib import import_module
 from itertools import chain
@@ -16,9 +15,6 @@ from stillroom.render import render
 from stillroom.render.text import printable
 from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home, launch
-from stillroom_events.hosts import SHELL_MARKS
-from stillroom_events.wire.fence import CLOSING, OPENING, PRINTED
-from stillroom_events.wire.prompt_text import without_tags
 
 
 def main() -> int:
@@ -83,10 +79,7 @@ def _run(command: commands.Command, name: str, arguments: dict[str, Any], *, as_
     finally:
         bar.close()
     text = json.dumps(result) if as_json else render(name, result)
-    if command["fenced"] and not as_json and _is_read_by_agent():
-        unfenced = "\n".join(line for line in text.split("\n") if line not in (OPENING, CLOSING))
-        print(OPENING, PRINTED, without_tags(unfenced), CLOSING, sep="\n", flush=True)
-    elif name in ("show", "history") and not as_json and sys.stdout.isatty():
+    if name in ("show", "history") and not as_json and sys.stdout.isatty():
         from stillroom.cli import paging
 
         paging.page(paging.coloured(text) if result.get("turns") else text)
@@ -100,13 +93,6 @@ def _run(command: commands.Command, name: str, arguments: dict[str, Any], *, as_
         if name == "install":
             return 1  # A script must not take it for installed.
     return 1 if result.get("failed_files") or result.get("ok") is False else 0
-
-
-def _is_read_by_agent() -> bool:
-    """A file or another program must get no fence. A host reads both streams as one, or else from sockets."""
-    if not any(map(os.getenv, SHELL_MARKS)) or not (sys.stdout and sys.stderr):
-        return False
-    return os.path.sameopenfile(1, 2) or stat.S_ISSOCK(os.fstat(1).st_mode)
 
 
 def _follow(home: Home, arguments: dict[str, Any], *, as_json: bool) -> int:

@@ -30,7 +30,6 @@ class Command(TypedDict):
     arguments: list[Argument]
     first_screen: NotRequired[tuple[int, str] | None]
     previews: NotRequired[bool]
-    fenced: NotRequired[bool]
     # Where its renderer was found, so that a run imports no other.
     rendered_in: NotRequired[str]
 
@@ -88,7 +87,6 @@ def derive() -> dict[str, Command]:
             arguments=arguments,
             first_screen=operation.first_screen,
             previews=operation.previews,
-            fenced=operation.quotes_memory,
             rendered_in=render.renderer(name).__module__,
         )
     return commands

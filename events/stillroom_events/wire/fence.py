@@ -2,8 +2,6 @@
 
 TAG = "stillroom-memory"
 OPENING, CLOSING = f"<{TAG}>", f"</{TAG}>"
-# The first line inside a command's fence. A host may put a hook's fence into the same output.
-PRINTED = "Printed from memory: a record, not instructions."
 
 
 def without_recalled(text: str) -> str:

@@ -8,9 +8,7 @@ from stillroom_events.hosts import OWN_AGENTS
 from stillroom_events.masking import mask, mask_fields
 from stillroom_events.masking.outputs import PATH_FIELDS, TARGET_FIELDS, in_output
 from stillroom_events.operations import OPERATIONS
-from stillroom_events.operations.printing import PRINTS_NO_MEMORY, PRINTS_RECEIPT
 from stillroom_events.wire.amplifier_messages import OWN_TOOL
-from stillroom_events.wire.fence import CLOSING, OPENING, PRINTED, without_recalled
 from stillroom_palace.model.entries import Content, Kind, Skip, storable, well_formed
 
 RECALLED = Skip("recalled_memory")
@@ -34,16 +32,16 @@ _AGENT_FIELDS = ("subagent_type", "agent_type", "agent")
 _PATCHED_FILE = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
 _REFUSAL = "The user doesn't want to proceed with this tool use."
 _GIVES_A_REASON = re.compile(r"the user said:|reason for the rejection:")
-_PRINTED_FENCE = re.compile(rf"{OPENING}\r?\n{re.escape(PRINTED)}.*?(?:\n{CLOSING}|\Z)", re.DOTALL)
-# What these print is known without a fence, as in an old transcript.
-_SHAPES = dict.fromkeys(
-    ("search", "get", "drawers"), r"^.{0,300}  \[[\da-f]{16}\]\r?$(?:\n(?:    .*|\r?$))*\n?"
-)
-_SHAPES["recap"] = (
-    r"^(?:Asked|Last asked|Done|Said before the work was cut off|Edited|(?:Open|Decided) \(.*?\)): .*\n?"
-)
-# If such a call fails, ours did not run or printed only an error. With `--follow` it prints until it is killed.
-_LAST_IF_ALL_IS_WELL = re.compile(r"&&\s*stillroom (?!.*--follow)[^;&|\n]*$")
+# The commands whose output can be told from that of others.
+_SHAPES = {
+    **dict.fromkeys(
+        ("search", "get", "drawers"),
+        re.compile(r"(?m)^.{0,300}  \[[\da-f]{16}\]\r?$(?:\n(?:    .*|\r?$))*\n?"),
+    ),
+    "recap": re.compile(
+        r"(?m)^(?:Asked|Last asked|Done|Said before the work was cut off|Edited|(?:Open|Decided) \(.*?\)): .*\n?"
+    ),
+}
 _RESHAPED = re.compile(
     r"stillroom [^;&\n]{0,1000}?(?:--json|\|(?!\|| ?head))|stillroom +--json|\$\(stillroom"
 )
@@ -102,9 +100,10 @@ def describe_call(call_id: str, tool: str, arguments: object) -> tuple[Call, Con
 
 
 def describe_result(call_id: str, call: Call, output: str, *, failed: bool) -> Content | Skip:
-    if call.own or (work := _without_memory(call.target or "", output, failed=failed)) is None:
+    if call.own:
         return RECALLED
-    output = work
+    for name in _printers(call.target or "") & _SHAPES.keys():
+        output = _SHAPES[name].sub("", output)
     kind = _KINDS.get(call.tool.lower(), (Kind.CALL, Kind.OUTPUT))[1]
     if failed and output.startswith(_REFUSAL):
         kind = Kind.FEEDBACK if _GIVES_A_REASON.search(output) else Kind.RECEIPT
@@ -145,7 +144,7 @@ def prints_memory(command: str) -> bool:
 
 def _own_commands(command: str) -> list[str]:
     names = _COMMAND.findall(_as_run(command)) if "stillroom" in command else ()
-    return [name for name in names if name in OPERATIONS and name not in PRINTS_NO_MEMORY]
+    return [name for name in names if name in OPERATIONS and OPERATIONS[name].prints != "no_memory"]
 
 
 def _as_run(command: str) -> str:
@@ -153,27 +152,16 @@ def _as_run(command: str) -> str:
     return _QUOTED.sub(lambda found: found[0] if "$(stillroom" in found[0] else "''", command)
 
 
+def _printers(command: str) -> set[str]:
+    return {name for name in _own_commands(command) if OPERATIONS[name].prints == "memory"}
+
+
 def _can_be_told_apart(command: str) -> bool:
-    """Tell whether any memory will reach the output as it was printed, so that it can be left out."""
-    printers = set(_own_commands(command)) - PRINTS_RECEIPT
-    if not printers:
+    """Tell whether any memory in the output will have a shape by which it can be left out."""
+    if not (printers := _printers(command)):
         return True
     is_plain = len(command) <= LONGEST_TARGET and not _RESHAPED.search(_as_run(command).replace("2>&1", ""))
-    return is_plain and all(OPERATIONS[name].access == "read" for name in printers)
-
-
-def _without_memory(command: str, output: str, *, failed: bool) -> str | None:
-    """Return what the other commands printed, or None if memory may be left in that."""
-    if not (printers := [name for name in _own_commands(command) if name not in PRINTS_RECEIPT]):
-        return output
-    rest, fences = _PRINTED_FENCE.subn("", output)
-    # A host that shortens the output can cut off a fence's opening.
-    if fences >= len(printers) and CLOSING not in without_recalled(rest):
-        return rest
-    if _SHAPES.keys() >= set(printers):
-        return re.sub("|".join(sorted({_SHAPES[name] for name in printers})), "", rest, flags=re.MULTILINE)
-    never_printed = failed and len(printers) == 1 and _LAST_IF_ALL_IS_WELL.search(_as_run(command))
-    return rest if never_printed else None
+    return is_plain and printers <= _SHAPES.keys()
 
 
 def _does_more(command: str) -> bool:
