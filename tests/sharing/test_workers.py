@@ -64,6 +64,22 @@ def test_a_decision_reaches_another_briefing_unasked_and_forgetting_follows(work
     assert finding["ok"] and "pgvector" in finding["detail"]
 
 
+def test_forgetting_in_an_excluded_wing_says_that_the_others_keep_it_for_now(worker, on_server):
+    rig = worker('shared_wings = "*"').without_model()
+    rig.cli("remember", "The zebrafish are in the basement.")
+    rig.cli("drain")
+    settings = (rig.home / "config.toml").read_text()
+    rig.configure(f'{settings}\nexclude = ["{rig.project}"]')
+    rig.cli("drain")
+    for flags in ((), ("--yes",)):
+        (warning,) = rig.cli("forget", "--pattern", "zebrafish", *flags)["warnings"]
+        assert "stays on the server and the other machines" in warning
+    assert "not even erasures" in str(rig.cli("drain")["warnings"]) and "zebrafish" in on_server()
+    rig.configure(settings)
+    rig.cli("drain")
+    assert "zebrafish" not in on_server()
+
+
 def test_get_opens_what_a_search_found_on_the_server(worker):
     one, other = (worker(more).without_model() for more in ('shared_wings = "*"', 'exclude = ["~/office"]'))
     note = one.cli("remember", "The ferns want water weekly.", "--wing", "garden")

@@ -75,16 +75,6 @@ def held(db: sqlite3.Connection, named: Collection[str]) -> dict[str, Held]:
     return found
 
 
-def reach(db: sqlite3.Connection, losing: Collection[str]) -> list[str]:
-    """Warn of an erasure in wings that are shared."""
-    if not (names := sorted({each.wing for each in held(db, ()).values()}.intersection(losing))):
-        return []
-    return [
-        f"what goes from {', '.join(names)} also goes from every machine that shares it, if this role may write;"
-        " PostgreSQL's own logs and backups may keep it"
-    ]
-
-
 def advance(db: sqlite3.Connection, name: str, version: int) -> None:
     db.execute("UPDATE held_wings SET version = ?1, entries_to = ?1 WHERE name = ?2", (version, name))
 

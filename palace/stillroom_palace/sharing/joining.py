@@ -65,6 +65,23 @@ def exchanged(
     return {name: held for name, held in holding.held(db, named).items() if held.wing not in closed}
 
 
+def reach(db: sqlite3.Connection, losing: Collection[str], exclusion: Exclusion) -> list[str]:
+    """Say how far an erasure goes in those of these wings that are shared."""
+    shared = {held.wing for held in holding.held(db, ()).values()}.intersection(losing)
+    waiting, warnings = shared & excluded(db, exclusion), []
+    if going := shared - waiting:
+        warnings.append(
+            f"what goes from {', '.join(sorted(going))} also goes from every machine that shares it, at its next"
+            " exchange, if this role may write; PostgreSQL's own logs and backups may keep it"
+        )
+    if waiting:
+        warnings.append(
+            f"what goes from {', '.join(sorted(waiting))} stays on the server and the other machines while"
+            " `exclude` covers it; take the entry out of `exclude` and run `stillroom drain` to erase it there"
+        )
+    return warnings
+
+
 def _keep_past_private(db: sqlite3.Connection, name: str) -> None:
     stated_rows.keep_private(db, [row for row in stated_rows.older(db) if row[0] == name])
 

@@ -9,14 +9,15 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from stillroom_events.errors import StillroomError
+from stillroom_events.exclusion import Exclusion
 from stillroom_events.home import Home, snapshots
 from stillroom_events.operations.erasure import Erased
-from stillroom_events.settings import WorkerSettings
+from stillroom_events.settings import WorkerSettings, for_worker
 from stillroom_events.wire import jobs, late_captures
 from stillroom_palace.erasure import handoffs, hints, records, replay, selection, steps
 from stillroom_palace.erasure.order import Order
 from stillroom_palace.palace import Palace
-from stillroom_palace.sharing import holding
+from stillroom_palace.sharing import joining
 from stillroom_palace.store import tombstones, wings
 from stillroom_workers.events import EventLog
 from stillroom_workers.intake.pickup import Pickup
@@ -74,7 +75,9 @@ class Eraser:
                 if not (chosen.entries or others or aside or warnings):
                     self._refuse_a_miss(db, order)
                 warnings += hints.copies(db, order, chosen) + deletions
-                warnings += holding.reach(db, chosen.wings) if self.settings.postgres_url else []
+                if self.settings.postgres_url:
+                    # `exclude` may have changed since the worker started.
+                    warnings += joining.reach(db, chosen.wings, Exclusion(for_worker(self.home).exclude))
             if confirmed and (chosen.entries or order.action != "prune"):
                 steps.begin(self.palace, order, chosen)
                 try:
