@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from stillroom_events import __version__
 from stillroom_palace.store import former_wings
-from stillroom_palace.store.database import read_meta, write_meta
+from stillroom_palace.store.database import delete_meta, read_meta, write_meta
 from stillroom_palace.store.queries import shared
 
 ALL = "*"
@@ -38,12 +38,7 @@ def begin(db: sqlite3.Connection, now: float) -> None:
 
 def end(db: sqlite3.Connection) -> None:
     """What is said while sharing is off is not new when it is turned on again."""
-    db.execute("DELETE FROM meta WHERE key = 'sharing_began'")
-
-
-def began(db: sqlite3.Connection) -> tuple[float, int]:
-    at, last_entry = json.loads(read_meta(db, "sharing_began") or "")
-    return at, last_entry
+    delete_meta(db, "sharing_began")
 
 
 def meet(db: sqlite3.Connection, server_id: str, now: float) -> None:
@@ -57,7 +52,7 @@ def meet(db: sqlite3.Connection, server_id: str, now: float) -> None:
         write_meta(db, "sharing_server", server_id)
     if read_meta(db, "unreadable_to") not in (None, __version__):
         db.execute("UPDATE held_wings SET version = 0, entries_to = 0")
-        db.execute("DELETE FROM meta WHERE key = 'unreadable_to'")
+        delete_meta(db, "unreadable_to")
 
 
 def note_unreadable(db: sqlite3.Connection) -> None:
@@ -66,7 +61,8 @@ def note_unreadable(db: sqlite3.Connection) -> None:
 
 
 def held(db: sqlite3.Connection, named: Collection[str]) -> dict[str, Held]:
-    found, since, last_old = {}, shared.held_since(db), began(db)[1]
+    _, last_old = json.loads(read_meta(db, "sharing_began") or "")
+    found, since = {}, shared.held_since(db)
     for row in db.execute("SELECT * FROM held_wings").fetchall():
         wing = former_wings.current(db, name := row["name"])
         # A name that it had does not count: the wing that it was merged into may have a private past.

@@ -39,10 +39,6 @@ def save(db: sqlite3.Connection, path: Path, source: str, cursor: Cursor, record
     )
 
 
-def rewind(db: sqlite3.Connection, path: Path) -> None:
-    db.execute("DELETE FROM cursors WHERE path = ?", (well_formed(str(path)),))
-
-
 def load_pass(db: sqlite3.Connection, path: Path, source: str, stamp: str) -> tuple[int, bool]:
     """For a source that is rewritten: the records filed under this stamp, and whether that was all."""
     row = db.execute("SELECT * FROM cursors WHERE path = ?", (well_formed(str(path)),)).fetchone()

@@ -33,10 +33,8 @@ def _begun(db: sqlite3.Connection, column: str, table: str, start: str, limit: i
 
 def _every_session(db: sqlite3.Connection) -> Iterator[str]:
     """Step from one to the next in the index, so that their entries are not read."""
-    last = ""
-    while last := db.execute("SELECT min(session_id) FROM entries WHERE session_id > ?", (last,)).fetchone()[
-        0
-    ]:
+    query, last = "SELECT min(session_id) FROM entries WHERE session_id > ?", ""
+    while last := db.execute(query, (last,)).fetchone()[0]:
         yield last
 
 
