@@ -44,10 +44,10 @@ def role(postgres, database):
     return make
 
 
-def state_backdated(machine, goods):
+def state_backdated(machine, goods, wing="shop"):
     fact = {"subject": "shop", "predicate": "sells", "object": goods, "valid_from": "2020-01-01"}
     with machine.palace.database.writing() as db:
-        stated.add(db, KG_ADD.parse(fact), "shop", time.time())
+        stated.add(db, KG_ADD.parse(fact), wing, time.time())
 
 
 def import_facts(machine, source):
@@ -109,6 +109,46 @@ def test_a_private_wing_that_is_merged_into_the_teams_keeps_its_past(machine, on
     merging.merge(member.palace, "ferns", "shop")
     member.sync()
     assert "zebrafish" not in on_server() and "ferns" not in on_server()
+
+
+@pytest.mark.parametrize("by_colleague", [False, True])
+def test_a_merge_keeps_back_no_backdated_fact_that_waits_to_be_pushed(machine, on_server, by_colleague):
+    team, member = machine("shop"), machine()
+    team.say("Use Redis for the carts.")
+    converge(team, member)
+    state_backdated(member, "teapots")
+    state_backdated(member, "zebrafish", "ferns")
+    merging.merge(member.palace, "ferns", "shop")
+    if by_colleague:
+        merging.merge(team.palace, "shop", "store")
+    converge(team, member)
+    assert "teapots" in on_server() and "zebrafish" not in on_server()
+
+
+def test_a_merge_of_two_held_wings_sends_what_waited_in_either_and_neithers_past(machine, on_server):
+    team, member = machine("*"), machine()
+    team.say("Use Redis for the carts.")
+    for each in (team, member):
+        each.remember("Deploy on Tuesdays.", wing="store")
+    for wing in ("shop", "store"):
+        state_backdated(member, f"zebrafish of the {wing}", wing)
+    converge(team, member)
+    assert set(member.exchange.held()) == {"shop", "store"}
+    state_backdated(member, "teapots")
+    state_backdated(member, "kettles", "store")
+    merging.merge(member.palace, "shop", "store")
+    member.sync()
+    assert "teapots" in on_server() and "kettles" in on_server() and "zebrafish" not in on_server()
+
+
+def test_a_colleagues_merge_into_a_name_that_is_private_here_keeps_that_wings_past(machine, on_server):
+    team, member = machine("shop"), machine()
+    team.say("Use Redis for the carts.")
+    converge(team, member)
+    state_backdated(member, "zebrafish", "store")
+    merging.merge(team.palace, "shop", "store")
+    converge(team, member)
+    assert set(member.exchange.held()) == {"store"} and "zebrafish" not in on_server()
 
 
 def test_a_fork_joins_once_its_user_says_that_it_is_the_same_project(machine):

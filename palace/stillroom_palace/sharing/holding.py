@@ -89,9 +89,12 @@ def rewind(db: sqlite3.Connection, name: str) -> None:
     )
 
 
-def move(db: sqlite3.Connection, name: str, into: str) -> None:
+def move(db: sqlite3.Connection, name: str, into: str, *, keeps_terms: bool) -> None:
     """Follow a merge on the server, where the moved items are pulled again under their new wing."""
     for table in ("shared_entries", "shared_rows"):
         db.execute(f"UPDATE OR IGNORE {table} SET name = ? WHERE name = ?", (into, name))
         db.execute(f"DELETE FROM {table} WHERE name = ?", (name,))
+    renaming = "UPDATE OR IGNORE held_wings SET name = ?, version = 0, entries_to = 0, enrolled_to = 0 WHERE name = ?"
+    if keeps_terms:
+        db.execute(renaming, (into, name))
     db.execute("DELETE FROM held_wings WHERE name = ?", (name,))

@@ -110,10 +110,10 @@ class Joining:
                 yield name, held.wing if into == name else into
 
     def moved(self, name: str, into: str) -> None:
-        since = self._held()[name].since
         with self.palace.database.writing() as db:
-            holding.move(db, name, into)
-            self._hold(db, into, since if into in self.listing else time.time())
+            # If the server gets `into` only now, nothing that was said in it before is new.
+            holding.move(db, name, into, keeps_terms=into in self.listing)
+            self._hold(db, into, time.time())
 
     def visit(self, folders: Collection[str]) -> None:
         """Give a fresh clone a wing if the server knows its remote, so that it joins before anything is said."""
@@ -150,19 +150,18 @@ class Joining:
             formers = [old for old in self.listing if old != name and resolved(self.listing, old) == name]
             remotes = self.listing[name].remotes if name in self.listing else []
             with self.palace.database.reading() as db:
-                merges = digest(*former_wings.names_of(db, held.wing), held.since).hex()
+                names, since = former_wings.names_of(db, held.wing), digest(held.since).hex()
                 (before,) = db.execute("SELECT terms FROM held_wings WHERE name = ?", (name,)).fetchone()
-            if (terms := merges + digest(held.is_named, *formers, *remotes).hex()) == before:
+            if (terms := since + digest(held.is_named, *names, *formers, *remotes).hex()) == before:
                 continue
-            # A wing that was merged into this one, or a time without sharing, may have brought a private past.
-            has_absorbed = not before.startswith(merges)
             with self.palace.database.writing() as db:
                 for old in formers if held.wing == name else []:
                     if not self._is_here(db, old):
                         former_wings.record(db, old, name)
                 for remote in remotes:
                     wings.note_remote(db, remote, held.wing)
-                if has_absorbed and not held.is_named:
+                # What was stated while sharing was off is of the past too.
+                if not (before.startswith(since) or held.is_named):
                     _keep_past_private(db, name)
                 db.execute("UPDATE held_wings SET enrolled_to = 0, terms = ? WHERE name = ?", (terms, name))
 
@@ -209,7 +208,7 @@ class Joining:
             return False
         with suppress(NotFound):
             merging.merge(self.palace, wing, into)
-        with self.palace.database.writing() as db:
+        with self.palace.database.writing() as db, stated_rows.absorbing(db):
             former_wings.record(db, wing, into)
         return True
 

@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from stillroom_palace.knowledge.language import everywhere
@@ -56,6 +57,20 @@ def older(db: sqlite3.Connection) -> set[tuple[str, str]]:
         for key, row in of_wing(db, former_wings.current(db, name), loose)
         if not ((time := loose[row["type"]].time) and since <= (row[time] or 0))
     }
+
+
+@contextmanager
+def absorbing(db: sqlite3.Connection) -> Iterator[None]:
+    """Keep private the past that a merge brings into a held wing. No date tells that from what waits to be pushed."""
+    private = set(map(tuple, db.execute("SELECT name, key FROM shared_rows WHERE base = ?", (PRIVATE,))))
+    public = {
+        key
+        for name in shared.held_since(db)
+        for key, _ in of_wing(db, former_wings.current(db, name))
+        if (name, key) not in private
+    }
+    yield
+    keep_private(db, [(name, key) for name, key in older(db) if key not in public])
 
 
 def keep_private(db: sqlite3.Connection, rows: Iterable[tuple[str, str]]) -> None:

@@ -9,6 +9,7 @@ from stillroom_palace.knowledge.graph.entities import normalise
 from stillroom_palace.knowledge.language import everywhere
 from stillroom_palace.palace import Palace
 from stillroom_palace.store import drawers, entries, former_wings, wings
+from stillroom_palace.transfer import stated_rows
 
 _TABLES = """
     SELECT t.name FROM sqlite_master t, pragma_table_info(t.name) c
@@ -48,7 +49,8 @@ def merge(palace: Palace, wing: str, into: str) -> int:
             # An invalidation is only a hash, so it can be carried over only while its fact is there.
             if not (_is_deriving(db) and db.execute("SELECT 1 FROM invalidations").fetchone()):
                 filing.touched.update(entries.drawers_in_wing(db, wing))
-                _move(db, tables, wing, into)
+                with stated_rows.absorbing(db):
+                    _move(db, tables, wing, into)
                 return len(filing.touched)
         activity.catch_up(palace)
 
