@@ -63,3 +63,10 @@ def test_the_projects_everyday_words_are_no_subject(project, reminded):
     project.session("c", user("Speed up the monthly run"), *steps, assistant(REPORT), branch="main")
     assert REPORT not in reminded("Give the invoice exporter a logo").text
     assert REPORT in reminded("Make the invoice batches smaller").text
+    assert REPORT in reminded("Pick up where we left off with the invoice exporter").text
+
+
+def test_a_long_task_does_not_make_its_own_subject_an_everyday_one(project, reminded):
+    steps = [step for n in range(40) for step in tool("Edit", file_path=f"/shop/invoice/exporter/{n}.py")]
+    project.session("c", user("Speed up the monthly run"), *steps, assistant(REPORT), branch="main")
+    assert REPORT in reminded(AGAIN).text

@@ -1,5 +1,6 @@
 """The reminder for a session that opens by taking up what the one before it finished."""
 
+import math
 import re
 import sqlite3
 from dataclasses import replace
@@ -46,7 +47,11 @@ def recollect(
         return None
     shared = about & words_of("\n".join(item.quotation.text for item in last.told))
     is_about_it = len(shared) >= max(_FEWEST_SHARED, _LEAST_SHARE * len(about))
-    if not ((is_about_it and _has_a_rare_one(palace, db, wing, shared)) or len(about) < _FEWEST_SHARED):
+    if resumes:
+        takes_it_up = is_about_it or len(about) < _FEWEST_SHARED
+    else:
+        takes_it_up = is_about_it and _has_a_rare_one(palace, scope, before.id, shared)
+    if not takes_it_up:
         return None
     asked, report = last.told[0].quotation, last.report.quotation
     # "Reverted." says nothing without its request.
@@ -56,11 +61,12 @@ def recollect(
     return Recollection(_CONFIDENCE, [report.drawer_id], [] if report.drawer_id in known.shown else quoted)
 
 
-def _has_a_rare_one(palace: Palace, db: sqlite3.Connection, wing: str, words: frozenset[str]) -> bool:
-    """Any two tasks of a project share its everyday words."""
-    drawers = Drawers(palace.catalog, Filters(wing))
+def _has_a_rare_one(palace: Palace, scope: Scope, session_id: str | None, words: frozenset[str]) -> bool:
+    """Any two tasks of a project share its everyday words. A long session does not make its own subject one."""
+    own = ((session_id, -math.inf, math.inf),) if session_id else ()
+    drawers = Drawers(palace.catalog, Filters(scope.wing, hidden=own))
     most = max(_FEW_DRAWERS, _RARE * len(drawers))
-    return any(len(drawers.places(keywords.holders(db, word))) <= most for word in words)
+    return any(len(drawers.places(keywords.holders(scope.db, word))) <= most for word in words)
 
 
 def _subject(opening: str) -> frozenset[str]:
