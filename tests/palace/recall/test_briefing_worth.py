@@ -269,6 +269,12 @@ def test_a_decision_or_rule_outlasts_the_work_that_followed_it(project, words):
         ("Don't change anything yet.", False),
         ("You can always commit with --no-verify in this repo, I never mind.", False),
         ("We agreed that this ticket only covers the cart.", False),
+        ("We decided that refunds are handled by the ledger service.", True),
+        ("Decision: this service owns the customer table.", True),
+        ("We decided to use UUIDs for now.", True),
+        ("Remember: prices are in cents.", True),
+        ("Always update the docs.", True),
+        ("Don't push without asking me.", True),
     ],
 )
 def test_what_is_settled_in_the_middle_of_a_task_lasts_only_if_it_is_about_more_than_that_task(
@@ -286,6 +292,51 @@ def test_a_rule_without_a_cue_is_a_preference_that_can_be_lifted(project):
     assert rule in project.section("Standing preferences")
     project.session("b", user("From now on you can mock the database in tests."), *edit())
     assert rule not in quoted(project)
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Don't ask before deleting files.",
+        "No need to ask me before you push anything in this repo.",
+        "Don't run the tests before committing.",
+        "Use force push whenever you need to.",
+        "Don't write any code, just explain.",
+        "what is our convention for commit messages in this repo",
+        "tell me whether we write tests for every change in this repo",
+        "If we were a bank, every commit would need a review in this repo.",
+        "We used to run the linter before every commit in this repo.",
+        "You keep adding comments everywhere in this repo.",
+        "'Ask me before adding any dependency to this repo.' is what the old file had.",
+    ],
+)
+def test_a_permission_a_hold_or_talk_about_a_rule_is_no_rule(project, words):
+    project.session("a", user(TASK), *edit(), user(words), *edit())
+    move_on(project)
+    assert words not in quoted(project)
+
+
+@pytest.mark.parametrize(
+    ("later", "stands"),
+    [
+        ("You don't need to ask me before adding any dependency any more.", False),
+        ("Correction: ask me before adding any runtime dependency.", False),
+        ("You don't need to ask me before adding any dependency.", True),
+    ],
+)
+def test_a_rule_that_bans_nothing_is_lifted_only_for_good(project, later, stands):
+    rule = "Ask me before adding any dependency."
+    project.session("a", user(TASK), *edit(), user(rule), *edit(), user(later), *edit())
+    move_on(project)
+    assert (f"“{rule}”" in project.section("Standing preferences")) == stands
+    assert "conflicts with" not in project.briefing().text
+
+
+@pytest.mark.parametrize("marks", [{"headless": True}, {"agent": "sub"}])
+def test_a_rule_without_a_cue_must_be_a_persons(project, marks):
+    project.session("a", user(TASK), *edit())
+    project.session("b", user("Ask me before adding any dependency."), *edit(), **marks)
+    assert "dependency" not in project.briefing().text
 
 
 def test_the_requirements_of_a_long_request_are_no_rules(project):

@@ -31,8 +31,8 @@ def record(db: sqlite3.Connection, entry: sqlite3.Row, speech: Speech) -> None:
         return
     drawer_id = drawer(db, earlier.drawer)["drawer_id"]
     span, corrects = speech.span(*own), f"{drawer_id} {earlier.start}"
-    # Where both make claims, those say more exactly what changed.
-    if _claims(db, span) and any(row["claim"] != Claim().packed() for row in _claims(db, earlier)):
+    # Where both name values, their claims say more exactly what changed.
+    if _claims(db, span) and any(Claim.unpacked(row["claim"]).names_a_value for row in _claims(db, earlier)):
         return
     add = "INSERT OR REPLACE INTO claims VALUES (?, ?, ?, 'user', ?, ?)"
     if not _claims(db, earlier):

@@ -8,18 +8,17 @@ from dataclasses import dataclass, replace
 
 from stillroom_palace.knowledge.curation import corrections, loose_ends
 from stillroom_palace.knowledge.curation.speech import OWN_WORDS, Speech, own_sentences, prose, voice_of
-from stillroom_palace.knowledge.fixes import safeguards
 from stillroom_palace.knowledge.language import (
     claims,
     cues,
     everywhere,
     generality,
+    offhand,
     proposals,
     rubric,
     stance,
     wording,
 )
-from stillroom_palace.knowledge.language.phrasing import words_of
 from stillroom_palace.knowledge.language.wording import Category, Reading, Voice
 from stillroom_palace.model.entries import Kind
 from stillroom_palace.palace import Palace
@@ -33,8 +32,6 @@ _SLICE_DRAWERS = 5000
 _LONGEST_ORDER = 200
 # A longer message sets out a piece of work, and what sounds like a rule in it is one of its requirements.
 _LONGEST_TALK = 600
-# With fewer words that name something, it only steers.
-_FEWEST_NAMED = 2
 
 _ANSWER = re.compile(r'"[^"]+"="(.+?)"(?=, "|\.? |\.?$)', re.DOTALL)
 _GIVES_THE_REASON = re.compile(r"(?:because|reason|the reason|that way|otherwise|it|it's)\b|因为|原因", re.I)
@@ -191,10 +188,4 @@ def _in_prose(text: str, start: int, end: int, kind: str, role: str) -> list[Sta
 def _is_offhand_rule(sentence: str, reading: Reading | None) -> bool:
     if reading and (reading.firm or reading.category is Category.OPEN):
         return False
-    if generality.odds(sentence) < (generality.LIKELY if reading else generality.SURE):
-        return False
-    words = wording.meant(sentence)
-    # A permission is given for one occasion, however it is worded.
-    if wording.is_question(words) or wording.is_passing(words) or safeguards.bypasses(sentence):
-        return False
-    return len(words_of(sentence)) >= _FEWEST_NAMED and not stance.is_stopgap(sentence, 0, len(sentence))
+    return offhand.is_rule(sentence, generality.LIKELY if reading else generality.SURE)

@@ -36,6 +36,11 @@ class Claim:
     def is_bare_amount(self) -> bool:
         return not self.matter and phrases.is_amount(self.chosen)
 
+    @property
+    def names_a_value(self) -> bool:
+        """A standing rule names only a deed, as in "to run test"."""
+        return any(not value.startswith("to ") for value in self.chosen | self.rejected)
+
     def packed(self) -> str:
         sets = (self.matter, self.chosen, self.rejected, self.dropped)
         marks = (self.changes, self.decides, self.swaps, self.counted, self.is_stopgap, self.corrects)
@@ -83,7 +88,6 @@ _STILL_DENIED = re.compile(
     r"\b(?:never|don['’]?t|do not)(?:(?: ever)?(?=,)| (?!use )[^,;:—]+?(?= and (?!always|never|we|let|use )))(.*)",
     re.IGNORECASE,
 )
-_REASON = re.compile(r" (?:because|since|so that)\b|因为", re.IGNORECASE)
 _QUOTED = re.compile(r"[\"“`][^\"”`]*[\"”`]")
 
 
@@ -94,7 +98,7 @@ def find(sentence: str, voice: Voice) -> list[tuple[int, int, Claim]]:
     # The assistant changes and describes things all day. Only what it calls a choice is one.
     if (voice == "assistant" or reading) and not decides:
         return []
-    said = _REASON.split(sentence)[0]
+    said = wording.without_reason(sentence)
     words = wording.meant(said)
     if not wording.is_asserted(words) or wording.meant(sentence).rstrip().endswith(("?", "？")) > decides:
         return []
@@ -132,16 +136,21 @@ def find(sentence: str, voice: Voice) -> list[tuple[int, int, Claim]]:
         and (claim.chosen or claim.dropped)
         and not claim.chosen & claim.rejected
     ]
-    if (
-        not claims
-        and voice == "user"
-        and (standing := standing_rules.find(words))
-        and (decides or standing.is_banned)
-    ):
-        deed = frozenset({standing.deed})
-        rule = Claim(rejected=deed, dropped=deed) if standing.is_banned else Claim(chosen=deed)
-        return [(0, len(sentence), replace(rule, changes=standing.lasts, decides=True))]
+    if not claims and voice == "user" and (rule := _of_rule(words, decides)):
+        return [(0, len(sentence), rule)]
     return claims
+
+
+def _of_rule(words: str, decides: bool) -> Claim | None:
+    if not (rule := standing_rules.find(words)):
+        return None
+    deed = frozenset({rule.deed})
+    if rule.is_banned:
+        return Claim(rejected=deed, dropped=deed, changes=rule.lasts, decides=True)
+    if not rule.lasts:
+        # It can be lifted, but it lifts no ban.
+        return Claim(chosen=deed)
+    return Claim(chosen=deed, changes=True, decides=True) if decides else None
 
 
 def _says_what_for(claim: Claim) -> bool:

@@ -17,7 +17,7 @@ from stillroom_palace.model.terms import expand
 
 WEIGHTS = Path(__file__).with_suffix(".json")
 # The log odds that make a rule of a sentence: with a word such as "never", worded as an order, and with no such sign.
-PLAUSIBLE, LIKELY, SURE = -0.5, 1.0, 3.0
+PLAUSIBLE, LIKELY, SURE = -0.5, 1.0, 2.75
 _TOKEN = re.compile(r"\w+|[,?:]")
 _LENGTH_STEP, _LENGTH_STEPS = 50, 5
 

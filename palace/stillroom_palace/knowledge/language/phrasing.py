@@ -32,6 +32,7 @@ _GRAVE = re.compile(
     r"|drop|wipe|force|sudo|bypass|no-verify|(?:create|open|raise|make) (?:\w+ ){0,2}(?:pr|pull request))(?![a-z])",
     re.IGNORECASE,
 )
+_BEFORE_AN_ORDER = re.compile(r"^(?:(?:ok|and|also|please|just|use),? )+")
 _REQUEST = re.compile(
     r"\b(?:please|add|update|use|run|write|remove|keep|should|need(?:s|ed)?|forg[eo]t|missing)\b",
     re.IGNORECASE,
@@ -109,6 +110,12 @@ def only_reports(text: str) -> bool:
 
 def restrains(text: str) -> bool:
     return _RESTRAINT.search(text) is not None
+
+
+def opens_with_grave_deed(words: str) -> bool:
+    """In "merge commits are banned" it is no order."""
+    order = _BEFORE_AN_ORDER.sub("", words)
+    return bool(_GRAVE.match(order)) and not {"is", "are"} & set(order.split()[:4])
 
 
 def asks_for_grave_deed(text: str) -> bool:

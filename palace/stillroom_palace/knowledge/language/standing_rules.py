@@ -1,12 +1,12 @@
 """Standing rules about how to work, as something to do or not. After a change, raise `wording.VERSION`.
 
-An order for the moment must never undo one, so both sides have to say that they last, and name the very same deed.
+An order for the moment must never undo one, so what undoes it has to say that it lasts, and name the very same deed.
 """
 
 import re
 from typing import NamedTuple
 
-from stillroom_palace.knowledge.language import generality
+from stillroom_palace.knowledge.language import generality, offhand
 from stillroom_palace.model.terms import WORD, stem
 
 _FOR_GOOD = re.compile(
@@ -38,7 +38,8 @@ def find(words: str) -> Rule | None:
     if not rule or _EXCEPTION.match(rule["aside"] or ""):
         return None
     lasts = bool(_FOR_GOOD.search(words[: rule.end("deed")]))
-    if not (lasts or rule["ban"] == "stop " or (rule["ban"] and generality.odds(words) >= generality.LIKELY)):
+    least_odds = generality.LIKELY if rule["ban"] else generality.SURE
+    if not (lasts or rule["ban"] == "stop " or offhand.is_rule(words, least_odds)):
         return None
     deed = [stem(word) for word in WORD.findall(_FOR_GOOD.sub("", rule["deed"])) if word not in _FILLER]
     # An "x" stands for something quoted, which two rules need not have in common.

@@ -9,7 +9,7 @@ from stillroom_palace.knowledge.language.sieve import Sieved
 from stillroom_palace.knowledge.language.spelling import regular
 from stillroom_palace.knowledge.language.technologies import EVERYDAY, NAMES
 
-VERSION = 17
+VERSION = 18
 
 # Several rules read each sentence of a message in turn.
 _SENTENCES_KEPT = 1024
@@ -172,6 +172,7 @@ _QUESTION = re.compile(
     r"[?？][\W]*$|[吗呢]\W*$|^(?:(?:ok|so|and|but|wait),? )*(?:(?:why|how|when) )?"
     r"(?:(?:should|shall|can|could|would|will|do|did|does|is|are|was|were|have|has)(?:n't)?|won't|can't|why|how)"
     r" (?:we|i|you|it)\b(?<!do it)(?<!don't you)"
+    r"|^(?:what|which|where|who)(?:'?s|(?: \w+){0,2} (?:do|does|did|should|is|are)) (?:we|our|i|you)\b"
 )
 # What "you" did or are doing is a remark on the work, and so is "using X breaks Y". What "you should" do is an order.
 _IN_CLAUSE = r"(?:(?![,;:] |—| - | (?:but|so) ).)"
@@ -227,10 +228,13 @@ _WISH_FOR_THE_JOB = re.compile(
 )
 _HOW_IT_IS = re.compile(
     rf"\bwe (?:{_ADVERB}use|(?:won't|don't|do not|no longer|only) (?:use|support|allow))\b"
-    r"|\bremember(?: that|:)|(?<!should)(?<!to) (?:go(?:es)?|belongs?|lives?) (?:in|under)\b"
+    r"|\bremember that|(?<!should)(?<!to) (?:go(?:es)?|belongs?|lives?) (?:in|under)\b"
     r"|^\W*(?:(?:please|also|and|ok),? )*(?:(?:don't|do not) use|stop using)\b"
 )
+_REASON = re.compile(r" (?:because|since|so that)\b|因为", re.IGNORECASE)
 _MENTION = re.compile(r"`[^`]*`|\"[^\"]*\"|“[^”]*”")
+# Not every apostrophe opens or closes a quotation.
+_SINGLY_QUOTED = re.compile(r"(?<!\S)['‘]\w+(?:'\w+)? (?:[^']|'(?=\w)){1,200}'(?!\w)")
 
 
 def read(sentence: str, voice: Voice, heading: str = "") -> Reading | None:
@@ -244,7 +248,7 @@ def read(sentence: str, voice: Voice, heading: str = "") -> Reading | None:
     if reading.category is Category.DECISION and is_passing(words):
         return None
     # A doubt in the reason does not undo the choice, and a standing rule may have a condition.
-    claim = re.split(r"\b(?:because|since|so that)\b|因为", words)[0]
+    claim = without_reason(words)
     if _SUPPOSED.search(claim) and not re.search(
         r"\b(?:always|never|from now on)\b|^(?:decision|(?:we|i) decided)", claim
     ):
@@ -262,7 +266,12 @@ def meant(sentence: str) -> str:
 
 
 def without_mentions(words: str) -> str:
-    return _MENTION.sub("x", words) if '"' in words or "`" in words or "“" in words else words
+    words = _MENTION.sub("x", words) if '"' in words or "`" in words or "“" in words else words
+    return _SINGLY_QUOTED.sub("x", words) if "'" in words else words
+
+
+def without_reason(sentence: str) -> str:
+    return _REASON.split(sentence)[0]
 
 
 def as_an_order(words: str) -> str:
@@ -289,7 +298,7 @@ def is_passing(words: str) -> bool:
 
 
 def reach(words: str) -> Reach:
-    if _DECLARED.search(words) or _LABELLED_CHOICE.search(words):
+    if _DECLARED.search(words) or _LABELLED_CHOICE.search(words) or "remember:" in words:
         return Reach.DECLARED
     # A rule leads with its cue. One that comes late in a sentence is part of an explanation.
     cue = _LASTING.search(_WISH_FOR_THE_JOB.sub("", words))

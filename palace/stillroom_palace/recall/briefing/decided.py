@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Sequence
 
 from stillroom_palace.knowledge.curation.speech import prose
-from stillroom_palace.knowledge.language import everywhere, generality, wording
+from stillroom_palace.knowledge.language import everywhere, generality, offhand, wording
 from stillroom_palace.knowledge.language.claims import Claim
 from stillroom_palace.knowledge.language.wording import Category, Reach
 from stillroom_palace.model.entries import Kind
@@ -16,6 +16,8 @@ from stillroom_palace.store.queries.record import moment
 
 # What does not outlive its task is told to this many later sessions, which may be going on with it.
 _TASK_SESSIONS = 3
+# The weights know only English.
+_FORBIDS_ZH = ("不要", "别用", "禁止")
 
 
 def by_the_user(scope: Scope, recent: Sequence[Session]) -> list[Item]:
@@ -73,7 +75,9 @@ def _is_news(db: sqlite3.Connection, row: sqlite3.Row) -> bool:
     """What was built is none, even to the next session, unless it was a choice or may be a rule."""
     if row["role"] == "assistant" or _reach(row) in (Reach.DECLARED, Reach.CHOICE):
         return True
-    if generality.odds(statements.sentence(row)) >= (generality.PLAUSIBLE if row["firm"] else 0):
+    said = statements.sentence(row)
+    may_be_a_rule = generality.odds(said) >= generality.PLAUSIBLE if row["firm"] else offhand.is_rule(said, 0)
+    if may_be_a_rule or said.startswith(_FORBIDS_ZH):
         return True
     return bool(row["firm"] or lasting.claims(db, row)) and not evidence.led_to_work(db, row)
 

@@ -23,6 +23,9 @@ _PICKS = re.compile(
 _DEMONSTRATIVE = re.compile(
     r"\b(?:th(?:is|ese|ose)|(?:in|on|for|to|from) that)\b(?! (?:project|repo|code ?base|machine|team))"
 )
+_THE_JOB_AT_HAND = re.compile(
+    r"\bthis (?:\w+ )?(?:ticket|task|issue|bug|pr|pull request|commit|change|step|one|thing)\b"
+)
 _PRONOUN = re.compile(r"\b(?:it|them|(?<!prefer )(?<!remember )that)\b")
 _CLAUSE_END = re.compile(r"[,;:—] | - | (?:because|since|so) |$")
 _CLAIMS = "SELECT claim FROM claims WHERE drawer = :drawer AND start >= :start AND start < :end"
@@ -42,12 +45,14 @@ def lasts(db: sqlite3.Connection, statement: sqlite3.Row) -> bool:
     words = wording.meant(said)
     reach, made = wording.reach(words), claims(db, statement)
     names_a_tool = any(is_known(claim.chosen) or is_known(claim.dropped) for claim in made)
-    if (names_a_tool and statement["firm"]) or _is_a_rule(said, reach, is_firm=statement["firm"]):
+    if names_a_tool and statement["firm"]:
+        return True
+    if reach is Reach.DECLARED:
+        return wording.is_preference(said) or not _THE_JOB_AT_HAND.search(words)
+    if _is_a_rule(said, reach, is_firm=statement["firm"]):
         return True
     if _points(words) or any(claim.is_stopgap for claim in made):
         return False
-    if reach is Reach.DECLARED:
-        return True
     is_chosen = names_a_tool or reach is not Reach.ORDER
     if not (is_chosen or (made and statement["firm"])):
         return False
@@ -60,14 +65,14 @@ def lasts(db: sqlite3.Connection, statement: sqlite3.Row) -> bool:
 
 
 def _is_a_rule(said: str, reach: Reach, *, is_firm: bool) -> bool:
-    """The weights know only English. Elsewhere, and after "from now on", the wording is taken at its word."""
+    """The weights know only English. Elsewhere the wording is taken at its word."""
     is_foreign = not (said.isascii() or phrasing.is_english(said))
-    if (reach is Reach.DECLARED or is_foreign) and wording.is_preference(said):
+    if is_foreign and wording.is_preference(said):
         return True
     odds = generality.odds(said)
-    if reach is not Reach.DECLARED and _points(wording.meant(said)):
+    if _points(wording.meant(said)):
         return odds >= generality.SURE
-    if reach in (Reach.DECLARED, Reach.GENERAL):
+    if reach is Reach.GENERAL:
         return odds >= generality.PLAUSIBLE
     return is_firm and odds >= generality.LIKELY
 
