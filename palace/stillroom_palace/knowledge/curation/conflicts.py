@@ -4,7 +4,7 @@ import sqlite3
 
 from stillroom_events.errors import NotFound, StillroomError
 from stillroom_events.operations.curation import Checked, Conflict, Settled, Side
-from stillroom_palace.knowledge.curation import statements, supersession
+from stillroom_palace.knowledge.curation import passes
 from stillroom_palace.palace import Palace
 from stillroom_palace.store import drawers
 from stillroom_palace.store.queries import record
@@ -40,7 +40,7 @@ def settle(palace: Palace, conflict_id: str, keep: str | None) -> Settled:
 
 
 def _catch_up(palace: Palace) -> None:
-    while statements.catch_up(palace) or supersession.catch_up(palace):
+    while passes.read_new(palace):
         pass
 
 

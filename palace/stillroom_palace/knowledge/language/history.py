@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 from stillroom_palace.knowledge.language.claims import Claim
 from stillroom_palace.knowledge.language.phrases import sort_of
@@ -92,7 +93,7 @@ class History:
             self._by_key[key][own] = None
 
     def _latest(self, key: str) -> list[_Position]:
-        return [other for other, _ in zip(reversed(self._by_key[key]), range(_REACH), strict=False)]
+        return list(islice(reversed(self._by_key[key]), _REACH))
 
     def _dispute(self, earlier: _Position, later: _Position) -> _Position | None:
         """Return the side that the user kept, if they have said."""

@@ -13,7 +13,6 @@ VERSION = 18
 
 # Several rules read each sentence of a message in turn.
 _SENTENCES_KEPT = 1024
-_LEAD_IN = 60
 
 Voice = Literal["user", "assistant"]
 
@@ -300,9 +299,7 @@ def is_passing(words: str) -> bool:
 def reach(words: str) -> Reach:
     if _DECLARED.search(words) or _LABELLED_CHOICE.search(words) or "remember:" in words:
         return Reach.DECLARED
-    # A rule leads with its cue. One that comes late in a sentence is part of an explanation.
-    cue = _LASTING.search(_WISH_FOR_THE_JOB.sub("", words))
-    if (cue and cue.start() <= _LEAD_IN) or _HOW_IT_IS.search(words):
+    if _LASTING.search(_WISH_FOR_THE_JOB.sub("", words)) or _HOW_IT_IS.search(words):
         return Reach.GENERAL
     return Reach.CHOICE if _CHOICE.search(words) else Reach.ORDER
 

@@ -36,11 +36,10 @@ _GRAVE_COMMAND = re.compile(
 
 def find(db: sqlite3.Connection, wing: str) -> list[Lesson]:
     """Return the wing's habits, best first."""
-    lessons = []
-    for habit in recurrences.load(db, wing, "habit"):
-        quotations = _quotations(habit.asked)
-        lessons.append(Lesson("habit", habit.occurrences, quotations, habit.usual_moment))
-    return lessons
+    return [
+        Lesson("habit", habit.occurrences, _quotations(habit.asked), habit.usual_moment)
+        for habit in recurrences.load(db, wing, "habit")
+    ]
 
 
 def _quotations(asked: Sequence[sqlite3.Row]) -> list[Quotation]:

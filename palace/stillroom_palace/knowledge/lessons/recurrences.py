@@ -3,7 +3,7 @@
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import groupby
+from itertools import groupby, islice
 from typing import Literal, NamedTuple
 
 from stillroom_palace.knowledge.lessons.lesson import LessonKind, Occurrence
@@ -48,7 +48,7 @@ def store(db: sqlite3.Connection, wing: str, kind: LessonKind, lessons: Iterable
         "INSERT INTO recurrences VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
         [
             (wing, kind, number, place, *evidence)
-            for number, lesson in zip(range(_MOST_LESSONS), lessons, strict=False)
+            for number, lesson in enumerate(islice(lessons, _MOST_LESSONS))
             for place, evidence in enumerate(lesson)
             if record.exists(db, evidence.drawer)
         ],

@@ -18,6 +18,7 @@ from stillroom_palace.recall.briefing.ranking import Ranking
 
 # How many newer sessions it takes for what the user put off to be old news.
 _OPEN_SESSIONS = 5
+_MOST_OF_A_KIND = 40
 
 
 class Assembled(NamedTuple):
@@ -52,7 +53,7 @@ def compose(
         ranking = Ranking(db, state.topic, weight)
         lessons = choice.choose(db, scope.wing, instructions.of_project(folder))
         if scope.wing == everywhere.WING:
-            page.fill(stated.for_every_project(scope))
+            page.fill(stated.for_every_project(scope)[:_MOST_OF_A_KIND])
         else:
             _fill(page, scope, recent, state, ranking, lessons.to_tell)
     text, drawer_ids = page.printed()
@@ -79,7 +80,7 @@ def _fill(
     ]
     # Each kind, with the most lines that it may have and the share of the page that it is sure of.
     kinds: list[tuple[Sequence[Item], int, float]] = [
-        (pinned, 40, 0.4),
+        (pinned, _MOST_OF_A_KIND, 0.4),
         (stated.for_every_project(scope), 10, 0.15),
         (ranked(notes), 12, 0.15),
         (ranked(decided.by_the_user(scope, recent)), 6, 0.25),

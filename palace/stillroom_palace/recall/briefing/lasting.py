@@ -70,8 +70,6 @@ def _is_a_rule(said: str, reach: Reach, *, is_firm: bool) -> bool:
     if is_foreign and wording.is_preference(said):
         return True
     odds = generality.odds(said)
-    if _points(wording.meant(said)):
-        return odds >= generality.SURE
     if reach is Reach.GENERAL:
         return odds >= generality.PLAUSIBLE
     return is_firm and odds >= generality.LIKELY

@@ -36,15 +36,14 @@ class Page:
                 self._notices.append(line)
         self.room = self._tokens
 
-    def fill(self, items: Iterable[Item], share: float = 1.0, most: int = 40) -> None:
+    def fill(self, items: Iterable[Item], share: float = 1.0) -> None:
         """Add items until they have taken `share` of the page. The first may always try."""
         floor, misses = self._tokens - self.room * share, 0
         for item in items:
-            if most <= 0 or self._tokens <= max(floor, _SHORTEST_LINE) or self._chars < 100:
+            if self._tokens <= max(floor, _SHORTEST_LINE) or self._chars < 100:
                 return
             if self._add(self._attributed(item)):
                 self.placed.add(item)
-                most -= 1
             elif self._tokens < 2 * _SHORTEST_LINE and (misses := misses + 1) > 3:
                 return
 

@@ -13,10 +13,6 @@ from stillroom_palace.store.queries import columns
 _IMPORTANCE_SCALE = 0.08
 
 
-def score(semantic: float, importance: float, weight: float) -> float:
-    return semantic + weight * (importance - 0.5) * _IMPORTANCE_SCALE
-
-
 class Ranking:
     """It reads stored vectors only, so a briefing never waits for the model."""
 
@@ -38,12 +34,10 @@ class Ranking:
         }
         # Waiting for a vector neither helps nor harms.
         usual = fmean(semantic.values()) if semantic else 0.0
-        scores = {
-            row["drawer_id"]: score(
-                semantic.get(row["drawer_id"], usual), row["importance"] or UNCATEGORISED, self._weight
-            )
-            for row in rows
-        }
+        scores = {}
+        for row in rows:
+            lift = self._weight * ((row["importance"] or UNCATEGORISED) - 0.5) * _IMPORTANCE_SCALE
+            scores[row["drawer_id"]] = semantic.get(row["drawer_id"], usual) + lift
         return [*items[:1], *sorted(items[1:], key=lambda item: -scores[item.quotation.drawer_id])]
 
     def _signals(self, items: Iterable[Item]) -> list[sqlite3.Row]:
