@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from stillroom_palace.knowledge.curation import corrections, loose_ends
 from stillroom_palace.knowledge.curation.speech import OWN_WORDS, Speech, own_sentences, prose, voice_of
+from stillroom_palace.knowledge.fixes import safeguards
 from stillroom_palace.knowledge.language import (
     claims,
     cues,
@@ -188,4 +189,5 @@ def _in_prose(text: str, start: int, end: int, kind: str, role: str) -> list[Sta
 def _is_offhand_rule(sentence: str, reading: Reading | None) -> bool:
     if reading and (reading.firm or reading.category is Category.OPEN):
         return False
-    return offhand.is_rule(sentence, generality.LIKELY if reading else generality.SURE)
+    least_odds = generality.LIKELY if reading else generality.SURE
+    return offhand.is_rule(sentence, least_odds) and not safeguards.bypasses(sentence)

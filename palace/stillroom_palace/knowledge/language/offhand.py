@@ -5,7 +5,6 @@ The weights know what rules are about, and so take a permission or a question ab
 
 import re
 
-from stillroom_palace.knowledge.fixes import safeguards
 from stillroom_palace.knowledge.language import generality, phrasing, stance, wording
 
 # With fewer words that name something, it only steers.
@@ -33,7 +32,7 @@ def is_rule(sentence: str, least_odds: float) -> bool:
     if wording.is_passing(words) or stance.is_stopgap(sentence, 0, len(sentence)):
         return False
     # A permission is given for one occasion, unless the user says otherwise.
-    if _gives_leave(words) or safeguards.bypasses(sentence):
+    if _gives_leave(words):
         return False
     named = phrasing.words_of(wording.without_remarks(sentence))
     return len(named) >= _FEWEST_NAMED and not named <= _ANY_WORK
