@@ -1,7 +1,9 @@
 """Wings that are on the server and not held here."""
 
 import time
+from importlib.resources import files
 
+import psycopg
 import pytest
 
 from stillroom_events.home import Home
@@ -70,3 +72,22 @@ def test_an_erased_entry_leaves_no_position(holder, postgres, database):
     erase(holder.palace, Order("forget", session="s1"))
     holder.sync()
     assert {row[1:] for row in postgres.sql(database, POSITIONS)} == {(None,) * 6}
+
+
+def test_the_first_versions_tables_are_upgraded(holder, far, postgres, database):
+    pushed = postgres.sql(database, POSITIONS)
+    first = files("stillroom_workers.postgres").joinpath("schema", "1.sql").read_text()
+    columns = "wing, key, is_entry, version, author, erasures, graves, body"
+    postgres.sql(
+        database,
+        f"""ALTER SCHEMA stillroom RENAME TO newer; {first}; UPDATE stillroom.server SET version = 1;
+        INSERT INTO stillroom.items SELECT {columns} FROM newer.items;
+        INSERT INTO stillroom.items VALUES ('shop', 'unreadable', true, 1, 'admin', 0, NULL, '?');
+        INSERT INTO stillroom.passages SELECT * FROM newer.passages; DROP SCHEMA newer CASCADE""",
+    )
+    assert TURNS[6].text in [hit.text for hit in search(far, "invoices export")]
+    assert postgres.sql(database, POSITIONS)[:-1] == pushed
+    with pytest.raises(psycopg.errors.CheckViolation):
+        postgres.sql(
+            database, "INSERT INTO stillroom.items VALUES ('shop', 'k', true, 1, 'old', 0, NULL, '{}')"
+        )

@@ -8,9 +8,10 @@ from pgvector.psycopg import register_vector
 from psycopg.conninfo import conninfo_to_dict
 
 from stillroom_events.errors import StillroomError
+from stillroom_palace.sharing.items import Item
 
 Connection = psycopg.Connection[tuple[Any, ...]]
-_FIRST_VERSION = VERSION = 2
+VERSION = 2
 _MIGRATION_LOCK = 0x5717_1200
 # A connection that was cut without a word must not keep a push, or a wing's lock, waiting for long.
 _DEFAULTS = {
@@ -24,6 +25,10 @@ _DEFAULTS = {
 _SESSION = """
     SET idle_in_transaction_session_timeout = '30s'; SET lock_timeout = '40s'; SET jit = off;
     SET client_encoding = 'UTF8'; SET default_transaction_isolation = 'read committed'
+"""
+_PLACE = """
+    UPDATE stillroom.items SET (thread, said_at, line, step, call_id, drawer_ids) = (%s, %s, %s, %s, %s, %s)
+    WHERE wing = %s AND key = %s
 """
 _UNREADABLE = "bad setting `postgres_url`: it cannot be read; write special characters of a password as %XX"
 
@@ -75,6 +80,16 @@ def _migrate(connection: Connection) -> None:
             raise StillroomError(
                 f"its tables have version {found}, and this Stillroom knows {VERSION}; upgrade it"
             )
-        for number in range(found + 1 if found else _FIRST_VERSION, VERSION + 1):
+        for number in range(found + 1, VERSION + 1):
             connection.execute(files(__package__).joinpath("schema", f"{number}.sql").read_bytes())
             connection.execute("UPDATE stillroom.server SET version = %s", (number,))
+        if found < 2:
+            _place_entries(connection)
+
+
+def _place_entries(connection: Connection) -> None:
+    """SQL cannot work out a drawer's id."""
+    with connection.cursor("entries") as entries, connection.cursor() as cursor:
+        entries.execute("SELECT wing, key, body FROM stillroom.items WHERE is_entry AND body IS NOT NULL")
+        while rows := entries.fetchmany(2000):
+            cursor.executemany(_PLACE, [(*Item(key, body).position(), wing, key) for wing, key, body in rows])
