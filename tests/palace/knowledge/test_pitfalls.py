@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from stillroom_events.wire.fence import CLOSING
 from stillroom_palace.knowledge import derived
-from stillroom_palace.knowledge.fixes import commands, identity, safeguards
+from stillroom_palace.knowledge.calls import safeguards
+from stillroom_palace.knowledge.fixes import commands, identity
 from stillroom_palace.knowledge.lessons import choice, instructions, listing, pitfalls, reminding, standing
 from stillroom_palace.recall.briefing.compose import compose
 from tests.palace.sessions import Sessions, edit, fail, run, said, tool

@@ -72,6 +72,12 @@ def test_finished_work_is_told_by_its_report_and_by_its_request_only_if_that_nam
     assert quoted(project) == told
 
 
+def test_unfinished_work_names_every_file_of_a_patch(project):
+    patch = "*** Update File: a.py\n@@\n-old\n+new\n*** Add File: b.py\n+born\n*** End Patch"
+    project.session("a", user(TASK), *tool("apply_patch", file_path="a.py", input=patch))
+    assert quoted(project) == [TASK, "a.py, b.py"]
+
+
 def test_a_report_beside_a_failing_command_is_no_finished_work(project):
     failed = tool("Bash", "Exit code 1\nAssertionError: 3 != 4", failed=True, command="pytest")
     project.session("a", user(TASK), *edit(), *failed, assistant(DONE))

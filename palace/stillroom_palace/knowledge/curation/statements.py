@@ -6,9 +6,9 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from stillroom_palace.knowledge.calls import safeguards
 from stillroom_palace.knowledge.curation import corrections, loose_ends
 from stillroom_palace.knowledge.curation.speech import OWN_WORDS, Speech, own_sentences, prose, voice_of
-from stillroom_palace.knowledge.fixes import safeguards
 from stillroom_palace.knowledge.language import (
     claims,
     cues,

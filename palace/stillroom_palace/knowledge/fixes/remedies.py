@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from stillroom_palace.knowledge.calls import changes, shell, tool_uses
+from stillroom_palace.knowledge.calls import changes, safeguards, shell, tool_uses
 from stillroom_palace.knowledge.calls.tool_uses import Outcome
-from stillroom_palace.knowledge.fixes import commands, safeguards
+from stillroom_palace.knowledge.fixes import commands
 from stillroom_palace.knowledge.fixes.identity import Nature
 from stillroom_palace.model.entries import Kind, digest
 from stillroom_palace.store.queries import tool_calls

@@ -9,8 +9,8 @@ from statistics import median
 
 from stillroom_palace.index import scripts
 from stillroom_palace.index.embedding import Embedder
+from stillroom_palace.knowledge.calls import safeguards
 from stillroom_palace.knowledge.calls.shell import Command
-from stillroom_palace.knowledge.fixes import safeguards
 from stillroom_palace.knowledge.language import phrasing
 from stillroom_palace.knowledge.lessons import likeness, recurrences, requests
 from stillroom_palace.knowledge.lessons.lesson import Lesson

@@ -3,6 +3,7 @@
 import re
 import sqlite3
 
+from stillroom_palace.knowledge.calls import changes
 from stillroom_palace.knowledge.calls.tool_uses import is_command, result_of
 from stillroom_palace.knowledge.tasks.reading import HOSTS_OWN
 from stillroom_palace.model.entries import Kind
@@ -26,8 +27,8 @@ def edits(db: sqlite3.Connection, wing: str, session_id: str | None) -> list[sql
     return [e for e in tried if e["target"] and not HOSTS_OWN.search(e["target"]) and went_through(db, e)]
 
 
-def edited_files(wing: str, made: list[sqlite3.Row]) -> list[Item]:
-    names = list(dict.fromkeys(_within_project(edit["target"], wing) for edit in made))
+def edited_files(db: sqlite3.Connection, wing: str, made: list[sqlite3.Row]) -> list[Item]:
+    names = list(dict.fromkeys(_within_project(path, wing) for path in changes.files(db, made)))
     text = ", ".join(names[:_FILES]) + (" […]" if len(names) > _FILES else "")
     return [quote(Section.LEFT_OFF, made[0], "files edited", text, 70)] if made else []
 

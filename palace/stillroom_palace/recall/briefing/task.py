@@ -66,7 +66,7 @@ def last(scope: Scope, session_id: str | None) -> Task:
         report = _outcome(scope, answer, "assistant (since committed)" if is_earlier else "assistant")
         return Task([*asked, *filter(None, [report])], begun[0], report, True, commits[0]["branch"] in TRUNKS)
     outcome = _outcome(scope, answer, "assistant")
-    told = [*asked, *([outcome] if outcome else activity.edited_files(scope.wing, edits))]
+    told = [*asked, *([outcome] if outcome else activity.edited_files(db, scope.wing, edits))]
     if is_talk and len(requests) <= _SHORT_TALK:
         # A few words with no work after them were said to be kept, in whatever language.
         told += [_asked(scope, other) for other in requests[1:] if other["chars"] <= SHORT_MESSAGE]
