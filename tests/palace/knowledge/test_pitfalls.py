@@ -317,3 +317,25 @@ def test_a_policy_that_keeps_refusing_is_a_pitfall_with_no_remedy(sessions):
     refusal = "X Pull request #4 is not mergeable: the base branch policy prohibits the merge."
     twice(sessions, lambda: (fail("gh pr merge 4", refusal), run("gh pr merge 4 --auto")))
     assert quoted(sessions) == [["gh pr merge 4", refusal]]
+
+
+NO_TESTS = "No tests found, exiting with code 0"
+
+
+@pytest.mark.parametrize("pipe", ["", " | tail -5"])
+def test_a_run_that_finds_no_tests_is_a_pitfall_though_it_exits_with_0(sessions, pipe):
+    failed, worked = f"yarn workspace api test -- cart{pipe}", "cd api && npx jest cart"
+    twice(sessions, lambda: (run(failed, NO_TESTS), run(f"{worked} --listTests"), run(worked, "3 passed")))
+    assert quoted(sessions) == [[failed, NO_TESTS, worked]]
+
+
+@pytest.mark.parametrize("then", ["pytest -k cart", "npm test", "ls"])
+def test_a_slip_in_choosing_tests_is_no_pitfall(sessions, then):
+    twice(sessions, lambda: (fail("pytest -k crat", "==== no tests ran in 0.01s ===="), run(then)))
+    assert quoted(sessions) == []
+
+
+def test_an_error_code_behind_a_pipe_is_a_failure(sessions):
+    error = "ERR_NO_SCRIPT None of the packages has this script"
+    twice(sessions, lambda: (run("yarn seed | head", error), run("cd api && yarn seed | head")))
+    assert [lesson[1] for lesson in quoted(sessions)] == [error]

@@ -4,13 +4,14 @@ import re
 from collections import Counter
 from difflib import get_close_matches
 
-from stillroom_palace.knowledge.calls.shell import Line, without_documents
+from stillroom_palace.knowledge.calls.shell import Line, parse, without_documents
 
 _TEST_RUNNER = re.compile(r"pytest|unittest|jest|vitest|rspec|.* test")
 _INLINE_SCRIPT = re.compile(r"python[\d.]* -c$|(?:node|ruby) -e$")
 _ONLY_REPORTING = re.compile(r"-[vqxs]+|--(?:verbose|quiet|silent|no-header|no-color|(?:tb|color)=\w+)")
 _PLUMBING = re.compile(r"\s(?:\d?>&\d|2> ?/dev/null|\| ?(?:tail|head)(?: -n)?(?: -?\d+)?|\\\n)(?=\s|$|;)")
-_DOES_NOTHING = {"-h", "--help", "help", "--version", "--dry-run", "--list", "--collect-only"}
+_DOES_NOTHING = {"-h", "--help", "help", "--version", "--dry-run", "--list", "--listTests", "--collect-only"}
+_SELECTS = re.compile(r"(?!(?:test|run|exec)$)[^-]|--(?!tb=|color=)[\w-]+=")
 _LONGEST_COMPARED = 300
 
 
@@ -73,6 +74,16 @@ def corrects(failed: str, passed: str, error: str, *, is_verdict: bool) -> bool:
     is_blamed = any((bare := word.strip("\"'-")) and _names(error, bare) for word in dropped)
     is_close = len(kept) > (2 * max(len(dropped), len(added)) if added else len(dropped))
     return is_blamed or (is_close and not is_verdict)
+
+
+def runs_the_same_tests(failed: str, passed: str) -> bool:
+    """Tell whether the same selection was given to another launcher. Another selection would only mend a slip."""
+    before, after = parse(failed).work, parse(passed).work
+    if [command.words[:2] for command in before] == [command.words[:2] for command in after]:
+        return False
+    chosen = {word for command in before for word in command.words[1:] if _SELECTS.match(word)}
+    runs = (command for command in after if _TEST_RUNNER.fullmatch(command.name))
+    return any(chosen & set(run.words) and not _DOES_NOTHING & set(run.words) for run in runs)
 
 
 def _is_respelt(word: str, added: set[str]) -> bool:

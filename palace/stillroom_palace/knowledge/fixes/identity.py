@@ -10,14 +10,19 @@ from stillroom_palace.model.quoting import inert
 _MOST_LINES = 3
 _LONGEST_LINE = 400
 _EXIT = re.compile(r"Exit code \d+\s*")
+# A test runner may call that success, so the agent can make this mistake in session after session.
+_RAN_NOTHING = re.compile(
+    r"(?im)^[ =]*no (?:test|example)s? (?:files |were )?(?:found|ran|executed|matched)\b"
+)
 _CUE = re.compile(
-    r"err|exception|fa[it]|not |no such|no module|denied|refused|panic|conflict|^E  |[×✖✗❌]|[a-z]\d{3} ",
+    r"err|exception|fa[it]|not |no (?:such|module|test|example)|denied|refused|panic|conflict"
+    r"|^E  |[×✖✗❌]|[a-z]\d{3} ",
     re.I,
 )
 _TELLING = re.compile(
     r"\b\w*(?:Error|Exception)(?: \[\w+\])?: \S|(?i:\b(?:error|fatal|panic)(?:\[[\w-]+\]| \w*\d+)?: +\S)"
     r"|^(?:E  +\S|FAILED |FAIL:? |--- FAIL|ERROR |CONFLICT |npm (?:ERR!|error) |[×✖✗❌] )|panicked at"
-    r"|(?:^|:\d+: )[A-Z]{1,4}\d{3} "
+    r"|(?:^|:\d+: )[A-Z]{1,4}\d{3} |^ERR_[A-Z_]+ "
     r"|(?i:command not found|no such file or directory|permission denied|connection refused|no module named)"
 )
 # Some compilers, such as Go's, give a place and a complaint, and never say "error".
@@ -101,7 +106,7 @@ def telling_lines(output: str) -> list[str]:
         located = _DIAGNOSTIC.match(raw := raw[:_LONGEST_LINE])
         if located or _CUE.search(raw):
             line = inert(re.sub(r"^E  +", "ERROR ", raw))
-            if (located or _TELLING.search(line)) and not _SUMMARY.search(line):
+            if (located or _TELLING.search(line) or _RAN_NOTHING.match(line)) and not _SUMMARY.search(line):
                 (listed if _ROLL_CALL.match(raw.lstrip()) else found).setdefault(
                     _steady(inert(raw)), inert(raw)
                 )
@@ -164,6 +169,8 @@ def nature(command: str, output: str, line: str, *, only_looks: bool, is_hidden:
         return Nature.VERDICT
     if is_refusal(line):
         return Nature.REFUSAL
+    if ran_no_tests(line):
+        return Nature.UNCLEAR
     if (is_long or is_hidden) and _CHECK.search(command.partition("\n")[0]):
         return Nature.VERDICT
     if is_hidden or "no such file" in line.lower() or (only_looks and _ABOUT_A_FILE.search(line)):
@@ -196,14 +203,22 @@ def _symptom_words(line: str) -> list[str]:
     return words[1:] if len(words) > 2 and words[0] in ("error", "fatal") else words
 
 
-def shows_failure(output: str) -> bool:
+def ran_no_tests(output: str) -> bool:
+    """In a long output, it is one package among others."""
+    return output.count("\n") < _SHORT_OUTPUT and bool(_RAN_NOTHING.search(output))
+
+
+def shows_failure(line: Line, output: str) -> bool:
+    """Tell whether a line that exited with 0 has failed all the same."""
+    if not line.hides_failure:
+        return bool(line.work) and ran_no_tests(output)
     return bool(_VERDICT.search(output) or telling_lines(output))
 
 
 def hidden_error(line: Line, output: str) -> list[str]:
-    """Return the error of a line that exited with 0, unless it may only be showing a log or source code."""
+    """Return the error of a line that `shows_failure`, unless it may only be showing a log or source code."""
     shows = any(command.idle and command.name not in _SCENE_SETTERS for command in line.commands)
-    return error_lines(output) if line.hides_failure and line.work and not shows else []
+    return error_lines(output) if line.work and not shows else []
 
 
 def error_key(wing: str, lines: list[str]) -> bytes | None:

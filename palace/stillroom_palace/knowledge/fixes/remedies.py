@@ -8,7 +8,7 @@ from enum import StrEnum
 
 from stillroom_palace.knowledge.calls import changes, safeguards, shell, tool_uses
 from stillroom_palace.knowledge.calls.tool_uses import Outcome
-from stillroom_palace.knowledge.fixes import commands
+from stillroom_palace.knowledge.fixes import commands, identity
 from stillroom_palace.knowledge.fixes.identity import Nature
 from stillroom_palace.model.entries import Kind, digest
 from stillroom_palace.store.queries import tool_calls
@@ -90,6 +90,8 @@ def _read_on(db: sqlite3.Connection, failure: sqlite3.Row, error: str) -> Remedy
 
 
 def _corrects(failure: sqlite3.Row, call: sqlite3.Row, error: str) -> bool:
+    if identity.ran_no_tests(error):
+        return commands.runs_the_same_tests(failure["target"], call["target"])
     # Leaving out the part that failed mends nothing.
     does_as_much = len(shell.parse(call["target"]).work) >= len(shell.parse(failure["target"]).work)
     is_verdict = failure["nature"] == Nature.VERDICT

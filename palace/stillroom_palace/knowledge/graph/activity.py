@@ -81,7 +81,7 @@ def _record_run(db: sqlite3.Connection, use: ToolUse) -> None:
     if use.outcome is Outcome.FAILED:
         passed, error = False, identity.error_lines(use.output)
     else:
-        passed = not (line.hides_failure and identity.shows_failure(use.output))
+        passed = not identity.shows_failure(line, use.output)
         error = [] if passed else identity.hidden_error(line, use.output)
     db.execute(
         "INSERT INTO runs (call, result, passed, command) VALUES (?, ?, ?, ?)",
