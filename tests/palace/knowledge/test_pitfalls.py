@@ -339,3 +339,29 @@ def test_an_error_code_behind_a_pipe_is_a_failure(sessions):
     error = "ERR_NO_SCRIPT None of the packages has this script"
     twice(sessions, lambda: (run("yarn seed | head", error), run("cd api && yarn seed | head")))
     assert [lesson[1] for lesson in quoted(sessions)] == [error]
+
+
+def test_asking_for_what_does_not_exist_is_a_pitfall_until_it_does(sessions):
+    twice(
+        sessions,
+        lambda: [tool("Skill", "<tool_use_error>Unknown skill: ship</tool_use_error>", True, skill="ship")],
+    )
+    [[asked, error]] = quoted(sessions)
+    assert asked == "skill: ship" and "Unknown skill: ship" in error
+    sessions.file(tool("Skill", "Launching skill: other", False, skill="other"), session="s3")
+    assert quoted(sessions)
+    sessions.file(tool("Skill", "Launching skill: ship", False, skill="ship"), session="s3")
+    assert not quoted(sessions)
+
+
+@pytest.mark.parametrize(
+    ("name", "error", "arguments"),
+    [
+        ("mcp__browser__click", "Error: ref e12 not found in the page", {"ref": "e12"}),
+        ("mcp__tracker__search", "Error: the search for refunds timed out", {"query": "refunds"}),
+        ("Read", "File not found: notes", {"file_path": "notes"}),
+    ],
+)
+def test_other_errors_of_other_tools_are_of_the_moment(sessions, name, error, arguments):
+    twice(sessions, lambda: [tool(name, error, True, **arguments)])
+    assert not quoted(sessions)

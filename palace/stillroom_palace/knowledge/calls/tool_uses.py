@@ -40,6 +40,11 @@ def is_command(call: sqlite3.Row) -> bool:
     return (call["tool"] or "").lower() in SHELLS
 
 
+def given(call: sqlite3.Row) -> str:
+    """Return its command or path, or else its arguments."""
+    return str(call["target"] or call["text"].partition("\n")[2])
+
+
 def commits_in(output: str) -> list[tuple[str, str]]:
     """Return the hash and subject of each commit that git reports having made."""
     return _COMMIT.findall(output)
@@ -56,11 +61,12 @@ def result_of(db: sqlite3.Connection, call: sqlite3.Row) -> sqlite3.Row | None:
 def around(db: sqlite3.Connection, entry: sqlite3.Row) -> ToolUse | None:
     """Return the use that a call or a result is part of, if it is an edit or a command, or if it failed."""
     call = call_of(db, entry) if entry["kind"] in RESULT_KINDS else entry
-    if call is None or not call["target"]:
+    if call is None:
         return None
     result = result_of(db, entry)
     has_failed = result is not None and result["kind"] == Kind.ERROR
-    if call["kind"] != Kind.EDIT and not is_command(call) and not has_failed:
+    is_work = call["kind"] == Kind.EDIT or is_command(call)
+    if not (call["target"] if is_work else has_failed):
         return None
     if result is None:
         return ToolUse(call, None, "", _without_result(db, call))

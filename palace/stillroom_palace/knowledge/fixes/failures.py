@@ -27,10 +27,12 @@ def record(db: sqlite3.Connection, use: ToolUse, error_lines: list[str]) -> None
     _add(db, use, line, nature, identity.error_key(use.call["wing"], error_lines))
 
 
-def record_refusal(db: sqlite3.Connection, use: ToolUse) -> None:
-    """Of the other tools' errors, only a guard's says anything about the project."""
+def record_other(db: sqlite3.Connection, use: ToolUse) -> None:
+    """Another tool's error is of the moment, unless it is a guard's, or the agent asked for what does not exist."""
     if identity.is_refusal(line := identity.symptom_line(use.output)):
         _add(db, use, line, Nature.REFUSAL, None)
+    elif not use.call["target"] and identity.knows_no_such(line, tool_uses.given(use.call)):
+        _add(db, use, line, Nature.MISTAKE, None)
 
 
 def _add(db: sqlite3.Connection, use: ToolUse, line: str, nature: Nature, cause: bytes | None) -> None:

@@ -76,6 +76,9 @@ _REFUSED = re.compile(
     r"(?i)\b(?:blocked|not allowed|forbidden|prohibit(?:s|ed)|refus(?:es|ing|ed) to|been denied|denied (?:by|this)"
     r"|protected branch|hook (?:\w+ )?(?:error|declined|denied)|by (?:\w+ ){0,2}(?:policy|permission settings))\b"
 )
+_UNKNOWN = re.compile(r"(?i)\b(?:unknown|no such|not found|does not exist)\b")
+# A value with a digit is an id, which names something else each time.
+_NAME_GIVEN = re.compile(r"(?m)^\w+: ([A-Za-z_:-]{3,})$")
 _FINDING = re.compile(r"(?i)\S+\.\w{1,5}[:(]\d+[:,]\d+|\bassert|\bexpect\(")
 _CHECK = re.compile(
     r"(?i)test|lint|check|spec\b|build|\bgit (?:commit|push)|\b(?:vet|tsc|jest|mypy|ruff|clippy|make|ci|verify)\b"
@@ -180,6 +183,13 @@ def nature(command: str, output: str, line: str, *, only_looks: bool, is_hidden:
 
 def is_refusal(line: str) -> bool:
     return bool(_REFUSED.search(line))
+
+
+def knows_no_such(line: str, arguments: str) -> bool:
+    """Tell whether the error says that a name among the arguments, such as a skill's, is unknown."""
+    return bool(_UNKNOWN.search(line)) and not set(_NAME_GIVEN.findall(arguments)).isdisjoint(
+        re.findall(r"[\w:-]*\w", line)
+    )
 
 
 def _worded_lines(output: str) -> list[str]:

@@ -21,10 +21,11 @@ def of_pitfall(db: sqlite3.Connection, failure: sqlite3.Row, *, is_mended: bool)
     error = record.drawer(db, failure["result"])
     line = _error_line(tool_uses.text_of(db, error), goes_on=failure["nature"] != identity.Nature.VERDICT)
     success = record.drawer(db, failure["success"]) if is_mended else None
-    dropped, gained = commands.difference(failure["target"], success["target"] if success else "")
+    failed = tool_uses.given(failure)
+    dropped, gained = commands.difference(failed, success["target"] if success else "")
     blamed = {word for word in dropped if word.strip("\"'-,()") in line} or (dropped if success else set())
     verb = "ran" if tool_uses.is_command(failure) else failure["tool"]
-    quoted = [_quote(failure, verb, _gist(failure["target"], blamed)), _quote(error, "error", line)]
+    quoted = [_quote(failure, verb, _gist(failed, blamed)), _quote(error, "error", line)]
     if success is None:
         return quoted
     if failure["mend"] == Mend.RETRIED:

@@ -42,8 +42,8 @@ class Remedy:
 
 def after(db: sqlite3.Connection, failure: sqlite3.Row, error: str) -> Remedy:
     """`failure` is the call's entry with its row of `failures`, and `error` its error's line."""
-    if failure["nature"] == Nature.REFUSAL:
-        # Whatever passed next went round the guard.
+    # Whatever passed after a refusal went round the guard.
+    if failure["nature"] == Nature.REFUSAL or not tool_uses.is_command(failure):
         return Remedy(reach=failure["authored_at"])
     remedy = _read_on(db, failure, error)
     failed = tool_uses.text_of(db, failure)

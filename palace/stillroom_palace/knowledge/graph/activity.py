@@ -70,7 +70,7 @@ def _record(db: sqlite3.Connection, entry: sqlite3.Row) -> None:
     if tool_uses.is_command(call):
         _record_run(db, use)
     elif use.outcome is Outcome.FAILED:
-        failures.record_refusal(db, use)
+        failures.record_other(db, use)
     else:
         for path in changes.paths(db, call):
             _session_did(db, call, "edited", _file(db, call["wing"], path))
