@@ -123,6 +123,7 @@ def kept(command, output, failed=False):
         ("pytest; stillroom recap", f"{FAILURE}Asked: Fire the kiln.\nOpen (user): Buy clay.", False),
         ("pytest; stillroom drawers", f"{FAILURE}2026-01-05  user  a/b  [{'0' * 16}]\n    Fire it.", False),
         ("stillroom recap 2>&1 | head -1; pytest", f"Asked: Fire the kiln.\n{FAILURE}", True),
+        ("pytest $(ls) | tail; stillroom recap", f"{FAILURE}Asked: Fire the kiln.", False),
     ],
 )
 def test_a_failure_beside_printed_memory_is_kept(command, output, failed):
@@ -135,6 +136,9 @@ def test_a_failure_beside_printed_memory_is_kept(command, output, failed):
         ("pytest; stillroom lessons", "Fire the kiln."),
         ("stillroom lessons && pytest", "Fire the kiln."),
         ("pytest; stillroom recap | cut -c8-", "Fire the kiln."),
+        ("{ stillroom search kiln; pytest; } | tail -5", "    Fire the kiln."),
+        ("make; for q in a b; do stillroom search $q; done 2>&1 | tail -5", "    Fire the kiln."),
+        ("pytest; stillroom search kiln > found; tail -3 found", "    Fire the kiln."),
         ("make && stillroom events --follow", "Fire the kiln."),
         ("make && stillroom forget --pattern kiln", "stillroom: nothing holds 'kiln'"),
     ],

@@ -44,6 +44,8 @@ _SHAPES = {
 }
 _RESHAPED = re.compile(
     r"stillroom [^;&\n]{0,1000}?(?:--json|\|(?!\|| ?head))|stillroom +--json|\$\(stillroom"
+    # Into a file that a later step may show in part, or through a pipe at the end of a group or loop.
+    r"|stillroom [^;&\n]{0,1000}?(?<!2)>(?!>? ?/dev/null)|stillroom (?s:.*)(?:[)}]|\bdone)\s*\|(?!\|| ?head)"
 )
 _QUOTED = re.compile(r"""<<-? ?['"]?(\w++).*?(?:\n\1\b|\Z)|'[^']*+'|"(?:[^"\\]|\\.)*+\"""", re.DOTALL)
 _SETS_THE_SCENE = re.compile(r"\s*(?:$|[)}]|(?:cd|export|source|for|done|fi|true|sleep)\b|echo\b[^>]*$)")
