@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from stillroom_events.wire.fence import CLOSING
 from stillroom_palace.knowledge import derived
-from stillroom_palace.knowledge.calls import safeguards
+from stillroom_palace.knowledge.calls import safeguards, shell
 from stillroom_palace.knowledge.fixes import commands, identity
 from stillroom_palace.knowledge.lessons import choice, instructions, listing, pitfalls, reminding, standing
 from stillroom_palace.recall.briefing.compose import compose
@@ -335,6 +335,39 @@ def test_a_slip_in_choosing_tests_is_no_pitfall(sessions, then):
     assert quoted(sessions) == []
 
 
+@pytest.mark.parametrize(
+    ("failed", "then"),
+    [
+        ("pytest -q tests/a.py -k crat", "pytest tests/a.py -k cart"),
+        ("npm test -- api -t crat", "npx jest api"),
+    ],
+)
+def test_a_slip_in_one_part_of_the_selection_is_no_pitfall(sessions, failed, then):
+    twice(sessions, lambda: (fail(failed, NO_TESTS), run(then)))
+    assert quoted(sessions) == []
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "has_failed"),
+    [
+        ("npm test --workspaces", f"{NO_TESTS}\nTests: 12 passed, 12 total", False),
+        ("npm test --workspaces | tail -50", f"{NO_TESTS}\n{REPORT}", False),
+        ("git commit -m 'Add tests' | tail", f"{NO_TESTS}\n[main abc1234] Add tests", False),
+        ("./manual search cart", "No examples found", False),
+        ("pytest -k crat | tail -3", "==== no tests ran in 0.01s ====", True),
+    ],
+)
+def test_only_a_test_run_in_which_nothing_ran_has_failed(command, output, has_failed):
+    assert identity.shows_failure(shell.parse(command), output) is has_failed
+
+
+@pytest.mark.parametrize("between", ["", REPORT])
+def test_an_error_beside_the_lack_of_tests_is_the_one_that_counts(between):
+    error = "ERROR: file or directory not found: test/test_a.py"
+    output = f"no tests ran in 0.00s\n{between}\n{error}"
+    assert identity.symptom_line(output) == error and identity.error_lines(output) == [error]
+
+
 def test_an_error_code_behind_a_pipe_is_a_failure(sessions):
     error = "ERR_NO_SCRIPT None of the packages has this script"
     twice(sessions, lambda: (run("yarn seed | head", error), run("cd api && yarn seed | head")))
@@ -354,9 +387,30 @@ def test_asking_for_what_does_not_exist_is_a_pitfall_until_it_does(sessions):
     assert not quoted(sessions)
 
 
+@pytest.mark.parametrize("prompt", ["Audit the cart.", "Audit the cart. " * 300])
+def test_a_missing_agent_is_known_by_its_name_whatever_it_is_asked(sessions, prompt):
+    error = "Agent type 'e2e' not found. Available agents: e2e-lite"
+    twice(sessions, lambda: [tool("Agent", error, True, prompt=prompt, subagent_type="e2e")])
+    sessions.file(tool("Agent", "Fine.", False, prompt=prompt, subagent_type="e2e-lite"), session="s3")
+    assert quoted(sessions) == [["subagent_type: e2e", error]]
+    assert "subagent_type: e2e" in listing.markdown(read(sessions, pitfalls.find))
+    assert "subagent_type: e2e" in read(sessions, reminding.for_typed_error, error).text
+    sessions.file(tool("Agent", "Fine.", False, prompt=f"{prompt} Go.", subagent_type="e2e"), session="s3")
+    assert not quoted(sessions)
+
+
+def test_a_guard_that_refuses_a_call_without_arguments_is_a_pitfall(sessions):
+    refusal = "PreToolUse:mcp__tracker__purge hook error: ask first"
+    twice(sessions, lambda: [tool("mcp__tracker__purge", refusal, True)])
+    assert quoted(sessions) == [["mcp__tracker__purge", refusal]]
+
+
 @pytest.mark.parametrize(
     ("name", "error", "arguments"),
     [
+        ("mcp__tracker__issue", "failed to get issue: 404 Not Found", {"method": "get", "number": 12}),
+        ("mcp__browser__click", "Error: element Submit not found", {"text": "Submit"}),
+        ("mcp__tracker__list", "Error: 403 Forbidden", {}),
         ("mcp__browser__click", "Error: ref e12 not found in the page", {"ref": "e12"}),
         ("mcp__tracker__search", "Error: the search for refunds timed out", {"query": "refunds"}),
         ("Read", "File not found: notes", {"file_path": "notes"}),

@@ -40,11 +40,6 @@ def is_command(call: sqlite3.Row) -> bool:
     return (call["tool"] or "").lower() in SHELLS
 
 
-def given(call: sqlite3.Row) -> str:
-    """Return its command or path, or else its arguments."""
-    return str(call["target"] or call["text"].partition("\n")[2])
-
-
 def commits_in(output: str) -> list[tuple[str, str]]:
     """Return the hash and subject of each commit that git reports having made."""
     return _COMMIT.findall(output)

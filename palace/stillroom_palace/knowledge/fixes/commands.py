@@ -12,6 +12,7 @@ _ONLY_REPORTING = re.compile(r"-[vqxs]+|--(?:verbose|quiet|silent|no-header|no-c
 _PLUMBING = re.compile(r"\s(?:\d?>&\d|2> ?/dev/null|\| ?(?:tail|head)(?: -n)?(?: -?\d+)?|\\\n)(?=\s|$|;)")
 _DOES_NOTHING = {"-h", "--help", "help", "--version", "--dry-run", "--list", "--listTests", "--collect-only"}
 _SELECTS = re.compile(r"(?!(?:test|run|exec)$)[^-]|--(?!tb=|color=)[\w-]+=")
+_UP_TO_SCRIPT = re.compile(r"^.*?(?<!\S)test(?::\S+)?(?!\S)")
 _LONGEST_COMPARED = 300
 
 
@@ -82,6 +83,10 @@ def runs_the_same_tests(failed: str, passed: str) -> bool:
     if [command.words[:2] for command in before] == [command.words[:2] for command in after]:
         return False
     chosen = {word for command in before for word in command.words[1:] if _SELECTS.match(word)}
+    # What comes before a script's name belongs to the launcher, and may go.
+    selection = _UP_TO_SCRIPT.sub("", " ".join(before[-1].words[1:])).split() if before else []
+    if any(word in chosen and word[0] != "-" and word not in passed for word in selection):
+        return False
     runs = (command for command in after if _TEST_RUNNER.fullmatch(command.name))
     return any(chosen & set(run.words) and not _DOES_NOTHING & set(run.words) for run in runs)
 

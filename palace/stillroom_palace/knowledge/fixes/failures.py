@@ -29,9 +29,10 @@ def record(db: sqlite3.Connection, use: ToolUse, error_lines: list[str]) -> None
 
 def record_other(db: sqlite3.Connection, use: ToolUse) -> None:
     """Another tool's error is of the moment, unless it is a guard's, or the agent asked for what does not exist."""
-    if identity.is_refusal(line := identity.symptom_line(use.output)):
+    line, target = identity.symptom_line(use.output), use.call["target"]
+    if identity.is_refusal(line) and (target or identity.names_a_guard(line)):
         _add(db, use, line, Nature.REFUSAL, None)
-    elif not use.call["target"] and identity.knows_no_such(line, tool_uses.given(use.call)):
+    elif not target and identity.unknown_argument(line, tool_uses.text_of(db, use.call)):
         _add(db, use, line, Nature.MISTAKE, None)
 
 
@@ -73,6 +74,15 @@ def find_remedies(db: sqlite3.Connection, deadline: float) -> bool:
 
 def output_of(db: sqlite3.Connection, failure: sqlite3.Row) -> str:
     return tool_uses.text_of(db, drawer(db, failure["result"]))
+
+
+def asked_by(db: sqlite3.Connection, failure: sqlite3.Row) -> str:
+    """Return its command or path, or the argument that named nothing, or else all that it was given."""
+    if failure["target"]:
+        return str(failure["target"])
+    line = identity.symptom_line(output_of(db, failure))
+    unknown = identity.unknown_argument(line, tool_uses.text_of(db, failure))
+    return unknown or str(failure["text"].split("\n", 1)[-1])
 
 
 def steps_of(db: sqlite3.Connection, failure: sqlite3.Row) -> list[sqlite3.Row]:

@@ -12,11 +12,13 @@ _LONGEST_LINE = 400
 _EXIT = re.compile(r"Exit code \d+\s*")
 # A test runner may call that success, so the agent can make this mistake in session after session.
 _RAN_NOTHING = re.compile(
-    r"(?im)^[ =]*no (?:test|example)s? (?:files |were )?(?:found|ran|executed|matched)\b"
+    r"(?im)^[ =]*no (?:test|example)s? (?:files |were )?(?:found|ran|executed|matched)\b.*"
 )
+_RAN_SOME = re.compile(r"(?m)\b[1-9]\d* (?:passed|passing|failed|failing|examples?)\b|^\s*(?:PASS|ok)\b")
+# Git only passes on what a hook printed.
+_RUNS_TESTS = re.compile(r"(?!git |gh ).*(?:test|spec\b|jest)")
 _CUE = re.compile(
-    r"err|exception|fa[it]|not |no (?:such|module|test|example)|denied|refused|panic|conflict"
-    r"|^E  |[×✖✗❌]|[a-z]\d{3} ",
+    r"err|exception|fa[it]|not |no such|no module|denied|refused|panic|conflict|^E  |[×✖✗❌]|[a-z]\d{3} ",
     re.I,
 )
 _TELLING = re.compile(
@@ -77,8 +79,10 @@ _REFUSED = re.compile(
     r"|protected branch|hook (?:\w+ )?(?:error|declined|denied)|by (?:\w+ ){0,2}(?:policy|permission settings))\b"
 )
 _UNKNOWN = re.compile(r"(?i)\b(?:unknown|no such|not found|does not exist)\b")
-# A value with a digit is an id, which names something else each time.
-_NAME_GIVEN = re.compile(r"(?m)^\w+: ([A-Za-z_:-]{3,})$")
+_HELPER = re.compile(r"(?i)skill|agent")
+_NAME_GIVEN = re.compile(r"(?m)^(?:(?:skill|agent|subagent)(?:_type|_name)?|name): ([\w:-]+)$")
+# A remote service says "forbidden" or "not allowed" too, and is not the user's guard.
+_GUARD = re.compile(r"(?i)\b(?:hook|policy|permission (?:to use|settings)|execution blocked)\b")
 _FINDING = re.compile(r"(?i)\S+\.\w{1,5}[:(]\d+[:,]\d+|\bassert|\bexpect\(")
 _CHECK = re.compile(
     r"(?i)test|lint|check|spec\b|build|\bgit (?:commit|push)|\b(?:vet|tsc|jest|mypy|ruff|clippy|make|ci|verify)\b"
@@ -109,7 +113,7 @@ def telling_lines(output: str) -> list[str]:
         located = _DIAGNOSTIC.match(raw := raw[:_LONGEST_LINE])
         if located or _CUE.search(raw):
             line = inert(re.sub(r"^E  +", "ERROR ", raw))
-            if (located or _TELLING.search(line) or _RAN_NOTHING.match(line)) and not _SUMMARY.search(line):
+            if (located or _TELLING.search(line)) and not _SUMMARY.search(line):
                 (listed if _ROLL_CALL.match(raw.lstrip()) else found).setdefault(
                     _steady(inert(raw)), inert(raw)
                 )
@@ -120,7 +124,7 @@ def telling_lines(output: str) -> list[str]:
 
 def error_lines(output: str) -> list[str]:
     """Return the lines that identify a failure, or none if it has no identity."""
-    lines = telling_lines(output)
+    lines = telling_lines(output) or no_tests_line(output).splitlines()
     # Without an exit code, the text may be the host's or the user's refusal.
     if not lines and (code := _EXIT.match(output)):
         rest = (inert(line[:_LONGEST_LINE]) for line in output[code.end() :].splitlines()[-40:])
@@ -134,6 +138,8 @@ def symptom_line(output: str) -> str:
     """Return the first line that speaks of trouble. A short output in any language has its first line."""
     lines = _worded_lines(output)
     telling = telling_lines(output)
+    if not telling and (nothing := no_tests_line(output)):
+        return nothing
     if len(lines) > _SHORT_OUTPUT or "Traceback (most recent" in output:
         if telling:
             return telling[0]
@@ -172,7 +178,7 @@ def nature(command: str, output: str, line: str, *, only_looks: bool, is_hidden:
         return Nature.VERDICT
     if is_refusal(line):
         return Nature.REFUSAL
-    if ran_no_tests(line):
+    if no_tests_line(line):
         return Nature.UNCLEAR
     if (is_long or is_hidden) and _CHECK.search(command.partition("\n")[0]):
         return Nature.VERDICT
@@ -185,11 +191,14 @@ def is_refusal(line: str) -> bool:
     return bool(_REFUSED.search(line))
 
 
-def knows_no_such(line: str, arguments: str) -> bool:
-    """Tell whether the error says that a name among the arguments, such as a skill's, is unknown."""
-    return bool(_UNKNOWN.search(line)) and not set(_NAME_GIVEN.findall(arguments)).isdisjoint(
-        re.findall(r"[\w:-]*\w", line)
-    )
+def names_a_guard(line: str) -> bool:
+    return bool(_GUARD.search(line))
+
+
+def unknown_argument(line: str, arguments: str) -> str:
+    """Return the argument that names the skill or agent which the error says is unknown."""
+    named = re.findall(r"[\w:-]*\w", line) if _UNKNOWN.search(line) and _HELPER.search(line) else []
+    return next((found[0] for found in _NAME_GIVEN.finditer(arguments) if found[1] in named), "")
 
 
 def _worded_lines(output: str) -> list[str]:
@@ -213,16 +222,17 @@ def _symptom_words(line: str) -> list[str]:
     return words[1:] if len(words) > 2 and words[0] in ("error", "fatal") else words
 
 
-def ran_no_tests(output: str) -> bool:
-    """In a long output, it is one package among others."""
-    return output.count("\n") < _SHORT_OUTPUT and bool(_RAN_NOTHING.search(output))
+def no_tests_line(output: str) -> str:
+    """Return the line which says that no test ran, unless it may speak of one package among others."""
+    found = _RAN_NOTHING.search(output) if output.count("\n") < _SHORT_OUTPUT else None
+    return inert(found[0][:_LONGEST_LINE]).strip("= ") if found and not _RAN_SOME.search(output) else ""
 
 
 def shows_failure(line: Line, output: str) -> bool:
     """Tell whether a line that exited with 0 has failed all the same."""
-    if not line.hides_failure:
-        return bool(line.work) and ran_no_tests(output)
-    return bool(_VERDICT.search(output) or telling_lines(output))
+    if any(_RUNS_TESTS.match(" ".join(command.words)) for command in line.work) and no_tests_line(output):
+        return True
+    return line.hides_failure and bool(_VERDICT.search(output) or telling_lines(output))
 
 
 def hidden_error(line: Line, output: str) -> list[str]:

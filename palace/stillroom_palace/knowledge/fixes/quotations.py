@@ -21,7 +21,7 @@ def of_pitfall(db: sqlite3.Connection, failure: sqlite3.Row, *, is_mended: bool)
     error = record.drawer(db, failure["result"])
     line = _error_line(tool_uses.text_of(db, error), goes_on=failure["nature"] != identity.Nature.VERDICT)
     success = record.drawer(db, failure["success"]) if is_mended else None
-    failed = tool_uses.given(failure)
+    failed = failures.asked_by(db, failure)
     dropped, gained = commands.difference(failed, success["target"] if success else "")
     blamed = {word for word in dropped if word.strip("\"'-,()") in line} or (dropped if success else set())
     verb = "ran" if tool_uses.is_command(failure) else failure["tool"]

@@ -90,7 +90,7 @@ def _read_on(db: sqlite3.Connection, failure: sqlite3.Row, error: str) -> Remedy
 
 
 def _corrects(failure: sqlite3.Row, call: sqlite3.Row, error: str) -> bool:
-    if identity.ran_no_tests(error):
+    if identity.no_tests_line(error):
         return commands.runs_the_same_tests(failure["target"], call["target"])
     # Leaving out the part that failed mends nothing.
     does_as_much = len(shell.parse(call["target"]).work) >= len(shell.parse(failure["target"]).work)

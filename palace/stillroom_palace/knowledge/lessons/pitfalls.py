@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from stillroom_palace.knowledge.calls import tool_uses
-from stillroom_palace.knowledge.fixes import quotations
+from stillroom_palace.knowledge.fixes import failures, quotations
 from stillroom_palace.knowledge.fixes.identity import Nature
 from stillroom_palace.knowledge.fixes.remedies import Mend
 from stillroom_palace.knowledge.lessons.lesson import Lesson, Occurrence
@@ -48,7 +48,7 @@ def among(db: sqlite3.Connection, rows: Sequence[sqlite3.Row]) -> Lesson | None:
     # It comes and goes, and nothing was found to do about it.
     if not mended and 2 * sum(row["mend"] == Mend.RETRIED for row in rows) >= len(rows):
         return None
-    example = min(mended or rows[-1:], key=lambda row: (len(tool_uses.given(row)) // 40, -row["authored_at"]))
+    example = min(mended or rows[-1:], key=lambda row: (len(row["target"] or "") // 40, -row["authored_at"]))
     if _is_over(db, rows[-1], example):
         return None
     occurrences = [Occurrence(r["drawer"], r["drawer_id"], r["session_id"], r["authored_at"]) for r in rows]
@@ -89,7 +89,8 @@ def _is_over(db: sqlite3.Connection, last: sqlite3.Row, example: sqlite3.Row) ->
     if example["mend"] not in (None, Mend.CHANGED):
         return False
     if not example["target"]:
-        results = (tool_uses.result_of(db, call) for call in tool_calls.made_again(db, last))
+        again = tool_calls.made_again(db, last, failures.asked_by(db, last))
+        results = (tool_uses.result_of(db, call) for call in again)
         return any(result and result["kind"] != Kind.ERROR for result in results)
     first_passed = tool_calls.first_passed(db, example["drawer"])
     return first_passed is not None and first_passed > last["authored_at"]

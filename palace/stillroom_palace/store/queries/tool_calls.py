@@ -67,14 +67,15 @@ def first_passed(db: sqlite3.Connection, call: int) -> float | None:
     return at
 
 
-def made_again(db: sqlite3.Connection, call: sqlite3.Row) -> sqlite3.Cursor:
-    """Return the wing's later calls that read the same."""
+def made_again(db: sqlite3.Connection, call: sqlite3.Row, lines: str) -> sqlite3.Cursor:
+    """Return the wing's later calls of the same tool that hold these whole lines."""
     query = f"""
         SELECT {COLUMNS} FROM entries e INDEXED BY main_in_wing CROSS JOIN drawers d ON d.entry = e.id AND d.part = 0
         WHERE e.wing = :wing AND e.kind = :kind AND e.role = :role AND e.agent_id IS NULL
-        AND e.authored_at > :authored_at AND e.tool = :tool AND d.text = :text
+        AND e.authored_at > :authored_at AND e.tool = :tool
+        AND EXISTS (SELECT 1 FROM drawers WHERE entry = e.id AND instr(char(10) || text || char(10), :lines))
     """
-    return db.execute(query, dict(call))
+    return db.execute(query, {**call, "lines": f"\n{lines}\n"})
 
 
 def edits_made(db: sqlite3.Connection, session_id: str) -> list[sqlite3.Row]:
