@@ -39,12 +39,20 @@ def narrowed(db: sqlite3.Connection, matches: Matches, depth: int) -> Matches:
         )
     kept = np.zeros(len(scope), np.bool_)
     kept[np.clip(np.concatenate(chosen)[:, None] + _AROUND, 0, len(scope) - 1)] = True
-    places = np.flatnonzero(kept | _ends_of_tasks(matches, kept))
-    if not len(places):
+    if not kept.any():
         return matches
+    # Only these sessions need an outline, which would take longer than all the rest for the whole scope.
+    sessions = scope.columns.session
+    near = np.flatnonzero(np.isin(sessions, sessions[kept], kind="table"))
+    matches, kept = _only(matches, near), kept[near]
+    return _only(matches, np.flatnonzero(kept | _ends_of_tasks(matches, kept)))
+
+
+def _only(matches: Matches, places: NDArray[np.intp]) -> Matches:
+    words, meaning = matches.words, matches.meaning
     return replace(
         matches,
-        scope=scope.only(places),
+        scope=matches.scope.only(places),
         words=replace(
             words,
             held=words.held[places],

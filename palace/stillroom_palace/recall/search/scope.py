@@ -61,7 +61,9 @@ class Scope:
 
     def only(self, places: NDArray[np.intp]) -> "Scope":
         part = object.__new__(type(self))
-        part._everything, part.outline = self._everything, self.outline
+        part._everything = self._everything
+        if "outline" in vars(self):
+            part.outline = self.outline
         part._cover(self.drawers[places])
         return part
 
