@@ -16,7 +16,7 @@ from stillroom_events.errors import StillroomError
 from stillroom_events.home import Home, launch, pulse
 from stillroom_events.home.locks import ProcessLock
 from stillroom_workers.models import native_crashes
-from stillroom_workers.runtime import libraries, watchdog
+from stillroom_workers.runtime import libraries, memory, watchdog
 
 _HANDOVER_S = 5.0
 _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
@@ -102,6 +102,7 @@ def _work(
     # Not the user's project: that could then not be unmounted, and libraries would read its `.env`.
     os.chdir(home.path)
     libraries.configure()
+    memory.share_heaps()
     native_crashes.record(home)
     # A read should not wait the default 5 ms each time it needs the GIL back.
     sys.setswitchinterval(0.001)
