@@ -13,7 +13,6 @@ from stillroom_events.operations.base import Operation, Topic
 _DECLARED = [
     declared
     for module in iter_modules(__path__)
-    if module.name != "printing"  # It derives from this list.
     for declared in vars(import_module(f"{__name__}.{module.name}")).values()
     if isinstance(declared, Operation)
 ]

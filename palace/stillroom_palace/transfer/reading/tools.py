@@ -144,9 +144,9 @@ def prints_memory(command: str) -> bool:
     return bool(_own_commands(command))
 
 
-def _own_commands(command: str) -> list[str]:
+def _own_commands(command: str) -> set[str]:
     names = _COMMAND.findall(_as_run(command)) if "stillroom" in command else ()
-    return [name for name in names if name in OPERATIONS and OPERATIONS[name].prints != "no_memory"]
+    return {name for name in names if name in OPERATIONS and OPERATIONS[name].prints != "no_memory"}
 
 
 def _as_run(command: str) -> str:
