@@ -26,7 +26,8 @@ def has_tables(path: Path, *layouts: Set[str], if_unreadable: bool) -> bool:
         return False
     try:
         with opened(path, "a database") as db:
-            return any(layout <= tables(db) for layout in layouts)
+            found = tables(db)
+        return any(layout <= found for layout in layouts)
     except StillroomError:
         return if_unreadable
 
