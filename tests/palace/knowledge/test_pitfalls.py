@@ -114,12 +114,13 @@ def test_a_check_that_is_mended_in_the_same_way_each_time_is_one(sessions):
         ],
         lambda: [tool("Bash", "This command requires approval", True, command="make")],
         lambda: [fail("ls notes.txt", "ls: notes.txt: No such file or directory")],
+        lambda: [fail("ls docs/*.md", "(eval):1: no matches found: docs/*.md")],
         lambda: [fail("diff a b", "< one line\n> another line")],
         lambda: [
             edit("a.py", output="<tool_use_error>File has not been read yet.</tool_use_error>", failed=True)
         ],
     ],
-    ids=["cancelled", "declined", "an answer", "a difference", "the host's own rule"],
+    ids=["cancelled", "declined", "an answer", "a shell's answer", "a difference", "the host's own rule"],
 )
 def test_what_is_no_mistake_about_the_project_is_no_pitfall(sessions, steps):
     twice(sessions, steps)
@@ -227,6 +228,15 @@ def test_a_lesson_that_was_rare_before_anyone_was_told_fades_though_it_is_told(s
             standing.note_told(sessions.palace, read(sessions, pitfalls.find), f"s{n}")
         steps = mistake() if n in (0, 12) else [run("make")]
         sessions.file(said("user", "Tidy the cart page"), *steps, session=f"s{n}")
+
+
+@pytest.mark.parametrize(("later", "state"), [("make", "faded"), ("python3 manage.py check", "current")])
+def test_a_late_lesson_stays_only_while_told_sessions_use_its_remedy(sessions, later, state):
+    for n in range(36):
+        standing.note_told(sessions.palace, read(sessions, pitfalls.find), f"s{n}")
+        steps = mistake() if n in (22, 23) else [run(later if n > 23 else "make")]
+        sessions.file(said("user", "Tidy the cart page"), *steps, session=f"s{n}")
+    assert states(sessions) == [state]
 
 
 def test_an_error_that_went_away_by_itself_once_is_no_pitfall(sessions):
@@ -413,6 +423,7 @@ def test_a_guard_that_refuses_a_call_without_arguments_is_a_pitfall(sessions):
         ("mcp__tracker__list", "Error: 403 Forbidden", {}),
         ("mcp__browser__click", "Error: ref e12 not found in the page", {"ref": "e12"}),
         ("mcp__tracker__search", "Error: the search for refunds timed out", {"query": "refunds"}),
+        ("WebFetch", "Request failed: 403 Forbidden", {"url": "https://example.org/a"}),
         ("Read", "File not found: notes", {"file_path": "notes"}),
     ],
 )

@@ -167,13 +167,24 @@ def test_a_task_is_marked_while_its_session_may_still_be_running(project, monkey
     assert not is_marked(30)
 
 
-def test_committed_work_takes_one_line_on_its_branch_and_none_on_the_trunk(project):
+@pytest.mark.parametrize("branch", ["main", "rounding"])
+def test_finished_work_takes_one_line_until_it_is_committed(project, branch):
     report = f"{DONE} Shall I commit?"
-    for branch in ("main", "rounding"):
-        project.session(branch, user(TASK), *edit(), assistant(report), branch=branch)
-        project.session(branch, user("commit this please"), *commit(), assistant("Committed."), branch=branch)
-        assert quoted(project, branch=branch) == ([report] if branch == "rounding" else [])
-    assert "since committed" in project.briefing(branch="rounding").text
+    project.session("a", user(TASK), *edit(), assistant(report), branch=branch)
+    assert quoted(project, branch=branch) == [report]
+    project.session("a", user("commit this please"), *commit(), assistant("Committed."), branch=branch)
+    assert quoted(project, branch=branch) == []
+
+
+@pytest.mark.parametrize(
+    ("said", "lasts"),
+    [("Let's go with a single queue for the exports.", False), ("Never push to main.", True)],
+)
+def test_a_choice_for_one_task_is_told_until_that_is_committed(project, said, lasts):
+    project.session("a", user(TASK), assistant("One queue or two?"), user(said), *edit(), assistant(DONE))
+    assert said in quoted(project)
+    project.session("a", user("commit this please"), *commit(), assistant("Committed."))
+    assert (said in quoted(project)) == lasts
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,8 @@ def record(db: sqlite3.Connection, use: ToolUse, error_lines: list[str]) -> None
 def record_other(db: sqlite3.Connection, use: ToolUse) -> None:
     """Another tool's error is of the moment, unless it is a guard's, or the agent asked for what does not exist."""
     line, target = identity.symptom_line(use.output), use.call["target"]
-    if identity.is_refusal(line) and (target or identity.names_a_guard(line)):
+    is_local = target and "://" not in target
+    if identity.is_refusal(line) and (is_local or identity.names_a_guard(line)):
         _add(db, use, line, Nature.REFUSAL, None)
     elif not target and identity.unknown_argument(line, tool_uses.text_of(db, use.call)):
         _add(db, use, line, Nature.MISTAKE, None)

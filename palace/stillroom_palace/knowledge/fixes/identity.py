@@ -46,6 +46,7 @@ _SCENE_SETTERS = ("cd", "echo", "export", "set", "sleep", "source", "true")
 # Here the file's name is all that tells one error from another.
 _ABOUT_A_FILE = re.compile(r"(?i)no such file|not found|cannot find|permission denied|^FAIL|^CONFLICT")
 _PATH = re.compile(r"(?<![\w@.~/\\+-])(?:[A-Z]:|[\w.~+-]*)(?:[/\\][\w.@+-]+)+/?")
+_PATH_LIKE = re.compile(r"\w/|/\w|\*")
 _VARYING = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
@@ -182,9 +183,14 @@ def nature(command: str, output: str, line: str, *, only_looks: bool, is_hidden:
         return Nature.UNCLEAR
     if (is_long or is_hidden) and _CHECK.search(command.partition("\n")[0]):
         return Nature.VERDICT
-    if is_hidden or "no such file" in line.lower() or (only_looks and _ABOUT_A_FILE.search(line)):
+    if is_hidden or "no such file" in line.lower() or (only_looks and _is_about_its_files(line, command)):
         return Nature.UNCLEAR
     return Nature.MISTAKE if _TELLING.search(line) or _TROUBLE.search(line) else Nature.UNCLEAR
+
+
+def _is_about_its_files(line: str, command: str) -> bool:
+    given = (word.strip("\"';") for word in command.split()[1:])
+    return bool(_ABOUT_A_FILE.search(line)) or any(word in line for word in given if _PATH_LIKE.search(word))
 
 
 def is_refusal(line: str) -> bool:

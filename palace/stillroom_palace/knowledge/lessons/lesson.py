@@ -28,6 +28,8 @@ class Lesson:
     quotations: Sequence[Quotation]
     # What the record shows beside the words, such as "usually after edits".
     remark: str = ""
+    # The words of a command that heeds it, if heeding it leaves a trace.
+    trace: frozenset[str] = frozenset()
 
     @property
     def id(self) -> str:

@@ -2,9 +2,10 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise
 from statistics import median_low
 from typing import Literal
@@ -12,7 +13,7 @@ from typing import Literal
 from stillroom_palace.knowledge.lessons.instructions import Instructions
 from stillroom_palace.knowledge.lessons.lesson import Lesson
 from stillroom_palace.palace import Palace
-from stillroom_palace.store.queries import record, turns
+from stillroom_palace.store.queries import record, tool_calls, turns
 
 State = Literal["current", "written", "faded", "dismissed"]
 
@@ -20,7 +21,7 @@ State = Literal["current", "written", "faded", "dismissed"]
 _LEAST_PATIENCE = 10
 # So many of its usual gaps must pass, unless they are longer than this.
 _GAPS, _RARE_GAP = 3, 10
-_LATEST_PROMPTS, _LATEST_TIMES = 3000, 8
+_LATEST_PROMPTS, _LATEST_CALLS, _LATEST_TIMES = 3000, 2000, 8
 _OF_EVIDENCE = "WHERE drawer IN (SELECT value FROM json_each(?))"
 
 
@@ -38,12 +39,22 @@ def weigh(
     """Return the lessons' standings, the weightiest first."""
     found = list(lessons)
     sessions = turns.starts(db, wing, _LATEST_PROMPTS) if found else {}
-    standings = [_standing(db, lesson, sessions, instructions) for lesson in found]
+
+    @cache
+    def commands_lately() -> list[set[str]]:
+        since = sorted(sessions.values())[-_LEAST_PATIENCE]
+        return [set(text.split()) for text in tool_calls.targets_since(db, wing, since, _LATEST_CALLS)]
+
+    standings = [_standing(db, lesson, sessions, instructions, commands_lately) for lesson in found]
     return sorted(standings, key=lambda each: (-each.weight, -each.lesson.last_at))
 
 
 def _standing(
-    db: sqlite3.Connection, lesson: Lesson, sessions: dict[str, float], instructions: Sequence[Instructions]
+    db: sqlite3.Connection,
+    lesson: Lesson,
+    sessions: dict[str, float],
+    instructions: Sequence[Instructions],
+    commands_lately: Callable[[], list[set[str]]],
 ) -> Standing:
     told = {
         row[0] for row in db.execute(f"SELECT session_id FROM tellings {_OF_EVIDENCE}", _evidence(lesson))
@@ -54,9 +65,14 @@ def _standing(
         [sum(one < began <= other for began in untold) for one, other in pairwise(times[-_LATEST_TIMES:])]
         or [0]
     )
+    since_last = sum(began > lesson.last_at for began in sessions.values())
     # What was rare before anyone was told would stay away just as well untold.
     is_rare = gap > _RARE_GAP
-    quiet = sum(began > lesson.last_at for began in (sessions.values() if is_rare else untold))
+    if lesson.trace and since_last >= _LEAST_PATIENCE:
+        # A few times in a row may be a new mistake or a passing one. Its remedy is in use only if it is new.
+        is_rare |= sum(began <= lesson.last_at for began in untold) > _RARE_GAP * len(times)
+        is_rare = is_rare and not any(lesson.trace <= words for words in commands_lately())
+    quiet = since_last if is_rare else sum(began > lesson.last_at for began in untold)
     patience = _LEAST_PATIENCE if is_rare else max(_GAPS * gap, _LEAST_PATIENCE)
     state: State = "current"
     if is_dismissed(db, lesson):

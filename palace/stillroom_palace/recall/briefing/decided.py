@@ -14,7 +14,7 @@ from stillroom_palace.recall.briefing.sessions import Session
 from stillroom_palace.store.queries import standing
 from stillroom_palace.store.queries.record import moment
 
-# What does not outlive its task is told to this many later sessions, which may be going on with it.
+# What does not outlive its task is told to this many later sessions, until the task is committed.
 _TASK_SESSIONS = 3
 # The weights know only English.
 _FORBIDS_ZH = ("不要", "别用", "禁止")
@@ -72,7 +72,9 @@ def _reach(row: sqlite3.Row) -> Reach:
 
 
 def _is_news(db: sqlite3.Connection, row: sqlite3.Row) -> bool:
-    """What was built is none, even to the next session, unless it was a choice or may be a rule."""
+    """What was acted on is none, unless it was a choice or may be a rule. Once committed, the code says it."""
+    if evidence.was_built(db, row):
+        return False
     if row["role"] == "assistant" or _reach(row) in (Reach.DECLARED, Reach.CHOICE):
         return True
     said = statements.sentence(row)

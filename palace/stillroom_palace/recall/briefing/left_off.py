@@ -1,4 +1,4 @@
-"""Where the work stands: what is unfinished in full, and what is finished in a line, if it is likely to matter."""
+"""Where the work stands: what is unfinished in full, and what awaits a commit in a line. Git tells the rest."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -38,7 +38,7 @@ def state(scope: Scope, recent: Sequence[sessions.Session], own: str | None, now
             return found
         ours = task.last(scope, here.id)
         if here is recent[0] or not ours.is_committed:
-            matters = bool(ours.report) and not ours.is_over and _carries_on(scope)
+            matters = bool(ours.report) and not ours.is_committed and _carries_on(scope)
             found = _of(scope, here.id, ours, tells_finished=matters)
             if not ours.report and here.id and not waiting.is_over(scope.db, here.id, now, _WORKING_S):
                 found = found._replace(task=[*map(_under_way, found.task[:1]), *found.task[1:]])
@@ -64,16 +64,15 @@ def last_here(scope: Scope, recent: Sequence[sessions.Session]) -> sessions.Sess
 
 def _of(scope: Scope, session_id: str | None, last: task.Task, *, tells_finished: bool) -> State:
     put_off = left_open.by_the_assistant(scope, session_id)[:1]
-    finished = _in_a_line(last) if tells_finished else ()
     if last.is_committed:
-        return State(finished, put_off, topic=last.told)
+        return State(unfinished=put_off, topic=last.told)
     tasks, failing = (
         open_work.unfinished_tasks(scope, session_id),
         open_work.failing_command(scope, session_id),
     )
     unfinished = [*tasks, *put_off, *failing]
     if last.report and not unfinished:
-        return State(finished, topic=last.told)
+        return State(_in_a_line(last) if tells_finished else (), topic=last.told)
     answered = decided.in_the_task(scope, session_id, last.asked_at)[:1]
     return State(last.told, [*unfinished, *answered], topic=last.told)
 

@@ -11,7 +11,7 @@ from stillroom_palace.knowledge.language.small_talk import announces, is_small_t
 from stillroom_palace.knowledge.tasks import reading, splitting
 from stillroom_palace.model.entries import Kind
 from stillroom_palace.recall.briefing import activity, sessions
-from stillroom_palace.recall.briefing.items import TRUNKS, Item, Scope, Section, quote
+from stillroom_palace.recall.briefing.items import Item, Scope, Section, quote
 from stillroom_palace.recall.briefing.lapsed import standing_text
 from stillroom_palace.recall.briefing.statements import SHORT_MESSAGE
 from stillroom_palace.store.queries import conversation
@@ -34,8 +34,6 @@ class Task:
     # The words with which the agent finished it. None if it was cut off, or waits for the user's answer.
     report: Item | None = None
     is_committed: bool = False
-    # On the trunk, committed work is over. On a branch, it is where the branch stands.
-    is_over: bool = False
 
 
 def last(scope: Scope, session_id: str | None) -> Task:
@@ -64,7 +62,7 @@ def last(scope: Scope, session_id: str | None) -> Task:
         # What was said before the commit may ask whether to make it.
         is_earlier = answer is not None and moment(answer) < moment(commits[0])
         report = _outcome(scope, answer, "assistant (since committed)" if is_earlier else "assistant")
-        return Task([*asked, *filter(None, [report])], begun[0], report, True, commits[0]["branch"] in TRUNKS)
+        return Task([*asked, *filter(None, [report])], begun[0], report, True)
     outcome = _outcome(scope, answer, "assistant")
     told = [*asked, *([outcome] if outcome else activity.edited_files(db, scope.wing, edits))]
     if is_talk and len(requests) <= _SHORT_TALK:

@@ -78,6 +78,15 @@ def made_again(db: sqlite3.Connection, call: sqlite3.Row, lines: str) -> sqlite3
     return db.execute(query, {**call, "lines": f"\n{lines}\n"})
 
 
+def targets_since(db: sqlite3.Connection, wing: str, since: float, limit: int) -> list[str]:
+    """Return the commands, paths and addresses that a wing's latest calls were given."""
+    query = """
+        SELECT DISTINCT target FROM entries INDEXED BY entries_in_wing
+        WHERE wing = ? AND kind = 'call' AND authored_at >= ? AND target IS NOT NULL ORDER BY authored_at DESC LIMIT ?
+    """
+    return [target for (target,) in db.execute(query, (wing, since, limit))]
+
+
 def edits_made(db: sqlite3.Connection, session_id: str) -> list[sqlite3.Row]:
     """Return the edits in which a session or its subagents succeeded, newest first."""
     refusals = """
