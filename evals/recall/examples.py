@@ -1,7 +1,8 @@
 """What ranking sees for each question, read once from a palace so that weights can be tried in seconds."""
 
+import math
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -29,6 +30,7 @@ from stillroom_palace.transfer.reading.base import Record
 from stillroom_palace.upkeep import backfill
 
 _SMALL_SET = Path(__file__).with_name("small_set.txt")
+_YOUNG_SESSIONS = (1, 2, 4, 10)
 
 
 @dataclass(frozen=True)
@@ -55,9 +57,14 @@ class Example:
         return cls(question, signals, np.array(gold), answered.signals(spans), reminder)
 
 
-def candidates(palace: Palace, embedder: Embedder, question: Question) -> Candidates | None:
+def candidates(
+    palace: Palace, embedder: Embedder, question: Question, without: Iterable[str] = ()
+) -> Candidates | None:
+    """`without` names sessions to leave out."""
     asked_at = datetime.fromisoformat(question.asked_at) if question.asked_at else datetime.now().astimezone()
-    query, scope = understand(question.query, asked_at), Scope(palace.catalog, Filters(question.wing))
+    hidden = tuple((session, -math.inf, math.inf) for session in without)
+    query = understand(question.query, asked_at)
+    scope = Scope(palace.catalog, Filters(question.wing, hidden=hidden))
     with palace.database.reading() as db:
         ranking = rank(palace, db, scope, query, embedder, depth=depth_to_fill(BUDGET))
     return ranking.spans if ranking else None
@@ -66,6 +73,24 @@ def candidates(palace: Palace, embedder: Embedder, question: Question) -> Candid
 def read(palace: Palace, embedder: Embedder, questions: Sequence[Question]) -> Iterator[Example]:
     for question in questions:
         if spans := candidates(palace, embedder, question):
+            yield Example.of(question, spans)
+
+
+def of_young_wings(palace: Palace, embedder: Embedder, questions: Sequence[Question]) -> Iterator[Example]:
+    """Ask each question of a few of its wing's sessions, among them one that answers it if any does."""
+    chance, columns = random.Random(0), palace.catalog.columns
+    names = {code: name for name, code in palace.catalog.sessions.items()}
+    for question in questions:
+        if not (whole := candidates(palace, embedder, question)):
+            continue
+        places = whole.place[Example.of(question, whole).gold]
+        kept = [whole.rows[place]["session_id"] for place in places[:1].tolist()]
+        if question.answerable and not kept:
+            continue
+        in_wing = (columns.wing == palace.catalog.wings[str(question.wing)]) & (columns.chars > 0)
+        sessions = sorted(str(names[code]) for code in np.unique(columns.session[in_wing]).tolist())
+        kept += chance.sample(sessions, min(chance.choice(_YOUNG_SESSIONS) - len(kept), len(sessions)))
+        if spans := candidates(palace, embedder, question, set(sessions) - set(kept)):
             yield Example.of(question, spans)
 
 

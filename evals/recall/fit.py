@@ -4,12 +4,13 @@ import argparse
 import json
 import pickle
 import sys
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import asdict, replace
 from pathlib import Path
 
 from evals.recall import examples, fitting, product, sets
-from evals.recall.corpus import TUNING, Corpus
+from evals.recall.corpus import TUNING, Corpus, Question
 from evals.recall.examples import Example
 from stillroom import StillroomError
 from stillroom_events.home import Home
@@ -21,6 +22,8 @@ from stillroom_palace.recall.search import weights
 
 # Every fit starts here and is drawn back here, so that fitting twice gives the same as fitting once.
 _START = Path(__file__).with_name("starting_weights.json")
+
+Reader = Callable[[Palace, Embedder, Sequence[Question]], Iterator[Example]]
 
 
 def main() -> None:
@@ -41,14 +44,17 @@ def _fit(data: Path, work: Path, model: str, again: bool) -> Path:
     if again or not kept.exists():
         embedder = load_embedder(model, download=True)
         corpora = sets.histories(data, None), sets.locomo(data, work / "locomo" / "transcripts", None)
-        read = [_read(corpus, work / corpus.name / "stillroom", model, embedder) for corpus in corpora]
+        ways = zip(
+            (*corpora, corpora[0]), (examples.read, examples.read, examples.of_young_wings), strict=True
+        )
+        read = [_read(corpus, work / corpus.name / "stillroom", model, embedder, way) for corpus, way in ways]
         kept.write_bytes(pickle.dumps([*read, examples.of_small_set(model, embedder)]))
-    histories, locomo, small = pickle.loads(kept.read_bytes())
+    histories, locomo, young, small = pickle.loads(kept.read_bytes())
     start = json.loads(_START.read_bytes())
     fitted = weights.Weights(
         model,
         stages=fitting.stage_weights([histories, locomo], start["stages"]),
-        answered=fitting.answered_weights([histories, small]),
+        answered=fitting.answered_weights([histories, young, small]),
         reminder=fitting.reminder_weights([histories, small], start["reminder"]),
     )
     path = weights.FOLDER / f"{Path(model).name}.json"
@@ -56,13 +62,13 @@ def _fit(data: Path, work: Path, model: str, again: bool) -> Path:
     return path
 
 
-def _read(corpus: Corpus, home: Path, model: str, embedder: Embedder) -> list[Example]:
+def _read(corpus: Corpus, home: Path, model: str, embedder: Embedder, way: Reader) -> list[Example]:
     questions = [question for question in corpus.questions if question.split == TUNING]
     wings = {question.wing: corpus.folders[question.wing] for question in questions}
     with product.running(home, {"embedding_model": model}) as client:
         product.mine(client, replace(corpus, folders=wings))
     with closing(Palace(Home(home))) as palace:
-        return list(examples.read(palace, embedder, questions))
+        return list(way(palace, embedder, questions))
 
 
 if __name__ == "__main__":

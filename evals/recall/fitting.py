@@ -27,6 +27,8 @@ _BY_HAND = (
 _STEPS = 12
 # Many unanswerable questions are about real parts of a project. The gate's further tests stop most of these.
 _PASSING = 0.28
+# To doubt a good answer costs more than to pass a poor one, which its reader will see for what it is.
+_DOUBT_COSTS = 2.5
 
 
 def stage_weights(
@@ -75,8 +77,8 @@ def answered_weights(sets: Sequence[Sequence[Example]], pull: float = 0.2) -> di
     signals = np.array([[each.answered[name] for name in names] for each in every])
     truth = np.array([each.question.answerable for each in every])
     shares = np.array([1 / len(group) for group in groups for _ in group])
-    # To doubt a good answer costs more than to pass a poor one, which its reader will see for what it is.
-    shares *= np.where(truth, 2.5 / shares[truth].sum(), 1 / shares[~truth].sum()) * len(every) / 3.5
+    shares *= np.where(truth, _DOUBT_COSTS / shares[truth].sum(), 1 / shares[~truth].sum())
+    shares *= len(every) / (_DOUBT_COSTS + 1)
     weights, stiffness = np.zeros(len(names)), np.array([1e-6 if name == "base" else pull for name in names])
     for _ in range(_STEPS):
         chances = 1 / (1 + np.exp(-signals @ weights))

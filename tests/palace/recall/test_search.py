@@ -173,6 +173,20 @@ def test_drawers_without_a_vector_compete_fairly_and_are_announced(library):
     assert library.embed().search("gift vouchers").warnings == []
 
 
+@pytest.mark.parametrize(
+    "frame",
+    ["Here is how the refund retries work:", "How do the refund retries work?", "```refund retries work```"],
+)
+def test_a_statement_leads_a_text_that_only_frames_its_subject(library, frame):
+    statement = "A refund is retried only twice, because the bank locks the card after that."
+    library.session("Go on.", assistant(frame))
+    library.session("Go on.", assistant(statement))
+    library.sessions(topic.distractor for topic in TOPICS).embed()
+    hits = library.search("how often do we retry a refund, and what limits it", explain=True).results
+    why = {hit.text: hit.why["substance"] for hit in hits}
+    assert hits[0].text == statement and why[statement] > why[frame] + 1
+
+
 def test_a_reply_is_found_by_the_words_of_its_question(library):
     library.session("Which port does the staging proxy listen on?", assistant("8443."))
     library.sessions(topic.distractor for topic in TOPICS).embed()

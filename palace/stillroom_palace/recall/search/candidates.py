@@ -32,6 +32,8 @@ _STANDING = """
 _SIGN_SHRINKAGE = 0.9
 # About how much closer than typical a text is when it holds every word of the query.
 _ALL_WORDS_COSINE = 0.7
+# About the cosine of two words that mean the same. Beyond it, one word spelt alike would outweigh several that fit.
+_CLOSE_WORD = 0.55
 
 
 @dataclass(frozen=True)
@@ -112,6 +114,8 @@ class Candidates:
         self.cosine = matches.cosine[self.place]
         # How closely each of the query's words is echoed by some word of the span.
         self.alignment = np.zeros(len(self.spans))
+        # The same where no word counts for more than a close one, in the span and in its whole drawer.
+        self.breadth, self.drawer_breadth = np.zeros((2, len(self.spans)))
         if (embedding := matches.meaning.embedding) and len(embedding.pieces):
             self._compare_pieces(db, embedding)
 
@@ -152,7 +156,11 @@ class Candidates:
         indexes, starts = np.unique(np.concatenate(owners), return_index=True)
         self.embedded[indexes] = True
         echoes = np.maximum.reduceat(pieces @ embedding.pieces.T, starts)
-        self.alignment[indexes] = echoes @ self._piece_weights(embedding)
+        weights, close = self._piece_weights(embedding), np.minimum(echoes, _CLOSE_WORD)
+        self.alignment[indexes], self.breadth[indexes] = echoes @ weights, close @ weights
+        opens = np.diff(self.place[indexes], prepend=-1) != 0
+        by_drawer = np.maximum.reduceat(close, np.flatnonzero(opens)) @ weights
+        self.drawer_breadth[indexes] = by_drawer[np.cumsum(opens) - 1]
         if len(embedding.vector) == pieces.shape[1]:
             # A drawer of one span has an exact cosine already.
             shared = np.flatnonzero(np.bincount(self.place)[self.place[indexes]] > 1)

@@ -1,7 +1,5 @@
 """Choosing the spans that a reader gets to see."""
 
-import math
-from collections import Counter
 from collections.abc import Container
 from dataclasses import dataclass
 
@@ -16,7 +14,6 @@ _NEW_WORDS = 0.1
 # The best few spans are shown whatever they cost.
 _SURE = 3
 _COST, _LEAST_COST = 0.7, 50
-_MORE_OF_A_DRAWER = 0.7
 
 
 @dataclass
@@ -67,16 +64,9 @@ def pack(
 
 
 def _by_worth(spans: Candidates, scores: Scores) -> list[int]:
-    """Order spans by their chance of being the answer, less a cost for the room that they take.
-
-    The spans of one drawer are right or wrong together, so each further one adds less.
-    """
+    """Order spans by their chance of being the answer, less a cost for the room that they take."""
     ranked = np.argsort(-scores, kind="stable")
     worth = scores - _COST * np.log([max(span.end - span.start, _LEAST_COST) for span in spans.spans])
-    taken = Counter[int]()
-    for index, place in zip(ranked.tolist(), spans.place[ranked].tolist(), strict=True):
-        worth[index] -= _MORE_OF_A_DRAWER * math.log1p(taken[place])
-        taken[place] += 1
     rest = ranked[_SURE:]
     return [*ranked[:_SURE].tolist(), *rest[np.argsort(-worth[rest], kind="stable")].tolist()]
 

@@ -36,12 +36,6 @@ class Query:
         return min(self.period.end, self.now) if self.period else self.now
 
     @property
-    def names(self) -> frozenset[str]:
-        """The terms that are written as names: identifiers, and words with a capital inside the sentence."""
-        capitalised = (token for token in terms.tokens(self.text)[1:] if token != token.lower())
-        return self.identifiers | {terms.expand(token)[0] for token in capitalised}
-
-    @property
     def is_one_name(self) -> bool:
         """Tell whether it is a single identifier, path or flag, which is then its first term."""
         alone = len(self.text.split()) == len(terms.tokens(self.text)) == 1

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from stillroom_palace.model import passages, terms
+from stillroom_palace.recall.search import wording
 
 # A message this short is one thought, and reads wrongly in pieces.
 _WHOLE_MESSAGE = passages.DRAWER_CHARS // 2
@@ -21,6 +22,8 @@ class Span:
     start: int
     end: int
     terms: frozenset[str]
+    # The bits of `wording.Form`.
+    form: int
 
 
 @lru_cache(maxsize=4000)
@@ -38,10 +41,12 @@ def cut(text: str, whole: tuple[Span, ...], cuts: Collection[int]) -> tuple[Span
 
 
 def _ending_at(text: str, ends: list[int]) -> tuple[Span, ...]:
-    return tuple(
-        Span(start, end, terms.terms(_LINE_NUMBER.sub("", text[start:end])))
-        for start, end in zip([0, *ends], ends, strict=False)
-    )
+    return tuple(_span(text, start, end) for start, end in zip([0, *ends], ends, strict=False))
+
+
+def _span(text: str, start: int, end: int) -> Span:
+    held = terms.terms(_LINE_NUMBER.sub("", text[start:end]))
+    return Span(start, end, held, wording.form_of(text[start:end], held))
 
 
 def _ends(text: str) -> list[int]:

@@ -4,8 +4,11 @@ A stage gives named signals, and `weights` says what each is worth. Scores are o
 makes a span about e times as likely to be the answer.
 """
 
+import math
 import re
+from collections import Counter
 from collections.abc import Callable
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +21,7 @@ from stillroom_palace.recall.search.candidates import Candidates, Matches
 from stillroom_palace.recall.search.decay import freshness
 from stillroom_palace.recall.search.first_pass import at
 from stillroom_palace.recall.search.signals import Scores, best, relative
+from stillroom_palace.recall.search.wording import Form
 
 Signals = dict[str, Scores | NDArray[np.bool_]]
 Stage = Callable[[Candidates], Signals]
@@ -32,10 +36,9 @@ def meaning(spans: Candidates) -> Signals:
 
 
 def alignment(spans: Candidates) -> Signals:
-    """Each word of the query has a counterpart in the span."""
-    # Drawn towards what unrelated text gets, in case nearly all candidates match.
-    typical = (spans.alignment.sum() + 0.25 * 20) / (spans.embedded.sum() + 20)
-    return {"pieces": np.where(spans.embedded, spans.alignment - typical, 0)}
+    """Each word of the query has a counterpart in the span, or else in the rest of its drawer."""
+    signals = {"pieces": spans.alignment, "breadth": spans.breadth, "drawer": spans.drawer_breadth}
+    return {name: _above_typical(spans, signal) for name, signal in signals.items()}
 
 
 def keywords(spans: Candidates) -> Signals:
@@ -150,6 +153,17 @@ def answer(spans: Candidates) -> Signals:
     }
 
 
+def substance(spans: Candidates) -> Signals:
+    """It states something of its own, and is no lead-in, question, listing or repeat of what the others say."""
+    spoken = spans.matches.scope.is_dialogue[spans.place]
+    forms = np.array([span.form for span in spans.spans]) * spoken
+    holders = Counter(chain.from_iterable(span.terms for span in spans.spans))
+    surprise = {term: math.log(len(spans) / count) for term, count in holders.items()}
+    novelty = [sum(map(surprise.__getitem__, span.terms)) / max(len(span.terms), 1) for span in spans.spans]
+    signals: Signals = {form.name.lower(): forms & form != 0 for form in Form if form.name}
+    return signals | {"novelty": np.array(novelty) - np.mean(novelty)}
+
+
 def focus(spans: Candidates) -> Signals:
     """Short texts, and the openings of long ones, state the point; the rest elaborates."""
     columns = spans.matches.scope.columns
@@ -188,6 +202,7 @@ STAGES: tuple[Stage, ...] = (
     theme,
     kind,
     answer,
+    substance,
     focus,
     period,
     decay,
@@ -198,6 +213,12 @@ STAGES: tuple[Stage, ...] = (
 def part_of(stage: Stage, spans: Candidates) -> Scores:
     weights = spans.matches.weights.stages.get(stage.__name__, {})
     return sum((weights.get(name, 0) * signal for name, signal in stage(spans).items()), np.zeros(len(spans)))
+
+
+def _above_typical(spans: Candidates, echoed: Scores) -> Scores:
+    # Drawn towards what unrelated text gets, in case nearly all candidates match.
+    typical = (echoed.sum() + 0.25 * 20) / (spans.embedded.sum() + 20)
+    return np.where(spans.embedded, echoed - typical, 0)
 
 
 def _share(spans: Candidates, mass: Scores) -> Scores:
@@ -220,7 +241,9 @@ def _best_nearby(spans: Candidates) -> Scores:
     # Not the fitted weights, since a signal that moved with them could not be fitted.
     by_words = _share(spans, spans.mass) * np.where(spans.embedded, 0.5, 1.5)
     own = np.zeros(len(places))
-    np.maximum.at(own, owners, 4 * meaning(spans)["cosine"] + 9 * alignment(spans)["pieces"] + by_words)
+    np.maximum.at(
+        own, owners, 4 * meaning(spans)["cosine"] + 9 * _above_typical(spans, spans.alignment) + by_words
+    )
     sessions, entries = spans.matches.scope.columns.session[places], spans.entry[firsts]
     related = (sessions[:, None] == sessions) & (entries[:, None] != entries)
     return np.asarray((related * own * np.exp(-np.abs(places[:, None] - places) / 6)).max(axis=1)[owners])

@@ -1,6 +1,7 @@
 """What the wording of a question asks for, and whether that of a span offers it. The cues are English."""
 
 import re
+from enum import IntFlag, auto
 from itertools import pairwise
 
 from stillroom_palace.model import terms
@@ -28,6 +29,33 @@ GIVES_A_REASON = re.compile(
     re.I,
 )
 ANNOUNCES = re.compile(r"\W*(?:\w+[,.!] )?(?:now,? )?(?:let me|let's|i'll|i will|i need to)\b", re.I)
+
+
+class Form(IntFlag):
+    # It introduces or asks what other text then says.
+    OPENING = auto()
+    LISTING = auto()
+    # It denies, limits or explains.
+    POINT = auto()
+    # It names a piece of code in mid-sentence.
+    NAME = auto()
+
+
+_POINT = frozenset(
+    terms.stem(word)
+    for word in "not no t never only but instead without must because since so otherwise means cause prevent".split()
+)
+
+
+def form_of(text: str, held: frozenset[str]) -> int:
+    """`held` is the text's terms."""
+    is_fenced = "```" in text
+    return int(
+        Form.OPENING * text.rstrip(" *\n").endswith((":", "?", "：", "？"))
+        | Form.LISTING * (is_fenced or text.startswith(("  ", "\t")))
+        | Form.POINT * (" — " in text or not _POINT.isdisjoint(held))
+        | Form.NAME * ("`" in text and not is_fenced)
+    )
 
 
 def pairs(text: str) -> set[frozenset[str]]:
