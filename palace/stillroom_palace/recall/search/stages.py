@@ -4,11 +4,9 @@ A stage gives named signals, and `weights` says what each is worth. Scores are o
 makes a span about e times as likely to be the answer.
 """
 
-import math
 import re
 from collections import Counter
 from collections.abc import Callable
-from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -157,11 +155,8 @@ def substance(spans: Candidates) -> Signals:
     """It states something of its own, and is no lead-in, question, listing or repeat of what the others say."""
     spoken = spans.matches.scope.is_dialogue[spans.place]
     forms = np.array([span.form for span in spans.spans]) * spoken
-    holders = Counter(chain.from_iterable(span.terms for span in spans.spans))
-    surprise = {term: math.log(len(spans) / count) for term, count in holders.items()}
-    novelty = [sum(map(surprise.__getitem__, span.terms)) / max(len(span.terms), 1) for span in spans.spans]
-    signals: Signals = {form.name.lower(): forms & form != 0 for form in Form if form.name}
-    return signals | {"novelty": np.array(novelty) - np.mean(novelty)}
+    signals: Signals = {form.name.lower(): forms & form.value != 0 for form in Form if form.name}
+    return signals | {"novelty": _novelty(spans)}
 
 
 def focus(spans: Candidates) -> Signals:
@@ -219,6 +214,15 @@ def _above_typical(spans: Candidates, echoed: Scores) -> Scores:
     # Drawn towards what unrelated text gets, in case nearly all candidates match.
     typical = (echoed.sum() + 0.25 * 20) / (spans.embedded.sum() + 20)
     return np.where(spans.embedded, echoed - typical, 0)
+
+
+def _novelty(spans: Candidates) -> Scores:
+    """Return how seldom, on average, the other spans hold each one's terms."""
+    said = [term for span in spans.spans for term in span.terms]
+    sizes = np.array([len(span.terms) for span in spans.spans])
+    surprise = np.log(len(spans) / np.fromiter(map(Counter(said).__getitem__, said), float))
+    found = np.bincount(np.repeat(np.arange(len(spans)), sizes), surprise, len(spans)) / np.maximum(sizes, 1)
+    return np.asarray(found - found.mean())
 
 
 def _share(spans: Candidates, mass: Scores) -> Scores:
