@@ -43,7 +43,6 @@ if "stillroom_workers" in sys.orig_argv:
     idleness.IDLE_S = {seconds}
 """
 QUERY = "why did the test fail after the timeout was changed"
-# Each timed prompt is stored. The hosts ask about different notes, or a hundred copies of one would crowd it out.
 TOPICS = (
     ("We decided to measure the speed of hooks in Python starts.", "how do we measure the speed of hooks?"),
     ("Refunds go back to the original payment card.", "which card do refunds go back to?"),

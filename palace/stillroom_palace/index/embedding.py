@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -82,10 +83,14 @@ def unpack_positions(positions: bytes) -> NDArray[np.uint16]:
 def unpack_signs(signs: bytes, dimensions: int) -> Vectors:
     """Return rows whose product with a unit vector estimates the cosine with the original piece."""
     packed = np.frombuffer(signs, np.uint8).reshape(-1, (dimensions + 7) // 8)
-    rows = np.unpackbits(packed, axis=1, count=dimensions).astype(np.float32)
-    rows -= 0.5
-    rows *= 2 / (_SIGN_FIDELITY * dimensions**0.5)
-    return rows
+    rows = _signs_of_bytes(dimensions).take(packed, axis=0)
+    return rows.reshape(len(packed), 8 * packed.shape[1])[:, :dimensions]
+
+
+@cache
+def _signs_of_bytes(dimensions: int) -> Vectors:
+    bits = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1)
+    return np.asarray((2.0 * bits - 1) / (_SIGN_FIDELITY * dimensions**0.5), np.float32)
 
 
 def unit(vectors: Vectors) -> Vectors:

@@ -35,6 +35,12 @@ def test_an_old_complaint_brings_the_reply_that_closed_its_turn(library):
     assert sum(map(len, reminded(library, WHY_SLOW, max_chars=100))) <= 100
 
 
+def test_a_prompt_that_was_typed_in_many_sessions_still_brings_its_rule(library):
+    rule, prompt = "We decided to number invoices by year and sequence.", "how are invoices numbered?"
+    library.session(rule).sessions([prompt] * 50).embed()
+    assert reminded(library, prompt) == [rule]
+
+
 def test_a_reply_takes_the_place_of_a_second_asking(library):
     for asked in (SLOW, "Our docker build has got really slow"):
         library.session(asked, assistant("I'll take a look."), assistant(CAUSE))

@@ -30,6 +30,8 @@ from stillroom_palace.recall.search.ranking import Ranking, rank
 from stillroom_palace.recall.search.scope import Scope
 
 _DEPTH = 32
+# A prompt that is typed in every session would otherwise fill the whole depth with its own copies.
+_COPIES = 3
 # Reading an entry in its conversation is most of the wait, and only two are quoted.
 _MOST_ENTRIES = 6
 # What the gate finds close counts in the order too, as a reminder has room for so little.
@@ -46,9 +48,8 @@ def recollect(
             return "no_subject"
         by_words_alone = not scripts.is_readable(query.text, embedder)
         scope = Scope(palace.catalog, known.everything_else(wing))
-        ranking = rank(
-            palace, db, scope, query, None if by_words_alone else embedder, depth=_DEPTH, tool_texts=0
-        )
+        model = None if by_words_alone else embedder
+        ranking = rank(palace, db, scope, query, model, depth=_DEPTH, tool_texts=0, copies=_COPIES)
         if ranking is None:
             return "no_match"
         found = _quotable(db, scope, ranking, about, knowledge)

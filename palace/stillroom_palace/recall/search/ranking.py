@@ -12,17 +12,28 @@ from numpy.typing import NDArray
 from stillroom_events.errors import StillroomError
 from stillroom_palace.index.embedding import Embedder
 from stillroom_palace.palace import Palace
-from stillroom_palace.recall.search import aliases, currency, disputes, first_pass, partings, stages, weights
+from stillroom_palace.recall.search import (
+    aliases,
+    currency,
+    disputes,
+    first_pass,
+    narrowing,
+    partings,
+    stages,
+    weights,
+)
 from stillroom_palace.recall.search.candidates import Candidates, Matches
-from stillroom_palace.recall.search.narrowing import narrowed
 from stillroom_palace.recall.search.query import Query
 from stillroom_palace.recall.search.scope import Scope
 from stillroom_palace.recall.search.signals import Meaning, Scores, Words, best
 from stillroom_palace.store.database import read_meta
 
 _TOOL_TEXTS = 40
+# How many times the depth may be copies, with other texts still in reach.
+_CROWD = 30
 _RERANKED_SPANS = 40
 _RERANK_WEIGHT = 0.4
+_BESIDE = ThreadPoolExecutor(4, "keywords")
 
 
 class Reranker(Protocol):
@@ -60,18 +71,22 @@ def rank(
     *,
     depth: int,
     tool_texts: int = _TOOL_TEXTS,
+    copies: int | None = None,
     without: Collection[str] = (),
     reranker: Reranker | None = None,
 ) -> Ranking | None:
-    """Read the `depth` most promising drawers, and the best tool texts. None if nothing has a tie to the query."""
+    """Read the `depth` most promising drawers, and the best tool texts. None if nothing has a tie to the query.
+
+    `copies` is the most drawers with one and the same text to read.
+    """
     names = [*(stage.__name__ for stage in stages.STAGES), "rerank", "currency", "conflict"]
     if unknown := set(without) - set(names):
         raise StillroomError(f"there is no ranking stage {min(unknown)!r}; the stages are {', '.join(names)}")
     if not len(scope):
         return None
     query = aliases.with_other_names(db, query)
-    matches = narrowed(db, match(palace, db, scope, query, embedder), depth)
-    estimates, promising = shortlist(matches, depth, tool_texts)
+    matches = narrowing.narrowed(db, match(palace, db, scope, query, embedder), depth)
+    estimates, promising = shortlist(matches, depth, tool_texts, copies)
     replacements = currency.replacements(db, matches.scope, query.about, promising)
     given_up = partings.among(db, matches.scope, query.about, promising)
     later = np.array([found.successor for found in replacements + given_up], np.intp)
@@ -101,26 +116,46 @@ def match(
     if embedder:
         palace.matrix.catch_up(db)
     # Both halves run mostly outside the GIL, so side by side they take as long as the slower one.
-    with ThreadPoolExecutor(1, "keywords") as beside:
-        words = beside.submit(Words.match, db, scope, query).result
+    words = _BESIDE.submit(_by_words, db, scope, query).result
+    try:
         # Whoever types `retry_count` wants that name, ahead of any talk about counting retries.
         if not embedder or not query.terms or (query.is_one_name and (words().held & 1).any()):
             embedding = None
         else:
             [embedding] = embedder.embed([query.embedded_text], query=True)
         meaning = Meaning.match(palace, scope, embedding, words)
-        found = words()
+    finally:
+        found = words()  # Also after a failure, since it reads through the caller's connection.
     fitted = weights.for_model(read_meta(db, "embedding_model"))
     return Matches(query, scope, found, meaning, palace.matrix, fitted)
 
 
-def shortlist(matches: Matches, depth: int, tool_texts: int = _TOOL_TEXTS) -> tuple[Scores, NDArray[np.intp]]:
+def _by_words(db: sqlite3.Connection, scope: Scope, query: Query) -> Words:
+    if len(scope) <= narrowing.WIDE:
+        # They need no vector, and the model takes longer than the words do.
+        _ = scope.outline, scope.neighbours
+    return Words.match(db, scope, query)
+
+
+def shortlist(
+    matches: Matches, depth: int, tool_texts: int = _TOOL_TEXTS, copies: int | None = None
+) -> tuple[Scores, NDArray[np.intp]]:
     """Return the first pass's scores, and the places of the most promising drawers."""
     estimates = first_pass.scores(matches)
-    promising = best(estimates, depth)
+    promising = best(estimates, depth * _CROWD if copies else depth)
+    if copies:
+        promising = promising[_nth_copy(matches.scope.columns.vector[promising]) < copies][:depth]
     promising = promising[np.isfinite(estimates[promising])]
     tool_text = first_pass.best_tool_text(matches, tool_texts) if tool_texts else promising[:0]
     return estimates, np.concatenate([promising, tool_text[~np.isin(tool_text, promising)]])
+
+
+def _nth_copy(vectors: NDArray[np.int32]) -> NDArray[np.intp]:
+    """Count each drawer's earlier copies in a list. Drawers with the same text share one vector."""
+    order = np.argsort(vectors, kind="stable")
+    nth = np.empty(len(vectors), np.intp)
+    nth[order] = np.arange(len(vectors)) - np.searchsorted(vectors[order], vectors[order])
+    return nth * (vectors > 0)
 
 
 def weigh(
