@@ -10,6 +10,7 @@ _REDIRECTION = re.compile(r"(?<!\S)(?:\d?>&\d|[\d&]?>>? ?[\w./~$-]+)")
 _OPERATORS = "();|&\n"
 _PROGRAM = re.compile(r"(?=[^A-Za-z]*[A-Za-z])[\w.+-]+")
 _SUBCOMMAND = re.compile(r"[a-z][a-z0-9:_-]*")
+_TESTS = re.compile(r"(?<!la)test|spec\b|jest")
 _WRAPPER = re.compile(
     r"(?:\w+=\S*|sudo|time|env|npx|bunx|uvx|timeout \d\w*|(?:uv|poetry|pdm|pipenv) run|(?:bundle|pnpm) exec"
     r"|(?:\S*/)?python[\d.]* -m) (?!-)"
@@ -64,6 +65,13 @@ class Command:
         if (launched := self._launched()) is not None:
             return (command := _command(launched)) is None or command.idle
         return bool(_IDLE.fullmatch(self.name)) or _ONLY_ASKS.get(self.name) in self.words
+
+    @property
+    def runs_tests(self) -> bool:
+        """By its program, subcommand or script, and not by a path that it is given. Git only passes on a hook's run."""
+        program, *rest = self.words
+        names = [program, *filter(_SUBCOMMAND.fullmatch, rest)]
+        return program not in ("git", "gh") and any(map(_TESTS.search, names))
 
     def _launched(self) -> list[str] | None:
         """Return the words that `xargs` or a search runs for each item, if this is one that does."""

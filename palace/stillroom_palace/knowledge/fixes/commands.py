@@ -6,7 +6,6 @@ from difflib import get_close_matches
 
 from stillroom_palace.knowledge.calls.shell import Line, parse, without_documents
 
-_TEST_RUNNER = re.compile(r"pytest|unittest|jest|vitest|rspec|.* test")
 _INLINE_SCRIPT = re.compile(r"python[\d.]* -c$|(?:node|ruby) -e$")
 _ONLY_REPORTING = re.compile(r"-[vqxs]+|--(?:verbose|quiet|silent|no-header|no-color|(?:tb|color)=\w+)")
 _PLUMBING = re.compile(r"\s(?:\d?>&\d|2> ?/dev/null|\| ?(?:tail|head)(?: -n)?(?: -?\d+)?|\\\n)(?=\s|$|;)")
@@ -20,8 +19,7 @@ def only_probes(line: Line, failed: Line) -> bool:
     """Tell whether a command looks into a failure, by a script of its own or by running a part again."""
     failing = {command.name for command in failed.work}
     return not line.has_effect and all(
-        (command.name in failing and _TEST_RUNNER.fullmatch(command.name))
-        or _INLINE_SCRIPT.match(" ".join(command.words[:2]))
+        (command.name in failing and command.runs_tests) or _INLINE_SCRIPT.match(" ".join(command.words[:2]))
         for command in line.work
     )
 
@@ -87,7 +85,7 @@ def runs_the_same_tests(failed: str, passed: str) -> bool:
     selection = _UP_TO_SCRIPT.sub("", " ".join(before[-1].words[1:])).split() if before else []
     if any(word in chosen and word[0] != "-" and word not in passed for word in selection):
         return False
-    runs = (command for command in after if _TEST_RUNNER.fullmatch(command.name))
+    runs = (command for command in after if command.runs_tests)
     return any(chosen & set(run.words) and not _DOES_NOTHING & set(run.words) for run in runs)
 
 

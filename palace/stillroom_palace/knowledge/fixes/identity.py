@@ -15,8 +15,6 @@ _RAN_NOTHING = re.compile(
     r"(?im)^[ =]*no (?:test|example)s? (?:files |were )?(?:found|ran|executed|matched)\b.*"
 )
 _RAN_SOME = re.compile(r"(?m)\b[1-9]\d* (?:passed|passing|failed|failing|examples?)\b|^\s*(?:PASS|ok)\b")
-# Git only passes on what a hook printed.
-_RUNS_TESTS = re.compile(r"(?!git |gh ).*(?:test|spec\b|jest)")
 _CUE = re.compile(
     r"err|exception|fa[it]|not |no such|no module|denied|refused|panic|conflict|^E  |[×✖✗❌]|[a-z]\d{3} ",
     re.I,
@@ -236,7 +234,7 @@ def no_tests_line(output: str) -> str:
 
 def shows_failure(line: Line, output: str) -> bool:
     """Tell whether a line that exited with 0 has failed all the same."""
-    if any(_RUNS_TESTS.match(" ".join(command.words)) for command in line.work) and no_tests_line(output):
+    if any(command.runs_tests for command in line.work) and no_tests_line(output):
         return True
     return line.hides_failure and bool(_VERDICT.search(output) or telling_lines(output))
 

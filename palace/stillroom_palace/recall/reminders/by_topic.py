@@ -29,7 +29,7 @@ from stillroom_palace.recall.search.query import understand
 from stillroom_palace.recall.search.ranking import Ranking, rank
 from stillroom_palace.recall.search.scope import Scope
 
-_DEPTH = 32
+_DEPTH = 24
 # A prompt that is typed in every session would otherwise fill the whole depth with its own copies.
 _COPIES = 3
 # Reading an entry in its conversation is most of the wait, and only two are quoted.
