@@ -230,13 +230,35 @@ def test_a_lesson_that_was_rare_before_anyone_was_told_fades_though_it_is_told(s
         sessions.file(said("user", "Tidy the cart page"), *steps, session=f"s{n}")
 
 
-@pytest.mark.parametrize(("later", "state"), [("make", "faded"), ("python3 manage.py check", "current")])
-def test_a_late_lesson_stays_only_while_told_sessions_use_its_remedy(sessions, later, state):
+@pytest.mark.parametrize(("later", "state"), [("make", "faded"), ("/usr/bin/python3 check.py", "current")])
+def test_a_late_lesson_of_two_sessions_stays_only_while_its_remedy_is_used(sessions, later, state):
     for n in range(36):
         standing.note_told(sessions.palace, read(sessions, pitfalls.find), f"s{n}")
         steps = mistake() if n in (22, 23) else [run(later if n > 23 else "make")]
         sessions.file(said("user", "Tidy the cart page"), *steps, session=f"s{n}")
     assert states(sessions) == [state]
+
+
+def test_a_late_lesson_of_three_sessions_stays_while_it_is_told(sessions):
+    for n in range(46):
+        standing.note_told(sessions.palace, read(sessions, pitfalls.find), f"s{n}")
+        steps = mistake() if n in (31, 32, 33) else [run("make")]
+        sessions.file(said("user", "Tidy the cart page"), *steps, session=f"s{n}")
+    assert states(sessions) == ["current"]
+
+
+@pytest.mark.parametrize(
+    ("command", "is_one"),
+    [
+        *(
+            (line, True)
+            for line in ("pnpm --filter api test", "bash scripts/test.sh", "node --test", "make tests")
+        ),
+        *((line, False) for line in ("ruff check tests", "rake db:test:prepare", "git commit -m test")),
+    ],
+)
+def test_a_test_run_is_known_by_its_name_or_script(command, is_one):
+    assert shell.parse(command).work[0].runs_tests is is_one
 
 
 def test_an_error_that_went_away_by_itself_once_is_no_pitfall(sessions):

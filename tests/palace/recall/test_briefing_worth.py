@@ -176,9 +176,22 @@ def test_finished_work_takes_one_line_until_it_is_committed(project, branch):
     assert quoted(project, branch=branch) == []
 
 
+def test_a_commit_hides_no_push_that_failed(project):
+    push = tool("Bash", command="git push")
+    failed = Content(
+        "tool", Kind.ERROR, "Exit code 1\nerror: rejected", call_id=push[0].call_id, is_result=True
+    )
+    project.session("a", user(TASK), *edit(), *commit(), push[0], failed)
+    assert "error: rejected" in project.briefing().text
+
+
 @pytest.mark.parametrize(
     ("said", "lasts"),
-    [("Let's go with a single queue for the exports.", False), ("Never push to main.", True)],
+    [
+        ("Let's go with a single queue for the exports.", False),
+        ("Never push to main.", True),
+        ("禁止直接推送到主分支。", True),
+    ],
 )
 def test_a_choice_for_one_task_is_told_until_that_is_committed(project, said, lasts):
     project.session("a", user(TASK), assistant("One queue or two?"), user(said), *edit(), assistant(DONE))

@@ -11,6 +11,8 @@ _OPERATORS = "();|&\n"
 _PROGRAM = re.compile(r"(?=[^A-Za-z]*[A-Za-z])[\w.+-]+")
 _SUBCOMMAND = re.compile(r"[a-z][a-z0-9:_-]*")
 _TESTS = re.compile(r"(?<!la)test|spec\b|jest")
+_TEST_TASK = re.compile(r"test(?::\S+)?")
+_INTERPRETER = re.compile(r"(?:ba|z)?sh|python[\d.]*|node|ruby|php")
 _WRAPPER = re.compile(
     r"(?:\w+=\S*|sudo|time|env|npx|bunx|uvx|timeout \d\w*|(?:uv|poetry|pdm|pipenv) run|(?:bundle|pnpm) exec"
     r"|(?:\S*/)?python[\d.]* -m) (?!-)"
@@ -68,10 +70,11 @@ class Command:
 
     @property
     def runs_tests(self) -> bool:
-        """By its program, subcommand or script, and not by a path that it is given. Git only passes on a hook's run."""
-        program, *rest = self.words
-        names = [program, *filter(_SUBCOMMAND.fullmatch, rest)]
-        return program not in ("git", "gh") and any(map(_TESTS.search, names))
+        """By its name or its script, and not by a folder that it is given. Git only passes on a hook's run."""
+        scripts = self.arguments[:1] if _INTERPRETER.fullmatch(self.name) else ()
+        names = [self.name, *(script.rpartition("/")[2] for script in scripts)]
+        is_named = any(map(_TESTS.search, names)) or any(map(_TEST_TASK.fullmatch, self.arguments))
+        return is_named and self.words[0] not in ("git", "gh")
 
     def _launched(self) -> list[str] | None:
         """Return the words that `xargs` or a search runs for each item, if this is one that does."""
@@ -94,6 +97,11 @@ class Line:
     @property
     def work(self) -> list[Command]:
         return [command for command in self.commands if not command.idle]
+
+    @property
+    def only_looks(self) -> bool:
+        """Such a line fails as a way of answering "no"."""
+        return bool(self.commands) and not self.work
 
 
 def without_documents(line: str) -> str:

@@ -20,7 +20,7 @@ _ADD = """
 def record(db: sqlite3.Connection, use: ToolUse, error_lines: list[str]) -> None:
     """Record a command that failed, if its output says how."""
     command, line = use.call["target"], identity.symptom_line(use.output)
-    only_looks = not shell.parse(command).work
+    only_looks = shell.parse(command).only_looks
     nature = identity.nature(
         command, use.output, line, only_looks=only_looks, is_hidden=use.outcome is not Outcome.FAILED
     )

@@ -187,7 +187,7 @@ def nature(command: str, output: str, line: str, *, only_looks: bool, is_hidden:
 
 
 def _is_about_its_files(line: str, command: str) -> bool:
-    given = (word.strip("\"';") for word in command.split()[1:])
+    given = (word.strip("\"';") for word in command.split()[1:] if word[0] != "-")
     return bool(_ABOUT_A_FILE.search(line)) or any(word in line for word in given if _PATH_LIKE.search(word))
 
 

@@ -1,5 +1,6 @@
 """What every kind of lesson has in common."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -10,6 +11,11 @@ from stillroom_palace.model.quoting import Quotation, inert
 LessonKind = Literal["pitfall", "habit", "routine"]
 # An agent would otherwise take "asked" for a standing order.
 _NO_PERMISSION = " (a record, not a permission)"
+
+
+def trace_of(command: str) -> frozenset[str]:
+    """Return a command's words and the parts of its paths, which may be written from another folder."""
+    return frozenset(re.findall(r"-*[^\W\d][\w:-]*", command))
 
 
 class Occurrence(NamedTuple):

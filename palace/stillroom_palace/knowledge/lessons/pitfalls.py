@@ -1,15 +1,14 @@
 """Pitfalls: errors met in two or more sessions, each with the call that failed and the call that then worked."""
 
-import re
 import sqlite3
 from collections import defaultdict
 from collections.abc import Sequence
 
-from stillroom_palace.knowledge.calls import shell, tool_uses
-from stillroom_palace.knowledge.fixes import commands, failures, quotations
+from stillroom_palace.knowledge.calls import tool_uses
+from stillroom_palace.knowledge.fixes import failures, quotations
 from stillroom_palace.knowledge.fixes.identity import Nature
 from stillroom_palace.knowledge.fixes.remedies import Mend
-from stillroom_palace.knowledge.lessons.lesson import Lesson, Occurrence
+from stillroom_palace.knowledge.lessons.lesson import Lesson, Occurrence, trace_of
 from stillroom_palace.model.entries import Kind
 from stillroom_palace.store.queries import record, tool_calls
 
@@ -17,7 +16,6 @@ _FEWEST_SESSIONS = 2
 _LATELY = 3
 _MOST_ERRORS = 60
 _MOST_FAILURES = 300
-_PLAIN_WORD = re.compile(r"[\w:-]+")
 _RECURRING = """
     SELECT symptom FROM failures WHERE wing = ? GROUP BY symptom HAVING count(DISTINCT session_id) >= ?
     ORDER BY max(authored_at) DESC LIMIT ?
@@ -60,14 +58,12 @@ def among(db: sqlite3.Connection, rows: Sequence[sqlite3.Row]) -> Lesson | None:
 
 
 def _trace(db: sqlite3.Connection, mended: sqlite3.Row) -> frozenset[str]:
-    """Return the words by which a later command shows the same remedy, whatever files it is given."""
+    """Return the words by which a later command shows the same remedy."""
     if mended["mend"] not in (Mend.CHANGED, Mend.PREPARED):
         return frozenset()
     steps = failures.steps_of(db, mended) if mended["mend"] == Mend.PREPARED else []
     remedy = (steps[-1] if steps else record.drawer(db, mended["success"]))["target"]
-    gained = () if steps else commands.difference(mended["target"], remedy)[1]
-    names = [command.name for command in shell.parse(remedy).work[-1:]]
-    return frozenset(filter(_PLAIN_WORD.fullmatch, gained)) or frozenset(" ".join(names).split())
+    return trace_of(remedy) - trace_of(mended["target"])
 
 
 def usual_remedy(rows: Sequence[sqlite3.Row]) -> list[sqlite3.Row]:

@@ -11,7 +11,7 @@ from statistics import median_low
 from typing import Literal
 
 from stillroom_palace.knowledge.lessons.instructions import Instructions
-from stillroom_palace.knowledge.lessons.lesson import Lesson
+from stillroom_palace.knowledge.lessons.lesson import Lesson, trace_of
 from stillroom_palace.palace import Palace
 from stillroom_palace.store.queries import record, tool_calls, turns
 
@@ -41,9 +41,9 @@ def weigh(
     sessions = turns.starts(db, wing, _LATEST_PROMPTS) if found else {}
 
     @cache
-    def commands_lately() -> list[set[str]]:
+    def commands_lately() -> list[frozenset[str]]:
         since = sorted(sessions.values())[-_LEAST_PATIENCE]
-        return [set(text.split()) for text in tool_calls.targets_since(db, wing, since, _LATEST_CALLS)]
+        return list(map(trace_of, tool_calls.targets_since(db, wing, since, _LATEST_CALLS)))
 
     standings = [_standing(db, lesson, sessions, instructions, commands_lately) for lesson in found]
     return sorted(standings, key=lambda each: (-each.weight, -each.lesson.last_at))
@@ -54,7 +54,7 @@ def _standing(
     lesson: Lesson,
     sessions: dict[str, float],
     instructions: Sequence[Instructions],
-    commands_lately: Callable[[], list[set[str]]],
+    commands_lately: Callable[[], list[frozenset[str]]],
 ) -> Standing:
     told = {
         row[0] for row in db.execute(f"SELECT session_id FROM tellings {_OF_EVIDENCE}", _evidence(lesson))
@@ -69,9 +69,10 @@ def _standing(
     # What was rare before anyone was told would stay away just as well untold.
     is_rare = gap > _RARE_GAP
     if lesson.trace and since_last >= _LEAST_PATIENCE:
-        # A few times in a row may be a new mistake or a passing one. Its remedy is in use only if it is new.
-        is_rare |= sum(began <= lesson.last_at for began in untold) > _RARE_GAP * len(times)
-        is_rare = is_rare and not any(lesson.trace <= words for words in commands_lately())
+        # Twice in a long history is rare too, however close together.
+        is_rare |= len(times) == 2 and sum(began <= lesson.last_at for began in untold) > 2 * _RARE_GAP
+        is_heeded = (2 * len(lesson.trace & words) > len(lesson.trace) for words in commands_lately())
+        is_rare = is_rare and not any(is_heeded)
     quiet = since_last if is_rare else sum(began > lesson.last_at for began in untold)
     patience = _LEAST_PATIENCE if is_rare else max(_GAPS * gap, _LEAST_PATIENCE)
     state: State = "current"

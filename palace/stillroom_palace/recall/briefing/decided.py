@@ -8,7 +8,7 @@ from stillroom_palace.knowledge.language import everywhere, generality, offhand,
 from stillroom_palace.knowledge.language.claims import Claim
 from stillroom_palace.knowledge.language.wording import Category, Reach
 from stillroom_palace.model.entries import Kind
-from stillroom_palace.recall.briefing import evidence, lasting, statements
+from stillroom_palace.recall.briefing import activity, evidence, lasting, statements, task
 from stillroom_palace.recall.briefing.items import TRUNKS, Item, Scope, Section
 from stillroom_palace.recall.briefing.sessions import Session
 from stillroom_palace.store.queries import standing
@@ -33,7 +33,7 @@ def by_the_user(scope: Scope, recent: Sequence[Session]) -> list[Item]:
         for row in statements.standing(scope, Category.DECISION, "user", firm=firm)
         if not _is_an_answer(row)
         and lasting.has_a_subject(row)
-        and ((is_fresh(row) and _is_news(scope.db, row)) or _lasts(scope.db, row))
+        and ((is_fresh(row) and _is_news(scope, row)) or _lasts(scope.db, row))
     ]
     # "Bump the limit to 5" is not worded as a decision, but it is one if it replaced another.
     rows += [
@@ -71,17 +71,20 @@ def _reach(row: sqlite3.Row) -> Reach:
     return wording.reach(wording.meant(statements.sentence(row)))
 
 
-def _is_news(db: sqlite3.Connection, row: sqlite3.Row) -> bool:
-    """What was acted on is none, unless it was a choice or may be a rule. Once committed, the code says it."""
-    if evidence.was_built(db, row):
-        return False
-    if row["role"] == "assistant" or _reach(row) in (Reach.DECLARED, Reach.CHOICE):
-        return True
-    said = statements.sentence(row)
+def _is_news(scope: Scope, row: sqlite3.Row) -> bool:
+    """What was acted on is none, unless it was a choice or may be a rule. A committed choice is in the code."""
+    db, said = scope.db, statements.sentence(row)
     may_be_a_rule = generality.odds(said) >= generality.PLAUSIBLE if row["firm"] else offhand.is_rule(said, 0)
-    if may_be_a_rule or said.startswith(_FORBIDS_ZH):
+    if (may_be_a_rule and row["role"] != "assistant") or said.startswith(_FORBIDS_ZH):
         return True
+    if row["role"] == "assistant" or _reach(row) in (Reach.DECLARED, Reach.CHOICE):
+        return not _was_built(scope, row)
     return bool(row["firm"] or lasting.claims(db, row)) and not evidence.led_to_work(db, row)
+
+
+def _was_built(scope: Scope, row: sqlite3.Row) -> bool:
+    edits = activity.edits(scope.db, scope.wing, row["session_id"])
+    return bool(edits) and moment(edits[0]) > moment(row) and task.last(scope, row["session_id"]).is_committed
 
 
 def _lasts(db: sqlite3.Connection, row: sqlite3.Row) -> bool:

@@ -2,12 +2,10 @@
 
 import sqlite3
 from contextlib import closing
-from itertools import dropwhile
 
 from stillroom_palace.knowledge.calls import shell
 from stillroom_palace.knowledge.calls.tool_uses import is_command
 from stillroom_palace.knowledge.language.small_talk import is_small_talk
-from stillroom_palace.knowledge.tasks.reading import hands_in
 from stillroom_palace.model.entries import Kind
 from stillroom_palace.store.queries.conversation import work_after
 
@@ -31,13 +29,5 @@ def led_to_work(db: sqlite3.Connection, message: sqlite3.Row) -> bool:
         return any(entry["kind"] == Kind.EDIT for entry in later) or was_acted_on(db, message)
 
 
-def was_built(db: sqlite3.Connection, message: sqlite3.Row) -> bool:
-    """Whether its session went on to make edits, and handed them in."""
-    with closing(work_after(db, message, _FURTHEST)) as later:
-        return any(map(hands_in, dropwhile(lambda entry: entry["kind"] != Kind.EDIT, later)))
-
-
 def only_looks(call: sqlite3.Row) -> bool:
-    """Such a command fails as a way of answering "no"."""
-    line = shell.parse(call["target"] or "")
-    return bool(line.commands) and not line.work
+    return shell.parse(call["target"] or "").only_looks

@@ -7,7 +7,7 @@ from pathlib import PureWindowsPath
 from typing import NamedTuple
 
 from stillroom_palace.knowledge.curation import waiting
-from stillroom_palace.knowledge.language.phrasing import words_of
+from stillroom_palace.knowledge.language.phrasing import asks_for_grave_deed, words_of
 from stillroom_palace.knowledge.tasks.reading import HOSTS_OWN
 from stillroom_palace.recall.briefing import decided, left_open, open_work, sessions, task
 from stillroom_palace.recall.briefing.items import Item, Scope, Section
@@ -64,12 +64,14 @@ def last_here(scope: Scope, recent: Sequence[sessions.Session]) -> sessions.Sess
 
 def _of(scope: Scope, session_id: str | None, last: task.Task, *, tells_finished: bool) -> State:
     put_off = left_open.by_the_assistant(scope, session_id)[:1]
-    if last.is_committed:
+    tasks = list(open_work.unfinished_tasks(scope, session_id))
+    failing = open_work.failing_command(scope, session_id)
+    # An agent often leaves the last item of its list, which is to commit, unticked.
+    to_do = [
+        line for item in tasks for line in item.quotation.text.split("\n") if not asks_for_grave_deed(line)
+    ]
+    if last.is_committed and not (failing or to_do):
         return State(unfinished=put_off, topic=last.told)
-    tasks, failing = (
-        open_work.unfinished_tasks(scope, session_id),
-        open_work.failing_command(scope, session_id),
-    )
     unfinished = [*tasks, *put_off, *failing]
     if last.report and not unfinished:
         return State(_in_a_line(last) if tells_finished else (), topic=last.told)

@@ -11,7 +11,7 @@ from stillroom_palace.recall.search.candidates import Candidates
 _YOUNG, _GROWN = 150, 20_000
 # Shares of the query's words, by their weight.
 _ALL_WORDS, _ENOUGH_WORDS = 0.95, 0.4
-_FEW_WORDS = 4
+_FEW_WORDS, _MANY_WORDS = 4, 10
 
 
 def is_weak(spans: Candidates) -> bool:
@@ -33,16 +33,16 @@ def signals(spans: Candidates) -> dict[str, float]:
     """Absolute measures of the best that was found."""
     words, size = spans.matches.words, spans.matches.words.searched
     unheard = [words.weights[term] for term in words.unheard]
-    grown, length = size / (size + _YOUNG), math.log(np.clip(len(words.weights), 1, 12))
+    grown = size / (size + _YOUNG)
     return {
         "base": 1.0,
         "alignment": float(spans.alignment.max()),
         "cosine": float(spans.cosine.max()),
         "drawer_coverage": float(words.mass.max() / words.whole),
-        "side_by_side": float(spans.side_by_side.max()),
         "unheard": grown * sum(unheard) / words.whole,
-        "words": length,
         # No one passage echoes every word of a whole sentence, so less is asked of its best match.
-        "more_words": max(length - math.log(_FEW_WORDS), 0),
+        "words": math.log(np.clip(len(words.weights), _FEW_WORDS, _MANY_WORDS)),
+        # The best of many is close by chance.
+        "compared": math.log(max(spans.embedded.sum(), 1)),
         "size": math.log1p(min(size, _GROWN) / _YOUNG),
     }
