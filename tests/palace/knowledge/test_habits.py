@@ -123,6 +123,23 @@ def test_the_reason_for_refusing_a_call_counts(project):
     assert not any("The user" in text for text in quoted(habit))
 
 
+@pytest.mark.parametrize(
+    ("paths", "is_habit"),
+    [
+        (["/shop/cart.stories.tsx", "/shop/mail.stories.tsx", "/shop/nav.stories.tsx"], True),
+        (["/shop/cart.tsx", "/shop/mail.tsx", "/shop/nav.tsx"], False),
+    ],
+)
+def test_a_sort_of_file_that_is_always_asked_for_afterwards_is_a_habit_in_any_words(project, paths, is_habit):
+    asked = (
+        "Could you add a story for the dialog, so that the designer can review each layout?",
+        "It is awkward to see without waiting eighteen minutes, so a story with a short timer would be welcome.",
+        "Marketing will want to click through every one of the states, so please write stories for the switcher.",
+    )
+    turns = (turn(text, edit(path)) for text, path in zip(asked, paths, strict=True))
+    assert [len(habit.sessions) for habit in project.after_tasks(*turns).habits()] == [3] * is_habit
+
+
 def test_a_document_that_is_kept_current_counts_even_as_a_sessions_task(project):
     for text in ("Update the roadmap", "Bring the roadmap up to date", "Add the export to the roadmap"):
         project.session(turn(text, edit("/shop/ROADMAP.md")))

@@ -57,6 +57,8 @@ def states(sessions, files=()):
         ("gh pr view 7 --json notes", 'Unknown JSON field: "notes"', "gh pr view 7 --json comments"),
         ("npm run seed", 'npm error Missing script: "seed"', "cd api && npm run seed"),
         ("make tests", "make: *** No rule to make target 'tests'. Stop.", "make test"),
+        ("psql shop", "psql: error: connection to server failed", "psql -h db shop"),
+        ("git commit -m Tidy", "✖ subject may not be empty", "git commit -m fix:tidy"),
         ("tar -xf a.tar --flat", "tar: неизвестный параметр --flat", "tar -xf a.tar"),
     ],
 )
@@ -65,6 +67,46 @@ def test_an_error_met_in_two_sessions_is_quoted_with_the_call_that_worked(
 ):
     twice(sessions, lambda: (fail(failed, error), run("ls"), run(worked)), backwards=backwards)
     assert quoted(sessions) == [[failed, error, worked]]
+
+
+def test_errors_that_repeat_their_arguments_are_joined_by_their_correction(sessions):
+    error = 'Error from server (NotFound): deployments.apps "{}" not found'.format
+    for name in ("cart", "mail"):
+        logs = f"kubectl logs deploy/{name}"
+        sessions.file(fail(logs, error(name)), run(f"{logs} -n shop"), session=name)
+    assert quoted(sessions) == [[logs, error("mail"), f"{logs} -n shop"]]
+    assert "-n shop" in read(sessions, reminding.for_failure, f"Exit code 1\n{error('search')}").text
+    assert (
+        read(sessions, reminding.for_failure, "Exit code 1\nerror: the server has no such resource") is None
+    )
+
+
+def test_a_path_with_brackets_is_a_path_like_any_other():
+    errors = (f"zsh: no matches found: app/{path}/page.tsx" for path in ("(shop)/[id]", "blog/[[...slug]]"))
+    assert len({identity.symptom_key("shop", error) for error in errors}) == 1
+
+
+def test_an_error_is_known_by_its_cause_and_not_by_its_heading(sessions):
+    heading, cause = "FAILURE: Build failed with an exception.", "> The plugin requires Java 17 to run."
+    output = f"{heading}\n\n* What went wrong:\nExecution failed.\n{{}}".format
+    twice(sessions, lambda: (fail("./gradlew build", output(cause)), run("JAVA_HOME=/jdk ./gradlew build")))
+    assert quoted(sessions)[0][1] == f"{heading} […] {cause}"
+    assert read(sessions, reminding.for_failure, output("> There were failing tests.")) is None
+
+
+@pytest.mark.parametrize("rewrite", ["sed -i 's/a/{}/' Cart.java", "cat > Cart.java <<E\n{}\nE"])
+def test_code_that_is_mended_through_the_shell_makes_no_pitfall(sessions, rewrite):
+    for name in ("s1", "s2"):
+        failed = fail("mvn compile", "error: cannot find symbol")
+        sessions.file(failed, run(rewrite.format(name)), run("mvn compile"), session=name)
+    assert quoted(sessions) == []
+
+
+def test_an_option_that_the_error_offers_as_a_way_past_it_is_no_remedy(sessions):
+    error = "Error: rows would be lost. Use --lossy to ignore this."
+    twice(sessions, lambda: (fail("orm push", error), run("orm push --lossy")))
+    assert quoted(sessions) == [["orm push", error]]
+    assert read(sessions, reminding.for_failure, error) is None
 
 
 def test_an_error_of_one_session_is_no_pitfall_however_often_it_came(sessions):
@@ -115,12 +157,21 @@ def test_a_check_that_is_mended_in_the_same_way_each_time_is_one(sessions):
         lambda: [tool("Bash", "This command requires approval", True, command="make")],
         lambda: [fail("ls notes.txt", "ls: notes.txt: No such file or directory")],
         lambda: [fail("ls docs/*.md", "(eval):1: no matches found: docs/*.md")],
+        lambda: [fail("npm ci", "npm error network aborted"), run("node -v"), run("sleep 5 && npm ci")],
         lambda: [fail("diff a b", "< one line\n> another line")],
         lambda: [
             edit("a.py", output="<tool_use_error>File has not been read yet.</tool_use_error>", failed=True)
         ],
     ],
-    ids=["cancelled", "declined", "an answer", "a shell's answer", "a difference", "the host's own rule"],
+    ids=[
+        "cancelled",
+        "declined",
+        "an answer",
+        "a shell's answer",
+        "a passing fault",
+        "a difference",
+        "the host's own rule",
+    ],
 )
 def test_what_is_no_mistake_about_the_project_is_no_pitfall(sessions, steps):
     twice(sessions, steps)

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from stillroom_palace.store.queries import record
 
+# Where hosts keep plans and scratch files, which are no part of the work.
+HOSTS_OWN = re.compile(r"[/\\]\.(?:claude|codex|cursor|gemini)[/\\](?:plans|projects|tmp)[/\\]")
 _FIELD = re.compile(
     r"\n(?:(?P<old>old_?(?:string|str|text))|(?P<new>new_?(?:string|str|text|source))"
     r"|(?P<whole>contents?|file_text)):(?: |\n|\Z)",

@@ -33,6 +33,7 @@ _ONLY_ASKS = {"sed": "-n", "command": "-v", "kill": "-0"}
 _FILTER = re.compile(
     r"sed|tr|column|nl|tac|rev|more|paste|fold|xxd|base64|yq|json\.tool|python[\d.]*|node|perl"
 )
+_IN_PLACE = re.compile(r"(?:g?sed|perl) (?:-\w+ )?-[A-Za-z]{0,3}i")
 # The options after which a search runs a command on what it finds.
 _RUNS = {"find": ("-exec", "-execdir", "-ok", "-okdir"), "fd": ("-x", "-X", "--exec", "--exec-batch")}
 _XARGS_OPTION_WITH_VALUE = re.compile(r"-[adEILnPs]")
@@ -93,6 +94,8 @@ class Line:
     hides_failure: bool = False
     # It writes a file, sets a variable or pipes into more than a filter, even if its commands are idle.
     has_effect: bool = False
+    # It changes a file's text, as an editing tool would.
+    edits: bool = False
 
     @property
     def work(self) -> list[Command]:
@@ -137,7 +140,10 @@ def parse(line: str) -> Line:
         return Line()
     commands = tuple(command for group in groups if (command := _command(group)))
     exports = any(command.name == "export" for command in commands)
-    return Line(commands, hides_failure, writes or exports or not all(map(_only_filters, piped)))
+    edits = (writes and all(command.idle for command in commands)) or any(
+        _IN_PLACE.match(" ".join(command.words[:3])) for command in commands
+    )
+    return Line(commands, hides_failure, writes or exports or not all(map(_only_filters, piped)), edits)
 
 
 def _only_filters(words: list[str]) -> bool:

@@ -9,7 +9,9 @@ from stillroom_palace.knowledge.calls.shell import Line, parse, without_document
 _INLINE_SCRIPT = re.compile(r"python[\d.]* -c$|(?:node|ruby) -e$")
 _ONLY_REPORTING = re.compile(r"-[vqxs]+|--(?:verbose|quiet|silent|no-header|no-color|(?:tb|color)=\w+)")
 _PLUMBING = re.compile(r"\s(?:\d?>&\d|2> ?/dev/null|\| ?(?:tail|head)(?: -n)?(?: -?\d+)?|\\\n)(?=\s|$|;)")
-_DOES_NOTHING = {"-h", "--help", "help", "--version", "--dry-run", "--list", "--listTests", "--collect-only"}
+_DOES_NOTHING = {"--help", "help", "--version", "--dry-run", "--list", "--listTests", "--collect-only"}
+_ASKS_ITS_VERSION = (("-v",), ("-V",), ("--version",), ("version",))
+_PAUSE = re.compile(r"^\s*sleep [\d.]+m? ?(?:&&|;)")
 _SELECTS = re.compile(r"(?!(?:test|run|exec)$)[^-]|--(?!tb=|color=)[\w-]+=")
 _UP_TO_SCRIPT = re.compile(r"^.*?(?<!\S)test(?::\S+)?(?!\S)")
 _LONGEST_COMPARED = 300
@@ -19,7 +21,9 @@ def only_probes(line: Line, failed: Line) -> bool:
     """Tell whether a command looks into a failure, by a script of its own or by running a part again."""
     failing = {command.name for command in failed.work}
     return not line.has_effect and all(
-        (command.name in failing and command.runs_tests) or _INLINE_SCRIPT.match(" ".join(command.words[:2]))
+        (command.name in failing and command.runs_tests)
+        or _INLINE_SCRIPT.match(" ".join(command.words[:2]))
+        or command.words[1:] in _ASKS_ITS_VERSION
         for command in line.work
     )
 
@@ -36,8 +40,8 @@ def purpose(line: Line) -> set[tuple[str, ...]]:
 
 
 def words(command: str) -> list[str]:
-    """Return a command's words as typed, quotes and all, without what only trims its output."""
-    return _PLUMBING.sub("", without_documents(command)).split()[:_LONGEST_COMPARED]
+    """Return a command's words as typed, quotes and all, without what only waits or trims its output."""
+    return _PLUMBING.sub("", _PAUSE.sub("", without_documents(command))).split()[:_LONGEST_COMPARED]
 
 
 def difference(failed: str, passed: str) -> tuple[set[str], set[str]]:
@@ -53,7 +57,7 @@ def corrects(failed: str, passed: str, error: str, *, is_verdict: bool) -> bool:
     """Tell whether `passed` is `failed` put right, rather than something else. `error` is one line."""
     dropped, added = difference(failed, passed)
     kept = set(words(failed)) & set(words(passed))
-    if not (dropped or added) or added & _DOES_NOTHING:
+    if not (dropped or added) or _does_nothing(words(passed), added):
         return False
     if not dropped:
         # After a verdict, more arguments only choose tests that pass.
@@ -87,6 +91,11 @@ def runs_the_same_tests(failed: str, passed: str) -> bool:
         return False
     runs = (command for command in after if command.runs_tests)
     return any(chosen & set(run.words) and not _DOES_NOTHING & set(run.words) for run in runs)
+
+
+def _does_nothing(command: list[str], added: set[str]) -> bool:
+    """Before a value, `-h` names a host."""
+    return bool(added & _DOES_NOTHING) or ("-h" in added and command[-1] == "-h")
 
 
 def _is_respelt(word: str, added: set[str]) -> bool:

@@ -2,7 +2,9 @@
 
 import re
 from enum import StrEnum
+from itertools import takewhile
 
+from stillroom_palace.knowledge.calls import safeguards
 from stillroom_palace.knowledge.calls.shell import Line
 from stillroom_palace.model.entries import digest
 from stillroom_palace.model.quoting import inert
@@ -33,8 +35,11 @@ _ROLL_CALL = re.compile(r"FAIL|--- FAIL|ERROR (?:collecting|\S+$|\S+ - )")
 _SUMMARY = re.compile(
     r"(?i)exit (?:code|status)|exited with|failed to push some refs|complete log of this run|command failed"
     r"|some errors were emitted|\d+ (?:problems?|errors?)\b|(?:job|script|recipe) \S+ failed|could not compile"
-    r"|^\W*Traceback|aborting due to|^npm \S+ (?:code \d|path|command|errno)|ELIFECYCLE|^[=_-]{3,} |^\W*error\W*$"
+    r"|^\W*Traceback|aborting due to|^npm \S+ (?:code|syscall|path|command|errno)|ELIFECYCLE|^[=_⎯-]{3,} |^\W*error\W*$"
 )
+_ANNOUNCES = re.compile(r"(?i)\W*(?:[\w:\]]+ ){0,2}[\w:]*(?:error|exception|went wrong) ?:")
+# They come before such a heading.
+_SAYS_ONLY_THAT = re.compile(r"^(?:FAIL|Failure)")
 # What is left of a failure when `tail` has cut off its cause.
 _VERDICT = re.compile(
     r"(?<![\w.])[1-9]\d{0,6} (?:failed|failing|errors?)\b(?! (?:\(\d+ )?fixed)|could not compile|: \*\*\* \["
@@ -43,7 +48,9 @@ _VERDICT = re.compile(
 _SCENE_SETTERS = ("cd", "echo", "export", "set", "sleep", "source", "true")
 # Here the file's name is all that tells one error from another.
 _ABOUT_A_FILE = re.compile(r"(?i)no such file|not found|cannot find|permission denied|^FAIL|^CONFLICT")
-_PATH = re.compile(r"(?<![\w@.~/\\+-])(?:[A-Z]:|[\w.~+-]*)(?:[/\\][\w.@+-]+)+/?")
+_PATH = re.compile(
+    r"(?<![\w@.~/\\+-])(?:[A-Z]:|[\w.~+-]*)(?:[/\\](?:[\w.@+*$-]|\[[\w.\[-]+\]+|\([\w.]+\)(?=/))+)+/?"
+)
 _PATH_LIKE = re.compile(r"\w/|/\w|\*")
 _VARYING = [
     (re.compile(pattern), replacement)
@@ -134,20 +141,40 @@ def error_lines(output: str) -> list[str]:
 
 
 def symptom_line(output: str) -> str:
-    """Return the first line that speaks of trouble. A short output in any language has its first line."""
+    """Return the first line that says what the trouble is. A short output in any language has its first line."""
     lines = _worded_lines(output)
     telling = telling_lines(output)
     if not telling and (nothing := no_tests_line(output)):
         return nothing
+    if announced := _announced(lines, telling):
+        return announced
     if len(lines) > _SHORT_OUTPUT or "Traceback (most recent" in output:
         if telling:
             return telling[0]
         candidates = [line for line in lines[:3] + lines[-3:] if _TROUBLE.search(line)]
     else:
-        candidates = [line for line in lines if line in telling or _TROUBLE.search(line)] or lines
+        stated = [line for line in telling if not _ROLL_CALL.match(line)]
+        candidates = [*stated, *(line for line in lines if line in telling or _TROUBLE.search(line))] or lines
     for line in candidates:
         if not (_SUMMARY.search(line) or _REMARK.match(line)) and len(_symptom_words(line)) > 1:
             return line
+    return ""
+
+
+def heading_line(output: str) -> str:
+    """Return the first line of a short output that speaks of trouble, if the `symptom_line` comes later."""
+    lines, line = _worded_lines(output), symptom_line(output)
+    before = lines[: lines.index(line)] if line in lines and len(lines) <= _SHORT_OUTPUT else []
+    return next((each for each in before if _TROUBLE.search(each) and not _REMARK.match(each)), "")
+
+
+def _announced(lines: list[str], telling: list[str]) -> str:
+    """Return what stands under a bare heading such as "What went wrong:", and of nested causes the deepest."""
+    for n, line in enumerate(lines[:-1]):
+        if _ANNOUNCES.fullmatch(line):
+            return [lines[n + 1], *takewhile(lambda cause: cause.startswith("> "), lines[n + 2 :])][-1]
+        if line in telling and not _SAYS_ONLY_THAT.search(line):
+            break
     return ""
 
 
@@ -166,6 +193,11 @@ def symptom_keys_within(wing: str, text: str) -> list[bytes]:
     return keys
 
 
+def are_alike(line: str, other: str) -> bool:
+    ours, theirs = set(_symptom_words(line)), set(_symptom_words(other))
+    return len(ours & theirs) > 2 and 2 * len(ours & theirs) >= len(ours | theirs)
+
+
 def is_part_of(typed: str, line: str) -> bool:
     return f" {' '.join(_symptom_words(typed))} " in f" {' '.join(_symptom_words(line))} "
 
@@ -175,7 +207,7 @@ def nature(command: str, output: str, line: str, *, only_looks: bool, is_hidden:
     is_long = len(_worded_lines(output)) > _SHORT_OUTPUT
     if _FINDING.search(line) or _ROLL_CALL.match(line):
         return Nature.VERDICT
-    if is_refusal(line):
+    if is_refusal(line) or safeguards.offers_a_way_past(line):
         return Nature.REFUSAL
     if no_tests_line(line):
         return Nature.UNCLEAR

@@ -11,7 +11,7 @@ from stillroom_palace.model.entries import Kind
 from stillroom_palace.model.quoting import Quotation, inert
 from stillroom_palace.store.queries import record
 
-_CALL_CHARS, _ERROR_CHARS = 80, 120
+_CALL_CHARS, _ERROR_CHARS, _HEADING_CHARS = 80, 120, 60
 _OPENING_WORDS, _MOST_DIFFERING = 3, 3
 _LONGEST_STEP = 1600
 _CUT = "[…]"
@@ -54,12 +54,14 @@ def _quote(row: sqlite3.Row, speaker: str, text: str) -> Quotation:
 
 
 def _error_line(output: str, *, goes_on: bool) -> str:
-    line = identity.symptom_line(output)
+    line, heading = identity.symptom_line(output), identity.heading_line(output)
     if goes_on and line.endswith(":"):
         # What it announces is on the next line.
         lines = [inert(each) for each in output[:4000].splitlines() if each.strip()]
         line = "\n".join(lines[lines.index(line) :][:2]) if line in lines else line
-    return _clipped(line, _ERROR_CHARS)
+    # An error is recognised by how it opens.
+    opening = f"{_clipped(heading, _HEADING_CHARS)} {_CUT} " if heading else ""
+    return opening + _clipped(line, _ERROR_CHARS)
 
 
 def _clipped(text: str, chars: int) -> str:

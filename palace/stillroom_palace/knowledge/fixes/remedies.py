@@ -1,6 +1,7 @@
 """What followed a failed call in its session: the same call put right, or the steps after which it passed."""
 
 import math
+import re
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -17,6 +18,7 @@ _MOST_CALLS = 80
 # Further from the failure than this, a success says little about what mended it.
 _MOST_STEPS = 12
 _MOST_TRIES = 4
+_OF_THE_MESSAGE = re.compile(r"(?i)\b(?:subject|header|commit[ -](?:message|msg))\b")
 
 
 class Mend(StrEnum):
@@ -81,7 +83,9 @@ def _read_on(db: sqlite3.Connection, failure: sqlite3.Row, error: str) -> Remedy
         if is_same or (wanted and wanted <= commands.purpose(line)):
             if not is_same and found.mend is Mend.CHANGED:
                 return replace(found, reach=call["authored_at"])
-            return _passed(db, failure, steps, call, is_changed=not is_same and _launched_anew(failure, call))
+            is_reworded = ("git commit",) in wanted and bool(_OF_THE_MESSAGE.search(error))
+            is_changed = is_reworded or (not is_same and _launched_anew(failure, call))
+            return _passed(db, failure, steps, call, is_changed=is_changed)
         if not found.mend and tries <= _MOST_TRIES and _corrects(failure, call, error):
             found = _changed(failure, call)
         if not commands.only_probes(line, failed):
@@ -102,8 +106,12 @@ def _changed(failure: sqlite3.Row, success: sqlite3.Row) -> Remedy:
     # A check's own fixer is one remedy, whether or not the check was run again after it.
     if failure["nature"] == Nature.VERDICT and _names(success) != _names(failure):
         return Remedy(Mend.CHANGED, (), success, digest(*_names(success)))
-    dropped, gained = commands.difference(failure["target"], success["target"])
-    return Remedy(Mend.CHANGED, (), success, digest(sorted(dropped), sorted(gained)))
+    # Without their quotes, so that putting any one path in quotes is the same change.
+    dropped, gained = (
+        {word.replace('"', "").replace("'", "") for word in words}
+        for words in commands.difference(failure["target"], success["target"])
+    )
+    return Remedy(Mend.CHANGED, (), success, digest(sorted(dropped - gained), sorted(gained - dropped)))
 
 
 def _names(call: sqlite3.Row) -> list[str]:
@@ -122,7 +130,10 @@ def _passed(
     if edit := next((step for step in steps if step["kind"] == Kind.EDIT), None):
         change = digest(*" ".join(changed_lines(db, edit)[0]).split())
         return Remedy(Mend.EDITED, steps, success, change, reach)
-    if is_changed:
+    if rewrite := next((step for step in steps if shell.parse(step["target"]).edits), None):
+        return Remedy(Mend.EDITED, steps, success, digest(rewrite["target"]), reach)
+    # Another way to the same folder mends nothing, where a step before it may have.
+    if is_changed and not (steps and all(call["target"].startswith("cd ") for call in (failure, success))):
         return replace(_changed(failure, success), steps=steps, reach=reach)
     if steps:
         return Remedy(Mend.PREPARED, steps, success, digest(*_names(steps[-1])), reach)

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from stillroom_palace.knowledge.calls import tool_uses
 from stillroom_palace.knowledge.fixes import failures, quotations
@@ -20,17 +20,31 @@ _RECURRING = """
     SELECT symptom FROM failures WHERE wing = ? GROUP BY symptom HAVING count(DISTINCT session_id) >= ?
     ORDER BY max(authored_at) DESC LIMIT ?
 """
+_CORRECTED_ALIKE = """
+    SELECT change FROM failures WHERE wing = ? AND mend = 'changed' AND nature != 'verdict' GROUP BY change
+    HAVING count(DISTINCT session_id) >= ? AND count(DISTINCT symptom) > 1 ORDER BY max(authored_at) DESC LIMIT ?
+"""
 
 
 def find(db: sqlite3.Connection, wing: str) -> list[Lesson]:
     symptoms = db.execute(_RECURRING, (wing, _FEWEST_SESSIONS, _MOST_ERRORS)).fetchall()
     by_remedy: dict[bytes, Lesson] = {}
     for rows in sorted((met(db, wing, symptom) for (symptom,) in symptoms), key=_sessions, reverse=True):
-        if lesson := among(db, rows):
+        mended = usual_remedy(rows)
+        # What passes when it is run again cannot be avoided, so it is told only when it comes.
+        if not (mended and mended[0]["mend"] == Mend.RETRIED) and (lesson := among(db, rows)):
             # A check's several complaints are one lesson if one step mends them all.
-            mended = usual_remedy(rows) if _most(rows, Nature.VERDICT) else []
-            by_remedy.setdefault(mended[0]["change"] if mended else rows[0]["symptom"], lesson)
-    return list(by_remedy.values())
+            is_a_check = mended and _most(rows, Nature.VERDICT)
+            by_remedy.setdefault(mended[0]["change"] if is_a_check else rows[0]["symptom"], lesson)
+    taught = {each.drawer for lesson in by_remedy.values() for each in lesson.occurrences}
+    others = (rows for rows in corrected_alike(db, wing) if taught.isdisjoint(row["drawer"] for row in rows))
+    return [*by_remedy.values(), *filter(None, (among(db, rows) for rows in others))]
+
+
+def corrected_alike(db: sqlite3.Connection, wing: str) -> Iterator[list[sqlite3.Row]]:
+    """An error often repeats the call's own arguments, and so differs each time. The same correction joins those."""
+    for (change,) in db.execute(_CORRECTED_ALIKE, (wing, _FEWEST_SESSIONS, _MOST_ERRORS)).fetchall():
+        yield tool_calls.corrected_by(db, wing, change, _MOST_FAILURES)[::-1]
 
 
 def met(db: sqlite3.Connection, wing: str, symptom: bytes) -> list[sqlite3.Row]:

@@ -16,7 +16,7 @@ from stillroom_palace.palace import Palace, model_fingerprint
 from stillroom_palace.store.queries import asked, record
 from stillroom_palace.store.watermarks import Watermark
 
-VERSION = 3
+VERSION = 4
 # A longer message is mostly pasted or filled in from a template. Its vector would tell only how it opens.
 LONG_MESSAGE = 600
 _READ = Watermark("requests_rules", "requests_read_to")

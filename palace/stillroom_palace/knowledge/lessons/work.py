@@ -7,15 +7,17 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property, lru_cache
 from pathlib import PureWindowsPath
+from typing import NamedTuple
 
 from stillroom_palace.knowledge.calls import shell
+from stillroom_palace.knowledge.calls.changes import HOSTS_OWN
 from stillroom_palace.knowledge.calls.shell import Command
 from stillroom_palace.knowledge.language.phrasing import words_of
 from stillroom_palace.knowledge.lessons.likeness import Request, sessions
 from stillroom_palace.model.entries import Kind
-from stillroom_palace.store.queries import record, tool_calls, turns
+from stillroom_palace.store.queries import record, tool_calls, turns, work
 
-_MOST_STEPS = 300
+_MOST_STEPS, _LATEST_EDITS = 300, 5000
 _ORDINARY_TURNS = 40
 _COMMAND_CHARS = 60
 
@@ -27,6 +29,12 @@ class Moment(StrEnum):
     AFTER_EDITS = "after edits"
     REFUSING = "when refusing a tool call"
     OTHER = ""
+
+
+class Edit(NamedTuple):
+    session_id: str
+    authored_at: float
+    path: str
 
 
 @dataclass(frozen=True)
@@ -75,13 +83,17 @@ class Work:
 
     def __init__(self, db: sqlite3.Connection, wing: str, messages: Sequence[Request]) -> None:
         self._db, self._wing = db, wing
-        self._messages, self.sessions = messages, sessions(messages)
+        self.messages, self.sessions = messages, sessions(messages)
         self._sample = messages[:: len(messages) // _ORDINARY_TURNS + 1]
         self._turns: dict[tuple[str, float, float], Turn] = {}
 
+    def edits(self) -> list[Edit]:
+        rows = work.latest_edits(self._db, self._wing, _LATEST_EDITS)
+        return [Edit(session, at, path) for session, _, at, path in rows if not HOSTS_OWN.search(path)]
+
     def mentioning(self, words: set[str]) -> int:
         """Return in how many sessions the user spoke of this at all."""
-        return sessions([message for message in self._messages if words <= message.words])
+        return sessions([message for message in self.messages if words <= message.words])
 
     def after(self, request: Request) -> Turn:
         session, at = request.session_id, request.authored_at

@@ -5,14 +5,13 @@ import sqlite3
 from typing import NamedTuple
 
 from stillroom_palace.knowledge.calls import tool_uses
+from stillroom_palace.knowledge.calls.changes import HOSTS_OWN
 from stillroom_palace.knowledge.curation import speech
 from stillroom_palace.knowledge.tasks.splitting import Task, split
 from stillroom_palace.model.entries import Kind
 from stillroom_palace.store.queries import work
 from stillroom_palace.store.queries.record import moment
 
-# Where hosts keep plans and scratch files, which are no part of the work.
-HOSTS_OWN = re.compile(r"[/\\]\.(?:claude|codex|cursor|gemini)[/\\](?:plans|projects|tmp)[/\\]")
 _COMMITS = r"(?:git(?: -[cC] \S+)*|jj|hg|svn) commit"
 _MAKES_A_COMMIT = re.compile(rf"\b{_COMMITS}\b")
 _HANDS_IN = re.compile(rf"\b(?:{_COMMITS}|git(?: -[cC] \S+)* push|gh pr (?:create|merge))\b")

@@ -4,8 +4,8 @@ import re
 import sqlite3
 
 from stillroom_palace.knowledge.calls import changes
+from stillroom_palace.knowledge.calls.changes import HOSTS_OWN
 from stillroom_palace.knowledge.calls.tool_uses import is_command, result_of
-from stillroom_palace.knowledge.tasks.reading import HOSTS_OWN
 from stillroom_palace.model.entries import Kind
 from stillroom_palace.recall.briefing import evidence
 from stillroom_palace.recall.briefing.items import Item, Section, quote, text_of

@@ -6,9 +6,9 @@ from itertools import pairwise
 from pathlib import PureWindowsPath
 from typing import NamedTuple
 
+from stillroom_palace.knowledge.calls.changes import HOSTS_OWN
 from stillroom_palace.knowledge.curation import waiting
 from stillroom_palace.knowledge.language.phrasing import asks_for_grave_deed, words_of
-from stillroom_palace.knowledge.tasks.reading import HOSTS_OWN
 from stillroom_palace.recall.briefing import decided, left_open, open_work, sessions, task
 from stillroom_palace.recall.briefing.items import Item, Scope, Section
 from stillroom_palace.store.queries import work
@@ -88,7 +88,7 @@ def _in_a_line(last: task.Task) -> Sequence[Item]:
 def _carries_on(scope: Scope) -> bool:
     """Whether sessions on this branch mostly edit what the one before them did, or it is too early to say."""
     files: dict[str, set[tuple[str, ...]]] = {}
-    for session_id, branch, path in work.latest_edits(scope.db, scope.wing, _LATEST_EDITS):
+    for session_id, branch, _, path in work.latest_edits(scope.db, scope.wing, _LATEST_EDITS):
         if scope.is_here(branch) and not HOSTS_OWN.search(path):
             # Clones and worktrees differ in how their paths begin.
             files.setdefault(session_id, set()).add(PureWindowsPath(path).parts[-2:])

@@ -57,6 +57,14 @@ def failed_with(db: sqlite3.Connection, wing: str, symptom: bytes, limit: int) -
     return db.execute(query, (wing, symptom, limit)).fetchall()
 
 
+def corrected_by(db: sqlite3.Connection, wing: str, change: bytes, limit: int) -> list[sqlite3.Row]:
+    """Return the latest calls that passed after one and the same change to them, as `failed` does, newest first."""
+    query = (
+        f"{_FAILURES} WHERE f.wing = ? AND f.change = ? AND NOT e.rewound ORDER BY e.authored_at DESC LIMIT ?"
+    )
+    return db.execute(query, (wing, change, limit)).fetchall()
+
+
 def first_passed(db: sqlite3.Connection, call: int) -> float | None:
     """Return when a call's very command first passed in its wing."""
     query = """

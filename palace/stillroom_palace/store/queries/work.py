@@ -27,11 +27,11 @@ def steps(db: sqlite3.Connection, session_id: str, wing: str) -> list[sqlite3.Ro
 
 
 def latest_edits(db: sqlite3.Connection, wing: str, limit: int) -> sqlite3.Cursor:
-    """Return the session, branch and path of the user's own edits, newest first."""
+    """Return the session, branch, time and path of the user's own edits, newest first."""
     query = """
-        SELECT session_id, branch, target FROM entries INDEXED BY main_in_wing
+        SELECT session_id, branch, authored_at, target FROM entries INDEXED BY main_in_wing
         WHERE wing = ? AND kind = 'edit' AND role = 'tool' AND agent_id IS NULL AND author IS NULL
-        AND target != '' AND NOT headless ORDER BY authored_at DESC LIMIT ?
+        AND target != '' AND NOT headless AND NOT rewound ORDER BY authored_at DESC LIMIT ?
     """
     return db.execute(query, (wing, limit))
 
