@@ -71,8 +71,8 @@ def detect(clauses: Sequence[Request], work: Work) -> list[list[Evidence]]:
                 habits.append(candidate)
                 if candidate is group:
                     break
-    for group in left_out.groups(work.messages, usable, work.edits()):
-        if not any(_overlap(group, habit) for habit in habits) and _asks_for_its_files(group, work):
+    for group in left_out.groups(usable, work):
+        if not any(_overlap(group, habit) for habit in habits):
             habits.append(group)
     habits.sort(key=lambda habit: -sessions(habit.requests))
     return [[Evidence.of(one, work.moment(one)) for one in _plainest_first(habit)] for habit in habits]
@@ -81,14 +81,6 @@ def detect(clauses: Sequence[Request], work: Work) -> list[list[Evidence]]:
 def _overlap(group: Group, habit: Group) -> bool:
     entries = {one.entry for one in habit.requests}
     return bool(group.subject & habit.subject) or _most([one.entry in entries for one in group.requests])
-
-
-def _asks_for_its_files(group: Group, work: Work) -> bool:
-    """Remarks on one of the project's topics lead to its file as well."""
-    entries = {one.entry for one in group.requests}
-    said = (message.text for message in work.messages if message.entry in entries)
-    asks = (phrasing.is_request(text) or not phrasing.is_english(text) for text in said)
-    return any(asks) and (not group.subject or _is_beyond_chance(group, work))
 
 
 def _plainest_first(habit: Group) -> list[Request]:

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property, lru_cache
 from pathlib import PureWindowsPath
-from typing import NamedTuple
 
 from stillroom_palace.knowledge.calls import shell
 from stillroom_palace.knowledge.calls.changes import HOSTS_OWN
@@ -29,12 +28,6 @@ class Moment(StrEnum):
     AFTER_EDITS = "after edits"
     REFUSING = "when refusing a tool call"
     OTHER = ""
-
-
-class Edit(NamedTuple):
-    session_id: str
-    authored_at: float
-    path: str
 
 
 @dataclass(frozen=True)
@@ -87,9 +80,10 @@ class Work:
         self._sample = messages[:: len(messages) // _ORDINARY_TURNS + 1]
         self._turns: dict[tuple[str, float, float], Turn] = {}
 
-    def edits(self) -> list[Edit]:
+    def edits(self) -> list[tuple[str, float, str]]:
+        """Return the session, time and path of the latest edits."""
         rows = work.latest_edits(self._db, self._wing, _LATEST_EDITS)
-        return [Edit(session, at, path) for session, _, at, path in rows if not HOSTS_OWN.search(path)]
+        return [(session, at, path) for session, _, at, path in rows if not HOSTS_OWN.search(path)]
 
     def mentioning(self, words: set[str]) -> int:
         """Return in how many sessions the user spoke of this at all."""
