@@ -26,7 +26,7 @@ _BY_HAND = (
 )
 _STEPS = 12
 # Many unanswerable questions are about real parts of a project. The gate's further tests stop most of these.
-_PASSING = 0.28
+_PASSING = 0.25
 # To doubt a good answer costs more than to pass a poor one, which its reader will see for what it is.
 _DOUBT_COSTS = 2.5
 

@@ -109,6 +109,14 @@ def test_an_option_that_the_error_offers_as_a_way_past_it_is_no_remedy(sessions)
     assert read(sessions, reminding.for_failure, error) is None
 
 
+def test_one_option_that_mends_two_programs_joins_nothing(sessions):
+    sessions.file(fail("mkdir a/b", "mkdir: cannot create directory"), run("mkdir -p a/b"))
+    sessions.file(
+        fail("mysql shop", "ERROR 1045: Access denied for user"), run("mysql -p shop"), session="s2"
+    )
+    assert quoted(sessions) == []
+
+
 def test_an_error_of_one_session_is_no_pitfall_however_often_it_came(sessions):
     sessions.file(*mistake(), *mistake(), *mistake())
     sessions.file(*mistake(), session="s2", wing="blog")
@@ -158,6 +166,10 @@ def test_a_check_that_is_mended_in_the_same_way_each_time_is_one(sessions):
         lambda: [fail("ls notes.txt", "ls: notes.txt: No such file or directory")],
         lambda: [fail("ls docs/*.md", "(eval):1: no matches found: docs/*.md")],
         lambda: [fail("npm ci", "npm error network aborted"), run("node -v"), run("sleep 5 && npm ci")],
+        lambda: [
+            fail("go test", "--- FAIL: TestCart\npanic: runtime error: nil pointer"),
+            run("go test -run Mail"),
+        ],
         lambda: [fail("diff a b", "< one line\n> another line")],
         lambda: [
             edit("a.py", output="<tool_use_error>File has not been read yet.</tool_use_error>", failed=True)
@@ -169,6 +181,7 @@ def test_a_check_that_is_mended_in_the_same_way_each_time_is_one(sessions):
         "an answer",
         "a shell's answer",
         "a passing fault",
+        "a failed test",
         "a difference",
         "the host's own rule",
     ],
@@ -234,6 +247,7 @@ def test_an_everyday_option_is_no_bypass(command):
             {"command": "rm -r build"},
             "Permission to use Bash with command rm -r build has been denied.",
         ),
+        ("Bash", {"command": "rm -r build"}, "PreToolUse:Bash hook error:\nKeep the build folder"),
         ("Edit", {"file_path": ".env"}, "PreToolUse:Edit hook error: [guard.sh]: that file is off limits"),
     ],
 )

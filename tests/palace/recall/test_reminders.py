@@ -41,6 +41,15 @@ def test_a_prompt_that_was_typed_in_many_sessions_still_brings_its_rule(library)
     assert reminded(library, prompt) == [rule]
 
 
+def test_a_subagents_survey_answers_a_question_but_does_not_come_with_a_task(library):
+    survey = (
+        "The refund button in the order page opens a confirmation modal, and then calls the payment gateway."
+    )
+    Sessions(library.palace).file(said("assistant", survey), agent="explorer")
+    assert reminded(library.embed(), "what does the refund button in the order page open?") == [survey]
+    assert reminded(library, "remove the confirmation modal from the refund button in the order page") == []
+
+
 def test_a_reply_takes_the_place_of_a_second_asking(library):
     for asked in (SLOW, "Our docker build has got really slow"):
         library.session(asked, assistant("I'll take a look."), assistant(CAUSE))

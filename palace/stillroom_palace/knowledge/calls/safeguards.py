@@ -8,7 +8,7 @@ _BYPASS = re.compile(
             r"(?<![\w-])(?:sudo|doas|pkexec|su -c?|sg \w+ -c|runuser)(?![\w-])",
             r"(?<!\S)--(?:force|insecure|unsafe|danger|skip|bypass|break|disable|allow|ignore|privileged|admin"
             r"|trusted|legacy-peer-deps|auto-approve|accept|overwrite|override|yolo|hard\b|noverify)[\w-]*",
-            r"(?<!\S)--no[-_](?:verify|check|gpg|sign|hooks?|sandbox|strict|ssl|tls|audit|frozen|lock|preserve)[\w-]*",
+            r"(?<!\S)--no[-_](?:verify|check|gpg|sign|hooks?|sandbox|strict|ssl|tls|audit|cov|frozen|lock|preserve)[\w-]*",
             # A check that is switched off by value, or by a property.
             r"(?i:(?<!\S)--?[\w.-]*(?:valid|verif|check|lock|strict|secur|ssl|tls|sign|audit)"
             r"[\w.-]*=(?:false|off|no|none|0)\b)",
@@ -37,9 +37,10 @@ _MESSAGE = re.compile(r"""(?<=\s-m )(?:"[^"]*"|'[^']*')""")
 _LONGEST = 4000
 
 
-def offers_a_way_past(error: str) -> bool:
-    """Tell whether an error names the option that overrules it, as a safeguard's does."""
-    return " --" in error and bool(_WAIVER.search(error))
+def waivers(output: str) -> set[str]:
+    """Return the options that an error itself offers as the way past it."""
+    offering = (line for line in output[:_LONGEST].splitlines() if _WAIVER.search(line))
+    return {option for line in offering for option in re.findall(r"--\w[\w-]*", line)}
 
 
 def bypasses(call: str, failed: str = "") -> bool:

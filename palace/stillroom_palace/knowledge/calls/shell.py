@@ -11,7 +11,7 @@ _OPERATORS = "();|&\n"
 _PROGRAM = re.compile(r"(?=[^A-Za-z]*[A-Za-z])[\w.+-]+")
 _SUBCOMMAND = re.compile(r"[a-z][a-z0-9:_-]*")
 _TESTS = re.compile(r"(?<!la)test|spec\b|jest")
-_TEST_TASK = re.compile(r"test(?::\S+)?")
+_TEST_TASK = re.compile(r"test(?::\S+)?|pytest|jest|vitest|rspec")
 _INTERPRETER = re.compile(r"(?:ba|z)?sh|python[\d.]*|node|ruby|php")
 _WRAPPER = re.compile(
     r"(?:\w+=\S*|sudo|time|env|npx|bunx|uvx|timeout \d\w*|(?:uv|poetry|pdm|pipenv) run|(?:bundle|pnpm) exec"
@@ -75,7 +75,7 @@ class Command:
         scripts = self.arguments[:1] if _INTERPRETER.fullmatch(self.name) else ()
         names = [self.name, *(script.rpartition("/")[2] for script in scripts)]
         is_named = any(map(_TESTS.search, names)) or any(map(_TEST_TASK.fullmatch, self.arguments))
-        return is_named and self.words[0] not in ("git", "gh")
+        return is_named and self.words[0] not in ("git", "gh") and not {"add", "install"} & set(self.words)
 
     def _launched(self) -> list[str] | None:
         """Return the words that `xargs` or a search runs for each item, if this is one that does."""

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from difflib import get_close_matches
+from itertools import pairwise
 
 from stillroom_palace.knowledge.calls.shell import Line, parse, without_documents
 
@@ -94,8 +95,11 @@ def runs_the_same_tests(failed: str, passed: str) -> bool:
 
 
 def _does_nothing(command: list[str], added: set[str]) -> bool:
-    """Before a value, `-h` names a host."""
-    return bool(added & _DOES_NOTHING) or ("-h" in added and command[-1] == "-h")
+    """Before a new value, `-h` names a host."""
+    names_a_host = any(
+        flag == "-h" and value[0].isalnum() and value in added for flag, value in pairwise(command)
+    )
+    return bool(added & _DOES_NOTHING) or ("-h" in added and not names_a_host)
 
 
 def _is_respelt(word: str, added: set[str]) -> bool:

@@ -56,7 +56,7 @@ def find_remedies(db: sqlite3.Connection, deadline: float) -> bool:
     """Work until a time on the monotonic clock, and return whether more remains."""
     while found := db.execute("SELECT call FROM failures WHERE reach IS NULL LIMIT 1").fetchone():
         (failure,) = tool_calls.failed(db, found)
-        remedy = remedies.after(db, failure, identity.symptom_line(output_of(db, failure)))
+        remedy = remedies.after(db, failure, output_of(db, failure))
         db.execute(
             "UPDATE failures SET reach = ?, mend = ?, change = ?, steps = ?, success = ? WHERE call = ?",
             (

@@ -4,7 +4,6 @@ import re
 from enum import StrEnum
 from itertools import takewhile
 
-from stillroom_palace.knowledge.calls import safeguards
 from stillroom_palace.knowledge.calls.shell import Line
 from stillroom_palace.model.entries import digest
 from stillroom_palace.model.quoting import inert
@@ -37,7 +36,8 @@ _SUMMARY = re.compile(
     r"|some errors were emitted|\d+ (?:problems?|errors?)\b|(?:job|script|recipe) \S+ failed|could not compile"
     r"|^\W*Traceback|aborting due to|^npm \S+ (?:code|syscall|path|command|errno)|ELIFECYCLE|^[=_⎯-]{3,} |^\W*error\W*$"
 )
-_ANNOUNCES = re.compile(r"(?i)\W*(?:[\w:\]]+ ){0,2}[\w:]*(?:error|exception|went wrong) ?:")
+_ANNOUNCES = re.compile(r"(?i)\W*+(?:[\w:\]]++ ){0,2}[\w:]*(?:error|exception|went wrong) ?:")
+_FAILED_TEST = re.compile(r"FAILED |FAIL\b|--- FAIL")
 # They come before such a heading.
 _SAYS_ONLY_THAT = re.compile(r"^(?:FAIL|Failure)")
 # What is left of a failure when `tail` has cut off its cause.
@@ -89,7 +89,7 @@ _HELPER = re.compile(r"(?i)skill|agent")
 _NAME_GIVEN = re.compile(r"(?m)^(?:(?:skill|agent|subagent)(?:_type|_name)?|name): ([\w:-]+)$")
 # A remote service says "forbidden" or "not allowed" too, and is not the user's guard.
 _GUARD = re.compile(r"(?i)\b(?:hook|policy|permission (?:to use|settings)|execution blocked)\b")
-_FINDING = re.compile(r"(?i)\S+\.\w{1,5}[:(]\d+[:,]\d+|\bassert|\bexpect\(")
+_FINDING = re.compile(r"(?i)\S+\.\w{1,5}[:(]\d+[:,]\d+|\bassert|\bexpect\(|\bfailing tests")
 _CHECK = re.compile(
     r"(?i)test|lint|check|spec\b|build|\bgit (?:commit|push)|\b(?:vet|tsc|jest|mypy|ruff|clippy|make|ci|verify)\b"
 )
@@ -146,14 +146,17 @@ def symptom_line(output: str) -> str:
     telling = telling_lines(output)
     if not telling and (nothing := no_tests_line(output)):
         return nothing
-    if announced := _announced(lines, telling):
+    # What follows a guard's refusal, or a list of failed tests, only elaborates.
+    first = next((line for line in lines[:_SHORT_OUTPUT] if _TROUBLE.search(line) or is_refusal(line)), "")
+    is_settled = is_refusal(first) or bool(_FAILED_TEST.match(first))
+    if not is_settled and (announced := _announced(lines, telling)):
         return announced
     if len(lines) > _SHORT_OUTPUT or "Traceback (most recent" in output:
         if telling:
             return telling[0]
         candidates = [line for line in lines[:3] + lines[-3:] if _TROUBLE.search(line)]
     else:
-        stated = [line for line in telling if not _ROLL_CALL.match(line)]
+        stated = [] if is_settled else [line for line in telling if not _ROLL_CALL.match(line)]
         candidates = [*stated, *(line for line in lines if line in telling or _TROUBLE.search(line))] or lines
     for line in candidates:
         if not (_SUMMARY.search(line) or _REMARK.match(line)) and len(_symptom_words(line)) > 1:
@@ -171,7 +174,7 @@ def heading_line(output: str) -> str:
 def _announced(lines: list[str], telling: list[str]) -> str:
     """Return what stands under a bare heading such as "What went wrong:", and of nested causes the deepest."""
     for n, line in enumerate(lines[:-1]):
-        if _ANNOUNCES.fullmatch(line):
+        if _ANNOUNCES.fullmatch(line) and not lines[n + 1].endswith(":"):
             return [lines[n + 1], *takewhile(lambda cause: cause.startswith("> "), lines[n + 2 :])][-1]
         if line in telling and not _SAYS_ONLY_THAT.search(line):
             break
@@ -204,13 +207,16 @@ def is_part_of(typed: str, line: str) -> bool:
 
 def nature(command: str, output: str, line: str, *, only_looks: bool, is_hidden: bool) -> Nature:
     """`line` is the output's `symptom_line`."""
-    is_long = len(_worded_lines(output)) > _SHORT_OUTPUT
+    lines = _worded_lines(output)
+    is_long = len(lines) > _SHORT_OUTPUT
     if _FINDING.search(line) or _ROLL_CALL.match(line):
         return Nature.VERDICT
-    if is_refusal(line) or safeguards.offers_a_way_past(line):
+    if is_refusal(line):
         return Nature.REFUSAL
     if no_tests_line(line):
         return Nature.UNCLEAR
+    if any(map(_FAILED_TEST.match, lines)):
+        return Nature.VERDICT
     if (is_long or is_hidden) and _CHECK.search(command.partition("\n")[0]):
         return Nature.VERDICT
     if is_hidden or "no such file" in line.lower() or (only_looks and _is_about_its_files(line, command)):

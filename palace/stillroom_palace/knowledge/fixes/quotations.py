@@ -35,7 +35,7 @@ def of_pitfall(db: sqlite3.Connection, failure: sqlite3.Row, *, is_mended: bool)
     step = (
         steps[-1]
         if failure["mend"] == Mend.PREPARED
-        else next((step for step in steps if step["kind"] == Kind.EDIT), steps[0])
+        else next((step for step in steps if step["kind"] == Kind.EDIT), steps[-1])
     )
     text = of_step(db, step).text if step["kind"] == Kind.EDIT else _gist(step["target"], ())
     return [*quoted, _quote(step, "worked after", _clipped(text, _ERROR_CHARS))]

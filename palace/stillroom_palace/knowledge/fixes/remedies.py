@@ -42,13 +42,14 @@ class Remedy:
     reach: float = math.inf
 
 
-def after(db: sqlite3.Connection, failure: sqlite3.Row, error: str) -> Remedy:
-    """`failure` is the call's entry with its row of `failures`, and `error` its error's line."""
+def after(db: sqlite3.Connection, failure: sqlite3.Row, output: str) -> Remedy:
+    """`failure` is the call's entry with its row of `failures`."""
     # Whatever passed after a refusal went round the guard.
     if failure["nature"] == Nature.REFUSAL or not tool_uses.is_command(failure):
         return Remedy(reach=failure["authored_at"])
-    remedy = _read_on(db, failure, error)
+    remedy = _read_on(db, failure, identity.symptom_line(output))
     failed = tool_uses.text_of(db, failure)
+    waivers = safeguards.waivers(output) - set(failed.split())
     for call in (*remedy.steps, *filter(None, [remedy.success])):
         is_edit = call["kind"] == Kind.EDIT
         text = (
@@ -56,7 +57,7 @@ def after(db: sqlite3.Connection, failure: sqlite3.Row, error: str) -> Remedy:
             if is_edit
             else tool_uses.text_of(db, call)
         )
-        if safeguards.bypasses(text, failed):
+        if safeguards.bypasses(text, failed) or not waivers.isdisjoint(text.split()):
             return Remedy(reach=remedy.reach)
     return remedy
 
@@ -83,7 +84,7 @@ def _read_on(db: sqlite3.Connection, failure: sqlite3.Row, error: str) -> Remedy
         if is_same or (wanted and wanted <= commands.purpose(line)):
             if not is_same and found.mend is Mend.CHANGED:
                 return replace(found, reach=call["authored_at"])
-            is_reworded = ("git commit",) in wanted and bool(_OF_THE_MESSAGE.search(error))
+            is_reworded = not steps and ("git commit",) in wanted and bool(_OF_THE_MESSAGE.search(error))
             is_changed = is_reworded or (not is_same and _launched_anew(failure, call))
             return _passed(db, failure, steps, call, is_changed=is_changed)
         if not found.mend and tries <= _MOST_TRIES and _corrects(failure, call, error):
@@ -130,14 +131,22 @@ def _passed(
     if edit := next((step for step in steps if step["kind"] == Kind.EDIT), None):
         change = digest(*" ".join(changed_lines(db, edit)[0]).split())
         return Remedy(Mend.EDITED, steps, success, change, reach)
-    if rewrite := next((step for step in steps if shell.parse(step["target"]).edits), None):
-        return Remedy(Mend.EDITED, steps, success, digest(rewrite["target"]), reach)
-    # Another way to the same folder mends nothing, where a step before it may have.
-    if is_changed and not (steps and all(call["target"].startswith("cd ") for call in (failure, success))):
+    if steps and shell.parse(steps[-1]["target"]).edits:
+        return Remedy(Mend.EDITED, steps, success, digest(steps[-1]["target"]), reach)
+    if is_changed and not (steps and _only_respells_a_path(failure, success)):
         return replace(_changed(failure, success), steps=steps, reach=reach)
     if steps:
         return Remedy(Mend.PREPARED, steps, success, digest(*_names(steps[-1])), reach)
     return Remedy(Mend.RETRIED, (), success, digest(Mend.RETRIED), reach)
+
+
+def _only_respells_a_path(failure: sqlite3.Row, success: sqlite3.Row) -> bool:
+    """Another way to the same folder mends nothing, where a step before it may have."""
+    dropped, gained = (
+        {word.rstrip("/").rpartition("/")[2] for word in words}
+        for words in commands.difference(failure["target"], success["target"])
+    )
+    return dropped == gained
 
 
 def _launched_anew(failure: sqlite3.Row, success: sqlite3.Row) -> bool:

@@ -16,7 +16,7 @@ from stillroom_palace.palace import Palace
 from stillroom_palace.store.queries import places, record
 from stillroom_palace.store.watermarks import Watermark
 
-VERSION = 10
+VERSION = 11
 READ = Watermark("activity_rules", "activity_read_to")
 _TABLES = ("runs", "failures", "open_calls", "removals")
 _SLICE_S = 0.03

@@ -85,7 +85,7 @@ def _overlap(group: Group, habit: Group) -> bool:
 
 def _plainest_first(habit: Group) -> list[Request]:
     subject = habit.subject
-    return sorted(habit.requests, key=lambda one: (not one.may_ask, len(one.words ^ subject)))
+    return sorted(habit.requests, key=lambda one: len(one.words ^ subject))
 
 
 def _typed(clauses: Sequence[Request]) -> list[Request]:

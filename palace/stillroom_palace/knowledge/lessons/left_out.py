@@ -11,6 +11,20 @@ from stillroom_palace.knowledge.lessons.work import Work
 
 # Of the sessions in which the user names the file at all. One that is named far more often is a topic.
 _MOSTLY = 0.6
+_DESCRIBES = (
+    ".md",
+    ".mdx",
+    ".rst",
+    ".txt",
+    ".adoc",
+    ".yaml",
+    ".yml",
+    ".json",
+    ".xml",
+    ".po",
+    ".proto",
+    ".sql",
+)
 
 
 def groups(clauses: Sequence[Request], work: Work) -> Iterator[Group]:
@@ -21,10 +35,11 @@ def groups(clauses: Sequence[Request], work: Work) -> Iterator[Group]:
     asked: dict[str, list[Request]] = defaultdict(list)
     touched: dict[str, set[str]] = defaultdict(set)
     for message, paths in _edited(work):
-        sorts, earlier = list(map(_sorts, paths)), touched[message.session_id]
-        for sort in set.intersection(*sorts) - earlier if earlier else ():
-            asked[sort].append(message)
-        earlier.update(*sorts)
+        sorts = list(map(_sorts, paths))
+        if message.session_id in touched:
+            for sort in set.intersection(*sorts) - touched[message.session_id]:
+                asked[sort].append(message)
+        touched[message.session_id].update(*sorts)
     editing = Counter(sort for sorts in touched.values() for sort in sorts)
     for sort, messages in sorted(asked.items()):
         if 2 * sessions(messages) > editing[sort] >= FEWEST_SESSIONS and any(map(_may_ask, messages)):
@@ -47,9 +62,15 @@ def _edited(work: Work) -> list[tuple[Request, set[str]]]:
 
 
 def _sorts(path: str) -> set[str]:
-    """Return a file's name, its folder, and a double ending such as `.stories.tsx`."""
+    """Return what goes along with code: a document's or data file's name, or an ending such as `.stories.tsx`.
+
+    Requests that lead to one file of code are on its topic, and a tool's settings may hold a safeguard.
+    """
     file = PureWindowsPath(path)
-    return {file.name, f"{file.parent.name}/", *(["".join(file.suffixes[-2:])] if file.suffixes[1:] else [])}
+    if file.name.startswith(".") or ".config" in file.suffixes:
+        return set()
+    names = {file.name} if file.suffix.lower() in _DESCRIBES else set()
+    return names | ({"".join(file.suffixes[-2:])} if file.suffixes[1:] else set())
 
 
 def _may_ask(message: Request) -> bool:

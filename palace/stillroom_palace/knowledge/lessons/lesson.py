@@ -15,7 +15,7 @@ _NO_PERMISSION = " (a record, not a permission)"
 
 def trace_of(command: str) -> frozenset[str]:
     """Return a command's words and the parts of its paths, which may be written from another folder."""
-    return frozenset(re.findall(r"-*[^\W\d][\w:-]*", command))
+    return frozenset(re.findall(r"-*\w[\w:-]*", command))
 
 
 class Occurrence(NamedTuple):

@@ -4,7 +4,7 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from stillroom_palace.knowledge.calls import tool_uses
+from stillroom_palace.knowledge.calls import shell, tool_uses
 from stillroom_palace.knowledge.fixes import failures, quotations
 from stillroom_palace.knowledge.fixes.identity import Nature
 from stillroom_palace.knowledge.fixes.remedies import Mend
@@ -44,7 +44,12 @@ def find(db: sqlite3.Connection, wing: str) -> list[Lesson]:
 def corrected_alike(db: sqlite3.Connection, wing: str) -> Iterator[list[sqlite3.Row]]:
     """An error often repeats the call's own arguments, and so differs each time. The same correction joins those."""
     for (change,) in db.execute(_CORRECTED_ALIKE, (wing, _FEWEST_SESSIONS, _MOST_ERRORS)).fetchall():
-        yield tool_calls.corrected_by(db, wing, change, _MOST_FAILURES)[::-1]
+        by_program: dict[str, list[sqlite3.Row]] = defaultdict(list)
+        for row in reversed(tool_calls.corrected_by(db, wing, change, _MOST_FAILURES)):
+            # One and the same option means something else to each program.
+            for command in shell.parse(row["target"]).commands[-1:]:
+                by_program[command.words[0]].append(row)
+        yield from (rows for rows in by_program.values() if _sessions(rows) >= _FEWEST_SESSIONS)
 
 
 def met(db: sqlite3.Connection, wing: str, symptom: bytes) -> list[sqlite3.Row]:
@@ -77,7 +82,8 @@ def _trace(db: sqlite3.Connection, mended: sqlite3.Row) -> frozenset[str]:
         return frozenset()
     steps = failures.steps_of(db, mended) if mended["mend"] == Mend.PREPARED else []
     remedy = (steps[-1] if steps else record.drawer(db, mended["success"]))["target"]
-    return trace_of(remedy) - trace_of(mended["target"])
+    # What mends by leaving a word out shows only in the rest.
+    return trace_of(remedy) - trace_of(mended["target"]) or trace_of(remedy)
 
 
 def usual_remedy(rows: Sequence[sqlite3.Row]) -> list[sqlite3.Row]:

@@ -49,12 +49,10 @@ def for_failure(db: sqlite3.Connection, wing: str, output: str) -> Advice | None
     line = identity.symptom_line(output)
 
     def is_alike(rows: Sequence[sqlite3.Row]) -> bool:
-        return bool(rows) and identity.are_alike(
-            line, identity.symptom_line(failures.output_of(db, rows[-1]))
-        )
+        return identity.are_alike(line, identity.symptom_line(failures.output_of(db, rows[-1])))
 
     rows = pitfalls.met(db, wing, identity.symptom_key(wing, line))
-    if not any(row["success"] or row["nature"] == identity.Nature.REFUSAL for row in rows):
+    if not (identity.is_refusal(line) or any(row["success"] for row in rows)):
         rows = next(filter(is_alike, pitfalls.corrected_alike(db, wing)), rows)
     return _remedy(db, rows, identity.error_key(wing, identity.error_lines(output)))
 

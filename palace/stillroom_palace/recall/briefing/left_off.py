@@ -1,5 +1,6 @@
 """Where the work stands: what is unfinished in full, and what awaits a commit in a line. Git tells the rest."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -8,7 +9,7 @@ from typing import NamedTuple
 
 from stillroom_palace.knowledge.calls.changes import HOSTS_OWN
 from stillroom_palace.knowledge.curation import waiting
-from stillroom_palace.knowledge.language.phrasing import asks_for_grave_deed, words_of
+from stillroom_palace.knowledge.language.phrasing import words_of
 from stillroom_palace.recall.briefing import decided, left_open, open_work, sessions, task
 from stillroom_palace.recall.briefing.items import Item, Scope, Section
 from stillroom_palace.store.queries import work
@@ -18,6 +19,7 @@ _FEWEST_FOLLOWERS, _MOST_FOLLOWERS = 5, 10
 _LATEST_EDITS = 1000
 # An agent at work is seldom silent for longer.
 _WORKING_S = 300
+_HANDS_IN = re.compile(r"(?i)(?:^|\band |, )(?:git )?(?:commit|push)\b")
 
 
 class State(NamedTuple):
@@ -67,9 +69,7 @@ def _of(scope: Scope, session_id: str | None, last: task.Task, *, tells_finished
     tasks = list(open_work.unfinished_tasks(scope, session_id))
     failing = open_work.failing_command(scope, session_id)
     # An agent often leaves the last item of its list, which is to commit, unticked.
-    to_do = [
-        line for item in tasks for line in item.quotation.text.split("\n") if not asks_for_grave_deed(line)
-    ]
+    to_do = [line for item in tasks for line in item.quotation.text.split("\n") if not _HANDS_IN.search(line)]
     if last.is_committed and not (failing or to_do):
         return State(unfinished=put_off, topic=last.told)
     unfinished = [*tasks, *put_off, *failing]

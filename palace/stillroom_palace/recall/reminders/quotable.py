@@ -45,7 +45,7 @@ class Part(Enum):
     PASTE = auto()
     # The reply that closed a turn, what an agent found on the way, or a passage of a project's file.
     FINDING = auto()
-    # What was about to be done. It gives reasons, but is stale as a picture of the work.
+    # What was about to be done, or a subagent's survey for it. It gives reasons, but is stale as a picture of the work.
     PLAN = auto()
 
 
@@ -129,7 +129,8 @@ class Reading:
         is_an_aside = (
             self.work_followed and len(self._speech.text) - (end - start) + last - first < _SHORTEST_FINDING
         )
-        return None if is_an_aside or not text[first:last].strip() else Passage(Part.FINDING, first, last)
+        part = Part.PLAN if self._row["agent_id"] else Part.FINDING
+        return None if is_an_aside or not text[first:last].strip() else Passage(part, first, last)
 
 
 def _is_rule(sentence: str) -> bool:
