@@ -517,3 +517,8 @@ def test_a_guard_that_refuses_a_call_without_arguments_is_a_pitfall(sessions):
 def test_other_errors_of_other_tools_are_of_the_moment(sessions, name, error, arguments):
     twice(sessions, lambda: [tool(name, error, True, **arguments)])
     assert not quoted(sessions)
+
+
+@pytest.mark.parametrize(("option", "runs"), [("", True), ("-h", False), ("--help", False)])
+def test_another_launcher_that_only_prints_its_help_has_not_run_the_tests(option, runs):
+    assert commands.runs_the_same_tests("npm test -- cart", f"npx jest cart {option}") is runs

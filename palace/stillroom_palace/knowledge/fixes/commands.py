@@ -10,7 +10,7 @@ from stillroom_palace.knowledge.calls.shell import Line, parse, without_document
 _INLINE_SCRIPT = re.compile(r"python[\d.]* -c$|(?:node|ruby) -e$")
 _ONLY_REPORTING = re.compile(r"-[vqxs]+|--(?:verbose|quiet|silent|no-header|no-color|(?:tb|color)=\w+)")
 _PLUMBING = re.compile(r"\s(?:\d?>&\d|2> ?/dev/null|\| ?(?:tail|head)(?: -n)?(?: -?\d+)?|\\\n)(?=\s|$|;)")
-_DOES_NOTHING = {"--help", "help", "--version", "--dry-run", "--list", "--listTests", "--collect-only"}
+_DOES_NOTHING = {"-h", "--help", "help", "--version", "--dry-run", "--list", "--listTests", "--collect-only"}
 _ASKS_ITS_VERSION = (("-v",), ("-V",), ("--version",), ("version",))
 _PAUSE = re.compile(r"^\s*sleep [\d.]+m? ?(?:&&|;)")
 _SELECTS = re.compile(r"(?!(?:test|run|exec)$)[^-]|--(?!tb=|color=)[\w-]+=")
@@ -99,7 +99,7 @@ def _does_nothing(command: list[str], added: set[str]) -> bool:
     names_a_host = any(
         flag == "-h" and value[0].isalnum() and value in added for flag, value in pairwise(command)
     )
-    return bool(added & _DOES_NOTHING) or ("-h" in added and not names_a_host)
+    return bool(_DOES_NOTHING & (added - {"-h"} if names_a_host else added))
 
 
 def _is_respelt(word: str, added: set[str]) -> bool:
