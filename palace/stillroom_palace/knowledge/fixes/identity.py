@@ -164,9 +164,9 @@ def symptom_line(output: str) -> str:
     return ""
 
 
-def heading_line(output: str) -> str:
-    """Return the first line of a short output that speaks of trouble, if the `symptom_line` comes later."""
-    lines, line = _worded_lines(output), symptom_line(output)
+def heading_line(output: str, line: str) -> str:
+    """Return the first line of a short output that speaks of trouble, if `line`, its `symptom_line`, comes later."""
+    lines = _worded_lines(output)
     before = lines[: lines.index(line)] if line in lines and len(lines) <= _SHORT_OUTPUT else []
     return next((each for each in before if _TROUBLE.search(each) and not _REMARK.match(each)), "")
 

@@ -32,11 +32,7 @@ def of_pitfall(db: sqlite3.Connection, failure: sqlite3.Row, *, is_mended: bool)
         return [*quoted, _quote(success, "worked when simply run again", _gist(success["target"], ()))]
     if failure["mend"] == Mend.CHANGED or not (steps := failures.steps_of(db, failure)):
         return [*quoted, _quote(success, "worked", _gist(success["target"], gained))]
-    step = (
-        steps[-1]
-        if failure["mend"] == Mend.PREPARED
-        else next((step for step in steps if step["kind"] == Kind.EDIT), steps[-1])
-    )
+    step = next((step for step in steps if step["kind"] == Kind.EDIT), steps[-1])
     text = of_step(db, step).text if step["kind"] == Kind.EDIT else _gist(step["target"], ())
     return [*quoted, _quote(step, "worked after", _clipped(text, _ERROR_CHARS))]
 
@@ -54,7 +50,8 @@ def _quote(row: sqlite3.Row, speaker: str, text: str) -> Quotation:
 
 
 def _error_line(output: str, *, goes_on: bool) -> str:
-    line, heading = identity.symptom_line(output), identity.heading_line(output)
+    line = identity.symptom_line(output)
+    heading = identity.heading_line(output, line)
     if goes_on and line.endswith(":"):
         # What it announces is on the next line.
         lines = [inert(each) for each in output[:4000].splitlines() if each.strip()]

@@ -71,8 +71,9 @@ def _standing(
     if lesson.trace and since_last >= _LEAST_PATIENCE:
         # Twice in a long history is rare too, however close together.
         is_rare |= len(times) == 2 and sum(began <= lesson.last_at for began in untold) > 2 * _RARE_GAP
-        is_heeded = (2 * len(lesson.trace & words) > len(lesson.trace) for words in commands_lately())
-        is_rare = is_rare and not any(is_heeded)
+        is_rare = is_rare and not any(
+            2 * len(lesson.trace & words) > len(lesson.trace) for words in commands_lately()
+        )
     quiet = since_last if is_rare else sum(began > lesson.last_at for began in untold)
     patience = _LEAST_PATIENCE if is_rare else max(_GAPS * gap, _LEAST_PATIENCE)
     state: State = "current"

@@ -1,7 +1,8 @@
 """The decisions worth telling: those that outlive the task in which they were made."""
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 
 from stillroom_palace.knowledge.curation.speech import prose
 from stillroom_palace.knowledge.language import everywhere, generality, offhand, wording
@@ -27,13 +28,21 @@ def by_the_user(scope: Scope, recent: Sequence[Session]) -> list[Item]:
     def is_fresh(row: sqlite3.Row) -> bool:
         return row["session_id"] in lately and (scope.is_here(row["branch"]) or row["branch"] in TRUNKS)
 
+    @cache
+    def is_committed(session_id: str | None) -> bool:
+        return task.last(scope, session_id).is_committed
+
+    def was_built(row: sqlite3.Row) -> bool:
+        edits = activity.edits(scope.db, scope.wing, row["session_id"])
+        return bool(edits) and moment(edits[0]) > moment(row) and is_committed(row["session_id"])
+
     rows = [
         row
         for firm in (True, False)
         for row in statements.standing(scope, Category.DECISION, "user", firm=firm)
         if not _is_an_answer(row)
         and lasting.has_a_subject(row)
-        and ((is_fresh(row) and _is_news(scope, row)) or _lasts(scope.db, row))
+        and ((is_fresh(row) and _is_news(scope.db, row, was_built)) or _lasts(scope.db, row))
     ]
     # "Bump the limit to 5" is not worded as a decision, but it is one if it replaced another.
     rows += [
@@ -71,20 +80,15 @@ def _reach(row: sqlite3.Row) -> Reach:
     return wording.reach(wording.meant(statements.sentence(row)))
 
 
-def _is_news(scope: Scope, row: sqlite3.Row) -> bool:
+def _is_news(db: sqlite3.Connection, row: sqlite3.Row, was_built: Callable[[sqlite3.Row], bool]) -> bool:
     """What was acted on is none, unless it was a choice or may be a rule. A committed choice is in the code."""
-    db, said = scope.db, statements.sentence(row)
+    said = statements.sentence(row)
     may_be_a_rule = generality.odds(said) >= generality.PLAUSIBLE if row["firm"] else offhand.is_rule(said, 0)
     if (may_be_a_rule and row["role"] != "assistant") or said.startswith(_FORBIDS_ZH):
         return True
     if row["role"] == "assistant" or _reach(row) in (Reach.DECLARED, Reach.CHOICE):
-        return not _was_built(scope, row)
+        return not was_built(row)
     return bool(row["firm"] or lasting.claims(db, row)) and not evidence.led_to_work(db, row)
-
-
-def _was_built(scope: Scope, row: sqlite3.Row) -> bool:
-    edits = activity.edits(scope.db, scope.wing, row["session_id"])
-    return bool(edits) and moment(edits[0]) > moment(row) and task.last(scope, row["session_id"]).is_committed
 
 
 def _lasts(db: sqlite3.Connection, row: sqlite3.Row) -> bool:
