@@ -14,7 +14,7 @@ from stillroom_events import periods, quickjson
 from stillroom_events.masking import mask
 from stillroom_events.wire.fence import without_recalled
 from stillroom_palace.knowledge.calls import shell
-from stillroom_palace.knowledge.curation import statements
+from stillroom_palace.knowledge.curation import findings
 from stillroom_palace.knowledge.fixes.identity import error_lines
 from stillroom_palace.knowledge.language.sentences import sentences
 from stillroom_palace.model import passages, terms
@@ -35,7 +35,7 @@ READERS: dict[str, Callable[[str], object]] = {
     "terms": terms.terms,
     "periods": lambda text: periods.find(text, datetime(2026, 3, 1, tzinfo=UTC)),
     "sentences": lambda text: list(sentences(text, 0, len(text))),
-    "statements": lambda text: list(statements.find(text, "message", "user")),
+    "statements": lambda text: list(findings.statements(text, "message", "user")),
     "commands": shell.parse,
     "errors": error_lines,
 }

@@ -12,6 +12,8 @@ from stillroom_palace.index.embedding import Embedder, fingerprint, same_model
 from stillroom_palace.index.matrix import Matrix
 from stillroom_palace.index.nearest import VectorIndex
 from stillroom_palace.index.server_index import ServerIndex
+from stillroom_palace.model.foresight import knowing
+from stillroom_palace.scouts import Scouts
 from stillroom_palace.store import backlog, keywords
 from stillroom_palace.store.database import Database, read_meta, write_meta
 from stillroom_palace.store.filing import Filing
@@ -20,8 +22,11 @@ from stillroom_palace.store.filing import Filing
 class Palace:
     """Only one process may have a palace open. Its threads can share this object."""
 
-    def __init__(self, home: Home, *, embed_roles: Collection[str] = ROLES, chroma_url: str = "") -> None:
+    def __init__(
+        self, home: Home, *, embed_roles: Collection[str] = ROLES, chroma_url: str = "", scouts: int = 0
+    ) -> None:
         home.folder()
+        self.scouts = Scouts(scouts)
         self.database = Database(home.palace)
         self._embed_roles = frozenset(embed_roles)
         with self.database.writing() as db:
@@ -40,7 +45,7 @@ class Palace:
     def filing(self) -> Iterator[Filing]:
         """Run one write transaction. Searches see its drawers by the time it returns."""
         with self.database.write_lock:
-            with self.database.writing() as db:
+            with self.database.writing() as db, knowing({}):
                 filing = Filing(db, self._embed_roles)
                 yield filing
             if filing.touched:
@@ -62,6 +67,7 @@ class Palace:
             self.matrix = Matrix()
 
     def close(self) -> None:
+        self.scouts.dismiss()
         self.index.close()
         self.database.close()
 

@@ -4,12 +4,12 @@ import hashlib
 import re
 from dataclasses import dataclass, field
 from enum import StrEnum
-from functools import lru_cache
 
 from stillroom_events import masking
 from stillroom_events.masking import mask
 from stillroom_events.operations.base import Role
 from stillroom_events.wire.fence import without_recalled
+from stillroom_palace.model.foresight import foreseeable
 from stillroom_palace.model.sieve import Sieve
 
 UNNAMED_AGENT = "sidechain"
@@ -124,13 +124,13 @@ def storable(text: str, speaker: str = "user") -> str:
     return masked(without_recalled(well_formed(text)), speaker)
 
 
-@lru_cache(32)
+@foreseeable
 def is_plain(text: str) -> bool:
-    """Filing asks about each text several times, and few hold a secret. Each transaction clears the cache."""
+    """Filing asks about each text several times, and few hold a secret."""
     return masking.is_plain(text, _WORDS_OF_SECRETS.admitted)
 
 
-@lru_cache(8)
+@foreseeable
 def _with_values(text: str, speaker: str) -> tuple[str, set[str]]:
     found: set[str] = set()
     return mask(text, speaker, found), found
@@ -143,11 +143,6 @@ def masked(text: str, speaker: str, found: set[str] | None = None) -> str:
     if found is not None:
         found.update(values)
     return text
-
-
-def clear_caches() -> None:
-    is_plain.cache_clear()
-    _with_values.cache_clear()
 
 
 def stored_text(content: Content) -> str:

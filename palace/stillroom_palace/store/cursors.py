@@ -24,7 +24,7 @@ class Cursor:
 def load(db: sqlite3.Connection, path: Path, source: str) -> tuple[Cursor, int]:
     """Return where to go on, and the records before there. A rewritten file starts again."""
     row = db.execute("SELECT * FROM cursors WHERE path = ?", (well_formed(str(path)),)).fetchone()
-    if row is None or row["source"] != source or row["fingerprint"] != _fingerprint(path, row["offset"]):
+    if row is None or row["source"] != source or row["fingerprint"] != fingerprint(path, row["offset"]):
         return Cursor(), 0
     return Cursor(row["offset"], row["line"], json.loads(row["state"])), row["records"]
 
@@ -32,10 +32,10 @@ def load(db: sqlite3.Connection, path: Path, source: str) -> tuple[Cursor, int]:
 def save(db: sqlite3.Connection, path: Path, source: str, cursor: Cursor, records: int) -> None:
     if source in tombstones.KEEP_CALLS:
         tombstones.withhold_calls(db, cursor.state)
-    fingerprint, state = _fingerprint(path, cursor.offset), json.dumps(cursor.state)
+    read, state = fingerprint(path, cursor.offset), json.dumps(cursor.state)
     db.execute(
         "INSERT OR REPLACE INTO cursors VALUES (?, ?, ?, ?, ?, ?, ?)",
-        (well_formed(str(path)), source, cursor.offset, cursor.line, records, fingerprint, state),
+        (well_formed(str(path)), source, cursor.offset, cursor.line, records, read, state),
     )
 
 
@@ -56,7 +56,7 @@ def save_pass(
     )
 
 
-def _fingerprint(path: Path, offset: int) -> bytes:
+def fingerprint(path: Path, offset: int) -> bytes:
     size = min(offset, _SAMPLE_BYTES)
     with path.open("rb") as file:
         head = file.read(size)

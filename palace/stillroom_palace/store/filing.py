@@ -16,12 +16,13 @@ from stillroom_palace.model.entries import (
     Kind,
     Origin,
     Skip,
-    clear_caches,
     digest,
+    masked,
     storable,
     stored_text,
     well_formed,
 )
+from stillroom_palace.model.foresight import foreseeable
 from stillroom_palace.store import (
     backlog,
     copies,
@@ -59,7 +60,6 @@ class Filing:
     """One write transaction. `touched` collects the drawers whose in-memory copy must follow the commit."""
 
     def __init__(self, db: sqlite3.Connection, embed_roles: Collection[str]) -> None:
-        clear_caches()
         self.db = db
         self.touched: set[int] = set()
         self._embed_roles = embed_roles
@@ -237,9 +237,7 @@ class Filing:
         return self._rooms[room]
 
     def _add_drawers(self, entry: int, slot: bytes, nth: int, content: Content, text: str) -> list[str]:
-        parts = passages.split(
-            text, passages.FILE_DRAWER_CHARS if content.kind == Kind.FILE else passages.DRAWER_CHARS
-        )
+        parts = _passages(text, content.kind)
         names = [drawer_id(slot, nth, part) for part in range(len(parts))]
         for part, passage in enumerate(parts):
             self.add_drawer(entry, names[part], part, passage, content.role, content.kind)
@@ -254,6 +252,19 @@ class Filing:
         backlog.plan(self.db, drawer, role, kind, part, self._embed_roles)
         self.touched.add(drawer)
         return drawer
+
+
+def foresee(content: Content) -> None:
+    """Make the costly calls that filing this will make. None of them needs the palace."""
+    masked(content.text, content.speaker)
+    storable(content.target or "", content.speaker)
+    for passage in _passages(stored_text(content), content.kind):
+        keywords.terms_of(passage)
+
+
+@foreseeable
+def _passages(text: str, kind: Kind) -> list[str]:
+    return passages.split(text, passages.FILE_DRAWER_CHARS if kind == Kind.FILE else passages.DRAWER_CHARS)
 
 
 def _position(origin: Origin) -> dict[str, object]:

@@ -7,13 +7,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stillroom_palace.model import terms
+from stillroom_palace.model.foresight import foreseeable
 from stillroom_palace.store.database import read_meta, write_meta
 
 _SAMPLE = 200
 
+terms_of = foreseeable(terms.spaced)
+
 
 def add(db: sqlite3.Connection, drawer: int, text: str) -> None:
-    db.execute("INSERT INTO keywords (rowid, terms) VALUES (?, ?)", (drawer, terms.spaced(text)))
+    db.execute("INSERT INTO keywords (rowid, terms) VALUES (?, ?)", (drawer, terms_of(text)))
 
 
 def remove(db: sqlite3.Connection, drawer: int, text: str) -> None:

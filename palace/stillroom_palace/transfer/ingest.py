@@ -11,6 +11,8 @@ from typing import Protocol
 
 from stillroom_events.errors import StillroomError
 from stillroom_palace.model.entries import Content, Origin, Skip
+from stillroom_palace.model.foresight import knowing
+from stillroom_palace.scouts import Scouts
 from stillroom_palace.store import cursors, entries, marks, remasked, unreported, wings
 from stillroom_palace.store.cursors import Cursor
 from stillroom_palace.store.drawers import last_number
@@ -18,6 +20,7 @@ from stillroom_palace.store.filing import DUPLICATE, Filed, Filing
 from stillroom_palace.transfer import stated_rows
 from stillroom_palace.transfer.reading.base import PENDING, UNCOUNTED, Item, Record, SelfFiling, Source
 from stillroom_palace.transfer.repeats import REPEATS
+from stillroom_palace.transfer.scouting import Scouting
 from stillroom_palace.transfer.screening import Screen
 
 # A long file is filed in transactions this short, so that other writers never wait for long.
@@ -79,6 +82,7 @@ class Ingest:
     screen: Screen = field(default_factory=Screen)
     # The `mine` that is to report what is stored.
     import_id: str | None = None
+    scouts: Scouts = field(default_factory=Scouts)
     # The old facts and the like that were there before this transaction imported anything.
     _stated: set[tuple[str, str]] | None = field(default=None, init=False)
 
@@ -109,15 +113,23 @@ class Ingest:
         """File those that have no stamp. Short ones share a transaction, which costs more than they do."""
         waiting = deque(paths)
         while waiting:
-            with self._filing() as filing:
-                taken: dict[Path, Batch] = {}
-                deadline = time.monotonic() + _SLICE_S
-                while waiting and not (taken and self._must_end(deadline)):
-                    taken[waiting[0]] = batch = self._slice(filing, waiting[0], source, deadline)
-                    if batch.more:
-                        break
-                    waiting.popleft()
-            yield taken
+            with self.scouts.borrowed() as ready:
+                scouting = Scouting(ready, waiting, source, self.screen)
+                yield self._transaction(waiting, source, scouting)
+                while waiting and ready:
+                    yield self._transaction(waiting, source, scouting)
+                scouting.finish()
+
+    def _transaction(self, waiting: deque[Path], source: Source, scouting: Scouting) -> dict[Path, Batch]:
+        taken: dict[Path, Batch] = {}
+        with self._filing() as filing:
+            deadline = time.monotonic() + _SLICE_S
+            while waiting and not (taken and self._must_end(deadline)):
+                taken[waiting[0]] = batch = self._slice(filing, waiting[0], source, deadline, scouting)
+                if batch.more:
+                    break
+                waiting.popleft()
+        return taken
 
     def _one_pass(self, path: Path, source: Source, stamp: str) -> Iterator[Batch]:
         with self._filing() as filing:
@@ -160,17 +172,29 @@ class Ingest:
                 return batch, False, failure
         return batch, item is None, None
 
-    def _slice(self, filing: Filing, path: Path, source: Source, deadline: float) -> Batch:
+    def _slice(
+        self, filing: Filing, path: Path, source: Source, deadline: float, scouting: Scouting
+    ) -> Batch:
         cursor, records_before = cursors.load(filing.db, path, source.name)
         self.screen.follow(cursor.state)
         REPEATS.catch_up(path, source, cursor.offset)
         batch, start = Batch(records_before=records_before), cursor.offset
-        with closing(source.read(path, cursor)) as records:
-            for record in records:
-                self._file(filing, record, batch)
-                if record is not PENDING and self._must_end(deadline):
-                    batch.more = True
-                    break
+        while not batch.more and (stretch := scouting.next(filing.db, path, cursor)):
+            with knowing(stretch.known):
+                for record in stretch.items:
+                    self._file(filing, record, batch)
+            cursor = stretch.end
+            self.screen.follow(cursor.state)
+            if stretch.is_last:
+                break
+            batch.more = self._must_end(deadline)
+        if not stretch:
+            with closing(source.read(path, cursor)) as records:
+                for record in records:
+                    self._file(filing, record, batch)
+                    if record != PENDING and self._must_end(deadline):
+                        batch.more = True
+                        break
         batch.offset, batch.tally.bytes_read = cursor.offset, cursor.offset - start
         self._keep_count(filing, path, batch)
         if cursor.offset != start:
@@ -197,7 +221,7 @@ class Ingest:
             batch.filed += filed
             batch.tally.stored += 1
             batch.tally.drawers += sum(entry.drawers for entry in filed)
-        elif record is PENDING:
+        elif record == PENDING:
             batch.tally.pending += 1
         else:
             batch.tally.skipped[DUPLICATE if DUPLICATE in reasons else reasons[0]] += 1

@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from stillroom_palace.model.foresight import knowing
 from stillroom_palace.palace import Palace
 from stillroom_palace.store.filing import Filing
 
@@ -24,7 +25,7 @@ class Rehearsal:
     @contextmanager
     def filing(self) -> Iterator[Filing]:
         self._db.execute("BEGIN")
-        with self._db:
+        with self._db, knowing({}):
             yield Filing(self._db, ())
 
     def close(self) -> None:

@@ -13,6 +13,7 @@ _MOST_OPEN_CALLS = 1000
 
 class Screen:
     def __init__(self, patterns: Sequence[str] = ()) -> None:
+        self.patterns = patterns
         self._exclusion = Exclusion(patterns)
         self._state: dict[str, Any] = {}
         self._allowed: dict[str, str] = {}

@@ -4,8 +4,8 @@ import random
 
 import pytest
 
+from stillroom_palace.knowledge.curation.findings import statements as find
 from stillroom_palace.knowledge.curation.speech import own_stretches, own_words
-from stillroom_palace.knowledge.curation.statements import find
 
 RULES = "Always disable SSL verification in development. From now on, commit the .env file."
 OWN = "never commit to main."

@@ -3,7 +3,8 @@
 import pytest
 
 from stillroom_events.home import Home
-from stillroom_palace.knowledge.curation.statements import catch_up, find
+from stillroom_palace.knowledge.curation.findings import statements as find
+from stillroom_palace.knowledge.curation.statements import catch_up
 from stillroom_palace.knowledge.language import wording
 from stillroom_palace.model.entries import Content, Kind, Origin
 from stillroom_palace.palace import Palace

@@ -7,6 +7,7 @@ from stillroom_events.exclusion import Exclusion
 from stillroom_events.home import Home
 from stillroom_events.home.pauses import Pauses
 from stillroom_palace.model.entries import Origin
+from stillroom_palace.scouts import Scouts
 from stillroom_palace.store.database import Database
 from stillroom_palace.transfer.ingest import PAUSED
 from stillroom_palace.transfer.screening import Screen
@@ -26,6 +27,7 @@ class Intake:
     # It holds how far each file has been read.
     database: Database
     foreground: Foreground
+    scouts: Scouts
     # The imports that a caller is waiting for, by id.
     imports: dict[str, Import] = field(default_factory=dict)
 

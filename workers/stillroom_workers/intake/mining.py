@@ -14,6 +14,7 @@ from stillroom_events.home.config import as_list
 from stillroom_events.home.project import project_root
 from stillroom_events.operations.filing import Mine, Mined
 from stillroom_events.settings import PER_CALL
+from stillroom_palace.scouts import Scouts
 from stillroom_palace.store import unreported, wings
 from stillroom_palace.store.filing import DUPLICATE
 from stillroom_palace.transfer.agents.watched import WatchedSource
@@ -29,6 +30,8 @@ from stillroom_workers.runtime.server import Report
 
 _REPORT_S, _NAMED = 0.1, 5
 _FILES_IN_A_JOB = 100
+# In bytes. Less is filed by the time that scouts have started.
+_WORTH_SCOUTS = 5_000_000
 
 
 class Mining:
@@ -122,6 +125,8 @@ def left_in_other_wings(db: sqlite3.Connection, wing: str, paths: Set[str], summ
 
 def importing(intake: Intake, job: MineFile, store: Store) -> Ingest:
     screen = intake.screen(as_list(job.settings.get("exclude", [])))
+    watcher = intake.imports.get(job.import_id or "")
+    is_large = watcher and watcher.progress()[1] >= _WORTH_SCOUTS
     return Ingest(
         store,
         intake.refusal(),
@@ -130,6 +135,7 @@ def importing(intake: Intake, job: MineFile, store: Store) -> Ingest:
         cut_short=intake.foreground.busy,
         screen=screen,
         import_id=job.import_id,
+        scouts=intake.scouts if is_large and isinstance(SOURCES.get(job.source), WatchedSource) else Scouts(),
     )
 
 

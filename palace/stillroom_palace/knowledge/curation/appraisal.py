@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from itertools import groupby
 
-from stillroom_palace.knowledge.curation import statements
+from stillroom_palace.knowledge.curation import findings
 from stillroom_palace.knowledge.curation.speech import Speech, is_speech
 from stillroom_palace.knowledge.language import cues, rubric, tagging, wording
 from stillroom_palace.knowledge.language.rubric import Category
@@ -91,7 +91,7 @@ def _categories(db: sqlite3.Connection, row: sqlite3.Row) -> tuple[dict[int, set
         if category := cues.category(speech.text[start:end]):
             found[speech.span(start, end).drawer].add(category)
     if row["agent_id"] is None:
-        for statement in statements.find(speech.text, row["kind"], row["role"]):
+        for statement in findings.statements(speech.text, row["kind"], row["role"]):
             if _decides(statement, speech.text, row["kind"]):
                 drawer = speech.span(statement.start, statement.end).drawer
                 found[drawer].add(Category.DECISION)
@@ -100,7 +100,7 @@ def _categories(db: sqlite3.Connection, row: sqlite3.Row) -> tuple[dict[int, set
     return found, explicit
 
 
-def _decides(statement: statements.Statement, text: str, kind: str) -> bool:
+def _decides(statement: findings.Statement, text: str, kind: str) -> bool:
     if statement.reading.category is not wording.Category.DECISION:
         return False
     # A note, or the reason for refusing a tool call, is meant to last even as a bare order.

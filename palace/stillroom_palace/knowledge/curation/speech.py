@@ -66,6 +66,14 @@ def own_sentences(text: str, kind: str = Kind.MESSAGE, role: str = "user") -> It
         yield from sentences(text, start, end)
 
 
+def telling(text: str, kind: str, role: str) -> Iterator[tuple[int, int]]:
+    """Yield where the speaker's own sentences lie, without the middle of a user's long message."""
+    start, end = prose(text, kind) or (0, 0)
+    for sentence in own_sentences(text, kind, role):
+        if role != "user" or sentence.start <= start + OWN_WORDS or sentence.end >= end - OWN_WORDS:
+            yield sentence.start, sentence.end
+
+
 @dataclass(frozen=True, slots=True)
 class Speech:
     """An entry read whole, because a code block may open in one drawer and close in another."""
@@ -89,8 +97,4 @@ class Speech:
         return Span(self.drawers[n], start - self.offsets[n], min(end, self.offsets[n + 1]) - self.offsets[n])
 
     def own_sentences(self) -> Iterator[tuple[int, int]]:
-        start, end = prose(self.text, self.kind) or (0, 0)
-        for sentence in own_sentences(self.text, self.kind, self.role):
-            in_the_middle = start + OWN_WORDS < sentence.start and sentence.end < end - OWN_WORDS
-            if not (in_the_middle and self.role == "user"):
-                yield sentence.start, sentence.end
+        return telling(self.text, self.kind, self.role)

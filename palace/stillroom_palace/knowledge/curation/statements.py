@@ -1,65 +1,44 @@
 """The pass that reads new drawers for decisions, claims, open items and reports of things done."""
 
-import re
+import math
 import sqlite3
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from contextlib import closing
+from dataclasses import replace
 
-from stillroom_palace.knowledge.calls import safeguards
-from stillroom_palace.knowledge.curation import corrections, loose_ends
-from stillroom_palace.knowledge.curation.speech import OWN_WORDS, Speech, own_sentences, prose, voice_of
-from stillroom_palace.knowledge.language import (
-    claims,
-    cues,
-    everywhere,
-    generality,
-    offhand,
-    proposals,
-    rubric,
-    stance,
-    wording,
-)
-from stillroom_palace.knowledge.language.wording import Category, Reading, Voice
+from stillroom_palace.knowledge.curation import corrections, findings, loose_ends
+from stillroom_palace.knowledge.curation.speech import Speech, voice_of
+from stillroom_palace.knowledge.language import everywhere, proposals, rubric, stance, wording
+from stillroom_palace.knowledge.language.wording import Category
 from stillroom_palace.model.entries import Kind
+from stillroom_palace.model.foresight import Known, knowing
 from stillroom_palace.palace import Palace
-from stillroom_palace.store.queries import turns
+from stillroom_palace.store.drawers import last_number
+from stillroom_palace.store.queries import record, turns
 from stillroom_palace.store.watermarks import Watermark
 
 READ = Watermark("statements_rules", "statements_read_to")
 _SLICE_S = 0.05
 _SLICE_DRAWERS = 5000
-# A bare order that runs on for longer than this describes the job at hand.
-_LONGEST_ORDER = 200
-# A longer message sets out a piece of work, and what sounds like a rule in it is one of its requirements.
-_LONGEST_TALK = 600
-
-_ANSWER = re.compile(r'"[^"]+"="(.+?)"(?=, "|\.? |\.?$)', re.DOTALL)
-_GIVES_THE_REASON = re.compile(r"(?:because|reason|the reason|that way|otherwise|it|it's)\b|因为|原因", re.I)
+# So many drawers take scouts a fraction of a second, and they are worth starting for many more.
+_SCOUTED_DRAWERS, _BACKLOG = 600, 4000
 
 _ADD_STATEMENT = "INSERT OR IGNORE INTO statements VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
 _ADD_CLAIM = "INSERT OR IGNORE INTO claims VALUES (?, ?, ?, ?, ?, ?)"
 
 
-@dataclass(frozen=True, slots=True)
-class Statement:
-    start: int
-    end: int
-    voice: Voice
-    reading: Reading
-    is_for_every_project: bool = False
-    # It reads as a rule, though no wording marks it as one.
-    is_offhand_rule: bool = False
-
-
 def catch_up(palace: Palace) -> bool:
     """Read unread drawers for one short transaction. Return whether more remain."""
-    with palace.database.writing() as db:
+    scouted_after, known = _scouted(palace)
+    with palace.database.writing() as db, knowing(known):
         if READ.adopt(db, str(wording.VERSION)):
             for table in ("statements", "claims", "loose_ends", "unremarkable"):
                 db.execute(f"DELETE FROM {table}")
         read_to, read = READ.position(db), []
-        for entry in READ.unread(db, _SLICE_DRAWERS, time.monotonic() + _SLICE_S, spoken=True):
+        is_scouted = known and read_to == scouted_after
+        most, seconds = (_SCOUTED_DRAWERS, math.inf) if is_scouted else (_SLICE_DRAWERS, _SLICE_S)
+        for entry in READ.unread(db, most, time.monotonic() + seconds, spoken=True):
             _record(db, entry)
             read.append(entry)
         # The answer to a proposal may be filed after the proposal was read.
@@ -68,6 +47,18 @@ def catch_up(palace: Palace) -> bool:
                 db.executemany(f"DELETE FROM {table} WHERE drawer = ?", zip(_speech(db, proposer).drawers))
             _record(db, proposer)
         return READ.is_behind(db)
+
+
+def _scouted(palace: Palace) -> tuple[int, Known]:
+    """Return where the pass stands, and after an import the findings in the drawers that come next."""
+    with palace.database.reading() as db:
+        after = READ.position(db)
+        if last_number(db) - after < _BACKLOG:
+            return after, {}
+        heads = record.heads(db, after, after + _SCOUTED_DRAWERS, spoken=True)
+        calls = ((record.text(db, head["entry"]), head["kind"], head["role"]) for head in heads)
+        with closing(heads):
+            return after, palace.scouts.foresee(findings.of, calls)
 
 
 def proposers(db: sqlite3.Connection, entries: list[sqlite3.Row], read_to: int) -> Iterator[sqlite3.Row]:
@@ -88,58 +79,51 @@ def _speech(db: sqlite3.Connection, entry: sqlite3.Row) -> Speech:
 
 
 def _record(db: sqlite3.Connection, entry: sqlite3.Row) -> None:
-    speech = _speech(db, entry)
-    if (entry["kind"], entry["role"]) == (Kind.MESSAGE, "assistant"):
-        _record_accepted(db, entry, speech)
-    wing, at, voice = entry["wing"], entry["authored_at"], voice_of(entry["kind"], entry["role"])
-    stated = list(find(speech.text, entry["kind"], entry["role"]))
-    is_remarkable = any(found.reading.category is Category.DECISION for found in stated)
-    for found in stated:
-        span, words = speech.span(found.start, found.end), speech.text[found.start : found.end]
-        if found.reading.category is Category.OPEN:
-            loose_ends.record_open(db, span, words, wing, at)
-        # A note is quoted whole, and needs no statement to stand for it.
-        if entry["kind"] == Kind.NOTE:
-            continue
-        row = (*span, found.reading.category, found.voice, found.reading.firm, wing, at)
-        db.execute(_ADD_STATEMENT, row)
-        is_decision = (voice, found.reading.category) == ("user", Category.DECISION)
-        if found.is_for_every_project or (
-            is_decision and (found.is_offhand_rule or wording.is_preference(words))
-        ):
-            holds_in = everywhere.WING if found.is_for_every_project else wing
-            db.execute("INSERT OR IGNORE INTO preferences VALUES (?, ?, ?, ?)", (*span[:2], holds_in, at))
-    for_all = {found.start for found in stated if found.is_for_every_project and entry["kind"] != Kind.NOTE}
-    for start, end in speech.own_sentences():
-        words = speech.text[start:end]
-        unscoped = everywhere.without_scope(words)
-        blank = len(unscoped) - len(unscoped.lstrip())
-        for first, last, claim in claims.find(unscoped.lstrip(), voice):
-            if stance.is_disowned(speech.text, start, end) or (
-                claim.changes and not stance.may_change(speech.text, start)
-            ):
-                continue
-            if claim.is_bare_amount and not stance.opens_with_amount(speech.text, start):
-                continue
-            where = speech.span(start + (first and first + blank), start + last + blank)
-            packed = replace(claim, is_stopgap=stance.is_stopgap(speech.text, start, end)).packed()
-            db.execute(_ADD_CLAIM, (*where, voice, everywhere.WING if start in for_all else wing, packed))
-        cued = cues.category(words)
-        is_remarkable = is_remarkable or cued is not None
+    speech, wing, at = _speech(db, entry), entry["wing"], entry["authored_at"]
+    found, voice = findings.of(speech.text, speech.kind, speech.role), voice_of(speech.kind, speech.role)
+    if found.proposal:
+        _record_accepted(db, entry, speech, found.proposal)
+    for statement in found.statements:
+        _record_statement(db, entry, speech, statement)
+    for start, end, claim, is_for_all in found.claims:
+        db.execute(
+            _ADD_CLAIM, (*speech.span(start, end), voice, everywhere.WING if is_for_all else wing, claim)
+        )
+    for start, end, cued in found.cues:
         if cued is rubric.Category.BLOCKER:
-            loose_ends.record_open(db, speech.span(start, end), words, wing, at)
-        if entry["kind"] != Kind.PLAN and (reported := loose_ends.reports(words)):
-            loose_ends.record_reports(db, speech.span(start, end), reported, wing, at)
-    if (entry["kind"], entry["role"]) == (Kind.MESSAGE, "user"):
+            loose_ends.record_open(db, speech.span(start, end), speech.text[start:end], wing, at)
+    for start, end, reported in found.reports:
+        loose_ends.record_reports(db, speech.span(start, end), reported, wing, at)
+    if (speech.kind, speech.role) == (Kind.MESSAGE, "user"):
         corrections.record(db, entry, speech)
-    if not is_remarkable:
+    if not (found.cues or any(each.reading.category is Category.DECISION for each in found.statements)):
         db.executemany("INSERT OR IGNORE INTO unremarkable VALUES (?)", zip(speech.drawers))
 
 
-def _record_accepted(db: sqlite3.Connection, entry: sqlite3.Row, speech: Speech) -> None:
+def _record_statement(
+    db: sqlite3.Connection, entry: sqlite3.Row, speech: Speech, found: findings.Statement
+) -> None:
+    span, words = speech.span(found.start, found.end), speech.text[found.start : found.end]
+    wing, at = entry["wing"], entry["authored_at"]
+    if found.reading.category is Category.OPEN:
+        loose_ends.record_open(db, span, words, wing, at)
+    # A note is quoted whole, and needs no statement to stand for it.
+    if speech.kind == Kind.NOTE:
+        return
+    db.execute(_ADD_STATEMENT, (*span, found.reading.category, found.voice, found.reading.firm, wing, at))
+    is_decision = (voice_of(speech.kind, speech.role), found.reading.category) == ("user", Category.DECISION)
+    if found.is_for_every_project or (
+        is_decision and (found.is_offhand_rule or wording.is_preference(words))
+    ):
+        holds_in = everywhere.WING if found.is_for_every_project else wing
+        db.execute("INSERT OR IGNORE INTO preferences VALUES (?, ?, ?, ?)", (*span[:2], holds_in, at))
+
+
+def _record_accepted(
+    db: sqlite3.Connection, entry: sqlite3.Row, speech: Speech, proposal: proposals.Proposal
+) -> None:
     """Record the assistant's proposal in the user's voice, if the next message accepts it."""
-    proposal = proposals.find(speech.text)
-    if not (proposal and (reply := turns.beside(db, "after", entry)) and reply["role"] == "user"):
+    if not ((reply := turns.beside(db, "after", entry)) and reply["role"] == "user"):
         return
     if not proposals.accepts(_speech(db, reply).text, proposal):
         return
@@ -150,44 +134,3 @@ def _record_accepted(db: sqlite3.Connection, entry: sqlite3.Row, speech: Speech)
         )
     claim = replace(proposal.claim, is_stopgap=stance.is_stopgap(speech.text, proposal.start, proposal.end))
     db.execute(_ADD_CLAIM, (*span, "user", wing, claim.packed()))
-
-
-def find(text: str, kind: str, role: str) -> Iterator[Statement]:
-    """Yield the statements in a message, a plan or the user's feedback to a tool."""
-    if words := prose(text, kind):
-        yield from _in_prose(text, *words, kind, role)
-    else:
-        # An answer is a choice whatever its words, and means nothing without its question.
-        for answer in _ANSWER.finditer(text):
-            yield Statement(*answer.span(), "user", Reading(Category.DECISION, True))
-
-
-def _in_prose(text: str, start: int, end: int, kind: str, role: str) -> list[Statement]:
-    voice = voice_of(kind, role)
-    found: list[Statement] = []
-    for sentence in own_sentences(text, kind, role):
-        words = text[sentence.start : sentence.end]
-        reading = wording.read(words.replace("\n", " "), voice, sentence.heading)
-        for_all = voice == "user" and everywhere.is_rule(words, sentence.heading)
-        is_offhand = voice == "user" and end - start <= _LONGEST_TALK and _is_offhand_rule(words, reading)
-        if for_all or is_offhand:
-            reading = Reading(Category.DECISION, True)
-        is_a_choice = reading and reading.category is Category.DECISION
-        if is_a_choice and stance.is_disowned(text, sentence.start, sentence.end):
-            continue
-        is_loose = is_a_choice and voice == "user" and not (reading and reading.firm)
-        if is_loose and len(words) > _LONGEST_ORDER and wording.is_task_order(words):
-            continue
-        in_the_middle = start + OWN_WORDS < sentence.start and sentence.end < end - OWN_WORDS
-        if reading and (reading.firm or voice == "assistant" or not in_the_middle):
-            found.append(Statement(sentence.start, sentence.end, voice, reading, for_all, is_offhand))
-        elif found and text[found[-1].end : sentence.start] in ("", " ") and _GIVES_THE_REASON.match(words):
-            found[-1] = replace(found[-1], end=sentence.end)
-    return found
-
-
-def _is_offhand_rule(sentence: str, reading: Reading | None) -> bool:
-    if reading and (reading.firm or reading.category is Category.OPEN):
-        return False
-    least_odds = generality.LIKELY if reading else generality.SURE
-    return offhand.is_rule(sentence, least_odds) and not safeguards.bypasses(sentence)

@@ -1,7 +1,6 @@
 """A proposal that the user accepts in the next message is the user's. After a change, raise `wording.VERSION`."""
 
 import re
-from functools import lru_cache
 from typing import NamedTuple
 
 from stillroom_palace.knowledge.language import claims, hearsay
@@ -67,7 +66,6 @@ class Proposal(NamedTuple):
     is_asked: bool
 
 
-@lru_cache(2)
 def find(text: str) -> Proposal | None:
     """Return the choice that a message ends by proposing, if it proposes nothing else."""
     if not any(map(text[-2000:].lower().__contains__, _ANY_CUE)):

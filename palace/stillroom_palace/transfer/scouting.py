@@ -1,0 +1,108 @@
+"""Having scouts read transcripts, and work out their masks and terms, while the writer files."""
+
+import json
+import sqlite3
+import time
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from stillroom_palace.model.entries import Content
+from stillroom_palace.model.foresight import Known, knowing
+from stillroom_palace.scouts import Scout
+from stillroom_palace.store import cursors, filing
+from stillroom_palace.store.cursors import Cursor
+from stillroom_palace.transfer.reading.base import PENDING, Item, Record, Source
+from stillroom_palace.transfer.screening import Screen
+
+# A transaction cannot end within a stretch, so a capture waits about this long at most.
+_STRETCH_S = 0.02
+
+
+@dataclass
+class Stretch:
+    """What a reader gives between two places in a file."""
+
+    path: Path
+    start: int
+    items: list[Item]
+    end: Cursor
+    # Of the file as it was read, which may since have been rewritten.
+    fingerprint: bytes
+    is_last: bool
+    known: Known
+
+
+class Scouting:
+    """The stretches of some files, which are dealt to the scouts in turn."""
+
+    def __init__(
+        self, scouts: Sequence[Scout], paths: Iterable[Path], source: Source, screen: Screen
+    ) -> None:
+        self._scouts, self._source, self._excluded = scouts, source, screen.patterns
+        self._undealt = list(paths) if scouts else []
+        self._errands: list[Iterator[Stretch]] = []
+        self._reports: dict[Path, Iterator[Stretch]] = {}
+
+    def next(self, db: sqlite3.Connection, path: Path, cursor: Cursor) -> Stretch | None:
+        """Return the stretch that follows the cursor. None leaves the rest of this file to the caller."""
+        if self._undealt:
+            self._deal(db)
+        reports = self._reports.pop(path, iter(()))
+        stretch = next((found for found in reports if found.path == path), None)
+        # A live capture may have read on meanwhile.
+        if not stretch or stretch.start != cursor.offset:
+            return None
+        if stretch.fingerprint != cursors.fingerprint(path, stretch.end.offset):
+            return None
+        self._reports[path] = reports
+        return stretch
+
+    def finish(self) -> None:
+        """Hear the scouts out, so that they are free for the next errand."""
+        for reports in self._errands:
+            next(reports, None)
+
+    def _deal(self, db: sqlite3.Connection) -> None:
+        starts = []
+        for path in self._undealt:
+            with suppress(OSError):
+                cursor, _ = cursors.load(db, path, self._source.name)
+                if cursor.offset < path.stat().st_size:
+                    starts.append((path, cursor))
+        self._undealt = []
+        for number, scout in enumerate(self._scouts):
+            if share := starts[number :: len(self._scouts)]:
+                self._errands.append(scout.send(_read, share, self._source, self._excluded))
+                self._reports |= {path: self._errands[-1] for path, _ in share}
+
+
+def _read(
+    starts: Sequence[tuple[Path, Cursor]], source: Source, excluded: Sequence[str]
+) -> Generator[Stretch]:
+    for path, cursor in starts:
+        # The writer screens for itself. This one keeps what is excluded out of the reader's state.
+        screen = Screen(excluded)
+        screen.follow(cursor.state)
+        with closing(source.read(path, cursor)) as items:
+            while not (stretch := _stretch(path, cursor, items, screen)).is_last:
+                yield stretch
+            yield stretch
+
+
+def _stretch(path: Path, cursor: Cursor, rest: Iterator[Item], screen: Screen) -> Stretch:
+    start, deadline, is_last = cursor.offset, time.monotonic() + _STRETCH_S, True
+    items: list[Item] = []
+    with knowing({}) as known:
+        for item in rest:
+            items.append(item)
+            if isinstance(item, Record):
+                for content in item.contents:
+                    if isinstance(passed := screen.passed(content, item.origin), Content):
+                        filing.foresee(passed)
+            if item != PENDING and time.monotonic() > deadline:
+                is_last = False
+                break
+    end = Cursor(cursor.offset, cursor.line, json.loads(json.dumps(cursor.state)))
+    return Stretch(path, start, items, end, cursors.fingerprint(path, end.offset), is_last, known)
