@@ -159,11 +159,9 @@ def _serve(line: Connection) -> None:
                 line.send_bytes(outbox.get())
         os._exit(0)
 
-    gc.disable()
+    gc.set_threshold(20_000)
     for name in _ERRANDS:
         importlib.import_module(name)
-    gc.freeze()
-    gc.enable()
     threading.Thread(target=deliver, daemon=True).start()
     outbox.put(pickle.dumps(__version__))
     with suppress(EOFError, OSError):

@@ -111,6 +111,8 @@ def _work(
     from stillroom_workers.writer.worker import Worker
 
     gc.freeze()
+    # Bulk work makes objects by the thousand that are freed without the collector.
+    gc.set_threshold(20_000)
     gc.enable()
     worker = Worker(home)
     worker.starts_idle = _IDLE in sys.argv
