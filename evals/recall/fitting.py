@@ -28,7 +28,7 @@ _STEPS = 12
 # Many unanswerable questions are about real parts of a project. The gate's further tests stop most of these.
 _PASSING = 0.25
 # To doubt a good answer costs more than to pass a poor one, which its reader will see for what it is.
-_DOUBT_COSTS = 2.5
+_DOUBT_COSTS = 2.25
 
 
 def stage_weights(

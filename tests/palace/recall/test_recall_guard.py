@@ -18,12 +18,10 @@ def test_the_questions_need_more_than_keywords(shop, monkeypatch):
 
 
 def test_a_wide_scope_through_chroma_agrees_with_the_exact_scan(shop, monkeypatch, unhurried_index):
-    def ranks():
-        """Near ties among wrong answers may fall either way."""
-        found = ((topic.answer, shop.texts(topic.question, limit=3)) for topic in TOPICS)
-        return [texts.index(answer) if answer in texts else None for answer, texts in found]
+    def leaders():
+        return [shop.search(topic.question, limit=1).results[0].drawer_id for topic in TOPICS]
 
-    exact, asked, nearest = ranks(), [], shop.palace.index.nearest
+    exact, asked, nearest = leaders(), [], shop.palace.index.nearest
     monkeypatch.setattr(signals, "EXACT_SCAN", 0)
     monkeypatch.setattr(signals, "_FROM_INDEX", 40)
     monkeypatch.setattr(signals, "_SAMPLE", 40)
@@ -33,7 +31,7 @@ def test_a_wide_scope_through_chroma_agrees_with_the_exact_scan(shop, monkeypatc
 
     def agreement():
         asked.clear()
-        return sum(ours == theirs for ours, theirs in zip(ranks(), exact, strict=True))
+        return sum(ours == theirs for ours, theirs in zip(leaders(), exact, strict=True))
 
     assert agreement() >= 38 and asked == [None] * 40, "without an index, the exact scan answers"
     shop.palace.index.catch_up()

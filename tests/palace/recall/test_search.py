@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from stillroom.render import recall as render
 from stillroom_events.errors import StillroomError
 from stillroom_palace.model.entries import Content, Kind
+from stillroom_palace.recall.search import answered
 from stillroom_palace.recall.search.stages import STAGES
 from tests.palace.recall.corpus import TOPICS
 from tests.palace.recall.library import Library, assistant, output
@@ -230,6 +231,22 @@ def test_a_search_says_when_nothing_matches_well(shop):
     assert sum(shop.search(topic.question).weak_match for topic in TOPICS) <= len(TOPICS) // 5
     lines = list(render.search(shop.search(unanswerable[1]).model_dump()))
     assert lines[0].startswith("Nothing matches well") and len(lines) > 2
+
+
+@pytest.mark.parametrize(
+    ("query", "counts"),
+    [
+        ("why did we move the orders from PostgreSQL to CockroachDB?", True),
+        ("why did we put the orders in PostgreSQL?", False),
+        ("why did we put the orders in that big box?", False),
+        ("Warum speichern wir Bestellungen überhaupt relational?", False),
+    ],
+)
+def test_a_name_that_nobody_has_said_counts_against_a_match(shop, monkeypatch, query, counts):
+    seen = {}
+    monkeypatch.setattr(answered, "is_weak", lambda spans: seen.update(answered.signals(spans)) or False)
+    shop.search(query)
+    assert (seen["unspoken_name"] > 0) == counts
 
 
 def test_words_alone_or_a_period_can_make_a_good_match(library):

@@ -3,7 +3,7 @@
 import pytest
 
 from stillroom_palace.model.entries import Content, Kind
-from stillroom_palace.recall.search import narrowing
+from stillroom_palace.recall.search import narrowing, search
 from tests.palace.recall.library import assistant, output
 
 ASKED = "what did we do to speed up the voucher page?"
@@ -88,3 +88,14 @@ def test_a_figure_in_a_project_file_is_not_taken_for_a_measurement(library):
     library.session(Content("file", Kind.FILE, passage))
     [hit] = library.search("how many times are failed uploads retried?", explain=True).results
     assert hit.why["answer"] == 0
+
+
+def test_narrowing_a_wide_scope_does_not_change_how_well_a_session_matches(library, monkeypatch):
+    library.session(REQUEST, *work(12), assistant(OUTCOME)).session(
+        "Translate the imprint", *work(12)
+    ).embed()
+    whole = credit(library, "session")
+    monkeypatch.setattr(narrowing, "WIDE", 10)
+    monkeypatch.setattr(narrowing, "_BY_MEANING", 1)
+    monkeypatch.setattr(search, "_DEEPEST", 1)
+    assert credit(library, "session", limit=1)[REQUEST] == whole[REQUEST]

@@ -4,14 +4,18 @@ import math
 
 import numpy as np
 
-from stillroom_palace.recall.search import first_pass
+from stillroom_palace.recall.search import first_pass, stages
 from stillroom_palace.recall.search.candidates import Candidates
+from stillroom_palace.recall.search.signals import best
 
 # In drawers. A young wing has not heard most words yet, and chance was not measured beyond a grown one.
 _YOUNG, _GROWN = 150, 20_000
 # Shares of the query's words, by their weight.
 _ALL_WORDS, _ENOUGH_WORDS = 0.95, 0.4
 _FEW_WORDS, _MANY_WORDS = 4, 10
+_LEADERS = 30
+# The cosine at which another word stands in for one of the query's.
+_STANDS_IN = 0.6
 
 
 def is_weak(spans: Candidates) -> bool:
@@ -38,11 +42,41 @@ def signals(spans: Candidates) -> dict[str, float]:
         "base": 1.0,
         "alignment": float(spans.alignment.max()),
         "cosine": float(spans.cosine.max()),
-        "drawer_coverage": float(words.mass.max() / words.whole),
         "unheard": grown * sum(unheard) / words.whole,
+        "unspoken_name": grown * _has_unspoken_name(spans),
+        "unmet": _unmet(spans),
+        "task_coverage": _task_coverage(spans),
         # No one passage echoes every word of a whole sentence, so less is asked of its best match.
         "words": math.log(np.clip(len(words.weights), _FEW_WORDS, _MANY_WORDS)),
         # The best of many is close by chance.
         "compared": math.log(max(spans.embedded.sum(), 1)),
         "size": math.log1p(min(size, _GROWN) / _YOUNG),
     }
+
+
+def _has_unspoken_name(spans: Candidates) -> bool:
+    """A question about a tool that was never used is like any other, but for a name that nobody has said."""
+    words = spans.matches.words
+    # The model has one piece for a common word. In a language that it does not know, every word has several.
+    names = {term for term, pieces in spans.pieces.items() if pieces > 1}
+    spoken = words.among(words.held[spans.matches.scope.is_dialogue])
+    return 2 * len(names) <= len(spans.pieces) and not names <= spoken
+
+
+def _unmet(spans: Candidates) -> float:
+    """Sum up the query's rare words that the best matches neither hold nor echo."""
+    words, leaders = spans.matches.words, best(stages.closeness(spans), _LEADERS)
+    missing = spans.echoes.keys() - words.among(spans.held[leaders])
+    gaps = (words.rarity[term] * max(_STANDS_IN - spans.echoes[term][leaders].max(), 0) for term in missing)
+    # A pasted paragraph has many that no passage could hold.
+    return float(sum(gaps) * _MANY_WORDS / max(len(spans.echoes), _MANY_WORDS))
+
+
+def _task_coverage(spans: Candidates) -> float:
+    """Return how much of the query was said within one task, for the tasks of the best matches."""
+    words, task, spoken = spans.matches.words, spans.matches.tasks.number, spans.matches.scope.is_dialogue
+    said = np.zeros(task.max() + 1, np.int64)
+    np.bitwise_or.at(said, task[spoken], words.held[spoken])
+    return float(
+        np.average(words.coverage(said[task[spans.place]]), weights=np.exp(2 * stages.closeness(spans)))
+    )

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -116,6 +116,9 @@ class Candidates:
         self.alignment = np.zeros(len(self.spans))
         # The same where no word counts for more than a close one, in the span and in its whole drawer.
         self.breadth, self.drawer_breadth = np.zeros((2, len(self.spans)))
+        # By each of the query's words: how closely each span echoes it, and into how many pieces the model cuts it.
+        self.echoes: dict[str, Scores] = {}
+        self.pieces: dict[str, int] = {}
         if (embedding := matches.meaning.embedding) and len(embedding.pieces):
             self._compare_pieces(db, embedding)
 
@@ -156,6 +159,10 @@ class Candidates:
         indexes, starts = np.unique(np.concatenate(owners), return_index=True)
         self.embedded[indexes] = True
         echoes = np.maximum.reduceat(pieces @ embedding.pieces.T, starts)
+        for word, inside in _words_in_pieces(self.matches.query, embedding):
+            if inside.any() and (term := terms.expand(word)[0]) in self.matches.words.weights:
+                self.echoes[term], self.pieces[term] = np.zeros(len(self)), int(inside.sum())
+                self.echoes[term][indexes] = echoes[:, inside].mean(axis=1)
         weights, close = self._piece_weights(embedding), np.minimum(echoes, _CLOSE_WORD)
         self.alignment[indexes], self.breadth[indexes] = echoes @ weights, close @ weights
         opens = np.diff(self.place[indexes], prepend=-1) != 0
@@ -174,11 +181,16 @@ class Candidates:
         for term, names in self.matches.query.other_names.items():
             rarity |= {other: rarity[term] for name in names for other in name if other not in rarity}
         starts, ends = embedding.offsets.T
-        for word in terms.WORD.finditer(self.matches.query.embedded_text):
-            inside = (word.start() < ends) & (ends <= word.end())
-            known = [rarity[term] for term in terms.terms(word[0]) if term in rarity]
-            weights[inside] += max(known, default=0) * (ends - starts)[inside] / len(word[0])
+        for word, inside in _words_in_pieces(self.matches.query, embedding):
+            known = [rarity[term] for term in terms.terms(word) if term in rarity]
+            weights[inside] += max(known, default=0) * (ends - starts)[inside] / len(word)
         return np.asarray(weights / weights.sum())
+
+
+def _words_in_pieces(query: Query, embedding: Embedding) -> Iterator[tuple[str, NDArray[np.bool_]]]:
+    ends = embedding.offsets[:, 1]
+    for word in terms.WORD.finditer(query.embedded_text):
+        yield word[0], (word.start() < ends) & (ends <= word.end())
 
 
 def _call_terms(db: sqlite3.Connection, row: sqlite3.Row) -> frozenset[str]:

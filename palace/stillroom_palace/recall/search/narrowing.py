@@ -60,7 +60,12 @@ def _only(matches: Matches, places: NDArray[np.intp]) -> Matches:
             bm25=words.bm25[places],
             session_bm25=words.session_bm25[places],
         ),
-        meaning=replace(meaning, known=meaning.known[places], cosine=meaning.cosine[places]),
+        meaning=replace(
+            meaning,
+            known=meaning.known[places],
+            cosine=meaning.cosine[places],
+            session_mean=meaning.session_mean[places],
+        ),
     )
 
 

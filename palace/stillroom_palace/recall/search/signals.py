@@ -77,6 +77,11 @@ class Words:
         bits = held[:, None] >> np.arange(len(self.weights)) & 1
         return np.asarray(bits @ np.array(list(self.weights.values())), float)
 
+    def among(self, held: NDArray[np.int64]) -> set[str]:
+        """Return the terms that any of these hold."""
+        together = int(np.bitwise_or.reduce(held))
+        return {term for bit, term in enumerate(self.weights) if together >> bit & 1}
+
     def coverage(self, held: NDArray[np.int64]) -> Scores:
         return self.mass_of(held) / self.whole
 
@@ -93,6 +98,9 @@ class Meaning:
     known: NDArray[np.bool_]
     cosine: Scores
     typical: float
+    # How far its session's cosines lie above that, and an even sample of the vectors. Both are of the whole scope.
+    session_mean: Scores
+    sample: NDArray[np.int32]
 
     @classmethod
     def match(
@@ -103,8 +111,10 @@ class Meaning:
         places = np.flatnonzero((ids > 0) & (ids <= palace.matrix.last_id))
         known = np.zeros(len(scope), np.bool_)
         if embedding is None or not len(places):
-            return cls(embedding, known, cosine, 0)
+            return cls(embedding, known, cosine, 0, cosine, ids[:0])
         sample = places[:: len(places) // _SAMPLE + 1]
+        sessions = scope.columns.session
+        embedded = np.bincount(sessions[places], minlength=sessions.max() + 1)
         if len(places) > EXACT_SCAN:
             places = np.union1d(_shortlist(palace, ids, places, embedding.vector, words()), sample)
         found = palace.matrix.cosines(ids[places], embedding.vector)
@@ -113,7 +123,8 @@ class Meaning:
             _sharpen(palace, cosine, ids, places[best(found, _SHARPENED)], embedding.vector)
         typical = (cosine[sample].sum() + _UNRELATED_COSINE * _PRIOR_WEIGHT) / (len(sample) + _PRIOR_WEIGHT)
         cosine[~known] = typical
-        return cls(embedding, known, cosine, typical)
+        by_session = np.bincount(sessions, cosine - typical) / (embedded + 2)
+        return cls(embedding, known, cosine, typical, by_session[sessions], ids[sample])
 
 
 def _sharpen(

@@ -103,9 +103,8 @@ def session(spans: Candidates) -> Signals:
     matches, sessions = spans.matches, spans.matches.scope.columns.session[spans.place]
     peak = np.zeros(sessions.max() + 1)
     np.maximum.at(peak, sessions, matches.strength[spans.place])
-    everyone, found = matches.scope.columns.session, matches.meaning
-    mean = np.bincount(everyone, found.cosine - found.typical) / (np.bincount(everyone, found.known) + 2)
-    return {"words": matches.words.session_bm25[spans.place], "peak": peak[sessions], "mean": mean[sessions]}
+    mean = matches.meaning.session_mean[spans.place]
+    return {"words": matches.words.session_bm25[spans.place], "peak": peak[sessions], "mean": mean}
 
 
 def theme(spans: Candidates) -> Signals:
@@ -116,7 +115,7 @@ def theme(spans: Candidates) -> Signals:
     # A few vectors show no theme.
     if len(compared) >= 50:
         leaders = unit(matches.matrix.mean(ids[compared[best(matches.strength[compared], 5)]]))
-        usual = matches.matrix.mean(ids[compared[:: len(compared) // 300 + 1]])
+        usual = matches.matrix.mean(matches.meaning.sample)
         direction, rated = 2.0 * leaders - 3.0 * usual, known[spans.place]
         part[rated] = matches.matrix.cosines(ids[spans.place[rated]], direction) - usual @ direction
     return {"theme": part}
@@ -210,6 +209,12 @@ def part_of(stage: Stage, spans: Candidates) -> Scores:
     return sum((weights.get(name, 0) * signal for name, signal in stage(spans).items()), np.zeros(len(spans)))
 
 
+def closeness(spans: Candidates) -> Scores:
+    """Each span's own match. It has no fitted weights, since a signal that moved with them could not be fitted."""
+    by_words = _share(spans, spans.mass) * np.where(spans.embedded, 0.5, 1.5)
+    return np.asarray(4 * meaning(spans)["cosine"] + 9 * _above_typical(spans, spans.alignment) + by_words)
+
+
 def _above_typical(spans: Candidates, echoed: Scores) -> Scores:
     # Drawn towards what unrelated text gets, in case nearly all candidates match.
     typical = (echoed.sum() + 0.25 * 20) / (spans.embedded.sum() + 20)
@@ -242,12 +247,8 @@ def _by_user(spans: Candidates) -> NDArray[np.bool_]:
 def _best_nearby(spans: Candidates) -> Scores:
     """Return the best match among other entries of the same session, fading with their distance."""
     places, firsts, owners = np.unique(spans.place, return_index=True, return_inverse=True)
-    # Not the fitted weights, since a signal that moved with them could not be fitted.
-    by_words = _share(spans, spans.mass) * np.where(spans.embedded, 0.5, 1.5)
     own = np.zeros(len(places))
-    np.maximum.at(
-        own, owners, 4 * meaning(spans)["cosine"] + 9 * _above_typical(spans, spans.alignment) + by_words
-    )
+    np.maximum.at(own, owners, closeness(spans))
     sessions, entries = spans.matches.scope.columns.session[places], spans.entry[firsts]
     related = (sessions[:, None] == sessions) & (entries[:, None] != entries)
     return np.asarray((related * own * np.exp(-np.abs(places[:, None] - places) / 6)).max(axis=1)[owners])

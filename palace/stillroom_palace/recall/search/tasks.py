@@ -13,6 +13,8 @@ from stillroom_palace.recall.search.signals import Scores
 class Tasks:
     """Arrays with one element a drawer in scope."""
 
+    # Tells the tasks apart, counting from 0.
+    number: NDArray[np.intp]
     # The query's words that the request holds, as bits.
     asked: NDArray[np.int64]
     # The best match in the task's dialogue.
@@ -30,4 +32,4 @@ class Tasks:
         np.bitwise_or.at(asked, task[requests], held[requests])
         np.maximum.at(request, task[requests], strength[requests])
         np.maximum.at(peak, task[spoken], strength[spoken])
-        return cls(asked[task], peak[task], closes, closes * request[task])
+        return cls(task, asked[task], peak[task], closes, closes * request[task])
