@@ -239,7 +239,7 @@ def test_a_search_says_when_nothing_matches_well(shop):
         ("why did we move the orders from PostgreSQL to CockroachDB?", True),
         ("why did we put the orders in PostgreSQL?", False),
         ("why did we put the orders in that big box?", False),
-        ("Warum speichern wir Bestellungen überhaupt relational?", False),
+        ("Warum speichern wir Bestellungen überhaupt in PostgreSQL?", False),
     ],
 )
 def test_a_name_that_nobody_has_said_counts_against_a_match(shop, monkeypatch, query, counts):

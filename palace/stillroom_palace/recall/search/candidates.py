@@ -160,7 +160,8 @@ class Candidates:
         self.embedded[indexes] = True
         echoes = np.maximum.reduceat(pieces @ embedding.pieces.T, starts)
         for word, inside in _words_in_pieces(self.matches.query, embedding):
-            if inside.any() and (term := terms.expand(word)[0]) in self.matches.words.weights:
+            term = next((terms.expand(token)[0] for token in terms.tokens(word)), "")
+            if inside.any() and term in self.matches.words.weights:
                 self.echoes[term], self.pieces[term] = np.zeros(len(self)), int(inside.sum())
                 self.echoes[term][indexes] = echoes[:, inside].mean(axis=1)
         weights, close = self._piece_weights(embedding), np.minimum(echoes, _CLOSE_WORD)
