@@ -23,10 +23,15 @@ class Palace:
     """Only one process may have a palace open. Its threads can share this object."""
 
     def __init__(
-        self, home: Home, *, embed_roles: Collection[str] = ROLES, chroma_url: str = "", scouts: int = 0
+        self,
+        home: Home,
+        *,
+        embed_roles: Collection[str] = ROLES,
+        chroma_url: str = "",
+        scouts: Scouts | None = None,
     ) -> None:
         home.folder()
-        self.scouts = Scouts(scouts)
+        self.scouts = scouts or Scouts()
         self.database = Database(home.palace)
         self._embed_roles = frozenset(embed_roles)
         with self.database.writing() as db:

@@ -1,5 +1,6 @@
 """With scouts, and whatever becomes of them, the palace comes out as it does without."""
 
+import itertools
 import json
 import os
 import random
@@ -12,9 +13,11 @@ from contextlib import closing
 import psutil
 import pytest
 
+from stillroom_events import masking
 from stillroom_events.home import Home
 from stillroom_palace import scouts
 from stillroom_palace.knowledge.curation import findings, statements
+from stillroom_palace.model import passages, terms
 from stillroom_palace.palace import Palace
 from stillroom_palace.transfer import ingest, scouting
 from stillroom_palace.transfer.ingest import Ingest, Tally
@@ -70,8 +73,14 @@ def paths(tmp_path):
 
 
 @pytest.fixture
-def scouted(tmp_path):
-    with closing(Palace(Home(tmp_path / "scouted"), scouts=2)) as palace:
+def losses():
+    return []
+
+
+@pytest.fixture
+def scouted(tmp_path, losses, monkeypatch):
+    monkeypatch.setattr(scouts, "_SILENCE_S", 60)
+    with closing(Palace(Home(tmp_path / "scouted"), scouts=scouts.Scouts(2, losses.append))) as palace:
         deadline = time.monotonic() + 60
         while not lent(palace):
             assert time.monotonic() < deadline
@@ -135,10 +144,9 @@ def short_steps(monkeypatch, request):
     monkeypatch.setenv("PYTHONPATH", str(request.config.rootpath))
 
 
-@pytest.mark.parametrize("mishap", ["none", "killed", "frozen", "captured"])
-def test_the_writer_goes_on_where_a_scout_left_off(short_steps, palace, scouted, paths, mishap, monkeypatch):
+@pytest.mark.parametrize("mishap", ["none", "killed", "dismissed", "captured"])
+def test_the_writer_goes_on_where_a_scout_left_off(short_steps, palace, scouted, paths, mishap):
     victim, steps = lent(scouted)[0], iter(range(10_000))
-    monkeypatch.setattr(scouts, "_SILENCE_S", 2 if mishap == "frozen" else 60)
 
     def between():
         if next(steps) != 3 or mishap == "none":
@@ -147,13 +155,36 @@ def test_the_writer_goes_on_where_a_scout_left_off(short_steps, palace, scouted,
             list(
                 Ingest(scouted, wing="studio", screen=Screen(["acme"])).file(paths[0], SOURCES["claude-code"])
             )
+        elif mishap == "killed":
+            os.kill(victim, signal.SIGKILL)
         else:
-            os.kill(victim, signal.SIGKILL if mishap == "killed" else signal.SIGSTOP)
+            scouted.scouts.dismiss()
+            assert not psutil.pid_exists(victim)
 
     mine(scouted, paths, between, screen=Screen(["acme"]))
     mine(palace, paths, screen=Screen(["acme"]))
     assert held(scouted) == held(palace)
     assert next(steps) > 100
+
+
+def test_a_scout_that_freezes_within_a_report_is_given_up(scouted, losses):
+    with scouted.scouts.borrowed() as (scout, _):
+        reports = scout.send(itertools.repeat, "more than the line holds" * 100_000)
+        assert next(reports)
+        os.kill(scout._process.pid, signal.SIGSTOP)
+        scout._line.settimeout(0.2)
+        assert list(reports) == []
+    assert losses == ["it fell silent"]
+
+
+def test_the_writer_takes_masks_passages_and_terms_from_the_scouts(scouted, tmp_path, monkeypatch):
+    row = {"type": "user", "uuid": "u", "sessionId": "plain", "message": {"content": SAID[4]}}
+    sifted, is_plain = [], masking.is_plain
+    monkeypatch.setattr(masking, "is_plain", lambda text, sift: sifted.append(text) or is_plain(text, sift))
+    monkeypatch.setattr(passages, "split", None)
+    monkeypatch.setattr(terms, "_runs", None)
+    assert mine(scouted, [histories.lines(tmp_path / "plain.jsonl", row)]).drawers == 2
+    assert SAID[4] not in sifted
 
 
 def test_a_file_that_is_rewritten_after_a_scout_read_it_is_read_again(short_steps, scouted, tmp_path):
@@ -178,6 +209,7 @@ def test_a_fault_that_stops_a_scout_is_raised_by_the_writer(scouted, paths):
 
 def test_scouts_find_the_same_statements(palace, scouted, paths, monkeypatch):
     monkeypatch.setattr(statements, "_BACKLOG", 0)
+    monkeypatch.setattr(statements, "_SCOUTED_S", 60)
     monkeypatch.setattr(statements, "_SCOUTED_DRAWERS", 100)
     for each in (palace, scouted):
         mine(each, paths)
@@ -189,10 +221,14 @@ def test_scouts_find_the_same_statements(palace, scouted, paths, monkeypatch):
     assert all(held(palace).values())
 
 
-def test_scouts_end_when_they_are_dismissed(scouted):
+def test_scouts_end_once_they_are_idle(scouted, losses, monkeypatch):
     pids = lent(scouted)
-    scouted.scouts.dismiss()
-    assert len(pids) == 2
+    monkeypatch.setattr(scouts, "_IDLE_S", -1)
+    with scouted.scouts.borrowed():
+        scouted.scouts.dismiss_if_idle()
+    assert lent(scouted) == pids
+    scouted.scouts.dismiss_if_idle()
+    assert (len(pids), losses) == (2, [])
     assert not any(map(psutil.pid_exists, pids))
 
 

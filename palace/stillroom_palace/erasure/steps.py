@@ -127,6 +127,7 @@ def rewrite_file(
     """End the erasure. SQLite zeroes what is deleted, but not the copies left where it once moved a row."""
     spans.of.cache_clear()
     terms.clear_caches()
+    palace.scouts.dismiss()
     database = palace.database
     try:
         if shrink or database.is_sparse() or not _zero_slack(database):

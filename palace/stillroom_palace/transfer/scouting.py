@@ -33,6 +33,10 @@ class Stretch:
     is_last: bool
     known: Known
 
+    def follows(self, path: Path, cursor: Cursor) -> bool:
+        is_next = (self.path, self.start) == (path, cursor.offset)
+        return is_next and self.fingerprint == cursors.fingerprint(path, self.end.offset)
+
 
 class Scouting:
     """The stretches of some files, which are dealt to the scouts in turn."""
@@ -42,26 +46,24 @@ class Scouting:
     ) -> None:
         self._scouts, self._source, self._excluded = scouts, source, screen.patterns
         self._undealt = list(paths) if scouts else []
-        self._errands: list[Iterator[Stretch]] = []
         self._reports: dict[Path, Iterator[Stretch]] = {}
 
     def next(self, db: sqlite3.Connection, path: Path, cursor: Cursor) -> Stretch | None:
         """Return the stretch that follows the cursor. None leaves the rest of this file to the caller."""
         if self._undealt:
             self._deal(db)
-        reports = self._reports.pop(path, iter(()))
-        stretch = next((found for found in reports if found.path == path), None)
-        # A live capture may have read on meanwhile.
-        if not stretch or stretch.start != cursor.offset:
+        if (reports := self._reports.get(path)) is None:
             return None
-        if stretch.fingerprint != cursors.fingerprint(path, stretch.end.offset):
-            return None
-        self._reports[path] = reports
-        return stretch
+        stretch = next(reports, None)
+        if stretch and stretch.follows(path, cursor):
+            return stretch
+        # The scout has failed, or a live capture has read on. To wait for its next file would hold up other writers.
+        self._reports = {other: own for other, own in self._reports.items() if own is not reports}
+        return None
 
     def finish(self) -> None:
         """Hear the scouts out, so that they are free for the next errand."""
-        for reports in self._errands:
+        for reports in set(self._reports.values()):
             next(reports, None)
 
     def _deal(self, db: sqlite3.Connection) -> None:
@@ -74,8 +76,8 @@ class Scouting:
         self._undealt = []
         for number, scout in enumerate(self._scouts):
             if share := starts[number :: len(self._scouts)]:
-                self._errands.append(scout.send(_read, share, self._source, self._excluded))
-                self._reports |= {path: self._errands[-1] for path, _ in share}
+                reports = scout.send(_read, share, self._source, self._excluded)
+                self._reports |= {path: reports for path, _ in share}
 
 
 def _read(

@@ -249,6 +249,13 @@ def test_a_name_that_nobody_has_said_counts_against_a_match(shop, monkeypatch, q
     assert (seen["unspoken_name"] > 0) == counts
 
 
+def test_a_mined_file_speaks_as_a_message_does(library, monkeypatch):
+    seen, text = {}, "Hooks write dramatiq's messages themselves, which is why its version is pinned."
+    monkeypatch.setattr(answered, "is_weak", lambda spans: seen.update(answered.signals(spans)) or False)
+    library.session(Content("tool", Kind.FILE, text)).embed().search("why is the dramatiq version pinned?")
+    assert (seen["unspoken_name"], seen["task_coverage"]) == (0, pytest.approx(1))
+
+
 def test_words_alone_or_a_period_can_make_a_good_match(library):
     library.session("The invoice layout has two columns.", on="2025-09-16").session("Lunch is at noon.")
     assert not library.search("invoice layout colours").weak_match

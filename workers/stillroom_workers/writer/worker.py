@@ -11,8 +11,8 @@ from typing import Any
 from stillroom_events import __version__
 from stillroom_events.home import Home
 from stillroom_events.operations import OPERATIONS
-from stillroom_palace import scouts
 from stillroom_palace.palace import Palace
+from stillroom_palace.scouts import Scouts, worth_having
 from stillroom_palace.upkeep.timetable import Timetable
 from stillroom_workers.events import EventLog
 from stillroom_workers.intake import discovery, parcels
@@ -54,18 +54,21 @@ class Worker:
         self.foreground = foreground = Foreground()
         self.chores = chores = Chores(foreground, events)
         self._stopping = threading.Event()
+        scouts = Scouts(
+            worth_having(), lambda fault: events.problem("chore_failed", chore="scout", reason=fault)
+        )
         damage.check_log(home)
         with damage.noticed(home):
             self.palace = palace = Palace(
                 home,
                 embed_roles=settings.embed_roles,
                 chroma_url=settings.chroma_url,
-                scouts=scouts.worth_having(),
+                scouts=scouts,
             )
         self.database = palace.database
         self.queue = queue = JobQueue(home, settings, events, palace.id)
         self._intake = intake = Intake(
-            home, self.settings, events, queue, palace.database, foreground, palace.scouts
+            home, self.settings, events, queue, palace.database, foreground, scouts
         )
         self._models = models = Models(palace, settings, events, on_ready=chores.wake)
         self._lending = lending = Lending(palace, queue.shared, settings, events, chores.wake)
@@ -160,8 +163,7 @@ class Worker:
         self._lending.look_around()
         if self.palace.index.in_doubt():
             self._deriving.indexing.wake()
-        if self.chores.settled and not self._intake.imports:
-            self.palace.scouts.dismiss()
+        self.palace.scouts.dismiss_if_idle()
         if self._models.rest_if_idle() | self.chores.have_just_settled():
             memory.release_unused()
 

@@ -1,6 +1,5 @@
 """The pass that reads new drawers for decisions, claims, open items and reports of things done."""
 
-import math
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -23,6 +22,8 @@ _SLICE_S = 0.05
 _SLICE_DRAWERS = 5000
 # So many drawers take scouts a fraction of a second, and they are worth starting for many more.
 _SCOUTED_DRAWERS, _BACKLOG = 600, 4000
+# Storing their findings takes far less, unless a scout has failed.
+_SCOUTED_S = 0.2
 
 _ADD_STATEMENT = "INSERT OR IGNORE INTO statements VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
 _ADD_CLAIM = "INSERT OR IGNORE INTO claims VALUES (?, ?, ?, ?, ?, ?)"
@@ -37,7 +38,7 @@ def catch_up(palace: Palace) -> bool:
                 db.execute(f"DELETE FROM {table}")
         read_to, read = READ.position(db), []
         is_scouted = known and read_to == scouted_after
-        most, seconds = (_SCOUTED_DRAWERS, math.inf) if is_scouted else (_SLICE_DRAWERS, _SLICE_S)
+        most, seconds = (_SCOUTED_DRAWERS, _SCOUTED_S) if is_scouted else (_SLICE_DRAWERS, _SLICE_S)
         for entry in READ.unread(db, most, time.monotonic() + seconds, spoken=True):
             _record(db, entry)
             read.append(entry)

@@ -3,9 +3,13 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
+from stillroom_palace.index.catalog import KINDS
+from stillroom_palace.model.entries import Kind
 from stillroom_palace.recall.search import first_pass, stages
 from stillroom_palace.recall.search.candidates import Candidates
+from stillroom_palace.recall.search.scope import Scope
 from stillroom_palace.recall.search.signals import best
 
 # In drawers. A young wing has not heard most words yet, and chance was not measured beyond a grown one.
@@ -56,10 +60,10 @@ def signals(spans: Candidates) -> dict[str, float]:
 
 def _has_unspoken_name(spans: Candidates) -> bool:
     """A question about a tool that was never used is like any other, but for a name that nobody has said."""
-    words = spans.matches.words
+    words, scope = spans.matches.words, spans.matches.scope
     # The model has one piece for a common word. In a language that it does not know, every word has several.
     names = {term for term, pieces in spans.pieces.items() if pieces > 1}
-    spoken = words.among(words.held[spans.matches.scope.is_dialogue])
+    spoken = words.among(words.held[scope.is_dialogue | _is_file(scope)])
     return 2 * len(names) <= len(spans.pieces) and not names <= spoken
 
 
@@ -77,6 +81,10 @@ def _task_coverage(spans: Candidates) -> float:
     words, task, spoken = spans.matches.words, spans.matches.tasks.number, spans.matches.scope.is_dialogue
     said = np.zeros(task.max() + 1, np.int64)
     np.bitwise_or.at(said, task[spoken], words.held[spoken])
-    return float(
-        np.average(words.coverage(said[task[spans.place]]), weights=np.exp(2 * stages.closeness(spans)))
-    )
+    # A passage of a file belongs to no task, and speaks for itself.
+    held = np.where(_is_file(spans.matches.scope), words.held, said[task])[spans.place]
+    return float(np.average(words.coverage(held), weights=np.exp(2 * stages.closeness(spans))))
+
+
+def _is_file(scope: Scope) -> NDArray[np.bool_]:
+    return np.asarray(scope.columns.kind == KINDS[Kind.FILE])
