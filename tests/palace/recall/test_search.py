@@ -175,6 +175,22 @@ def test_drawers_without_a_vector_compete_fairly_and_are_announced(library):
 
 
 @pytest.mark.parametrize(
+    "question", ["what did I say about the refund plan?", "what was my objection to the refund plan?"]
+)
+def test_what_the_user_said_in_refusing_a_call_counts_as_their_own_words(library, question):
+    refusal = (
+        "The tool use was rejected. To tell you how to proceed, the user said:\nA refund must go to the card."
+    )
+    library.session(
+        "Go on.",
+        assistant("The refund plan is to pay each refund out as a voucher."),
+        Content("tool", Kind.FEEDBACK, refusal),
+        assistant("I have updated the refund plan."),
+    )
+    assert library.sessions(topic.distractor for topic in TOPICS).embed().texts(question)[0] == refusal
+
+
+@pytest.mark.parametrize(
     "frame",
     ["Here is how the refund retries work:", "How do the refund retries work?", "```refund retries work```"],
 )

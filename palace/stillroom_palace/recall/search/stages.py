@@ -241,7 +241,8 @@ def _added_by_previous(matches: Matches, places: NDArray[np.intp]) -> NDArray[np
 
 
 def _by_user(spans: Candidates) -> NDArray[np.bool_]:
-    return np.asarray(spans.matches.scope.columns.role[spans.place] == ROLES["user"])
+    columns, place = spans.matches.scope.columns, spans.place
+    return np.asarray((columns.role[place] == ROLES["user"]) | (columns.kind[place] == KINDS[Kind.FEEDBACK]))
 
 
 def _best_nearby(spans: Candidates) -> Scores:
