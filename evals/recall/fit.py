@@ -54,7 +54,7 @@ def _fit(data: Path, work: Path, model: str, again: bool) -> Path:
     fitted = weights.Weights(
         model,
         stages=fitting.stage_weights([histories, locomo], start["stages"]),
-        answered=fitting.answered_weights([histories, young, small]),
+        answered=fitting.answered_weights([histories, young, small], start["answered"]),
         reminder=fitting.reminder_weights([histories, small], start["reminder"]),
     )
     path = weights.FOLDER / f"{Path(model).name}.json"

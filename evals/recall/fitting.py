@@ -32,7 +32,7 @@ _DOUBT_COSTS = 2.25
 
 
 def stage_weights(
-    sets: Sequence[Sequence[Example]], start: Mapping[str, Mapping[str, float]], pull: float = 2.0
+    sets: Sequence[Sequence[Example]], start: Mapping[str, Mapping[str, float]], pull: float = 4.0
 ) -> StageWeights:
     """Minimise a listwise softmax loss, in which each set counts the same. `pull` draws weights towards `start`."""
     usable = [found for examples in sets if (found := [each for each in examples if each.gold.any()])]
@@ -64,7 +64,9 @@ def stage_weights(
     return fitted
 
 
-def answered_weights(sets: Sequence[Sequence[Example]], pull: float = 0.2) -> dict[str, float]:
+def answered_weights(
+    sets: Sequence[Sequence[Example]], start: Mapping[str, float], pull: float = 2.0
+) -> dict[str, float]:
     """Fit a logistic regression in which each set, and each of its two classes, counts the same."""
     names = list(sets[0][0].answered)
     groups = [
@@ -79,11 +81,15 @@ def answered_weights(sets: Sequence[Sequence[Example]], pull: float = 0.2) -> di
     shares = np.array([1 / len(group) for group in groups for _ in group])
     shares *= np.where(truth, _DOUBT_COSTS / shares[truth].sum(), 1 / shares[~truth].sum())
     shares *= len(every) / (_DOUBT_COSTS + 1)
-    weights, stiffness = np.zeros(len(names)), np.array([1e-6 if name == "base" else pull for name in names])
+    prior = np.array([start.get(name, 0.0) for name in names])
+    # Left free, `words` learns that a writer's unanswerable questions are the shorter ones.
+    weights = np.zeros(len(names))
+    stiffness = np.array([{"base": 1e-6, "words": 1e9}.get(name, pull) for name in names])
     for _ in range(_STEPS):
         chances = 1 / (1 + np.exp(-signals @ weights))
         curve = (signals.T * (shares * chances * (1 - chances))) @ signals + np.diag(stiffness)
-        weights -= np.linalg.solve(curve, signals.T @ (shares * (chances - truth)) + stiffness * weights)
+        slope = signals.T @ (shares * (chances - truth)) + stiffness * (weights - prior)
+        weights -= np.linalg.solve(curve, slope)
     return {name: round(weight, 2) for name, weight in zip(names, weights.tolist(), strict=True)}
 
 

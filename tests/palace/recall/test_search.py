@@ -201,7 +201,7 @@ def test_a_statement_leads_a_text_that_only_frames_its_subject(library, frame):
     library.sessions(topic.distractor for topic in TOPICS).embed()
     hits = library.search("how often do we retry a refund, and what limits it", explain=True).results
     why = {hit.text: hit.why["substance"] for hit in hits}
-    assert hits[0].text == statement and why[statement] > why[frame] + 1
+    assert hits[0].text == statement and why[statement] > why[frame] + 0.5
 
 
 def test_a_reply_is_found_by_the_words_of_its_question(library):
