@@ -166,7 +166,8 @@ def measure_capture(bench: Bench, host: str, rounds: int) -> Figure:
     timing = against_python_start({host: partial(bench.capture, host)}, rounds, bench.settle)[host]
     # A hook exits 0 whatever happens, so only the palace can show that it did its work.
     _expect(bench.settle()["drawers"] >= before + rounds, f"the timed captures of {host} were not stored")
-    return _latency(f"capture hook, {host if bench.backend == 'redis' else 'spool'}", timing, 2.5)
+    target = 1.5 if host == "claude-code" else 2.5
+    return _latency(f"capture hook, {host if bench.backend == 'redis' else 'spool'}", timing, target)
 
 
 def measure_mining(bench: Bench, transcripts: Path | None) -> Figure:
@@ -191,7 +192,7 @@ def measure_reads(bench: Bench, rounds: int) -> list[Figure]:
     )
     listing_s = statistics.median(bench.list_tools() for _ in range(rounds))
     return [
-        _latency("briefing hook", timings["brief"], 5),
+        _latency("briefing hook", timings["brief"], 3),
         *(_latency(f"prompt hook, {host}", timings[host], 3) for host in HOSTS),
         Figure("MCP tools listed", listing_s, "s", 1, "from the start of the process"),
         _latency("warm CLI search", timings["search"], 12),
