@@ -174,20 +174,23 @@ def test_drawers_without_a_vector_compete_fairly_and_are_announced(library):
     assert library.embed().search("gift vouchers").warnings == []
 
 
-@pytest.mark.parametrize(
-    "question", ["what did I say about the refund plan?", "what was my objection to the refund plan?"]
-)
-def test_what_the_user_said_in_refusing_a_call_counts_as_their_own_words(library, question):
+def test_a_reason_for_refusing_is_the_users_own_words_and_a_question_put_to_them_is_not(library):
+    asked = 'User has answered your questions: "Is the refund plan fine?"="Yes"'
     refusal = (
         "The tool use was rejected. To tell you how to proceed, the user said:\nA refund must go to the card."
     )
     library.session(
         "Go on.",
         assistant("The refund plan is to pay each refund out as a voucher."),
+        Content("tool", Kind.FEEDBACK, asked),
         Content("tool", Kind.FEEDBACK, refusal),
         assistant("I have updated the refund plan."),
     )
-    assert library.sessions(topic.distractor for topic in TOPICS).embed().texts(question)[0] == refusal
+    library.sessions(topic.distractor for topic in TOPICS).embed()
+    hits = library.search("what did I say about the refund plan?", explain=True).results
+    as_answer = {hit.text: hit.why["answer"] for hit in hits}
+    assert hits[0].text == refusal
+    assert as_answer[refusal] > 0 == as_answer[asked]
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from stillroom_palace.index.catalog import KINDS, ROLES
 from stillroom_palace.index.embedding import unit
+from stillroom_palace.knowledge.curation import speech
 from stillroom_palace.model.entries import Kind
 from stillroom_palace.recall.search import first_pass, wording
 from stillroom_palace.recall.search.candidates import Candidates, Matches
@@ -241,8 +242,14 @@ def _added_by_previous(matches: Matches, places: NDArray[np.intp]) -> NDArray[np
 
 
 def _by_user(spans: Candidates) -> NDArray[np.bool_]:
-    columns, place = spans.matches.scope.columns, spans.place
-    return np.asarray((columns.role[place] == ROLES["user"]) | (columns.kind[place] == KINDS[Kind.FEEDBACK]))
+    """Their reason for refusing a call counts, but not their choice in a question that the assistant worded."""
+    refusals = [
+        place
+        for place, row in spans.rows.items()
+        if row["kind"] == Kind.FEEDBACK and speech.prose(row["text"], Kind.FEEDBACK)
+    ]
+    typed = spans.matches.scope.columns.role[spans.place] == ROLES["user"]
+    return np.asarray(typed | np.isin(spans.place, refusals))
 
 
 def _best_nearby(spans: Candidates) -> Scores:

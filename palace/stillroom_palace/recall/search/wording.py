@@ -8,7 +8,7 @@ from stillroom_palace.model import terms
 
 ASKS_WHY = re.compile(r"\b(?:why|how come|reasons?|caus(?:e|ed|ing)|what (?:was|is|went) wrong)\b", re.I)
 ASKS_OWN_WORDS = re.compile(
-    r"\b(?:did|have|had|was) i\b|\b(?:was|were) my\b|\bi (?:said|asked|told|wanted|gave|mentioned)\b", re.I
+    r"\b(?:did|have|had|was) i\b|\bi (?:said|asked|told|wanted|gave|mentioned)\b", re.I
 )
 ASKS_WHAT_WAS_DONE = re.compile(r"\b(?:(?:how|what) (?:did|have) (?:we|you|i)|how (?:was|were))\b", re.I)
 ASKS_HOW_MUCH = re.compile(
