@@ -16,6 +16,7 @@ import pytest
 from stillroom_events import masking
 from stillroom_events.home import Home
 from stillroom_palace import scouts
+from stillroom_palace.erasure import steps
 from stillroom_palace.knowledge.curation import findings, statements
 from stillroom_palace.model import passages, terms
 from stillroom_palace.palace import Palace
@@ -146,10 +147,10 @@ def short_steps(monkeypatch, request):
 
 @pytest.mark.parametrize("mishap", ["none", "killed", "dismissed", "captured"])
 def test_the_writer_goes_on_where_a_scout_left_off(short_steps, palace, scouted, paths, mishap):
-    victim, steps = lent(scouted)[0], iter(range(10_000))
+    victim, turns = lent(scouted)[0], iter(range(10_000))
 
     def between():
-        if next(steps) != 3 or mishap == "none":
+        if next(turns) != 3 or mishap == "none":
             return
         if mishap == "captured":
             list(
@@ -164,7 +165,7 @@ def test_the_writer_goes_on_where_a_scout_left_off(short_steps, palace, scouted,
     mine(scouted, paths, between, screen=Screen(["acme"]))
     mine(palace, paths, screen=Screen(["acme"]))
     assert held(scouted) == held(palace)
-    assert next(steps) > 100
+    assert next(turns) > 100
 
 
 def test_a_scout_that_freezes_within_a_report_is_given_up(scouted, losses):
@@ -172,9 +173,16 @@ def test_a_scout_that_freezes_within_a_report_is_given_up(scouted, losses):
         reports = scout.send(itertools.repeat, "more than the line holds" * 100_000)
         assert next(reports)
         os.kill(scout._process.pid, signal.SIGSTOP)
+        assert scout._line.gettimeout() == scouts._SILENCE_S
         scout._line.settimeout(0.2)
         assert list(reports) == []
     assert losses == ["it fell silent"]
+
+
+def test_an_erasure_ends_the_scouts_that_may_have_read_the_text(scouted):
+    pids = lent(scouted)
+    steps.rewrite_file(scouted)
+    assert pids and not any(map(psutil.pid_exists, pids))
 
 
 def test_the_writer_takes_masks_passages_and_terms_from_the_scouts(scouted, tmp_path, monkeypatch):
