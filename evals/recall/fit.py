@@ -20,7 +20,7 @@ from stillroom_palace.index.loading import load_embedder
 from stillroom_palace.palace import Palace
 from stillroom_palace.recall.search import weights
 
-# Every fit starts here and is drawn back here, so that fitting twice gives the same as fitting once.
+# Every fit is drawn towards these, and not towards the last, so that fitting twice gives the same as fitting once.
 _START = Path(__file__).with_name("starting_weights.json")
 
 Reader = Callable[[Palace, Embedder, Sequence[Question]], Iterator[Example]]

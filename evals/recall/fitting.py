@@ -82,8 +82,8 @@ def answered_weights(
     shares *= np.where(truth, _DOUBT_COSTS / shares[truth].sum(), 1 / shares[~truth].sum())
     shares *= len(every) / (_DOUBT_COSTS + 1)
     prior = np.array([start.get(name, 0.0) for name in names])
-    # Left free, `words` learns that a writer's unanswerable questions are the shorter ones.
     weights = np.zeros(len(names))
+    # Left free, `words` learns that a writer's unanswerable questions are the shorter ones, whatever the model.
     stiffness = np.array([{"base": 1e-6, "words": 1e9}.get(name, pull) for name in names])
     for _ in range(_STEPS):
         chances = 1 / (1 + np.exp(-signals @ weights))
