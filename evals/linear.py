@@ -70,11 +70,14 @@ _FELT_S = 0.02
 
 
 def _cost(read: Callable[[str], object], fragment: str, length: int) -> float:
-    # The last character makes a pattern fail late, which is when it backtracks.
-    text = fragment * (length // len(fragment)) + "\u00a7"
-    started = time.process_time()
-    read(text)
-    return time.process_time() - started
+    costs = []
+    # The last character makes a pattern fail late, which is when it backtracks. Two keep a cache from answering.
+    for last in "\u00a7\u00b6":
+        text = fragment * (length // len(fragment)) + last
+        started = time.process_time()
+        read(text)
+        costs.append(time.process_time() - started)
+    return min(costs)
 
 
 def main() -> int:
@@ -82,9 +85,7 @@ def main() -> int:
     for name, read in READERS.items():
         slowest = 0.0
         for fragment in FRAGMENTS:
-            short, long = (
-                min(_cost(read, fragment, length) for _ in range(2)) for length in (SHORT, SHORT * TIMES)
-            )
+            short, long = (_cost(read, fragment, length) for length in (SHORT, SHORT * TIMES))
             slowest = max(slowest, long)
             if long > _FELT_S and long > MOST * short:
                 failures += 1
