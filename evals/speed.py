@@ -97,16 +97,16 @@ class Bench:
             self.stillroom("status")
 
     def capture(self, host: str) -> None:
-        self._hook(host, *hook_payloads.command(host, self.project))
+        self.hook(host, *hook_payloads.command(host, self.project))
 
     def brief(self) -> None:
         session = hook_payloads.session("claude-code", self.project, str(uuid.uuid4()))
-        printed = self._hook("claude-code", "SessionStart", {**session, "source": "startup"})
+        printed = self.hook("claude-code", "SessionStart", {**session, "source": "startup"})
         _expect(fence.OPENING in printed, "the hook printed no briefing")
 
     def prompt(self, host: str) -> None:
         _, question = TOPICS[list(HOSTS).index(host) % len(TOPICS)]
-        printed = self._hook(host, *hook_payloads.prompt(host, self.project, question))
+        printed = self.hook(host, *hook_payloads.prompt(host, self.project, question))
         _expect(fence.OPENING in printed, f"the hook of {host} printed no reminder")
 
     def list_tools(self) -> float:
@@ -137,7 +137,7 @@ class Bench:
         self.client.call("drain")
         return self.client.call("status")
 
-    def _hook(self, host: str, event: str, payload: dict[str, Any]) -> str:
+    def hook(self, host: str, event: str, payload: dict[str, Any]) -> str:
         return self._run("stillroom-hook", host, event, stdin=json.dumps(payload))
 
     def _run(self, command: str, *arguments: str, stdin: str = "") -> str:

@@ -1,0 +1,70 @@
+"""Time a huge capture and a small erasure in a large palace: `python -m evals.extremes TRANSCRIPTS`."""
+
+import argparse
+import os
+import statistics
+import time
+import uuid
+from contextlib import suppress
+from pathlib import Path
+
+from evals import hook_payloads
+from evals.speed import Bench, Figure, running
+from evals.timing import seconds
+
+_RESULT_CHARS, _ROUNDS = 20_000_000, 5
+
+
+def capture(bench: Bench) -> float:
+    """Return how long the host waits for the hook."""
+    event, payload = hook_payloads.command("claude-code", bench.project)
+    output, mark = payload["tool_response"]["stdout"], uuid.uuid4().hex
+    payload["tool_response"]["stdout"] = f"{mark}\n{output * (_RESULT_CHARS // len(output))}"
+    elapsed = seconds(lambda: bench.hook("claude-code", event, payload))
+    # The hook leaves the work to a child, which `drain` does not know of.
+    for _ in range(60):
+        time.sleep(1)
+        bench.settle()
+        if _holders(bench, mark):
+            return elapsed
+    raise SystemExit("cannot measure: the result was not stored")
+
+
+def forget(bench: Bench) -> float:
+    mark = uuid.uuid4().hex
+    bench.hook("claude-code", *hook_payloads.prompt("claude-code", bench.project, f"The ticket is {mark}"))
+    bench.settle()
+    [hit] = [hit for hit in bench.stillroom("search", mark)["results"] if mark in hit["text"]]
+    elapsed = seconds(lambda: bench.stillroom("forget", hit["drawer_id"], "--yes"))
+    if left := _holders(bench, mark):
+        raise SystemExit(f"the forgotten text is still in {left[0]}")
+    return elapsed
+
+
+def _holders(bench: Bench, text: str) -> list[Path]:
+    found = []
+    for path in Path(bench.env["STILLROOM_HOME"]).rglob("*"):
+        with suppress(FileNotFoundError):
+            if path.is_file() and text.encode() in path.read_bytes():
+                found.append(path)
+    return found
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m evals.extremes", description=__doc__)
+    parser.add_argument("transcripts", type=Path, help="they fill the palace, without vectors")
+    transcripts = parser.parse_args().transcripts.resolve()
+    for key in [key for key in os.environ if key.startswith("STILLROOM_")]:
+        del os.environ[key]
+    os.environ["STILLROOM_EMBED_ROLES"] = "note"
+    with running("redis") as bench:
+        bench.stillroom("mine", str(transcripts))
+        drawers = bench.settle()["drawers"]
+        for name, measure in (("forgetting a message", forget), ("capture hook with 20 MB", capture)):
+            samples = [measure(bench) for _ in range(_ROUNDS)]
+            detail = f"slowest of {_ROUNDS} {max(samples):.2f} s, {drawers:,} drawers"
+            print(Figure(name, statistics.median(samples), "s", 1, detail))
+
+
+if __name__ == "__main__":
+    main()
