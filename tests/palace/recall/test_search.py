@@ -275,6 +275,13 @@ def test_a_mined_file_speaks_as_a_message_does(library, monkeypatch):
     assert (seen["unspoken_name"], seen["task_coverage"]) == (0, pytest.approx(1))
 
 
+def test_without_vectors_a_match_may_be_spread_over_a_task(library):
+    replies = [Content("assistant", Kind.MESSAGE, text) for text in ("It is the font.", "I embedded it.")]
+    library.session("Why is the invoice so large?", *replies).session("Lunch is at noon.")
+    assert not library.search("which huge font had we embedded that made invoices large").weak_match
+    assert library.search("which huge font had the Lisbon conference chosen for its posters").weak_match
+
+
 def test_words_alone_or_a_period_can_make_a_good_match(library):
     library.session("The invoice layout has two columns.", on="2025-09-16").session("Lunch is at noon.")
     assert not library.search("invoice layout colours").weak_match

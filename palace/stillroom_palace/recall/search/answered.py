@@ -15,7 +15,7 @@ from stillroom_palace.recall.search.signals import best
 # In drawers. A young wing has not heard most words yet, and chance was not measured beyond a grown one.
 _YOUNG, _GROWN = 150, 20_000
 # Shares of the query's words, by their weight.
-_ALL_WORDS, _ENOUGH_WORDS = 0.95, 0.4
+_ALL_WORDS, _ENOUGH_WORDS, _SOME_WORDS = 0.95, 0.4, 0.15
 _FEW_WORDS, _MANY_WORDS = 4, 10
 _LEADERS = 30
 # The cosine at which another word stands in for one of the query's.
@@ -28,13 +28,13 @@ def is_weak(spans: Candidates) -> bool:
     if spans.coverage.max() >= _ALL_WORDS or (first_pass.timeliness(matches, spans.place) == 1).any():
         return False
     if not spans.embedded.any():
-        waiting = np.ones(len(spans), np.bool_)
-    else:
-        waiting = columns.wants_vector[spans.place] & ~spans.embedded
+        # A question's words are often spread over the request and its answer.
+        return bool(spans.coverage.max() < _ENOUGH_WORDS) and _task_coverage(spans) < _SOME_WORDS
+    waiting = columns.wants_vector[spans.place] & ~spans.embedded
     if spans.coverage[waiting].max(initial=0) >= _ENOUGH_WORDS:
         return False
     weights = matches.weights.answered
-    return bool(waiting.all()) or sum(weights[name] * value for name, value in signals(spans).items()) < 0
+    return sum(weights[name] * value for name, value in signals(spans).items()) < 0
 
 
 def signals(spans: Candidates) -> dict[str, float]:
