@@ -3,7 +3,7 @@
 import argparse
 import os
 import statistics
-import time
+import sys
 import uuid
 from contextlib import suppress
 from pathlib import Path
@@ -16,29 +16,31 @@ _RESULT_CHARS, _ROUNDS = 20_000_000, 5
 
 
 def capture(bench: Bench) -> float:
-    """Return how long the host waits for the hook."""
+    """Return how long the host takes to write the payload and wait for the hook."""
     event, payload = hook_payloads.command("claude-code", bench.project)
     output, mark = payload["tool_response"]["stdout"], uuid.uuid4().hex
-    payload["tool_response"]["stdout"] = f"{mark}\n{output * (_RESULT_CHARS // len(output))}"
+    payload["tool_response"]["stdout"] = f"{output * (_RESULT_CHARS // len(output))}\n{mark}"
     elapsed = seconds(lambda: bench.hook("claude-code", event, payload))
-    # The hook leaves the work to a child, which `drain` does not know of.
-    for _ in range(60):
-        time.sleep(1)
-        bench.settle()
-        if _holders(bench, mark):
-            return elapsed
-    raise SystemExit("cannot measure: the result was not stored")
+    _stored(bench, mark)
+    return elapsed
 
 
 def forget(bench: Bench) -> float:
     mark = uuid.uuid4().hex
     bench.hook("claude-code", *hook_payloads.prompt("claude-code", bench.project, f"The ticket is {mark}"))
-    bench.settle()
-    [hit] = [hit for hit in bench.stillroom("search", mark)["results"] if mark in hit["text"]]
-    elapsed = seconds(lambda: bench.stillroom("forget", hit["drawer_id"], "--yes"))
+    drawer_id = _stored(bench, mark)
+    elapsed = seconds(lambda: bench.stillroom("forget", drawer_id, "--yes"))
     if left := _holders(bench, mark):
         raise SystemExit(f"the forgotten text is still in {left[0]}")
     return elapsed
+
+
+def _stored(bench: Bench, mark: str) -> str:
+    bench.settle()
+    for hit in bench.stillroom("search", mark)["results"]:
+        if mark in hit["text"]:
+            return str(hit["drawer_id"])
+    raise SystemExit("cannot measure: what the hook was given was not stored")
 
 
 def _holders(bench: Bench, text: str) -> list[Path]:
@@ -50,7 +52,7 @@ def _holders(bench: Bench, text: str) -> list[Path]:
     return found
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m evals.extremes", description=__doc__)
     parser.add_argument("transcripts", type=Path, help="they fill the palace, without vectors")
     transcripts = parser.parse_args().transcripts.resolve()
@@ -60,11 +62,14 @@ def main() -> None:
     with running("redis") as bench:
         bench.stillroom("mine", str(transcripts))
         drawers = bench.settle()["drawers"]
+        figures = []
         for name, measure in (("forgetting a message", forget), ("capture hook with 20 MB", capture)):
             samples = [measure(bench) for _ in range(_ROUNDS)]
             detail = f"slowest of {_ROUNDS} {max(samples):.2f} s, {drawers:,} drawers"
-            print(Figure(name, statistics.median(samples), "s", 1, detail))
+            figures.append(Figure(name, statistics.median(samples), "s", 1, detail))
+    print(*figures, sep="\n")
+    return 0 if all(figure.met for figure in figures) else 1
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())
