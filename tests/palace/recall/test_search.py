@@ -282,6 +282,11 @@ def test_without_vectors_a_match_may_be_spread_over_a_task(library):
     assert library.search("which huge font had the Lisbon conference chosen for its posters").weak_match
 
 
+def test_without_vectors_one_word_of_many_is_no_match_in_a_grown_wing(library):
+    library.session("The invoice layout has two columns.").sessions(f"Room {n} is free." for n in range(100))
+    assert library.search("is the invoice for the Lisbon conference hotel paid").weak_match
+
+
 def test_words_alone_or_a_period_can_make_a_good_match(library):
     library.session("The invoice layout has two columns.", on="2025-09-16").session("Lunch is at noon.")
     assert not library.search("invoice layout colours").weak_match

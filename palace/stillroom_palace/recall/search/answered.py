@@ -28,25 +28,26 @@ def is_weak(spans: Candidates) -> bool:
     if spans.coverage.max() >= _ALL_WORDS or (first_pass.timeliness(matches, spans.place) == 1).any():
         return False
     if not spans.embedded.any():
-        # A question's words are often spread over the request and its answer.
-        return bool(spans.coverage.max() < _ENOUGH_WORDS) and _task_coverage(spans) < _SOME_WORDS
-    waiting = columns.wants_vector[spans.place] & ~spans.embedded
+        waiting = np.ones(len(spans), np.bool_)
+    else:
+        waiting = columns.wants_vector[spans.place] & ~spans.embedded
     if spans.coverage[waiting].max(initial=0) >= _ENOUGH_WORDS:
         return False
+    if waiting[spans.coverage.argmax()] and _is_spread_over_a_task(spans):
+        return False
     weights = matches.weights.answered
-    return sum(weights[name] * value for name, value in signals(spans).items()) < 0
+    return bool(waiting.all()) or sum(weights[name] * value for name, value in signals(spans).items()) < 0
 
 
 def signals(spans: Candidates) -> dict[str, float]:
     """Absolute measures of the best that was found."""
     words, size = spans.matches.words, spans.matches.words.searched
-    unheard = [words.weights[term] for term in words.unheard]
     grown = size / (size + _YOUNG)
     return {
         "base": 1.0,
         "alignment": float(spans.alignment.max()),
         "cosine": float(spans.cosine.max()),
-        "unheard": grown * sum(unheard) / words.whole,
+        "unheard": grown * _unheard(spans),
         "unspoken_name": grown * _has_unspoken_name(spans),
         "unmet": _unmet(spans),
         "task_coverage": _task_coverage(spans),
@@ -56,6 +57,16 @@ def signals(spans: Candidates) -> dict[str, float]:
         "compared": math.log(max(spans.embedded.sum(), 1)),
         "size": math.log1p(min(size, _GROWN) / _YOUNG),
     }
+
+
+def _is_spread_over_a_task(spans: Candidates) -> bool:
+    """A question's words are often divided between a request and its answer."""
+    return 1 - _unheard(spans) >= _ENOUGH_WORDS and _task_coverage(spans) >= _SOME_WORDS
+
+
+def _unheard(spans: Candidates) -> float:
+    words = spans.matches.words
+    return sum(words.weights[term] for term in words.unheard) / words.whole
 
 
 def _has_unspoken_name(spans: Candidates) -> bool:
