@@ -21,10 +21,11 @@ def test_a_wide_scope_through_chroma_agrees_with_the_exact_scan(shop, monkeypatc
     def leaders():
         return [shop.search(topic.question, limit=1).results[0].drawer_id for topic in TOPICS]
 
+    # For both sides: at full size the sample would hold every vector, and hide what the index misses.
+    monkeypatch.setattr(signals, "_SAMPLE", 40)
     exact, asked, nearest = leaders(), [], shop.palace.index.nearest
     monkeypatch.setattr(signals, "EXACT_SCAN", 0)
     monkeypatch.setattr(signals, "_FROM_INDEX", 40)
-    monkeypatch.setattr(signals, "_SAMPLE", 40)
     monkeypatch.setattr(
         shop.palace.index, "nearest", lambda *query: asked.append(nearest(*query)) or asked[-1]
     )
@@ -33,12 +34,12 @@ def test_a_wide_scope_through_chroma_agrees_with_the_exact_scan(shop, monkeypatc
         asked.clear()
         return sum(ours == theirs for ours, theirs in zip(leaders(), exact, strict=True))
 
-    assert agreement() >= 38 and asked == [None] * 40, "without an index, the exact scan answers"
+    assert agreement() == 40 and asked == [None] * 40, "without an index, the exact scan answers"
     shop.palace.index.catch_up()
-    assert agreement() >= 38 and asked == [None] * 40, "nor is one trusted before its recall is known"
+    assert agreement() == 40 and asked == [None] * 40, "nor is one trusted before its recall is known"
     while shop.palace.index.catch_up():
         pass
     assert agreement() >= 38 and [len(ids) for ids in asked] == [40] * 40
     monkeypatch.setattr(shop.palace.index, "last_id", 1)
     monkeypatch.setattr(shop.palace.index, "nearest", lambda *query: [1])
-    assert agreement() >= 38, "vectors that the index lacks yet are scanned"
+    assert agreement() == 40, "vectors that the index lacks yet are scanned"
