@@ -173,6 +173,7 @@ def test_a_scout_that_freezes_within_a_report_is_given_up(scouted, losses):
         reports = scout.send(itertools.repeat, "more than the line holds" * 100_000)
         assert next(reports)
         os.kill(scout._process.pid, signal.SIGSTOP)
+        os.waitpid(scout._process.pid, os.WUNTRACED)
         assert scout._line.gettimeout() == scouts._SILENCE_S
         scout._line.settimeout(0.2)
         assert list(reports) == []
