@@ -19,14 +19,15 @@ _UNSETTLE = """
     INSERT OR REPLACE INTO unsettled SELECT drawer, 1 FROM requests
     WHERE drawer IN (SELECT value FROM json_each(?)) LIMIT 1
 """
-# Where both wings had a value under one key, the later one holds and the other becomes its history.
-_ONE_VALUE = """
+# Where both wings have a value under one key, the later one holds and the other becomes its history.
+# A value that has ended itself ends none: a wrong clock may have dated it after its successor.
+_ONE_VALUE = f"""
     UPDATE facts SET valid_to = (
         SELECT min(later.valid_from) FROM facts later
         WHERE later.subject_id = facts.subject_id AND later.valid_from > facts.valid_from
-        AND +later.wing = facts.wing AND later.predicate = 'has_value'
-    ) WHERE origin = 'stated' AND wing = ? AND predicate = 'has_value' AND subject_id GLOB 'key:*'
-    AND valid_to IS NULL
+        AND +later.wing IN (?1, ?2) AND later.wing != facts.wing
+        AND later.predicate = 'has_value' AND later.valid_to IS NULL
+    ) WHERE {facts.IS_VALUE} AND wing IN (?1, ?2) AND valid_to IS NULL
 """
 _ADD_TUNNEL = """
     INSERT INTO tunnels VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
@@ -60,6 +61,7 @@ def _is_deriving(db: sqlite3.Connection) -> bool:
 
 
 def _move(db: sqlite3.Connection, tables: list[str], wing: str, into: str) -> None:
+    db.execute(_ONE_VALUE, (wing, into))
     _move_facts(db, wing, into)
     _move_tunnels(db, wing, into)
     if wings.exists(db, into):
@@ -69,7 +71,6 @@ def _move(db: sqlite3.Connection, tables: list[str], wing: str, into: str) -> No
     for table in tables:
         db.execute(f"UPDATE OR REPLACE {table} SET wing = ? WHERE wing = ?", (into, wing))
     former_wings.record(db, wing, into)
-    db.execute(_ONE_VALUE, (into,))
     db.execute(_UNSETTLE, (json.dumps(entries.drawers_in_wing(db, into)),))
     db.execute("INSERT INTO unweighed (wing) VALUES (?)", (into,))
     # Errors and commands are known by hashes that include the wing.
