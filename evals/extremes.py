@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from evals import hook_payloads
+from evals.environment import use_defaults
 from evals.speed import Bench, Figure, running
 from evals.timing import seconds
 
@@ -56,8 +57,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m evals.extremes", description=__doc__)
     parser.add_argument("transcripts", type=Path, help="they fill the palace, without vectors")
     transcripts = parser.parse_args().transcripts.resolve()
-    for key in [key for key in os.environ if key.startswith("STILLROOM_")]:
-        del os.environ[key]
+    use_defaults()
     os.environ["STILLROOM_EMBED_ROLES"] = "note"
     with running("redis") as bench:
         bench.stillroom("mine", str(transcripts))

@@ -26,6 +26,7 @@ from typing import Any
 from unittest import mock
 
 from evals import hook_payloads
+from evals.environment import use_defaults
 from evals.timing import Timing, against_python_start, idle_cost, seconds
 from stillroom import Client
 from stillroom.hosts import installed_command
@@ -262,8 +263,7 @@ def main() -> int:
     options = parser.parse_args()
     if not (shutil.which("redis-server") or shutil.which("valkey-server")):
         parser.error("redis-server is not on PATH")
-    for key in [key for key in os.environ if key.startswith("STILLROOM_")]:
-        del os.environ[key]  # Measure the defaults, and keep away from the user's own queue.
+    use_defaults()
 
     with running("redis") as bench:
         mining = measure_mining(bench, options.transcripts and options.transcripts.resolve())

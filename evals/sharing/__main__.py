@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from evals.environment import use_defaults
 from evals.sharing import measures
 from evals.sharing.campaign import Campaign
 from evals.sharing.team import Team
@@ -37,8 +38,7 @@ def main() -> int:
     if options.part == "large" and not (options.palace and Path(Home(options.palace).palace).is_file()):
         parser.error("large needs --palace, with a palace in it")
     with Team() as team:
-        for name in [name for name in os.environ if name.startswith("STILLROOM_")]:
-            del os.environ[name]
+        use_defaults()
         if options.part == "faults":
             os.environ["PYTHONPATH"] = str(Path(__file__).with_name("skewed"))
             if options.no_model:
