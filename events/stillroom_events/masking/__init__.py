@@ -16,10 +16,14 @@ if TYPE_CHECKING:
 
     from stillroom_events.masking.patterns import SecretPattern, Span
 
+    # `mask`, or a quicker way to its result.
+    Masker = Callable[[str, str, set[str] | None], str]
+
 _MAX_PASSES = 8
 _COLOUR = r"(\x1b\[[0-9;]{0,40}[mK])"
 _TOKEN_BYTES = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
-_TOKEN_SHAPE = bytes(ord("x") if byte in _TOKEN_BYTES else ord(" ") for byte in range(256))
+_OTHER_BYTES = bytes(range(256)).translate(None, _TOKEN_BYTES)
+_TOKEN_SHAPE = bytes.maketrans(_TOKEN_BYTES + _OTHER_BYTES, (b"x" * len(_TOKEN_BYTES)).ljust(256))
 _LONG_WORD = b"x" * SHORTEST_TOKEN
 _TOKEN_TRIGGERS = tuple((trigger, pattern) for pattern in TOKENS for trigger in pattern.triggers)
 _HEADERS = ("authorization", "proxy-authorization", "cookie", "set-cookie")
@@ -30,7 +34,7 @@ def _group_by_stem(*stems: str) -> dict[str, list[tuple[str, SecretPattern]]]:
     groups: dict[str, list[tuple[str, SecretPattern]]] = {}
     for pattern in CONTEXTS:
         for trigger in pattern.triggers:
-            stem = next((stem for stem in stems if stem in trigger or stem in pattern.needs), trigger)
+            stem = next(filter(f"{trigger}\n{pattern.needs}".__contains__, stems), trigger)
             groups.setdefault(stem, []).append((trigger, pattern))
     return groups
 
@@ -95,30 +99,30 @@ def _mask(text: str, find: Callable[[str], list[Span]]) -> str:
     return "[masked:secret]"
 
 
-def mask_fields(value: Any, found: set[str] | None = None) -> Any:
+def mask_fields(value: Any, found: set[str] | None = None, masker: Masker = mask) -> Any:
     """Mask every string in a JSON-like value, reading each key as the name of what it holds."""
-    masked = _mask_field("", value, found)
+    masked = _mask_field("", value, found, masker)
     # Masking a field's name can make it read as a secret's, so a second call would otherwise mask more.
-    return masked if masked == value else _mask_field("", masked, found)
+    return masked if masked == value else _mask_field("", masked, found, masker)
 
 
-def _mask_field(name: str, value: object, found: set[str] | None) -> object:
+def _mask_field(name: str, value: object, found: set[str] | None, masker: Masker) -> object:
     if isinstance(value, str):
-        return mask_named(name, value, "tool", found)
+        return mask_named(name, value, "tool", found, masker)
     if isinstance(value, dict):
         fields: dict[object, object] = {}
         for key, item in value.items():
             label = value.get("name", value.get("key", name)) if key == "value" else key
             label = value.get("predicate", key) if key == "object" else label
-            safe_key = mask(key) if isinstance(key, str) else key
+            safe_key = masker(key, "user", None) if isinstance(key, str) else key
             while safe_key in fields:  # Two secrets used as keys must not collapse into one entry.
                 safe_key = f"{safe_key} {len(fields)}"
-            fields[safe_key] = _mask_field(label if isinstance(label, str) else "", item, found)
+            fields[safe_key] = _mask_field(label if isinstance(label, str) else "", item, found, masker)
         return fields
     if isinstance(value, list | tuple):
         items, label = [], name
         for item in value:
-            items.append(_mask_field(label, item, found))
+            items.append(_mask_field(label, item, found, masker))
             is_flag = isinstance(item, str) and item.startswith("--") and "=" not in item
             label = item if is_flag and not label.startswith("--") else name
         return tuple(items) if isinstance(value, tuple) else items
@@ -127,12 +131,14 @@ def _mask_field(name: str, value: object, found: set[str] | None) -> object:
     return value
 
 
-def mask_named(name: str, value: str, speaker: str = "user", found: set[str] | None = None) -> str:
+def mask_named(
+    name: str, value: str, speaker: str = "user", found: set[str] | None = None, masker: Masker = mask
+) -> str:
     """Mask a value that is kept apart from its name, and whole if the name says that it is a secret."""
     if name.lower() in _HEADERS:
         header = name + ": "
         return mask(header + value, speaker, found).removeprefix(header)
-    masked = mask(value, speaker, found)
+    masked = masker(value, speaker, found)
     strength = secrecy(name)
     if strength is None or compiled(r"\[masked:[a-z-]+\]").fullmatch(masked):
         return masked

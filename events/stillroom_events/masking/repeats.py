@@ -18,7 +18,8 @@ _LONGEST, _KEPT_S = 300, 86400
 _COMMON = word_set(
     "password postgres postgresql secret changeme example default testing development localhost rabbitmq"
 )
-_WORDS = bytes(byte if chr(byte).isalnum() or byte > 127 else 32 for byte in range(256))
+_MARKS = bytes(range(128)).translate(None, b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789")
+_WORDS = bytes.maketrans(_MARKS, b" " * len(_MARKS))
 
 
 def worth_following(masked: str, kind: str) -> list[str]:

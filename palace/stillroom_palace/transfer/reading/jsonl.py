@@ -30,10 +30,13 @@ def rows(path: Path, cursor: Cursor) -> Iterator[Row | Skip]:
 
 
 def rows_in(file: IO[bytes], cursor: Cursor) -> Iterator[Row | Skip]:
+    # Counted, since to ask the file is a system call for each line.
+    offset = file.tell()
     while line := file.readline(LONGEST_LINE):
+        offset += len(line)
         too_long = len(line) == LONGEST_LINE and not line.endswith(b"\n")
         while too_long and line and not line.endswith(b"\n"):
-            line = file.readline(1 << 20)
+            offset += len(line := file.readline(1 << 20))
         row = Skip("too_long") if too_long else _parse(line)
         if not line.endswith(b"\n") and not isinstance(row, dict):
             if row:
@@ -41,7 +44,7 @@ def rows_in(file: IO[bytes], cursor: Cursor) -> Iterator[Row | Skip]:
             return
         # A line that was taken before its newline arrived is not counted again.
         cursor.line += not cursor.state.pop("unterminated", False)
-        cursor.offset = file.tell()
+        cursor.offset = offset
         if not line.endswith(b"\n"):
             cursor.state["unterminated"] = True
         if row is not None:

@@ -9,7 +9,8 @@ from stillroom_events.masking import mask, mask_fields
 from stillroom_events.masking.outputs import PATH_FIELDS, TARGET_FIELDS, in_output
 from stillroom_events.operations import OPERATIONS
 from stillroom_events.wire.amplifier_messages import OWN_TOOL
-from stillroom_palace.model.entries import Content, Kind, Skip, storable, well_formed
+from stillroom_palace.model.entries import Content, Kind, Skip, masked, storable, well_formed
+from stillroom_palace.model.foresight import knowing
 
 RECALLED = Skip("recalled_memory")
 LONGEST_TARGET = 1000
@@ -75,7 +76,11 @@ UNKNOWN_CALL = Call("tool", None, "tool", False)
 
 def describe_call(call_id: str, tool: str, arguments: object) -> tuple[Call, Content | Skip]:
     found: set[str] = set()
-    fields = dict(mask_fields(arguments, found)) if isinstance(arguments, dict) else {"input": arguments}
+    # The writer gets the masked call, and has no use for what was worked out on the way.
+    with knowing({}):
+        fields = (
+            mask_fields(arguments, found, masked) if isinstance(arguments, dict) else {"input": arguments}
+        )
     lead = next((name for name in TARGET_FIELDS if isinstance(fields.get(name), str)), None)
     target = storable(str(fields.pop(lead)), "tool") if lead else ""
     if lead == "command" and "forget" in _own_commands(target):
