@@ -15,9 +15,10 @@ import re2
 Name = TypeVar("Name")
 
 _REPEATS = (_parser.MAX_REPEAT, _parser.MIN_REPEAT, _parser.POSSESSIVE_REPEAT)
-_ASCII = "".join(map(chr, range(128)))
-# In the scanned text, it stands for every character beyond ASCII.
-_FOREIGN = "?"
+_ASCII = "".join(map(chr, range(128))).replace("?", "")
+# In the scanned text, it stands for "?" and for every character beyond ASCII. RE2 skips only to words this long.
+_FOREIGN = b"???"
+_ANY_FOREIGN = re.escape(_FOREIGN.decode())
 
 
 class Sieve(Generic[Name]):
@@ -34,20 +35,20 @@ class Sieve(Generic[Name]):
         return compiled
 
     def admitted(self, text: str) -> frozenset[Name]:
-        found = self._filter.Match(text.encode("ascii", "replace"))
+        found = self._filter.Match(text.encode("ascii", "replace").replace(b"?", _FOREIGN))
         return frozenset(map(self._names.__getitem__, found)) if found else frozenset()
 
 
 def _loosened(items: Any) -> str:
-    return "".join(_item(kind, value, items.state) for kind, value in items)
+    return "".join(_item(kind, value) for kind, value in items)
 
 
-def _item(kind: Any, value: Any, state: Any) -> str:
+def _item(kind: Any, value: Any) -> str:
     if kind is _parser.LITERAL:
-        return _escaped(chr(value) if value < len(_ASCII) else _FOREIGN)
+        return _escaped(chr(value)) if chr(value) in _ASCII else _ANY_FOREIGN
     if kind in (_parser.IN, _parser.NOT_LITERAL, _parser.ANY):
-        members = _compiler.compile(_parser.SubPattern(state, [(kind, value)])).findall(_ASCII)
-        return f"[{''.join(map(_escaped, [*members, _FOREIGN]))}]"
+        members = _compiler.compile(_parser.SubPattern(_parser.State(), [(kind, value)])).findall(_ASCII)
+        return f"(?:[{''.join(map(_escaped, members))}]|{_ANY_FOREIGN})" if members else _ANY_FOREIGN
     if kind is _parser.BRANCH:
         return f"(?:{'|'.join(map(_loosened, value[1]))})"
     if kind is _parser.SUBPATTERN and not (value[1] or value[2]):

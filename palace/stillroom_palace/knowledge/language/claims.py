@@ -9,6 +9,7 @@ from stillroom_palace.knowledge.language.clauses import clauses
 from stillroom_palace.knowledge.language.forms import DROP, FORMS, INSTEAD, IS, MOVE
 from stillroom_palace.knowledge.language.phrases import matter_of, values_of
 from stillroom_palace.knowledge.language.wording import Voice, whole_words
+from stillroom_palace.model.sieve import Sieve
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +89,7 @@ _STILL_DENIED = re.compile(
     r"\b(?:never|don['’]?t|do not)(?:(?: ever)?(?=,)| (?!use )[^,;:—]+?(?= and (?!always|never|we|let|use )))(.*)",
     re.IGNORECASE,
 )
+_FORMS = Sieve((form, (place, form)) for place, form in enumerate((*FORMS, IS)))
 _QUOTED = re.compile(r"[\"“`][^\"”`]*[\"”`]")
 
 
@@ -183,7 +185,7 @@ def _claim(clause: str, changes: bool) -> Claim | None:
             return None
     if _DENIED.search(clause):
         return None
-    for form in (*FORMS, IS):
+    for _, form in sorted(_FORMS.admitted(clause)):
         if parts := form.search(clause):
             return _from_parts(parts.groupdict(), rejected, changes, described=form is IS)
     # "pnpm instead of npm". With "again" it is a complaint.

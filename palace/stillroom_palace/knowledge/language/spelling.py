@@ -42,6 +42,6 @@ def regular(text: str) -> str:
     """Return the text in lower case, with its apostrophes, and with "ok" for any opening "yeah" or "hmm"."""
     words = text.lower().replace("’", "'").replace("*", "")
     if _IRREGULAR.isdisjoint(words.encode(errors="replace").translate(_SPACED).split()):
-        return _ASSENT.sub("ok ", words)
+        return _ASSENT.sub("ok ", words) if _ASSENT.match(words) else words
     words = _CASUAL.sub(lambda found: _SPELLED[found[0]], words)
     return _OPENING.sub(lambda found: found[1] + _OPENERS[found[2]], _ASSENT.sub("ok ", words))

@@ -1,6 +1,7 @@
 """What an open item or a report of work done is about. After a change, raise `wording.VERSION`."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from stillroom_palace.knowledge.language.technologies import NAMES
@@ -42,6 +43,7 @@ class Topic(NamedTuple):
         return f"{' '.join(words)}>{' '.join(sorted(self.delivery))}"
 
     @classmethod
+    @lru_cache(1000)
     def unpacked(cls, packed: str) -> "Topic":
         words, _, delivery = packed.partition(">")
         crux = (word[1:] for word in words.split() if word[0] == "!")

@@ -5,7 +5,7 @@ from enum import Enum, StrEnum, auto
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from stillroom_palace.knowledge.language.sieve import Sieved
+from stillroom_palace.knowledge.language.sieve import Sieved, admitted
 from stillroom_palace.knowledge.language.spelling import regular
 from stillroom_palace.knowledge.language.technologies import EVERYDAY, NAMES
 
@@ -266,7 +266,7 @@ def meant(sentence: str) -> str:
 
 def without_mentions(words: str) -> str:
     words = _MENTION.sub("x", words) if '"' in words or "`" in words or "“" in words else words
-    return _SINGLY_QUOTED.sub("x", words) if "'" in words else words
+    return _SINGLY_QUOTED.sub("x", words) if words.count("'") > 1 or "‘" in words else words
 
 
 def without_reason(sentence: str) -> str:
@@ -274,7 +274,7 @@ def without_reason(sentence: str) -> str:
 
 
 def as_an_order(words: str) -> str:
-    return _POLITE_ORDER.sub(r"please \1", words) if " you " in words else words
+    return _POLITE_ORDER.sub(r"please \1", words) if _POLITE_ORDER.match(words) else words
 
 
 @lru_cache(_SENTENCES_KEPT)
@@ -323,6 +323,8 @@ def _stated(words: str, voice: Voice) -> Reading | None:
     if words.startswith("[ ] ") or _LABELLED_OPEN.search(words):
         return Reading(Category.OPEN, True)
     own = without_remarks(words) if voice == "user" else words
+    if voice == "assistant" and not admitted(words):
+        return None
     if _DECLARED.search(own) or _CHOICE.search(own) or _LABELLED_CHOICE.search(own):
         return Reading(Category.DECISION, True)
     if voice == "user" and (_USER_CHOICE.search(own) or _USER_RULE.search(own)):
