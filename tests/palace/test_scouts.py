@@ -17,9 +17,11 @@ from stillroom_events import masking
 from stillroom_events.home import Home
 from stillroom_palace import scouts
 from stillroom_palace.erasure import steps
+from stillroom_palace.knowledge import derived
 from stillroom_palace.knowledge.curation import findings, statements
 from stillroom_palace.model import passages, terms
 from stillroom_palace.palace import Palace
+from stillroom_palace.scouts import errands
 from stillroom_palace.transfer import ingest, scouting
 from stillroom_palace.transfer.ingest import Ingest, Tally
 from stillroom_palace.transfer.screening import Screen
@@ -38,7 +40,9 @@ SAID = (
     f"DB_PASSWORD={SECRET}",
     f"It would not take {SECRET} just now.",
 )
-TABLES = "entries drawers copies statements claims loose_ends preferences unremarkable".split()
+TABLES = (
+    "entries drawers copies statements claims loose_ends preferences unremarkable appraisals tags".split()
+)
 
 
 def write(path, rounds=30):
@@ -81,7 +85,7 @@ def losses():
 @pytest.fixture
 def scouted(tmp_path, losses, monkeypatch):
     monkeypatch.setattr(scouts, "_SILENCE_S", 60)
-    with closing(Palace(Home(tmp_path / "scouted"), scouts=scouts.Scouts(2, losses.append))) as palace:
+    with closing(Palace(Home(tmp_path / "scouted"), scouts=scouts.Scouts(3, losses.append))) as palace:
         deadline = time.monotonic() + 60
         while not lent(palace):
             assert time.monotonic() < deadline
@@ -133,16 +137,21 @@ def test_scouts_read_codex(palace, scouted, tmp_path, monkeypatch):
 
 def in_single_items(*arguments):
     """An errand, which runs in the scout."""
-    scouting._STRETCH_S = -1
+    scouting._STRETCH_ITEMS = 1
     return scouting._read(*arguments)
 
 
 @pytest.fixture
-def short_steps(monkeypatch, request):
+def importable(monkeypatch, request):
+    """Scouts can run this file's errands."""
+    monkeypatch.setenv("PYTHONPATH", str(request.config.rootpath))
+
+
+@pytest.fixture
+def short_steps(importable, monkeypatch):
     """Every item is a stretch, and every stretch a transaction."""
     monkeypatch.setattr(ingest, "_SLICE_S", -1)
     monkeypatch.setattr(scouting, "_read", in_single_items)
-    monkeypatch.setenv("PYTHONPATH", str(request.config.rootpath))
 
 
 @pytest.mark.parametrize("mishap", ["none", "killed", "dismissed", "captured"])
@@ -169,7 +178,7 @@ def test_the_writer_goes_on_where_a_scout_left_off(short_steps, palace, scouted,
 
 
 def test_a_scout_that_freezes_within_a_report_is_given_up(scouted, losses):
-    with scouted.scouts.borrowed() as (scout, _):
+    with scouted.scouts.borrowed() as (scout, *_):
         reports = scout.send(itertools.repeat, "more than the line holds" * 100_000)
         assert next(reports)
         os.kill(scout._process.pid, signal.SIGSTOP)
@@ -186,14 +195,26 @@ def test_an_erasure_ends_the_scouts_that_may_have_read_the_text(scouted):
     assert pids and not any(map(psutil.pid_exists, pids))
 
 
-def test_the_writer_takes_masks_passages_and_terms_from_the_scouts(scouted, tmp_path, monkeypatch):
+def far_ahead(*arguments):
+    """An errand, which runs in the scout."""
+    errands._AHEAD = 0
+    return scouting._read(*arguments)
+
+
+@pytest.mark.parametrize("is_ahead", [False, True])
+def test_a_scout_sends_masks_and_passages_and_when_ahead_terms_too(
+    importable, scouted, tmp_path, monkeypatch, is_ahead
+):
     row = {"type": "user", "uuid": "u", "sessionId": "plain", "message": {"content": SAID[4]}}
     sifted, is_plain = [], masking.is_plain
     monkeypatch.setattr(masking, "is_plain", lambda text, sift: sifted.append(text) or is_plain(text, sift))
     monkeypatch.setattr(passages, "split", None)
-    monkeypatch.setattr(terms, "_runs", None)
+    if is_ahead:
+        monkeypatch.setattr(scouting, "_read", far_ahead)
+    terms.clear_caches()
     assert mine(scouted, [histories.lines(tmp_path / "plain.jsonl", row)]).drawers == 2
     assert SAID[4] not in sifted
+    assert (b"failing." in terms._runs) != is_ahead
 
 
 def test_a_file_that_is_rewritten_after_a_scout_read_it_is_read_again(short_steps, scouted, tmp_path):
@@ -216,18 +237,60 @@ def test_a_fault_that_stops_a_scout_is_raised_by_the_writer(scouted, paths):
         mine(scouted, paths)
 
 
-def test_scouts_find_the_same_statements(palace, scouted, paths, monkeypatch):
+@pytest.fixture
+def small_batches(monkeypatch):
     monkeypatch.setattr(statements, "_BACKLOG", 0)
-    monkeypatch.setattr(statements, "_SCOUTED_S", 60)
-    monkeypatch.setattr(statements, "_SCOUTED_DRAWERS", 100)
+    monkeypatch.setattr(statements, "_SCOUTED_DRAWERS", 50)
+
+
+def curate(palace, between=lambda: None):
+    while derived.catch_up(palace):
+        between()
+
+
+def test_scouts_find_the_same_statements_after_the_first_batch(
+    small_batches, palace, scouted, paths, monkeypatch
+):
     for each in (palace, scouted):
         mine(each, paths)
-        while statements.catch_up(each):
-            pass
-        # Only scouts can read from here on.
-        monkeypatch.setattr(findings, "telling", None)
+    curate(palace)
+    monkeypatch.setattr(statements, "_SLICE_S", 60)
+    statements.catch_up(scouted)
+    # Only scouts can read from here on.
+    monkeypatch.setattr(findings, "telling", None)
+    curate(scouted)
     assert held(scouted) == held(palace)
     assert all(held(palace).values())
+
+
+@pytest.mark.parametrize("mishap", ["slow", "killed", "dismissed", "borrowed"])
+def test_curation_comes_out_the_same_whatever_befalls_a_batch(
+    small_batches, palace, scouted, paths, losses, monkeypatch, mishap
+):
+    pids, appraised_early = lent(scouted), []
+
+    def between():
+        if not scouted.scouts.are_foreseeing:
+            return
+        appraised_early.append(len(held(scouted)["appraisals"]))
+        if mishap == "killed" and len(appraised_early) == 2:
+            os.kill(pids[0], signal.SIGKILL)
+        elif mishap == "dismissed":
+            scouted.scouts.dismiss()
+        elif mishap == "borrowed":
+            assert mine(scouted, paths).stored == 0
+
+    for each in (palace, scouted):
+        mine(each, paths)
+    if mishap == "slow":
+        monkeypatch.setattr(scouts.Scout, "has_news", lambda scout: False)
+    curate(palace)
+    curate(scouted, between)
+    assert held(scouted) == held(palace)
+    assert appraised_early
+    if mishap in ("slow", "borrowed"):
+        assert (lent(scouted), losses) == (pids, [])
+    assert mishap != "slow" or appraised_early[-1]
 
 
 def test_scouts_end_once_they_are_idle(scouted, losses, monkeypatch):
@@ -237,7 +300,7 @@ def test_scouts_end_once_they_are_idle(scouted, losses, monkeypatch):
         scouted.scouts.dismiss_if_idle()
     assert lent(scouted) == pids
     scouted.scouts.dismiss_if_idle()
-    assert (len(pids), losses) == (2, [])
+    assert (len(pids), losses) == (3, [])
     assert not any(map(psutil.pid_exists, pids))
 
 

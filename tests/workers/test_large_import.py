@@ -7,7 +7,7 @@ from tests.rig import eventually, stored
 _FROM_3_KB_ON_ANY_MACHINE = """
 from stillroom_palace import scouts
 from stillroom_workers.intake import mining
-mining._WORTH_SCOUTS, scouts.worth_having = 3000, lambda: 2
+mining._WORTH_SCOUTS, scouts.worth_having = 3000, lambda: 3
 start = scouts.Scout.__init__
 scouts.Scout.__init__ = lambda self: (start(self), print(self._process.pid, file=open("scouts", "a")))[0]
 """

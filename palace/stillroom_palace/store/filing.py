@@ -254,11 +254,14 @@ class Filing:
         return drawer
 
 
-def foresee(content: Content) -> None:
-    """Make the costly calls that filing this will make. None of them needs the palace."""
-    masked(content.text, content.speaker)
-    storable(content.target or "", content.speaker)
-    for passage in _passages(stored_text(content), content.kind):
+def foresee(contents: Collection[Content], *, with_terms: bool) -> None:
+    """Make the costly calls that filing these will make. None of them needs the palace."""
+    for content in contents:
+        masked(content.text, content.speaker)
+        storable(content.target or "", content.speaker)
+    parts = [part for content in contents for part in _passages(stored_text(content), content.kind)]
+    # One sort of work at a time, so that its tables stay in the processor's cache.
+    for passage in parts if with_terms else ():
         keywords.terms_of(passage)
 
 

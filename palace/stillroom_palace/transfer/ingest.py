@@ -113,7 +113,7 @@ class Ingest:
         """File those that have no stamp. Short ones share a transaction, which costs more than they do."""
         waiting = deque(paths)
         while waiting:
-            with self.scouts.borrowed() as ready:
+            with self.scouts.borrowed(spare_a_core=True) as ready:
                 scouting = Scouting(ready, waiting, source, self.screen)
                 yield self._transaction(waiting, source, scouting)
                 while waiting and ready:

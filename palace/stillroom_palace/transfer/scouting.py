@@ -2,7 +2,6 @@
 
 import json
 import sqlite3
-import time
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -10,14 +9,14 @@ from pathlib import Path
 
 from stillroom_palace.model.entries import Content
 from stillroom_palace.model.foresight import Known, knowing
-from stillroom_palace.scouts import Scout
+from stillroom_palace.scouts import Scout, errands
 from stillroom_palace.store import cursors, filing
 from stillroom_palace.store.cursors import Cursor
 from stillroom_palace.transfer.reading.base import PENDING, Item, Record, Source
 from stillroom_palace.transfer.screening import Screen
 
-# A transaction cannot end within a stretch, so a capture waits about this long at most.
-_STRETCH_S = 0.02
+# A transaction cannot end within a stretch, and a capture should not wait for more than 20 ms or so.
+_STRETCH_ITEMS, _STRETCH_CHARS = 200, 100_000
 
 
 @dataclass
@@ -94,17 +93,18 @@ def _read(
 
 
 def _stretch(path: Path, cursor: Cursor, rest: Iterator[Item], screen: Screen) -> Stretch:
-    start, deadline, is_last = cursor.offset, time.monotonic() + _STRETCH_S, True
-    items: list[Item] = []
+    start, items, contents, chars, is_last = cursor.offset, list[Item](), list[Content](), 0, True
     with knowing({}) as known:
         for item in rest:
             items.append(item)
             if isinstance(item, Record):
                 for content in item.contents:
                     if isinstance(passed := screen.passed(content, item.origin), Content):
-                        filing.foresee(passed)
-            if item != PENDING and time.monotonic() > deadline:
+                        contents.append(passed)
+                        chars += len(passed.text)
+            if item != PENDING and (len(items) >= _STRETCH_ITEMS or chars >= _STRETCH_CHARS):
                 is_last = False
                 break
+        filing.foresee(contents, with_terms=errands.is_ahead())
     end = Cursor(cursor.offset, cursor.line, json.loads(json.dumps(cursor.state)))
     return Stretch(path, start, items, end, cursors.fingerprint(path, end.offset), is_last, known)

@@ -29,7 +29,8 @@ from stillroom_workers.runtime.imports import ALREADY_READ, Import, MineFile
 from stillroom_workers.runtime.server import Report
 
 _REPORT_S, _NAMED = 0.1, 5
-_FILES_IN_A_JOB = 100
+# Scouts start each job with no lead.
+_FILES_IN_A_JOB = 1000
 # In bytes. Less is filed by the time that scouts have started.
 _WORTH_SCOUTS = 5_000_000
 

@@ -53,7 +53,8 @@ class Deriving:
         return more
 
     def _curate(self) -> bool:
-        return derived.catch_up(self.palace, importing=bool(self.intake.imports))
+        # The passes read in the order of filing, so a trickle would not reach a live capture.
+        return bool(self.intake.imports) or derived.catch_up(self.palace)
 
     def _embed(self) -> bool:
         if (embedder := self.model.ready()) is None:
@@ -62,7 +63,8 @@ class Deriving:
             self.indexing.wake()
         # The backfill reports a model that fails. Until it works again, requests are compared by their words.
         with suppress(EmbedderFailed):
-            more = requests.embed_next(self.palace, LowPriority(embedder)) or more
+            if self.intake.imports or requests.embed_next(self.palace, LowPriority(embedder)):
+                more = True
         if more:
             self.curation.wake()
         return more

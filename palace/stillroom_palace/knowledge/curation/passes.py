@@ -11,6 +11,11 @@ def catch_up(palace: Palace) -> bool:
     return read_new(palace) or sessions.catch_up(palace) or likeness.catch_up(palace)
 
 
+def while_scouts_read(palace: Palace) -> bool:
+    """Curate what has been read so far, in place of waiting for them."""
+    return palace.scouts.are_behind() and sessions.catch_up(palace)
+
+
 def read_until(palace: Palace, deadline: float) -> None:
     """Read new statements for a caller who is waiting, up to a time on the monotonic clock."""
     while statements.catch_up(palace) and time.monotonic() < deadline:

@@ -15,7 +15,7 @@ from stillroom_palace.store.queries import turns
 def catch_up(palace: Palace, now: float | None = None) -> bool:
     """Curate one batch of the drawers that are due. Return whether there may be more."""
     with palace.filing() as filing:
-        if waiting.list_new(filing.db):
+        if waiting.list_new(filing.db, statements.READ.position(filing.db)):
             return True
         return _curate(filing, waiting.due(filing.db, now or time.time(), appraisal.BATCH))
 
@@ -44,7 +44,7 @@ def curate(
 
 def _hurry(palace: Palace, session_id: str | None) -> bool:
     with palace.filing() as filing:
-        if waiting.list_new(filing.db):
+        if waiting.list_new(filing.db, statements.READ.position(filing.db)):
             return True
         if session_id is None:
             rows = filing.db.execute("SELECT drawer FROM uncurated LIMIT ?", (appraisal.BATCH,))

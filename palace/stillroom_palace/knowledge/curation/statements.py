@@ -21,9 +21,7 @@ READ = Watermark("statements_rules", "statements_read_to")
 _SLICE_S = 0.05
 _SLICE_DRAWERS = 5000
 # So many drawers take scouts a fraction of a second, and they are worth starting for many more.
-_SCOUTED_DRAWERS, _BACKLOG = 600, 4000
-# Storing their findings takes far less, unless a scout has failed.
-_SCOUTED_S = 0.2
+_SCOUTED_DRAWERS, _BACKLOG = 1000, 4000
 
 _ADD_STATEMENT = "INSERT OR IGNORE INTO statements VALUES (?, ?, ?, ?, ?, ?, ?, ?)"
 _ADD_CLAIM = "INSERT OR IGNORE INTO claims VALUES (?, ?, ?, ?, ?, ?)"
@@ -31,15 +29,13 @@ _ADD_CLAIM = "INSERT OR IGNORE INTO claims VALUES (?, ?, ?, ?, ?, ?)"
 
 def catch_up(palace: Palace) -> bool:
     """Read unread drawers for one short transaction. Return whether more remain."""
-    scouted_after, known = _scouted(palace)
+    most, known = _scouted(palace)
     with palace.database.writing() as db, knowing(known):
         if READ.adopt(db, str(wording.VERSION)):
             for table in ("statements", "claims", "loose_ends", "unremarkable"):
                 db.execute(f"DELETE FROM {table}")
         read_to, read = READ.position(db), []
-        is_scouted = known and read_to == scouted_after
-        most, seconds = (_SCOUTED_DRAWERS, _SCOUTED_S) if is_scouted else (_SLICE_DRAWERS, _SLICE_S)
-        for entry in READ.unread(db, most, time.monotonic() + seconds, spoken=True):
+        for entry in READ.unread(db, most, time.monotonic() + _SLICE_S, spoken=True):
             _record(db, entry)
             read.append(entry)
         # The answer to a proposal may be filed after the proposal was read.
@@ -51,15 +47,14 @@ def catch_up(palace: Palace) -> bool:
 
 
 def _scouted(palace: Palace) -> tuple[int, Known]:
-    """Return where the pass stands, and after an import the findings in the drawers that come next."""
+    """Return how many drawers to read next, and after an import the findings in them."""
     with palace.database.reading() as db:
         after = READ.position(db)
-        if last_number(db) - after < _BACKLOG:
-            return after, {}
-        heads = record.heads(db, after, after + _SCOUTED_DRAWERS, spoken=True)
-        calls = ((record.text(db, head["entry"]), head["kind"], head["role"]) for head in heads)
-        with closing(heads):
-            return after, palace.scouts.foresee(findings.of, calls)
+        if last_number(db) - after < _BACKLOG and not palace.scouts.are_foreseeing:
+            return _SLICE_DRAWERS, {}
+        end = (after // _SCOUTED_DRAWERS + 1) * _SCOUTED_DRAWERS
+        with closing(record.speeches(db, end, end + _SCOUTED_DRAWERS)) as next_calls:
+            return end - after, palace.scouts.foresee(findings.of, end, next_calls)
 
 
 def proposers(db: sqlite3.Connection, entries: list[sqlite3.Row], read_to: int) -> Iterator[sqlite3.Row]:

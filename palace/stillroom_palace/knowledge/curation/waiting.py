@@ -14,12 +14,12 @@ _READ = Watermark("curation_rules", "curation_listed_to")
 _SLICE_DRAWERS = 5000
 
 
-def list_new(db: sqlite3.Connection) -> bool:
-    """Put a slice of the new drawers in line. Return whether more remain."""
+def list_new(db: sqlite3.Connection, through: int) -> bool:
+    """Put a slice of the new drawers, up to a number, in line. Return whether more remain."""
     _READ.adopt(db, str(wording.VERSION))
-    if taken := _READ.take(db, _SLICE_DRAWERS):
+    if taken := _READ.take(db, _SLICE_DRAWERS, through):
         uncurated.put_in_line(db, *taken)
-    return _READ.is_behind(db)
+    return _READ.position(db) < through
 
 
 def end_session(db: sqlite3.Connection, session_id: str, at: float) -> None:

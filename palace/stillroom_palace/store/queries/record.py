@@ -2,7 +2,8 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Generator, Iterable
+from itertools import groupby
 
 # `id` and `drawer` are both the drawer's number. `chars` is the length of the whole entry.
 COLUMNS = """
@@ -100,3 +101,15 @@ def heads(db: sqlite3.Connection, after: int, through: int, *, spoken: bool = Fa
     which = _SPEECH if spoken else "+e.session_id IS NOT NULL"
     query = f"{_DRAWERS} WHERE d.id > ? AND d.id <= ? AND d.part = 0 AND {which} ORDER BY d.id"
     return db.execute(query, (after, through))
+
+
+def speeches(db: sqlite3.Connection, after: int, through: int) -> Generator[tuple[str, str, str]]:
+    """Yield the text, kind and role of each speech that has its head in a range of drawer numbers."""
+    query = f"""
+        SELECT e.id, e.kind, e.role, part.text FROM drawers d CROSS JOIN entries e ON e.id = d.entry
+        CROSS JOIN drawers part ON part.entry = e.id WHERE d.id > ? AND d.id <= ? AND d.part = 0 AND {_SPEECH}
+        ORDER BY d.id, part.part
+    """
+    rows = db.execute(query, (after, through)).fetchall()
+    for (_, kind, role), own in groupby(rows, lambda row: row[:3]):
+        yield "".join(row[3] for row in own), kind, role

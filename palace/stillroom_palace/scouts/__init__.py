@@ -3,8 +3,6 @@
 They write nothing. Whatever a scout does not deliver, for any reason, the writer works out itself.
 """
 
-import gc
-import importlib
 import os
 import pickle
 import socket
@@ -12,23 +10,20 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain
 from multiprocessing.connection import wait
-from queue import Queue
 from typing import Any, TypeVar
 
 from stillroom_events import __version__
-from stillroom_palace.model.foresight import Known, knowing
+from stillroom_palace.model.foresight import Known
+from stillroom_palace.scouts import errands
 
 Report = TypeVar("Report")
 
 # More could not keep the one writer busier.
 _MOST = 3
-# A scout holds at most so many pieces of its reports for the writer, which bounds its memory.
-_LEAD, _PIECE_BYTES = 64, 250_000
-# Loaded before a scout reports for work, since the writer waits for an errand.
-_ERRANDS = ("stillroom_palace.transfer.scouting", "stillroom_palace.transfer.agents.claude_code")
 # The writer may be holding the palace's lock while it waits.
 _SILENCE_S = 2.0
 _IDLE_S, _RETRY_S = 3.0, 60.0
@@ -52,12 +47,15 @@ class Scout:
         self.fault = ""
 
     def is_ready(self) -> bool:
-        if not (self._has_reported or self.has_ended) and wait([self._line], 0):
+        if not (self._has_reported or self.has_ended) and self.has_news():
             self._has_reported = True
             # After an upgrade beside a running worker, it would read by other rules.
             if self._receive() != __version__:
                 self.end("it is of another version")
         return self._has_reported and not self.has_ended
+
+    def has_news(self) -> bool:
+        return self.has_ended or bool(wait([self._line], 0))
 
     def send(self, errand: Callable[..., Iterable[Report]], *arguments: object) -> Iterator[Report]:
         """Start an errand, and return its reports. They end early if it fails."""
@@ -104,35 +102,64 @@ class Scouts:
         self._all: list[Scout] = []
         self._turn = threading.Lock()
         self._not_before = self._last_lent = 0.0
+        # What `foresee` has dealt out, what has come of that, and the batch that it last gave results for.
+        self._dealt: list[Iterator[Known]] = []
+        self._heard: Known = {}
+        self._current: tuple[int, Known] | None = None
 
     @contextmanager
-    def borrowed(self) -> Iterator[list[Scout]]:
-        """Lend them all, or none if they are not ready."""
+    def borrowed(self, *, spare_a_core: bool = False) -> Iterator[list[Scout]]:
+        """Lend them all, or none if they are not ready. A writer with work enough of its own wants one fewer."""
         if not self._turn.acquire(blocking=False):
             yield []
             return
         try:
-            self._fill_up()
-            yield list(self._all) if all(map(Scout.is_ready, self._all)) else []
+            self._hear_out()
+            self._fill_up(count := max(self._count - spare_a_core, 0))
+            yield self._all[:count] if all(map(Scout.is_ready, self._all[:count])) else []
         finally:
             self._last_lent = time.monotonic()
             self._clear_up()
             self._turn.release()
 
-    def foresee(self, function: Callable[..., object], calls: Iterable[tuple[object, ...]]) -> Known:
-        """Share out the calls of a foreseeable function. `calls` is read only if the scouts are ready."""
-        with self.borrowed() as ready:
-            listed = list(calls) if ready else []
-            errands = [
-                scout.send(_foresee, function, listed[n :: len(ready)]) for n, scout in enumerate(ready)
-            ]
-            return {key: found for reports in errands for known in reports for key, found in known.items()}
+    def foresee(
+        self, function: Callable[..., object], batch: int, next_calls: Iterable[tuple[object, ...]]
+    ) -> Known:
+        """Return a foreseeable function's results for one batch, and have those of the next worked out meanwhile.
+
+        `next_calls` is read only at a new batch, and only if there are scouts.
+        """
+        if (current := self._current) is None or current[0] != batch:
+            # First, so that they need not wait for it.
+            listed = list(next_calls) if self._all else []
+            with self.borrowed() as ready:
+                self._current, self._heard = (current := (batch, self._heard)), {}
+                if listed and ready:
+                    self._dealt = [
+                        scout.send(errands.foresee, function, listed[n :: len(ready)])
+                        for n, scout in enumerate(ready)
+                    ]
+        return current[1]
+
+    def are_behind(self) -> bool:
+        """Tell whether the next batch would have to be waited for."""
+        if not (self._dealt and self._turn.acquire(blocking=False)):
+            return False
+        try:
+            return not all(map(Scout.has_news, self._all))
+        finally:
+            self._turn.release()
+
+    @property
+    def are_foreseeing(self) -> bool:
+        return bool(self._dealt)
 
     def dismiss(self) -> None:
         """End them, also at work. That frees their memory, and the text that they have read."""
         for scout in list(self._all):
             scout.end()
         if self._turn.acquire(blocking=False):
+            self._dealt, self._heard, self._current = [], {}, None
             self._clear_up()
             self._turn.release()
 
@@ -140,16 +167,21 @@ class Scouts:
         if not self._turn.locked() and time.monotonic() - self._last_lent > _IDLE_S:
             self.dismiss()
 
-    def _fill_up(self) -> None:
+    def _hear_out(self) -> None:
+        dealt, self._dealt = self._dealt, []
+        for known in chain.from_iterable(dealt):
+            self._heard |= known
+
+    def _fill_up(self, count: int) -> None:
         try:
-            while len(self._all) < self._count and time.monotonic() >= self._not_before:
+            while len(self._all) < count and time.monotonic() >= self._not_before:
                 self._all.append(Scout())
         except OSError as error:
             self._note_loss(f"it could not start ({error.strerror})")
 
     def _clear_up(self) -> None:
         # One whose errand was abandoned would give its reports to the next.
-        for scout in [scout for scout in self._all if scout.has_ended or scout.is_busy]:
+        for scout in [scout for scout in self._all if scout.has_ended or (scout.is_busy and not self._dealt)]:
             scout.close()
             self._all.remove(scout)
             if scout.fault:
@@ -165,45 +197,3 @@ class Scouts:
 def worth_having() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return min(cores, _MOST) if cores > 1 else 0
-
-
-def _foresee(function: Callable[..., object], calls: Iterable[tuple[object, ...]]) -> Generator[Known]:
-    with knowing({}) as known:
-        for arguments in calls:
-            function(*arguments)
-    yield known
-
-
-def _serve(line: socket.socket) -> None:
-    inbox, outbox = line.makefile("rb"), Queue[bytes](_LEAD)
-
-    def post(report: object) -> None:
-        whole = pickle.dumps(report)
-        for start in range(0, len(whole), _PIECE_BYTES):
-            outbox.put(whole[start : start + _PIECE_BYTES])
-
-    def deliver() -> None:
-        with suppress(OSError):
-            while True:
-                line.sendall(outbox.get())
-        os._exit(0)
-
-    for name in _ERRANDS:
-        importlib.import_module(name)
-    threading.Thread(target=deliver, daemon=True).start()
-    post(__version__)
-    with suppress(EOFError, OSError, pickle.UnpicklingError):
-        while True:
-            errand, arguments = pickle.load(inbox)
-            # The writer does the rest. If the fault lies in a file, it meets that too and names it.
-            with suppress(Exception):
-                for report in errand(*arguments):
-                    post(report)
-            post(None)
-
-
-if __name__ == "__main__":
-    os.nice(5)
-    sys.setswitchinterval(0.001)
-    gc.set_threshold(20_000)
-    _serve(socket.socket(fileno=int(sys.argv[1])))
