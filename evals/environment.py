@@ -3,7 +3,12 @@
 import os
 
 
+def with_only(**settings: str) -> dict[str, str]:
+    """Return an environment without the caller's settings, which would change the figures or lead to their queue."""
+    kept = {name: value for name, value in os.environ.items() if not name.startswith("STILLROOM_")}
+    return kept | {f"STILLROOM_{key.upper()}": value for key, value in settings.items()}
+
+
 def use_defaults() -> None:
-    """Drop the caller's settings, which would change the figures or lead to their own queue."""
-    for name in [name for name in os.environ if name.startswith("STILLROOM_")]:
+    for name in os.environ.keys() - with_only().keys():
         del os.environ[name]

@@ -5,10 +5,9 @@ import os
 import statistics
 import sys
 import uuid
-from contextlib import suppress
 from pathlib import Path
 
-from evals import hook_payloads
+from evals import hook_payloads, leftovers
 from evals.environment import use_defaults
 from evals.speed import Bench, Figure, running
 from evals.timing import seconds
@@ -45,12 +44,7 @@ def _stored(bench: Bench, mark: str) -> str:
 
 
 def _holders(bench: Bench, text: str) -> list[Path]:
-    found = []
-    for path in Path(bench.env["STILLROOM_HOME"]).rglob("*"):
-        with suppress(FileNotFoundError):
-            if path.is_file() and text.encode() in path.read_bytes():
-                found.append(path)
-    return found
+    return [path for _, path in leftovers.in_files(Path(bench.env["STILLROOM_HOME"]), [text])]
 
 
 def main() -> int:

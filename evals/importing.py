@@ -5,7 +5,6 @@
 
 import argparse
 import json
-import os
 import statistics
 import subprocess
 import tempfile
@@ -14,6 +13,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
+from evals.environment import with_only
 from evals.recall.corpus import opaque_id, write_transcript
 from evals.scale.palaces import haystacks
 from evals.timing import cpu_seconds
@@ -34,8 +34,7 @@ def write_dialogue(data: Path, out: Path, size: float) -> Path:
 def measure(command: Path, transcripts: Path) -> dict[str, float]:
     """Both steps are timed from the start of `mine`. CPU is that of the worker and all that it starts."""
     with tempfile.TemporaryDirectory(prefix="stillroom-import-") as home:
-        environment = {name: value for name, value in os.environ.items() if not name.startswith("STILLROOM_")}
-        environment |= {"STILLROOM_HOME": home, "STILLROOM_EMBED_ROLES": "note"}
+        environment = with_only(home=home, embed_roles="note")
 
         def run(*words: str | Path) -> Any:
             argv = [command, *words, "--json"]

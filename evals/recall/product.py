@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
+from evals.environment import with_only
 from evals.recall.corpus import Corpus, Question
 from evals.recall.metrics import BUDGET, MOST_SESSIONS, Passage, first_sessions
 from evals.recall.scoring import Answer, Row
@@ -28,11 +29,7 @@ _EXPLAINED_QUESTIONS = 150
 @contextmanager
 def running(home: Path, settings: Mapping[str, str]) -> Iterator[Client]:
     """A palace with these settings and none of the caller's own."""
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("STILLROOM_")}
-    environment |= {
-        f"STILLROOM_{key.upper()}": value for key, value in {**settings, "home": str(home)}.items()
-    }
-    with mock.patch.dict(os.environ, environment, clear=True):
+    with mock.patch.dict(os.environ, with_only(**{**settings, "home": str(home)}), clear=True):
         client = Client(home=home)
         # An interrupted run may have left a worker with other settings.
         client.call("stop")

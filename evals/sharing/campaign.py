@@ -9,6 +9,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from evals import leftovers
 from evals.recall.corpus import opaque_id, write_transcript
 from evals.sharing.team import Machine, Team
 
@@ -234,6 +235,5 @@ class Campaign:
         if dead := machine.call("status")["queue"]["dead"]:
             yield f"{dead} jobs failed"
         machine.call("stop")
-        for path in filter(Path.is_file, machine.home.rglob("*")):
-            held = path.read_bytes()
-            yield from (f"{word} is in {path.name}" for word in self._forgotten if word.encode() in held)
+        for word, path in leftovers.in_files(machine.home, self._forgotten):
+            yield f"{word} is in {path.name}"
