@@ -7,9 +7,10 @@ what it has buffered.
 import sqlite3
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
 from typing import cast
 
-from stillroom_palace.model import passages
+from stillroom_palace.model import passages, terms
 from stillroom_palace.model.entries import (
     UNNAMED_AGENT,
     Content,
@@ -239,16 +240,18 @@ class Filing:
     def _add_drawers(self, entry: int, slot: bytes, nth: int, content: Content, text: str) -> list[str]:
         parts = _passages(text, content.kind)
         names = [drawer_id(slot, nth, part) for part in range(len(parts))]
-        for part, passage in enumerate(parts):
-            self.add_drawer(entry, names[part], part, passage, content.role, content.kind)
+        for part, spaced in enumerate(_terms(text, content.kind)):
+            self.add_drawer(entry, names[part], part, parts[part], content.role, content.kind, spaced)
         return names
 
-    def add_drawer(self, entry: int, name: str, part: int, text: str, role: str, kind: str) -> int:
+    def add_drawer(
+        self, entry: int, name: str, part: int, text: str, role: str, kind: str, spaced: str = ""
+    ) -> int:
         values = (name, entry, part, len(text), text)
         drawer = cast(
             int, self.db.execute("INSERT INTO drawers VALUES (NULL, ?, ?, ?, ?, ?)", values).lastrowid
         )
-        keywords.add(self.db, drawer, text)
+        keywords.add(self.db, drawer, text, spaced)
         backlog.plan(self.db, drawer, role, kind, part, self._embed_roles)
         self.touched.add(drawer)
         return drawer
@@ -259,15 +262,25 @@ def foresee(contents: Collection[Content], *, with_terms: bool) -> None:
     for content in contents:
         masked(content.text, content.speaker)
         storable(content.target or "", content.speaker)
-    parts = [part for content in contents for part in _passages(stored_text(content), content.kind)]
     # One sort of work at a time, so that its tables stay in the processor's cache.
-    for passage in parts if with_terms else ():
-        keywords.terms_of(passage)
+    for text, kind in [(stored_text(content), content.kind) for content in contents]:
+        (_terms if with_terms else _cuts)(text, kind)
 
 
 @foreseeable
+def _cuts(text: str, kind: Kind) -> list[int]:
+    """Not the passages themselves, which a scout would have to send."""
+    limit = passages.FILE_DRAWER_CHARS if kind == Kind.FILE else passages.DRAWER_CHARS
+    return [0, *accumulate(map(len, passages.split(text, limit)))]
+
+
 def _passages(text: str, kind: Kind) -> list[str]:
-    return passages.split(text, passages.FILE_DRAWER_CHARS if kind == Kind.FILE else passages.DRAWER_CHARS)
+    return [text[start:end] for start, end in pairwise(_cuts(text, kind))]
+
+
+@foreseeable
+def _terms(text: str, kind: Kind) -> list[str]:
+    return list(map(terms.spaced, _passages(text, kind)))
 
 
 def _position(origin: Origin) -> dict[str, object]:

@@ -7,16 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stillroom_palace.model import terms
-from stillroom_palace.model.foresight import foreseeable
 from stillroom_palace.store.database import read_meta, write_meta
 
 _SAMPLE = 200
 
-terms_of = foreseeable(terms.spaced)
 
-
-def add(db: sqlite3.Connection, drawer: int, text: str) -> None:
-    db.execute("INSERT INTO keywords (rowid, terms) VALUES (?, ?)", (drawer, terms_of(text)))
+def add(db: sqlite3.Connection, drawer: int, text: str, spaced: str = "") -> None:
+    """`spaced` is the text's terms, if they are at hand."""
+    db.execute("INSERT INTO keywords (rowid, terms) VALUES (?, ?)", (drawer, spaced or terms.spaced(text)))
 
 
 def remove(db: sqlite3.Connection, drawer: int, text: str) -> None:

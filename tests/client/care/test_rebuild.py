@@ -16,6 +16,7 @@ from stillroom import Client
 from stillroom_palace.diagnosis import soundness
 from stillroom_palace.index.embedding import Embedding, unit
 from stillroom_palace.knowledge import derived
+from stillroom_palace.model import terms
 from stillroom_palace.store import keywords
 from tests.palace.recall.library import Library, output
 from tests.rig import stored
@@ -36,17 +37,17 @@ def opened(folder):
 
 def die_halfway(folder):
     """Run in a process of its own: rebuild, search meanwhile, and be killed at the 5,000th drawer."""
-    split, count = keywords.terms_of, iter(range(DRAWERS))
+    split, count = terms.spaced, iter(range(DRAWERS))
     with opened(folder) as library:
 
         def counting(text):
             if next(count) == 5000:
-                keywords.terms_of = split
+                terms.spaced = split
                 print(library.texts("crate_10049")[0], flush=True)
                 os.kill(os.getpid(), signal.SIGKILL)
             return split(text)
 
-        keywords.terms_of = counting
+        terms.spaced = counting
         soundness.rebuild(library.palace)
 
 

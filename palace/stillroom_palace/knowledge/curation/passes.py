@@ -13,7 +13,7 @@ def catch_up(palace: Palace) -> bool:
 
 def while_scouts_read(palace: Palace) -> bool:
     """Curate what has been read so far, in place of waiting for them."""
-    return palace.scouts.are_behind() and sessions.catch_up(palace)
+    return statements.would_wait(palace) and sessions.catch_up(palace)
 
 
 def read_until(palace: Palace, deadline: float) -> None:

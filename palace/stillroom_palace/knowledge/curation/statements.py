@@ -46,6 +46,14 @@ def catch_up(palace: Palace) -> bool:
         return READ.is_behind(db)
 
 
+def would_wait(palace: Palace) -> bool:
+    """Tell whether the next step needs a batch that the scouts are still reading."""
+    if not palace.scouts.are_behind():
+        return False
+    with palace.database.reading() as db:
+        return READ.position(db) % _SCOUTED_DRAWERS == 0
+
+
 def _scouted(palace: Palace) -> tuple[int, Known]:
     """Return how many drawers to read next, and after an import the findings in them."""
     with palace.database.reading() as db:
