@@ -289,7 +289,8 @@ def test_curation_comes_out_the_same_whatever_befalls_a_batch(
     assert held(scouted) == held(palace)
     assert appraised_early
     if mishap in ("slow", "borrowed"):
-        assert (lent(scouted), losses) == (pids, [])
+        assert lent(scouted) == pids
+    assert len(losses) == (mishap == "killed")
     assert mishap != "slow" or appraised_early[-1]
 
 

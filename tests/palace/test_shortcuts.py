@@ -37,7 +37,7 @@ def test_a_sieve_admits_every_pattern_that_matches_a_part_of_the_text():
     patterns = [re.compile(regex(chance.randint(0, 2)), chance.choice([0, 0, 0, re.I])) for _ in range(400)]
     sieve, matched, admitted = Sieve((pattern, pattern) for pattern in patterns), 0, 0
     for _ in range(300):
-        text = "".join(chance.choices("aabbB  ,é1?\n\u2003\ud800", k=chance.randint(1, 12)))
+        text = "".join(chance.choices("aabbB  ,é1?\n\x1f\u2003\ud800", k=chance.randint(1, 12)))
         found = {pattern for pattern in patterns if pattern.search(text) or pattern.search(text[1:-1])}
         assert found <= sieve.admitted(text), text
         matched, admitted = matched + len(found), admitted + len(sieve.admitted(text))

@@ -11,8 +11,14 @@ GRAPH_PASSES = (passes.read_new, choices.catch_up, activity.catch_up)
 PASSES = (redating.catch_up, passes.while_scouts_read, *GRAPH_PASSES, passes.catch_up, recurring.catch_up)
 
 
-def catch_up(palace: Palace) -> bool:
-    """Take one step of the first pass that has work left, and return whether any has more."""
+def catch_up(palace: Palace, *, importing: bool = False) -> bool:
+    """Take one step of the first pass that has work left, and return whether any has more.
+
+    Lessons wait for an import's end, since each search for them covers a whole wing.
+    """
+    if importing:
+        any(step(palace) for step in PASSES if step is not recurring.catch_up)
+        return True
     return any(step(palace) for step in PASSES)
 
 

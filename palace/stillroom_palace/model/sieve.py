@@ -47,7 +47,8 @@ def _item(kind: Any, value: Any) -> str:
     if kind is _parser.LITERAL:
         return _escaped(chr(value)) if chr(value) in _ASCII else _ANY_FOREIGN
     if kind in (_parser.IN, _parser.NOT_LITERAL, _parser.ANY):
-        members = _compiler.compile(_parser.SubPattern(_parser.State(), [(kind, value)])).findall(_ASCII)
+        alone = _parser.SubPattern(_parser.State(), [(kind, value)])
+        members = _compiler.compile(alone, re.UNICODE).findall(_ASCII)
         return f"(?:[{''.join(map(_escaped, members))}]|{_ANY_FOREIGN})" if members else _ANY_FOREIGN
     if kind is _parser.BRANCH:
         return f"(?:{'|'.join(map(_loosened, value[1]))})"

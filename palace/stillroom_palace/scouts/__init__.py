@@ -158,8 +158,8 @@ class Scouts:
         """End them, also at work. That frees their memory, and the text that they have read."""
         for scout in list(self._all):
             scout.end()
+        self._dealt, self._heard, self._current = [], {}, None
         if self._turn.acquire(blocking=False):
-            self._dealt, self._heard, self._current = [], {}, None
             self._clear_up()
             self._turn.release()
 

@@ -16,7 +16,7 @@ from stillroom_palace.transfer.reading.base import PENDING, Item, Record, Source
 from stillroom_palace.transfer.screening import Screen
 
 # A transaction cannot end within a stretch, and a capture should not wait for more than 20 ms or so.
-_STRETCH_ITEMS, _STRETCH_CHARS = 200, 100_000
+_STRETCH_ITEMS, _STRETCH_CHARS, _STRETCH_BYTES = 200, 100_000, 2_000_000
 
 
 @dataclass
@@ -102,7 +102,8 @@ def _stretch(path: Path, cursor: Cursor, rest: Iterator[Item], screen: Screen) -
                     if isinstance(passed := screen.passed(content, item.origin), Content):
                         contents.append(passed)
                         chars += len(passed.text)
-            if item != PENDING and (len(items) >= _STRETCH_ITEMS or chars >= _STRETCH_CHARS):
+            is_full = len(items) >= _STRETCH_ITEMS or chars >= _STRETCH_CHARS
+            if item != PENDING and (is_full or cursor.offset - start >= _STRETCH_BYTES):
                 is_last = False
                 break
         filing.foresee(contents, with_terms=errands.is_ahead())

@@ -30,7 +30,7 @@ from stillroom_workers.runtime.server import Report
 
 _REPORT_S, _NAMED = 0.1, 5
 # Scouts start each job with no lead.
-_FILES_IN_A_JOB = 1000
+_FILES_IN_A_JOB = 500
 # In bytes. Less is filed by the time that scouts have started.
 _WORTH_SCOUTS = 5_000_000
 

@@ -19,6 +19,8 @@ from stillroom_workers.runtime.chores import Chore, Chores
 from stillroom_workers.writer import damage
 
 _DURING_IMPORT_S = 2.0
+# Drawers. More than a step of curation reads.
+_FLOOD = 1000
 
 
 @dataclass
@@ -31,6 +33,7 @@ class Deriving:
     index_turn: threading.Lock
 
     def __post_init__(self) -> None:
+        self._drawers = len(self.palace.catalog.columns.chars)
         self._add("updating earlier sessions", self._remark)
         self.curation = self._add("curation", self._curate)
         self._add("embedding", self._embed)
@@ -53,8 +56,11 @@ class Deriving:
         return more
 
     def _curate(self) -> bool:
-        # The passes read in the order of filing, so a trickle would not reach a live capture.
-        return bool(self.intake.imports) or derived.catch_up(self.palace)
+        before, self._drawers = self._drawers, len(self.palace.catalog.columns.chars)
+        # The passes read in the order of filing, so behind a flood a trickle would never reach a live capture.
+        if self.intake.imports and self._drawers - before > _FLOOD:
+            return True
+        return derived.catch_up(self.palace, importing=bool(self.intake.imports))
 
     def _embed(self) -> bool:
         if (embedder := self.model.ready()) is None:
@@ -63,8 +69,7 @@ class Deriving:
             self.indexing.wake()
         # The backfill reports a model that fails. Until it works again, requests are compared by their words.
         with suppress(EmbedderFailed):
-            if self.intake.imports or requests.embed_next(self.palace, LowPriority(embedder)):
-                more = True
+            more = requests.embed_next(self.palace, LowPriority(embedder)) or more
         if more:
             self.curation.wake()
         return more

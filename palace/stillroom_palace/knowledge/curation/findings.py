@@ -18,7 +18,6 @@ from stillroom_palace.knowledge.language import (
     stance,
     wording,
 )
-from stillroom_palace.knowledge.language.sieve import admitted
 from stillroom_palace.knowledge.language.topics import Topic
 from stillroom_palace.knowledge.language.wording import Category, Reading, Voice
 from stillroom_palace.model.entries import Kind
@@ -64,9 +63,6 @@ def of(text: str, kind: str, role: str) -> Findings:
     voice = voice_of(kind, role)
     for start, end in telling(text, kind, role):
         words = text[start:end]
-        # Most of what the assistant says holds no wording. A report may also lie in backticks.
-        if voice == "assistant" and "`" not in words and not admitted(wording.meant(words)):
-            continue
         for claim in _claims(text, start, end, voice):
             found.claims.append((*claim, start in for_all))
         if cued := cues.category(words):

@@ -6,7 +6,7 @@ have neither. `python -m evals.curation.fit` writes the weights. After a change,
 
 import json
 import re
-from functools import cache, lru_cache
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
@@ -20,7 +20,6 @@ WEIGHTS = Path(__file__).with_suffix(".json")
 PLAUSIBLE, LIKELY, SURE = -0.5, 1.0, 2.75
 _TOKEN = re.compile(r"\w+|[,?:]")
 _LENGTH_STEP, _LENGTH_STEPS = 50, 5
-_TOOLS = frozenset(NAMES).difference(EVERYDAY)
 
 
 def odds(sentence: str) -> float:
@@ -32,17 +31,10 @@ def odds(sentence: str) -> float:
 def features(sentence: str) -> set[str]:
     """Return its stems, their pairs, its length, and whether it names a tool."""
     said = _TOKEN.findall(without_mentions(regular(sentence)).replace("'", ""))
-    stems = list(map(_stem, said))
+    stems = [expand(word)[0] if word.isalpha() else word if word in ",?:" else "x" for word in said]
     found = {*stems, *map(" ".join, pairwise(["^", *stems, "$"]))}
     found.add(f"<{min(len(sentence) // _LENGTH_STEP, _LENGTH_STEPS)}>")
-    if not _TOOLS.isdisjoint(said):
-        found.add("<tool>")
-    return found
-
-
-@lru_cache(10_000)
-def _stem(word: str) -> str:
-    return expand(word)[0] if word.isalpha() else word if word in ",?:" else "x"
+    return found | {"<tool>" for word in said if word in NAMES and word not in EVERYDAY}
 
 
 def scale(found: set[str]) -> float:
