@@ -80,7 +80,7 @@ def is_plain(text: str, sift: Callable[[str], Container[str]] = str) -> bool:
     """
     shown = (compiled(_COLOUR).sub("", text) if "\x1b" in text else text).replace("\0", "\n")
     spans, words = _by_patterns(shown, "user", sift)
-    return not (spans or "<private>" in words or any(in_formats(shown, words)))
+    return not (spans or "<private>" in words or (words and any(in_formats(shown, words))))
 
 
 def mask_as_format_1(text: str) -> str:
@@ -184,7 +184,7 @@ def _by_patterns(
         for trigger, pattern in _TOKEN_TRIGGERS:
             if trigger in long_words:
                 spans += _scan(pattern, trigger, text, text, word_start=True)
-    for stem in _CONTEXT_TRIGGERS:
+    for stem in _CONTEXT_TRIGGERS if words else ():
         if stem in words:
             for trigger, pattern in _CONTEXT_TRIGGERS[stem]:
                 if trigger in words and pattern.needs in lowered:

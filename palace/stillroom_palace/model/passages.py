@@ -31,6 +31,6 @@ def split(text: str, limit: int = DRAWER_CHARS) -> list[str]:
 
 def _best_end(text: str, earliest: int, latest: int) -> int:
     for boundary in _BOUNDARIES:
-        if ends := [match.end() for match in boundary.finditer(text, earliest, latest)]:
-            return ends[-1]
+        if found := list(boundary.finditer(text, earliest, latest)):
+            return found[-1].end()
     return latest

@@ -5,6 +5,7 @@ only one shape counts as a rewind: two prompts that follow the same message.
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from stillroom_palace.model.entries import Abandoned, Skip, digest
@@ -131,5 +132,7 @@ def _is_prompt(row: Row) -> bool:
     return not any(text_field(block, "text").lstrip().startswith(_NO_PROMPT) for block in _blocks(row))
 
 
+# A row's parent is mostly the row before it.
+@lru_cache(8)
 def _short(uuid: str) -> str:
     return digest(uuid)[:5].hex()
