@@ -7,6 +7,7 @@ import time
 
 from stillroom_events import deadlines, quickjson
 from stillroom_events.home import Home
+from stillroom_events.wire import resp
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -61,8 +62,6 @@ def enqueue(home: Home, redis_url: str | None, queue: str, actor: str, job: dict
     """Store a job durably and return where: "redis" or "spool". Its text must already be masked."""
     message_id, message = encode(queue, actor, job)
     if redis_url:
-        from stillroom_events.wire import resp
-
         try:
             commands: list[resp.Command] = [
                 ("HSET", messages_key(queue), message_id, message),

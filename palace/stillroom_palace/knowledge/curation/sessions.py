@@ -15,7 +15,7 @@ from stillroom_palace.store.queries import turns
 def catch_up(palace: Palace, now: float | None = None) -> bool:
     """Curate one batch of the drawers that are due. Return whether there may be more."""
     with palace.filing() as filing:
-        if waiting.list_new(filing.db, statements.READ.position(filing.db)):
+        if _list_new(filing):
             return True
         return _curate(filing, waiting.due(filing.db, now or time.time(), appraisal.BATCH))
 
@@ -44,13 +44,18 @@ def curate(
 
 def _hurry(palace: Palace, session_id: str | None) -> bool:
     with palace.filing() as filing:
-        if waiting.list_new(filing.db, statements.READ.position(filing.db)):
+        if _list_new(filing):
             return True
         if session_id is None:
             rows = filing.db.execute("SELECT drawer FROM uncurated LIMIT ?", (appraisal.BATCH,))
             return _curate(filing, [drawer for (drawer,) in rows])
         found = waiting.of_session(filing.db, session_id, appraisal.BATCH)
         return _curate(filing, found or waiting.of_session(filing.db, waiting.AT_ONCE, appraisal.BATCH))
+
+
+def _list_new(filing: Filing) -> bool:
+    """A drawer's appraisal rests on its statements, so it waits until those are read."""
+    return waiting.list_new(filing.db, statements.READ.position(filing.db))
 
 
 def _curate(filing: Filing, drawers: list[int]) -> bool:

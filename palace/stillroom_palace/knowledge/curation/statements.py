@@ -3,7 +3,6 @@
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import closing
 from dataclasses import replace
 
 from stillroom_palace.knowledge.curation import corrections, findings, loose_ends
@@ -61,8 +60,8 @@ def _scouted(palace: Palace) -> tuple[int, Known]:
         if last_number(db) - after < _BACKLOG and not palace.scouts.are_foreseeing:
             return _SLICE_DRAWERS, {}
         end = (after // _SCOUTED_DRAWERS + 1) * _SCOUTED_DRAWERS
-        with closing(record.speeches(db, end, end + _SCOUTED_DRAWERS)) as next_calls:
-            return end - after, palace.scouts.foresee(findings.of, end, next_calls)
+        next_calls = record.speeches(db, end, end + _SCOUTED_DRAWERS)
+        return end - after, palace.scouts.foresee(findings.of, end, next_calls)
 
 
 def proposers(db: sqlite3.Connection, entries: list[sqlite3.Row], read_to: int) -> Iterator[sqlite3.Row]:

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Generator, Iterable
+from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 # `id` and `drawer` are both the drawer's number. `chars` is the length of the whole entry.
@@ -103,7 +103,7 @@ def heads(db: sqlite3.Connection, after: int, through: int, *, spoken: bool = Fa
     return db.execute(query, (after, through))
 
 
-def speeches(db: sqlite3.Connection, after: int, through: int) -> Generator[tuple[str, str, str]]:
+def speeches(db: sqlite3.Connection, after: int, through: int) -> Iterator[tuple[str, str, str]]:
     """Yield the text, kind and role of each speech that has its head in a range of drawer numbers."""
     query = f"""
         SELECT e.id, e.kind, e.role, part.text FROM drawers d CROSS JOIN entries e ON e.id = d.entry
